@@ -1,0 +1,1 @@
+//! The t27 language.
