@@ -1,0 +1,276 @@
+//! Expressions.
+
+use super::operator::{BinaryOp, UnaryOp};
+use crate::construct::Constructs;
+use crate::name::Name;
+use crate::position::Position;
+use crate::types::Type;
+use crate::value::Value;
+
+/// An expression. Parentheses leave no trace: the printer puts back those that are needed.
+///
+/// Two expressions are equal when they are written the same, whether checked or not.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Expr {
+    /// What it is.
+    pub kind: ExprKind,
+    /// Where it starts; for an operator, where that stands.
+    pub position: Position,
+    /// What the checker found.
+    pub facts: Facts,
+}
+
+/// The forms of an expression.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ExprKind {
+    /// An integer literal, with its sign.
+    Int(i128),
+    /// A finite float literal, with its sign.
+    Float(f64),
+    /// `true` or `false`.
+    Bool(bool),
+    /// `null`.
+    Null,
+    /// A variable, constant, parameter or capture.
+    Name(Name),
+    /// A value of an enum.
+    Variant(Qualifier, Name),
+    /// `-a`, `!a`, `~a`.
+    Unary(UnaryOp, Box<Expr>),
+    /// `a + b` and the like.
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// `a as T`.
+    Cast(Box<Expr>, Type),
+    /// `@bitCast(a)`.
+    BitCast(Box<Expr>),
+    /// `f(a, b)`.
+    Call(Name, Vec<Expr>),
+    /// `a.field`.
+    Field(Box<Expr>, Name),
+    /// `a[i]`.
+    Index(Box<Expr>, Box<Expr>),
+    /// `a.?`.
+    Unwrap(Box<Expr>),
+    /// `if (condition) a else b`.
+    If(Box<Expr>, Box<Expr>, Box<Expr>),
+    /// `switch (a) { pattern => b, }`.
+    Switch(Box<Expr>, Vec<Arm>),
+    /// `S { field: a }`.
+    Struct(Name, Vec<(Name, Expr)>),
+    /// `[a, b]`, or with its element type `[_]T{ a, b }`.
+    Array(Option<Type>, Vec<Expr>),
+    /// `[a; N]`.
+    Repeat(Box<Expr>, usize),
+}
+
+/// How a value of an enum names its type.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Qualifier {
+    /// `E.a`.
+    Dot(Name),
+    /// `E::a`.
+    Colons(Name),
+    /// `.a`, where the context gives the type.
+    Inferred,
+}
+
+/// One arm of a `switch`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    /// When it is taken.
+    pub pattern: Pattern,
+    /// What it gives.
+    pub value: Expr,
+}
+
+/// What stands before `=>`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pattern {
+    /// One integer.
+    Int(i128),
+    /// `.a`.
+    Variant(Name),
+    /// `else`.
+    Else,
+}
+
+impl Pattern {
+    /// Whether an arm with this pattern takes `value`, if no arm before it did.
+    pub fn matches(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Int(pattern), Value::Int(value)) => pattern == value,
+            (Self::Variant(pattern), Value::Variant(value)) => pattern == value,
+            (pattern, _) => *pattern == Self::Else,
+        }
+    }
+}
+
+/// What the checker knows of an expression.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Facts {
+    /// Its own type, before it is widened to fit its context.
+    pub ty: Type,
+    /// The constructs that this node uses, without those of its children.
+    pub uses: Constructs,
+    /// Its value, where a compiler can see that without running the program.
+    pub known: Option<Value>,
+    /// For a name, what it stands for.
+    pub binding: Option<Binding>,
+}
+
+/// What a name stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// What declared it.
+    pub origin: Origin,
+    /// Whether it was declared with `var`.
+    pub mutable: bool,
+    /// Whether its declaration spells its type.
+    pub annotated: bool,
+    /// Its index among the globals, or among the locals in scope.
+    pub(crate) slot: usize,
+}
+
+/// What can declare a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// `const` or `var` outside a function.
+    Global,
+    /// A function's parameter.
+    Parameter,
+    /// `const` or `var` inside a function or test.
+    Local,
+    /// The variable of a `for`, or the payload of an `if`.
+    Capture,
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl From<ExprKind> for Expr {
+    fn from(kind: ExprKind) -> Self {
+        Self { kind, position: Position::default(), facts: Facts::default() }
+    }
+}
+
+/// The children of an `ExprKind`, as shared or as mutable references.
+macro_rules! children {
+    ($kind:expr, $iter:ident $(, $mutable:tt)?) => {{
+        let mut fixed = [None, None, None];
+        let (mut list, mut arms, mut fields) = (None, None, None);
+        match $kind {
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..) => {}
+            ExprKind::Unary(_, a)
+            | ExprKind::Cast(a, _)
+            | ExprKind::BitCast(a)
+            | ExprKind::Field(a, _)
+            | ExprKind::Unwrap(a)
+            | ExprKind::Repeat(a, _) => fixed[0] = Some(a),
+            ExprKind::Binary(_, a, b) | ExprKind::Index(a, b) => fixed = [Some(a), Some(b), None],
+            ExprKind::If(a, b, c) => fixed = [Some(a), Some(b), Some(c)],
+            ExprKind::Switch(a, all) => (fixed[0], arms) = (Some(a), Some(all.$iter())),
+            ExprKind::Call(_, all) | ExprKind::Array(_, all) => list = Some(all.$iter()),
+            ExprKind::Struct(_, all) => fields = Some(all.$iter()),
+        }
+        (fixed.into_iter().flatten().map(|child| &$($mutable)? **child))
+            .chain(list.into_iter().flatten())
+            .chain(arms.into_iter().flatten().map(|arm| &$($mutable)? arm.value))
+            .chain(fields.into_iter().flatten().map(|(_, value)| value))
+    }};
+}
+
+impl Expr {
+    /// An integer literal.
+    pub fn int(value: i128) -> Self {
+        ExprKind::Int(value).into()
+    }
+
+    /// A use of `name`.
+    pub fn name(name: Name) -> Self {
+        ExprKind::Name(name).into()
+    }
+
+    /// `op self`.
+    pub fn unary(self, op: UnaryOp) -> Self {
+        ExprKind::Unary(op, Box::new(self)).into()
+    }
+
+    /// `self op right`.
+    pub fn binary(self, op: BinaryOp, right: Self) -> Self {
+        ExprKind::Binary(op, Box::new(self), Box::new(right)).into()
+    }
+
+    /// `self as ty`.
+    pub fn cast(self, ty: impl Into<Type>) -> Self {
+        ExprKind::Cast(Box::new(self), ty.into()).into()
+    }
+
+    /// `self.name`.
+    pub fn field(self, name: Name) -> Self {
+        ExprKind::Field(Box::new(self), name).into()
+    }
+
+    /// `self[index]`.
+    pub fn at(self, index: Self) -> Self {
+        ExprKind::Index(Box::new(self), Box::new(index)).into()
+    }
+
+    /// `self.?`.
+    pub fn unwrapped(self) -> Self {
+        ExprKind::Unwrap(Box::new(self)).into()
+    }
+
+    /// `if (self) then else otherwise`.
+    pub fn select(self, then: Self, otherwise: Self) -> Self {
+        ExprKind::If(Box::new(self), Box::new(then), Box::new(otherwise)).into()
+    }
+
+    /// Its type, once it is checked.
+    pub fn ty(&self) -> &Type {
+        &self.facts.ty
+    }
+
+    /// The expressions directly inside it, in the order of the source.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        children!(&self.kind, iter)
+    }
+
+    /// [`children`](Self::children), to be changed.
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        children!(&mut self.kind, iter_mut, mut)
+    }
+
+    /// Calls `visit` on this expression, and then on everything inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.children().for_each(|child| child.walk(visit));
+    }
+
+    /// Whether `test` holds for this expression or for one inside it.
+    pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
+    /// What remains without fields and indices: `a` in `a.b[i]`.
+    pub fn root(&self) -> &Self {
+        match &self.kind {
+            ExprKind::Field(base, _) | ExprKind::Index(base, _) => base.root(),
+            _ => self,
+        }
+    }
+}

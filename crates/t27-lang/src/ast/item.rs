@@ -1,0 +1,236 @@
+//! Modules and what they declare.
+
+use super::expr::Expr;
+use super::stmt::Stmt;
+use crate::construct::Constructs;
+use crate::name::Name;
+use crate::position::Position;
+use crate::types::{IntType, Type};
+
+/// `module name;` and its items.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Module {
+    /// Its name.
+    pub name: Name,
+    /// Its declarations, in the order of the source.
+    pub items: Vec<Item>,
+}
+
+/// A declaration at the top of a module. `pub` changes nothing that a test can see, and is not kept.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant is the type of that name")]
+pub enum Item {
+    Struct(Struct),
+    Enum(Enum),
+    Global(Box<Global>),
+    Function(Function),
+    Test(Test),
+}
+
+/// A field of a struct, or a parameter of a function.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: Name,
+    /// Its type.
+    pub ty: Type,
+}
+
+/// `pub struct name { fields }`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Struct {
+    /// Its name.
+    pub name: Name,
+    /// Its fields.
+    pub fields: Vec<Field>,
+    /// Where it starts.
+    pub position: Position,
+}
+
+/// `pub const name = enum(tag) { variants };`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Enum {
+    /// Its name.
+    pub name: Name,
+    /// The integer type that holds it.
+    pub tag: IntType,
+    /// Its values.
+    pub variants: Vec<Name>,
+    /// Where it starts.
+    pub position: Position,
+}
+
+/// `const name: ty = value;`, or with `var`, outside a function.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Global {
+    /// Its name.
+    pub name: Name,
+    /// Whether it is declared with `var`.
+    pub mutable: bool,
+    /// Its type, if that is written.
+    pub ty: Option<Type>,
+    /// Its value when a test starts.
+    pub value: Expr,
+    /// Where it starts.
+    pub position: Position,
+}
+
+/// `fn name(parameters) -> result { body }`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Function {
+    /// Its name.
+    pub name: Name,
+    /// Its parameters.
+    pub parameters: Vec<Field>,
+    /// The type of its result, which may be `void`.
+    pub result: Type,
+    /// Its statements.
+    pub body: Vec<Stmt>,
+    /// Where it starts.
+    pub position: Position,
+    /// The constructs that it uses itself, without its body. The checker sets it.
+    pub uses: Constructs,
+}
+
+/// `test name { body }`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Test {
+    /// Its name.
+    pub name: Name,
+    /// Its statements.
+    pub body: Vec<Stmt>,
+    /// Where it starts.
+    pub position: Position,
+}
+
+impl Module {
+    /// A module of these items.
+    pub fn new(name: Name, items: Vec<Item>) -> Self {
+        Self { name, items }
+    }
+
+    /// Its functions.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Function(function) => Some(function),
+            _ => None,
+        })
+    }
+
+    /// Its tests.
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Test(test) => Some(test),
+            _ => None,
+        })
+    }
+}
+
+impl Item {
+    /// The name that it declares.
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Struct(Struct { name, .. })
+            | Self::Enum(Enum { name, .. })
+            | Self::Function(Function { name, .. })
+            | Self::Test(Test { name, .. }) => name,
+            Self::Global(global) => &global.name,
+        }
+    }
+
+    /// The statements of a function or a test; none for any other item.
+    pub fn body(&self) -> &[Stmt] {
+        match self {
+            Self::Function(Function { body, .. }) | Self::Test(Test { body, .. }) => body,
+            _ => &[],
+        }
+    }
+
+    /// The statements of a function or a test, to be changed.
+    pub fn body_mut(&mut self) -> Option<&mut Vec<Stmt>> {
+        match self {
+            Self::Function(Function { body, .. }) | Self::Test(Test { body, .. }) => Some(body),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on every expression in it, at any depth.
+    pub fn walk_expressions<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        match self {
+            Self::Global(global) => global.value.walk(visit),
+            _ => self.body().iter().for_each(|stmt| stmt.walk_expressions(visit)),
+        }
+    }
+
+    /// The constructs that it contains, whether or not they run. It must have been checked.
+    pub fn constructs(&self) -> Constructs {
+        let mut all = match self {
+            Self::Struct(declared) => Constructs::of_struct(declared),
+            Self::Enum(declared) => Constructs::of_type(&Type::Enum(declared.name.clone())),
+            Self::Global(global) => Constructs::of_global(global),
+            Self::Function(function) => function.uses,
+            Self::Test(_) => Constructs::default(),
+        };
+        self.body().iter().for_each(|stmt| stmt.walk(&mut |inner| all |= inner.uses));
+        self.walk_expressions(&mut |expr| all |= expr.facts.uses);
+        all
+    }
+}
+
+impl Field {
+    /// `name: ty`.
+    pub fn new(name: Name, ty: Type) -> Self {
+        Self { name, ty }
+    }
+}
+
+impl Struct {
+    /// A struct of these fields.
+    pub fn new(name: Name, fields: Vec<Field>) -> Self {
+        Self { name, fields, position: Position::default() }
+    }
+}
+
+impl Enum {
+    /// An enum of these variants.
+    pub fn new(name: Name, tag: IntType, variants: Vec<Name>) -> Self {
+        Self { name, tag, variants, position: Position::default() }
+    }
+}
+
+impl Global {
+    /// A global with this first value.
+    pub fn new(name: Name, mutable: bool, ty: Option<Type>, value: Expr) -> Self {
+        Self { name, mutable, ty, value, position: Position::default() }
+    }
+}
+
+impl Function {
+    /// A function with this body.
+    pub fn new(name: Name, parameters: Vec<Field>, result: Type, body: Vec<Stmt>) -> Self {
+        let (position, uses) = Default::default();
+        Self { name, parameters, result, body, position, uses }
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, &self.parameters, &self.result, &self.body)
+            == (&other.name, &other.parameters, &other.result, &other.body)
+    }
+}
+
+impl Test {
+    /// A test with this body.
+    pub fn new(name: Name, body: Vec<Stmt>) -> Self {
+        Self { name, body, position: Position::default() }
+    }
+}

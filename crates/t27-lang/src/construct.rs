@@ -1,0 +1,260 @@
+//! The constructs of the language: what a program contains, executes, and may be kept from using.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+use serde::{Deserialize, Serialize};
+
+use crate::ast::{Global, Struct};
+use crate::named::named_enum;
+use crate::rule::Rule;
+use crate::types::{IntType, Type};
+
+macro_rules! constructs {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $rule:ident,)*) => {
+        named_enum! {
+            /// A construct of t27.
+            Construct, "construct" { $($(#[$doc])* $variant $name,)* }
+        }
+
+        impl Construct {
+            /// The written rule that gives it its meaning.
+            pub fn rule(self) -> Rule {
+                match self { $(Self::$variant => Rule::$rule,)* }
+            }
+        }
+    };
+}
+
+constructs! {
+    U8 "u8" Types,
+    U16 "u16" Types,
+    U32 "u32" Types,
+    U64 "u64" Types,
+    Usize "usize" Types,
+    I8 "i8" Types,
+    I16 "i16" Types,
+    I32 "i32" Types,
+    I64 "i64" Types,
+    Isize "isize" Types,
+    Bool "bool" Types,
+    F64 "f64" Float,
+    Add "add" Checked,
+    Sub "sub" Checked,
+    Mul "mul" Checked,
+    Neg "neg" Checked,
+    WrapAdd "wrap-add" Wrapping,
+    WrapSub "wrap-sub" Wrapping,
+    WrapMul "wrap-mul" Wrapping,
+    Div "div" Division,
+    Rem "rem" Remainder,
+    BitAnd "bit-and" Bits,
+    BitOr "bit-or" Bits,
+    BitXor "bit-xor" Bits,
+    BitNot "bit-not" Bits,
+    Shl "shl" Shift,
+    Shr "shr" Shift,
+    Compare "compare" Compare,
+    /// `and` and `or`.
+    Logic "logic" ShortCircuit,
+    Not "not" ShortCircuit,
+    FloatArithmetic "float-arithmetic" Float,
+    /// An operator whose operands are all untyped.
+    LiteralArithmetic "literal-arithmetic" Literals,
+    /// An operator on two integer types, or an integer that is widened to fit its context.
+    MixedWidths "mixed-widths" MixedTypes,
+    /// A cast that cannot lose anything.
+    CastWiden "cast-widen" CastChecked,
+    CastTruncate "cast-truncate" CastTruncate,
+    CastChecked "cast-checked" CastChecked,
+    CastBool "cast-bool" CastBool,
+    CastToFloat "cast-to-float" CastFloat,
+    CastFromFloat "cast-from-float" CastFloat,
+    BitCast "bit-cast" BitCast,
+    If "if" Branches,
+    ElseIf "else-if" Branches,
+    IfExpression "if-expression" Branches,
+    /// `if (optional) |payload|`.
+    IfCapture "if-capture" Optionals,
+    SwitchInt "switch-int" Branches,
+    SwitchEnum "switch-enum" Branches,
+    /// `for (0..5) |i|`.
+    ForRange "for-range" Loops,
+    /// `for i in 0..5`.
+    ForIn "for-in" Loops,
+    ForArray "for-array" Loops,
+    While "while" Loops,
+    WhileStep "while-step" Loops,
+    Break "break" Loops,
+    Continue "continue" Loops,
+    Struct "struct" Aggregates,
+    NestedStruct "nested-struct" Aggregates,
+    StructParameter "struct-parameter" Aggregates,
+    StructResult "struct-result" Aggregates,
+    Enum "enum" Types,
+    Array "array" Aggregates,
+    NestedArray "nested-array" Aggregates,
+    /// `[a; N]`.
+    ArrayRepeat "array-repeat" Aggregates,
+    /// A whole array that is assigned, or that initialises something without being a literal.
+    ArrayCopy "array-copy" Aggregates,
+    ArrayParameter "array-parameter" Aggregates,
+    ArrayResult "array-result" Aggregates,
+    RunTimeIndex "run-time-index" Index,
+    Optional "optional" Optionals,
+    Unwrap "unwrap" Optionals,
+    ConstGlobal "const-global" Variables,
+    VarGlobal "var-global" Variables,
+    /// A local whose type is not written.
+    UntypedLocal "untyped-local" Variables,
+    CompoundAssign "compound-assign" Variables,
+    /// `_ = value;`
+    Discard "discard" Variables,
+    Call "call" Calls,
+    /// A call that is a statement, for its effects.
+    CallStatement "call-statement" Calls,
+    /// A function that calls itself.
+    Recursion "recursion" Calls,
+    /// A `return` inside an `if` or a loop.
+    EarlyReturn "early-return" Calls,
+    Assert "assert" Assert,
+    /// A function that owes a result and can reach its end.
+    MissingReturn "missing-return" MissingReturn,
+}
+
+impl From<IntType> for Construct {
+    fn from(int: IntType) -> Self {
+        match int {
+            IntType::U8 => Self::U8,
+            IntType::U16 => Self::U16,
+            IntType::U32 => Self::U32,
+            IntType::U64 => Self::U64,
+            IntType::Usize => Self::Usize,
+            IntType::I8 => Self::I8,
+            IntType::I16 => Self::I16,
+            IntType::I32 => Self::I32,
+            IntType::I64 => Self::I64,
+            IntType::Isize => Self::Isize,
+        }
+    }
+}
+
+/// A set of constructs. It is stored as a list of their names.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Vec<Construct>", into = "Vec<Construct>")]
+pub struct Constructs(u128);
+
+const _: () = assert!(Construct::ALL.len() <= u128::BITS as usize);
+
+impl Constructs {
+    /// Every construct.
+    pub fn all() -> Self {
+        Construct::ALL.iter().copied().collect()
+    }
+
+    /// Whether `construct` is in the set.
+    pub fn contains(self, construct: Construct) -> bool {
+        !(self & construct.into()).is_empty()
+    }
+
+    /// Whether the set has no member.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The members, in the order of [`Construct::ALL`].
+    pub fn iter(self) -> impl Iterator<Item = Construct> {
+        Construct::ALL.iter().copied().filter(move |construct| self.contains(*construct))
+    }
+
+    /// The constructs that it takes to write `ty`, without those inside a struct.
+    pub fn of_type(ty: &Type) -> Self {
+        match ty {
+            Type::Void | Type::UntypedInt => Self::default(),
+            Type::Bool => Construct::Bool.into(),
+            Type::Int(int) => Construct::from(*int).into(),
+            Type::F64 | Type::UntypedFloat => Construct::F64.into(),
+            Type::Null => Construct::Optional.into(),
+            Type::Struct(_) => Construct::Struct.into(),
+            Type::Enum(_) => Construct::Enum.into(),
+            Type::Array(element, _) => (Self::of_type(element) | Construct::Array)
+                .with(Construct::NestedArray, matches!(**element, Type::Array(..))),
+            Type::Optional(payload) => Self::of_type(payload) | Construct::Optional,
+        }
+    }
+
+    pub(crate) fn of_struct(declared: &Struct) -> Self {
+        let fields = declared.fields.iter().map(|field| Self::of_type(&field.ty));
+        let inner = fields.fold(Self::default(), BitOr::bitor);
+        (inner | Construct::Struct).with(Construct::NestedStruct, inner.contains(Construct::Struct))
+    }
+
+    pub(crate) fn of_global(global: &Global) -> Self {
+        let kind = if global.mutable { Construct::VarGlobal } else { Construct::ConstGlobal };
+        global.ty.as_ref().map(Self::of_type).unwrap_or_default() | kind
+    }
+
+    /// This set, and `construct` too if `condition` holds.
+    pub(crate) fn with(self, construct: Construct, condition: bool) -> Self {
+        if condition { self | construct } else { self }
+    }
+}
+
+impl std::fmt::Debug for Constructs {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+impl From<Construct> for Constructs {
+    fn from(construct: Construct) -> Self {
+        Self(1 << construct as u32)
+    }
+}
+
+impl From<Vec<Construct>> for Constructs {
+    fn from(list: Vec<Construct>) -> Self {
+        list.into_iter().collect()
+    }
+}
+
+impl From<Constructs> for Vec<Construct> {
+    fn from(set: Constructs) -> Self {
+        set.iter().collect()
+    }
+}
+
+impl<T: Into<Self>> FromIterator<T> for Constructs {
+    fn from_iter<I: IntoIterator<Item = T>>(members: I) -> Self {
+        members.into_iter().fold(Self::default(), BitOr::bitor)
+    }
+}
+
+impl<T: Into<Self>> BitOr<T> for Constructs {
+    type Output = Self;
+
+    fn bitor(self, other: T) -> Self {
+        Self(self.0 | other.into().0)
+    }
+}
+
+impl<T: Into<Self>> BitOrAssign<T> for Constructs {
+    fn bitor_assign(&mut self, other: T) {
+        *self = *self | other;
+    }
+}
+
+impl BitAnd for Constructs {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl<T: Into<Self>> Sub<T> for Constructs {
+    type Output = Self;
+
+    fn sub(self, other: T) -> Self {
+        Self(self.0 & !other.into().0)
+    }
+}

@@ -1,0 +1,185 @@
+//! The evaluator's state, and its entry points.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::order::{Effects, Globals};
+use super::{Ending, Fuel, Trap};
+use crate::arithmetic::Fault;
+use crate::ast::{Expr, Function, Stmt};
+use crate::construct::Constructs;
+use crate::name::Name;
+use crate::position::Line;
+use crate::rule::Gap;
+use crate::value::Value;
+
+/// Statements, expressions and calls under way at once. The model recurses on them, and must fit
+/// the 2 MiB stack of a spawned thread, unoptimised too.
+const MAX_DEPTH: usize = 400;
+
+/// Elements that are copied in about the time of one step.
+const ELEMENTS_PER_STEP: usize = 4;
+
+/// Where a [`Machine`] finds the checked functions that are called.
+pub trait Functions {
+    /// The function of that name, if it has a body yet.
+    fn function(&self, name: &Name) -> Option<&Function>;
+}
+
+pub(super) struct Borrowed<'a>(pub(super) HashMap<&'a Name, &'a Function>);
+
+impl Functions for Borrowed<'_> {
+    fn function(&self, name: &Name) -> Option<&Function> {
+        self.0.get(name).copied()
+    }
+}
+
+/// The values of the globals, and of the locals in scope, each in the order of declaration.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct State {
+    /// The parameters, captures and locals of the running function.
+    pub locals: Vec<Value>,
+    globals: Arc<Vec<Value>>,
+}
+
+impl State {
+    /// Adds the global that was declared last.
+    pub fn push_global(&mut self, value: Value) {
+        Arc::make_mut(&mut self.globals).push(value);
+    }
+}
+
+/// Where control goes after a statement.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Flow {
+    /// To the next statement.
+    Next,
+    /// Out of the loop.
+    Break,
+    /// To the loop's next round.
+    Continue,
+    /// To the caller, with this result.
+    Return(Value),
+}
+
+pub(crate) type Observer<'a> = dyn FnMut(&Expr, &Value) + 'a;
+
+/// Boxed, so that the results that pass through every frame stay small.
+pub(super) type Step<T> = Result<T, Box<Ending>>;
+
+/// The model, for a caller that builds a module piece by piece.
+/// [`Program::run`](crate::Program::run) does all of this for a whole module.
+///
+/// # Panics
+///
+/// Its methods may panic on code that a [`Checker`](crate::stepwise::Checker) did not accept in a
+/// scope with the same variables as the [`State`].
+pub struct Machine<'a> {
+    pub(super) functions: &'a dyn Functions,
+    pub(super) observe: Option<&'a mut Observer<'a>>,
+    pub(super) globals: Arc<Vec<Value>>,
+    pub(super) fuel: u64,
+    depth: usize,
+    /// The line of the innermost running statement.
+    pub(super) line: Line,
+    pub(super) gaps: BTreeSet<Gap>,
+    pub(super) executed: Constructs,
+    /// By line: whether a statement there was executed.
+    pub(super) lines: Vec<bool>,
+    /// Whether a trap is on its way, and what runs now only shows if the order of operands matters.
+    pub(super) speculating: bool,
+    pub(super) effects: Effects,
+    /// The globals that were assigned as a whole.
+    pub(super) overwritten: Globals,
+    /// The globals that were read before that.
+    pub(super) inherited: Globals,
+}
+
+impl<'a> Machine<'a> {
+    /// A machine that calls `functions` and takes at most `fuel` steps in all.
+    pub fn new(functions: &'a dyn Functions, fuel: Fuel) -> Self {
+        Self {
+            functions,
+            observe: None,
+            globals: Arc::default(),
+            fuel: fuel.0,
+            depth: 0,
+            line: Line::default(),
+            gaps: BTreeSet::new(),
+            executed: Constructs::default(),
+            lines: Vec::new(),
+            speculating: false,
+            effects: Effects::default(),
+            overwritten: Globals::default(),
+            inherited: Globals::default(),
+        }
+    }
+
+    /// The value of `expr`. What its calls do to the globals is forgotten.
+    pub fn evaluate(&mut self, expr: &Expr, state: &State) -> Result<Value, Ending> {
+        self.globals = state.globals.clone();
+        self.eval(expr, &state.locals).map_err(|ending| *ending)
+    }
+
+    /// Runs statements until one of them jumps. The locals that they declare stay in `state`.
+    pub fn run(&mut self, body: &[Stmt], state: &mut State) -> Result<Flow, Ending> {
+        std::mem::swap(&mut self.globals, &mut state.globals);
+        let flow = self.statements(body, &mut state.locals);
+        std::mem::swap(&mut self.globals, &mut state.globals);
+        flow.map_err(|ending| *ending)
+    }
+
+    /// What it has touched so far that no rule covers.
+    pub fn gaps(&self) -> &BTreeSet<Gap> {
+        &self.gaps
+    }
+
+    /// The fuel that is left.
+    pub fn fuel(&self) -> Fuel {
+        Fuel(self.fuel)
+    }
+
+    fn spend(&mut self, steps: u64) -> Step<()> {
+        let left = self.fuel.checked_sub(steps);
+        self.fuel = left.unwrap_or(0);
+        left.map(drop).ok_or_else(|| Box::new(Ending::OutOfFuel))
+    }
+
+    pub(super) fn spend_on_copy(&mut self, elements: usize) -> Step<()> {
+        self.spend((elements / ELEMENTS_PER_STEP) as u64)
+    }
+
+    /// Takes one step, one level deeper, on a node that uses `uses`.
+    pub(super) fn step<T>(
+        &mut self,
+        uses: Constructs,
+        run: impl FnOnce(&mut Self) -> Step<T>,
+    ) -> Step<T> {
+        self.spend(1)?;
+        if self.depth == MAX_DEPTH {
+            return Err(Box::new(Ending::OutOfFuel));
+        }
+        if !self.speculating {
+            self.executed |= uses;
+        }
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Gives a fault the line that is running.
+    pub(super) fn trap<T>(&self, result: Result<T, Fault>) -> Step<T> {
+        result.map_err(|Fault(kind, rule)| {
+            Box::new(Ending::Trapped(Trap { kind, line: self.line, rule }))
+        })
+    }
+
+    pub(super) fn gap_if(&mut self, touched: bool, gap: Gap) {
+        if touched {
+            self.gaps.insert(gap);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Reading t27 source: the cursor over its tokens, types, and the items of a module.
+
+mod expr;
+mod lex;
+mod stmt;
+
+use std::collections::HashSet;
+
+pub(crate) use lex::is_identifier;
+use lex::{Token, TokenKind};
+
+use crate::ast::{Enum, Expr, Field, Function, Global, Item, Module, Struct, Test};
+use crate::error::{Error, Result};
+use crate::limits::{MAX_NAMES, MAX_NESTING, MAX_SOURCE_BYTES};
+use crate::name::Name;
+use crate::position::{Line, Position};
+use crate::types::{IntType, Type};
+
+pub(crate) fn module(source: &str) -> Result<Module> {
+    if source.len() > MAX_SOURCE_BYTES {
+        let start = Position { line: Line(1), offset: 0 };
+        return Err(Error::limit(start, MAX_SOURCE_BYTES, "bytes of source"));
+    }
+    let tokens = lex::tokens(source)?;
+    // `E.a` and `s.a` look alike, and an enum may be declared after its first use.
+    let enums = (tokens.windows(3))
+        .filter(|three| three[1].text == "=" && three[2].text == "enum")
+        .map(|three| three[0].text)
+        .collect();
+    Parser { tokens, next: 0, enums, depth: 0, in_range: false }.module()
+}
+
+struct Parser<'a> {
+    tokens: Vec<Token<'a>>,
+    next: usize,
+    enums: HashSet<&'a str>,
+    /// The depth in the tree of the node that is being read.
+    depth: usize,
+    /// In `for i in 0..n {`, the brace opens the body and not a literal of a struct `n`.
+    in_range: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn ahead(&self, count: usize) -> Token<'a> {
+        self.tokens[(self.next + count).min(self.tokens.len() - 1)]
+    }
+
+    fn peek(&self) -> Token<'a> {
+        self.ahead(0)
+    }
+
+    fn advance(&mut self) -> Token<'a> {
+        let token = self.peek();
+        self.next += 1;
+        token
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        let found = self.peek().text == text;
+        self.next += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, text: &str) -> Result<()> {
+        if self.eat(text) { Ok(()) } else { Err(self.unexpected(&format!("`{text}`"))) }
+    }
+
+    fn unexpected(&self, wanted: &str) -> Error {
+        let token = self.peek();
+        let message = match token.kind {
+            TokenKind::End => format!("expected {wanted}, found the end of the file"),
+            _ => format!("expected {wanted}, found `{:.40}`", token.text),
+        };
+        Error::syntax(token.position, message)
+    }
+
+    fn name(&mut self) -> Result<Name> {
+        if !is_identifier(self.peek().text) {
+            return Err(self.unexpected("a name"));
+        }
+        Ok(self.advance().text.into())
+    }
+
+    fn within_nesting(&self, depth: usize) -> Result<()> {
+        if depth > MAX_NESTING {
+            return Err(Error::limit(self.peek().position, MAX_NESTING, "levels of nesting"));
+        }
+        Ok(())
+    }
+
+    /// Reads something one level deeper.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.depth += 1;
+        self.within_nesting(self.depth)?;
+        let inner = read(self)?;
+        self.depth -= 1;
+        Ok(inner)
+    }
+
+    /// Reads members with commas between them, and perhaps after them, and then `close`.
+    fn list<T>(&mut self, close: &str, read: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut members = Vec::new();
+        while !self.eat(close) {
+            members.push(read(self)?);
+            if !self.eat(",") && self.peek().text != close {
+                return Err(self.unexpected(&format!("`,` or `{close}`")));
+            }
+        }
+        Ok(members)
+    }
+
+    fn ty(&mut self) -> Result<Type> {
+        if self.eat("?") {
+            return Ok(Type::optional(self.nested(Self::ty)?));
+        }
+        if self.eat("[") {
+            let length = self.length()?;
+            self.expect("]")?;
+            return Ok(Type::array(self.nested(Self::ty)?, length));
+        }
+        let name = self.name().map_err(|_| self.unexpected("a type"))?;
+        Ok(match name.as_str() {
+            "void" => Type::Void,
+            "bool" => Type::Bool,
+            "f64" => Type::F64,
+            text if self.enums.contains(text) => Type::Enum(name),
+            text => IntType::from_name(text).map_or(Type::Struct(name), Type::Int),
+        })
+    }
+
+    fn field(&mut self) -> Result<Field> {
+        let name = self.name()?;
+        self.expect(":")?;
+        Ok(Field::new(name, self.ty()?))
+    }
+
+    /// Reads `: T = value;`, where the type may be left out.
+    fn initialiser(&mut self) -> Result<(Option<Type>, Expr)> {
+        let ty = if self.eat(":") { Some(self.ty()?) } else { None };
+        self.expect("=")?;
+        let value = self.expr()?;
+        self.expect(";")?;
+        Ok((ty, value))
+    }
+
+    fn module(mut self) -> Result<Module> {
+        self.expect("module")?;
+        let name = self.name()?;
+        self.expect(";")?;
+        let mut items = Vec::new();
+        while self.peek().kind != TokenKind::End {
+            if items.len() == MAX_NAMES {
+                return Err(Error::limit(self.peek().position, MAX_NAMES, "items in a module"));
+            }
+            items.push(self.item()?);
+        }
+        Ok(Module::new(name, items))
+    }
+
+    fn item(&mut self) -> Result<Item> {
+        let position = self.peek().position;
+        self.eat("pub");
+        if self.eat("struct") {
+            let name = self.name()?;
+            self.expect("{")?;
+            Ok(Item::Struct(Struct { name, fields: self.list("}", Self::field)?, position }))
+        } else if self.eat("fn") {
+            let name = self.name()?;
+            self.expect("(")?;
+            let parameters = self.list(")", Self::field)?;
+            self.eat("->");
+            let result = if self.peek().text == "{" { Type::Void } else { self.ty()? };
+            let function = Function::new(name, parameters, result, self.block()?);
+            Ok(Item::Function(Function { position, ..function }))
+        } else if self.eat("test") {
+            let name = match self.peek().kind {
+                TokenKind::Text => self.advance().text.trim_matches('"').into(),
+                _ => self.name()?,
+            };
+            Ok(Item::Test(Test { name, body: self.block()?, position }))
+        } else if matches!(self.peek().text, "const" | "var") {
+            self.constant_or_variable(position)
+        } else {
+            Err(self.unexpected("`fn`, `test`, `const`, `var` or `struct`"))
+        }
+    }
+
+    fn constant_or_variable(&mut self, position: Position) -> Result<Item> {
+        let mutable = self.advance().text == "var";
+        let name = self.name()?;
+        if mutable || self.peek().text != "=" || !matches!(self.ahead(1).text, "enum" | "struct") {
+            let (ty, value) = self.initialiser()?;
+            return Ok(Item::Global(Box::new(Global { name, mutable, ty, value, position })));
+        }
+        self.advance();
+        let item = if self.advance().text == "enum" {
+            self.expect("(")?;
+            let tag = IntType::from_name(self.peek().text);
+            let tag = tag.ok_or_else(|| self.unexpected("an integer type"))?;
+            self.advance();
+            self.expect(")")?;
+            self.expect("{")?;
+            Item::Enum(Enum { name, tag, variants: self.list("}", Self::name)?, position })
+        } else {
+            self.expect("{")?;
+            Item::Struct(Struct { name, fields: self.list("}", Self::field)?, position })
+        };
+        self.expect(";")?;
+        Ok(item)
+    }
+}

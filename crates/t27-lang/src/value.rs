@@ -1,0 +1,89 @@
+//! The values that a program computes.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::name::Name;
+
+/// A value, without its type. Widening changes nothing, and an optional is `Null` or its payload.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// What a function without a result gives.
+    Void,
+    /// `true` or `false`.
+    Bool(bool),
+    /// An integer of any type.
+    Int(i128),
+    /// An `f64`.
+    Float(f64),
+    /// A value of an enum.
+    Variant(Name),
+    /// An optional that holds nothing.
+    Null,
+    /// The elements of an array.
+    Array(Arc<Vec<Value>>),
+    /// The fields of a struct, in the order of the literal that made it.
+    Struct(Arc<Vec<(Name, Value)>>),
+}
+
+impl Value {
+    /// The integer, if this is one.
+    pub fn as_int(&self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// Whether this is `true`.
+    pub fn is_true(&self) -> bool {
+        *self == Self::Bool(true)
+    }
+
+    /// The elements of an array; none for any other value.
+    pub fn elements(&self) -> &[Self] {
+        match self {
+            Self::Array(elements) => elements,
+            _ => &[],
+        }
+    }
+
+    /// A field of a struct.
+    pub fn field(&self, name: &Name) -> Option<&Self> {
+        match self {
+            Self::Struct(fields) => {
+                fields.iter().find(|field| field.0 == *name).map(|field| &field.1)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = |index: usize| if index == 0 { "" } else { ", " };
+        match self {
+            Self::Void => f.write_str("void"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Int(value) => value.fmt(f),
+            Self::Float(value) => write!(f, "{value:?}"),
+            Self::Variant(name) => write!(f, ".{name}"),
+            Self::Null => f.write_str("null"),
+            Self::Array(elements) => {
+                f.write_str("[")?;
+                for (index, element) in elements.iter().enumerate() {
+                    write!(f, "{}{element}", separator(index))?;
+                }
+                f.write_str("]")
+            }
+            Self::Struct(fields) => {
+                f.write_str("{ ")?;
+                for (index, (name, value)) in fields.iter().enumerate() {
+                    write!(f, "{}{name}: {value}", separator(index))?;
+                }
+                f.write_str(" }")
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The model against the written rules, a row a claim.
+
+use t27_lang::{Construct, Ending, Fuel, Gap, Line, Program, Rule, TestRun, TrapKind};
+
+fn run(source: &str) -> Vec<TestRun> {
+    let source = format!("module M;\n{source}");
+    let program = Program::parse(&source).unwrap_or_else(|e| panic!("{}", e.render("-", &source)));
+    program.run(Fuel(100_000))
+}
+
+/// What `f(arguments)` gives: its value, or the kind of its trap.
+fn call(signature: &str, body: &str, arguments: &str) -> String {
+    // No number equals its own successor, so the test always shows the result.
+    let other = if signature.ends_with("bool") { "!r" } else { "r +% 1" };
+    let runs = run(&format!(
+        "fn f{signature} {{ {body} }} test t {{ const r = f({arguments}); assert_eq(r, {other}); }}"
+    ));
+    assert!(runs[0].gaps.is_empty(), "{body} touched {:?}", runs[0].gaps);
+    match &runs[0].ending {
+        Ending::Unequal { left, .. } => left.to_string(),
+        Ending::Trapped(trap) => trap.kind.to_string(),
+        other => panic!("{body} ended with {other:?}"),
+    }
+}
+
+#[test]
+fn operators_follow_the_rules() {
+    for (signature, expression, arguments, expected) in [
+        ("(a: u8, b: u8) -> u8", "a + b", "200, 55", "255"),
+        ("(a: u8, b: u8) -> u8", "a + b", "200, 56", "overflow"),
+        ("(a: u8, b: u8) -> u64", "a + b", "200, 56", "overflow"),
+        ("(a: u8, b: u16) -> u16", "a + b", "200, 56", "256"),
+        ("(a: u8, b: u8) -> u8", "a - b", "0, 1", "overflow"),
+        ("(a: u64) -> u64", "a * a", "0xFFFFFFFFFFFFFFFF", "overflow"),
+        ("(a: u64) -> u64", "a *% a", "0xFFFFFFFFFFFFFFFF", "1"),
+        ("(a: i8) -> i8", "-a", "-128", "overflow"),
+        ("(a: i8) -> i8", "a +% 1", "127", "-128"),
+        ("(a: u8) -> u8", "0 -% a", "1", "255"),
+        ("(a: i8, b: i8) -> i8", "a / b", "-7, 2", "-3"),
+        ("(a: i8, b: i8) -> i8", "a / b", "-128, -1", "overflow"),
+        ("(a: i8, b: i8) -> i8", "a / b", "1, 0", "division-by-zero"),
+        ("(a: i8, b: i8) -> i8", "a % b", "-7, 2", "-1"),
+        ("(a: i8, b: i8) -> i8", "a % b", "7, -2", "1"),
+        ("(a: i8, b: i8) -> i8", "a % b", "-128, -1", "0"),
+        ("(a: i8, b: i8) -> i8", "a % b", "1, 0", "division-by-zero"),
+        ("(a: i8, n: i64) -> i8", "a << n", "3, 7", "-128"),
+        ("(a: i8, n: i64) -> i8", "a << n", "3, 8", "shift-amount"),
+        ("(a: i8, n: i64) -> i8", "a >> n", "-7, 1", "-4"),
+        ("(a: i8, n: i64) -> i8", "a >> n", "-7, -1", "shift-amount"),
+        ("(a: u32) -> u8", "a as u8", "300", "44"),
+        ("(a: usize) -> u32", "a as u32", "4294967297", "1"),
+        ("(a: u32) -> i8", "a as i8", "128", "cast-range"),
+        ("(a: i32) -> u8", "a as u8", "256", "cast-range"),
+        ("(a: i8) -> u64", "a as u64", "-1", "cast-range"),
+        ("(a: bool) -> i8", "a as i8", "true", "1"),
+        ("(a: f64) -> u8", "a as u8", "255.9", "255"),
+        ("(a: f64) -> u8", "a as u8", "-0.9", "0"),
+        ("(a: f64) -> u8", "a as u8", "256.0", "float-range"),
+        ("(a: f64, b: f64) -> u64", "(a / b) as u64", "1.0, 0.0", "float-range"),
+        ("(a: u64) -> u64", "(a as f64) as u64", "9007199254740993", "9007199254740992"),
+        ("(a: f64) -> i64", "@bitCast(-a)", "0.0", "-9223372036854775808"),
+        ("(a: f64) -> bool", "a / a == a / a", "0", "false"),
+        ("(a: i16) -> i16", "~a", "5", "-6"),
+        ("(a: i64, b: u32) -> bool", "a < b", "-1, 4294967295", "true"),
+        ("(a: u8) -> bool", "a == 0 or 1 / a == 1", "0", "true"),
+        ("(a: u8) -> bool", "a != 0 and 1 / a == 1", "0", "false"),
+        ("(a: u8) -> u8", "a + (1 << 70 >> 68)", "1", "5"),
+        ("(a: u8) -> u8", "a + 2 * 3 << 1 | 1", "1", "15"),
+        ("(a: i8) -> i16", "-a as i16", "-128", "128"),
+        ("(o: ?u8) -> u8", "o.?", "null", "null-unwrap"),
+        ("(a: [2]u8, i: u8) -> u8", "a[i]", "[1, 2], 2", "index-bounds"),
+        ("(a: i8) -> u8", "switch (a) { -1 => 1 / (a + 1) as u8, else => 7 }", "3", "7"),
+    ] {
+        let got = call(signature, &format!("return {expression};"), arguments);
+        assert_eq!(got, expected, "{expression} of ({arguments})");
+    }
+}
+
+#[test]
+fn statements_follow_the_rules() {
+    for (body, expected) in [
+        ("var a: [2]u8 = [n, 2]; a = [a[1], a[0]]; return a[0] * 10 + a[1];", "23"),
+        ("var a: [2][2]u8 = [[n; 2]; 2]; a[0][1] += 1; return a[0][1] * 10 + a[1][1];", "43"),
+        ("var x: u8 = 0; x = n * 100; return 1;", "overflow"),
+        ("var i: u8 = 0; while (i < n) : (i += 1) { continue; } return i;", "3"),
+        ("var s: u8 = 0; for (1..n) |i| { s += i as u8; } return s;", "3"),
+        ("for i in 0..9 { if (i == n) { break; } if (i > n) { return 0; } } return 1;", "1"),
+        ("const o: ?u8 = n; if (o) |v| { return v; } return 0;", "3"),
+        ("assert(n != 3); return 0;", "assert"),
+        ("if (n == 0) { return 0; }", "missing-return"),
+    ] {
+        assert_eq!(call("(n: u8) -> u8", body, "3"), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_trap_has_the_line_of_the_innermost_running_statement() {
+    let source = "fn g(a: u8) -> u8 {
+        return a - 1;
+    }
+    fn f(a: u8) -> void {
+        var i: u8 = 253;
+        if (a == 9) {
+        } else if (g(a) * 255 == 0) {
+            while (true) : (i += 1) {
+                g(i);
+            }
+        }
+    }
+    test callee { f(0); }
+    test after_the_call { f(3); }
+    test step { f(1); }";
+    let traps = run(source).into_iter().map(|run| match run.ending {
+        Ending::Trapped(trap) => (trap.kind, trap.line, trap.rule),
+        other => panic!("{other:?}"),
+    });
+    let overflow = |line| (TrapKind::Overflow, Line(line), Rule::Checked);
+    assert_eq!(traps.collect::<Vec<_>>(), [overflow(3), overflow(8), overflow(9)]);
+}
+
+#[test]
+fn gaps_are_reported_only_when_touched() {
+    let prelude = "var G: u8 = 0; var H: u8 = 0; var A: [2]u8 = [1, 2]; var F: f64 = 0.0;
+        fn bump() -> u8 { G += 1; return 1; }";
+    for (body, expected) in [
+        ("_ = G + bump();", Some(Gap::OperandOrder)),
+        ("_ = bump() + bump();", Some(Gap::OperandOrder)),
+        ("G += bump();", Some(Gap::OperandOrder)),
+        ("_ = (1 / G) + (H - 1);", Some(Gap::OperandOrder)),
+        ("A[H + 2] = 1 / G;", Some(Gap::OperandOrder)),
+        ("_ = (G - 1) + (H - 1);", None),
+        ("_ = H + bump();", None),
+        ("G = bump();", None),
+        ("_ = G == 0 and bump() == 1;", None),
+        ("_ = (F / F) as u8;", Some(Gap::NanToInt)),
+        ("const b: u64 = @bitCast(F / F);", Some(Gap::NanBits)),
+        ("F = 0.1 + 0.2;", Some(Gap::UntypedFloat)),
+        ("for (1..G) |_| {}", Some(Gap::ReversedRange)),
+        ("for (A) |x| { A[1] = x; }", Some(Gap::ArrayChangedInLoop)),
+        ("for (A) |x| { G = x; }", None),
+    ] {
+        let runs = run(&format!("{prelude} test t {{ {body} }}"));
+        assert_eq!(runs[0].gaps, expected.into_iter().collect(), "{body}");
+    }
+    let runs = run(&format!(
+        "{prelude} test a {{ bump(); }} test b {{ G = 1; bump(); }} test c {{ assert_eq(G, 0); }}"
+    ));
+    assert!(runs[0].gaps.is_empty() && runs[1].gaps.is_empty());
+    assert_eq!(
+        (&runs[2].ending, runs[2].gaps.first()),
+        (&Ending::Passed, Some(&Gap::GlobalAcrossTests))
+    );
+}
+
+#[test]
+fn endless_loops_and_recursion_run_out_of_fuel() {
+    let runs = run("fn f(n: u64) -> u64 { return 1 + f(n + 1); }
+        test loop { while (true) {} }
+        test range { for (0..0xFFFFFFFFFFFFFFFF) |_| {} }
+        test recursion { f(0); }");
+    assert!(runs.iter().all(|run| run.ending == Ending::OutOfFuel), "{runs:?}");
+}
+
+#[test]
+fn only_what_ran_counts_as_executed() {
+    let runs = run(
+        "fn f(a: u8) -> u8 {\nif (a > 1) {\nreturn a / 2;\n}\nreturn a +% 1;\n}\ntest t { f(0); }",
+    );
+    assert!(runs[0].executed.contains(Construct::WrapAdd));
+    assert!(!runs[0].executed.contains(Construct::Div));
+    assert_eq!(runs[0].lines, [3, 6, 8].map(Line).into());
+}
+
+#[test]
+fn the_spec_states_each_rule_and_gap_once() {
+    let spec = include_str!("../../../specs/t27/rules.md");
+    let stated = spec.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let cited =
+        Rule::ALL.iter().map(|rule| rule.name()).chain(Gap::ALL.iter().map(|gap| gap.name()));
+    assert_eq!(stated.collect::<Vec<_>>(), cited.collect::<Vec<_>>());
+}

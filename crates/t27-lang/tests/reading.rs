@@ -1,0 +1,132 @@
+//! What is read, what is refused, and what the refusal says.
+
+use std::path::Path;
+
+use t27_lang::{Ending, ErrorKind, Fuel, Line, Program};
+
+fn samples(folder: &str) -> Vec<String> {
+    let folder =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/t27-samples").join(folder);
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let sources: Vec<_> = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    assert!(sources.len() > 10);
+    sources
+}
+
+#[test]
+fn every_sample_ends_as_its_header_says_and_prints_back() {
+    for source in [samples("agree"), samples("disagree")].concat() {
+        let program =
+            Program::parse(&source).unwrap_or_else(|e| panic!("{}", e.render("-", &source)));
+        match &program.run(Fuel::DEFAULT)[0].ending {
+            Ending::Trapped(_) => assert!(source.contains("expected=trap"), "{source}"),
+            ending => {
+                assert!(*ending == Ending::Passed && !source.contains("expected=trap"), "{source}")
+            }
+        }
+        assert_eq!(Program::from_module(program.module()).unwrap().module(), program.module());
+    }
+}
+
+#[test]
+fn a_file_as_editors_save_it_reads_the_same() {
+    let clean = "module M;\n// note\nfn f(a: u8) -> u8 {\n    return a - 1;\n}\ntest t { f(0); }\n";
+    let expected = Program::parse(clean).unwrap().run(Fuel::DEFAULT);
+    for saved in [
+        format!("\u{feff}{clean}"),
+        clean.replace('\n', "\r\n"),
+        clean.trim_end().replace("    ", "\t"),
+    ] {
+        assert_eq!(Program::parse(&saved).unwrap().run(Fuel::DEFAULT), expected);
+    }
+}
+
+#[test]
+fn invalid_programs_are_refused_with_the_cause() {
+    for (body, cause) in [
+        ("_ = a + i;", "neither `u8` nor `i8`"),
+        ("_ = a + 256;", "256 does not fit `u8`"),
+        ("_ = a < -1;", "-1 does not fit `u8`"),
+        ("_ = -a;", "applies `-` to `u8`"),
+        ("_ = b + 1;", "expected `bool`"),
+        ("_ = b < b;", "applies `<` to `bool`"),
+        ("_ = a as bool;", "no rule casts"),
+        ("_ = 1 << a;", "shifted only by another"),
+        ("_ = -128 as i8;", "cast-range"),
+        ("_ = a / 0;", "division-by-zero"),
+        ("_ = a / (a * 0);", "division-by-zero"),
+        ("_ = a << 8;", "shift-amount"),
+        ("const c: u8 = 255; _ = c + 1;", "overflow"),
+        ("const c: [2]u8 = [a, a]; _ = c[2];", "index-bounds"),
+        ("const c: [2]u8 = [a, a]; _ = c[i];", "cannot be an index"),
+        ("const c: [2]u8 = [a, a, a];", "found `[3]u8`"),
+        ("_ = a + (if (b) 1 else 2);", "no branch has a type"),
+        ("_ = switch (a) { 1 => a };", "have no arm"),
+        ("_ = switch (a) { 1 => a, 1 => a, else => a };", "out of place"),
+        ("const a = 1;", "shadows"),
+        ("const f = 1;", "shadows"),
+        ("var x = 1;", "gives the name no type"),
+        ("a = 1;", "is not a `var`"),
+        ("var x: u8 = 0; x += a as u16;", "cannot store `u16`"),
+        ("for (0..2) |k| {}", "`k` is unused"),
+        ("return; f(a, i, b);", "unreachable"),
+        ("break;", "no loop"),
+        ("f(a);", "takes 3 arguments"),
+        ("const x: f32 = 1.0;", "`f32` is not a type"),
+        ("a <<= 1;", "expected an expression, found `=`"),
+        ("_ = 0x;", "is not an integer"),
+    ] {
+        let source = format!("module M;\nfn f(a: u8, i: i8, b: bool) {{\n{body}\n}}");
+        let error = Program::parse(&source).expect_err(body);
+        assert!(error.message().contains(cause), "{body}: {error}");
+        assert_eq!(error.line(), Line(3), "{body}");
+    }
+    let cyclic = Program::parse("module M; struct A { b: B } struct B { a: A }").unwrap_err();
+    assert!(cyclic.message().contains("holds itself"));
+    Program::parse("module M; struct A { b: B } struct B { a: u8 }").unwrap();
+}
+
+#[test]
+fn an_error_shows_its_place() {
+    let source = "module M;\nfn f() -> u8 {\n    return é;\n}\n";
+    let shown = Program::parse(source).unwrap_err().render("my file.t27", source);
+    let expected = "error: unexpected character 'é'\n --> my file.t27:3:12\n  |\n3 |     return é;\n  |            ^";
+    assert_eq!(shown, expected);
+}
+
+#[test]
+fn every_prefix_of_a_module_is_read_or_refused_without_a_panic() {
+    for source in samples("agree") {
+        let whole = source.trim_end();
+        for (end, _) in whole.char_indices() {
+            match Program::parse(&whole[..end]) {
+                Ok(program) => assert_eq!(program.module().tests().count(), 0),
+                Err(error) => assert!(error.render("-", &whole[..end]).starts_with("error")),
+            }
+        }
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let many = |text: &str| text.repeat(50_000);
+    let body = |text: String| format!("module M; fn f(a: u8) {{ {text} }}");
+    for source in [
+        " ".repeat(2 << 20),
+        body(format!("_ = {};", many("("))),
+        body(format!("_ = a{};", many(" + a"))),
+        body(format!("_ = a{};", many(" as u8"))),
+        body(format!("_ = {}a;", many("~"))),
+        body(format!("_ = a{};", many(".b"))),
+        body(many("if (true) {")),
+        body(many("if (true) {} else ")),
+        body(format!("const c: {}u8 = 0;", many("[1]"))),
+        body("const c: [60000][60000]u8 = 0;".into()),
+        body("const c: [2]u8 = [0; 99999999999];".into()),
+        body((0..5000).map(|n| format!("const c{n} = a;")).collect()),
+        format!("module M; {}", many("fn f() {}")),
+    ] {
+        let error = Program::parse(&source).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit, "{:.60}: {error}", source);
+    }
+}
