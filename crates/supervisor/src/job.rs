@@ -1,0 +1,202 @@
+//! The description of a child process: what to run, and under which limits.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::{Error, Finished, host, interrupted};
+
+/// More than any tool's honest output, and little enough to hold once for each core.
+const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
+
+/// A program to run in a process group of its own.
+///
+/// By default it inherits the environment and the working folder, reads an empty standard input,
+/// has its output captured, and has no limit but the one on output.
+///
+/// It displays as a command for a POSIX shell, without its input and its limits:
+///
+/// ```
+/// let job = supervisor::Job::new("zig").args(["test", "my $file.zig"]).current_dir("/tmp");
+/// assert_eq!(job.to_string(), "cd /tmp && zig test 'my $file.zig'");
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a job does nothing until it is run"]
+pub struct Job {
+    pub(crate) program: OsString,
+    pub(crate) args: Vec<OsString>,
+    /// `None` removes the variable.
+    pub(crate) env: BTreeMap<OsString, Option<OsString>>,
+    pub(crate) current_dir: Option<PathBuf>,
+    pub(crate) stdin: Option<Vec<u8>>,
+    pub(crate) output: Output,
+    pub(crate) deadline: Option<Duration>,
+    pub(crate) grace: Option<Duration>,
+    pub(crate) cpu_limit: Option<Duration>,
+    pub(crate) memory_limit: Option<u64>,
+    pub(crate) output_limit: usize,
+}
+
+/// Where a child's standard output and error go.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Output {
+    Captured,
+    Inherited,
+    StderrInherited,
+    ToStderr,
+}
+
+impl Job {
+    /// A job that runs `program`, which is looked up in `PATH` if it has no slash.
+    pub fn new(program: impl AsRef<OsStr>) -> Job {
+        Job {
+            program: program.as_ref().into(),
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            current_dir: None,
+            stdin: None,
+            output: Output::Captured,
+            deadline: None,
+            grace: None,
+            cpu_limit: None,
+            memory_limit: None,
+            output_limit: DEFAULT_OUTPUT_LIMIT,
+        }
+    }
+
+    /// Adds an argument.
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Job {
+        self.args.push(arg.as_ref().into());
+        self
+    }
+
+    /// Adds several arguments.
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Job {
+        args.into_iter().fold(self, Job::arg)
+    }
+
+    /// Sets an environment variable.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Job {
+        self.env.insert(name.as_ref().into(), Some(value.as_ref().into()));
+        self
+    }
+
+    /// Keeps an environment variable from the child.
+    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Job {
+        self.env.insert(name.as_ref().into(), None);
+        self
+    }
+
+    /// Sets the working folder. A relative path to the program then starts from there.
+    pub fn current_dir(mut self, dir: impl AsRef<Path>) -> Job {
+        self.current_dir = Some(dir.as_ref().into());
+        self
+    }
+
+    /// Gives the child these bytes on standard input. It need not read them.
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Job {
+        self.stdin = Some(bytes.into());
+        self
+    }
+
+    /// Hands the child this program's standard output and error, so a terminal stays a terminal.
+    /// Nothing is captured, and the output limit does not apply.
+    pub fn inherit_output(mut self) -> Job {
+        self.output = Output::Inherited;
+        self
+    }
+
+    /// Hands the child this program's standard error, and captures only its standard output.
+    pub fn inherit_stderr(mut self) -> Job {
+        self.output = Output::StderrInherited;
+        self
+    }
+
+    /// Sends both of the child's streams to this program's standard error, for a child that
+    /// prints its progress where this program's results belong. Nothing is captured.
+    pub fn output_to_stderr(mut self) -> Job {
+        self.output = Output::ToStderr;
+        self
+    }
+
+    /// Ends the process group this long after its start.
+    pub fn deadline(mut self, after: Duration) -> Job {
+        self.deadline = Some(after);
+        self
+    }
+
+    /// Lets the child tidy up: whenever it must be ended, its group gets SIGTERM first, and
+    /// SIGKILL once the child has exited or this much time has passed.
+    pub fn grace(mut self, period: Duration) -> Job {
+        self.grace = Some(period);
+        self
+    }
+
+    /// Ends the process group once its members together have used more CPU time than this.
+    /// Unlike a deadline, it does not depend on the machine's load.
+    ///
+    /// The group is measured ten times a second, so it can overshoot by that much.
+    pub fn cpu_limit(mut self, limit: Duration) -> Job {
+        self.cpu_limit = Some(limit);
+        self
+    }
+
+    /// Ends the process group once its members together hold more resident memory than this.
+    /// Address space that is only reserved, as compilers do on a grand scale, does not count.
+    ///
+    /// The group is measured ten times a second, so a shorter peak can go unseen.
+    pub fn memory_limit(mut self, bytes: u64) -> Job {
+        self.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Ends the process group once it has written more than this to standard output, or to
+    /// standard error. The first `bytes` of each are kept. The default is 64 MiB.
+    pub fn output_limit(mut self, bytes: usize) -> Job {
+        self.output_limit = bytes;
+        self
+    }
+
+    /// Runs the job to its end, on the calling thread. When the child exits, whatever else is
+    /// left in its process group is killed.
+    pub fn run(&self) -> Result<Finished, Error> {
+        if interrupted() {
+            return Err(Error::Interrupted);
+        }
+        let finished = host::run(self)?;
+        tracing::trace!(wall_time = ?finished.wall_time, "`{self}` {}", finished.exit);
+        Ok(finished)
+    }
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(dir) = &self.current_dir {
+            write!(f, "cd {} && ", quote(dir.as_os_str()))?;
+        }
+        if !self.env.is_empty() {
+            f.write_str("env ")?;
+        }
+        // `env` takes its options before its assignments.
+        for (name, _) in self.env.iter().filter(|(_, value)| value.is_none()) {
+            write!(f, "-u {} ", quote(name))?;
+        }
+        for (name, value) in &self.env {
+            if let Some(value) = value {
+                write!(f, "{}={} ", quote(name), quote(value))?;
+            }
+        }
+        f.write_str(&quote(&self.program))?;
+        self.args.iter().try_for_each(|arg| write!(f, " {}", quote(arg)))
+    }
+}
+
+/// One shell word. Bytes that are not text, and control characters that a terminal would obey,
+/// show as U+FFFD: a command that is safe to print matters more than an exact one.
+fn quote(word: &OsStr) -> String {
+    let obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let text = word.to_string_lossy().replace(obeyed, "\u{fffd}");
+    shlex::try_quote(&text).expect("only NUL is refused, and it was replaced").into_owned()
+}

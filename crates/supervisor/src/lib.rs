@@ -1,0 +1,43 @@
+//! Starts every child process, and sees that it ends.
+//!
+//! This crate owns a child's process group, its deadline, its caps on CPU time, memory and
+//! output, and its end when this program is interrupted or killed. It also owns the [`Scratch`]
+//! folders that children work in, since those must go at the same moments.
+//!
+//! It does not find programs, and does not judge what a child printed or how it exited. Nor is
+//! it a sandbox: a descendant that leaves the process group is neither measured nor killed.
+//!
+//! It needs Linux 5.3 or later. On another host it compiles, and refuses with
+//! [`Error::Unsupported`].
+//!
+//! ```
+//! use std::time::Duration;
+//! use supervisor::{Exit, Job};
+//!
+//! supervisor::handle_interrupts()?;
+//!
+//! let sorted = Job::new("sort").stdin("b\na\n").deadline(Duration::from_secs(60)).run()?;
+//! assert_eq!(sorted.exit, Exit::Code(0));
+//! assert_eq!(sorted.stdout, b"a\nb\n");
+//!
+//! let stuck = Job::new("sleep").arg("600").deadline(Duration::from_millis(50)).run()?;
+//! assert_eq!(stuck.exit, Exit::TimedOut);
+//! # Ok::<(), supervisor::Error>(())
+//! ```
+
+mod error;
+mod finished;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod host;
+mod interrupt;
+mod job;
+mod scratch;
+mod usage;
+
+pub use error::Error;
+pub use finished::{Exit, Finished};
+pub use interrupt::{handle_interrupts, interrupted};
+pub use job::Job;
+pub use scratch::Scratch;
+pub use usage::{cpu_time, peak_rss};

@@ -1,0 +1,20 @@
+//! Everything that depends on Linux. `unsupported.rs` has the same functions for other hosts.
+
+mod files;
+mod group;
+mod pipes;
+mod procfs;
+mod run;
+mod signals;
+mod usage;
+mod watchdog;
+
+pub(crate) use files::{is_ours, make_private};
+pub(crate) use run::run;
+pub(crate) use signals::handle_interrupts;
+pub(crate) use usage::{cpu_time, peak_rss};
+
+/// For `map_err`: names what a failed system call was for.
+fn cannot<E: Into<std::io::Error>>(action: &'static str) -> impl FnOnce(E) -> crate::Error {
+    move |cause| crate::Error::System { action, cause: cause.into() }
+}

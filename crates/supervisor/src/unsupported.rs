@@ -1,0 +1,35 @@
+//! What a host other than Linux gets: a refusal by name.
+
+use std::fs::Metadata;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use crate::{Error, Finished, Job};
+
+pub(crate) fn run(_: &Job) -> Result<Finished, Error> {
+    Err(Error::Unsupported { action: "supervise a child process" })
+}
+
+pub(crate) fn handle_interrupts(_: &Arc<AtomicBool>) -> Result<(), Error> {
+    Err(Error::Unsupported { action: "end child processes on Ctrl-C" })
+}
+
+pub(crate) fn cpu_time() -> Result<Duration, Error> {
+    Err(Error::Unsupported { action: "measure CPU time" })
+}
+
+pub(crate) fn peak_rss() -> Result<u64, Error> {
+    Err(Error::Unsupported { action: "measure memory" })
+}
+
+pub(crate) fn make_private(_: &Path) -> io::Result<()> {
+    let refusal = Error::Unsupported { action: "make a folder private" };
+    Err(io::Error::new(io::ErrorKind::Unsupported, refusal))
+}
+
+pub(crate) fn is_ours(_: &Metadata) -> bool {
+    false
+}
