@@ -1,0 +1,112 @@
+//! Running the package managers. They keep the user's own settings, such as a mirror.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use supervisor::Job;
+
+use crate::tool::Source;
+use crate::{Error, Tool, Toolbox};
+
+/// A build takes minutes, and a download on a slow line some more. An hour means that it hangs.
+const DEADLINE: Duration = Duration::from_secs(60 * 60);
+
+/// Setting up pip takes seconds, without the network.
+const PIP_SETUP_DEADLINE: Duration = Duration::from_secs(5 * 60);
+
+/// One attempt to fetch a tool.
+pub(crate) struct Fetch<'a> {
+    pub(crate) toolbox: &'a Toolbox,
+    pub(crate) tool: Tool,
+    pub(crate) version: &'a str,
+    /// Holds all that the attempt writes, apart from the package manager's cache.
+    pub(crate) scratch: &'a Path,
+}
+
+impl Fetch<'_> {
+    /// Returns the folder that the tool was installed into.
+    pub(crate) fn run(&self) -> Result<PathBuf, Error> {
+        let (staged, temp) = (self.scratch.join("staged"), self.scratch.join("tmp"));
+        fs::create_dir(&temp).map_err(Error::io("create", &temp))?;
+        let (installer, job) = match self.tool.row().source {
+            Source::Crate(package) => ("cargo install", self.cargo(package, &staged)?),
+            Source::Wheel(package) => ("pip install", self.pip(package, &staged)?),
+        };
+        let exit = job.env("TMPDIR", temp).output_to_stderr().deadline(DEADLINE).run()?.exit;
+        if !exit.success() {
+            return Err(self.failure(format!("`{installer}` {exit}; its messages are above")));
+        }
+        Ok(staged)
+    }
+
+    fn cargo(&self, package: &str, root: &Path) -> Result<Job, Error> {
+        let cargo = self.installer(&["cargo"], "Rust, with rustup")?;
+        let job = Job::new(cargo)
+            .args(["install", "--locked", package, "--version", self.version])
+            .arg("--root")
+            .arg(root)
+            .arg("--target-dir")
+            .arg(self.scratch.join("target"));
+        // Otherwise cargo ends by telling the user to put the scratch folder on their PATH.
+        let path = env::var_os("PATH").unwrap_or_default();
+        Ok(match env::join_paths(env::split_paths(&path).chain([root.join("bin")])) {
+            Ok(path) => job.env("PATH", path),
+            Err(_) => job,
+        })
+    }
+
+    /// With `--target`, pip leaves Python's own packages alone, so it is allowed even where the
+    /// system manages those (PEP 668).
+    fn pip(&self, package: &str, target: &Path) -> Result<Job, Error> {
+        Ok(self
+            .python(&self.python_with_pip()?)
+            .args(["-m", "pip", "install", "--no-deps", "--only-binary", ":all:"])
+            .args(["--no-compile", "--no-input", "--disable-pip-version-check"])
+            .arg("--target")
+            .arg(target)
+            .arg(format!("{package}=={}", self.version))
+            // The first two would forbid `--target`. Unlike a flag, a variable that an old pip
+            // does not know is harmless.
+            .env("PIP_USER", "0")
+            .env("PIP_REQUIRE_VIRTUALENV", "0")
+            .env("PIP_ROOT_USER_ACTION", "ignore"))
+    }
+
+    /// The user's Python if it has pip; or else a new virtual environment, which brings its own.
+    fn python_with_pip(&self) -> Result<PathBuf, Error> {
+        let python = self.installer(&["python3", "python"], "Python 3, with pip")?;
+        let succeeds = |job: Job| job.deadline(PIP_SETUP_DEADLINE).run().map(|f| f.exit.success());
+        if succeeds(self.python(&python).args(["-m", "pip", "--version"]))? {
+            return Ok(python);
+        }
+        let venv = self.scratch.join("venv");
+        if succeeds(self.python(&python).args(["-m", "venv"]).arg(&venv))? {
+            return Ok(venv.join("bin").join("python"));
+        }
+        Err(self.failure(format!(
+            "`{}` has no pip; install it (on Debian and Ubuntu, the package python3-pip), then \
+             run `macroonz tools install`",
+            python.display()
+        )))
+    }
+
+    /// Not in the user's folder, where `-m pip` would import any file of that name.
+    fn python(&self, python: &Path) -> Job {
+        Job::new(python).current_dir(self.scratch)
+    }
+
+    fn installer(&self, names: &[&str], provider: &str) -> Result<PathBuf, Error> {
+        names.iter().find_map(|name| self.toolbox.on_path(name).next()).ok_or_else(|| {
+            self.failure(format!(
+                "`{}` is not on PATH; install {provider}, then run `macroonz tools install`",
+                names[0]
+            ))
+        })
+    }
+
+    fn failure(&self, cause: String) -> Error {
+        Error::install(self.tool, self.version, cause)
+    }
+}

@@ -1,0 +1,75 @@
+//! The table of tools. A new tool is a variant and a row.
+
+use std::fmt;
+
+/// An outside program with a pinned version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tool {
+    /// The reference compiler of t27.
+    T27c,
+    /// The Zig compiler, which builds what t27c emits.
+    Zig,
+}
+
+pub(crate) struct Row {
+    name: &'static str,
+    pin: &'static str,
+    /// The argument that makes it print its version.
+    pub(crate) version_arg: &'static str,
+    /// Whether a flag may name any build, as it may for a tool under test.
+    pub(crate) any_version_by_flag: bool,
+    pub(crate) source: Source,
+    /// Where the program lies in its install folder.
+    pub(crate) program: &'static str,
+}
+
+/// Where a tool comes from, with its package's name there.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Crate(&'static str),
+    Wheel(&'static str),
+}
+
+impl Tool {
+    /// Every tool.
+    pub const ALL: &[Tool] = &[Tool::T27c, Tool::Zig];
+
+    pub(crate) fn row(self) -> &'static Row {
+        match self {
+            Tool::T27c => &Row {
+                name: "t27c",
+                pin: "0.5.2",
+                version_arg: "--version",
+                any_version_by_flag: true,
+                source: Source::Crate("t27c"),
+                program: "bin/t27c",
+            },
+            Tool::Zig => &Row {
+                name: "zig",
+                pin: "0.16.0",
+                version_arg: "version",
+                any_version_by_flag: false,
+                source: Source::Wheel("ziglang"),
+                // Not the wheel's launcher, which would start Python for every compile.
+                program: "ziglang/zig",
+            },
+        }
+    }
+
+    /// The program's name.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// The version that is looked for and installed.
+    pub fn pin(self) -> &'static str {
+        self.row().pin
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,75 @@
+//! The places where tools are looked for.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Tool};
+
+/// A tool folder and a search path.
+#[derive(Clone, Debug)]
+pub struct Toolbox {
+    folder: PathBuf,
+    search_path: Vec<PathBuf>,
+}
+
+impl Toolbox {
+    /// The user's own: the folder in `MACROONZ_TOOLS`, or else `macroonz/tools` in their cache
+    /// folder (`XDG_CACHE_HOME`, or `~/.cache`); and `PATH`.
+    pub fn from_env() -> Result<Toolbox, Error> {
+        let var = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let cache = || {
+            // The XDG specification says to ignore a relative path.
+            let xdg = var("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+            xdg.or_else(|| Some(env::home_dir()?.join(".cache")))
+        };
+        let folder = var("MACROONZ_TOOLS")
+            .map(PathBuf::from)
+            .or_else(|| Some(cache()?.join("macroonz").join("tools")))
+            .ok_or(Error::NoFolder)?;
+        Toolbox::new(folder, var("PATH").iter().flat_map(env::split_paths))
+    }
+
+    /// One with this tool folder, which need not exist yet. The folders of `search_path` stand
+    /// for `PATH`, both for the tools and for their installers.
+    pub fn new(
+        folder: impl AsRef<Path>,
+        search_path: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Toolbox, Error> {
+        // An empty entry, from a stray colon, would run programs from the working folder.
+        let search_path = search_path.into_iter().filter(|dir| !dir.as_os_str().is_empty());
+        Ok(Toolbox {
+            folder: absolute(folder.as_ref())?,
+            search_path: search_path.map(|dir| absolute(&dir)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The tool folder's absolute path.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn install_folder(&self, tool: Tool, version: &str) -> PathBuf {
+        self.folder.join(format!("{tool}-{version}"))
+    }
+
+    pub(crate) fn installed_program(&self, tool: Tool, version: &str) -> PathBuf {
+        self.install_folder(tool, version).join(tool.row().program)
+    }
+
+    /// The files of this name on the search path, in order.
+    pub(crate) fn on_path(&self, name: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+        self.search_path.iter().map(move |dir| dir.join(&name)).filter(|path| path.is_file())
+    }
+
+    /// The file that a user means by `program`. A bare name that is no file in the working
+    /// folder is looked up on the search path.
+    pub(crate) fn resolve(&self, program: &Path) -> Result<PathBuf, Error> {
+        let bare = program.file_name() == Some(program.as_os_str());
+        let on_path = (bare && !program.is_file()).then(|| self.on_path(program).next());
+        on_path.flatten().map_or_else(|| absolute(program), Ok)
+    }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(path).map_err(Error::io("resolve the path", path))
+}
