@@ -1,0 +1,61 @@
+//! What is judged.
+
+use t27_lang::Program;
+
+use crate::engine::EngineName;
+
+/// A t27 module to judge. It need not be one that the model can read.
+#[derive(Clone, Debug)]
+pub struct Case {
+    text: Text,
+    only_for: Option<Vec<EngineName>>,
+}
+
+#[derive(Clone, Debug)]
+enum Text {
+    Read(Program),
+    Unread(String, t27_lang::Error),
+}
+
+impl Case {
+    /// A case of this source, meant for every engine.
+    pub fn new(source: &str) -> Self {
+        match Program::parse(source) {
+            Ok(program) => program.into(),
+            Err(error) => Self { text: Text::Unread(source.to_owned(), error), only_for: None },
+        }
+    }
+
+    /// The same case, meant for these engines alone. The model reads it all the same.
+    #[must_use]
+    pub fn only_for(self, engines: impl IntoIterator<Item = EngineName>) -> Self {
+        Self { only_for: Some(engines.into_iter().collect()), ..self }
+    }
+
+    /// Whether the case is meant for `engine`.
+    pub fn is_for(&self, engine: &EngineName) -> bool {
+        self.only_for.as_ref().is_none_or(|engines| engines.contains(engine))
+    }
+
+    /// The text that the engines are given.
+    pub fn source(&self) -> &str {
+        match &self.text {
+            Text::Read(program) => program.source(),
+            Text::Unread(source, _) => source,
+        }
+    }
+
+    /// The checked program, or why the model cannot read the source.
+    pub fn program(&self) -> Result<&Program, &t27_lang::Error> {
+        match &self.text {
+            Text::Read(program) => Ok(program),
+            Text::Unread(_, error) => Err(error),
+        }
+    }
+}
+
+impl From<Program> for Case {
+    fn from(program: Program) -> Self {
+        Self { text: Text::Read(program), only_for: None }
+    }
+}

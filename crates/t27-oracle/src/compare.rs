@@ -1,0 +1,74 @@
+//! Holding one engine's tests against another's.
+
+use t27_lang::{Line, Program, TrapKind};
+
+use crate::outcome::{TestEnd, TestOutcome};
+use crate::signature::Symptom;
+
+/// How two ends of one test relate.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Comparison {
+    Same,
+    Different { expected: Symptom, observed: Symptom },
+    Unknown(String),
+}
+
+/// One comparison for each expected test, in order, and then one for each test that only
+/// `observed` has.
+pub(crate) fn tests(
+    expected: &[TestOutcome],
+    observed: &[TestOutcome],
+    program: Option<&Program>,
+) -> Vec<Comparison> {
+    let mut unmatched: Vec<&TestOutcome> = observed.iter().collect();
+    let mut comparisons = Vec::new();
+    for test in expected {
+        let found = unmatched.iter().position(|other| other.name == test.name);
+        let end = found.map_or(&TestEnd::Skipped, |index| &unmatched.remove(index).end);
+        comparisons.push(match ends(&test.end, end, program) {
+            Comparison::Unknown(why) => Comparison::Unknown(format!("test {}: {why}", test.name)),
+            known => known,
+        });
+    }
+    comparisons.extend(unmatched.iter().map(|extra| Comparison::Different {
+        expected: Symptom::NotRun,
+        observed: Symptom::of_test(&extra.end),
+    }));
+    comparisons
+}
+
+fn ends(expected: &TestEnd, observed: &TestEnd, program: Option<&Program>) -> Comparison {
+    use TestEnd::{Crashed, Hung, OutOfFuel, Passed, Skipped, Trapped, Unequal};
+    let different =
+        |observed| Comparison::Different { expected: Symptom::of_test(expected), observed };
+    let by_line = |a: &Option<Line>, b: &Option<Line>, otherwise| match a.zip(*b) {
+        Some((a, b)) if a == b => Comparison::Same,
+        Some(_) => different(otherwise),
+        None => Comparison::Unknown(format!("the line of `{observed}` cannot be checked")),
+    };
+    match (expected, observed) {
+        (Skipped, Skipped) => Comparison::Unknown("no engine ran it".to_owned()),
+        (_, Skipped) => {
+            Comparison::Different { expected: Symptom::Runs, observed: Symptom::NotRun }
+        }
+        (OutOfFuel, _) | (_, OutOfFuel) => Comparison::Unknown("the model ran out of fuel".into()),
+        (Hung, Hung) => Comparison::Unknown("it ends on no engine".to_owned()),
+        (Crashed { cause: a, .. }, Crashed { cause: b, .. }) if a == b => Comparison::Same,
+        (Passed, Passed) => Comparison::Same,
+        (Unequal { left, right, line }, Unequal { left: l, right: r, line: other })
+            if left.same_value(l, program) && right.same_value(r, program) =>
+        {
+            by_line(line, other, Symptom::Value)
+        }
+        (Trapped { kinds, line }, Trapped { kinds: others, line: other })
+            if kinds.iter().any(|kind| others.contains(kind)) =>
+        {
+            // No rule says on which line a function fails to return.
+            if kinds == &[TrapKind::MissingReturn] {
+                return Comparison::Same;
+            }
+            by_line(line, other, Symptom::TrapElsewhere)
+        }
+        _ => different(Symptom::of_test(observed)),
+    }
+}

@@ -1,0 +1,131 @@
+//! What every engine offers.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use t27_lang::Fuel;
+
+use crate::case::Case;
+use crate::error::Error;
+use crate::outcome::Outcome;
+
+/// A way to run t27 modules. Several threads may run batches on one engine at once.
+pub trait Engine: Send + Sync {
+    /// What it is called in flags, findings and reports.
+    fn name(&self) -> EngineName;
+
+    /// Which classes its faults get.
+    fn role(&self) -> Role {
+        Role::Other
+    }
+
+    /// The outside programs that it runs.
+    fn tools(&self) -> Vec<ToolBuild>;
+
+    /// The number of cases in a batch beyond which a case gets little cheaper.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    /// Gives one outcome a case, in order. No outcome may depend on the other cases.
+    ///
+    /// What goes wrong with one case is that case's outcome. An error means that the engine
+    /// cannot run any case, or that the user asked to stop.
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error>;
+}
+
+/// The name of an engine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct EngineName(Cow<'static, str>);
+
+impl EngineName {
+    /// The evaluator of the written rules.
+    pub const MODEL: Self = Self(Cow::Borrowed("model"));
+    /// `t27c gen`, then `zig test`.
+    pub const REFERENCE: Self = Self(Cow::Borrowed("reference"));
+    /// The native back end.
+    pub const T27B: Self = Self(Cow::Borrowed("t27b"));
+
+    /// The name as it is written.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for EngineName {
+    fn from(name: &str) -> Self {
+        Self(Cow::Owned(name.to_owned()))
+    }
+}
+
+impl fmt::Display for EngineName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The part that an engine plays in a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Role {
+    /// It states the rules, and the others are judged against it.
+    Model,
+    /// Its faults are `REFERENCE_BUG` and `REFERENCE_REJECTED`.
+    Reference,
+    /// Its faults are `T27B_BUG` and `T27B_REJECTED`.
+    T27b,
+    /// Its faults are `ENGINE_BUG` and `ENGINE_REJECTED`.
+    Other,
+}
+
+/// Which build of an outside program an engine runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolBuild {
+    /// The program, such as `t27c`.
+    pub name: String,
+    /// Where it is.
+    pub path: PathBuf,
+    /// The version that it reports, if it has a way to.
+    pub version: Option<String>,
+    /// The BLAKE3 hash of its file, in hex.
+    pub hash: String,
+}
+
+/// What one test may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The CPU time after which a test counts as hung.
+    pub timeout: Duration,
+    /// The steps after which the model gives up.
+    pub fuel: Fuel,
+}
+
+impl Limits {
+    /// Compiled code needs far less than two seconds for all that the model's fuel allows.
+    pub const DEFAULT: Self = Self { timeout: Duration::from_secs(2), fuel: Fuel::DEFAULT };
+
+    /// These limits with another timeout.
+    #[must_use]
+    pub const fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// These limits with other fuel.
+    #[must_use]
+    pub const fn with_fuel(self, fuel: Fuel) -> Self {
+        Self { fuel, ..self }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

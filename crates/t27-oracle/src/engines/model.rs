@@ -1,0 +1,74 @@
+//! The model, as an engine.
+
+use std::collections::BTreeSet;
+
+use t27_lang::{Constructs, Ending, Gap, Rule};
+
+use crate::case::Case;
+use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::error::Error;
+use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
+
+/// The evaluator of the written rules. Every [`Oracle`](crate::Oracle) has it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Model;
+
+impl Engine for Model {
+    fn name(&self) -> EngineName {
+        EngineName::MODEL
+    }
+
+    fn role(&self) -> Role {
+        Role::Model
+    }
+
+    fn tools(&self) -> Vec<ToolBuild> {
+        Vec::new()
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        Ok(cases.iter().map(|case| Prediction::new(case, limits).outcome).collect())
+    }
+}
+
+/// The model's outcome, with what only the model knows.
+pub(crate) struct Prediction {
+    pub(crate) outcome: Outcome,
+    pub(crate) trap_rule: Option<Rule>,
+    /// One set a test.
+    pub(crate) gaps: Vec<BTreeSet<Gap>>,
+    pub(crate) executed: Constructs,
+}
+
+impl Prediction {
+    pub(crate) fn new(case: &Case, limits: Limits) -> Self {
+        let runs = case.program().map(|program| program.run(limits.fuel)).unwrap_or_default();
+        let tests = runs.iter().map(|run| TestOutcome::new(run.name.as_str(), end(&run.ending)));
+        Self {
+            outcome: match case.program() {
+                Ok(_) => Outcome::Ran(tests.collect()),
+                Err(error) => Outcome::Rejected { stage: Stage::MODEL, message: error.to_string() },
+            },
+            trap_rule: runs.iter().find_map(|run| match run.ending {
+                Ending::Trapped(trap) => Some(trap.rule),
+                _ => None,
+            }),
+            executed: runs.iter().map(|run| run.executed).collect(),
+            gaps: runs.into_iter().map(|run| run.gaps).collect(),
+        }
+    }
+}
+
+fn end(ending: &Ending) -> TestEnd {
+    match ending {
+        Ending::Passed => TestEnd::Passed,
+        Ending::Unequal { line, left, right } => TestEnd::Unequal {
+            left: left.to_string().as_str().into(),
+            right: right.to_string().as_str().into(),
+            line: Some(*line),
+        },
+        Ending::Trapped(trap) => TestEnd::Trapped { kinds: vec![trap.kind], line: Some(trap.line) },
+        // Whatever else the model reports, it has no result to hold an engine to.
+        _ => TestEnd::OutOfFuel,
+    }
+}

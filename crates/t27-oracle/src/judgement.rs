@@ -1,0 +1,246 @@
+//! From the engines' outcomes on a case to their verdicts and its class.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use t27_lang::{Constructs, ErrorKind, Gap, Program, Rule};
+
+use crate::case::Case;
+use crate::class::Class;
+use crate::compare::{self, Comparison};
+use crate::engine::{EngineName, Role};
+use crate::engines::Prediction;
+use crate::outcome::{Outcome, TestOutcome};
+use crate::signature::{Signature, Symptom};
+
+/// All that is known about a case. It displays as one line that starts with the class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The sum of the verdicts.
+    pub class: Class,
+    /// What the rules ask for, or why the model cannot read the module.
+    pub model: Outcome,
+    /// The rule that demands the model's first trap, if a test traps.
+    pub trap_rule: Option<Rule>,
+    /// What the tests touched that no rule covers.
+    pub gaps: BTreeSet<Gap>,
+    /// The constructs that the model executed.
+    pub executed: Constructs,
+    /// One for each engine that the case was meant for, in the oracle's order.
+    pub opinions: Vec<Opinion>,
+}
+
+/// One engine's part in a judgement.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Opinion {
+    /// The engine.
+    pub engine: EngineName,
+    /// What it did.
+    pub outcome: Outcome,
+    /// How that compares with the model or, where the model cannot read the module, with the
+    /// other engines.
+    pub verdict: Verdict,
+}
+
+/// How one engine did on one case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It did as expected in every test.
+    Agrees,
+    /// It did not.
+    Differs(Signature),
+    /// That is not known, for this cause.
+    Unjudged(String),
+}
+
+/// An engine's outcome, before it is judged.
+pub(crate) struct Answer {
+    pub(crate) engine: EngineName,
+    pub(crate) role: Role,
+    pub(crate) outcome: Outcome,
+}
+
+/// A case has the first of these classes that any of its engines has.
+const PRECEDENCE: &[Class] = &[
+    Class::Split,
+    Class::T27bBug,
+    Class::ReferenceBug,
+    Class::EngineBug,
+    Class::ReferenceRejected,
+    Class::T27bRejected,
+    Class::EngineRejected,
+    Class::SemanticsGap,
+    Class::Unjudged,
+    Class::Agree,
+];
+
+impl Judgement {
+    pub(crate) fn new(case: &Case, prediction: Prediction, answers: Vec<Answer>) -> Self {
+        let verdicts: Vec<Verdict> = match (case.program(), &prediction.outcome) {
+            (Ok(program), Outcome::Ran(expected)) => {
+                let judge = |answer| against_model(answer, expected, &prediction.gaps, program);
+                let mut verdicts: Vec<_> = answers.iter().map(judge).collect();
+                excuse_common_reading(&answers, &mut verdicts, program);
+                verdicts
+            }
+            (program, _) => {
+                let invalid = program.is_err_and(|error| error.kind() == ErrorKind::Invalid);
+                answers.iter().map(|answer| against_peers(answer, &answers, invalid)).collect()
+            }
+        };
+        let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
+        let class = match has(Class::T27bBug) && has(Class::ReferenceBug) {
+            true => Class::Split,
+            false => PRECEDENCE.iter().copied().find(|c| has(*c)).unwrap_or(Class::Unjudged),
+        };
+        let opinions = answers.into_iter().zip(verdicts);
+        Self {
+            class,
+            model: prediction.outcome,
+            trap_rule: prediction.trap_rule,
+            gaps: prediction.gaps.into_iter().flatten().collect(),
+            executed: prediction.executed,
+            opinions: opinions
+                .map(|(Answer { engine, outcome, .. }, verdict)| Opinion {
+                    engine,
+                    outcome,
+                    verdict,
+                })
+                .collect(),
+        }
+    }
+
+    /// The opinion of `engine`, if the case was meant for it.
+    pub fn opinion(&self, engine: &EngineName) -> Option<&Opinion> {
+        self.opinions.iter().find(|opinion| opinion.engine == *engine)
+    }
+
+    /// One signature for each engine that differs.
+    pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
+        self.opinions.iter().filter_map(|opinion| match &opinion.verdict {
+            Verdict::Differs(signature) => Some(signature),
+            _ => None,
+        })
+    }
+}
+
+impl Verdict {
+    /// The class that the case would have by this verdict alone.
+    pub fn class(&self) -> Class {
+        match self {
+            Self::Agrees => Class::Agree,
+            Self::Differs(signature) => signature.class,
+            Self::Unjudged(_) => Class::Unjudged,
+        }
+    }
+}
+
+impl Answer {
+    fn differs(&self, class: Class, expected: Symptom, observed: Symptom) -> Verdict {
+        Verdict::Differs(Signature { engine: self.engine.clone(), class, expected, observed })
+    }
+
+    /// The verdict on an engine that ran no test of a module that can be run.
+    fn did_not_run(&self) -> Verdict {
+        match Symptom::of_refusal(&self.outcome) {
+            Some(refusal) => self.differs(Class::rejection_by(self.role), Symptom::Runs, refusal),
+            None => Verdict::Unjudged(self.outcome.to_string()),
+        }
+    }
+
+    /// The gravest of the comparisons. `class` gives that of a difference in the nth test.
+    fn sum_up(&self, comparisons: Vec<Comparison>, class: impl Fn(usize) -> Class) -> Verdict {
+        let verdicts = comparisons.into_iter().enumerate().map(|(nth, test)| match test {
+            Comparison::Same => Verdict::Agrees,
+            Comparison::Unknown(cause) => Verdict::Unjudged(cause),
+            Comparison::Different { expected, observed } => {
+                self.differs(class(nth), expected, observed)
+            }
+        });
+        verdicts
+            .min_by_key(|verdict| PRECEDENCE.iter().position(|class| *class == verdict.class()))
+            .unwrap_or_else(|| Verdict::Unjudged("the module has no test".to_owned()))
+    }
+
+    fn tests(&self) -> Option<&[TestOutcome]> {
+        match &self.outcome {
+            Outcome::Ran(tests) => Some(tests),
+            _ => None,
+        }
+    }
+}
+
+fn against_model(
+    answer: &Answer,
+    expected: &[TestOutcome],
+    gaps: &[BTreeSet<Gap>],
+    program: &Program,
+) -> Verdict {
+    let Some(observed) = answer.tests() else { return answer.did_not_run() };
+    answer.sum_up(compare::tests(expected, observed, Some(program)), |nth| {
+        match gaps.get(nth).is_none_or(BTreeSet::is_empty) {
+            true => Class::bug_of(answer.role),
+            false => Class::SemanticsGap,
+        }
+    })
+}
+
+/// Where t27b and the reference do the same, the rules or the model are the likelier fault.
+fn excuse_common_reading(answers: &[Answer], verdicts: &mut [Verdict], program: &Program) {
+    let tests_of = |role| answers.iter().find(|answer| answer.role == role)?.tests();
+    let Some((reference, t27b)) = tests_of(Role::Reference).zip(tests_of(Role::T27b)) else {
+        return;
+    };
+    let comparisons = compare::tests(reference, t27b, Some(program));
+    let differ = comparisons.iter().any(|test| matches!(test, Comparison::Different { .. }));
+    let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
+    if differ || !has(Class::ReferenceBug) || !has(Class::T27bBug) {
+        return;
+    }
+    for verdict in verdicts {
+        if let Verdict::Differs(signature) = verdict
+            && matches!(signature.class, Class::ReferenceBug | Class::T27bBug)
+        {
+            signature.class = Class::SemanticsGap;
+        }
+    }
+}
+
+/// Without the model nobody can be blamed for a difference, but it is still one.
+fn against_peers(answer: &Answer, all: &[Answer], invalid: bool) -> Verdict {
+    let others = all.iter().filter(|other| other.engine != answer.engine);
+    let peers: Vec<_> = others.filter_map(Answer::tests).collect();
+    match answer.tests() {
+        _ if peers.is_empty() => Verdict::Unjudged("no other engine ran the module".to_owned()),
+        None if invalid => Verdict::Unjudged("the module is not valid".to_owned()),
+        None => answer.did_not_run(),
+        Some(observed) => {
+            let comparisons = peers.iter().flat_map(|peer| compare::tests(peer, observed, None));
+            answer.sum_up(comparisons.collect(), |_| Class::Split)
+        }
+    }
+}
+
+impl fmt::Display for Judgement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}: {}", self.class, EngineName::MODEL, self.model)?;
+        self.gaps.iter().try_for_each(|gap| write!(f, " (gap: {gap})"))?;
+        self.opinions.iter().try_for_each(|opinion| write!(f, " | {opinion}"))
+    }
+}
+
+impl fmt::Display for Opinion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.engine, self.outcome)?;
+        match (&self.verdict, &self.outcome) {
+            (Verdict::Unjudged(_), Outcome::Failed(_)) => Ok(()),
+            (Verdict::Unjudged(cause), _) => write!(f, " ({cause})"),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The values of a failed `assert_eq`, which each engine prints in its own way.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use t27_lang::Program;
+use t27_lang::ast::Item;
+
+/// A value, as an engine printed it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Printed(String);
+
+enum Reading<'a> {
+    Int(i128),
+    Float(f64),
+    Word(&'a str),
+}
+
+impl Printed {
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether both texts stand for one value. The program's enums give the variants' numbers.
+    pub(crate) fn same_value(&self, other: &Self, program: Option<&Program>) -> bool {
+        match (self.read(), other.read()) {
+            (Reading::Int(a), Reading::Int(b)) => a == b,
+            (Reading::Word(a), Reading::Word(b)) => a == b,
+            // No engine prints the bits of a NaN.
+            (Reading::Float(a), Reading::Float(b)) if a.is_nan() => b.is_nan(),
+            (Reading::Float(a), Reading::Float(b)) => a.to_bits() == b.to_bits(),
+            // A whole float may be printed without a point, and padded with zeros.
+            (Reading::Float(a), Reading::Int(b)) | (Reading::Int(b), Reading::Float(a)) => {
+                a.to_bits() == (b as f64).to_bits()
+            }
+            (Reading::Word(word), Reading::Int(tag)) | (Reading::Int(tag), Reading::Word(word)) => {
+                program.is_some_and(|program| has_tag(program, word, tag))
+            }
+            (Reading::Word(_), Reading::Float(_)) | (Reading::Float(_), Reading::Word(_)) => false,
+        }
+    }
+
+    fn read(&self) -> Reading<'_> {
+        match self.0.as_str() {
+            "false" => Reading::Int(0),
+            "true" => Reading::Int(1),
+            "-0" => Reading::Float(-0.0),
+            text => (text.parse().map(Reading::Int))
+                .or_else(|_| text.parse().map(Reading::Float))
+                .unwrap_or_else(|_| Reading::Word(variant(text))),
+        }
+    }
+}
+
+/// `b` for each of `.b`, `E.b` and `E::b`. Any other text stays whole.
+fn variant(text: &str) -> &str {
+    let is_path = text.chars().all(|c| c.is_alphanumeric() || "_.:".contains(c));
+    text.rsplit(['.', ':']).next().filter(|_| is_path).unwrap_or(text)
+}
+
+fn has_tag(program: &Program, variant: &str, tag: i128) -> bool {
+    program.module().items.iter().any(|item| match (item, usize::try_from(tag)) {
+        (Item::Enum(declared), Ok(tag)) => {
+            declared.variants.get(tag).is_some_and(|name| name.as_str() == variant)
+        }
+        _ => false,
+    })
+}
+
+impl From<&str> for Printed {
+    fn from(text: &str) -> Self {
+        Self(text.trim().to_owned())
+    }
+}
+
+impl fmt::Display for Printed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_compare_across_print_formats() {
+        let program = Program::parse("module M; pub const E = enum(u8) { a, b };").unwrap();
+        for (a, b, same) in [
+            ("-7", "-7", true),
+            ("-1", "18446744073709551615", false),
+            ("18446744073709551615", "18446744073709551614", false),
+            ("true", "1", true),
+            ("true", "false", false),
+            ("4.0", "4", true),
+            ("1e300", &format!("1{}", "0".repeat(300)), true),
+            ("1.2345678901234567e19", "12345678901234567000", true),
+            ("0.1", "0.10000000000000002", false),
+            ("-0.0", "-0", true),
+            ("-0.0", "0", false),
+            ("NaN", "-nan", true),
+            ("NaN", "inf", false),
+            (".b", "E::b", true),
+            (".b", "1", true),
+            (".b", "0", false),
+            (".a", ".b", false),
+            ("{ 1.5, 2.5 }", "{ 9.5, 2.5 }", false),
+        ] {
+            let (a, b) = (Printed::from(a), Printed::from(b));
+            assert_eq!(a.same_value(&b, Some(&program)), same, "{a} and {b}");
+            assert_eq!(b.same_value(&a, Some(&program)), same, "{b} and {a}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Telling an engine that is broken from one that has a defect.
+
+use crate::case::Case;
+use crate::engine::{Engine, Limits};
+use crate::error::Error;
+use crate::outcome::{Outcome, TestEnd};
+
+/// It has no operator and no trap: a defect in one of those is a finding, not a broken tool.
+pub(crate) const TRIVIAL: &str = "\
+module M;
+fn run() -> u64 {
+    return 7;
+}
+test holds {
+    assert_eq(run(), 7);
+}
+test fails {
+    assert_eq(run(), 8);
+}
+";
+
+pub(crate) fn run(engine: &dyn Engine) -> Result<(), Error> {
+    let outcomes = engine.run(&[&Case::new(TRIVIAL)], Limits::DEFAULT)?;
+    let cause = match outcomes.as_slice() {
+        [outcome] if is_right(outcome) => return Ok(()),
+        [outcome @ Outcome::Ran(_)] => {
+            format!("one test should pass and one give 7 != 8, but the outcome is: {outcome}")
+        }
+        [outcome] => outcome.to_string(),
+        _ => format!("it gave {} outcomes for one case", outcomes.len()),
+    };
+    Err(Error::Broken { engine: engine.name(), cause })
+}
+
+fn is_right(outcome: &Outcome) -> bool {
+    let Outcome::Ran(tests) = outcome else { return false };
+    let end = |name| tests.iter().find(|test| test.name == name).map(|test| &test.end);
+    end("holds") == Some(&TestEnd::Passed)
+        && matches!(end("fails"), Some(TestEnd::Unequal { left, right, .. })
+            if (left.as_str(), right.as_str()) == ("7", "8"))
+}
