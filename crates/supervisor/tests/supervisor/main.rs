@@ -1,0 +1,7 @@
+//! The supervisor against real processes.
+
+mod jobs;
+mod limits;
+mod scratch;
+mod signals;
+mod support;

@@ -1,0 +1,138 @@
+//! Installs that fail, are cut short, or meet each other. Scripts stand in for the package
+//! managers, so that no test needs the network.
+
+use std::fs;
+use std::time::Duration;
+
+use supervisor::{Exit, Job};
+use toolbox::{Error, Tool, Toolbox};
+
+use crate::support::{Machine, assert_says};
+
+/// A cargo that counts its calls, puts the real t27c under `--root`, and then does `then`.
+fn cargo(machine: &Machine, then: &str) {
+    let _ = fs::remove_file(machine.path("bin/real"));
+    machine.link("bin/real", Tool::T27c);
+    let installs = r#"
+        echo "$*" >> "$0.calls"
+        while [ "$1" != --root ]; do shift; done
+        program="$2/bin/t27c"
+        mkdir -p "$2/bin" && cp -P "${0%/*}/real" "$program""#;
+    machine.script("bin/cargo", &format!("{installs}\n{then}"));
+}
+
+fn calls(machine: &Machine) -> Vec<String> {
+    let calls = fs::read_to_string(machine.path("bin/cargo.calls")).unwrap_or_default();
+    calls.lines().map(String::from).collect()
+}
+
+/// What the tool folder holds, apart from its lock files.
+fn contents(machine: &Machine) -> Vec<String> {
+    let entries = fs::read_dir(machine.path("tools")).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = names.filter(|name| !name.ends_with(".lock")).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn two_installs_at_once_fetch_once() {
+    let machine = Machine::new();
+    cargo(&machine, "sleep 0.5");
+    let install = || machine.toolbox().ensure(Tool::T27c).unwrap();
+    let (first, second) = std::thread::scope(|scope| {
+        let first = scope.spawn(install);
+        (install(), first.join().unwrap())
+    });
+    assert_eq!(first.path(), second.path());
+    assert_eq!(contents(&machine), ["t27c-0.5.2"]);
+    assert_eq!(calls(&machine).len(), 1);
+    assert!(calls(&machine)[0].starts_with("install --locked t27c --version 0.5.2 --root "));
+}
+
+#[test]
+fn ensure_installs_nothing_that_the_search_path_has() {
+    let machine = Machine::new();
+    let on_path = machine.link("bin/t27c", Tool::T27c);
+    assert_eq!(machine.toolbox().ensure(Tool::T27c).unwrap().path(), on_path);
+    assert!(!machine.path("tools").exists());
+}
+
+#[test]
+fn a_failed_install_leaves_nothing() {
+    let machine = Machine::new();
+    for (then, cause) in [
+        ("exit 101", "`cargo install` exited with code 101"),
+        (r#"rm "$program""#, "the installer succeeded, but `bin/t27c` does not exist"),
+    ] {
+        cargo(&machine, then);
+        assert_says(machine.toolbox().install(Tool::T27c), &["cannot install t27c 0.5.2", cause]);
+        assert_eq!(contents(&machine), [""; 0]);
+    }
+}
+
+#[test]
+fn a_damaged_install_is_replaced() {
+    let machine = Machine::new();
+    machine.executable("tools/t27c-0.5.2/bin/t27c", "\x7fELF, cut short");
+    cargo(&machine, "");
+    machine.toolbox().ensure(Tool::T27c).unwrap();
+    assert_eq!(machine.toolbox().find(Tool::T27c, None).unwrap().version(), "0.5.2");
+    assert_eq!(contents(&machine), ["t27c-0.5.2"]);
+}
+
+#[test]
+fn another_version_lies_beside_the_pin() {
+    let machine = Machine::new();
+    let toolbox = machine.toolbox();
+    cargo(&machine, "");
+    let pinned = toolbox.install(Tool::T27c).unwrap();
+    assert_says(toolbox.install_version(Tool::T27c, "0.4.0"), &["is version 0.5.2, not 0.4.0"]);
+    assert_says(toolbox.install_version(Tool::T27c, "0.4/../x"), &["not a version"]);
+
+    machine.script("bin/old", "echo t27c 0.4.0");
+    cargo(&machine, r#"mv "${0%/*}/old" "$program""#);
+    assert_eq!(toolbox.install_version(Tool::T27c, "0.4.0").unwrap().version(), "0.4.0");
+    assert_eq!(contents(&machine), ["t27c-0.4.0", "t27c-0.5.2"]);
+    assert_eq!(toolbox.find(Tool::T27c, None).unwrap().path(), pinned.path());
+}
+
+#[test]
+fn a_missing_installer_or_an_unusable_folder_is_named() {
+    let machine = Machine::new();
+    assert_says(machine.toolbox().install(Tool::T27c), &["`cargo` is not on PATH", "rustup"]);
+    assert_says(machine.toolbox().install(Tool::Zig), &["`python3` is not on PATH"]);
+    machine.script("bin/python3", "echo No module named $2 >&2; exit 1");
+    assert_says(machine.toolbox().install(Tool::Zig), &["has no pip", "python3-pip"]);
+
+    let toolbox = Toolbox::new("/dev/null/tools", []).unwrap();
+    assert_says(toolbox.install(Tool::Zig), &["cannot create the tool folder `/dev/null/tools`"]);
+}
+
+#[test]
+fn an_install_that_was_cut_short_is_never_taken_for_a_finished_one() {
+    // Signals concern a whole process, so the test runs itself again to receive them.
+    const INSTALLERS: &str = "TOOLBOX_TEST_INSTALLERS";
+    if let Some(installers) = std::env::var_os(INSTALLERS) {
+        supervisor::handle_interrupts().unwrap();
+        let toolbox = Toolbox::new(Toolbox::from_env().unwrap().folder(), [installers.into()]);
+        let result = toolbox.unwrap().install(Tool::T27c);
+        return assert!(matches!(result, Err(Error::Interrupted)), "{result:?}");
+    }
+    for (signal, exit, left) in [("INT", Exit::Code(0), 0), ("KILL", Exit::Signal(9), 1)] {
+        let machine = Machine::new();
+        cargo(&machine, &format!("sleep 0.2; kill -s {signal} $PPID; sleep 600"));
+        let rerun = Job::new(std::env::current_exe().unwrap())
+            .args(["--exact", std::thread::current().name().unwrap()])
+            .env(INSTALLERS, machine.path("bin"))
+            .env("MACROONZ_TOOLS", machine.path("tools"))
+            .deadline(Duration::from_secs(120));
+        assert_eq!(rerun.run().unwrap().exit, exit);
+        assert_eq!((calls(&machine).len(), contents(&machine).len()), (1, left));
+        assert_says(machine.toolbox().find(Tool::T27c, None), &["is not in"]);
+
+        cargo(&machine, "");
+        machine.toolbox().ensure(Tool::T27c).unwrap();
+        assert_eq!(contents(&machine), ["t27c-0.5.2"]);
+    }
+}
