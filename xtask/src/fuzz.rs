@@ -1,0 +1,30 @@
+//! `cargo xtask fuzz [FLAGS]`: `macroonz t27 fuzz`, with this repository's fixtures.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use supervisor::Job;
+use toolbox::{Tool, Toolbox};
+
+use crate::workspace;
+
+pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
+    if !has(flags, "--help") && !has(flags, "-h") {
+        for tool in [Tool::Zig, Tool::T27c] {
+            if !has(flags, &format!("--{tool}")) {
+                Toolbox::from_env()?.ensure(tool)?;
+            }
+        }
+    }
+    let mut job = Job::new(workspace::build("macroonz-cli", "macroonz")?).args(["t27", "fuzz"]);
+    if !has(flags, "--fixtures") {
+        job = job.arg("--fixtures").arg(workspace::root().join("fixtures").join("t27"));
+    }
+    workspace::hand_over(job.args(flags))
+}
+
+/// Whether the user gave `--name` or `--name=VALUE`.
+fn has(flags: &[OsString], name: &str) -> bool {
+    flags.iter().any(|flag| flag.to_string_lossy().split('=').next() == Some(name))
+}

@@ -1,0 +1,53 @@
+//! This repository's recipes, run as `cargo xtask RECIPE`.
+//!
+//! A recipe installs the tools that it needs and calls the programs. It holds no product logic.
+//! Exit 1 means that a check found something wrong, and exit 2 that it could not check.
+
+mod fuzz;
+mod test;
+mod workspace;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "\
+Usage: cargo xtask RECIPE
+
+Recipes:
+  fuzz [FLAGS]  Run `macroonz t27 fuzz` with this repository's fixtures
+  test          Check formatting, lints, tests and documentation
+
+Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.";
+
+const COULD_NOT_CHECK: u8 = 2;
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    run(&args).unwrap_or_else(|error| {
+        say(&format!("error: {error:#}"));
+        ExitCode::from(COULD_NOT_CHECK)
+    })
+}
+
+fn run(args: &[OsString]) -> Result<ExitCode> {
+    supervisor::handle_interrupts()?;
+    let Some((recipe, flags)) = args.split_first() else { bail!("name a recipe\n\n{USAGE}") };
+    match (recipe.to_str(), flags) {
+        (Some("fuzz"), _) => fuzz::run(flags),
+        (Some("test"), []) => test::run(),
+        (Some("test"), _) => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),
+        (Some("help" | "--help" | "-h"), _) => {
+            writeln!(io::stdout(), "{USAGE}")?;
+            Ok(ExitCode::SUCCESS)
+        }
+        _ => bail!("there is no recipe `{}`\n\n{USAGE}", recipe.display()),
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic once the terminal has gone.
+fn say(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
