@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use t27_lang::Fuel;
+use toolbox::Found;
 
 use crate::case::Case;
 use crate::error::Error;
@@ -91,10 +92,22 @@ pub struct ToolBuild {
     pub name: String,
     /// Where it is.
     pub path: PathBuf,
-    /// The version that it reports, if it has a way to.
-    pub version: Option<String>,
+    /// The version that it reports, or `unknown`.
+    pub version: String,
     /// The BLAKE3 hash of its file, in hex.
     pub hash: String,
+}
+
+impl ToolBuild {
+    /// The program `name`, as the toolbox found it.
+    pub fn new(name: &str, found: &Found) -> Result<Self, Error> {
+        Ok(Self {
+            name: name.to_owned(),
+            path: found.path().to_owned(),
+            version: found.version().to_owned(),
+            hash: found.hash()?.to_owned(),
+        })
+    }
 }
 
 /// What one test may use.

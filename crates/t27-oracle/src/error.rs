@@ -1,7 +1,7 @@
 //! Why a batch could not be judged at all.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::engine::EngineName;
 
@@ -23,6 +23,15 @@ pub enum Error {
     /// Two engines of one oracle have the same name.
     #[error("two engines are called `{0}`")]
     DuplicateEngine(EngineName),
+    /// A runner command has an open quote.
+    #[error("cannot split the runner command `{0}` into words")]
+    Runner(String),
+    /// A tool is missing, or will not do.
+    #[error(transparent)]
+    Tool(toolbox::Error),
+    /// A program could not be started or watched.
+    #[error(transparent)]
+    Process(supervisor::Error),
     /// A file could not be read or written.
     #[error("cannot use {}: {cause}", path.display())]
     File {
@@ -31,4 +40,28 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause }
+    }
+}
+
+impl From<supervisor::Error> for Error {
+    fn from(error: supervisor::Error) -> Self {
+        match error {
+            supervisor::Error::Interrupted => Self::Interrupted,
+            other => Self::Process(other),
+        }
+    }
+}
+
+impl From<toolbox::Error> for Error {
+    fn from(error: toolbox::Error) -> Self {
+        match error {
+            toolbox::Error::Interrupted => Self::Interrupted,
+            other => Self::Tool(other),
+        }
+    }
 }

@@ -1,4 +1,29 @@
 //! Runs t27 modules on several engines, and says where they disagree and whose fault that is.
+//!
+//! This crate owns the [`Engine`]s, their [`Outcome`]s, and the [`Oracle`] that holds each against
+//! the model and gives a case its [`Class`]. `docs/t27-engines.md` is its manual.
+//!
+//! It makes no programs and reduces none, starts no threads, installs no tool, and keeps no
+//! findings.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use t27_oracle::{Case, Class, Engine, Limits, Oracle, Reference};
+//!
+//! let reference = Reference::new(&toolbox::Toolbox::from_env()?, None, None)?;
+//! let oracle = Oracle::new([Arc::new(reference) as Arc<dyn Engine>])?;
+//! oracle.self_check()?;
+//!
+//! let case = Case::new(
+//!     "module M;
+//!      fn f(a: i32, b: i32) -> i32 { return -(a + b); }
+//!      test t { assert_eq(f(3, 4), -7); }",
+//! );
+//! let judgement = &oracle.judge(&[case], Limits::DEFAULT)?[0];
+//! assert_eq!(judgement.class, Class::ReferenceBug);
+//! assert_eq!(judgement.opinions[0].to_string(), "reference: 1 != -7 at line 3");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod case;
 mod class;
@@ -10,13 +35,17 @@ mod judgement;
 mod oracle;
 mod outcome;
 mod printed;
+mod process;
 mod self_check;
 mod signature;
+mod sites;
+mod t27c;
+mod zig;
 
 pub use case::Case;
 pub use class::Class;
 pub use engine::{Engine, EngineName, Limits, Role, ToolBuild};
-pub use engines::Model;
+pub use engines::{Model, Reference, T27b};
 pub use error::Error;
 pub use judgement::{Judgement, Opinion, Verdict};
 pub use oracle::Oracle;

@@ -1,0 +1,153 @@
+//! The reference: `t27c gen`, then `zig test`.
+
+use std::cell::LazyCell;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use supervisor::Scratch;
+use toolbox::Toolbox;
+
+use crate::case::Case;
+use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::error::Error;
+use crate::outcome::{Outcome, TestOutcome};
+use crate::self_check;
+use crate::sites::Outline;
+use crate::t27c::T27c;
+use crate::zig::{Run, Stop, Zig};
+
+/// A compilation costs about as much as 25 cases before the first, so this leaves 5% to gain.
+const BATCH_SIZE: usize = 500;
+
+/// t27c's Zig, compiled unchanged in Debug mode, many cases to one compilation.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    t27c: T27c,
+    zig: Zig,
+    plain: bool,
+    /// Whether it has run a test yet. Until then, a batch of failures may be a broken t27c.
+    proven: Arc<AtomicBool>,
+}
+
+impl Reference {
+    /// The reference on the t27c and the zig at these paths, or else on the pinned ones.
+    ///
+    /// What zig can keep between runs goes to `zig-cache` in the tool folder. That does not grow
+    /// with the number of cases.
+    pub fn new(toolbox: &Toolbox, t27c: Option<&Path>, zig: Option<&Path>) -> Result<Self, Error> {
+        Ok(Self {
+            t27c: T27c::find(toolbox, t27c, EngineName::REFERENCE, "gen")?,
+            zig: Zig::find(toolbox, zig, EngineName::REFERENCE)?,
+            plain: false,
+            proven: Arc::default(),
+        })
+    }
+
+    /// The same engine under another name, with the role [`Role::Other`]: a baseline build, say.
+    #[must_use]
+    pub fn named(mut self, name: EngineName) -> Self {
+        self.t27c.engine = name.clone();
+        self.zig.engine = name;
+        self
+    }
+
+    /// The same engine, but with one plain `zig test` a case, on zig's own library and test runner.
+    /// It takes a hundred times the CPU. Use it to confirm a finding.
+    #[must_use]
+    pub fn plain(&self) -> Self {
+        Self { plain: true, ..self.clone() }
+    }
+
+    fn compile_and_run(
+        &self,
+        files: &[&str],
+        folder: &Path,
+        limits: Limits,
+    ) -> Result<Vec<Run>, Error> {
+        if !self.plain {
+            return self.zig.run_batch(files, folder, limits);
+        }
+        files.iter().map(|text| self.zig.run_plain(text, Scratch::new()?.path(), limits)).collect()
+    }
+
+    /// The t27 outcome of the tests that ran from `zig`. A twin is made only if a line is needed.
+    fn outcome(
+        &self,
+        case: &Case,
+        zig: &str,
+        stops: Vec<(String, Stop)>,
+        twin: &Path,
+        limits: Limits,
+    ) -> Result<Outcome, Error> {
+        let outline = LazyCell::new(|| Outline::new(case.source()));
+        let mut sites = None;
+        let mut tests = Vec::new();
+        for (name, stop) in stops {
+            let mut line = stop.unequal().and_then(|_| outline.only_assert_eq());
+            if line.is_none()
+                && let Some(site) = stop.site(zig)
+            {
+                let sites = match &mut sites {
+                    Some(sites) => sites,
+                    none => none.insert(self.t27c.sites(&outline, zig, twin, limits)?),
+                };
+                line = sites.line(site);
+            }
+            tests.push(TestOutcome::new(name, stop.end(zig, line)));
+        }
+        Ok(Outcome::Ran(tests))
+    }
+
+    /// Keeps a t27c that prints rubbish for everything from giving a finding for each case.
+    fn check_proven(&self, outcomes: &[Outcome]) -> Result<(), Error> {
+        let ran = |outcome: &Outcome| matches!(outcome, Outcome::Ran(tests) if !tests.is_empty());
+        if !outcomes.iter().any(ran) && !self.proven.load(Ordering::Relaxed) {
+            self_check::run(&Self { proven: Arc::new(true.into()), ..self.clone() })?;
+        }
+        self.proven.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+}
+
+impl Engine for Reference {
+    fn name(&self) -> EngineName {
+        self.t27c.engine.clone()
+    }
+
+    fn role(&self) -> Role {
+        if self.t27c.engine == EngineName::REFERENCE { Role::Reference } else { Role::Other }
+    }
+
+    fn tools(&self) -> Vec<ToolBuild> {
+        vec![self.t27c.tool.clone(), self.zig.tool.clone()]
+    }
+
+    fn batch_size(&self) -> usize {
+        if self.plain { 1 } else { BATCH_SIZE }
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let scratch = Scratch::new()?;
+        let file = |kind: &str, index: usize| scratch.path().join(format!("{kind}{index}.t27"));
+        let mut translated = Vec::new();
+        for (index, case) in cases.iter().enumerate() {
+            translated.push(self.t27c.translate(case.source(), &file("case", index), limits)?);
+        }
+        let files: Vec<&str> = translated.iter().flatten().map(String::as_str).collect();
+        let mut runs = self.compile_and_run(&files, scratch.path(), limits)?.into_iter();
+
+        let mut outcomes = Vec::new();
+        for (index, (case, zig)) in cases.iter().zip(translated).enumerate() {
+            let ran = zig.and_then(|zig| Ok((zig, runs.next().expect("each file has a run")?)));
+            outcomes.push(match ran {
+                Ok((zig, stops)) => {
+                    self.outcome(case, &zig, stops, &file("twin", index), limits)?
+                }
+                Err(outcome) => outcome,
+            });
+        }
+        self.check_proven(&outcomes)?;
+        Ok(outcomes)
+    }
+}

@@ -1,0 +1,191 @@
+//! t27b, or any program that takes its command line and prints its report.
+
+mod report;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use supervisor::{Exit, Finished, Job, Scratch};
+use toolbox::Toolbox;
+
+use crate::case::Case;
+use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::error::Error;
+use crate::outcome::{Crash, Outcome, TestEnd, TestOutcome};
+use crate::process::{self, Attempt};
+use crate::sites::Outline;
+use report::Report;
+
+/// For starting an emulator and compiling the module, which no test's timeout should pay for.
+const START_CPU: Duration = Duration::from_secs(1);
+
+/// The exit codes that t27b documents.
+mod code {
+    pub(super) const PASSED: i32 = 0;
+    pub(super) const FAILED: i32 = 1;
+    pub(super) const UNSUPPORTED: i32 = 2;
+    pub(super) const INVALID: i32 = 3;
+    pub(super) const MISMATCH: i32 = 4;
+    pub(super) const LIMIT: i32 = 5;
+    /// Not documented: how any Rust program exits when it panics.
+    pub(super) const PANIC: i32 = 101;
+    /// A runner that is a shell script adds this to the signal that ended t27b.
+    pub(super) const SIGNALLED: i32 = 128;
+    /// The highest signal that is not a real-time one.
+    pub(super) const LAST_SIGNAL: i32 = 31;
+}
+
+/// The native back end, run as `[RUNNER] t27b test FILE` once a case.
+#[derive(Clone, Debug)]
+pub struct T27b {
+    name: EngineName,
+    tool: ToolBuild,
+    runner: Vec<OsString>,
+    check: bool,
+}
+
+impl T27b {
+    /// The t27b at `path`.
+    ///
+    /// `runner` is a command that starts it, such as `qemu-aarch64 -L DIR`. That is split into
+    /// words as a shell would, but no shell runs it and nothing is expanded.
+    pub fn new(toolbox: &Toolbox, path: &Path, runner: Option<&str>) -> Result<Self, Error> {
+        let words = |command: &str| shlex::split(command).ok_or(Error::Runner(command.to_owned()));
+        let runner: Vec<OsString> =
+            words(runner.unwrap_or_default())?.into_iter().map(OsString::from).collect();
+        let tool = ToolBuild::new("t27b", &toolbox.identify(path, &runner)?)?;
+        Ok(Self { name: EngineName::T27B, tool, runner, check: false })
+    }
+
+    /// Passes `--check`, so that t27b also holds its JIT against its interpreter. A difference is
+    /// a crash of that test.
+    #[must_use]
+    pub fn with_check(self) -> Self {
+        Self { check: true, ..self }
+    }
+
+    /// The same engine under another name, with the role [`Role::Other`].
+    #[must_use]
+    pub fn named(mut self, name: EngineName) -> Self {
+        self.tool.name = name.to_string();
+        Self { name, ..self }
+    }
+
+    fn run_case(&self, case: &Case, file: &Path, limits: Limits) -> Result<Outcome, Error> {
+        let outline = Outline::new(case.source());
+        let tests = u32::try_from(outline.tests().len()).unwrap_or(u32::MAX);
+        let cpu = limits.timeout.saturating_mul(tests).saturating_add(START_CPU);
+        let run = |source: &str, flag: Option<&str>| {
+            process::write(file, source)?;
+            Ok(process::limited(self.job().arg("test").arg(file).args(flag), cpu).run()?)
+        };
+        let test = |source: &str| run(source, self.check.then_some("--check"));
+        let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));
+        let ended = match process::attempt(&self.name, case.source(), test, fault)? {
+            Attempt::Ended(ended) => ended,
+            Attempt::Erratic(cause) => return Ok(Outcome::Failed(cause)),
+            Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
+        };
+        Ok(match ended.exit {
+            Exit::Code(code @ (code::PASSED | code::FAILED | code::MISMATCH)) => {
+                self.reported(code, &ended, file)
+            }
+            Exit::Code(code::UNSUPPORTED) => {
+                let all = report::blockers(&run(case.source(), Some("--blockers"))?);
+                match [all, report::blockers(&ended)].into_iter().find(|found| !found.is_empty()) {
+                    Some(blockers) => Outcome::Unsupported(blockers),
+                    // Shells and argument parsers exit with 2 as well.
+                    None => Outcome::Failed(self.describe(&ended, file)),
+                }
+            }
+            Exit::Code(code::INVALID | code::LIMIT) => self.rejected(&ended, file),
+            _ => Outcome::Failed(self.describe(&ended, file)),
+        })
+    }
+
+    fn job(&self) -> Job {
+        match self.runner.split_first() {
+            Some((runner, args)) => Job::new(runner).args(args).arg(&self.tool.path),
+            None => Job::new(&self.tool.path),
+        }
+    }
+
+    /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
+    fn reported(&self, code: i32, ended: &Finished, file: &Path) -> Outcome {
+        let report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
+        let failed = report.tests.iter().any(|test| test.end != TestEnd::Passed);
+        let flaw = match (report.mismatch, report.total) {
+            (true, _) => return Outcome::Ran(report.tests),
+            _ if code == code::MISMATCH => "names no mismatch",
+            (_, None) => "has no summary",
+            (_, Some(total)) if total != report.tests.len() => "does not list every test",
+            _ if failed != (code == code::FAILED) => "contradicts that",
+            _ => return Outcome::Ran(report.tests),
+        };
+        Outcome::Failed(format!("{}, and its report {flaw}", self.describe(ended, file)))
+    }
+
+    /// The first test that was not reported is the one that crashed or hung.
+    fn died(&self, failed: &Finished, names: &[&str], file: &Path) -> Outcome {
+        let mut tests = Report::parse(&String::from_utf8_lossy(&failed.stdout)).tests;
+        let unreported = names.iter().find(|name| tests.iter().all(|test| test.name != **name));
+        let Some((name, end)) = unreported.or(names.last()).zip(death(failed)) else {
+            return self.rejected(failed, file);
+        };
+        tests.retain(|test| test.name != *name);
+        tests.push(TestOutcome::new(*name, end));
+        Outcome::Ran(tests)
+    }
+
+    fn rejected(&self, ended: &Finished, file: &Path) -> Outcome {
+        let message = process::first_message(&process::stderr(ended, file));
+        let message = message.unwrap_or_else(|| self.describe(ended, file));
+        Outcome::Rejected { stage: self.name.as_str().into(), message }
+    }
+
+    fn describe(&self, ended: &Finished, file: &Path) -> String {
+        process::describe(self.name.as_str(), ended).replace(&*file.to_string_lossy(), "case.t27")
+    }
+}
+
+/// How the running test ended, if the program did not end by itself.
+fn death(ended: &Finished) -> Option<TestEnd> {
+    let cause = match ended.exit {
+        _ if process::hung(ended) => return Some(TestEnd::Hung),
+        Exit::Signal(number) => Crash::Signal(number),
+        Exit::Code(code) if (1..=code::LAST_SIGNAL).contains(&(code - code::SIGNALLED)) => {
+            Crash::Signal(code - code::SIGNALLED)
+        }
+        Exit::Code(code::PANIC) => Crash::Message(
+            process::first_message(&String::from_utf8_lossy(&ended.stderr)).unwrap_or_default(),
+        ),
+        Exit::Code(_) => return None,
+        limit => Crash::Message(limit.to_string()),
+    };
+    Some(TestEnd::Crashed { cause, line: None })
+}
+
+impl Engine for T27b {
+    fn name(&self) -> EngineName {
+        self.name.clone()
+    }
+
+    fn role(&self) -> Role {
+        if self.name == EngineName::T27B { Role::T27b } else { Role::Other }
+    }
+
+    fn tools(&self) -> Vec<ToolBuild> {
+        vec![self.tool.clone()]
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let scratch = Scratch::new()?;
+        let file = |index| scratch.path().join(format!("case{index}.t27"));
+        cases
+            .iter()
+            .enumerate()
+            .map(|(index, case)| self.run_case(case, &file(index), limits))
+            .collect()
+    }
+}

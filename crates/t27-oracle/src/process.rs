@@ -1,0 +1,104 @@
+//! Running an engine's own program, and deciding whose fault it is when that dies or hangs.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use supervisor::{Exit, Finished, Job};
+
+use crate::engine::EngineName;
+use crate::error::Error;
+use crate::self_check::TRIVIAL;
+
+/// No compiler needs this much for one module; one that runs away must not take the machine.
+const MEMORY_LIMIT: u64 = 4 << 30;
+/// A thousand times what a compiler prints for a generated case.
+const OUTPUT_LIMIT: usize = 16 << 20;
+/// A program that sleeps uses no CPU, so it needs a deadline too. A busy machine may give it a
+/// third of a core.
+const WALL_PER_CPU: u32 = 3;
+/// Longer than any compiler's message, and short enough for a line of a report.
+const MESSAGE_CHARS: usize = 300;
+
+/// `job` under the limits for work on one module.
+pub(crate) fn limited(job: Job, cpu: Duration) -> Job {
+    job.cpu_limit(cpu)
+        .deadline(cpu.saturating_mul(WALL_PER_CPU))
+        .memory_limit(MEMORY_LIMIT)
+        .output_limit(OUTPUT_LIMIT)
+        // A backtrace costs a tenth of a second, and is never read.
+        .env("RUST_BACKTRACE", "0")
+}
+
+/// What a program does with a module, once chance and a broken program are ruled out.
+pub(crate) enum Attempt {
+    /// It ended by itself, in one of the ways that it documents.
+    Ended(Finished),
+    /// It died or hung twice, and in between it worked on a trivial module.
+    Failed(Finished),
+    /// It died once and not again, or was killed from outside.
+    Erratic(String),
+}
+
+/// Calls `run` on `source`. `fault` says what is wrong with an end, if anything is.
+pub(crate) fn attempt(
+    engine: &EngineName,
+    source: &str,
+    run: impl Fn(&str) -> Result<Finished, Error>,
+    fault: impl Fn(&Finished) -> Option<String>,
+) -> Result<Attempt, Error> {
+    const SIGKILL: i32 = 9;
+    let first = run(source)?;
+    let Some(cause) = fault(&first) else { return Ok(Attempt::Ended(first)) };
+    if let Some(cause) = fault(&run(TRIVIAL)?) {
+        return Err(Error::Broken { engine: engine.clone(), cause });
+    }
+    let second = run(source)?;
+    Ok(match fault(&second) {
+        None if hung(&first) => Attempt::Ended(second),
+        None => Attempt::Erratic(format!("{cause}, but not when run again")),
+        Some(cause) if second.exit == Exit::Signal(SIGKILL) => Attempt::Erratic(cause),
+        Some(_) => Attempt::Failed(second),
+    })
+}
+
+pub(crate) fn hung(finished: &Finished) -> bool {
+    matches!(finished.exit, Exit::TimedOut | Exit::CpuLimit)
+}
+
+/// How `program` ended, with its first words on standard error.
+pub(crate) fn describe(program: &str, finished: &Finished) -> String {
+    if hung(finished) {
+        return format!("{program} hangs");
+    }
+    match first_message(&String::from_utf8_lossy(&finished.stderr)) {
+        Some(message) => format!("{program} {}: {message}", finished.exit),
+        None => format!("{program} {}", finished.exit),
+    }
+}
+
+/// The line of a program's standard error that best says what is wrong.
+pub(crate) fn first_message(stderr: &str) -> Option<String> {
+    let lines = || stderr.lines().map(str::trim).filter(|line| !line.is_empty());
+    // A Rust panic gives its place on one line and its message on the next.
+    let panic = lines().skip_while(|line| !line.contains("panicked at")).nth(1);
+    let error = |prefix| lines().find_map(|line| line.strip_prefix(prefix));
+    // t27c's type checker lists its errors under a heading.
+    let line = panic.or_else(|| error("- error: ")).or_else(|| error("Error: "));
+    line.or_else(|| lines().next()).map(one_line)
+}
+
+/// A tool's text, made fit to be shown on one line of a terminal.
+pub(crate) fn one_line(text: &str) -> String {
+    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    text.trim().chars().take(MESSAGE_CHARS).map(visible).collect()
+}
+
+pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
+    fs::write(path, text).map_err(Error::file(path))
+}
+
+/// Standard error, with one name for the case's file wherever that was.
+pub(crate) fn stderr(finished: &Finished, file: &Path) -> String {
+    String::from_utf8_lossy(&finished.stderr).replace(&*file.to_string_lossy(), "case.t27")
+}

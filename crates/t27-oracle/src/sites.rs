@@ -1,0 +1,122 @@
+//! From a line of t27c's output back to a line of t27.
+//!
+//! The output has no line numbers. So a twin of the source, with a marker call at each statement,
+//! goes through t27c too, and the markers say which statement each line of *its* output is. The
+//! twin is never run.
+
+mod outline;
+mod token;
+
+use t27_lang::Line;
+
+pub(crate) use outline::Outline;
+use outline::{BEFORE, INSIDE, Statement};
+
+/// How t27c declares a subexpression that it has hoisted to the top of a function.
+const HOISTED: &str = "const _cse";
+
+/// The t27 line of each line of one output.
+pub(crate) struct Sites<'a> {
+    outline: &'a Outline<'a>,
+    output: Vec<&'a str>,
+    /// The twin's output without the markers, and the index of the statement that each line is in.
+    twin: Vec<(String, Option<usize>)>,
+}
+
+impl<'a> Sites<'a> {
+    pub(crate) fn new(outline: &'a Outline<'a>, output: &'a str, twin_output: &str) -> Self {
+        let mut twin: Vec<(String, Option<usize>)> = Vec::new();
+        let mut current = None;
+        for text in twin_output.lines().map(str::trim) {
+            if let Some(statement) = marked(text, BEFORE) {
+                current = Some(statement);
+            } else if let Some(statement) = marked(text, INSIDE) {
+                let start = start_of_if(&twin).unwrap_or(twin.len());
+                twin[start..].iter_mut().for_each(|line| line.1 = Some(statement));
+                current = None;
+            } else {
+                if matches!(text, "}" | "} else {") {
+                    current = None;
+                }
+                twin.push((text.to_owned(), current));
+            }
+        }
+        Self { outline, output: output.lines().map(str::trim).collect(), twin }
+    }
+
+    /// The t27 line for the line of the output with this index, if that is certain.
+    pub(crate) fn line(&self, index: usize) -> Option<Line> {
+        let index = match self.output.get(index)?.starts_with(HOISTED) {
+            true => self.first_use(index)?,
+            false => index,
+        };
+        let marked = self.outline.statements.get(self.twin[self.in_twin(index)?].1?)?;
+        self.swapped_in(index, marked).unwrap_or(marked).line
+    }
+
+    /// The first statement that needs a hoisted value. t27c leaves the very first as it is
+    /// written, and puts the name into the later ones.
+    fn first_use(&self, hoisted: usize) -> Option<usize> {
+        let (name, value) = self.output[hoisted].strip_prefix("const ")?.split_once(" = ")?;
+        let written = [format!("= {value}"), format!("return {value}")];
+        (hoisted..self.item_around(hoisted).end).find(|&index| {
+            let text = self.output[index];
+            !text.starts_with(HOISTED)
+                && !text.starts_with("_ = _cse")
+                && (written.iter().any(|form| text.ends_with(form))
+                    || token::tokens(text).iter().any(|token| token.text == name))
+        })
+    }
+
+    /// The same line in the twin's output. The two outputs are equal, unless the markers changed
+    /// what the compiler did.
+    fn in_twin(&self, index: usize) -> Option<usize> {
+        let text = self.output[index];
+        let here: Vec<_> = (0..self.output.len()).filter(|&at| self.output[at] == text).collect();
+        let there: Vec<_> = (0..self.twin.len()).filter(|&at| self.twin[at].0 == text).collect();
+        if here.len() == there.len() {
+            return Some(there[here.binary_search(&index).ok()?]);
+        }
+        // A line that was changed where it stands is still the same statement.
+        let same = |at: usize| self.output.get(at).copied() == self.twin.get(at).map(|l| &*l.0);
+        let in_place = self.output.len() == self.twin.len() && index > 0;
+        (in_place && same(index - 1) && same(index + 1)).then_some(index)
+    }
+
+    /// A compiler that reorders statements may leave the markers where they were. That shows as a
+    /// line that reads as another statement, while the marked one stands elsewhere.
+    fn swapped_in(&self, index: usize, marked: &Statement<'a>) -> Option<&Statement<'a>> {
+        let gist = |index: usize| token::gist(&token::tokens(self.output[index]));
+        let own = gist(index);
+        let mut alike = (self.outline.statements.iter())
+            .filter(|statement| statement.item == marked.item && statement.gist == own);
+        let other = alike.next().filter(|_| own != marked.gist && alike.next().is_none())?;
+        let rest: Vec<_> = self.item_around(index).filter(|&at| at != index).map(gist).collect();
+        (rest.contains(&marked.gist) && !rest.contains(&own)).then_some(other)
+    }
+
+    /// The lines of the function or test that holds this one.
+    fn item_around(&self, index: usize) -> std::ops::Range<usize> {
+        let starts = |at: &usize| starts_item(self.output[*at]);
+        let end = (index + 1..self.output.len()).find(starts).unwrap_or(self.output.len());
+        (0..=index).rfind(starts).unwrap_or(0)..end
+    }
+}
+
+/// Whether a line of output opens a function or a test.
+pub(crate) fn starts_item(text: &str) -> bool {
+    ["fn ", "pub fn ", "test "].iter().any(|start| text.starts_with(start))
+}
+
+fn marked(text: &str, marker: &str) -> Option<usize> {
+    text.split_once(marker)?.1.split_once('(')?.0.parse().ok()
+}
+
+/// Where the head of an `if` starts, given the lines up to its end. A `switch` makes it span lines.
+fn start_of_if(lines: &[(String, Option<usize>)]) -> Option<usize> {
+    let mut open = 0;
+    lines.iter().rposition(|(text, _)| {
+        open += text.matches('(').count() as isize - text.matches(')').count() as isize;
+        open == 0 && (text.starts_with("if ") || text.starts_with("} else if "))
+    })
+}

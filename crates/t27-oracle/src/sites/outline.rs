@@ -1,0 +1,169 @@
+//! Finding the statements of a source, and marking them in its twin.
+//!
+//! This goes by tokens and not by the syntax tree, so that it also serves a module that the model
+//! cannot read.
+
+use std::fmt::Write;
+
+use t27_lang::Line;
+
+use super::token::{self, Token};
+
+/// Called before the statement whose index follows.
+pub(super) const BEFORE: &str = "__t27_before_";
+/// Called first in the block of the `if` whose index follows. No call fits into an `else if`, and
+/// t27c also prints one for an `else` that holds nothing but an `if`.
+pub(super) const INSIDE: &str = "__t27_inside_";
+
+/// The statements and tests of a source.
+pub(crate) struct Outline<'a> {
+    source: &'a str,
+    pub(super) statements: Vec<Statement<'a>>,
+    tests: Vec<&'a str>,
+}
+
+pub(super) struct Statement<'a> {
+    /// `None` for a branch without braces that spans lines, and so may hold another statement.
+    pub(super) line: Option<Line>,
+    /// The index of the token that starts its function or test.
+    pub(super) item: usize,
+    /// Without that of its block.
+    pub(super) gist: Vec<&'a str>,
+    /// Where its marker goes, and which.
+    marker: Option<(usize, &'static str)>,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn new(source: &'a str) -> Self {
+        let tokens = token::tokens(source);
+        let mut outline = Self { source, statements: Vec::new(), tests: Vec::new() };
+        let mut at = 0;
+        while let Some(token) = tokens.get(at) {
+            let item = at;
+            at += 1;
+            if let "fn" | "test" = token.text {
+                let name = tokens.get(at).filter(|_| token.text == "test");
+                outline.tests.extend(name.map(|name| name.text.trim_matches('"')));
+                at = end_of_head(&tokens, at, true);
+                if tokens.get(at).is_some_and(|token| token.text == "{") {
+                    at = outline.read_body(&tokens, at + 1, item);
+                }
+            }
+        }
+        outline
+    }
+
+    /// Reads the statements from `at` to the end of the body, and gives the index after that.
+    fn read_body(&mut self, tokens: &[Token<'a>], mut at: usize, item: usize) -> usize {
+        let mut depth = 1;
+        while let Some(first) = tokens.get(at).filter(|_| depth > 0) {
+            match first.text {
+                "{" => depth += 1,
+                "}" => depth -= 1,
+                "else" | ";" => {}
+                keyword => {
+                    let has_block = matches!(keyword, "if" | "while" | "for");
+                    let end = end_of_head(tokens, at + 1, has_block);
+                    let brace = tokens.get(end).filter(|token| token.text == "{");
+                    let marker = match brace {
+                        Some(brace) if keyword == "if" => Some((brace.offset + 1, INSIDE)),
+                        _ if tokens[at - 1].text == "else" => None,
+                        _ => Some((first.offset, BEFORE)),
+                    };
+                    let vague = has_block && brace.is_none() && tokens[end - 1].line != first.line;
+                    let (line, gist) =
+                        ((!vague).then_some(first.line), token::gist(&tokens[at..end]));
+                    self.statements.push(Statement { line, item, gist, marker });
+                    at = end;
+                    continue;
+                }
+            }
+            at += 1;
+        }
+        at
+    }
+
+    /// The names of the tests, in order.
+    pub(crate) fn tests(&self) -> &[&'a str] {
+        &self.tests
+    }
+
+    /// The line of the `assert_eq`, if the source has just one. That needs no twin.
+    pub(crate) fn only_assert_eq(&self) -> Option<Line> {
+        let mut all = self.statements.iter().filter(|found| found.gist.contains(&"assert_eq"));
+        all.next().filter(|_| all.next().is_none())?.line
+    }
+
+    /// The source with a call that marks each statement. Every statement stays on its line.
+    pub(crate) fn twin(&self) -> String {
+        let mut twin = String::new();
+        let mut copied = 0;
+        for (index, statement) in self.statements.iter().enumerate() {
+            if let Some((offset, marker)) = statement.marker {
+                write!(twin, "{}{marker}{index}(); ", &self.source[copied..offset])
+                    .expect("a String takes any text");
+                copied = offset;
+            }
+        }
+        twin + &self.source[copied..]
+    }
+}
+
+/// The index of the `;` that ends a statement, of the `}` that ends its block, or, where it
+/// `has_block`, of the `{` that starts that.
+fn end_of_head(tokens: &[Token<'_>], from: usize, has_block: bool) -> usize {
+    let mut depth = usize::from(matches!(tokens[from - 1].text, "(" | "["));
+    let end = tokens[from..].iter().position(|token| {
+        match token.text {
+            ";" | "}" if depth == 0 => return true,
+            "{" if depth == 0 && has_block => return true,
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        false
+    });
+    end.map_or(tokens.len(), |end| from + end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_twin_marks_each_statement_on_its_own_line() {
+        let source = "\
+fn f(a: u8) -> u8 { // if {
+    const p = P { x: [a; 2] };
+    if (a > 1) {
+        return 1;
+    } else if (switch (a) { else => true, }) {}
+    while (a < 2) : (a += 1) { g(\"};\"); }
+    a
+}";
+        let twin = "\
+fn f(a: u8) -> u8 { // if {
+    __t27_before_0(); const p = P { x: [a; 2] };
+    if (a > 1) {__t27_inside_1(); 
+        __t27_before_2(); return 1;
+    } else if (switch (a) { else => true, }) {__t27_inside_3(); }
+    __t27_before_4(); while (a < 2) : (a += 1) { __t27_before_5(); g(\"};\"); }
+    __t27_before_6(); a
+}";
+        assert_eq!(Outline::new(source).twin(), twin);
+    }
+
+    #[test]
+    fn a_source_that_is_cut_short_keeps_its_text() {
+        let source = "fn f() { if (é) { x = \"a\\\"\"; } else y(); /* c */ } test t { assert(";
+        for (end, _) in source.char_indices() {
+            let outline = Outline::new(&source[..end]);
+            let mut twin = outline.twin();
+            for index in 0..outline.statements.len() {
+                twin = twin.replace(&format!("{BEFORE}{index}(); "), "");
+                twin = twin.replace(&format!("{INSIDE}{index}(); "), "");
+            }
+            assert_eq!(twin, source[..end]);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Running one of t27c's back ends.
+
+use std::path::Path;
+use std::time::Duration;
+
+use supervisor::{Exit, Finished, Job};
+use toolbox::{Tool, Toolbox};
+
+use crate::engine::{EngineName, Limits, ToolBuild};
+use crate::error::Error;
+use crate::outcome::{Outcome, Stage};
+use crate::process::{self, Attempt};
+use crate::sites::{Outline, Sites};
+
+/// t27c takes milliseconds, but a short timeout is meant for tests and must not make it a hang.
+const LEAST_CPU: Duration = Duration::from_secs(1);
+
+/// t27c, as the first stage of an engine.
+#[derive(Clone, Debug)]
+pub(crate) struct T27c {
+    pub(crate) tool: ToolBuild,
+    /// The engine that is broken if t27c is.
+    pub(crate) engine: EngineName,
+    subcommand: &'static str,
+}
+
+impl T27c {
+    /// The t27c at `flag`, or the pinned one, to be run with `gen`, `gen-c` or `gen-rust`.
+    pub(crate) fn find(
+        toolbox: &Toolbox,
+        flag: Option<&Path>,
+        engine: EngineName,
+        subcommand: &'static str,
+    ) -> Result<Self, Error> {
+        let tool = ToolBuild::new(Tool::T27c.name(), &toolbox.find(Tool::T27c, flag)?)?;
+        Ok(Self { tool, engine, subcommand })
+    }
+
+    /// What t27c prints for `source`, which is written to `file` first; or else the outcome.
+    pub(crate) fn translate(
+        &self,
+        source: &str,
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Result<String, Outcome>, Error> {
+        let run = |source: &str| self.run(source, file, limits);
+        let rejected = |message: String| {
+            let message = message.replace(&*file.to_string_lossy(), "case.t27");
+            Err(Outcome::Rejected { stage: Stage::T27C, message })
+        };
+        Ok(match process::attempt(&self.engine, source, run, fault)? {
+            Attempt::Ended(ended) if ended.exit == Exit::Code(0) => {
+                Ok(String::from_utf8(ended.stdout).expect("bytes that are not text are a fault"))
+            }
+            Attempt::Ended(ended) => rejected(
+                process::first_message(&process::stderr(&ended, file))
+                    .unwrap_or_else(|| process::describe("t27c", &ended)),
+            ),
+            Attempt::Failed(failed) => rejected(fault(&failed).unwrap_or_default()),
+            Attempt::Erratic(cause) => Err(Outcome::Failed(cause)),
+        })
+    }
+
+    /// The t27 lines of `output`, which t27c printed for the outlined source. The twin is written
+    /// to `file`. If t27c does not take it, no line is known.
+    pub(crate) fn sites<'a>(
+        &self,
+        outline: &'a Outline<'a>,
+        output: &'a str,
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Sites<'a>, Error> {
+        let twin = self.translate(&outline.twin(), file, limits)?;
+        Ok(Sites::new(outline, output, &twin.unwrap_or_default()))
+    }
+
+    fn run(&self, source: &str, file: &Path, limits: Limits) -> Result<Finished, Error> {
+        process::write(file, source)?;
+        let job = Job::new(&self.tool.path).arg(self.subcommand).arg(file);
+        Ok(process::limited(job, limits.timeout.max(LEAST_CPU)).run()?)
+    }
+}
+
+/// t27c either prints text and exits with 0, or refuses and exits with 1.
+fn fault(finished: &Finished) -> Option<String> {
+    match (finished.exit, str::from_utf8(&finished.stdout)) {
+        (Exit::Code(0), Err(_)) => Some("t27c prints bytes that are not text".to_owned()),
+        (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some("t27c prints nothing".into()),
+        (Exit::Code(0 | 1), _) => None,
+        _ => Some(process::describe("t27c", finished)),
+    }
+}

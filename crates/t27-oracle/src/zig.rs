@@ -1,0 +1,93 @@
+//! Compiling and running the Zig that t27c prints.
+
+mod batch;
+mod diagnostics;
+mod library;
+mod plain;
+mod records;
+mod stop;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use supervisor::{Job, Scratch};
+use toolbox::{Tool, Toolbox};
+
+use crate::engine::{EngineName, Limits, ToolBuild};
+use crate::error::Error;
+use crate::outcome::Outcome;
+use crate::process;
+use library::Library;
+pub(crate) use stop::Stop;
+
+/// A first build also makes zig's run-time library, which takes several seconds.
+const BUILD_CPU: Duration = Duration::from_secs(60);
+/// Fifty times what a generated case takes.
+const BUILD_CPU_PER_FILE: Duration = Duration::from_millis(200);
+/// Below this, the kernel's clock ticks would make hangs of tests that end.
+const LEAST_TIMEOUT: Duration = Duration::from_millis(20);
+/// An hour is no limit in practice, and keeps the sums of limits in range.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
+
+/// Each test of a file by name, and how it stopped; or the outcome of a file that did not run.
+pub(crate) type Run = Result<Vec<(String, Stop)>, Outcome>;
+
+/// zig, as the second stage of an engine.
+#[derive(Clone, Debug)]
+pub(crate) struct Zig {
+    pub(crate) tool: ToolBuild,
+    /// The engine that is broken if zig is.
+    pub(crate) engine: EngineName,
+    /// What outlasts a batch. Nothing in it depends on a case.
+    cache: PathBuf,
+    library: Option<Library>,
+    /// Holds the cache where the tool folder cannot be written.
+    _stand_in: Option<Arc<Scratch>>,
+}
+
+impl Zig {
+    /// The zig at `flag`, or the pinned one.
+    pub(crate) fn find(
+        toolbox: &Toolbox,
+        flag: Option<&Path>,
+        engine: EngineName,
+    ) -> Result<Self, Error> {
+        let tool = ToolBuild::new(Tool::Zig.name(), &toolbox.find(Tool::Zig, flag)?)?;
+        let mut cache = toolbox.folder().join("zig-cache");
+        let mut stand_in = None;
+        if let Err(cause) = Scratch::new_in(&cache) {
+            tracing::warn!("zig's cache will not outlast this run: {cause}");
+            cache = stand_in.insert(Arc::new(Scratch::new()?)).path().to_owned();
+        }
+        let library = Library::prepare(&tool.path, &cache)?;
+        Ok(Self { tool, engine, cache, library, _stand_in: stand_in })
+    }
+
+    /// `zig test` on `root` in `folder`, up to the executable `output`.
+    fn build(&self, folder: &Path, root: &str, output: &str, files: usize) -> Job {
+        let job = Job::new(&self.tool.path)
+            .current_dir(folder)
+            .args(["test", root, "--test-no-exec", "--color", "off", "--cache-dir", "cache"])
+            .arg(format!("-femit-bin={output}"));
+        let files = u32::try_from(files).unwrap_or(u32::MAX);
+        process::limited(job, BUILD_CPU + BUILD_CPU_PER_FILE * files)
+    }
+}
+
+fn timeout(limits: Limits) -> Duration {
+    limits.timeout.clamp(LEAST_TIMEOUT, LONGEST_TIMEOUT)
+}
+
+/// The name of the nth file of a batch, without `.zig`. No t27 program has a use for this word.
+fn stem(index: usize) -> String {
+    format!("{STEM}{index}")
+}
+
+/// The reverse of [`stem`], for a name or a path with or without `.zig`.
+fn index_of(file: &str) -> Option<usize> {
+    let name = file.rsplit('/').next()?;
+    name.strip_suffix(".zig").unwrap_or(name).strip_prefix(STEM)?.parse().ok()
+}
+
+const STEM: &str = "t27case";

@@ -1,0 +1,169 @@
+//! Many files in one compilation, each with the result that it would have alone.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use supervisor::{Exit, Finished};
+
+use super::diagnostics::Diagnostics;
+use super::records::{Executable, Test};
+use super::{Run, Stop, Zig, stem};
+use crate::engine::Limits;
+use crate::error::Error;
+use crate::outcome::{Outcome, Stage};
+use crate::process;
+
+const RUNNER: &str = include_str!("runner.zig");
+
+/// None of these changes what a program does: it starts no thread and holds no C. More than one
+/// thread costs zig more CPU, and each core has a batch of its own.
+const FLAGS: &[&str] =
+    &["--test-runner", "runner.zig", "-fsingle-threaded", "-fno-ubsan-rt", "-j1"];
+
+impl Zig {
+    /// Runs the tests of these Zig files, working in `folder`.
+    pub(crate) fn run_batch(
+        &self,
+        files: &[&str],
+        folder: &Path,
+        limits: Limits,
+    ) -> Result<Vec<Run>, Error> {
+        process::write(&folder.join("runner.zig"), RUNNER)?;
+        for (index, text) in files.iter().enumerate() {
+            process::write(&folder.join(stem(index) + ".zig"), text)?;
+        }
+        let mut batch = Batch {
+            zig: self,
+            folder,
+            timeout: super::timeout(limits),
+            runs: BTreeMap::new(),
+            groups: vec![(0..files.len()).collect()],
+            zig_works: false,
+        };
+        while let Some(group) = batch.groups.pop() {
+            if !group.is_empty() {
+                batch.settle(group)?;
+            }
+        }
+        Ok(batch.runs.into_values().collect())
+    }
+}
+
+struct Batch<'a> {
+    zig: &'a Zig,
+    folder: &'a Path,
+    timeout: Duration,
+    /// Each file is either here or in one of the groups.
+    runs: BTreeMap<usize, Run>,
+    /// Files to build together.
+    groups: Vec<Vec<usize>>,
+    zig_works: bool,
+}
+
+impl Batch<'_> {
+    /// Builds a group. Each of its files gets its result, or goes into a smaller group.
+    fn settle(&mut self, mut group: Vec<usize>) -> Result<(), Error> {
+        let built = self.build(&group)?;
+        if built.exit == Exit::Code(0) {
+            return match self.run()? {
+                Ok(tests) => {
+                    self.record(&group, tests);
+                    Ok(())
+                }
+                Err(cause) => self.split(group, Outcome::Failed(cause)),
+            };
+        }
+        let failed = Outcome::Failed(process::describe("zig", &built));
+        if built.exit != Exit::Code(1) {
+            return self.split(group, failed);
+        }
+        let rejected = |message| Outcome::Rejected { stage: Stage::ZIG, message };
+        let mut errors = Diagnostics::parse(&String::from_utf8_lossy(&built.stderr));
+        let size = group.len();
+        group.retain(|file| {
+            if let Some(message) = errors.own.remove(file) {
+                self.runs.insert(*file, Err(rejected(message)));
+            } else if size > 1 && errors.suspects.contains(file) {
+                self.groups.push(vec![*file]);
+            } else {
+                return true;
+            }
+            false
+        });
+        if group.len() == size {
+            return self.split(group, errors.alone().map_or(failed, rejected));
+        }
+        // Errors of one stage hide those of the next, so the rest may fail again.
+        self.groups.push(group);
+        Ok(())
+    }
+
+    /// Halves a group that failed with no file to blame. A file that is alone gets `outcome`.
+    fn split(&mut self, mut group: Vec<usize>, outcome: Outcome) -> Result<(), Error> {
+        self.check_zig()?;
+        if let [file] = group[..] {
+            self.runs.insert(file, Err(outcome));
+        } else {
+            self.groups.push(group.split_off(group.len() / 2));
+            self.groups.push(group);
+        }
+        Ok(())
+    }
+
+    /// Halving is futile, and slow, if zig fails without any file too.
+    fn check_zig(&mut self) -> Result<(), Error> {
+        if !self.zig_works {
+            let built = self.build(&[])?;
+            let ran = match built.exit {
+                Exit::Code(0) => self.run()?,
+                _ => Err(process::describe("zig", &built)),
+            };
+            ran.map_err(|cause| Error::Broken { engine: self.zig.engine.clone(), cause })?;
+            self.zig_works = true;
+        }
+        Ok(())
+    }
+
+    fn build(&self, group: &[usize]) -> Result<Finished, Error> {
+        let imports =
+            group.iter().map(|&file| format!("    _ = @import(\"{}.zig\");\n", stem(file)));
+        let root = format!("comptime {{\n{}}}\n", imports.collect::<String>());
+        process::write(&self.folder.join("batch.zig"), &root)?;
+        let job = self.zig.build(self.folder, "batch.zig", "batch", group.len()).args(FLAGS);
+        // The trace leads from an error in zig's library back to the file that caused it.
+        let job = job.arg("-freference-trace=16").arg("--global-cache-dir");
+        let job = match &self.zig.library {
+            Some(library) => {
+                job.arg(library.global_cache()).arg("--zig-lib-dir").arg(library.lib_dir())
+            }
+            None => job.arg(self.zig.cache.join("plain")),
+        };
+        Ok(job.run()?)
+    }
+
+    /// Runs what was built last. A test that hangs gets a second run, alone.
+    fn run(&self) -> Result<Result<Vec<Test>, String>, Error> {
+        let path = self.folder.join("batch");
+        let executable = Executable::new(&path);
+        let mut tests = executable.run(None, self.timeout)?;
+        for test in tests.iter_mut().flatten().filter(|test| test.stop == Ok(Stop::Hung)) {
+            test.stop = executable
+                .run(Some(test.index), self.timeout)?
+                .and_then(|mut again| again.pop().ok_or("the test runner left out a test")?.stop);
+        }
+        Ok(tests)
+    }
+
+    fn record(&mut self, group: &[usize], tests: Vec<Test>) {
+        self.runs.extend(group.iter().map(|&file| (file, Ok(Vec::new()))));
+        for test in tests.into_iter().filter(|test| group.contains(&test.file)) {
+            let run = self.runs.get_mut(&test.file).expect("each file of the group has a run");
+            match (test.stop, &mut *run) {
+                (Ok(stop), Ok(stops)) => stops.push((test.name, stop)),
+                (Err(cause), _) => *run = Err(Outcome::Failed(cause)),
+                (Ok(_), Err(_)) => {}
+            }
+        }
+    }
+}

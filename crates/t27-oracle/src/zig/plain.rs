@@ -1,0 +1,112 @@
+//! One file under plain `zig test`: zig's own library, test runner and stack traces.
+
+use std::path::Path;
+
+use supervisor::{Exit, Finished, Job};
+
+use super::diagnostics::Diagnostics;
+use super::{Run, Stop, Zig, index_of, stem};
+use crate::engine::Limits;
+use crate::error::Error;
+use crate::outcome::{Outcome, Stage};
+use crate::process;
+
+/// zig's runner reads its own debug info to print a stack trace, within the test's CPU time.
+const TRACE_CPU: std::time::Duration = std::time::Duration::from_secs(2);
+
+/// How zig's handler announces each signal that it catches.
+const SIGNALS: &[(&str, i32)] = &[
+    ("Illegal instruction at address", 4),
+    ("Bus error at address", 7),
+    ("Arithmetic exception at address", 8),
+    ("Segmentation fault at address", 11),
+    ("General protection exception", 11),
+];
+
+impl Zig {
+    /// Runs the tests of one Zig file, working in the empty `folder`.
+    pub(crate) fn run_plain(
+        &self,
+        text: &str,
+        folder: &Path,
+        limits: Limits,
+    ) -> Result<Run, Error> {
+        let file = stem(0) + ".zig";
+        process::write(&folder.join(&file), text)?;
+        let names: Vec<&str> = text.lines().filter_map(test_name).collect();
+        let build = |filter: Option<&str>| {
+            let job = self.build(folder, &file, "plain", 1);
+            let job = job.arg("--global-cache-dir").arg(self.cache.join("plain"));
+            let filter = filter.map(|name| ["--test-filter".to_owned(), format!(".test.{name}")]);
+            job.args(filter.into_iter().flatten()).run().map(|built| refusal(&built))
+        };
+        if let Some(outcome) = build(None)? {
+            return Ok(Err(outcome));
+        }
+        let mut stops = Vec::new();
+        for &name in &names {
+            // zig's runner stops at the first panic and keeps globals, so each test is built apart.
+            if names.len() > 1
+                && let Some(outcome) = build(Some(name))?
+            {
+                return Ok(Err(outcome));
+            }
+            let job = Job::new(folder.join("plain")).current_dir(folder).env("NO_COLOR", "1");
+            let ran = process::limited(job, super::timeout(limits) + TRACE_CPU).run()?;
+            match stop(name, &ran) {
+                Some(stop) => stops.push((name.to_owned(), stop)),
+                None => {
+                    let cause = process::describe("plain zig test", &ran);
+                    return Ok(Err(Outcome::Failed(format!("no result for test {name}: {cause}"))));
+                }
+            }
+        }
+        Ok(Ok(stops))
+    }
+}
+
+fn test_name(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("test \"")?.split_once("\" {")?.0)
+}
+
+fn refusal(built: &Finished) -> Option<Outcome> {
+    let errors = Diagnostics::parse(&String::from_utf8_lossy(&built.stderr));
+    match (built.exit, errors.alone()) {
+        (Exit::Code(0), _) => None,
+        (Exit::Code(1), Some(message)) => Some(Outcome::Rejected { stage: Stage::ZIG, message }),
+        _ => Some(Outcome::Failed(process::describe("zig", built))),
+    }
+}
+
+/// Reads what follows `1/1 FILE.test.NAME...` in the runner's report.
+fn stop(name: &str, ran: &Finished) -> Option<Stop> {
+    let report = String::from_utf8_lossy(&ran.stderr);
+    let (_, report) = report.split_once(&format!(".test.{name}..."))?;
+    let frames = |trace: &str| trace.lines().filter_map(frame).collect();
+    if report.starts_with("OK\n") {
+        Some(Stop::Returned)
+    } else if report.starts_with("SKIP\n") {
+        Some(Stop::Skipped)
+    } else if let Some(rest) = report.strip_prefix("FAIL (") {
+        Some(Stop::Error(rest.split_once(')')?.0.to_owned()))
+    } else if let Some((before, rest)) = report.split_once(" panic: ") {
+        let (message, trace) = rest.split_once('\n')?;
+        let printed = before.rsplit_once("thread ")?.0.to_owned();
+        Some(Stop::Panic { message: message.to_owned(), printed, frames: frames(trace) })
+    } else if let Some(&(_, number)) = SIGNALS.iter().find(|(text, _)| report.contains(text)) {
+        Some(Stop::Signal { number, frames: frames(report) })
+    } else {
+        match ran.exit {
+            Exit::CpuLimit => Some(Stop::Hung),
+            Exit::Signal(number) => Some(Stop::Signal { number, frames: Vec::new() }),
+            _ => None,
+        }
+    }
+}
+
+/// The line of `PATH:LINE:COLUMN: 0xADDRESS in NAME`, if the path is that of the case.
+fn frame(text: &str) -> Option<usize> {
+    let mut parts = text.split_once(": 0x")?.0.rsplitn(3, ':').skip(1);
+    let line = parts.next()?.parse().ok()?;
+    index_of(parts.next()?).map(|_| line)
+}
