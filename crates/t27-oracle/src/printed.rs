@@ -71,7 +71,7 @@ fn has_tag(program: &Program, variant: &str, tag: i128) -> bool {
 
 impl From<&str> for Printed {
     fn from(text: &str) -> Self {
-        Self(text.trim().to_owned())
+        Self(text.trim().replace(char::is_control, " "))
     }
 }
 

@@ -71,8 +71,7 @@ impl Stop {
     /// The end of the t27 test, given the Zig and the t27 line of the [`site`](Self::site).
     pub(crate) fn end(&self, zig: &str, line: Option<Line>) -> TestEnd {
         if let Some((left, right)) = self.unequal() {
-            let (left, right) = (one_line(left), one_line(right));
-            return TestEnd::Unequal { left: (&*left).into(), right: (&*right).into(), line };
+            return TestEnd::Unequal { left: left.into(), right: right.into(), line };
         }
         let crashed =
             |message: &str| TestEnd::Crashed { cause: Crash::Message(one_line(message)), line };

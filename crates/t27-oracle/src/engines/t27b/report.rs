@@ -68,8 +68,7 @@ fn end(failure: &str) -> TestEnd {
     let values = detail.and_then(|detail| detail.strip_prefix("left ")?.split_once(", right "));
     match (kind, values, TRAPS.iter().find(|(text, _)| *text == kind)) {
         ("assert_eq failed", Some((left, right)), _) => {
-            let (left, right) = (one_line(left), one_line(right));
-            TestEnd::Unequal { left: (&*left).into(), right: (&*right).into(), line }
+            TestEnd::Unequal { left: left.into(), right: right.into(), line }
         }
         (_, _, Some(&(_, kind))) => TestEnd::Trapped { kinds: vec![kind], line },
         _ => TestEnd::Crashed { cause: Crash::Message(one_line(kind)), line },

@@ -1,0 +1,99 @@
+//! A batch gives each case what plain `zig test` gives it alone.
+
+use std::fs;
+
+use t27_oracle::Class;
+
+use crate::support::{Scripts, judge, module, outcomes, quoted, reference};
+
+fn good() -> String {
+    module("fn f(a: u8) -> u8 { return a + 1; }", "1", "2")
+}
+
+/// Modules that stop at each stage, and the start of each one's outcome.
+fn mixed() -> Vec<(String, &'static str)> {
+    let body = |body: &str| module(&format!("fn f(a: u8) -> u8 {{\n{body}\n}}"), "1", "2");
+    let in_library = body("std.debug.print(\"{d} {d}\", .{a}); return 2;");
+    vec![
+        (good(), "passed"),
+        ("module M;\nfn f( {".to_owned(), "rejected by t27c: Compile error: Expected RParen"),
+        (body("const error = a; return - -% ;"), "rejected by "),
+        (body("return v + w;"), "rejected by zig: use of undeclared identifier 'v'"),
+        (
+            module("pub struct P { x: u8, } fn f(a: u8) -> P { return a; }", "1", "2"),
+            "rejected by zig: ",
+        ),
+        (in_library.clone(), "rejected by zig: too few arguments"),
+        (in_library, "rejected by zig: too few arguments"),
+        (body("return a;"), "1 != 2 at line 5"),
+        (body("return a - 2;"), "trap overflow at line 3"),
+        (
+            module("fn f(a: i32, b: i32) -> i32 {\nreturn a % b;\n}", "-2147483648, -1", "0"),
+            "crash SIGFPE at line 3",
+        ),
+        (body("return f(a) + 1;"), "crash SIGSEGV"),
+        (body("while (a > 0) {} return 2;"), "hang"),
+        (good(), "passed"),
+    ]
+}
+
+#[test]
+fn a_batch_gives_what_plain_zig_test_gives() {
+    let (sources, expected): (Vec<_>, Vec<_>) = mixed().into_iter().unzip();
+    let batched = outcomes(&reference(), &sources);
+    for (outcome, expected) in batched.iter().zip(expected) {
+        assert!(outcome.starts_with(expected), "`{outcome}` is not `{expected}`");
+    }
+    // The very instruction at which the stack runs out depends on the runner's own frames.
+    let vague = |outcomes: Vec<String>| -> Vec<String> {
+        let overflow = |outcome: &str| outcome.starts_with("crash SIGSEGV");
+        outcomes.into_iter().map(|o| if overflow(&o) { "SIGSEGV".to_owned() } else { o }).collect()
+    };
+    assert_eq!(vague(batched), vague(outcomes(&reference().plain(), &sources)));
+}
+
+#[test]
+fn each_test_starts_afresh_and_survives_the_others() {
+    let source = ["module M;
+var G: u8 = 254;
+fn next() -> u8 { G += 1; return G; }
+test first { assert_eq(next(), 255); }
+test twice { assert_eq(next(), next()); }
+test last { assert_eq(next(), 255);
+    assert_eq(G, 0); }"];
+    let expected =
+        ["1 of 3 tests passed; twice: trap overflow at line 3; last: 255 != 0 at line 7"];
+    assert_eq!(outcomes(&reference(), &source), expected);
+    assert_eq!(outcomes(&reference().plain(), &source), expected);
+}
+
+#[test]
+fn a_file_that_crashes_zig_costs_no_other() {
+    let scripts = Scripts::new();
+    let crash = r#"for file in $(grep -o 't27case[0-9]*.zig' "$2"); do
+        grep -q poison "$file" && kill -SEGV $$
+    done"#;
+    let poison = good().replace("f(", "poison(");
+    let judgements = judge(scripts.wrap_zig(crash), &[good(), poison, good(), good()]);
+    let classes: Vec<_> = judgements.iter().map(|judgement| judgement.class).collect();
+    assert_eq!(classes, [Class::Agree, Class::Unjudged, Class::Agree, Class::Agree]);
+    let outcome = judgements[1].opinions[0].outcome.to_string();
+    assert_eq!(outcome, "tool failure: zig was killed by SIGSEGV");
+}
+
+#[test]
+fn many_rejected_cases_take_few_builds() {
+    let scripts = Scripts::new();
+    let log = scripts.path("builds");
+    let counting = scripts.wrap_zig(&format!("echo >> {}", quoted(&log)));
+    let bodies = ["return a + 1;", "return v;", "return true;"].iter().cycle().take(60);
+    let function = |body| module(&format!("fn f(a: u8) -> u8 {{ {body} }}"), "1", "2");
+    let outcomes = outcomes(&counting, &bodies.map(function).collect::<Vec<_>>());
+    let expected = [
+        "passed",
+        "rejected by zig: use of undeclared identifier 'v'",
+        "rejected by zig: expected type 'u8', found 'bool'",
+    ];
+    assert_eq!(outcomes, expected.repeat(20));
+    assert!(fs::read_to_string(log).unwrap().lines().count() <= 3);
+}

@@ -1,0 +1,10 @@
+//! The oracle, on the real t27c and zig. Scripts stand in only for faults, and for t27b.
+
+mod batching;
+mod classes;
+mod conformance;
+mod faults;
+mod samples;
+mod sites;
+mod support;
+mod t27b;

@@ -1,0 +1,111 @@
+//! The adapter for t27b, against each form of output and each exit code that t27b documents.
+
+use t27_oracle::{Engine, Error, Role, T27b};
+
+use crate::support::{SHORT, Scripts, cases, oracle, outcomes, quoted, toolbox};
+
+const MODULE: &str = "module M;\ntest a { assert(true); }\ntest b { assert(true); }\n";
+
+fn check(engine: &T27b, table: &[(&str, &str)]) {
+    let sources: Vec<_> = table.iter().map(|(script, _)| format!("{MODULE}//$ {script}")).collect();
+    for ((script, expected), outcome) in table.iter().zip(outcomes(engine, &sources)) {
+        assert_eq!(outcome, *expected, "{script}");
+    }
+}
+
+#[test]
+fn each_line_of_a_report_is_read() {
+    let table = [
+        ("integer overflow at line 2", "trap overflow at line 2"),
+        ("index out of bounds at line 3 (index 4, len 4)", "trap index-bounds at line 3"),
+        ("assert failed at line 0", "trap assert at an unknown line"),
+        ("assert_eq failed at line 2 (left -1, right 2)", "-1 != 2 at line 2"),
+        ("invalid enum value at line 2", "crash (invalid enum value) at line 2"),
+        (
+            "for loop over objects with non-equal lengths at line 2",
+            "crash (for loop over objects with non-equal lengths) at line 2",
+        ),
+        ("something new", "crash (something new) at an unknown line"),
+    ]
+    .map(|(failure, end)| {
+        let report =
+            format!("jit: 2 fns\\nPASS a\\nFAIL b: {failure}\\nM: 1 passed, 1 failed, 2 total");
+        (format!("printf '{report}\\n'; exit 1"), format!("1 of 2 tests passed; b: {end}"))
+    });
+    check(&Scripts::new().t27b(), &table.each_ref().map(|(a, b)| (a.as_str(), b.as_str())));
+}
+
+#[test]
+#[rustfmt::skip]
+fn each_exit_code_has_its_outcome() {
+    check(&Scripts::new().t27b(), &[
+        (r"printf 'PASS a\nPASS b\nM: 2 passed, 0 failed, 2 total\n'", "2 of 2 tests passed"),
+        (
+            r#"echo 't27b: unsupported construct type f64 at line 2 (no floats yet)' >&2; [ "$3" = --blockers ] && echo 't27b: unsupported construct ExprUnary(-) at line 3' >&2; exit 2"#,
+            "unsupported: type f64 at line 2, ExprUnary(-) at line 3",
+        ),
+        (
+            r#"[ "$3" = --blockers ] && exit 64; echo 't27b: unsupported construct StructDecl at line 2' >&2; exit 2"#,
+            "unsupported: StructDecl at line 2",
+        ),
+        ("echo 'bad option' >&2; exit 2", "tool failure: t27b exited with code 2: bad option"),
+        (r#"echo "t27b: $2: type error" >&2; exit 3"#, "rejected by t27b: t27b: case.t27: type error"),
+        (
+            r"printf 'PASS a\nPASS b\nMISMATCH b: jit 1, interp 2\n'; exit 4",
+            "1 of 2 tests passed; b: crash (its JIT and its interpreter differ) at an unknown line",
+        ),
+        ("echo 'frame too large' >&2; exit 5", "rejected by t27b: frame too large"),
+        ("echo usage >&2; exit 64", "tool failure: t27b exited with code 64: usage"),
+        ("echo 'cannot read' >&2; exit 74", "tool failure: t27b exited with code 74: cannot read"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_report_with_holes_is_no_pass() {
+    let failure = |code, flaw| format!("tool failure: t27b exited with code {code}, and its report {flaw}");
+    check(&Scripts::new().t27b(), &[
+        ("exit 0", &failure(0, "has no summary")),
+        ("echo 'M: 2 passed, 0 failed, 2 total'", &failure(0, "does not list every test")),
+        (r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; exit 1", &failure(1, "contradicts that")),
+        (r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; exit 4", &failure(4, "names no mismatch")),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_crash_or_a_hang_is_that_of_the_running_test() {
+    check(&Scripts::new().t27b(), &[
+        ("echo 'PASS a'; kill -SEGV $$", "1 of 2 tests passed; b: crash SIGSEGV at an unknown line"),
+        ("exit 132", "crash SIGILL at an unknown line"),
+        (r"printf 'thread main panicked at a.rs:1:\nno register\n' >&2; exit 101", "crash (no register) at an unknown line"),
+        ("echo 'PASS a'; while :; do :; done", "1 of 2 tests passed; b: hang"),
+        ("kill -KILL $$", "tool failure: t27b was killed by SIGKILL"),
+    ]);
+}
+
+#[test]
+fn the_runner_gets_its_words_unexpanded_and_then_t27b() {
+    let scripts = Scripts::new();
+    let runner = scripts.add("emulate", r#"export ROOT="$2"; shift 2; exec "$@""#);
+    let command = format!("{} -L '$HOME; x'", quoted(&runner));
+    let t27b = T27b::new(&toolbox(), &scripts.t27b_script(), Some(&command)).unwrap();
+    check(
+        &t27b.with_check(),
+        &[(r#"echo "$ROOT $3" >&2; exit 3"#, "rejected by t27b: $HOME; x --check")],
+    );
+
+    let new = |runner| T27b::new(&toolbox(), &scripts.path("t27b"), Some(runner)).unwrap_err();
+    assert!(matches!(new("qemu 'open"), Error::Runner(_)));
+    assert!(new("/no/such/qemu -L x").to_string().contains("/no/such/qemu"));
+}
+
+#[test]
+fn a_t27b_that_always_crashes_is_broken() {
+    let scripts = Scripts::new();
+    let t27b = T27b::new(&toolbox(), &scripts.add("t27b", "kill -ILL $$"), None).unwrap();
+    let mine = t27b.named("mine".into());
+    assert_eq!(mine.role(), Role::Other);
+    let error = oracle(mine).judge(&cases(&[MODULE]), SHORT).unwrap_err().to_string();
+    assert!(error.ends_with("mine was killed by SIGILL"), "{error}");
+}
