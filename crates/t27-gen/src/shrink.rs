@@ -1,0 +1,235 @@
+//! Shrinks a program while something about it stays true, and tells reduced programs apart.
+//!
+//! A [`Shrinker`] offers smaller valid programs in batches, because an engine judges fifty of them
+//! in about twice the time of one. The caller says which of them still show the disagreement. All
+//! the edits that worked are combined in the next batch, so a reduction takes few rounds.
+//!
+//! ```
+//! use t27_gen::shrink::{Shrinker, fingerprint};
+//! use t27_lang::{Construct, Program};
+//!
+//! let program = Program::parse(
+//!     "module Big;
+//!      fn run() -> i64 {
+//!          var sum: i64 = 40;
+//!          for (0..3) |_| { sum += 7; }
+//!          return (-sum) * 2;
+//!      }
+//!      test whole { assert_eq(run(), -122); }",
+//! )?;
+//! // A real caller runs the batch on an engine.
+//! let disagrees = |program: &Program| program.constructs().contains(Construct::Neg);
+//!
+//! let mut shrinker = Shrinker::new(program, |_| true);
+//! loop {
+//!     let batch = shrinker.candidates(64);
+//!     if batch.is_empty() {
+//!         break;
+//!     }
+//!     shrinker.report(&batch.iter().map(disagrees).collect::<Vec<_>>());
+//! }
+//! assert!(shrinker.best().source().contains("fn f(a: i8) -> i8 {\n    return -a;\n}"));
+//!
+//! let alike = "module N; fn g(x: i32) -> i32 { return -x; } test u { assert_eq(g(5), -5); }";
+//! assert_eq!(fingerprint(shrinker.best()), fingerprint(&Program::parse(alike)?));
+//! # Ok::<(), t27_lang::Error>(())
+//! ```
+
+mod draft;
+mod edit;
+mod fingerprint;
+mod literal;
+mod names;
+mod passes;
+mod size;
+mod subject;
+mod tree;
+mod unused;
+
+use std::collections::{HashSet, VecDeque};
+use std::fmt;
+use std::sync::Arc;
+
+use t27_lang::Program;
+
+use draft::{Bounds, Draft};
+use edit::{Edit, EditKey};
+pub use fingerprint::{Fingerprint, InvalidFingerprint, fingerprint};
+use passes::{Proposal, Stage};
+use size::Size;
+use subject::Subject;
+
+/// Candidates that cost an engine about as much as starting a round does. A batch of this size
+/// does not go on to a stage of finer edits, which a success among the coarser would make moot.
+const WORTH_A_ROUND: usize = 32;
+
+/// Combinations that are offered of one order of the edits that worked. The longest that still
+/// works is taken, so more of them only place the first conflict more exactly.
+const COMBINATIONS: usize = 6;
+
+/// A reduction under way. It does no I/O, and the same verdicts give the same candidates.
+///
+/// Every candidate is valid, passes `keep`, is smaller than [`best`](Self::best), and is offered
+/// once. It ends under the model, and touches no [`Gap`](t27_lang::Gap) that the original does
+/// not. The literal that an `assert_eq` expects is the model's value.
+pub struct Shrinker<'a> {
+    keep: Box<dyn Fn(&Program) -> bool + Send + 'a>,
+    bounds: Bounds,
+    best: Program,
+    size: Size,
+    /// `best` with the names that the edits know.
+    subject: Arc<Subject>,
+    /// Whether the disagreement is known to survive renaming, so that every candidate is renamed.
+    renames: bool,
+    /// The edits of `subject` that are still to try.
+    queue: VecDeque<Proposal>,
+    /// Edits that worked, and are not part of `best` yet.
+    promising: Vec<Edit>,
+    /// Edits that failed on some earlier `best`. They are tried again last.
+    failed: HashSet<EditKey>,
+    seen: HashSet<blake3::Hash>,
+    offered: Vec<Offer>,
+}
+
+/// A candidate that waits for its verdict.
+struct Offer {
+    program: Program,
+    size: Size,
+    draft: Draft,
+    edits: Vec<Edit>,
+    renamed: bool,
+}
+
+impl<'a> Shrinker<'a> {
+    /// Starts from a program that shows the disagreement. `keep` is a cheap filter: a program
+    /// that it refuses is never offered.
+    pub fn new(program: Program, keep: impl Fn(&Program) -> bool + Send + 'a) -> Self {
+        let (bounds, draft) = Bounds::of(&program);
+        let subject = Arc::new(Subject::observe(draft));
+        Self {
+            keep: Box::new(keep),
+            bounds,
+            size: Size::of(subject.draft.program()),
+            renames: false,
+            queue: passes::propose(&subject, &HashSet::new()),
+            subject,
+            promising: Vec::new(),
+            failed: HashSet::new(),
+            seen: HashSet::from([blake3::hash(program.source().as_bytes())]),
+            offered: Vec::new(),
+            best: program,
+        }
+    }
+
+    /// The next batch, of at most `max` programs and often fewer. It is empty when the reduction
+    /// is done, or if `max` is 0. A batch that got no [`report`](Self::report) counts as refused.
+    pub fn candidates(&mut self, max: usize) -> Vec<Program> {
+        self.report(&[]);
+        let subject = self.subject.clone();
+        self.offer(subject.draft.clone(), Vec::new(), true, max);
+        let combined = self.offer_combinations(max);
+        let mut postponed = Vec::new();
+        let mut stage = Stage::FIRST;
+        while let Some(next) = self.queue.front() {
+            let full = if next.stage == stage { max } else { max.min(WORTH_A_ROUND) };
+            if self.offered.len() >= full {
+                break;
+            }
+            stage = next.stage;
+            let Some(next) = self.queue.pop_front() else { break };
+            // Until the combination is judged, an edit of what it removes would probably be wasted.
+            if combined.as_ref().is_some_and(|all| stage == Stage::Again || !next.edit.fits(all)) {
+                postponed.push(next);
+            } else if let Some(draft) = self.bounds.apply(&subject.draft, &next.edit) {
+                self.offer(draft, vec![next.edit], self.renames, max);
+            }
+        }
+        postponed.into_iter().rev().for_each(|proposal| self.queue.push_front(proposal));
+        self.offered.iter().map(|offer| offer.program.clone()).collect()
+    }
+
+    /// Takes the verdicts on the last batch, in its order: `true` where the disagreement is kept.
+    /// A candidate without a verdict counts as refused.
+    pub fn report(&mut self, kept: &[bool]) {
+        let mut winners = Vec::new();
+        for (index, offer) in std::mem::take(&mut self.offered).into_iter().enumerate() {
+            match (kept.get(index), offer.edits.as_slice()) {
+                (Some(true), _) => winners.push(offer),
+                (_, [only]) => drop(self.failed.insert(only.key())),
+                _ => {}
+            }
+        }
+        self.renames |= winners.iter().any(|offer| offer.renamed);
+        winners.sort_by_key(|offer| offer.size);
+        let mut winners = winners.into_iter();
+        let Some(smallest) = winners.next() else { return };
+
+        let mut taken: HashSet<_> = smallest.edits.iter().map(Edit::key).collect();
+        self.promising =
+            winners.flat_map(|offer| offer.edits).filter(|edit| taken.insert(edit.key())).collect();
+        (self.best, self.size) = (smallest.program, smallest.size);
+        self.subject = Arc::new(Subject::observe(smallest.draft));
+        self.queue = passes::propose(&self.subject, &self.failed);
+    }
+
+    /// The smallest program that is known to show the disagreement.
+    pub fn best(&self) -> &Program {
+        &self.best
+    }
+
+    /// Offers the promising edits together: all, and fewer and fewer, from either end of their
+    /// list. Gives the draft that has them all, if that is among the offers.
+    fn offer_combinations(&mut self, max: usize) -> Option<Draft> {
+        let mut edits = std::mem::take(&mut self.promising);
+        let mut combined = None;
+        for _ in 0..2 {
+            let chain = self.chain(&edits);
+            let step = chain.len().div_ceil(COMBINATIONS).max(1);
+            for length in (1..=chain.len()).rev().step_by(step) {
+                let draft = &chain[length - 1].1;
+                let edits = chain[..length].iter().map(|(edit, _)| edit.clone()).collect();
+                if self.offer(draft.clone(), edits, self.renames, max) {
+                    combined.get_or_insert_with(|| draft.clone());
+                }
+            }
+            edits.reverse();
+        }
+        combined
+    }
+
+    /// Applies one edit after the other, without those that no longer give a smaller program.
+    fn chain(&self, edits: &[Edit]) -> Vec<(Edit, Draft)> {
+        let mut chain: Vec<(Edit, Draft)> = Vec::new();
+        for edit in edits {
+            let last = chain.last().map_or(&self.subject.draft, |(_, draft)| draft);
+            let next = edit.fits(last).then(|| self.bounds.apply(last, edit)).flatten();
+            if let Some(next) = next.filter(|next| (self.keep)(next.program())) {
+                chain.push((edit.clone(), next));
+            }
+        }
+        chain
+    }
+
+    /// Adds a draft to the batch, if there is room and it is new, smaller and to be kept.
+    fn offer(&mut self, draft: Draft, edits: Vec<Edit>, renamed: bool, max: usize) -> bool {
+        let program = match renamed {
+            true => Program::from_module(&names::canonical(draft.module())).ok(),
+            false => Some(draft.program().clone()),
+        };
+        let Some(program) = program.filter(|_| self.offered.len() < max) else { return false };
+        let size = Size::of(&program);
+        let is_offered = size < self.size
+            && self.seen.insert(blake3::hash(program.source().as_bytes()))
+            && (self.keep)(&program);
+        if is_offered {
+            self.offered.push(Offer { program, size, draft, edits, renamed });
+        }
+        is_offered
+    }
+}
+
+impl fmt::Debug for Shrinker<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shrinker").field("best", &self.best.source()).finish_non_exhaustive()
+    }
+}

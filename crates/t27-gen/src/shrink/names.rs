@@ -1,0 +1,189 @@
+//! Short canonical names.
+//!
+//! Renaming is one to one over the whole module. Two functions that share the name of a local
+//! still share it afterwards, because a compiler may confuse them for just that reason.
+
+use std::collections::{HashMap, HashSet};
+
+use t27_lang::ast::{ExprKind, Item, Module, Pattern, Qualifier, StmtKind};
+use t27_lang::{Name, Type};
+
+use super::tree;
+
+/// What a name is the name of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Module,
+    Struct,
+    Enum,
+    Function,
+    Test,
+    Variable,
+    Field,
+    Variant,
+}
+
+impl Kind {
+    /// The letters of its names. No two kinds share one, and none has `i`, `u` or `f` in a place
+    /// where a number could follow it: Zig reads `i1`, `u2` and `f16` as types.
+    fn letters(self) -> &'static str {
+        match self {
+            Self::Module => "M",
+            Self::Struct => "STU",
+            Self::Enum => "EF",
+            Self::Function => "fgh",
+            Self::Test => "t",
+            Self::Variable => "abcdejkmnv",
+            Self::Field => "xyzw",
+            Self::Variant => "pqr",
+        }
+    }
+
+    /// One letter each, and then the last letter with a number.
+    fn nth(self, index: usize) -> Name {
+        let letters = self.letters();
+        match letters.get(index..=index) {
+            Some(letter) => letter.into(),
+            None => {
+                format!("{}{}", &letters[letters.len() - 1..], index + 2 - letters.len()).into()
+            }
+        }
+    }
+
+    fn is_short(self, name: &Name) -> bool {
+        let stem = name.as_str().trim_end_matches(|c: char| c.is_ascii_digit());
+        stem.len() == 1
+            && (self.letters().ends_with(stem) || self.letters().contains(name.as_str()))
+    }
+}
+
+/// A name, as that of one kind of thing.
+pub(super) type Named = (Kind, Name);
+
+/// Everything that a module names, once, in the order of the source.
+fn declared(module: &Module) -> Vec<Named> {
+    let mut all = vec![(Kind::Module, &module.name)];
+    for item in &module.items {
+        all.push((kind_of(item), item.name()));
+        match item {
+            Item::Struct(s) => all.extend(s.fields.iter().map(|field| (Kind::Field, &field.name))),
+            Item::Enum(e) => all.extend(e.variants.iter().map(|name| (Kind::Variant, name))),
+            Item::Function(f) => all.extend(f.parameters.iter().map(|p| (Kind::Variable, &p.name))),
+            _ => {}
+        }
+        for stmt in tree::statements_in(item.body()) {
+            let name = match &stmt.kind {
+                StmtKind::Let { name, .. } => Some(name),
+                _ => tree::capture(stmt),
+            };
+            all.extend(name.map(|name| (Kind::Variable, name)));
+        }
+    }
+    let mut seen = HashSet::new();
+    all.retain(|named| !named.1.is_discard() && seen.insert(*named));
+    all.into_iter().map(|(kind, name)| (kind, name.clone())).collect()
+}
+
+fn kind_of(item: &Item) -> Kind {
+    match item {
+        Item::Struct(_) => Kind::Struct,
+        Item::Enum(_) => Kind::Enum,
+        Item::Function(_) => Kind::Function,
+        Item::Test(_) => Kind::Test,
+        _ => Kind::Variable,
+    }
+}
+
+fn canonical_names(module: &Module) -> HashMap<Named, Name> {
+    let mut counts = HashMap::new();
+    let number = |(kind, name): Named| {
+        let index = counts.entry(kind).and_modify(|count| *count += 1).or_insert(0);
+        ((kind, name), kind.nth(*index))
+    };
+    declared(module).into_iter().map(number).collect()
+}
+
+/// The module with every name canonical.
+pub(super) fn canonical(module: &Module) -> Module {
+    let mut renamed = module.clone();
+    rename(&mut renamed, &canonical_names(module));
+    renamed
+}
+
+/// How far its names are from the canonical ones: 0 if they are these.
+pub(super) fn distance(module: &Module) -> usize {
+    let names = canonical_names(module);
+    names.keys().filter(|(kind, name)| !kind.is_short(name)).count()
+        + usize::from(names.iter().any(|((_, old), new)| old != new))
+}
+
+/// The names that are not short yet.
+pub(super) fn long(module: &Module) -> Vec<Named> {
+    declared(module).into_iter().filter(|(kind, name)| !kind.is_short(name)).collect()
+}
+
+/// Gives one thing the first short name that is free.
+pub(super) fn shorten(module: &mut Module, named: &Named) {
+    let taken: HashSet<Name> = declared(module).into_iter().map(|(_, name)| name).collect();
+    let free = (0..).map(|index| named.0.nth(index)).find(|name| !taken.contains(name));
+    rename(module, &free.map(|free| (named.clone(), free)).into_iter().collect());
+}
+
+fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
+    let new = |kind, name: &Name| names.get(&(kind, name.clone())).cloned();
+    let set = |kind, name: &mut Name| new(kind, name).into_iter().for_each(|new| *name = new);
+    set(Kind::Module, &mut module.name);
+    for item in &mut module.items {
+        match item {
+            Item::Struct(declared) => {
+                set(Kind::Struct, &mut declared.name);
+                declared.fields.iter_mut().for_each(|field| set(Kind::Field, &mut field.name));
+            }
+            Item::Enum(declared) => {
+                set(Kind::Enum, &mut declared.name);
+                declared.variants.iter_mut().for_each(|name| set(Kind::Variant, name));
+            }
+            Item::Function(function) => {
+                set(Kind::Function, &mut function.name);
+                function.parameters.iter_mut().for_each(|p| set(Kind::Variable, &mut p.name));
+            }
+            Item::Global(global) => set(Kind::Variable, &mut global.name),
+            Item::Test(test) => set(Kind::Test, &mut test.name),
+            _ => {}
+        }
+    }
+    tree::rewrite_types(module, &|ty| match ty {
+        Type::Struct(name) => new(Kind::Struct, name).map(Type::Struct),
+        Type::Enum(name) => new(Kind::Enum, name).map(Type::Enum),
+        _ => None,
+    });
+    tree::rewrite_statements(module, &mut |stmt| match &mut stmt.kind {
+        StmtKind::Let { name, .. }
+        | StmtKind::If { capture: Some(name), .. }
+        | StmtKind::For { capture: name, .. } => set(Kind::Variable, name),
+        _ => {}
+    });
+    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Name(name) => set(Kind::Variable, name),
+        ExprKind::Call(name, _) => set(Kind::Function, name),
+        ExprKind::Field(_, name) => set(Kind::Field, name),
+        ExprKind::Struct(name, fields) => {
+            set(Kind::Struct, name);
+            fields.iter_mut().for_each(|(name, _)| set(Kind::Field, name));
+        }
+        ExprKind::Variant(qualifier, name) => {
+            set(Kind::Variant, name);
+            if let Qualifier::Dot(ty) | Qualifier::Colons(ty) = qualifier {
+                set(Kind::Enum, ty);
+            }
+        }
+        ExprKind::Switch(_, arms) => {
+            for arm in arms {
+                if let Pattern::Variant(name) = &mut arm.pattern {
+                    set(Kind::Variant, name);
+                }
+            }
+        }
+        _ => {}
+    });
+}

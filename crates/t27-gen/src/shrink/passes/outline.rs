@@ -1,0 +1,375 @@
+//! Passes that make a small part of the program the whole of it.
+//!
+//! The part becomes a function, its free variables become parameters, and the one test passes the
+//! values that the model saw there. Most defects lie in one statement, and end up here in one round.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use t27_lang::ast::{
+    BinaryOp, Expr, ExprKind, Field, Function, Item, Module, Origin, Stmt, StmtKind, Test,
+};
+use t27_lang::limits::MAX_PARAMETERS;
+use t27_lang::{IntType, Name, Type};
+
+use super::statements::drop_jumps;
+use crate::shrink::edit::Edit;
+use crate::shrink::subject::Subject;
+use crate::shrink::tree::{self, Node, NodeId};
+use crate::shrink::{literal, unused};
+
+/// Results that are tried for one part, where it computes several. A test compares one scalar.
+const MAX_RESULTS: usize = 3;
+
+/// How many earlier statements a short slice and a long one take in.
+const SLICE_LENGTHS: [usize; 2] = [1, 6];
+
+/// A statement, with the item and the block that it stands in.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    item: &'a Item,
+    block: &'a [Stmt],
+    index: usize,
+}
+
+/// Statements of one block, and the scalar that is returned after them.
+#[derive(Clone)]
+struct Part {
+    /// The function or test that it comes from.
+    source: Name,
+    /// The statement at whose start the free variables take their values.
+    start: NodeId,
+    statements: Vec<NodeId>,
+    result: Option<(Expr, Type)>,
+}
+
+/// Where a part gets its free variables from.
+#[derive(Clone, Copy, Default, Hash)]
+struct Inputs {
+    /// Which time that the part ran; 0 is the last.
+    visit: usize,
+    /// Whether a local stays a local, where the compiler can see its value.
+    keeps_locals: bool,
+}
+
+/// Every statement of a block. Those that ran come first, the longest before the others.
+fn sites(subject: &Subject) -> Vec<Site<'_>> {
+    let mut sites = Vec::new();
+    for item in subject.module().items.iter().filter(|item| !literal::is_plain_test(item)) {
+        for block in tree::blocks(item) {
+            sites.extend((0..block.len()).map(|index| Site { item, block, index }));
+        }
+    }
+    sites.sort_by_cached_key(|site| {
+        let length = tree::expressions_in(&site.block[site.index..=site.index]).len();
+        (!subject.executed(site.stmt()), Reverse(length))
+    });
+    sites
+}
+
+impl<'a> Site<'a> {
+    fn stmt(self) -> &'a Stmt {
+        &self.block[self.index]
+    }
+
+    /// The parts that run `statements`, and then return some scalar of `value`.
+    fn returning(self, subject: &Subject, statements: &[&Stmt], value: &Expr) -> Vec<Part> {
+        let mut results = Vec::new();
+        scalars(subject.module(), value.clone(), subject.contexts.type_of(value), &mut results);
+        results.into_iter().map(|result| self.part(statements, Some(result))).collect()
+    }
+
+    fn part(self, statements: &[&Stmt], result: Option<(Expr, Type)>) -> Part {
+        Part {
+            source: self.item.name().clone(),
+            start: statements.first().unwrap_or(&self.stmt()).id(),
+            statements: statements.iter().map(|stmt| stmt.id()).collect(),
+            result,
+        }
+    }
+
+    /// The parts that compute the statement's own expressions, after `before`.
+    fn values(self, subject: &Subject, before: &[&Stmt]) -> Vec<Part> {
+        let values: Vec<Expr> = match &self.stmt().kind {
+            StmtKind::Assign { target, op: Some(op), value } => {
+                let mut combined = target.clone().binary(*op, value.clone());
+                combined.facts.ty = target.ty().clone();
+                vec![combined]
+            }
+            StmtKind::Assign { value, .. } => vec![value.clone()],
+            _ => self.stmt().expressions().cloned().collect(),
+        };
+        let computed = values.iter().filter(|value| !before.is_empty() || is_computed(value));
+        computed.flat_map(|value| self.returning(subject, before, value)).collect()
+    }
+
+    /// The parts that run `before` and the statement, and return something that it stores.
+    fn effects(self, subject: &Subject, before: &[&Stmt]) -> Vec<Part> {
+        let statements = [before, &[self.stmt()]].concat();
+        let inside = tree::statements_in(&self.block[self.index..=self.index]);
+        let mut stored: Vec<Expr> = Vec::new();
+        if let StmtKind::Let { name, ty, value, .. } = &self.stmt().kind {
+            stored.push(Expr::name(name.clone()));
+            stored[0].facts.ty = ty.as_ref().unwrap_or(value.ty()).clone();
+        }
+        let is_inner = |name| {
+            inside.iter().any(|s| matches!(&s.kind, StmtKind::Let { name: n, .. } if n == name))
+        };
+        for stmt in &inside {
+            if let StmtKind::Assign { target, .. } = &stmt.kind {
+                let place = if inside.len() == 1 { target } else { target.root() };
+                if !tree::assigned(stmt).is_some_and(is_inner) && !stored.contains(place) {
+                    stored.push(place.clone());
+                }
+            }
+        }
+        let mut parts: Vec<Part> =
+            stored.iter().flat_map(|place| self.returning(subject, &statements, place)).collect();
+        parts.truncate(MAX_RESULTS);
+        if parts.is_empty() || inside.iter().any(|stmt| matches!(stmt.kind, StmtKind::Return(_))) {
+            parts.push(self.part(&statements, None));
+        }
+        parts
+    }
+
+    /// The smallest parts that hold all that the statement does.
+    fn alone(self, subject: &Subject, before: &[&Stmt]) -> Vec<Part> {
+        let is_scalar = |expr: &Expr| !expr.ty().is_aggregate() && *expr.ty() != Type::Void;
+        let stmt = self.stmt();
+        let is_simple = stmt.children().next().is_none() && stmt.expressions().all(is_scalar);
+        match &stmt.kind {
+            StmtKind::Break | StmtKind::Continue => Vec::new(),
+            StmtKind::Return(_) => self.values(subject, before),
+            StmtKind::Assign { target, .. } if is_computed(target) => self.effects(subject, before),
+            _ if is_simple => self.values(subject, before),
+            _ => self.effects(subject, before),
+        }
+    }
+
+    /// The last `length` statements of the block that the statement depends on.
+    fn slice(self, length: usize) -> Vec<&'a Stmt> {
+        let read = |stmt: &'a Stmt| {
+            let all = tree::expressions_in(std::slice::from_ref(stmt)).into_iter();
+            // A running sum depends on everything, and its past seldom matters.
+            all.filter_map(tree::variable).filter(move |name| Some(*name) != tree::assigned(stmt))
+        };
+        let mut needed: HashSet<&Name> = read(self.stmt()).collect();
+        let mut slice = Vec::new();
+        for stmt in self.block[..self.index].iter().rev() {
+            let mut inside = tree::statements_in(std::slice::from_ref(stmt)).into_iter();
+            if slice.len() < length
+                && inside
+                    .any(|inner| tree::defined(inner).is_some_and(|name| needed.contains(name)))
+            {
+                needed.extend(read(stmt));
+                slice.insert(0, stmt);
+            }
+        }
+        slice
+    }
+}
+
+fn is_computed(expr: &Expr) -> bool {
+    !literal::is_literal(expr) && tree::variable(expr).is_none()
+}
+
+/// Adds the first few scalars inside `value`, with their types.
+fn scalars(module: &Module, value: Expr, ty: &Type, found: &mut Vec<(Expr, Type)>) {
+    match ty {
+        _ if found.len() == MAX_RESULTS => {}
+        Type::Struct(name) => {
+            for Field { name, ty, .. } in literal::fields(module, name) {
+                scalars(module, value.clone().field(name.clone()), ty, found);
+            }
+        }
+        Type::Array(element, length) => {
+            for index in (0..*length).take(MAX_RESULTS) {
+                scalars(module, value.clone().at(Expr::int(index as i128)), element, found);
+            }
+        }
+        Type::Optional(payload) => {
+            found.push((value.clone().binary(BinaryOp::Eq, ExprKind::Null.into()), Type::Bool));
+            scalars(module, value.unwrapped(), payload, found);
+        }
+        Type::UntypedInt => found.push((value, IntType::I64.into())),
+        Type::UntypedFloat => found.push((value, Type::F64)),
+        Type::Void | Type::Null => {}
+        _ => found.push((value, ty.clone())),
+    }
+}
+
+fn edits(subject: &Arc<Subject>, parts: impl IntoIterator<Item = Part>) -> Vec<Edit> {
+    parts.into_iter().map(|part| part.edit(subject, Inputs::default())).collect()
+}
+
+fn bodies(subject: &Subject) -> Vec<Part> {
+    let mut parts = Vec::new();
+    for item in subject.module().items.iter().filter(|item| matches!(item, Item::Function(_))) {
+        let Some((last, before)) = item.body().split_last() else { continue };
+        let site = Site { item, block: item.body(), index: before.len() };
+        let before: Vec<&Stmt> = before.iter().collect();
+        parts.extend(match &last.kind {
+            StmtKind::Return(Some(value)) => site.returning(subject, &before, value),
+            _ => site.effects(subject, &before),
+        });
+    }
+    parts
+}
+
+/// Makes the test call an inner function.
+pub(super) fn functions(subject: &Arc<Subject>) -> Vec<Edit> {
+    edits(subject, bodies(subject))
+}
+
+/// Keeps one statement.
+pub(super) fn statements(subject: &Arc<Subject>) -> Vec<Edit> {
+    edits(subject, sites(subject).into_iter().flat_map(|site| site.alone(subject, &[])))
+}
+
+/// Keeps one statement, and some that it depends on.
+pub(super) fn slices(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut parts = Vec::new();
+    for length in SLICE_LENGTHS {
+        for site in sites(subject) {
+            parts.extend(match site.slice(length).as_slice() {
+                [] => site.effects(subject, &[]),
+                slice => site.alone(subject, slice),
+            });
+        }
+    }
+    edits(subject, parts)
+}
+
+fn inner_values(site: Site<'_>) -> impl Iterator<Item = &Expr> {
+    site.stmt().expressions().flat_map(tree::subexpressions).filter(|e| !literal::is_literal(e))
+}
+
+/// Keeps one expression.
+pub(super) fn subexpressions(subject: &Arc<Subject>) -> Vec<Edit> {
+    let parts = sites(subject).into_iter().flat_map(|site| {
+        let computed = inner_values(site).filter(|value| is_computed(value));
+        computed.flat_map(move |value| site.returning(subject, &[], value))
+    });
+    edits(subject, parts)
+}
+
+/// Keeps a block up to some statement, and returns a value that this statement computes or reads.
+pub(super) fn early_returns(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut parts = Vec::new();
+    for site in sites(subject).into_iter().filter(|site| site.index > 0) {
+        let before: Vec<&Stmt> = site.block[..site.index].iter().collect();
+        parts.extend(inner_values(site).flat_map(|value| site.returning(subject, &before, value)));
+    }
+    edits(subject, parts)
+}
+
+/// Keeps one function or statement, with the values of another time that it ran, or with its
+/// locals as they are.
+pub(super) fn other_inputs(subject: &Arc<Subject>) -> Vec<Edit> {
+    let alone = sites(subject).into_iter().flat_map(|site| site.alone(subject, &[]));
+    let mut edits = Vec::new();
+    for part in bodies(subject).into_iter().chain(alone) {
+        let visits = 1..subject.snapshots(part.start).count();
+        let earlier = visits.map(|visit| Inputs { visit, keeps_locals: false });
+        let all = earlier.chain([Inputs { visit: 0, keeps_locals: true }]);
+        edits.extend(all.map(|inputs| part.clone().edit(subject, inputs)));
+    }
+    edits
+}
+
+impl Part {
+    fn edit(self, subject: &Arc<Subject>, inputs: Inputs) -> Edit {
+        let result = self.result.as_ref().map(|(value, _)| value.to_string());
+        let (subject, detail) = (subject.clone(), (self.statements.clone(), result, inputs));
+        Edit::at(self.start, detail, move |module| {
+            if let Some(outlined) = self.module(&subject, inputs) {
+                *module = outlined;
+            }
+        })
+    }
+
+    /// The body of the function, and the type of its result.
+    fn body(&self, old: &Module) -> Option<(Vec<Stmt>, Type)> {
+        let kept = tree::statements(old).into_iter().filter(|s| self.statements.contains(&s.id()));
+        let mut body: Vec<Stmt> = kept.cloned().collect();
+        drop_jumps(&mut body);
+        let own = old.functions().find(|function| function.name == self.source).map(|f| &f.result);
+        let is_scalar = |ty: &&Type| ty.is_integer() || **ty == Type::Bool;
+        let (result, ty) = self.result.clone().or_else(|| {
+            let ty = own.filter(is_scalar).cloned().unwrap_or(IntType::U8.into());
+            Some((literal::filled(old, &ty, 0)?, ty))
+        })?;
+        if own != Some(&ty) {
+            let zero = literal::filled(old, &ty, 0)?;
+            tree::rewrite_statements_in(&mut body, &mut |stmt| {
+                if let StmtKind::Return(value) = &mut stmt.kind {
+                    *value = Some(zero.clone());
+                }
+            });
+        }
+        body.push(StmtKind::Return(Some(result)).into());
+        Some((body, ty))
+    }
+
+    fn module(&self, subject: &Subject, inputs: Inputs) -> Option<Module> {
+        let old = subject.module();
+        let snapshot = subject.snapshots(self.start).nth(inputs.visit);
+        let seen = |name: &Name| snapshot?.iter().find(|seen| seen.0 == *name).map(|seen| &seen.1);
+        let (body, result) = self.body(old)?;
+
+        let (mut parameters, mut arguments, mut prologue) = (Vec::new(), Vec::new(), Vec::new());
+        let inside = tree::statements_in(&body);
+        for (name, read) in free_variables(&body) {
+            let (binding, ty) = (read.facts.binding?, read.ty().clone());
+            let mut value = literal::seen_or_any(old, &ty, seen(name))?;
+            let mutable = inside.iter().any(|stmt| tree::assigned(stmt) == Some(name));
+            let stays = (inputs.keeps_locals && binding.origin == Origin::Local)
+                || parameters.len() == MAX_PARAMETERS
+                || ty.is_untyped();
+            if !stays {
+                let passed = if mutable { format!("{name}_first").into() } else { name.clone() };
+                parameters.push(Field::new(passed.clone(), ty.clone()));
+                arguments.push(std::mem::replace(&mut value, Expr::name(passed)));
+            }
+            if stays || mutable {
+                let (mutable, ty) = (binding.mutable, Some(ty).filter(|ty| !ty.is_untyped()));
+                prologue.push(StmtKind::Let { name: name.clone(), mutable, ty, value }.into());
+            }
+        }
+
+        let mut items: Vec<Item> =
+            old.items.iter().filter(|item| !matches!(item, Item::Test(_))).cloned().collect();
+        for item in &mut items {
+            if let Item::Global(global) = item
+                && let Some(value) = seen(&global.name)
+            {
+                let ty = global.ty.as_ref().unwrap_or(global.value.ty());
+                global.value = literal::of(old, ty, value).unwrap_or(global.value.clone());
+            }
+        }
+        let name = Name::from(format!("part{}", self.start.0));
+        let call = ExprKind::Call(name.clone(), arguments).into();
+        let check = StmtKind::AssertEq(call, literal::filled(old, &result, 0)?);
+        prologue.extend(body);
+        items.push(Item::Function(Function::new(name, parameters, result, prologue)));
+        items.push(Item::Test(Test::new("t".into(), vec![check.into()])));
+        let mut module = Module::new(old.name.clone(), items);
+        unused::sweep_items(&mut module);
+        Some(module)
+    }
+}
+
+/// The first use of each local that `body` uses and does not declare.
+fn free_variables(body: &[Stmt]) -> Vec<(&Name, &Expr)> {
+    let mut known: HashSet<&Name> = HashSet::new();
+    for stmt in tree::statements_in(body) {
+        known.extend(tree::capture(stmt));
+        known.extend(tree::defined(stmt).filter(|_| tree::assigned(stmt).is_none()));
+    }
+    let is_local = |expr: &&Expr| expr.facts.binding.is_some_and(|b| b.origin != Origin::Global);
+    (tree::expressions_in(body).into_iter().filter(is_local))
+        .filter_map(|expr| Some((tree::variable(expr)?, expr)))
+        .filter(|(name, _)| known.insert(name))
+        .collect()
+}

@@ -1,0 +1,287 @@
+//! Passes that change a type everywhere, and with it the expressions of that type.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use t27_lang::ast::{Expr, ExprKind, Item, Module, Pattern, StmtKind};
+use t27_lang::{IntType, Name, Type};
+
+use crate::shrink::edit::Edit;
+use crate::shrink::literal::{self, Contexts};
+use crate::shrink::size::{self, INT_TYPES};
+use crate::shrink::subject::Subject;
+use crate::shrink::tree;
+
+/// A constant this close to the edge of its type is taken to be there on purpose.
+const NEAR_EDGE: i128 = 3;
+
+/// The types that are written in a module, once each.
+fn types(module: &Module) -> Vec<Type> {
+    let mut seen = HashSet::new();
+    let all = module.items.iter().flat_map(tree::written_types);
+    all.filter(|ty| seen.insert(*ty)).cloned().collect()
+}
+
+fn replace_type(module: &mut Module, old: &Type, new: &Type) {
+    tree::rewrite_types(module, &|ty| (ty == old).then(|| new.clone()));
+}
+
+/// Replaces a struct by one of its fields, an array or an optional by what it holds, and any other
+/// type but an integer by `u8`.
+pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for old in types(subject.module()) {
+        let parts: Vec<(Option<Name>, Type)> = match &old {
+            Type::Struct(name) => (literal::fields(subject.module(), name).iter())
+                .map(|field| (Some(field.name.clone()), field.ty.clone()))
+                .collect(),
+            Type::Int(_) | Type::Void => continue,
+            _ => vec![(None, tree::inner_type(&old).cloned().unwrap_or(IntType::U8.into()))],
+        };
+        edits.extend(parts.into_iter().map(|(field, new)| {
+            let old = old.clone();
+            Edit::whole((old.clone(), field.clone()), move |module| {
+                let (contexts, zero) = (Contexts::of(module), literal::filled(module, &new, 0));
+                tree::rewrite_expressions(module, &mut |expr| {
+                    let own = contexts.type_of(expr);
+                    let is_old = *own == old || *own.payload() == old;
+                    let part = collapsed(expr, is_old, &old, field.as_ref(), zero.as_ref());
+                    if let Some(mut part) = part {
+                        // The expression around it recognises it by its old type.
+                        part.facts = expr.facts.clone();
+                        *expr = part;
+                    }
+                });
+                replace_type(module, &old, &new);
+            })
+        }));
+    }
+    edits
+}
+
+/// What stands for `expr` once the type `old` is collapsed, if that changes it.
+fn collapsed(
+    expr: &Expr,
+    is_old: bool,
+    old: &Type,
+    field: Option<&Name>,
+    zero: Option<&Expr>,
+) -> Option<Expr> {
+    match &expr.kind {
+        ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Unwrap(base) => {
+            (base.ty() == old).then(|| (**base).clone())
+        }
+        _ if !is_old => None,
+        ExprKind::Struct(_, given) => {
+            given.iter().find(|(name, _)| Some(name) == field).map(|(_, value)| value.clone())
+        }
+        ExprKind::Array(..) | ExprKind::Repeat(..) if matches!(old, Type::Array(..)) => {
+            expr.children().next().cloned()
+        }
+        ExprKind::Null => zero.cloned(),
+        _ if matches!(old, Type::Optional(_)) => None,
+        ExprKind::Bool(value) => Some(Expr::int((*value).into())),
+        ExprKind::Float(value) => Some(Expr::int((value.abs() as u8).into())),
+        ExprKind::Variant(..) => zero.cloned(),
+        _ => None,
+    }
+}
+
+/// Takes a field out of a struct, or a variant out of an enum.
+pub(super) fn drop_members(subject: &Arc<Subject>) -> Vec<Edit> {
+    type Remove = fn(&mut Module, &Name, &Name);
+    let mut edits = Vec::new();
+    for item in &subject.module().items {
+        let (members, remove): (Vec<Name>, Remove) = match item {
+            Item::Struct(s) => (s.fields.iter().map(|f| f.name.clone()).collect(), drop_field),
+            Item::Enum(declared) => (declared.variants.clone(), drop_variant),
+            _ => continue,
+        };
+        edits.extend(members.into_iter().map(|member| {
+            let owner = item.name().clone();
+            Edit::whole((owner.clone(), member.clone()), move |m| remove(m, &owner, &member))
+        }));
+    }
+    edits
+}
+
+fn drop_field(module: &mut Module, owner: &Name, field: &Name) {
+    for item in &mut module.items {
+        // A struct without fields is a case of its own for a compiler.
+        if let Item::Struct(declared) = item
+            && declared.name == *owner
+            && declared.fields.len() > 1
+        {
+            declared.fields.retain(|other| other.name != *field);
+        }
+    }
+    let ty = Type::Struct(owner.clone());
+    let mut is_field = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if name == field && *base.ty() == ty);
+    tree::rewrite_blocks(module, &mut |block| {
+        block.retain(|stmt| {
+            !matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.any(&mut is_field))
+        });
+    });
+    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Struct(name, given) if name == owner => given.retain(|(name, _)| name != field),
+        _ => {}
+    });
+}
+
+/// Its uses become those of the first variant that is left.
+fn drop_variant(module: &mut Module, owner: &Name, variant: &Name) {
+    let first = module.items.iter_mut().find_map(|item| match item {
+        Item::Enum(declared) if declared.name == *owner => {
+            declared.variants.retain(|other| other != variant);
+            Some((declared.variants.first()?.clone(), declared.variants.len()))
+        }
+        _ => None,
+    });
+    let Some((first, left)) = first else { return };
+    let ty = Type::Enum(owner.clone());
+    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Variant(_, name) if name == variant && expr.facts.ty == ty => {
+            *name = first.clone();
+        }
+        ExprKind::Switch(subject, arms) if *subject.ty() == ty => {
+            arms.retain(|arm| arm.pattern != Pattern::Variant(variant.clone()));
+            arms.truncate(left);
+        }
+        _ => {}
+    });
+}
+
+/// Cuts all the arrays of one type to one element, to two, or to half.
+pub(super) fn shorten_arrays(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for old in types(subject.module()) {
+        let Type::Array(_, length) = old else { continue };
+        for shorter in
+            [1, 2, length / 2].into_iter().filter(|shorter| (1..length).contains(shorter))
+        {
+            let old = old.clone();
+            edits.push(Edit::whole((old.clone(), shorter), move |m| shorten(m, &old, shorter)));
+        }
+    }
+    edits
+}
+
+fn shorten(module: &mut Module, old: &Type, length: usize) {
+    let Type::Array(element, _) = old else { return };
+    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Array(_, elements) if expr.facts.ty == *old => elements.truncate(length),
+        ExprKind::Repeat(_, count) if expr.facts.ty == *old => *count = length,
+        ExprKind::Index(base, index) if base.ty() == old => {
+            if let ExprKind::Int(index) = &mut index.kind {
+                *index = (*index).min(length as i128 - 1);
+            }
+        }
+        _ => {}
+    });
+    replace_type(module, old, &Type::Array(element.clone(), length));
+}
+
+fn int_types(module: &Module) -> Vec<IntType> {
+    let tags = module.items.iter().filter_map(|item| match item {
+        Item::Enum(declared) => Some(declared.tag),
+        _ => None,
+    });
+    let used: Vec<_> = types(module).iter().filter_map(Type::as_int).chain(tags).collect();
+    INT_TYPES.into_iter().filter(|int| used.contains(int)).collect()
+}
+
+/// The type of the `width`th width, from 8 bits up.
+fn sized(signed: bool, width: usize) -> IntType {
+    INT_TYPES[2 * width + usize::from(signed)]
+}
+
+/// Changes all integer types at once: to `u8`; to `i8`; to 8 bits of their sign; and to the
+/// narrowest widths that stay in the same order, so that a cast stays of its kind.
+pub(super) fn narrow_all(_: &Arc<Subject>) -> Vec<Edit> {
+    const WAYS: &[fn(IntType, &[IntType]) -> IntType] = &[
+        |_, _| IntType::U8,
+        |_, _| IntType::I8,
+        |int, _| sized(int.is_signed(), 0),
+        |int, used| {
+            let narrower = used.iter().map(|other| other.bits()).filter(|bits| *bits < int.bits());
+            sized(int.is_signed(), narrower.collect::<HashSet<_>>().len())
+        },
+    ];
+    let mut edits = Vec::new();
+    for fit in [Fit::Clamp, Fit::Wrap] {
+        edits.extend(WAYS.iter().enumerate().map(|(index, way)| {
+            Edit::whole((index, fit), move |module| {
+                let used = int_types(module);
+                retype(module, fit, &|int| way(int, &used));
+            })
+        }));
+    }
+    edits
+}
+
+/// Changes one integer type to a simpler one: to 8 or 16 bits, or to the other sign.
+pub(super) fn narrow_each(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for old in int_types(subject.module()) {
+        let simpler = INT_TYPES[..size::rank(&INT_TYPES, old)].iter().copied();
+        for new in simpler.filter(|new| new.bits() <= 16 || new.bits() == old.bits()) {
+            edits.push(Edit::whole((old, new), move |module| {
+                retype(module, Fit::Clamp, &|int| if int == old { new } else { int });
+            }));
+        }
+    }
+    edits
+}
+
+/// What becomes of a constant that its new type cannot hold.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fit {
+    /// The nearest value, which keeps an overflow.
+    Clamp,
+    /// Its low bits, which keeps values apart. What may be the amount of a shift stays below the
+    /// width.
+    Wrap,
+}
+
+impl Fit {
+    fn constant(self, value: i128, old: IntType, new: IntType) -> i128 {
+        let (below_max, above_min) = (old.max_value() - value, value - old.min_value());
+        match self {
+            _ if old == new => value,
+            _ if below_max <= NEAR_EDGE => new.max_value() - below_max,
+            _ if above_min <= NEAR_EDGE && value < 0 && new.is_signed() => {
+                new.min_value() + above_min
+            }
+            Self::Wrap if (new.bits().into()..old.bits().into()).contains(&value) => {
+                i128::from(new.bits()) - 1
+            }
+            Self::Wrap => new.wrap(value),
+            Self::Clamp if new.is_signed() => value.clamp(new.min_value(), new.max_value()),
+            Self::Clamp => value.abs().min(new.max_value()),
+        }
+    }
+}
+
+fn retype(module: &mut Module, fit: Fit, new: &impl Fn(IntType) -> IntType) {
+    let contexts = Contexts::of(module);
+    tree::rewrite_expressions(module, &mut |expr| match (contexts.int_of(expr), &mut expr.kind) {
+        (Some(old), ExprKind::Int(value)) if old.holds(*value) => {
+            *value = fit.constant(*value, old, new(old));
+        }
+        (_, ExprKind::Switch(subject, arms)) => {
+            for arm in arms {
+                if let (Pattern::Int(value), Some(old)) = (&mut arm.pattern, subject.ty().as_int())
+                {
+                    *value = fit.constant(*value, old, new(old));
+                }
+            }
+        }
+        _ => {}
+    });
+    tree::rewrite_types(module, &|ty| ty.as_int().map(|int| new(int).into()));
+    for item in &mut module.items {
+        if let Item::Enum(declared) = item {
+            declared.tag = new(declared.tag);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The order in which one program is smaller than another.
+//!
+//! Beyond length, it prefers one of any two spellings to the other, so that reductions of one
+//! defect end in the same place.
+
+use std::collections::HashSet;
+
+use t27_lang::ast::{
+    BinaryOp, Expr, ExprKind, Item, Iterable, Qualifier, RangeStyle, Stmt, StmtKind, UnaryOp,
+};
+use t27_lang::{Construct, IntType, Program, Type};
+
+use super::{literal, names, tree};
+
+/// The integer types, from the simplest.
+pub(super) const INT_TYPES: [IntType; 10] = {
+    use IntType::*;
+    [U8, I8, U16, I16, U32, I32, U64, I64, Usize, Isize]
+};
+
+/// The operators that can stand in for each other, each family from its simplest.
+pub(super) const OPERATORS: [&[BinaryOp]; 3] = {
+    use BinaryOp::*;
+    [
+        &[Add, Sub, Mul, Div, Rem, BitAnd, BitOr, BitXor, WrapAdd, WrapSub, WrapMul, Shl, Shr],
+        &[Eq, Lt, Gt, Ne, Le, Ge],
+        &[And, Or],
+    ]
+};
+
+/// More than the rank of any integer type: no choice of types makes up for one oddity.
+const ODDITY: usize = 64;
+
+/// Counts, compared from the first. So every descending chain ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Size {
+    /// Tests that only some back ends can run.
+    irregular_tests: usize,
+    lines: usize,
+    operations: usize,
+    /// A compiler treats a constant operand apart. One that stays is part of the defect.
+    constant_operands: usize,
+    nodes: usize,
+    spelling: usize,
+    constants: usize,
+    names: usize,
+}
+
+impl Size {
+    pub(super) fn of(program: &Program) -> Self {
+        let module = program.module();
+        let mut size = Self {
+            lines: program.source().lines().count(),
+            names: names::distance(module),
+            ..Self::default()
+        };
+        // An expected value follows from the rest, and changes after the size is taken.
+        let mut expected = HashSet::new();
+        for stmt in tree::statements(module) {
+            size.add_statement(stmt);
+            if let StmtKind::AssertEq(_, value) = &stmt.kind
+                && literal::is_literal(value)
+            {
+                expected.insert(value.position.offset);
+            }
+        }
+        module.items.iter().for_each(|item| size.add_item(item));
+        for expr in tree::expressions(module) {
+            if !expected.contains(&expr.position.offset) {
+                size.add_expression(expr);
+            }
+        }
+        size
+    }
+
+    fn add_item(&mut self, item: &Item) {
+        match item {
+            Item::Test(_) => self.irregular_tests += usize::from(!literal::is_plain_test(item)),
+            Item::Struct(declared) => self.nodes += declared.fields.len(),
+            Item::Enum(declared) => {
+                self.nodes += declared.variants.len();
+                self.spelling += rank(&INT_TYPES, declared.tag);
+            }
+            Item::Function(function) => self.nodes += function.parameters.len(),
+            Item::Global(global) => {
+                let oddities = 3 + usize::from(global.mutable) + usize::from(global.ty.is_none());
+                self.spelling += ODDITY * oddities;
+            }
+            _ => {}
+        }
+        for ty in tree::written_types(item) {
+            self.spelling += match ty {
+                Type::Int(int) => rank(&INT_TYPES, *int),
+                Type::Array(_, length) => INT_TYPES.len() + length,
+                _ => INT_TYPES.len(),
+            };
+        }
+    }
+
+    fn add_statement(&mut self, stmt: &Stmt) {
+        self.nodes += 1;
+        self.spelling += match &stmt.kind {
+            StmtKind::Let { mutable, ty, .. } => {
+                ODDITY * (usize::from(*mutable) + usize::from(ty.is_none()))
+            }
+            StmtKind::Assign { op: Some(op), .. } => ODDITY + operator_rank(*op),
+            StmtKind::For { over: Iterable::Range(_, _, RangeStyle::In), .. } => ODDITY,
+            _ => 0,
+        };
+    }
+
+    fn add_expression(&mut self, expr: &Expr) {
+        self.nodes += 1;
+        self.spelling += ODDITY * usize::from(expr.facts.uses.contains(Construct::MixedWidths));
+        match &expr.kind {
+            ExprKind::Int(value) => self.constants += int_cost(*value),
+            ExprKind::Float(value) => self.constants += float_cost(*value),
+            ExprKind::Bool(value) => self.constants += usize::from(*value),
+            ExprKind::Name(_) => self.nodes += 1,
+            ExprKind::Variant(Qualifier::Dot(_), _) | ExprKind::Null => {}
+            ExprKind::Variant(..) | ExprKind::Array(Some(_), _) => self.spelling += ODDITY,
+            ExprKind::Repeat(_, count) => {
+                (self.nodes, self.spelling) = (self.nodes + count - 1, self.spelling + ODDITY)
+            }
+            ExprKind::Array(..) | ExprKind::Struct(..) => {}
+            _ => self.operations += 1,
+        }
+        self.spelling += match expr.kind {
+            ExprKind::Binary(op, ..) => operator_rank(op),
+            ExprKind::Unary(op, _) => rank(UnaryOp::ALL, op),
+            _ => 0,
+        };
+        if has_operands(expr) {
+            self.constant_operands += expr.children().filter(|e| literal::is_literal(e)).count();
+        }
+    }
+}
+
+/// Whether a compiler may well treat `expr` in another way when a child of it is a constant.
+pub(super) fn has_operands(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Cast(..))
+}
+
+pub(super) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {
+    all.iter().position(|other| *other == one).unwrap_or(0)
+}
+
+fn operator_rank(op: BinaryOp) -> usize {
+    OPERATORS.iter().map(|family| rank(family, op)).sum()
+}
+
+/// 0, 1, -1, 2 and the other digits; then the edges of a width; then the rest, by their length.
+/// The steps are coarse, because each one costs a round.
+pub(super) fn int_cost(value: i128) -> usize {
+    let magnitude = value.unsigned_abs();
+    let bits = (u128::BITS - magnitude.leading_zeros()) as usize;
+    let class = match magnitude {
+        0..=9 => magnitude as usize,
+        _ if magnitude.is_power_of_two() || (magnitude + 1).is_power_of_two() => 10 + bits,
+        _ => 200 + bits,
+    };
+    2 * class + usize::from(value < 0)
+}
+
+/// A whole number costs what the integer does; then come halves, and then the rest.
+pub(super) fn float_cost(value: f64) -> usize {
+    const HALVES: usize = 1_000;
+    let is_whole = |value: f64| value.fract() == 0.0 && value.abs() < 1e30;
+    match value {
+        0.0 => usize::from(value.is_sign_negative()),
+        _ if is_whole(value) => int_cost(value as i128),
+        _ if is_whole(2.0 * value) => HALVES + int_cost((2.0 * value) as i128),
+        _ => 2 * HALVES + format!("{value:?}").len(),
+    }
+}

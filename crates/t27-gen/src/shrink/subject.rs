@@ -1,0 +1,147 @@
+//! The program that is being shrunk, with what the model saw when it ran.
+
+use std::collections::{BTreeSet, HashMap};
+
+use t27_lang::ast::{Expr, ExprKind, Item, Module, Stmt, StmtKind};
+use t27_lang::{Fuel, Line, Name, Program, Value};
+
+use super::draft::Draft;
+use super::literal::{self, Contexts};
+use super::tree::{self, Node, NodeId};
+
+/// Visits of one node that are remembered: the first few, and the last.
+const VISITS: usize = 4;
+
+/// The locals, and as many globals, that are read before each statement. Reading all of them
+/// would make the probed program quadratic in the size of the subject.
+const PROBED_VARIABLES: usize = 40;
+
+/// A few hundredths of a second. What a longer test does after that is not seen, which only makes
+/// the edits that use values guess.
+const PROBE_FUEL: Fuel = Fuel(2_000_000);
+
+/// The values of the variables as a statement starts.
+pub(super) type Snapshot = Vec<(Name, Value)>;
+
+/// What the passes propose edits for.
+pub(super) struct Subject {
+    pub(super) draft: Draft,
+    pub(super) contexts: Contexts,
+    lines: BTreeSet<Line>,
+    values: HashMap<NodeId, Vec<Value>>,
+    snapshots: HashMap<NodeId, Vec<Snapshot>>,
+}
+
+impl Subject {
+    pub(super) fn observe(draft: Draft) -> Self {
+        let mut subject = Self {
+            contexts: Contexts::of(draft.module()),
+            lines: draft.runs().iter().flat_map(|run| run.lines.iter().copied()).collect(),
+            values: HashMap::new(),
+            snapshots: HashMap::new(),
+            draft: draft.clone(),
+        };
+        let probed = with_probes(draft.module());
+        match Program::from_module(&probed) {
+            Ok(program) => subject.record(&program, &probed),
+            // The probes took it past a limit.
+            Err(_) => subject.record(draft.program(), draft.module()),
+        }
+        subject
+    }
+
+    pub(super) fn module(&self) -> &Module {
+        self.draft.module()
+    }
+
+    pub(super) fn executed(&self, stmt: &Stmt) -> bool {
+        self.lines.contains(&stmt.position.line)
+    }
+
+    /// Some of the values that `expr` gave, the last one first.
+    pub(super) fn values(&self, expr: &Expr) -> impl Iterator<Item = &Value> {
+        self.values.get(&expr.id()).into_iter().flatten().rev()
+    }
+
+    /// A literal that can stand for `expr`: its last value, if it had one.
+    pub(super) fn literal(&self, expr: &Expr) -> Option<Expr> {
+        literal::seen_or_any(self.module(), self.contexts.type_of(expr), self.values(expr).next())
+    }
+
+    /// The variables at some of the times that the statement `id` started, the last time first.
+    pub(super) fn snapshots(&self, id: NodeId) -> impl Iterator<Item = &Snapshot> {
+        self.snapshots.get(&id).into_iter().flatten().rev()
+    }
+
+    /// Runs `program`, which was printed from `module`.
+    fn record(&mut self, program: &Program, module: &Module) {
+        let ids: HashMap<usize, NodeId> = (tree::expressions(program.module()).into_iter())
+            .zip(tree::expressions(module))
+            .map(|(parsed, expr)| (parsed.position.offset, expr.id()))
+            .collect();
+        let statements = tree::statements(self.draft.module());
+        self.snapshots = statements.iter().map(|stmt| (stmt.id(), Vec::new())).collect();
+        program.trace(PROBE_FUEL, |expr, value| {
+            let Some(&id) = ids.get(&expr.position.offset) else { return };
+            match (self.snapshots.get_mut(&id), &expr.kind) {
+                (Some(all), ExprKind::Name(name)) => {
+                    all.last_mut().into_iter().for_each(|s| s.push((name.clone(), value.clone())));
+                }
+                (Some(all), _) => remember(all, Snapshot::new()),
+                (None, _) => remember(self.values.entry(id).or_default(), value.clone()),
+            }
+        });
+    }
+}
+
+fn remember<T>(visits: &mut Vec<T>, latest: T) {
+    visits.truncate(VISITS - 1);
+    visits.push(latest);
+}
+
+/// The module with `_ = 0;` before each statement, and then `_ = x;` for each variable in scope.
+/// These expressions carry the id of the statement.
+fn with_probes(module: &Module) -> Module {
+    let globals: Vec<Name> = (module.items.iter())
+        .filter(|item| matches!(item, Item::Global(global) if global.mutable))
+        .map(|item| item.name().clone())
+        .take(PROBED_VARIABLES)
+        .collect();
+    let mut probed = module.clone();
+    for item in &mut probed.items {
+        let mut scope = match item {
+            Item::Function(function) => {
+                function.parameters.iter().map(|p| p.name.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        item.body_mut().into_iter().for_each(|body| probe(body, &globals, &mut scope));
+    }
+    probed
+}
+
+fn probe(block: &mut Vec<Stmt>, globals: &[Name], scope: &mut Vec<Name>) {
+    let outer = scope.len();
+    for mut stmt in std::mem::take(block) {
+        let locals = scope.iter().rev().filter(|name| !name.is_discard()).take(PROBED_VARIABLES);
+        for mut read in
+            [Expr::int(0)].into_iter().chain(locals.chain(globals).cloned().map(Expr::name))
+        {
+            read.position = stmt.position;
+            block.push(StmtKind::Discard(read).into());
+        }
+        let mut capture = tree::capture(&stmt).cloned();
+        for inner in stmt.blocks_mut() {
+            let before = scope.len();
+            // Only the first block sees the capture.
+            scope.extend(capture.take());
+            probe(inner, globals, scope);
+            scope.truncate(before);
+        }
+        if let StmtKind::Let { name, .. } = &stmt.kind {
+            scope.push(name.clone());
+        }
+        block.push(stmt);
+    }
+    scope.truncate(outer);
+}

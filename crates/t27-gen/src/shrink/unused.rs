@@ -1,0 +1,125 @@
+//! What a module declares and never uses, and taking that out.
+
+use std::collections::{HashMap, HashSet};
+
+use t27_lang::ast::{ExprKind, Item, Module, Qualifier, StmtKind};
+use t27_lang::{Name, Type};
+
+use super::tree::{self, Node, NodeId};
+
+/// Something that can be taken out if nothing uses it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Declaration {
+    Item(Name),
+    Local(NodeId),
+    Parameter { function: Name, name: Name },
+}
+
+/// The items that no test reaches, and the locals and parameters that are never mentioned.
+pub(super) fn find(module: &Module) -> Vec<Declaration> {
+    let reached = reached(module);
+    let mut unused = Vec::new();
+    for item in &module.items {
+        if !matches!(item, Item::Test(_)) && !reached.contains(item.name()) {
+            unused.push(Declaration::Item(item.name().clone()));
+        }
+        if let Item::Function(function) = item {
+            let names = function.parameters.iter().map(|parameter| &parameter.name);
+            for name in names.filter(|name| tree::mentions(&function.body, name) == 0) {
+                let (function, name) = (function.name.clone(), name.clone());
+                unused.push(Declaration::Parameter { function, name });
+            }
+        }
+        for block in tree::blocks(item) {
+            let mut later = HashSet::new();
+            for stmt in block.iter().rev() {
+                if matches!(&stmt.kind, StmtKind::Let { name, .. } if !later.contains(name)) {
+                    unused.push(Declaration::Local(stmt.id()));
+                }
+                stmt.walk_expressions(&mut |expr| later.extend(tree::variable(expr)));
+            }
+        }
+    }
+    // The statements that an edit has just built have no ids to tell them apart.
+    unused.retain(|declaration| *declaration != Declaration::Local(NodeId::NONE));
+    unused
+}
+
+/// Takes out all that is unused, but for `spared`: what was unused before an edit may be the very
+/// thing that an engine fails on.
+pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
+    let spared: HashSet<_> = spared.iter().collect();
+    loop {
+        let mut unused = find(module);
+        unused.retain(|declaration| !spared.contains(declaration));
+        // What a spared item uses must stay as well.
+        let kept = module.items.iter().map(Item::name).cloned().map(Declaration::Item);
+        let kept: HashSet<_> = kept.filter(|item| spared.contains(item)).collect();
+        if !kept.is_empty() {
+            let needed =
+                reached_from(module, |item| kept.contains(&Declaration::Item(item.name().clone())));
+            unused.retain(|unused| !matches!(unused, Declaration::Item(n) if needed.contains(n)));
+        }
+        if unused.is_empty() {
+            return;
+        }
+        unused.iter().for_each(|declaration| remove(module, declaration));
+    }
+}
+
+/// Takes out the items that no test reaches.
+pub(super) fn sweep_items(module: &mut Module) {
+    let reached: HashSet<Name> = reached(module).into_iter().cloned().collect();
+    module.items.retain(|item| matches!(item, Item::Test(_)) || reached.contains(item.name()));
+}
+
+pub(super) fn remove(module: &mut Module, declaration: &Declaration) {
+    match declaration {
+        Declaration::Item(name) => {
+            module.items.retain(|item| matches!(item, Item::Test(_)) || item.name() != name);
+        }
+        Declaration::Local(id) => {
+            tree::rewrite_blocks(module, &mut |block| block.retain(|stmt| stmt.id() != *id));
+        }
+        Declaration::Parameter { function, name } => {
+            let index = tree::functions_mut(module).find(|f| f.name == *function).and_then(|f| {
+                let index = f.parameters.iter().position(|parameter| parameter.name == *name)?;
+                f.parameters.remove(index);
+                Some(index)
+            });
+            tree::rewrite_calls(module, function, |arguments| {
+                if let Some(index) = index.filter(|index| *index < arguments.len()) {
+                    arguments.remove(index);
+                }
+            });
+        }
+    }
+}
+
+fn reached(module: &Module) -> HashSet<&Name> {
+    reached_from(module, |item| matches!(item, Item::Test(_)))
+}
+
+/// The names that the `roots` refer to, directly or through other items.
+fn reached_from(module: &Module, roots: impl Fn(&Item) -> bool) -> HashSet<&Name> {
+    let declared = module.items.iter().filter(|item| !matches!(item, Item::Test(_)));
+    let items: HashMap<&Name, &Item> = declared.map(|item| (item.name(), item)).collect();
+    let mut reached = HashSet::new();
+    let mut waiting: Vec<&Item> = module.items.iter().filter(|item| roots(item)).collect();
+    while let Some(item) = waiting.pop() {
+        let mut reach = |name| waiting.extend(items.get(name).filter(|_| reached.insert(name)));
+        for ty in tree::written_types(item) {
+            if let Type::Struct(name) | Type::Enum(name) = ty {
+                reach(name);
+            }
+        }
+        item.walk_expressions(&mut |expr| match &expr.kind {
+            ExprKind::Name(name)
+            | ExprKind::Call(name, _)
+            | ExprKind::Struct(name, _)
+            | ExprKind::Variant(Qualifier::Dot(name) | Qualifier::Colons(name), _) => reach(name),
+            _ => {}
+        });
+    }
+    reached
+}
