@@ -1,0 +1,274 @@
+//! Carrying values to the checksum.
+//!
+//! Each function folds the values that it computes into a local, as `sum = sum *% odd +% value`.
+//! That step is a bijection both of the sum and of the value, so one wrong value always shows.
+//! The sum leaves a function in its result, or through a global.
+
+use t27_lang::ast::BinaryOp::{Add, BitAnd, BitXor, Eq, Lt, Ne, Rem, Shr, WrapAdd, WrapMul};
+use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, StmtKind};
+use t27_lang::{Construct, IntType, Type, Value};
+
+use super::{Access, Builder};
+
+/// Values that one statement folds in.
+const TERMS_PER_STATEMENT: usize = 3;
+
+const SUM: IntType = IntType::U64;
+
+/// The largest prime that `int` holds. A remainder by it depends on every bit of the sum.
+fn modulus(int: IntType) -> i128 {
+    match int.bits() - u32::from(int.is_signed()) {
+        7 => 127,
+        8 => 251,
+        15 => 32_749,
+        16 => 65_521,
+        31 => 2_147_483_647,
+        32 => 4_294_967_291,
+        _ => 9_223_372_036_854_775_783,
+    }
+}
+
+/// The part of `place` that its names alone decide: all of an array whose index is computed.
+fn fixed_part(place: &Expr) -> &Expr {
+    match &place.kind {
+        ExprKind::Index(base, index) if !matches!(index.kind, ExprKind::Int(_)) => fixed_part(base),
+        ExprKind::Index(base, _) | ExprKind::Field(base, _) => {
+            let part = fixed_part(base);
+            if std::ptr::eq(part, &**base) { place } else { part }
+        }
+        _ => place,
+    }
+}
+
+/// Whether `inner` is `outer` or a part of it.
+fn lies_in(inner: &Expr, outer: &Expr) -> bool {
+    inner == outer
+        || matches!(&inner.kind, ExprKind::Index(base, _) | ExprKind::Field(base, _) if lies_in(base, outer))
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn start_checksum(&mut self) -> Option<()> {
+        let (name, first) = (t27_lang::Name::from("sum"), Expr::int(self.dice.between(1, 99)));
+        self.push(StmtKind::Let {
+            name: name.clone(),
+            mutable: true,
+            ty: Some(SUM.into()),
+            value: first,
+        })?;
+        self.restrict_last(Access::Hidden);
+        self.frame.sum = Some(name);
+        Some(())
+    }
+
+    pub(super) fn sum(&self) -> Option<Expr> {
+        self.frame.sum.clone().map(Expr::name)
+    }
+
+    /// Notes that the value in `place` must reach the checksum before it goes out of scope.
+    pub(super) fn pend(&mut self, place: Expr) {
+        let (place, pending) = (fixed_part(&place), &mut self.frame.pending);
+        if !pending.iter().any(|other| lies_in(place, other)) {
+            pending.retain(|other| !lies_in(other, place));
+            pending.push(place.clone());
+        }
+    }
+
+    /// Folds `place` if it is still pending, because it is about to be overwritten.
+    pub(super) fn fold_now(&mut self, place: &Expr) {
+        let place = fixed_part(place);
+        if !self.frame.dead && self.frame.pending.iter().any(|other| lies_in(place, other)) {
+            self.fold(vec![place.clone()]);
+        }
+    }
+
+    /// Folds what is pending of the locals from this index on, whose scope ends.
+    pub(super) fn fold_locals_from(&mut self, first: usize) {
+        let names: Vec<_> =
+            self.frame.locals[first..].iter().map(|v| Expr::name(v.name.clone())).collect();
+        let ending =
+            self.frame.pending.extract_if(.., |place| names.contains(place.root())).collect();
+        self.fold(ending);
+    }
+
+    pub(super) fn fold_all(&mut self) {
+        let pending = std::mem::take(&mut self.frame.pending);
+        self.fold(pending);
+    }
+
+    /// Changes the checksum, to show that control came this way.
+    pub(super) fn stir(&mut self) -> Option<()> {
+        let term = Expr::int(self.dice.between(1, 9));
+        self.sum().and_then(|sum| self.mix(sum, &[term]))
+    }
+
+    fn fold(&mut self, places: Vec<Expr>) -> Option<()> {
+        let (sum, mut terms) = (self.sum()?, Vec::new());
+        for place in places {
+            self.add_terms(place, &mut terms);
+        }
+        for group in terms.chunks(TERMS_PER_STATEMENT) {
+            if self.mix(sum.clone(), group).is_none() {
+                for term in group.chunks(1) {
+                    self.mix(sum.clone(), term);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Adds `sum = sum *% odd +% term ...`, or the nearest thing that the lane allows.
+    fn mix(&mut self, sum: Expr, terms: &[Expr]) -> Option<()> {
+        let wraps =
+            [Construct::WrapAdd, Construct::WrapMul].map(|c| self.filter.allowed().contains(c));
+        let value = terms.iter().cloned().fold(sum.clone(), |value, term| {
+            // A factor of its own each time, or an optimiser would see a repeated subexpression.
+            let odd = Expr::int(2 * self.dice.between(1, 499) + 1);
+            if wraps == [true; 2] {
+                value.binary(WrapMul, odd).binary(WrapAdd, term)
+            } else {
+                value.binary(BitXor, term)
+            }
+        });
+        self.push(StmtKind::Assign { target: sum, op: None, value })
+    }
+
+    /// Adds `u64` expressions that together show the whole value of `place`.
+    fn add_terms(&mut self, place: Expr, terms: &mut Vec<Expr>) -> Option<()> {
+        let sample = self.vet(place)?;
+        let place = sample.expr;
+        match place.ty().clone() {
+            Type::Int(int) => terms.extend(self.integer_terms(place, int)?),
+            Type::Bool => terms.push(self.bool_term(place)?),
+            Type::F64 => terms.push(self.float_term(place, &sample.value)?),
+            Type::Enum(name) => {
+                let arms = self.variants(&name).into_iter().zip(1..).map(|(variant, number)| Arm {
+                    pattern: Pattern::Variant(variant),
+                    value: if number == 1 { Expr::int(1).cast(SUM) } else { Expr::int(number) },
+                });
+                let numbered =
+                    Expr::from(ExprKind::Switch(Box::new(place.clone()), arms.collect()));
+                let term =
+                    self.vet(numbered).and_then(|numbered| self.vet(numbered.expr.cast(SUM)));
+                terms.push(
+                    term.map(|term| term.expr)
+                        .or_else(|| self.is_as_expected(place, &sample.value))?,
+                );
+            }
+            Type::Struct(name) => {
+                for field in self.fields_of(&name) {
+                    self.add_terms(place.clone().field(field.name), terms);
+                }
+            }
+            Type::Array(_, length) => {
+                for index in 0..length as i128 {
+                    self.add_terms(place.clone().at(Expr::int(index)), terms);
+                }
+            }
+            Type::Optional(_) => {
+                let present = place.clone().binary(Ne, ExprKind::Null.into());
+                // In a later round it may be null, so each term of the payload has its own guard.
+                let mut inner = Vec::new();
+                if !place.ty().payload().is_float() {
+                    self.add_terms(place.unwrapped(), &mut inner);
+                }
+                let guarded = inner
+                    .into_iter()
+                    .map(|term| present.clone().select(term, Expr::int(5)).cast(SUM));
+                let guarded: Vec<_> =
+                    guarded.filter_map(|term| Some(self.vet(term)?.expr)).collect();
+                terms.extend(if guarded.is_empty() {
+                    vec![self.bool_term(present)?]
+                } else {
+                    guarded
+                });
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn integer_terms(&mut self, place: Expr, int: IntType) -> Option<Vec<Expr>> {
+        // A negative value cannot be cast to `u64`, so its sign is taken apart.
+        let parts = match (int.is_signed(), int.bits()) {
+            _ if int == SUM => return Some(vec![place]),
+            (false, _) => vec![place],
+            (true, 64) => vec![
+                place.clone().binary(BitAnd, Expr::int(int.max_value())),
+                place.binary(Shr, Expr::int(63)).binary(BitAnd, Expr::int(1)),
+            ],
+            (true, _) => vec![place.cast(IntType::I64).binary(Add, Expr::int(-int.min_value()))],
+        };
+        parts.into_iter().map(|part| Some(self.vet(part.cast(SUM))?.expr)).collect()
+    }
+
+    fn bool_term(&mut self, truth: Expr) -> Option<Expr> {
+        let cast = self.dice.percent(30).then(|| self.vet(truth.clone().cast(SUM))).flatten();
+        let term =
+            cast.or_else(|| self.vet(truth.select(Expr::int(1).cast(SUM), Expr::int(2)).cast(SUM)));
+        Some(term?.expr)
+    }
+
+    /// A term that shows whether `place` has the value that it has now.
+    fn is_as_expected(&mut self, place: Expr, value: &Value) -> Option<Expr> {
+        let expected = self.literal(&place.ty().clone(), value)?;
+        self.bool_term(place.binary(Eq, expected))
+    }
+
+    fn float_term(&mut self, place: Expr, value: &Value) -> Option<Expr> {
+        let bits = ExprKind::BitCast(Box::new(place.clone())).into();
+        if let Some(name) = self.declare("b", false, Some(SUM.into()), bits) {
+            self.restrict_last(Access::Hidden);
+            return Some(Expr::name(name));
+        }
+        self.is_as_expected(place.clone(), value)
+            .or_else(|| self.bool_term(place.binary(Lt, ExprKind::Float(0.0).into())))
+    }
+
+    /// Folds this function's checksum into the global one.
+    pub(super) fn export_checksum(&mut self) -> Option<()> {
+        let (trace, sum) = (Expr::name(self.trace.clone()?), self.sum()?);
+        self.mix(trace, &[sum])
+    }
+
+    /// Shrinks the checksum to a value that `int` holds, and gives it as that type.
+    fn reduced_sum(&mut self, int: IntType) -> Option<Expr> {
+        let sum = self.sum()?;
+        if int == SUM {
+            return Some(sum);
+        }
+        let value = sum.clone().binary(Rem, Expr::int(modulus(int)));
+        self.push(StmtKind::Assign { target: sum.clone(), op: None, value })?;
+        Some(self.vet(sum.cast(int))?.expr)
+    }
+
+    /// A value of type `ty` that depends on the checksum.
+    pub(super) fn digest(&mut self, ty: &Type) -> Option<Expr> {
+        let upper_half = |builder: &mut Self| {
+            builder.reduced_sum(IntType::U8)?;
+            Some(builder.sum()?.binary(Lt, Expr::int(modulus(IntType::U8) / 2)))
+        };
+        match ty {
+            Type::Int(int) if self.frame.number > 0 && self.dice.flip() => {
+                let (own, other) = (self.reduced_sum(*int)?, self.typed(ty, 1)?);
+                Some(other.expr.binary(self.dice.one_of([BitXor, WrapAdd]), own))
+            }
+            Type::Int(int) => self.reduced_sum(*int),
+            Type::F64 => Some(self.reduced_sum(IntType::U32)?.cast(Type::F64)),
+            Type::Bool => upper_half(self),
+            Type::Enum(name) => {
+                let variants = self.variants(name);
+                let [first, last] =
+                    [variants.first()?, variants.last()?].map(|v| self.variant(name, v.clone()));
+                Some(upper_half(self)?.select(first, last))
+            }
+            Type::Optional(payload) => self.digest(payload),
+            _ => {
+                let mut is_first = true;
+                self.aggregate_of(ty, &mut |builder, part| match std::mem::take(&mut is_first) {
+                    true => builder.digest(part),
+                    false => Some(builder.fitting(part, 0)?.expr),
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Functions. Each is built at its first call, on the values of that call's arguments.
+
+use t27_lang::ast::{BinaryOp, Expr, ExprKind, Field, Function, Item, Stmt, StmtKind};
+use t27_lang::limits::MAX_PARAMETERS;
+use t27_lang::{Construct, IntType, Name, Type};
+
+use super::{Access, Builder, Frame, Sample, Variable};
+
+/// Functions in a case besides `run`, and calls under way while one is built.
+const MAX_FUNCTIONS: usize = 7;
+const MAX_CALLS: usize = 3;
+
+/// The signature and first arguments of a function that is still to be built.
+pub(super) struct Plan {
+    pub(super) parameters: Vec<(Field, Sample)>,
+    pub(super) result: Type,
+}
+
+/// The call that a new function was built for.
+pub(super) struct FirstCall {
+    name: Name,
+    arguments: Vec<Expr>,
+    pub(super) result: Type,
+    guarded_argument: Option<(usize, i128)>,
+}
+
+impl FirstCall {
+    pub(super) fn expr(&self) -> Expr {
+        ExprKind::Call(self.name.clone(), self.arguments.clone()).into()
+    }
+}
+
+impl Builder<'_, '_> {
+    /// A type for a parameter or a result, given which of the two kinds of aggregate may be one.
+    fn signature_type(&mut self, structs: Construct, arrays: Construct) -> Type {
+        let (structs, arrays) = (self.swarm.has(structs), self.swarm.has(arrays));
+        let aggregate = |ty: &Type| match ty {
+            Type::Struct(_) => structs,
+            Type::Array(..) => arrays,
+            _ => false,
+        };
+        let preferred = self.dice.percent(25).then(|| self.type_where(aggregate)).flatten();
+        (preferred.or_else(|| self.type_where(|ty| !ty.is_aggregate() || aggregate(ty))))
+            .unwrap_or(IntType::U64.into())
+    }
+
+    pub(super) fn plan(&mut self) -> Option<Plan> {
+        let count = self.dice.one_of([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, MAX_PARAMETERS]);
+        let parameters = (0..count).map(|index| {
+            let ty = self.signature_type(Construct::StructParameter, Construct::ArrayParameter);
+            let depth = usize::from(count < 4 && self.dice.percent(35));
+            let argument = self.fitting(&ty, depth)?;
+            Some((Field::new(self.name("p", index), ty), argument))
+        });
+        let parameters = parameters.collect::<Option<_>>()?;
+        let for_effects = self.trace.is_some() && self.swarm.has(Construct::CallStatement);
+        let result = match for_effects && self.dice.percent(20) {
+            true => Type::Void,
+            false => self.signature_type(Construct::StructResult, Construct::ArrayResult),
+        };
+        Some(Plan { parameters, result })
+    }
+
+    /// Builds a function, whose statements `fill` adds, and comes back to the present one.
+    pub(super) fn function(
+        &mut self,
+        name: Name,
+        plan: Plan,
+        fill: impl FnOnce(&mut Self, &Name) -> Option<()>,
+    ) -> Option<FirstCall> {
+        let (parameters, arguments): (Vec<_>, Vec<_>) = plan.parameters.into_iter().unzip();
+        let mut function = Function::new(name.clone(), parameters, plan.result.clone(), Vec::new());
+        let number = self.functions;
+        self.functions += 1;
+        self.checker.declare_function(&function).ok()?;
+        let scope = self.checker.enter_function(&function).ok()?;
+        let locals = function.parameters.iter().map(|Field { name, ty, .. }| Variable {
+            name: name.clone(),
+            ty: ty.clone(),
+            access: Access::Read,
+            constant: false,
+        });
+        let frame = Frame {
+            number,
+            result: plan.result.clone(),
+            locals: locals.collect(),
+            calls: self.frame.calls + 1,
+            reused: !self.is_steady() || (number > 0 && self.dice.percent(30)),
+            ..Frame::default()
+        };
+        let (caller, state) = (std::mem::replace(&mut self.frame, frame), self.state.clone());
+        self.state.locals = arguments.iter().map(|argument| argument.value.clone()).collect();
+        let filled = fill(self, &name);
+        let callee = std::mem::replace(&mut self.frame, caller);
+        self.state = state;
+        self.checker.leave_function(scope);
+        filled?;
+        function.body = callee.body;
+        self.checker.function(&mut function).ok()?;
+        let item = Item::Function(function);
+        self.filter.admits_item(&item, &self.fields).then_some(())?;
+        let Item::Function(function) = item else { return None };
+        self.library.0.push(function);
+        let arguments = arguments.into_iter().map(|argument| argument.expr).collect();
+        Some(FirstCall {
+            name,
+            arguments,
+            result: plan.result,
+            guarded_argument: callee.guarded_argument,
+        })
+    }
+
+    pub(super) fn function_name(&mut self) -> Name {
+        format!("h{}", self.functions).into()
+    }
+
+    /// The statements of an ordinary function, up to its end.
+    pub(super) fn body(&mut self, count: usize) -> Option<()> {
+        self.start_checksum()?;
+        for parameter in self.frame.locals.clone() {
+            if parameter.access == Access::Read && self.dice.percent(35) {
+                self.pend(Expr::name(parameter.name));
+            }
+        }
+        self.statements(count);
+        self.fold_all();
+        Some(())
+    }
+
+    /// Ends a function: with a `return`, with two of them, or where it owes no result with none.
+    fn end(&mut self) -> Option<()> {
+        if self.swarm.has(Construct::EarlyReturn)
+            && self.swarm.has(Construct::If)
+            && self.dice.percent(25)
+        {
+            let holds = self.dice.percent(75);
+            let condition = self.condition(holds)?;
+            if self.dice.percent(30) {
+                let then = self.block(false, None, Self::leave)?;
+                let otherwise = self.block(false, None, Self::leave)?;
+                return self.push(StmtKind::If { condition, capture: None, then, otherwise });
+            }
+            self.return_if(condition);
+        }
+        if self.frame.result == Type::Void { self.export_checksum() } else { self.leave() }
+    }
+
+    /// Returns from the function, and takes its checksum along.
+    pub(super) fn leave(&mut self) -> Option<()> {
+        let (ty, depth) = (self.frame.result.clone(), self.some_depth());
+        let exports = ty == Type::Void || (self.frame.number > 0 && self.dice.percent(25));
+        let exported = exports && self.export_checksum().is_some();
+        if ty == Type::Void {
+            return self.push(StmtKind::Return(None));
+        }
+        let digest = if exported { None } else { self.digest(&ty) };
+        digest.and_then(|value| self.push(StmtKind::Return(Some(value)))).or_else(|| {
+            let value = self.fitting(&ty, depth)?;
+            self.push(StmtKind::Return(Some(value.expr)))
+        })
+    }
+
+    /// Builds a function and calls it.
+    pub(super) fn call_new(&mut self) -> Option<()> {
+        let has_room = self.functions <= MAX_FUNCTIONS && self.frame.calls < MAX_CALLS;
+        (has_room && !self.frame.dead && self.budget > 0).then_some(())?;
+        let (name, mut plan) = (self.function_name(), self.plan()?);
+        let gives_value = plan.result != Type::Void;
+        let call = match self.dice.below(10) {
+            0 | 1 if gives_value && !plan.parameters.is_empty() => {
+                self.function(name, plan, |builder, _| {
+                    let (ty, depth) = (builder.frame.result.clone(), builder.swarm.depth);
+                    let value = builder.fitting(&ty, depth)?;
+                    builder.push(StmtKind::Return(Some(value.expr)))
+                })
+            }
+            2 if plan.result.is_integer() && self.swarm.has(Construct::Recursion) => {
+                let rounds = self.dice.between(1, 3);
+                let levels = (
+                    Field::new("levels".into(), self.int_type().into()),
+                    self.vet(Expr::int(rounds))?,
+                );
+                plan.parameters.truncate(MAX_PARAMETERS - 1);
+                plan.parameters.insert(0, levels);
+                self.function(name, plan, Self::recursive_body)
+            }
+            _ => {
+                let count = self.dice.count(1, 5);
+                self.function(name, plan, |builder, _| {
+                    builder.body(count).and_then(|()| builder.end())
+                })
+            }
+        };
+        let mut call = call?;
+        self.use_call(call.expr(), &call.result)?;
+        if let Some((index, value)) = call.guarded_argument {
+            call.arguments[index] = Expr::int(value);
+            self.use_call(call.expr(), &call.result);
+        }
+        Some(())
+    }
+
+    /// The body of a function whose first parameter counts the levels that are left.
+    fn recursive_body(&mut self, name: &Name) -> Option<()> {
+        self.frame.reused = true;
+        let parameters = self.frame.locals.clone();
+        let levels = Expr::name(parameters[0].name.clone());
+        self.body(1)?;
+        self.return_if(levels.clone().binary(BinaryOp::Eq, Expr::int(0)))?;
+        let mut arguments = vec![levels.binary(BinaryOp::Sub, Expr::int(1))];
+        for parameter in &parameters[1..] {
+            arguments.push(self.fitting(&parameter.ty, 1)?.expr);
+        }
+        let own = self.digest(&self.frame.result.clone())?;
+        let deeper = Expr::from(ExprKind::Call(name.clone(), arguments));
+        // It cannot run before the function is complete. The first call will try it.
+        let mut last = Stmt::from(StmtKind::Return(Some(deeper.binary(BinaryOp::WrapSub, own))));
+        self.admits(&mut last).then(|| self.frame.body.push(last))
+    }
+
+    /// Makes a statement of a call.
+    pub(super) fn use_call(&mut self, mut call: Expr, result: &Type) -> Option<()> {
+        let effects_only = self.swarm.has(Construct::CallStatement) && self.trace.is_some();
+        if *result == Type::Void || (effects_only && self.dice.percent(6)) {
+            return self.push(StmtKind::Call(call));
+        }
+        self.checker.expression(&mut call, None).ok()?;
+        let target = self.dice.percent(20).then(|| self.place(Access::Write, &|ty| ty == result));
+        match target.flatten() {
+            Some(target) => self.assign(target.expr, None, call),
+            None => self.keep(result, call).map(drop),
+        }
+    }
+
+    /// A call, with new arguments, of a function whose result passes `test`.
+    fn some_call(
+        &mut self,
+        depth: usize,
+        test: impl Fn(&Self, &Type) -> bool,
+    ) -> Option<(Expr, Type)> {
+        let fitting: Vec<_> =
+            self.library.0.iter().filter(|function| test(self, &function.result)).collect();
+        let function = self.dice.pick(&fitting)?;
+        let (name, parameters, result) =
+            (function.name.clone(), function.parameters.clone(), function.result.clone());
+        let arguments = parameters.iter().map(|parameter| {
+            let depth = self.dice.below(depth + 1);
+            Some(self.fitting(&parameter.ty, depth)?.expr)
+        });
+        Some((ExprKind::Call(name, arguments.collect::<Option<_>>()?).into(), result))
+    }
+
+    pub(super) fn call_again(&mut self) -> Option<()> {
+        let (call, result) = self.some_call(1, |_, _| true)?;
+        self.use_call(call, &result)
+    }
+
+    /// A call that gives `ty`, or the part of a call's result that has that type.
+    pub(super) fn call_for(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
+        let test = |found: &Type| found == ty;
+        let (call, result) =
+            self.some_call(depth.min(1), |b, result| b.contains(result, Access::Read, &test))?;
+        self.part_of(call, result, Access::Read, &test)
+    }
+}

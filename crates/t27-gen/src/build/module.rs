@@ -1,0 +1,153 @@
+//! A whole case: its declarations, `run`, and the test that compares `run`'s checksum.
+
+use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, Qualifier, StmtKind, Test};
+use t27_lang::stepwise::{Checker, Machine, State};
+use t27_lang::{Ending, Fuel, IntType, Name, Type};
+
+use super::function::Plan;
+use super::{Access, Builder, Frame, Library};
+use crate::choices::{Choices, Slot};
+use crate::filter::Filter;
+use crate::swarm::Swarm;
+
+/// Steps that a whole case may take. Each statement was within `STEP_FUEL`, so this is ample.
+const CASE_FUEL: Fuel = Fuel(1_000_000);
+
+/// Variables that `run` starts with, so that its first expressions have operands.
+const FIRST_VARIABLES: usize = 3;
+
+const RUN: &str = "run";
+
+fn with_test(mut items: Vec<Item>, checksum: i128) -> Module {
+    let run = ExprKind::Call(RUN.into(), Vec::new()).into();
+    let body = vec![StmtKind::AssertEq(run, Expr::int(checksum)).into()];
+    items.push(Item::Test(Test::new("t".into(), body)));
+    Module::new("M".into(), items)
+}
+
+/// The least that a case can be, for a lane whose triggers leave nothing else.
+pub(crate) fn trivial() -> Module {
+    let body = vec![StmtKind::Return(Some(Expr::int(1))).into()];
+    with_test(
+        vec![Item::Function(Function::new(RUN.into(), Vec::new(), IntType::U64.into(), body))],
+        1,
+    )
+}
+
+/// One attempt at a case.
+pub(crate) fn build(choices: &Choices, attempt: u8, filter: &mut Filter<'_>) -> Option<Module> {
+    let mut builder = Builder {
+        swarm: Swarm::draw(&mut choices.dice(Slot::Swarm, attempt), filter.allowed()),
+        dice: choices.dice(Slot::Types, attempt),
+        choices,
+        attempt,
+        filter,
+        checker: Checker::default(),
+        state: State::default(),
+        items: Vec::new(),
+        fields: Vec::new(),
+        palette: Vec::new(),
+        globals: Vec::new(),
+        trace: None,
+        library: Library::default(),
+        functions: 0,
+        frame: Frame::default(),
+        budget: 0,
+        numbered: 0,
+        doom: None,
+    };
+    builder.declare_types();
+    builder.dice = choices.dice(Slot::Globals, attempt);
+    builder.declare_globals();
+    let plan = Plan { parameters: Vec::new(), result: IntType::U64.into() };
+    let mut run = builder.function(RUN.into(), plan, |builder, _| builder.run_body())?.expr();
+    builder.checker.expression(&mut run, None).ok()?;
+    let mut machine = Machine::new(&builder.library, CASE_FUEL);
+    let checksum = match machine.evaluate(&run, &builder.state) {
+        Ok(value) => value.as_int()?,
+        Err(Ending::Trapped(_)) => 0,
+        Err(_) => return None,
+    };
+    machine.gaps().is_empty().then_some(())?;
+    let functions = builder.library.0.into_iter().map(Item::Function);
+    Some(with_test(only_used(builder.items.into_iter().chain(functions).collect()), checksum))
+}
+
+impl Builder<'_, '_> {
+    fn run_body(&mut self) -> Option<()> {
+        self.start_checksum()?;
+        for _ in 0..FIRST_VARIABLES {
+            let ty = if self.dice.percent(60) { self.int_type().into() } else { self.any_type() };
+            let literal = self.some_literal(&ty)?;
+            self.declare("v", true, Some(ty), literal);
+        }
+        self.budget = self.swarm.statements;
+        self.statements(self.swarm.statements);
+        let changing =
+            self.globals.iter().filter(|global| !global.constant && global.access != Access::Read);
+        for name in changing.map(|global| global.name.clone()).collect::<Vec<_>>() {
+            self.pend(Expr::name(name));
+        }
+        self.fold_all();
+        self.dice = self.choices.dice(Slot::Trap, self.attempt);
+        self.planned_traps().into_iter().find_map(|kind| self.plant(kind));
+        self.fold_all();
+        if self.frame.body.last()?.diverges() {
+            Some(())
+        } else {
+            self.push(StmtKind::Return(self.sum()))
+        }
+    }
+}
+
+fn add_type_names(ty: &Type, names: &mut Vec<Name>) {
+    match ty {
+        Type::Struct(name) | Type::Enum(name) => names.push(name.clone()),
+        Type::Array(inner, _) | Type::Optional(inner) => add_type_names(inner, names),
+        _ => {}
+    }
+}
+
+/// The items that `run`, the last of them, needs. Each refers only to those before it.
+fn only_used(items: Vec<Item>) -> Vec<Item> {
+    let (mut needed, mut kept) = (vec![Name::from(RUN)], Vec::new());
+    for item in items.into_iter().rev() {
+        if !needed.contains(item.name()) {
+            continue;
+        }
+        let mut types: Vec<&Type> = match &item {
+            Item::Struct(declared) => declared.fields.iter().map(|field| &field.ty).collect(),
+            Item::Global(global) => global.ty.iter().collect(),
+            Item::Function(f) => f.parameters.iter().map(|p| &p.ty).chain([&f.result]).collect(),
+            _ => Vec::new(),
+        };
+        for top in item.body() {
+            top.walk(&mut |stmt| {
+                if let StmtKind::Let { ty, .. } = &stmt.kind {
+                    types.extend(ty);
+                }
+            });
+        }
+        item.walk_expressions(&mut |expr| match &expr.kind {
+            ExprKind::Name(name)
+                if expr
+                    .facts
+                    .binding
+                    .is_some_and(|b| b.origin == t27_lang::ast::Origin::Global) =>
+            {
+                needed.push(name.clone());
+            }
+            ExprKind::Call(name, _)
+            | ExprKind::Struct(name, _)
+            | ExprKind::Variant(Qualifier::Dot(name) | Qualifier::Colons(name), _) => {
+                needed.push(name.clone())
+            }
+            ExprKind::Array(written, _) => types.extend(written),
+            _ => {}
+        });
+        types.into_iter().for_each(|ty| add_type_names(ty, &mut needed));
+        kept.push(item);
+    }
+    kept.reverse();
+    kept
+}

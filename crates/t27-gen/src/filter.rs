@@ -1,0 +1,74 @@
+//! Keeping a lane's triggers and left-out constructs out of a program.
+
+use std::collections::BTreeMap;
+
+use t27_lang::ast::{Expr, Item, Stmt};
+use t27_lang::{Constructs, Name};
+
+use crate::profile::Lane;
+use crate::trigger::{Context, Tree, Trigger};
+
+pub(crate) struct Filter<'a> {
+    without: Constructs,
+    /// Each trigger with its name, and the number of candidates that it has removed.
+    triggers: Vec<(&'a str, &'a Trigger, u32)>,
+    /// Kept for its memory.
+    tree: Tree,
+}
+
+impl<'a> Filter<'a> {
+    pub(crate) fn new(lane: &'a Lane) -> Self {
+        let triggers =
+            lane.avoid.iter().map(|(name, trigger)| (name.as_str(), trigger, 0)).collect();
+        Self { without: lane.without, triggers, tree: Tree::default() }
+    }
+
+    pub(crate) fn allowed(&self) -> Constructs {
+        Constructs::all() - self.without
+    }
+
+    fn admits(
+        &mut self,
+        uses: impl FnOnce() -> Constructs,
+        add: impl FnOnce(&mut Tree),
+        matches: fn(&Trigger, &Tree) -> bool,
+    ) -> bool {
+        if !self.without.is_empty() && !(uses() & self.without).is_empty() {
+            return false;
+        }
+        if self.triggers.is_empty() {
+            return true;
+        }
+        self.tree.clear();
+        add(&mut self.tree);
+        let hit = self.triggers.iter_mut().find(|(_, trigger, _)| matches(trigger, &self.tree));
+        hit.map(|(_, _, removed)| *removed += 1).is_none()
+    }
+
+    /// A quick test of an expression that is built from admitted ones: only its root is matched.
+    pub(crate) fn admits_expr(&mut self, expr: &Expr, context: Context<'_>) -> bool {
+        let uses = || expr.children().chain([expr]).map(|node| node.facts.uses).collect();
+        self.admits(uses, |tree| tree.add_expr(expr, context), Trigger::matches_root_of)
+    }
+
+    /// Tests a statement, as far as the function around it is known.
+    pub(crate) fn admits_stmt(&mut self, stmt: &Stmt, context: Context<'_>) -> bool {
+        let uses = || {
+            let mut all = Constructs::default();
+            stmt.walk(&mut |inner| all |= inner.uses);
+            stmt.walk_expressions(&mut |expr| all |= expr.facts.uses);
+            all
+        };
+        self.admits(uses, |tree| tree.add_stmt(stmt, context), Trigger::occurs_in)
+    }
+
+    /// The exact test, of a finished item. `fields` names the fields of the module's structs.
+    pub(crate) fn admits_item(&mut self, item: &Item, fields: &[Name]) -> bool {
+        self.admits(|| item.constructs(), |tree| tree.add_item(item, fields), Trigger::occurs_in)
+    }
+
+    pub(crate) fn removed(&self) -> BTreeMap<String, u32> {
+        let hit = self.triggers.iter().filter(|(_, _, removed)| *removed > 0);
+        hit.map(|(name, _, removed)| ((*name).to_owned(), *removed)).collect()
+    }
+}

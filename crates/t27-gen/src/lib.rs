@@ -1,0 +1,66 @@
+//! Makes valid t27 programs from a sequence of choices, and shrinks them.
+//!
+//! A program is a pure function of [`VERSION`], a [`Profile`] and [`Choices`]. It is valid, it
+//! ends, and it touches nothing that the written rules leave open. This crate does no I/O and
+//! knows no engine.
+//!
+//! ```
+//! use t27_gen::{Choices, Profile, generate};
+//! use t27_lang::{Ending, Fuel};
+//!
+//! let case = generate(&Profile::default(), &Choices::of_case(1, 0));
+//! assert!(case.program.source().contains("assert_eq(run(), "));
+//! let runs = case.program.run(Fuel::DEFAULT);
+//! assert!(matches!(runs[0].ending, Ending::Passed | Ending::Trapped(_)));
+//! ```
+
+mod build;
+mod choices;
+mod filter;
+mod probe;
+mod profile;
+pub mod shrink;
+mod swarm;
+mod trigger;
+
+use std::collections::BTreeMap;
+
+pub use choices::Choices;
+use choices::Slot;
+use filter::Filter;
+pub use probe::{Probe, probes};
+pub use profile::{Lane, Profile, ProfileError};
+use t27_lang::Program;
+pub use trigger::{Trigger, TriggerError};
+
+/// Changes whenever the same profile and choices would give another program.
+pub const VERSION: u32 = 1;
+
+/// Attempts at a whole program. One fails when a trigger shows only in the finished `run`.
+const ATTEMPTS: u8 = 8;
+
+/// A case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Generated {
+    /// Its program: declarations, `fn run() -> u64`, and a test of `run`'s checksum.
+    pub program: Program,
+    /// The index of its lane in the profile.
+    pub lane: usize,
+    /// For each trigger that did, how many candidates it kept out of this case.
+    pub removed: BTreeMap<String, u32>,
+}
+
+/// The case that these choices stand for.
+///
+/// If the lane's triggers leave room for nothing else, its `run` only returns a constant.
+pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
+    let weights = profile.lanes().iter().map(|lane| lane.weight).enumerate();
+    let lane = choices.dice(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
+    let mut filter = Filter::new(&profile.lanes()[lane]);
+    let module = (0..ATTEMPTS).find_map(|attempt| build::build(choices, attempt, &mut filter));
+    let module = module.unwrap_or_else(build::trivial);
+    let program = Program::from_module(&module)
+        .unwrap_or_else(|error| panic!("the generator made an invalid program: {error}\n{module}"));
+    Generated { program, lane, removed: filter.removed() }
+}

@@ -1,0 +1,186 @@
+//! One small program for each construct, to ask an engine whether it has that construct.
+
+use t27_lang::{Construct, Program};
+
+/// A program that executes one construct, and as few others as it can.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Probe {
+    /// What it asks about.
+    pub construct: Construct,
+    /// The program. Its test passes under the written rules, unless the construct is a trap.
+    pub program: Program,
+}
+
+/// For each construct: declarations, the body of `fn f(a: u64) -> u64`, and the value of `f(6)`.
+fn source(construct: Construct) -> (String, String, u64) {
+    use Construct as C;
+    const POINT: &str = "pub struct P { x: u64, y: u64, }";
+    let (declarations, body, value) = match construct {
+        C::U8
+        | C::U16
+        | C::U32
+        | C::U64
+        | C::Usize
+        | C::I8
+        | C::I16
+        | C::I32
+        | C::I64
+        | C::Isize => {
+            return (
+                format!("fn g(b: {construct}) -> {construct} {{ return b; }}"),
+                format!("const c: {construct} = g(1); const d: {construct} = c; return a;"),
+                6,
+            );
+        }
+        C::Bool => (
+            "fn g(b: bool) -> bool { return b; }",
+            "const c: bool = g(true); const d: bool = c; return a;",
+            6,
+        ),
+        C::F64 => (
+            "fn g(b: f64) -> f64 { return b; }",
+            "const c: f64 = g(1.5); const d: f64 = c; return a;",
+            6,
+        ),
+        C::Add => ("", "return a + 3;", 9),
+        C::Sub => ("", "return a - 2;", 4),
+        C::Mul => ("", "return a * 3;", 18),
+        C::Neg => ("fn g(b: i64) -> i64 { return -b; }", "return g(-4) as u64;", 4),
+        C::WrapAdd => ("", "return a +% 18446744073709551615;", 5),
+        C::WrapSub => ("", "return a -% 7;", u64::MAX),
+        C::WrapMul => ("", "return a *% 9223372036854775809;", 6),
+        C::Div => ("", "return a / 4;", 1),
+        C::Rem => ("", "return a % 4;", 2),
+        C::BitAnd => ("", "return a & 3;", 2),
+        C::BitOr => ("", "return a | 3;", 7),
+        C::BitXor => ("", "return a ^ 3;", 5),
+        C::BitNot => ("", "return ~a;", u64::MAX - 6),
+        C::Shl => ("", "return a << a;", 384),
+        C::Shr => ("", "return a >> 1;", 3),
+        C::Compare | C::If => ("", "var r: u64 = 1; if (a > 5) { r = 2; } return r;", 2),
+        C::Logic => {
+            ("", "var r: u64 = 1; if (a > 5 and (a == 0 or a < 7)) { r = 2; } return r;", 2)
+        }
+        C::Not => ("", "var r: u64 = 1; const b: bool = a < 5; if (!b) { r = 2; } return r;", 2),
+        C::FloatArithmetic => (
+            "fn g(b: f64) -> f64 { return b * 3.0; }",
+            "const c: f64 = g(1.5); return c as u64;",
+            4,
+        ),
+        C::LiteralArithmetic => ("", "return 2 + 3;", 5),
+        C::MixedWidths => ("fn g(b: u8) -> u64 { return b; }", "return g(7);", 7),
+        C::CastWiden => ("fn g(b: u8) -> u64 { return b as u64; }", "return g(7);", 7),
+        C::CastTruncate => ("fn g(b: u64) -> u8 { return b as u8; }", "return g(300) as u64;", 44),
+        C::CastChecked => ("fn g(b: i64) -> u64 { return b as u64; }", "return g(7);", 7),
+        C::CastBool => ("fn g(b: bool) -> u64 { return b as u64; }", "return g(true);", 1),
+        C::CastToFloat => ("", "const c: f64 = a as f64; return c as u64;", 6),
+        C::CastFromFloat => ("fn g(b: f64) -> u64 { return b as u64; }", "return g(2.5);", 2),
+        C::BitCast => (
+            "fn g(b: f64) -> u64 { const c: u64 = @bitCast(b); return c; }",
+            "return g(2.0);",
+            1 << 62,
+        ),
+        C::ElseIf => {
+            ("", "var r: u64 = 1; if (a < 5) { r = 2; } else if (a < 7) { r = 3; } return r;", 3)
+        }
+        C::IfExpression => ("", "const r: u64 = if (a > 5) 2 else 3; return r;", 2),
+        C::IfCapture => {
+            ("", "var r: u64 = 1; const o: ?u64 = a; if (o) |v| { r = v; } return r;", 6)
+        }
+        C::SwitchInt => ("", "return switch (a) { 6 => 2, else => 3, };", 2),
+        C::SwitchEnum => (
+            "pub const E = enum(u8) { x, y }; fn g(e: E) -> u64 { return switch (e) { .x => 2, .y => 3, }; }",
+            "return g(E.y);",
+            3,
+        ),
+        C::ForRange => ("", "var r: u64 = a; for (0..5) |k| { r = k as u64; } return r;", 4),
+        C::ForIn => ("", "var r: u64 = a; for k in 0..5 { r = k as u64; } return r;", 4),
+        C::ForArray => {
+            ("", "var r: u64 = 0; const b: [2]u64 = [1, a]; for (b) |x| { r = x; } return r;", 6)
+        }
+        C::While => ("", "var r: u64 = 0; while (r < a) { r = r + 4; } return r;", 8),
+        C::WhileStep => (
+            "",
+            "var r: u64 = 0; var s: u64 = 0; while (r < a) : (r = r + 4) { s = r; } return s;",
+            4,
+        ),
+        C::Break => {
+            ("", "var r: u64 = 0; while (r < a) { r = r + 1; if (r == 2) { break; } } return r;", 2)
+        }
+        C::Continue => (
+            "",
+            "var r: u64 = 0; var s: u64 = 0; while (r < a) { r = r + 1; if (r > 2) { continue; } s = r; } return s;",
+            2,
+        ),
+        C::Struct => (POINT, "var p: P = P { x: a, y: 1 }; p.y = 2; return p.y;", 2),
+        C::NestedStruct => (
+            "pub struct P { x: u64, } pub struct Q { p: P, }",
+            "const q: Q = Q { p: P { x: a } }; return q.p.x;",
+            6,
+        ),
+        C::StructParameter => {
+            return (
+                format!("{POINT} fn g(p: P) -> u64 {{ return p.y; }}"),
+                "return g(P { x: 1, y: a });".into(),
+                6,
+            );
+        }
+        C::StructResult => {
+            let declarations =
+                format!("{POINT} fn g(b: u64) -> P {{ return P {{ x: 1, y: b }}; }}");
+            return (declarations, "const p: P = g(a); return p.y;".into(), 6);
+        }
+        C::Enum => (
+            "pub const E = enum(u8) { x, y };",
+            "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;",
+            6,
+        ),
+        C::Array => ("", "var b: [2]u64 = [1, 2]; b[1] = a; return b[1];", 6),
+        C::NestedArray => ("", "const b: [2][2]u64 = [[1, 2], [a, 4]]; return b[1][0];", 6),
+        C::ArrayRepeat => ("", "const b: [2]u64 = [7; 2]; return b[1];", 7),
+        C::ArrayCopy => {
+            ("", "var b: [2]u64 = [a, 2]; const c: [2]u64 = b; b[0] = 1; return c[0];", 6)
+        }
+        C::ArrayParameter => {
+            ("fn g(b: [2]u64) -> u64 { return b[1]; }", "const c: [2]u64 = [1, a]; return g(c);", 6)
+        }
+        C::ArrayResult => {
+            ("fn g(b: u64) -> [2]u64 { return [1, b]; }", "const c: [2]u64 = g(a); return c[1];", 6)
+        }
+        C::RunTimeIndex => {
+            ("fn g(k: usize) -> u64 { const b: [2]u64 = [4, 5]; return b[k]; }", "return g(1);", 5)
+        }
+        C::Optional => {
+            ("", "var r: u64 = 1; var o: ?u64 = null; if (o == null) { r = a; } return r;", 6)
+        }
+        C::Unwrap => ("", "const o: ?u64 = a; return o.?;", 6),
+        C::ConstGlobal => ("const K: u64 = 7;", "return K;", 7),
+        C::VarGlobal => ("var G: u64 = 7;", "G = a; return G;", 6),
+        C::UntypedLocal => ("fn g(b: u64) -> u64 { return b; }", "const c = g(a); return c;", 6),
+        C::CompoundAssign => ("", "var r: u64 = a; r += 3; return r;", 9),
+        C::Discard => ("fn g(b: u64) -> u64 { return b; }", "_ = g(a); return a;", 6),
+        C::CallStatement => ("fn g(b: u64) -> void { return; }", "g(a); return a;", 6),
+        C::Recursion => ("", "var r: u64 = 1; if (a > 5) { r = f(5); } return r;", 1),
+        C::EarlyReturn => ("", "if (a > 5) { return 2; } return 3;", 2),
+        C::Assert => ("", "assert(a > 5); return a;", 6),
+        C::MissingReturn => ("", "if (a < 5) { return 0; }", 0),
+        _ => ("", "return a;", 6),
+    };
+    (declarations.into(), body.into(), value)
+}
+
+/// A probe for every construct, in the order of [`Construct::ALL`].
+pub fn probes() -> Vec<Probe> {
+    let probe = |construct: &Construct| {
+        let (declarations, body, value) = source(*construct);
+        let text = format!(
+            "module M; {declarations} fn f(a: u64) -> u64 {{ {body} }}
+             fn run() -> u64 {{ return f(6); }} test t {{ assert_eq(run(), {value}); }}"
+        );
+        let laid_out =
+            Program::parse(&text).and_then(|program| Program::from_module(program.module()));
+        Probe { construct: *construct, program: laid_out.expect("a probe is a valid program") }
+    };
+    Construct::ALL.iter().map(probe).collect()
+}

@@ -1,0 +1,89 @@
+//! Triggers: patterns over the typed syntax tree that say which programs set off a known defect.
+//! `docs/t27-triggers.md` has the language.
+
+mod flow;
+mod parse;
+mod pattern;
+mod suggest;
+mod tag;
+mod tree;
+
+use std::fmt;
+use std::str::FromStr;
+
+pub(crate) use flow::{Context, Flow, RESERVED};
+pub use parse::TriggerError;
+use pattern::Pattern;
+use serde::{Deserialize, Serialize};
+use t27_lang::Program;
+pub(crate) use tree::Tree;
+
+/// A pattern that a program either contains or does not.
+///
+/// ```
+/// use t27_gen::Trigger;
+/// use t27_lang::Program;
+///
+/// let trigger: Trigger = "(neg binary:signed)".parse()?;
+/// let module = |body| Program::parse(&format!("module M; fn f(a: i8) -> i8 {{ {body} }}"));
+/// assert!(trigger.matches(&module("return -(a + 1);")?));
+/// assert!(!trigger.matches(&module("return -a + 1;")?));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Trigger {
+    text: String,
+    pattern: Pattern,
+}
+
+impl Trigger {
+    /// Whether it matches anywhere in `program`, in code that runs or not.
+    pub fn matches(&self, program: &Program) -> bool {
+        self.occurs_in(&Tree::of_module(program.module()))
+    }
+
+    /// A first guess at the trigger of a reduced program: the shape of its most unusual
+    /// statement. It matches that program. A person who knows the cause can do better.
+    pub fn suggest(program: &Program) -> Self {
+        let text = suggest::pattern(&Tree::of_module(program.module()));
+        text.parse().expect("a suggestion is made of known tags")
+    }
+
+    pub(crate) fn occurs_in(&self, tree: &Tree) -> bool {
+        tree.nodes().any(|node| self.pattern.matches(node))
+    }
+
+    pub(crate) fn matches_root_of(&self, tree: &Tree) -> bool {
+        tree.nodes().next().is_some_and(|root| self.pattern.matches(root))
+    }
+}
+
+impl FromStr for Trigger {
+    type Err = TriggerError;
+
+    fn from_str(text: &str) -> Result<Self, TriggerError> {
+        let pattern = parse::pattern(text)?;
+        Ok(Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), pattern })
+    }
+}
+
+impl TryFrom<String> for Trigger {
+    type Error = TriggerError;
+
+    fn try_from(text: String) -> Result<Self, TriggerError> {
+        text.parse()
+    }
+}
+
+impl From<Trigger> for String {
+    fn from(trigger: Trigger) -> Self {
+        trigger.text
+    }
+}
+
+impl fmt::Display for Trigger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}

@@ -1,0 +1,170 @@
+//! The built-in predicates: facts about data flow and names that no pattern can state.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Stmt, StmtKind, UnaryOp};
+use t27_lang::{Name, Value};
+
+/// Names that t27 allows, and that a back end's target language keeps for itself.
+pub(crate) const RESERVED: &[&str] = &[
+    "align",
+    "error",
+    "type",
+    "undefined",
+    "std",
+    "u1",
+    "i3",
+    "int",
+    "long",
+    "main",
+    "loop",
+    "match",
+];
+
+/// Stands for an expression of names, literals and binary operators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Key(u64);
+
+impl Key {
+    fn of(parts: impl Hash) -> Self {
+        // Keys are only compared with each other, so the hash need not be the same everywhere.
+        let mut hasher = DefaultHasher::new();
+        parts.hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}
+
+/// What an optimiser may put in the place of a local.
+#[derive(Clone, Debug)]
+enum Alias {
+    Literal(i128),
+    Copy(Name),
+}
+
+/// What is known of one function, from the top-level statements that were noted so far.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Flow {
+    aliases: Vec<(Name, Alias)>,
+    computed: Vec<Key>,
+    /// Locals that nothing in the whole function reads.
+    pub(crate) never_read: Vec<Name>,
+}
+
+/// Where a node stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) flow: &'a Flow,
+    /// The name of each field of each struct in the module.
+    pub(crate) fields: &'a [Name],
+    /// Whether its statement is directly in the body of a function.
+    pub(crate) top_level: bool,
+    /// The variable that its statement assigns.
+    pub(crate) target: Option<&'a Name>,
+}
+
+impl Flow {
+    /// The flow at the start of a finished function or test.
+    pub(super) fn entering(item: &Item) -> Self {
+        let (mut never_read, mut read) = (Vec::new(), Vec::new());
+        for top in item.body() {
+            top.walk(&mut |stmt| {
+                let overwrites = match &stmt.kind {
+                    StmtKind::Let { name, .. } => {
+                        never_read.push(name.clone());
+                        false
+                    }
+                    StmtKind::Assign { target, .. } => matches!(target.kind, ExprKind::Name(_)),
+                    _ => false,
+                };
+                for expr in stmt.expressions().skip(overwrites.into()) {
+                    expr.walk(&mut |inner| read.extend(name_of(inner)));
+                }
+            });
+        }
+        read.sort_unstable();
+        never_read.retain(|name| read.binary_search(&name).is_err());
+        Self { never_read, ..Self::default() }
+    }
+
+    /// Takes in the next top-level statement.
+    pub(crate) fn note(&mut self, stmt: &Stmt) {
+        let value = match &stmt.kind {
+            StmtKind::Let { value, .. } | StmtKind::Assign { value, .. } => value,
+            _ => return,
+        };
+        self.computed
+            .extend(self.key(value).filter(|_| matches!(value.kind, ExprKind::Binary(..))));
+        if let StmtKind::Let { name, mutable, ty, .. } = &stmt.kind {
+            let alias = match &value.kind {
+                ExprKind::Int(literal) if !mutable && *literal >= 0 => Alias::Literal(*literal),
+                ExprKind::Name(source) if ty.is_none() => Alias::Copy(source.clone()),
+                _ => return,
+            };
+            self.aliases.push((name.clone(), alias));
+        }
+    }
+
+    fn alias(&self, name: &Name) -> Option<&Alias> {
+        self.aliases.iter().find(|(local, _)| local == name).map(|(_, alias)| alias)
+    }
+
+    pub(super) fn is_bound_to_literal(&self, name: &Name) -> bool {
+        matches!(self.alias(name), Some(Alias::Literal(_)))
+    }
+
+    pub(super) fn is_copy(&self, name: &Name) -> bool {
+        matches!(self.alias(name), Some(Alias::Copy(_)))
+    }
+
+    /// Whether an earlier top-level statement had this very operation as its whole value.
+    pub(super) fn is_repeated(&self, expr: &Expr) -> bool {
+        !self.computed.is_empty() && self.key(expr).is_some_and(|key| self.computed.contains(&key))
+    }
+
+    /// The value of an expression that is nothing but literals once constants are propagated.
+    fn folded(&self, expr: &Expr) -> Option<i128> {
+        let value = expr.facts.known.as_ref().and_then(Value::as_int)?;
+        let folds = match &expr.kind {
+            ExprKind::Int(_) => true,
+            ExprKind::Name(name) => self.is_bound_to_literal(name),
+            ExprKind::Unary(..) | ExprKind::Binary(..) => {
+                expr.children().all(|operand| self.folded(operand).is_some())
+            }
+            _ => false,
+        };
+        folds.then_some(value)
+    }
+
+    fn key(&self, expr: &Expr) -> Option<Key> {
+        if let ExprKind::Binary(op, left, right) = &expr.kind {
+            let operand = |side: &Expr| self.folded(side).map(Key::of).or_else(|| self.key(side));
+            // An optimiser writes a multiplication by a power of two as a shift.
+            let (op, right) = match (op, self.folded(right)) {
+                (BinaryOp::Mul, Some(factor)) if factor > 1 && factor.count_ones() == 1 => {
+                    (BinaryOp::Shl, Key::of(i128::from(factor.trailing_zeros())))
+                }
+                _ => (*op, operand(right)?),
+            };
+            return Some(Key::of((op, operand(left)?, right)));
+        }
+        match &expr.kind {
+            ExprKind::Name(name) => Some(match self.alias(name) {
+                Some(Alias::Literal(value)) => Key::of(*value),
+                Some(Alias::Copy(source)) => Key::of(source),
+                None => Key::of(name),
+            }),
+            ExprKind::Unary(UnaryOp::Neg, _) => self.folded(expr).map(Key::of),
+            ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null | ExprKind::Variant(..) => {
+                Some(Key::of(expr.to_string()))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn name_of(expr: &Expr) -> Option<&Name> {
+    match &expr.kind {
+        ExprKind::Name(name) => Some(name),
+        _ => None,
+    }
+}

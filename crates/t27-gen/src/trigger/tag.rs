@@ -1,0 +1,173 @@
+//! The words of the trigger language. A node of the syntax tree has a set of them.
+
+use std::ops::{BitOr, BitOrAssign};
+
+use t27_lang::ast::BinaryOp;
+use t27_lang::{Construct, Constructs, IntType};
+
+macro_rules! tags {
+    ($($variant:ident $name:literal,)*) => {
+        /// A tag that is not an operator, an integer type or a construct.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Tag { $($variant,)* }
+
+        const NAMED: &[(Tag, &str)] = &[$((Tag::$variant, $name),)*];
+    };
+}
+
+tags! {
+    // What kind of node it is.
+    Literal "literal",
+    Name "name",
+    Variant "variant",
+    Neg "neg",
+    Not "not",
+    BitNot "~",
+    Unary "unary",
+    Binary "binary",
+    As "as",
+    Field "field",
+    Index "index",
+    Switch "switch",
+    StructLiteral "struct-literal",
+    ArrayLiteral "array-literal",
+    Let "let",
+    Assign "assign",
+    For "for",
+    Return "return",
+    AssertEq "assert-eq",
+    Block "block",
+    Function "function",
+    Test "test",
+    Declaration "declaration",
+    // Its type.
+    Integer "integer",
+    Signed "signed",
+    Unsigned "unsigned",
+    Bool "bool",
+    Float "float",
+    Untyped "untyped",
+    Struct "struct",
+    Array "array",
+    Enum "enum",
+    Optional "optional",
+    Void "void",
+    // What a name stands for.
+    Global "global",
+    Parameter "parameter",
+    Local "local",
+    Capture "capture",
+    Mutable "mutable",
+    Annotated "annotated",
+    // Its value, where a compiler can see that.
+    Constant "constant",
+    Zero "zero",
+    Negative "negative",
+    PowerOfTwo "power-of-two",
+    Large "large",
+    // Its form and place.
+    Single "single",
+    Empty "empty",
+    Few "few",
+    Diverges "diverges",
+    TopLevel "top-level",
+    // Data flow, and other facts that no pattern can state.
+    Repeated "repeated",
+    NeverRead "never-read",
+    Target "target",
+    BoundToLiteral "bound-to-literal",
+    Copy "copy",
+    Namesake "namesake",
+    Reserved "reserved",
+}
+
+/// After the named tags come a bit for each operator, and then one for each integer type.
+const OPERATORS: usize = NAMED.len();
+const INTEGERS: usize = OPERATORS + BinaryOp::ALL.len();
+const _: () = assert!(INTEGERS + IntType::ALL.len() <= u128::BITS as usize);
+
+/// A set of tags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Tags {
+    own: u128,
+    constructs: Constructs,
+}
+
+impl Tags {
+    fn bit(index: usize) -> Self {
+        Self { own: 1 << index, constructs: Constructs::default() }
+    }
+
+    /// Every tag with its name. Where a construct is called the same as another tag, that one counts.
+    pub(super) fn vocabulary() -> impl Iterator<Item = (Self, &'static str)> {
+        (BinaryOp::ALL.iter().map(|op| (Self::from(*op), op.symbol())))
+            .chain(NAMED.iter().map(|(tag, name)| (Self::from(*tag), *name)))
+            .chain(IntType::ALL.iter().map(|int| (Self::from(*int), int.name())))
+            .chain(Construct::ALL.iter().map(|c| (Constructs::from(*c).into(), c.name())))
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::vocabulary().find(|(_, known)| *known == name).map(|(tags, _)| tags)
+    }
+
+    pub(super) fn has_all(self, other: impl Into<Self>) -> bool {
+        let other = other.into();
+        other.own & !self.own == 0 && (other.constructs - self.constructs).is_empty()
+    }
+
+    pub(super) fn has_any(self, other: Self) -> bool {
+        other.own & self.own != 0 || !(other.constructs & self.constructs).is_empty()
+    }
+
+    /// These tags, and `tag` too if `condition` holds.
+    pub(super) fn with(self, tag: Tag, condition: bool) -> Self {
+        Self { own: self.own | u128::from(condition) << tag as usize, ..self }
+    }
+}
+
+impl From<Tag> for Tags {
+    fn from(tag: Tag) -> Self {
+        Self::bit(tag as usize)
+    }
+}
+
+impl From<BinaryOp> for Tags {
+    fn from(op: BinaryOp) -> Self {
+        Self::bit(OPERATORS + op as usize)
+    }
+}
+
+impl From<IntType> for Tags {
+    fn from(int: IntType) -> Self {
+        Self::bit(INTEGERS + int as usize)
+    }
+}
+
+impl From<Constructs> for Tags {
+    fn from(constructs: Constructs) -> Self {
+        Self { own: 0, constructs }
+    }
+}
+
+impl<T: Into<Self>> BitOr<T> for Tags {
+    type Output = Self;
+
+    fn bitor(self, other: T) -> Self {
+        let other = other.into();
+        Self { own: self.own | other.own, constructs: self.constructs | other.constructs }
+    }
+}
+
+impl<T: Into<Self>> BitOrAssign<T> for Tags {
+    fn bitor_assign(&mut self, other: T) {
+        *self = *self | other;
+    }
+}
+
+#[test]
+fn the_manual_has_every_named_tag() {
+    let manual = include_str!("../../../../docs/t27-triggers.md");
+    for (_, name) in NAMED {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}

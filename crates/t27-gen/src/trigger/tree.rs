@@ -1,0 +1,273 @@
+//! A syntax tree as triggers see it: nodes that have tags and children, and nothing else.
+
+use t27_lang::ast::{
+    Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Stmt, StmtKind, UnaryOp,
+};
+use t27_lang::{Constructs, Name, Type, Value};
+
+use super::flow::{Context, Flow, RESERVED, name_of};
+use super::tag::{Tag, Tags};
+
+/// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
+const FEW_ROUNDS: i128 = 4;
+
+/// Nodes in preorder, each with the size of its subtree.
+#[derive(Debug, Default)]
+pub(crate) struct Tree(Vec<(Tags, usize)>);
+
+/// A node, with all that is below it.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a>(&'a [(Tags, usize)]);
+
+impl<'a> Node<'a> {
+    fn first_of(entries: &'a [(Tags, usize)]) -> Option<Self> {
+        entries.first().map(|(_, size)| Self(&entries[..*size]))
+    }
+
+    pub(super) fn tags(self) -> Tags {
+        self.0[0].0
+    }
+
+    pub(super) fn children(self) -> impl Iterator<Item = Self> {
+        let mut rest = &self.0[1..];
+        std::iter::from_fn(move || {
+            Self::first_of(rest).inspect(|child| rest = &rest[child.0.len()..])
+        })
+    }
+
+    pub(super) fn subtree(self) -> impl Iterator<Item = Self> {
+        (0..self.0.len()).filter_map(move |start| Self::first_of(&self.0[start..]))
+    }
+}
+
+fn of_type(ty: &Type) -> Tags {
+    match ty {
+        Type::Int(int) => {
+            Tags::from(*int)
+                | Tag::Integer
+                | if int.is_signed() { Tag::Signed } else { Tag::Unsigned }
+        }
+        Type::UntypedInt => Tags::from(Tag::Integer) | Tag::Untyped,
+        Type::F64 => Tag::Float.into(),
+        Type::UntypedFloat => Tags::from(Tag::Float) | Tag::Untyped,
+        Type::Null => Tags::from(Tag::Optional) | Tag::Untyped,
+        Type::Bool => Tag::Bool.into(),
+        Type::Struct(_) => Tag::Struct.into(),
+        Type::Enum(_) => Tag::Enum.into(),
+        Type::Array(..) => Tag::Array.into(),
+        Type::Optional(_) => Tag::Optional.into(),
+        _ => Tag::Void.into(),
+    }
+}
+
+fn of_value(value: &Value) -> Tags {
+    let tags = Tags::from(Tag::Constant);
+    match *value {
+        Value::Int(int) => (tags.with(Tag::Zero, int == 0).with(Tag::Negative, int < 0))
+            .with(Tag::PowerOfTwo, int > 1 && int.count_ones() == 1)
+            .with(Tag::Large, i32::try_from(int).is_err()),
+        Value::Float(float) => {
+            tags.with(Tag::Zero, float == 0.0).with(Tag::Negative, float.is_sign_negative())
+        }
+        _ => tags,
+    }
+}
+
+fn of_binding(binding: Binding) -> Tags {
+    let origin = match binding.origin {
+        Origin::Global => Tag::Global,
+        Origin::Parameter => Tag::Parameter,
+        Origin::Capture => Tag::Capture,
+        _ => Tag::Local,
+    };
+    Tags::from(origin).with(Tag::Mutable, binding.mutable).with(Tag::Annotated, binding.annotated)
+}
+
+/// The tags of a name by its spelling. A field has to share its name with another to be a namesake.
+fn of_spelling(name: &Name, is_field: bool, fields: &[Name]) -> Tags {
+    let namesakes = fields.iter().filter(|field| *field == name).count();
+    (Tags::default().with(Tag::Namesake, namesakes > is_field.into()))
+        .with(Tag::Reserved, RESERVED.contains(&name.as_str()))
+}
+
+fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
+    let Context { flow, fields, .. } = context;
+    let own = match &expr.kind {
+        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null => {
+            Tag::Literal.into()
+        }
+        ExprKind::Name(name) => (of_spelling(name, false, fields) | Tag::Name)
+            .with(Tag::Target, context.target == Some(name))
+            .with(Tag::BoundToLiteral, flow.is_bound_to_literal(name))
+            .with(Tag::Copy, flow.is_copy(name))
+            .with(Tag::NeverRead, flow.never_read.contains(name)),
+        ExprKind::Variant(_, name) => of_spelling(name, false, &[]) | Tag::Variant,
+        ExprKind::Unary(UnaryOp::Neg, _) => Tags::from(Tag::Unary) | Tag::Neg,
+        ExprKind::Unary(UnaryOp::Not, _) => Tags::from(Tag::Unary) | Tag::Not,
+        ExprKind::Unary(..) => Tags::from(Tag::Unary) | Tag::BitNot,
+        ExprKind::Binary(op, ..) => {
+            (Tags::from(*op) | Tag::Binary).with(Tag::Repeated, flow.is_repeated(expr))
+        }
+        ExprKind::Cast(..) => Tag::As.into(),
+        ExprKind::Call(name, _) => of_spelling(name, false, &[]),
+        ExprKind::Field(_, name) => of_spelling(name, true, fields) | Tag::Field,
+        ExprKind::Index(..) => Tag::Index.into(),
+        ExprKind::Switch(..) => Tag::Switch.into(),
+        ExprKind::Struct(..) => Tag::StructLiteral.into(),
+        ExprKind::Array(written, elements) => (Tags::from(Tag::ArrayLiteral))
+            .with(Tag::Annotated, written.is_some())
+            .with(Tag::Single, elements.len() == 1),
+        _ => Tags::default(),
+    };
+    (own | expr.facts.uses | of_type(expr.ty())).with(Tag::TopLevel, context.top_level)
+        | expr.facts.known.as_ref().map(of_value).unwrap_or_default()
+        | expr.facts.binding.map(of_binding).unwrap_or_default()
+}
+
+fn of_declaration(mutable: bool, ty: Option<&Type>, value: &Expr) -> Tags {
+    of_type(ty.unwrap_or(value.ty())).with(Tag::Mutable, mutable).with(Tag::Annotated, ty.is_some())
+}
+
+fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
+    let own = match &stmt.kind {
+        StmtKind::Let { name, mutable, ty, value } => {
+            (of_declaration(*mutable, ty.as_ref(), value)
+                | of_spelling(name, false, context.fields))
+            .with(Tag::NeverRead, context.flow.never_read.contains(name))
+                | Tag::Let
+        }
+        StmtKind::Assign { target, op, .. } => {
+            of_type(target.ty()) | op.map(Tags::from).unwrap_or_default() | Tag::Assign
+        }
+        StmtKind::For { capture, over, .. } => {
+            let bound = |expr: &Expr| expr.facts.known.as_ref().and_then(Value::as_int);
+            let rounds = match over {
+                Iterable::Range(start, end, _) => bound(end).zip(bound(start)).map(|(e, s)| e - s),
+                _ => None,
+            };
+            (of_spelling(capture, false, context.fields) | Tag::For)
+                .with(Tag::Few, rounds.is_some_and(|rounds| (1..=FEW_ROUNDS).contains(&rounds)))
+                .with(Tag::Single, rounds == Some(1))
+        }
+        StmtKind::Return(_) => Tag::Return.into(),
+        StmtKind::AssertEq(..) => Tag::AssertEq.into(),
+        _ => Tags::default(),
+    };
+    (own | stmt.uses).with(Tag::TopLevel, context.top_level).with(Tag::Diverges, stmt.diverges())
+}
+
+impl Tree {
+    pub(super) fn of_module(module: &Module) -> Self {
+        let structs = module.items.iter().filter_map(|item| match item {
+            Item::Struct(declared) => Some(&declared.fields),
+            _ => None,
+        });
+        let fields: Vec<_> = structs.flatten().map(|field| field.name.clone()).collect();
+        let mut tree = Self::default();
+        module.items.iter().for_each(|item| tree.add_item(item, &fields));
+        tree
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        Node(&self.0).subtree()
+    }
+
+    fn add(&mut self, tags: Tags, add_children: impl FnOnce(&mut Self)) {
+        let start = self.0.len();
+        self.0.push((tags, 1));
+        add_children(self);
+        self.0[start].1 = self.0.len() - start;
+    }
+
+    pub(crate) fn add_expr(&mut self, expr: &Expr, context: Context<'_>) {
+        self.add(of_expr(expr, context), |tree| {
+            expr.children().for_each(|child| tree.add_expr(child, context));
+        });
+    }
+
+    pub(crate) fn add_stmt(&mut self, stmt: &Stmt, context: Context<'_>) {
+        let target = match &stmt.kind {
+            StmtKind::Assign { target, .. } => name_of(target.root()),
+            _ => None,
+        };
+        let inner = Context { top_level: false, ..context };
+        self.add(of_stmt(stmt, context), |tree| {
+            stmt.expressions().for_each(|expr| tree.add_expr(expr, Context { target, ..context }));
+            match &stmt.kind {
+                StmtKind::If { then, otherwise, .. } => {
+                    tree.add_block(then, inner);
+                    tree.add_block(otherwise, inner);
+                }
+                StmtKind::For { body, .. } => tree.add_block(body, inner),
+                StmtKind::While { step, body, .. } => {
+                    tree.add_block(body, inner);
+                    step.iter().for_each(|step| tree.add_stmt(step, inner));
+                }
+                _ => {}
+            }
+        });
+    }
+
+    fn add_block(&mut self, body: &[Stmt], context: Context<'_>) {
+        let tags = (Tags::from(Tag::Block).with(Tag::Empty, body.is_empty()))
+            .with(Tag::Diverges, body.last().is_some_and(Stmt::diverges));
+        self.add(tags, |tree| body.iter().for_each(|stmt| tree.add_stmt(stmt, context)));
+    }
+
+    fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {
+        for Field { name, ty, .. } in members {
+            let tags = of_type(ty) | Constructs::of_type(ty) | Tag::Declaration | kind;
+            self.add(tags | of_spelling(name, kind == Tag::Field, fields), |_| {});
+        }
+    }
+
+    fn add_body(&mut self, item: &Item, fields: &[Name]) {
+        let mut flow = Flow::entering(item);
+        let top_level = matches!(item, Item::Function(_));
+        self.add(Tags::from(Tag::Block).with(Tag::Empty, item.body().is_empty()), |tree| {
+            for stmt in item.body() {
+                tree.add_stmt(stmt, Context { flow: &flow, fields, top_level, target: None });
+                if top_level {
+                    flow.note(stmt);
+                }
+            }
+        });
+    }
+
+    pub(crate) fn add_item(&mut self, item: &Item, fields: &[Name]) {
+        let tags = of_spelling(item.name(), false, fields) | Tag::Declaration;
+        match item {
+            Item::Struct(declared) => self.add(tags | Tag::Struct, |tree| {
+                tree.add_members(&declared.fields, Tag::Field, fields);
+            }),
+            Item::Enum(declared) => self.add(tags | Tag::Enum | declared.tag, |tree| {
+                for name in &declared.variants {
+                    tree.add(
+                        of_spelling(name, false, &[]) | Tag::Declaration | Tag::Variant,
+                        |_| {},
+                    );
+                }
+            }),
+            Item::Global(global) => {
+                let own = of_declaration(global.mutable, global.ty.as_ref(), &global.value);
+                let context =
+                    Context { flow: &Flow::default(), fields, top_level: false, target: None };
+                self.add(tags | own | Tag::Global, |tree| tree.add_expr(&global.value, context));
+            }
+            Item::Function(function) => {
+                self.add(
+                    tags | of_type(&function.result) | function.uses | Tag::Function,
+                    |tree| {
+                        tree.add_body(item, fields);
+                        tree.add_members(&function.parameters, Tag::Parameter, fields);
+                    },
+                );
+            }
+            _ => self.add(Tag::Test.into(), |tree| tree.add_body(item, fields)),
+        }
+    }
+}

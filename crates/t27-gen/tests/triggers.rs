@@ -1,0 +1,71 @@
+//! The trigger language, a row a claim.
+
+use t27_gen::{Choices, Profile, Trigger, generate};
+use t27_lang::Program;
+
+fn program(body: &str) -> Program {
+    let source = format!(
+        "module M; pub struct S {{ x: i8, y: i8 }} var G: u8 = 0;
+         fn f(a: i8, b: u8) -> void {{ {body} }}"
+    );
+    Program::parse(&source).unwrap_or_else(|error| panic!("{body}: {error}"))
+}
+
+#[test]
+fn a_trigger_matches_the_first_body_and_not_the_second() {
+    for (trigger, hit, miss) in [
+        ("(neg binary)", "_ = -(a + 1);", "_ = -a + 1;"),
+        ("/:signed", "_ = a / 2;", "_ = b / 2;"),
+        ("!=", "_ = a != 2;", "_ = a == 2;"),
+        ("binary:!!=", "_ = a == 2;", "_ = a != 2;"),
+        ("(* _ power-of-two)", "const c = 2 + 2; _ = b * c;", "_ = 4 * b;"),
+        ("(as:u64 !name)", "_ = (b + 1) as u64;", "_ = b as u64;"),
+        ("(binary:child global)", "_ = b + G;", "_ = b + (G as u16);"),
+        ("(binary:has global)", "_ = b + (G as u16);", "_ = G;"),
+        ("(/ (operand parameter))", "_ = (G + (b & 1)) / 2;", "_ = (G + ~b) / 2;"),
+        ("(discard (none literal name))", "_ = ~b;", "_ = 1; _ = b;"),
+        ("(discard (all (any + -) (_ _ zero)))", "_ = b - 0;", "_ = b - 1; _ = b * 0;"),
+        ("assign:+", "G += 1;", "G = G + 1;"),
+        ("let:top-level", "const c = a;", "if (a == 0) { const c = a; }"),
+        ("(if _ _ block:!empty)", "if (a == 0) {} else { G = 1; }", "if (a == 0) { G = 1; }"),
+        ("for-in:few", "for _ in 1..5 {}", "for _ in 0..5 {}"),
+        ("repeated", "const c = a + 1; _ = (a + 1) * c;", "_ = (a + 1) * 2; const c = a + 1;"),
+        ("repeated", "const k = 4; const c = a; G = b * k; _ = b << 2;", "G = b * 3; _ = b << 2;"),
+        ("(assign never-read)", "var d: u8 = 0; d += 1;", "var d: u8 = 0; d = 1; G = d;"),
+        ("(assign _ (has target))", "G = b + G;", "G = b;"),
+        ("bound-to-literal", "const c: u8 = 1; G = c;", "var c: u8 = 1; G = c;"),
+        ("copy", "const c = b; G = c;", "const c: u8 = b; G = c;"),
+        ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
+        ("reserved", "const error = b;", "const errors = b;"),
+    ] {
+        let parsed: Trigger = trigger.parse().unwrap_or_else(|error| panic!("{trigger}: {error}"));
+        assert!(parsed.matches(&program(hit)), "{trigger} misses {hit}");
+        assert!(!parsed.matches(&program(miss)), "{trigger} matches {miss}");
+    }
+}
+
+#[test]
+fn a_bad_trigger_is_refused_with_its_column() {
+    for (text, expected) in [
+        ("(neg binery)", "column 6 of the trigger: `binery` is not a tag"),
+        ("(neg binary", "column 12 of the trigger: expected a tag, or `)` to end a list"),
+        ("", "column 1 of the trigger: expected a tag"),
+        ("neg binary", "column 5 of the trigger: expected its end"),
+        ("(any)", "a relation needs at least one pattern"),
+        (&"(has ".repeat(100), "nests deeper than 16"),
+        (&"_".repeat(5000), "longer than 4096 bytes"),
+    ] {
+        let error = text.parse::<Trigger>().unwrap_err().to_string();
+        assert!(error.contains(expected), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_suggestion_is_the_unusual_statement_and_matches_its_program() {
+    let suggested = Trigger::suggest(&program("const c: u8 = b; _ = -(a + 1); return;"));
+    assert_eq!(suggested.to_string(), "(discard (neg:signed (+:signed name:signed literal)))");
+    for case in 0..100 {
+        let program = generate(&Profile::default(), &Choices::of_case(2, case)).program;
+        assert!(Trigger::suggest(&program).matches(&program));
+    }
+}
