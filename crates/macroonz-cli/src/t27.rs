@@ -1,0 +1,127 @@
+//! `macroonz t27`.
+
+mod flags;
+mod fuzz;
+mod modules;
+mod summary;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, Subcommand};
+use t27_fuzz::{Fixture, MergeSettings};
+use t27_gen::Choices;
+
+use crate::{Exit, output};
+use flags::FixtureFlags;
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Generate programs, compare the engines on them, and reduce what disagrees
+    Fuzz(Box<fuzz::Fuzz>),
+    /// Print one generated case
+    Gen(Gen),
+    /// Compare the engines on your own modules: one line a file, starting with its class
+    Check(modules::Check),
+    /// Reduce a module that an engine gets wrong, and print it as a fixture
+    Reduce(modules::Reduce),
+    /// Print a fixture as Markdown that is ready to file
+    Markdown(Markdown),
+    /// Join the shards of a run
+    Merge(Merge),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self {
+            Self::Fuzz(command) => command.run(),
+            Self::Gen(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Reduce(command) => command.run(),
+            Self::Markdown(command) => command.run(),
+            Self::Merge(command) => command.run(),
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Gen {
+    /// The seed of the run
+    #[arg(long, value_name = "S")]
+    seed: u64,
+    /// The number of the case
+    #[arg(long, value_name = "K")]
+    case: u64,
+    /// The profile that the run saved [default: avoid the triggers of all open fixtures]
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// Avoid no trigger, as a run with this flag does
+    #[arg(long)]
+    no_avoid: bool,
+    #[command(flatten)]
+    fixtures: FixtureFlags,
+}
+
+impl Gen {
+    fn run(self) -> Result<Exit> {
+        let profile = match &self.profile {
+            Some(path) => t27_fuzz::read_profile(path)?,
+            None if self.no_avoid => t27_fuzz::default_profile(&Default::default())?,
+            None => t27_fuzz::default_profile(&self.fixtures.load()?)?,
+        };
+        let generated = t27_gen::generate(&profile, &Choices::of_case(self.seed, self.case));
+        output::verbatim(generated.program.source());
+        Ok(Exit::Clean)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Markdown {
+    /// The fixture's file, or its name
+    #[arg(value_name = "FIXTURE")]
+    fixture: PathBuf,
+    #[command(flatten)]
+    fixtures: FixtureFlags,
+}
+
+impl Markdown {
+    fn run(self) -> Result<Exit> {
+        let name = self.fixture.to_string_lossy();
+        let fixture = if self.fixture.exists() {
+            Fixture::read(&self.fixture)?
+        } else {
+            let known = self.fixtures.load()?.get(&name).cloned();
+            known.ok_or_else(|| anyhow!("no file and no fixture is called `{name}`"))?
+        };
+        output::verbatim(&fixture.markdown());
+        Ok(Exit::Clean)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Merge {
+    /// The folders that the shards wrote
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+    /// The folder for the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Store the report here too, keeping the file's other top-level keys
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Publish the shards that there are, marked as partial. The exit code is then 2
+    #[arg(long)]
+    allow_incomplete: bool,
+}
+
+impl Merge {
+    fn run(self) -> Result<Exit> {
+        let mut settings = MergeSettings::new(&self.out);
+        settings.json = self.json;
+        settings.allow_incomplete = self.allow_incomplete;
+        let report = t27_fuzz::merge(&self.shards, &settings)?;
+        output::line(format!("seed {}", report.seed));
+        summary::survey(&report);
+        Ok(summary::results(&report, &self.out))
+    }
+}

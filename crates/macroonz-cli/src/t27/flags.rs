@@ -1,0 +1,100 @@
+//! The flags that several `t27` commands share.
+
+use std::ffi::OsStr;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use t27_fuzz::{EngineSettings, Fixtures};
+
+#[derive(Args)]
+#[command(next_help_heading = "Engines")]
+pub(super) struct EngineFlags {
+    /// An engine to hold against the model; repeat it for several [default: reference]
+    #[arg(long = "engine", value_name = "NAME")]
+    engines: Vec<String>,
+    /// A build of t27c, of any version [default: the pinned one]
+    #[arg(long, value_name = "PATH")]
+    t27c: Option<PathBuf>,
+    /// A build of zig, of the pinned version
+    #[arg(long, value_name = "PATH")]
+    zig: Option<PathBuf>,
+    /// A build of t27b, which adds that engine
+    #[arg(long, value_name = "PATH")]
+    t27b: Option<PathBuf>,
+    /// The command that starts t27b, such as "qemu-aarch64 -L DIR"
+    #[arg(long, value_name = "CMD", requires = "t27b")]
+    runner: Option<String>,
+    /// The CPU time after which a test counts as hung [default: 2000]
+    #[arg(long, value_name = "N")]
+    timeout_ms: Option<NonZeroU32>,
+}
+
+impl EngineFlags {
+    pub(super) fn settings(&self) -> EngineSettings {
+        let mut settings = EngineSettings::default();
+        settings.names.clone_from(&self.engines);
+        settings.t27c.clone_from(&self.t27c);
+        settings.zig.clone_from(&self.zig);
+        settings.t27b.clone_from(&self.t27b);
+        settings.runner.clone_from(&self.runner);
+        settings.timeout = self.timeout_ms.map(|ms| Duration::from_millis(ms.get().into()));
+        settings
+    }
+
+    pub(super) fn repeat(&self, words: &mut Words) {
+        words.flag("--engine", &self.engines);
+        words.flag("--t27c", &self.t27c);
+        words.flag("--zig", &self.zig);
+        words.flag("--t27b", &self.t27b);
+        words.flag("--runner", &self.runner);
+        words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Known findings")]
+pub(super) struct FixtureFlags {
+    /// A folder of fixtures, which add to the shipped ones and override them by name
+    #[arg(long = "fixtures", id = "fixtures", value_name = "DIR")]
+    pub(super) folder: Option<PathBuf>,
+    /// Drop the shipped fixtures
+    #[arg(long)]
+    no_fixtures: bool,
+}
+
+impl FixtureFlags {
+    pub(super) fn load(&self) -> Result<Fixtures> {
+        let shipped = if self.no_fixtures { Fixtures::default() } else { Fixtures::shipped()? };
+        Ok(match &self.folder {
+            Some(folder) => shipped.with_folder(folder)?,
+            None => shipped,
+        })
+    }
+
+    pub(super) fn repeat(&self, words: &mut Words) {
+        words.flag("--fixtures", &self.folder);
+        words.switch("--no-fixtures", self.no_fixtures);
+    }
+}
+
+/// The words of a command line.
+pub(super) struct Words(pub(super) Vec<String>);
+
+impl Words {
+    /// Adds the flag once for each value.
+    pub(super) fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        for value in values {
+            match value.as_ref().to_string_lossy() {
+                value if value.starts_with('-') => self.0.push(format!("{name}={value}")),
+                value => self.0.extend([name.to_owned(), value.into_owned()]),
+            }
+        }
+    }
+
+    pub(super) fn switch(&mut self, name: &str, on: bool) {
+        self.0.extend(on.then(|| name.to_owned()));
+    }
+}

@@ -1,0 +1,191 @@
+//! `macroonz t27 fuzz`.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use indicatif::ProgressBar;
+use t27_fuzz::{Engines, Fixtures, Progress, Report, Seed, Settings, Shard};
+
+use super::flags::{EngineFlags, FixtureFlags, Words};
+use super::summary;
+use crate::Exit;
+use crate::output::{self, inline, line};
+
+#[derive(Args)]
+pub(crate) struct Fuzz {
+    /// How many cases, over all shards [default: 1000, or as many as --seconds allows]
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// What the cases are drawn from [default: a fresh one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// The number of the first case
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    first: u64,
+    /// Take only part I of N of the cases, counting from 0
+    #[arg(long, value_name = "I/N", requires = "seed")]
+    shard: Option<Shard>,
+    /// Begin nothing new after this long
+    #[arg(long, value_name = "N")]
+    seconds: Option<NonZeroU64>,
+    /// How many batches run at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Generate from the profile that an earlier run saved
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// The folder for the results [default: target/t27-fuzz in a Cargo package, else t27-fuzz]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Store the report here too, keeping the file's other top-level keys
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// How many failing cases to save whole
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_MAX_SAVED)]
+    max_saved: usize,
+
+    #[command(flatten)]
+    engines: EngineFlags,
+    /// The t27c before a change: fail only on what it does not do too
+    #[arg(long, value_name = "PATH")]
+    baseline_t27c: Option<PathBuf>,
+    /// The t27b before a change: fail only on what it does not do too
+    #[arg(long, value_name = "PATH", requires = "t27b")]
+    baseline_t27b: Option<PathBuf>,
+
+    #[command(flatten)]
+    fixtures: FixtureFlags,
+    /// Let cases have known triggers, and fail on any disagreement
+    #[arg(long)]
+    no_avoid: bool,
+    /// Add the new findings to the --fixtures folder
+    #[arg(long, requires = "fixtures", conflicts_with = "no_reduce")]
+    accept: bool,
+    /// Record as fixed, in the --fixtures folder, each open fixture that passes
+    #[arg(long, requires = "fixtures")]
+    record_fixed: bool,
+
+    /// Reduce nothing. Any disagreement then fails the run
+    #[arg(long, help_heading = "Reducing", conflicts_with_all = ["reduce_seconds", "per_signature"])]
+    no_reduce: bool,
+    /// The time that reducing may take
+    #[arg(long, help_heading = "Reducing", value_name = "N")]
+    #[arg(default_value_t = Settings::DEFAULT_REDUCE_TIME.as_secs())]
+    reduce_seconds: u64,
+    /// How many new disagreements of one kind to reduce, smallest first
+    #[arg(long, help_heading = "Reducing", value_name = "N")]
+    #[arg(default_value_t = Settings::DEFAULT_PER_SIGNATURE)]
+    per_signature: NonZeroUsize,
+}
+
+impl Fuzz {
+    pub(super) fn run(self) -> Result<Exit> {
+        let settings = self.settings()?;
+        if let Some(folder) =
+            self.fixtures.folder.as_ref().filter(|_| self.accept || self.record_fixed)
+        {
+            std::fs::create_dir_all(folder)
+                .map_err(|cause| anyhow!("cannot make `{}`: {cause}", folder.display()))?;
+        }
+        let fixtures = self.fixtures.load()?;
+        let mut engines = self.engines.settings();
+        engines.baseline_t27c.clone_from(&self.baseline_t27c);
+        engines.baseline_t27b.clone_from(&self.baseline_t27b);
+        let engines = Engines::open(&engines)?;
+
+        line(format!("seed {}", settings.seed));
+        let bar = output::spinner("replaying the fixtures and probing the engines");
+        let show = |progress: Progress<'_>| show(&bar, &settings, progress);
+        let report = t27_fuzz::fuzz(&engines, &fixtures, &settings, &show);
+        bar.finish_and_clear();
+        let report = report?;
+        let exit = summary::results(&report, &settings.out);
+        if let Some(folder) = &self.fixtures.folder {
+            self.update(&fixtures, &report, folder)?;
+        }
+        Ok(exit)
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::new(self.out.clone().unwrap_or_else(Settings::default_out));
+        settings.seed = self.seed.map_or(settings.seed, Seed);
+        settings.first = self.first;
+        settings.cases = self.cases.or(settings.cases.filter(|_| self.seconds.is_none()));
+        settings.shard = self.shard.unwrap_or(Shard::WHOLE);
+        settings.time = self.seconds.map(|seconds| Duration::from_secs(seconds.get()));
+        settings.jobs = self.jobs.unwrap_or(settings.jobs);
+        settings.profile = self.profile.as_deref().map(t27_fuzz::read_profile).transpose()?;
+        settings.avoid = !self.no_avoid;
+        settings.reduce_time =
+            Duration::from_secs(if self.no_reduce { 0 } else { self.reduce_seconds });
+        settings.per_signature = self.per_signature;
+        settings.max_saved = self.max_saved;
+        settings.json.clone_from(&self.json);
+        settings.command = self.repeat();
+        Ok(settings)
+    }
+
+    /// The flags that bear on the result, but for those that the run adds itself.
+    fn repeat(&self) -> Vec<String> {
+        // As it was called, since it need not be on PATH.
+        let program = std::env::args_os().next().unwrap_or_else(|| "macroonz".into());
+        let mut words =
+            Words([&program.to_string_lossy(), "t27", "fuzz"].map(str::to_owned).into());
+        self.engines.repeat(&mut words);
+        words.flag("--baseline-t27c", &self.baseline_t27c);
+        words.flag("--baseline-t27b", &self.baseline_t27b);
+        self.fixtures.repeat(&mut words);
+        words.switch("--no-reduce", self.no_reduce);
+        if self.reduce_seconds != Settings::DEFAULT_REDUCE_TIME.as_secs() {
+            words.flag("--reduce-seconds", [self.reduce_seconds.to_string()]);
+        }
+        if self.per_signature != Settings::DEFAULT_PER_SIGNATURE {
+            words.flag("--per-signature", [self.per_signature.to_string()]);
+        }
+        words.0
+    }
+
+    fn update(&self, fixtures: &Fixtures, report: &Report, folder: &Path) -> Result<()> {
+        if self.accept {
+            for path in Fixtures::accept(report, folder)? {
+                line(format!("accepted: {}", inline(path.display())));
+            }
+        }
+        if self.record_fixed {
+            for path in fixtures.record_fixed(report, folder)? {
+                line(format!("recorded as fixed: {}", inline(path.display())));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn show(bar: &ProgressBar, settings: &Settings, progress: Progress<'_>) {
+    let advance = |done| {
+        if let Some(total) = settings.cases_in_shard() {
+            output::advance(bar, done, total);
+        }
+    };
+    match progress {
+        Progress::Surveyed(report) => {
+            bar.suspend(|| summary::survey(report));
+            bar.set_message("judging cases");
+            advance(0);
+        }
+        Progress::Judged(counts) => {
+            let (cases, failing, unjudged) = (counts.cases, counts.seeds.len(), counts.unjudged);
+            bar.set_message(format!(
+                "{cases} cases judged: {failing} failing, {unjudged} unjudged"
+            ));
+            advance(cases);
+        }
+        Progress::Reducing { done, total, .. } => {
+            bar.set_message("disagreements reduced");
+            output::advance(bar, done as u64, total as u64);
+        }
+        _ => {}
+    }
+}

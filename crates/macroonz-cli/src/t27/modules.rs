@@ -1,0 +1,124 @@
+//! `macroonz t27 check` and `macroonz t27 reduce`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use t27_fuzz::Engines;
+use t27_oracle::Class;
+
+use super::flags::{EngineFlags, FixtureFlags};
+use crate::Exit;
+use crate::output::{self, inline, line, note};
+
+/// Several times what a generated case takes.
+const REDUCE_SECONDS: u64 = 600;
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Modules, with any number of tests
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<Exit> {
+        let engines = Engines::open(&self.engines.settings())?;
+        let spinner = output::spinner("checking");
+        let results = t27_fuzz::check(&engines, &self.files)?;
+        spinner.finish_and_clear();
+        let mut exit = Exit::Clean;
+        for (path, result) in self.files.iter().zip(results) {
+            let (class, detail) = match result {
+                Ok(checked) => {
+                    checked.unreadable.iter().for_each(note);
+                    let class = checked.judgement.class;
+                    (class, checked.judgement.to_string().replacen(&format!("{class} "), "", 1))
+                }
+                Err(error) => (Class::Unjudged, error.to_string()),
+            };
+            line(inline(format!("{class} {}: {detail}", path.display())));
+            exit = exit.max(match class {
+                Class::Agree => Exit::Clean,
+                class if class.is_finding() => Exit::Finding,
+                _ => Exit::Unchecked,
+            });
+        }
+        Ok(exit)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Reduce {
+    /// A module, a saved case or a fixture
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    /// Write the fixture to this file, which may be FILE itself, and do not print it
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave the module as it is, and only write its header anew from a run
+    #[arg(long)]
+    no_reduce: bool,
+    /// Begin no new round after this long
+    #[arg(long, value_name = "N", default_value_t = REDUCE_SECONDS, conflicts_with = "no_reduce")]
+    seconds: u64,
+    #[command(flatten)]
+    engines: EngineFlags,
+    #[command(flatten)]
+    fixtures: FixtureFlags,
+}
+
+impl Reduce {
+    pub(super) fn run(self) -> Result<Exit> {
+        let fixtures = self.fixtures.load()?;
+        let engines = Engines::open(&self.engines.settings())?;
+        let spinner = output::spinner("running the module");
+        let recorded = if self.no_reduce {
+            t27_fuzz::record(&engines, &fixtures, &self.file)
+        } else {
+            t27_fuzz::reduce(
+                &engines,
+                &fixtures,
+                &self.file,
+                Duration::from_secs(self.seconds),
+                &|best| {
+                    spinner
+                        .set_message(format!("reducing: {} lines", best.source().lines().count()));
+                },
+            )
+        };
+        spinner.finish_and_clear();
+        let Some(recorded) = recorded? else {
+            note(format!(
+                "{} {}: there is nothing to reduce",
+                Class::Agree,
+                inline(self.file.display())
+            ));
+            return Ok(Exit::Clean);
+        };
+        let fixture = &recorded.fixture;
+        match &self.output {
+            Some(path) => {
+                fixture.write(path)?;
+                line(inline(format!(
+                    "{} {}: {}",
+                    fixture.class(),
+                    path.display(),
+                    fixture.title()
+                )));
+            }
+            None => output::verbatim(&fixture.to_string()),
+        }
+        if !recorded.minimal && !self.no_reduce {
+            note("the time ran out: the module may be larger than need be");
+        }
+        if !fixture.is_triggered_by(fixture.program()) {
+            note("no trigger of the header matches the module");
+        }
+        recorded.known.iter().for_each(|name| note(format!("it is the known finding `{name}`")));
+        Ok(Exit::Finding)
+    }
+}

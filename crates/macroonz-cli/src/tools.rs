@@ -1,0 +1,50 @@
+//! `macroonz tools`.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use toolbox::{Error, Tool, Toolbox};
+
+use crate::Exit;
+use crate::output::{inline, line};
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fetch the tools that are missing into the tool folder (MACROONZ_TOOLS). Needs no root
+    Install,
+}
+
+impl Arguments {
+    /// One tool that is missing or will not install does not hide the others.
+    pub(crate) fn run(self) -> Result<Exit> {
+        let toolbox = Toolbox::from_env()?;
+        let mut exit = Exit::Clean;
+        line(format!("tool folder: {}", inline(toolbox.folder().display())));
+        for &tool in Tool::ALL {
+            let found = match self.command {
+                Some(Command::Install) => toolbox.ensure(tool),
+                None => toolbox.find(tool, None),
+            };
+            match found {
+                Ok(found) => {
+                    line(format!(
+                        "{tool:<6}{:<9}{}",
+                        found.version(),
+                        inline(found.path().display())
+                    ));
+                }
+                Err(error @ Error::Interrupted) => return Err(error.into()),
+                Err(error) => {
+                    line(format!("{tool:<6}{:<9}{error}", "missing"));
+                    exit = Exit::Unchecked;
+                }
+            }
+        }
+        Ok(exit)
+    }
+}

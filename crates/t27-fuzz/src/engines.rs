@@ -1,0 +1,225 @@
+//! From engine names and tool paths to the oracles that a run asks. A new engine is an arm of
+//! [`Builder::engine`].
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use t27_oracle::{
+    Case, Engine, EngineName, Judgement, Limits, Opinion, Oracle, Outcome, Reference, Signature,
+    T27b, ToolBuild, Verdict,
+};
+use toolbox::Toolbox;
+
+use crate::error::{Error, Result};
+
+/// What [`Builder::engine`] knows.
+const NAMES: &str = "reference, t27b";
+
+/// Which engines to run, and on which programs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct EngineSettings {
+    /// The engines to hold against the model. None means the reference.
+    pub names: Vec<String>,
+    /// A build of t27c, in place of the pinned one.
+    pub t27c: Option<PathBuf>,
+    /// A build of zig, in place of the pinned one.
+    pub zig: Option<PathBuf>,
+    /// A build of t27b, which adds that engine.
+    pub t27b: Option<PathBuf>,
+    /// The command that starts t27b, such as `qemu-aarch64 -L DIR`.
+    pub runner: Option<String>,
+    /// The build of t27c before a change.
+    pub baseline_t27c: Option<PathBuf>,
+    /// The build of t27b before a change.
+    pub baseline_t27b: Option<PathBuf>,
+    /// The CPU time after which a test counts as hung.
+    pub timeout: Option<Duration>,
+}
+
+/// The engines of a run, ready to judge.
+#[derive(Clone)]
+pub struct Engines {
+    pub(crate) oracle: Oracle,
+    /// The same engines, as a user would run them on one file.
+    plain: Oracle,
+    pub(crate) baseline: Option<Oracle>,
+    pub(crate) limits: Limits,
+}
+
+impl Engines {
+    /// Finds the tools. It installs nothing.
+    pub fn open(settings: &EngineSettings) -> Result<Self> {
+        let mut names: Vec<EngineName> = settings.names.iter().map(|n| n.as_str().into()).collect();
+        names.extend(names.is_empty().then_some(EngineName::REFERENCE));
+        names.extend(settings.t27b.as_ref().map(|_| EngineName::T27B));
+        names.retain(|name| *name != EngineName::MODEL);
+        // The order of the flags must not change a profile.
+        names.sort();
+        names.dedup();
+        if names.is_empty() {
+            return Err(Error::Settings(
+                "the model needs an engine to be compared with".to_owned(),
+            ));
+        }
+
+        let toolbox = Toolbox::from_env()?;
+        let (t27c, t27b) = (settings.t27c.as_deref(), settings.t27b.as_deref());
+        let current = Builder { toolbox: &toolbox, settings, t27c, t27b };
+        let (oracle, plain) = current.oracles(&names)?;
+        let (old_t27c, old_t27b) = (&settings.baseline_t27c, &settings.baseline_t27b);
+        let old = Builder {
+            t27c: old_t27c.as_deref().or(t27c),
+            t27b: old_t27b.as_deref().or(t27b),
+            ..current
+        };
+        let baseline = (old_t27c.is_some() || old_t27b.is_some()).then(|| old.oracles(&names));
+        let engines = Self {
+            oracle,
+            plain,
+            baseline: baseline.transpose()?.map(|(batched, _)| batched),
+            limits: Limits::DEFAULT
+                .with_timeout(settings.timeout.unwrap_or(Limits::DEFAULT.timeout)),
+        };
+        for (given, tool) in [(old_t27c, "t27c"), (old_t27b, "t27b")] {
+            if given.is_some() && tools(&engines.oracle).iter().all(|used| used.name != tool) {
+                let cause = format!("there is a baseline of {tool}, but no engine runs {tool}");
+                return Err(Error::Settings(cause));
+            }
+        }
+        Ok(engines)
+    }
+
+    /// Engines of your own.
+    pub fn new(oracle: Oracle, limits: Limits) -> Self {
+        Self { plain: oracle.clone(), oracle, baseline: None, limits }
+    }
+
+    /// With the same engines as they were before a change. A run then fails only on what these
+    /// do not do too.
+    #[must_use]
+    pub fn with_baseline(self, baseline: Oracle) -> Self {
+        Self { baseline: Some(baseline), ..self }
+    }
+
+    /// The oracle that judges batches.
+    pub fn oracle(&self) -> &Oracle {
+        &self.oracle
+    }
+
+    pub(crate) fn names(&self) -> Vec<EngineName> {
+        self.oracle.engines().iter().map(|engine| engine.name()).collect()
+    }
+
+    /// `t27c 0.5.2, zig 0.16.0`. A tool that has no version goes by its hash.
+    pub(crate) fn version(&self, name: &EngineName) -> String {
+        let engines = self.oracle.engines().iter().filter(|engine| engine.name() == *name);
+        let versions: Vec<_> = (engines.flat_map(|engine| engine.tools()))
+            .map(|tool| match tool.version.as_str() {
+                "unknown" => format!("{} build {:.12}", tool.name, tool.hash),
+                version => format!("{} {version}", tool.name),
+            })
+            .collect();
+        if versions.is_empty() { "unknown".to_owned() } else { versions.join(", ") }
+    }
+
+    pub(crate) fn judge(&self, cases: &[Case]) -> Result<Vec<Judgement>> {
+        Ok(self.oracle.judge(cases, self.limits)?)
+    }
+
+    /// Judges one case outside any batch.
+    pub(crate) fn judge_alone(&self, case: Case) -> Result<Judgement> {
+        Ok(self.plain.judge(&[case], self.limits)?.remove(0))
+    }
+
+    /// One judgement a case, or `None` for each if there is no baseline.
+    pub(crate) fn judge_before(&self, cases: &[Case]) -> Result<Vec<Option<Judgement>>> {
+        Ok(match &self.baseline {
+            Some(baseline) => baseline.judge(cases, self.limits)?.into_iter().map(Some).collect(),
+            None => vec![None; cases.len()],
+        })
+    }
+}
+
+/// Each build that an oracle runs, once.
+pub(crate) fn tools(oracle: &Oracle) -> Vec<ToolBuild> {
+    let mut tools = Vec::new();
+    for tool in oracle.engines().iter().flat_map(|engine| engine.tools()) {
+        if !tools.contains(&tool) {
+            tools.push(tool);
+        }
+    }
+    tools
+}
+
+/// What the baseline says about a disagreement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Before {
+    /// It does the same.
+    Same,
+    /// It is right, so the change is at fault.
+    Right,
+    /// There is none, or it goes wrong in another way.
+    Unknown,
+}
+
+impl Before {
+    pub(crate) fn of(now: &Opinion, baseline: Option<&Judgement>) -> Self {
+        let Some(before) = baseline.and_then(|baseline| baseline.opinion(&now.engine)) else {
+            return Self::Unknown;
+        };
+        let ran = matches!(now.outcome, Outcome::Ran(_));
+        match (&before.verdict, &now.verdict) {
+            (Verdict::Agrees, _) => Self::Right,
+            (Verdict::Differs(a), Verdict::Differs(b))
+                if same_symptom(a, b) && (!ran || before.outcome == now.outcome) =>
+            {
+                Self::Same
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// Equal but for the class, which depends on the other engines that a case was meant for.
+pub(crate) fn same_symptom(a: &Signature, b: &Signature) -> bool {
+    (&a.engine, &a.expected, &a.observed) == (&b.engine, &b.expected, &b.observed)
+}
+
+struct Builder<'a> {
+    toolbox: &'a Toolbox,
+    settings: &'a EngineSettings,
+    t27c: Option<&'a Path>,
+    t27b: Option<&'a Path>,
+}
+
+/// An engine in its batched form, and in its plain one.
+type Forms = (Arc<dyn Engine>, Arc<dyn Engine>);
+
+impl Builder<'_> {
+    fn oracles(&self, names: &[EngineName]) -> Result<(Oracle, Oracle)> {
+        let engines = names.iter().map(|name| self.engine(name.as_str()));
+        let (batched, plain): (Vec<_>, Vec<_>) = engines.collect::<Result<_>>()?;
+        Ok((Oracle::new(batched)?, Oracle::new(plain)?))
+    }
+
+    fn engine(&self, name: &str) -> Result<Forms> {
+        match name {
+            "reference" => {
+                let reference =
+                    Reference::new(self.toolbox, self.t27c, self.settings.zig.as_deref())?;
+                let plain = reference.plain();
+                Ok((Arc::new(reference), Arc::new(plain)))
+            }
+            "t27b" => {
+                let unnamed =
+                    || Error::Settings("the engine `t27b` needs `--t27b PATH`".to_owned());
+                let path = self.t27b.ok_or_else(unnamed)?;
+                let t27b = T27b::new(self.toolbox, path, self.settings.runner.as_deref())?;
+                Ok((Arc::new(t27b.clone()), Arc::new(t27b)))
+            }
+            _ => Err(Error::Settings(format!("no engine is called `{name}`; there are {NAMES}"))),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A differential fuzzing run for t27: batches, workers, known findings and reports.
+//!
+//! This crate owns what happens between the generator and the oracle. It replays the known
+//! findings and probes the engines, derives a profile from that, judges cases on all cores,
+//! reduces what disagrees to one finding a defect, and stores and merges the results.
+//!
+//! It makes no program and runs no compiler itself: `t27-gen` and `t27-oracle` do. It prints
+//! nothing, and installs nothing.
+//!
+//! ```
+//! use t27_fuzz::{EngineSettings, Engines, Fixtures, Seed, Settings};
+//!
+//! let out = tempfile::tempdir()?;
+//! let mut settings = Settings::new(out.path());
+//! settings.seed = Seed(1);
+//! settings.cases = Some(20);
+//! settings.reduce_time = std::time::Duration::ZERO;
+//!
+//! let engines = Engines::open(&EngineSettings::default())?;
+//! let report = t27_fuzz::fuzz(&engines, &Fixtures::shipped()?, &settings, &|_| {})?;
+//! assert_eq!((report.counts.cases, report.counts.unjudged), (20, 0));
+//! assert!(out.path().join("latest.json").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod engines;
+mod error;
+mod files;
+mod fixture;
+mod merge;
+mod module;
+mod out;
+mod profile;
+mod reduce;
+mod report;
+mod run;
+mod selection;
+mod survey;
+mod text;
+mod workers;
+
+pub use engines::{EngineSettings, Engines};
+pub use error::Error;
+pub use fixture::{Fixture, Fixtures, Status};
+pub use merge::{MergeSettings, merge};
+pub use module::{Checked, Recorded, check, record, reduce};
+pub use profile::{default_profile, read_profile};
+pub use report::{
+    Conclusion, Counts, EngineSummary, FailedProbe, Finding, Origin, Replay, ReplayState, Report,
+    SavedProfile, Unreduced,
+};
+pub use run::{Progress, Run, Settings, fuzz};
+pub use selection::{BadShard, CaseId, Seed, Shard};

@@ -1,0 +1,182 @@
+//! Joining the shards of a run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use t27_oracle::ToolBuild;
+
+use crate::error::{Error, Result};
+use crate::out::OutFolder;
+use crate::report::{self, Report, add, keep_first};
+use crate::selection::{CaseId, Shard};
+use crate::{files, profile};
+
+/// An error names this many missing shards, and counts the rest.
+const MISSING_NAMED: usize = 20;
+
+/// Where a merge writes, and what it tolerates.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MergeSettings {
+    /// The folder for the results.
+    pub out: PathBuf,
+    /// Another file to store the report in, besides the folder's `latest.json`.
+    pub json: Option<PathBuf>,
+    /// Whether to go on without the shards that are missing or were cut short. The report is then
+    /// marked as partial.
+    pub allow_incomplete: bool,
+}
+
+impl MergeSettings {
+    /// A merge into `out` that needs every shard.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), json: None, allow_incomplete: false }
+    }
+}
+
+struct Part<'a> {
+    folder: &'a Path,
+    report: Report,
+}
+
+/// Joins the results in the folders of a run's shards into those of the whole run.
+///
+/// A shard that is missing, repeated or cut short, or that is from another seed, profile or build
+/// of a tool, is refused by name.
+pub fn merge(folders: &[PathBuf], settings: &MergeSettings) -> Result<Report> {
+    let mut parts = Vec::new();
+    for folder in folders {
+        let path = folder.join(report::FILE_NAME);
+        // A shard that was killed leaves a folder with no report, or none at all.
+        if path.exists() || !settings.allow_incomplete {
+            parts.push(Part { folder, report: Report::read(&path)? });
+        }
+    }
+    parts.sort_by(|a, b| a.report.shards.cmp(&b.report.shards));
+    // One that was stopped before it had a profile has nothing to give, and would be taken for
+    // a shard of another run.
+    parts.retain(|part| {
+        !settings.allow_incomplete || !part.report.partial || part.report.counts.cases > 0
+    });
+    let missing = check(&parts, settings.allow_incomplete)?;
+
+    let mut cases = BTreeMap::new();
+    for part in &parts {
+        cases.extend(part.saved_cases()?);
+        keep_first(&mut cases, parts[0].report.working.max_saved);
+    }
+    let mut whole = parts.into_iter().map(|part| part.report).reduce(join).expect("checked");
+    whole.partial |= !missing.is_empty();
+    whole.missing_shards = missing;
+
+    let out = OutFolder::lock(&settings.out)?;
+    settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
+    whole.profile = profile::save(&whole.profile.content, out.path())?;
+    whole.publish(&out, settings.json.as_deref(), &cases)?;
+    Ok(whole)
+}
+
+/// Gives the shards that are missing.
+fn check(parts: &[Part<'_>], allow_incomplete: bool) -> Result<Vec<Shard>> {
+    let refuse = |cause: String| Err(Error::Merge(cause));
+    let Some((first, any)) = parts.first().and_then(|p| Some((p, *p.report.shards.first()?)))
+    else {
+        return refuse("no folder has the results of a shard".to_owned());
+    };
+    let mut seen: BTreeMap<Shard, &Path> = BTreeMap::new();
+    for part in parts {
+        let (here, there) = (part.folder.display(), first.folder.display());
+        if part.report.partial && !allow_incomplete {
+            return refuse(format!("the run in `{here}` was cut short"));
+        }
+        for ((what, own), (_, other)) in part.identity().into_iter().zip(first.identity()) {
+            if own != other {
+                return refuse(format!("`{here}` has {what} {own}, but `{there}` has {other}"));
+            }
+        }
+        for shard in &part.report.shards {
+            if let Some(other) = seen.insert(*shard, part.folder) {
+                return refuse(format!(
+                    "shard {shard} is in both `{}` and `{here}`",
+                    other.display()
+                ));
+            }
+        }
+    }
+    let missing: Vec<Shard> = any.siblings().filter(|shard| !seen.contains_key(shard)).collect();
+    if missing.is_empty() || allow_incomplete {
+        return Ok(missing);
+    }
+    let named: Vec<_> = missing.iter().take(MISSING_NAMED).map(Shard::to_string).collect();
+    refuse(match missing.len() {
+        1 => format!("shard {} is missing", named[0]),
+        count if count == named.len() => format!("shards {} are missing", named.join(", ")),
+        count => format!("{count} shards are missing, starting with {}", named.join(", ")),
+    })
+}
+
+impl Part<'_> {
+    /// All that the shards of one run have in common.
+    fn identity(&self) -> [(&'static str, String); 12] {
+        let report = &self.report;
+        let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
+        let list = |items: Vec<String>| or_none(items.join(", "));
+        let builds = |tools: &[ToolBuild]| {
+            list(tools.iter().map(|tool| format!("{} {:.16}", tool.name, tool.hash)).collect())
+        };
+        let fixtures: Vec<_> = report.fixtures.iter().map(|f| (&f.name, f.status)).collect();
+        let counts = report.shards.iter().take(1).map(|shard| shard.count().to_string());
+        [
+            ("the seed", report.seed.to_string()),
+            ("a shard count of", list(counts.collect())),
+            ("the first case", report.first.to_string()),
+            ("a case count of", list(report.requested.iter().map(u64::to_string).collect())),
+            ("the generator version", report.generator.to_string()),
+            ("the engines", list(report.engines.keys().map(ToString::to_string).collect())),
+            ("the tool builds", builds(&report.tools)),
+            ("the baseline builds", builds(&report.baseline_tools)),
+            ("avoidance", if report.avoid { "on" } else { "off" }.to_owned()),
+            ("the profile", report.profile.id.clone()),
+            ("the set of fixtures", files::digest(format!("{fixtures:?}"))),
+            ("a quota per signature of", report.working.per_signature.to_string()),
+        ]
+    }
+
+    /// Those whose files came along: a shard's `latest.json` is enough to merge it.
+    fn saved_cases(&self) -> Result<Vec<(CaseId, String)>> {
+        let inside = self.report.saved.iter().filter(|(_, file)| files::stays_inside(file));
+        let paths = inside.map(|(id, file)| (*id, self.folder.join(file)));
+        let read = |(id, path): (_, PathBuf)| Ok((id, files::read(&path, files::MAX_TEXT_BYTES)?));
+        paths.filter(|(_, path)| path.exists()).map(read).collect()
+    }
+}
+
+fn join(mut whole: Report, part: Report) -> Report {
+    whole.partial |= part.partial;
+    whole.seconds = whole.seconds.max(part.seconds);
+    whole.shards.extend(part.shards);
+    whole.counts.merge(part.counts);
+    for (own, other) in whole.fixtures.iter_mut().zip(part.fixtures) {
+        own.removed += other.removed;
+        if other.state > own.state {
+            (own.state, own.observed) = (other.state, other.observed);
+        }
+    }
+    for probe in part.failed_probes {
+        let same = |own: &report::FailedProbe| {
+            (own.construct, &own.engine, &own.signature)
+                == (probe.construct, &probe.engine, &probe.signature)
+        };
+        if !whole.failed_probes.iter().any(same) {
+            whole.failed_probes.push(probe);
+        }
+    }
+    let working = &mut whole.working;
+    // Where one shard ran out of time and another did not, only all the cases repeat both.
+    working.reached = working.reached.zip(part.working.reached).map(|(a, b)| a.max(b));
+    working.reductions.extend(part.working.reductions);
+    let mut suspects = working.suspects.drain(..).collect();
+    add(&mut suspects, part.working.suspects);
+    working.suspects.extend(suspects);
+    whole
+}

@@ -1,0 +1,143 @@
+//! A user's own modules: judging them, and making a fixture of one.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use t27_lang::Program;
+use t27_oracle::{Case, Class, Judgement};
+
+use crate::engines::Engines;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::fixture::{Fixture, Fixtures, Notes};
+use crate::reduce::{Disagreement, Lockstep, Shrunk};
+use crate::workers::Deadline;
+
+/// What [`check`] found of one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// Every engine's outcome, with lines counted from the start of the file.
+    pub judgement: Judgement,
+    /// Why the model cannot read the module, if so, with the place shown. The other engines are
+    /// then compared with each other.
+    pub unreadable: Option<String>,
+}
+
+/// What [`reduce`] or [`record`] made of a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The module under a header that a run on the engines gave.
+    pub fixture: Fixture,
+    /// Whether the reducer had nothing left to try.
+    pub minimal: bool,
+    /// The open fixture that it is a case of.
+    pub known: Option<String>,
+}
+
+/// Judges modules with any number of tests. A file that cannot be read spoils no other.
+pub fn check(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {
+    engines.oracle.self_check()?;
+    let mut results = Vec::new();
+    for paths in paths.chunks(engines.oracle.batch_size().max(1)) {
+        let read = |path: &PathBuf| Ok(Case::new(&files::read(path, files::MAX_TEXT_BYTES)?));
+        let cases: Vec<Result<Case>> = paths.iter().map(read).collect();
+        let batch: Vec<Case> = cases.iter().flatten().cloned().collect();
+        let mut judged = engines.judge(&batch)?.into_iter();
+        for (path, case) in paths.iter().zip(cases) {
+            results.push(case.map(|case| Checked {
+                judgement: judged.next().expect("each case has a judgement"),
+                unreadable:
+                    case.program().err().map(|e| e.render(&path.to_string_lossy(), case.source())),
+            }));
+        }
+    }
+    Ok(results)
+}
+
+/// Reduces a module that an engine gets wrong, for at most `time`. Gives nothing if all agree.
+///
+/// It never moves onto the trigger of an open one of `fixtures` that the module does not have.
+/// Where several engines are wrong, it follows the one that a header names, or else the first.
+/// `progress` hears of the best module after each round.
+pub fn reduce(
+    engines: &Engines,
+    fixtures: &Fixtures,
+    path: &Path,
+    time: Duration,
+    progress: &dyn Fn(&Program),
+) -> Result<Option<Recorded>> {
+    let deadline = Deadline::new(Instant::now(), Some(time));
+    let Some((notes, disagreement, mut shrunk)) = disagreement(engines, path)? else {
+        return Ok(None);
+    };
+    let open: Vec<_> = fixtures.open().collect();
+    let mut lockstep = Lockstep::new(engines, &open);
+    lockstep.add(disagreement.clone(), ());
+    let mut over = Vec::new();
+    while over.is_empty() && !deadline.has_passed() {
+        lockstep.bests().for_each(progress);
+        over = lockstep.round()?;
+    }
+    if let Some(((), last)) = over.into_iter().chain(lockstep.cut_short()).next() {
+        shrunk = last;
+    }
+    finish(engines, fixtures, path, &notes, &disagreement, &shrunk).map(Some)
+}
+
+/// Gives a module, as it is, the header that a run on the engines calls for. Gives nothing if all
+/// agree. The title, triggers, cause and origin in a header that it already has are kept.
+pub fn record(engines: &Engines, fixtures: &Fixtures, path: &Path) -> Result<Option<Recorded>> {
+    let Some((notes, disagreement, whole)) = disagreement(engines, path)? else { return Ok(None) };
+    finish(engines, fixtures, path, &notes, &disagreement, &whole).map(Some)
+}
+
+fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagreement, Shrunk)>> {
+    let text = files::read(path, files::MAX_TEXT_BYTES)?;
+    let (notes, body) = Notes::of_file(path, &text)?;
+    // The whole text first, so that an error has the file's line.
+    let program = Program::parse(&text).and_then(|_| Program::parse(body)).map_err(|error| {
+        Error::content(path, format!("the model cannot read it, so it cannot be reduced: {error}"))
+    })?;
+    let mut case = Case::from(program.clone());
+    if let Some(engine) = notes.engine() {
+        if !engines.names().contains(&engine) {
+            return Err(Error::content(
+                path,
+                format!("it is for the engine `{engine}`, which is not run"),
+            ));
+        }
+        case = case.only_for([engine]);
+    }
+    engines.oracle.self_check()?;
+    let judgement = engines.judge(&[case])?.remove(0);
+    let Some(signature) = judgement.signatures().next() else {
+        return match judgement.class {
+            Class::Agree => Ok(None),
+            _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
+        };
+    };
+    let disagreement = Disagreement::new(&program, signature, &judgement);
+    let seen = judgement.opinion(&signature.engine).cloned();
+    Ok(Some((notes, disagreement, Shrunk { program, seen, minimal: false })))
+}
+
+fn finish(
+    engines: &Engines,
+    fixtures: &Fixtures,
+    path: &Path,
+    notes: &Notes,
+    Disagreement { signature, .. }: &Disagreement,
+    shrunk: &Shrunk,
+) -> Result<Recorded> {
+    let sighting = shrunk.confirm(engines, signature)?.ok_or_else(|| {
+        Error::Unjudged(format!("`{}`: this happened, but not again: {signature}", path.display()))
+    })?;
+    let known = fixtures.open().find(|fixture| fixture.explains(signature, &shrunk.program));
+    Ok(Recorded {
+        fixture: sighting.fixture(notes)?,
+        minimal: shrunk.minimal,
+        known: known.map(|fixture| fixture.name().to_owned()),
+    })
+}

@@ -1,0 +1,95 @@
+//! The profile of a run: what each engine's lacks and open defects leave of the language.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use t27_gen::{Lane, Profile, Trigger};
+use t27_lang::Constructs;
+use t27_oracle::EngineName;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::fixture::{Fixture, Fixtures};
+use crate::report::SavedProfile;
+
+/// The profile of a run on the reference alone, if each open one of `fixtures` still fails.
+pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
+    let open: Vec<_> = fixtures.open().collect();
+    derive(&[(EngineName::REFERENCE, Constructs::default())], &open)
+}
+
+/// Reads a profile that a run saved, as TOML or JSON.
+pub fn read_profile(path: &Path) -> Result<Profile> {
+    let text = files::read(path, files::MAX_TEXT_BYTES)?;
+    let wrong =
+        |cause: String| Error::content(path, format!("not a profile: {}", cause.trim_end()));
+    if text.trim_start().starts_with('{') {
+        serde_json::from_str(&text).map_err(|cause| wrong(cause.to_string()))
+    } else {
+        toml::from_str(&text).map_err(|cause| wrong(cause.to_string()))
+    }
+}
+
+/// Half of the cases go to all engines at once. The other half is shared out among the engines
+/// alone, so that what one of them cannot do never hides a defect of another.
+pub(crate) fn derive(lacks: &[(EngineName, Constructs)], failing: &[&Fixture]) -> Result<Profile> {
+    let lane = |engines: &[(EngineName, Constructs)], weight: usize| {
+        let is_theirs = |f: &&&Fixture| engines.iter().any(|(name, _)| name == f.engine());
+        Lane::new(
+            engines.iter().map(|(name, _)| name.to_string()).collect(),
+            weight as u32,
+            engines.iter().map(|(_, lacks)| *lacks).collect(),
+            failing.iter().filter(is_theirs).flat_map(|fixture| triggers(fixture)).collect(),
+        )
+    };
+    let shared = lane(lacks, lacks.len());
+    let alone = lacks.chunks(1).map(|engine| lane(engine, 1));
+    let wider: Vec<_> = alone
+        .filter(|lane| (lane.without, &lane.avoid) != (shared.without, &shared.avoid))
+        .collect();
+    Profile::new([vec![shared], wider].concat())
+        .map_err(|cause| Error::Settings(format!("the engines leave nothing to generate: {cause}")))
+}
+
+/// A fixture's triggers are `NAME`, `NAME/2` and so on. No name of a file holds a slash.
+fn triggers(fixture: &Fixture) -> BTreeMap<String, Trigger> {
+    let name = |nth| match nth {
+        1 => fixture.name().to_owned(),
+        _ => format!("{}/{nth}", fixture.name()),
+    };
+    (1..).map(name).zip(fixture.triggers().iter().cloned()).collect()
+}
+
+/// The name of the fixture that a trigger of a profile is from.
+pub(crate) fn fixture_of(trigger: &str) -> &str {
+    trigger.split_once('/').map_or(trigger, |(name, _)| name)
+}
+
+/// For each lane, the engines of the run that its cases are for. A lane that names none is for all.
+pub(crate) fn audiences(profile: &Profile, engines: &[EngineName]) -> Result<Vec<Vec<EngineName>>> {
+    let listens = |lane: &Lane, engine: &EngineName| {
+        lane.audience.is_empty() || lane.audience.iter().any(|name| name == engine.as_str())
+    };
+    let misfit = |cause: String| Err(Error::Settings(format!("the profile does not fit: {cause}")));
+    let lanes = profile.lanes();
+    if let Some(idle) = engines.iter().find(|e| !lanes.iter().any(|lane| listens(lane, e))) {
+        return misfit(format!("it has no case for the engine `{idle}`"));
+    }
+    if let Some(lane) = lanes.iter().find(|lane| !engines.iter().any(|e| listens(lane, e))) {
+        return misfit(format!(
+            "it has cases for `{}`, which is not run",
+            lane.audience.join("`, `")
+        ));
+    }
+    let audience = |lane| engines.iter().filter(|engine| listens(lane, engine)).cloned().collect();
+    Ok(lanes.iter().map(audience).collect())
+}
+
+/// Names the file by its content, so that a later run in the folder spoils no repeat command.
+pub(crate) fn save(profile: &Profile, folder: &Path) -> Result<SavedProfile> {
+    let text = toml::to_string(profile).expect("a profile is made of tables, lists and strings");
+    let id = files::digest(&text);
+    let file = format!("profiles/{id}.toml");
+    files::write(&folder.join(&file), &text)?;
+    Ok(SavedProfile { id, file, content: profile.clone() })
+}

@@ -1,0 +1,192 @@
+//! Making disagreements small, and finding out what each one is.
+
+mod lockstep;
+mod queue;
+
+use std::sync::Mutex;
+
+use t27_lang::Program;
+use t27_oracle::{Case, Class, EngineName, Judgement, Signature};
+
+pub(crate) use lockstep::{Lockstep, Shrunk};
+pub(crate) use queue::Queue;
+
+use crate::engines::{Before, Engines, same_symptom};
+use crate::error::Result;
+use crate::fixture::{Fixture, Notes, Sighting};
+use crate::report::{Explanation, Finding, Origin, Reduction};
+use crate::workers::{self, Deadline, lock};
+
+/// Reductions that share each compilation. With more, little of the fixed cost is left to save,
+/// and each takes longer to finish.
+const SHARING: usize = 6;
+
+/// A thread of its own costs a compilation a round, which is not worth it for fewer than this.
+const LEAST_PER_WORKER: usize = 3;
+
+/// A disagreement to reduce.
+#[derive(Clone, Debug)]
+pub(crate) struct Disagreement {
+    /// The text alone: a syntax tree is fifty times the size, and many of these are held.
+    pub(crate) source: String,
+    pub(crate) signature: Signature,
+    /// The engines that it takes to get that signature.
+    pub(crate) audience: Vec<EngineName>,
+    /// Whether the baseline gets it right. It must then get every step of the reduction right.
+    pub(crate) introduced: bool,
+}
+
+impl Disagreement {
+    pub(crate) fn new(program: &Program, signature: &Signature, judgement: &Judgement) -> Self {
+        // Two engines that agree against the model make a gap, and one of them alone does not.
+        let audience = match signature.class == Class::SemanticsGap && judgement.gaps.is_empty() {
+            true => judgement.opinions.iter().map(|opinion| opinion.engine.clone()).collect(),
+            false => vec![signature.engine.clone()],
+        };
+        let (source, signature) = (program.source().to_owned(), signature.clone());
+        Self { source, signature, audience, introduced: false }
+    }
+}
+
+/// A disagreement of a run.
+#[derive(Clone, Debug)]
+pub(crate) struct Suspect {
+    pub(crate) origin: Origin,
+    pub(crate) disagreement: Disagreement,
+}
+
+impl Suspect {
+    pub(crate) fn new(
+        origin: Origin,
+        program: &Program,
+        signature: &Signature,
+        judgement: &Judgement,
+        before: Before,
+    ) -> Self {
+        let disagreement = Disagreement::new(program, signature, judgement);
+        let introduced = before == Before::Right;
+        Self { origin, disagreement: Disagreement { introduced, ..disagreement } }
+    }
+}
+
+impl Shrunk {
+    /// Runs the module outside any batch, on every engine. Gives nothing if the disagreement is
+    /// not there.
+    pub(crate) fn confirm(
+        &self,
+        engines: &Engines,
+        signature: &Signature,
+    ) -> Result<Option<Sighting>> {
+        let judgement = engines.judge_alone(self.program.clone().into())?;
+        if !judgement.signatures().any(|alone| same_symptom(alone, signature)) {
+            return Ok(None);
+        }
+        let alone = judgement.opinion(&signature.engine).map(|opinion| &opinion.outcome);
+        let first_seen = self.seen.as_ref().map(|opinion| &opinion.outcome);
+        Ok(Some(Sighting {
+            program: self.program.clone(),
+            signature: signature.clone(),
+            version: engines.version(&signature.engine),
+            varies: matches!(alone, Some(t27_oracle::Outcome::Ran(_))) && alone != first_seen,
+            judgement,
+        }))
+    }
+}
+
+/// Reduces the disagreements of a run.
+pub(crate) struct Reducer<'a> {
+    pub(crate) engines: &'a Engines,
+    /// The fixtures that fail today.
+    pub(crate) known: &'a [&'a Fixture],
+    /// The id of the run's profile.
+    pub(crate) profile: &'a str,
+    pub(crate) deadline: Deadline,
+}
+
+impl Reducer<'_> {
+    /// Works through the queue until it is empty or the time is up. `progress` hears how many
+    /// reductions are done and how many are in sight.
+    pub(crate) fn run(
+        &self,
+        queue: &Mutex<Queue>,
+        jobs: usize,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<()> {
+        let due = lock(queue).due();
+        if due == 0 || self.deadline.has_passed() {
+            return Ok(());
+        }
+        progress(0, due);
+        let threads = due.div_ceil(LEAST_PER_WORKER).min(jobs);
+        let share = due.div_ceil(threads).clamp(LEAST_PER_WORKER, SHARING);
+        let finish = |suspect: Suspect, shrunk: Shrunk| -> Result<()> {
+            let explanation = self.explain(&suspect, &shrunk)?;
+            let Suspect { origin, disagreement: Disagreement { source, signature, .. } } = suspect;
+            let mut queue = lock(queue);
+            queue.finish(Reduction { signature, size: source.len(), origin, explanation });
+            progress(queue.done(), queue.done() + queue.due());
+            Ok(())
+        };
+        workers::run(threads, "reducing", |stop| {
+            let mut lockstep = Lockstep::new(self.engines, self.known);
+            while stop.go_on()? && !self.deadline.has_passed() {
+                while lockstep.len() < share {
+                    let Some(suspect) = lock(queue).next() else { break };
+                    lockstep.add(suspect.disagreement.clone(), suspect);
+                }
+                if lockstep.len() == 0 {
+                    break;
+                }
+                lockstep
+                    .round()?
+                    .into_iter()
+                    .try_for_each(|(suspect, shrunk)| finish(suspect, shrunk))?;
+            }
+            // Half a reduction is worth a confirmation only where its signature has nothing better.
+            for (suspect, shrunk) in lockstep.cut_short() {
+                let wanted = lock(queue).has_no_finding(&suspect.disagreement.signature);
+                if wanted && stop.go_on()? {
+                    finish(suspect, shrunk)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn explain(&self, suspect: &Suspect, shrunk: &Shrunk) -> Result<Explanation> {
+        let Disagreement { signature, introduced, .. } = &suspect.disagreement;
+        let Some(seen) = &shrunk.seen else { return Ok(Explanation::Unconfirmed) };
+        let before = if *introduced {
+            Before::Right
+        } else {
+            let case = Case::from(shrunk.program.clone()).only_for([signature.engine.clone()]);
+            Before::of(seen, self.engines.judge_before(&[case])?[0].as_ref())
+        };
+        let known = self.known.iter().find(|fixture| fixture.explains(signature, &shrunk.program));
+        match (before, known) {
+            (Before::Same, _) => return Ok(Explanation::Inherited),
+            (Before::Unknown, Some(known)) => {
+                return Ok(Explanation::Known(known.name().to_owned()));
+            }
+            _ => {}
+        }
+        let Some(sighting) = shrunk.confirm(self.engines, signature)? else {
+            return Ok(Explanation::Unconfirmed);
+        };
+        let fixture = sighting.fixture(&Notes::of_origin(suspect.origin, self.profile))?;
+        Ok(Explanation::New(Box::new(Finding {
+            id: sighting.id(),
+            name: fixture.name().to_owned(),
+            title: fixture.title().to_owned(),
+            class: signature.class,
+            engine: signature.engine.clone(),
+            minimal: shrunk.minimal,
+            origins: Vec::new(),
+            source: fixture.program().source().to_owned(),
+            judgement: sighting.judgement,
+            header: fixture.header().to_owned(),
+            file: String::new(),
+            markdown_file: String::new(),
+        })))
+    }
+}

@@ -1,0 +1,126 @@
+//! The tally of a run's cases.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use t27_lang::{Construct, TrapKind};
+use t27_oracle::{Class, EngineName, Judgement, Outcome, TestEnd, Verdict};
+
+use crate::selection::CaseId;
+
+/// A broken tool gives the same cause for every case, so a few say all that there is to say.
+const UNJUDGED_CAUSES: usize = 20;
+
+/// How the cases came out. `cases` is the sum of the next four.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// All that were run.
+    pub cases: u64,
+    /// Those of class `AGREE`.
+    pub agree: u64,
+    /// Those that the engines ran, with different results.
+    pub disagree: u64,
+    /// Those that an engine refused.
+    pub rejected: u64,
+    /// Those on which a tool failed.
+    pub unjudged: u64,
+    /// The disagreements that the baseline has too.
+    pub inherited: u64,
+    /// Each case that disagrees or was refused, in order.
+    pub seeds: Vec<CaseId>,
+    /// The cases of each class.
+    pub classes: BTreeMap<Class, u64>,
+    /// For each engine, the cases that were meant for it, by its own verdict against the model.
+    pub verdicts: BTreeMap<EngineName, BTreeMap<Class, u64>>,
+    /// The cases that executed each construct.
+    pub constructs: BTreeMap<Construct, u64>,
+    /// The cases that the rules end with each kind of trap.
+    pub traps: BTreeMap<TrapKind, u64>,
+    /// Why the first few unjudged cases are so.
+    pub unjudged_causes: BTreeMap<CaseId, String>,
+}
+
+impl Counts {
+    /// Every class, construct and kind of trap is there, so that a zero is seen.
+    pub(crate) fn new() -> Self {
+        fn zeros<T: Copy + Ord>(all: &[T]) -> BTreeMap<T, u64> {
+            all.iter().map(|key| (*key, 0)).collect()
+        }
+        Self {
+            cases: 0,
+            agree: 0,
+            disagree: 0,
+            rejected: 0,
+            unjudged: 0,
+            inherited: 0,
+            seeds: Vec::new(),
+            classes: zeros(Class::ALL),
+            verdicts: BTreeMap::new(),
+            constructs: zeros(Construct::ALL),
+            traps: zeros(TrapKind::ALL),
+            unjudged_causes: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn count(&mut self, id: CaseId, judgement: &Judgement) {
+        self.cases += 1;
+        *match judgement.class {
+            Class::Agree => &mut self.agree,
+            Class::Unjudged => &mut self.unjudged,
+            class if class.is_rejection() => &mut self.rejected,
+            _ => &mut self.disagree,
+        } += 1;
+        if judgement.class.is_finding() {
+            self.seeds.push(id);
+        }
+        add(&mut self.classes, [(judgement.class, 1)]);
+        add(&mut self.constructs, judgement.executed.iter().map(|construct| (construct, 1)));
+        if let Outcome::Ran(tests) = &judgement.model
+            && let Some(TestEnd::Trapped { kinds, .. }) = tests.first().map(|test| &test.end)
+        {
+            add(&mut self.traps, kinds.iter().map(|kind| (*kind, 1)));
+        }
+        for opinion in &judgement.opinions {
+            let verdicts = self.verdicts.entry(opinion.engine.clone()).or_default();
+            add(verdicts, [(opinion.verdict.class(), 1)]);
+            if let (Class::Unjudged, Verdict::Unjudged(cause)) = (judgement.class, &opinion.verdict)
+            {
+                self.unjudged_causes.insert(id, format!("{}: {cause}", opinion.engine));
+                keep_first(&mut self.unjudged_causes, UNJUDGED_CAUSES);
+            }
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.cases += other.cases;
+        self.agree += other.agree;
+        self.disagree += other.disagree;
+        self.rejected += other.rejected;
+        self.unjudged += other.unjudged;
+        self.inherited += other.inherited;
+        self.seeds.extend(other.seeds);
+        add(&mut self.classes, other.classes);
+        add(&mut self.constructs, other.constructs);
+        add(&mut self.traps, other.traps);
+        for (engine, verdicts) in other.verdicts {
+            add(self.verdicts.entry(engine).or_default(), verdicts);
+        }
+        self.unjudged_causes.extend(other.unjudged_causes);
+        keep_first(&mut self.unjudged_causes, UNJUDGED_CAUSES);
+    }
+}
+
+/// Adds to the count of each key.
+pub(crate) fn add<K: Ord>(sums: &mut BTreeMap<K, u64>, more: impl IntoIterator<Item = (K, u64)>) {
+    for (key, count) in more {
+        *sums.entry(key).or_default() += count;
+    }
+}
+
+/// Keeps the lowest keys, which are the same in whatever order they came.
+pub(crate) fn keep_first<K: Ord, V>(map: &mut BTreeMap<K, V>, limit: usize) {
+    while map.len() > limit {
+        map.pop_last();
+    }
+}

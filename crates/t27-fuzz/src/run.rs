@@ -1,0 +1,340 @@
+//! A run: the survey, the cases in batches, the reductions, the report.
+
+mod settings;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::time::Instant;
+
+use t27_gen::{Choices, Generated, Profile};
+use t27_oracle::{Case, Class, EngineName, Judgement, Signature, Verdict};
+
+pub use settings::{Progress, Settings};
+
+use crate::engines::{self, Before, Engines};
+use crate::error::{Error, Result};
+use crate::fixture::{self, Fixture, Fixtures, Notes};
+use crate::out::OutFolder;
+use crate::profile;
+use crate::reduce::{Queue, Reducer, Suspect};
+use crate::report::{self, Origin, Report, add, keep_first};
+use crate::selection::CaseId;
+use crate::survey::Survey;
+use crate::workers::{self, Deadline, lock};
+
+/// A batch cannot be stopped halfway, so a run against the clock takes short ones. The fixed cost
+/// of a compilation is then about a fifth.
+const TIMED_BATCH: usize = 100;
+
+/// The share of a bounded run's time that cases may take, once there is something to reduce.
+const SHARE_FOR_CASES: f64 = 0.5;
+
+/// Runs the cases that `settings` ask for, reduces what disagrees, and writes the results.
+///
+/// After Ctrl-C, in a program that called [`supervisor::handle_interrupts`], the report covers
+/// the batches that were finished and is marked as partial.
+pub fn fuzz(
+    engines: &Engines,
+    fixtures: &Fixtures,
+    settings: &Settings,
+    progress: &(dyn Fn(Progress<'_>) + Sync),
+) -> Result<Report> {
+    if settings.cases.is_none() && settings.time.is_none() {
+        return Err(Error::Settings("a run needs a number of cases or a time".to_owned()));
+    }
+    if settings.first.checked_add(settings.cases.unwrap_or(0)).is_none() {
+        return Err(Error::Settings(format!("case numbers end at {}", u64::MAX - 1)));
+    }
+    let run = Run::start(engines, fixtures, settings, progress)?;
+    match run.judge_all() {
+        Ok(()) | Err(Error::Interrupted) => run.finish(),
+        // What was found until then is still worth keeping.
+        Err(error) => run.finish().and(Err(error)),
+    }
+}
+
+/// A run in steps, for a driver that makes its own choices. [`fuzz`] is the plain driver.
+pub struct Run<'a> {
+    engines: &'a Engines,
+    settings: &'a Settings,
+    progress: &'a (dyn Fn(Progress<'_>) + Sync),
+    started: Instant,
+    out: OutFolder,
+    profile: report::SavedProfile,
+    /// The engines of each lane of the profile.
+    audiences: Vec<Vec<EngineName>>,
+    /// The fixtures that fail today.
+    known: Vec<&'a Fixture>,
+    tally: Mutex<Tally>,
+    queue: Mutex<Queue>,
+}
+
+/// All that a run keeps of its cases, besides the queue.
+struct Tally {
+    report: Report,
+    suspects: BTreeMap<Signature, u64>,
+    removed: BTreeMap<String, u64>,
+    saved: BTreeMap<CaseId, String>,
+}
+
+impl<'a> Run<'a> {
+    /// Locks the folder, replays the fixtures, probes the engines and saves the profile.
+    pub fn start(
+        engines: &'a Engines,
+        fixtures: &'a Fixtures,
+        settings: &'a Settings,
+        progress: &'a (dyn Fn(Progress<'_>) + Sync),
+    ) -> Result<Self> {
+        let started = Instant::now();
+        let out = OutFolder::lock(&settings.out)?;
+        report::check_replaceable(&out.path().join(report::FILE_NAME))?;
+        settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
+
+        let (mut survey, interrupted) = match Survey::take(engines, fixtures) {
+            Err(Error::Interrupted) => (Survey::empty(engines), true),
+            survey => (survey?, false),
+        };
+        let lacks = survey.engines.iter();
+        let lacks: Vec<_> = lacks
+            .map(|(name, e)| (name.clone(), e.unsupported.keys().copied().collect()))
+            .collect();
+        let profile = match &settings.profile {
+            Some(given) => given.clone(),
+            None => profile::derive(&lacks, if settings.avoid { &survey.failing } else { &[] })?,
+        };
+        let audiences = profile::audiences(&profile, &engines.names())?;
+        let profile = profile::save(&profile, out.path())?;
+
+        let (known, probes) = (survey.failing.split_off(0), survey.suspects.split_off(0));
+        let mut report = blank_report(engines, settings, survey, profile.clone());
+        report.partial = interrupted;
+        report.repeat = report.repeat_command(out.path());
+        if !interrupted {
+            progress(Progress::Surveyed(&report));
+        }
+        let (suspects, removed, saved) = Default::default();
+        let tally = Mutex::new(Tally { report, suspects, removed, saved });
+        let queue = Mutex::new(Queue::new(settings.per_signature.get(), settings.avoid));
+        let run = Self {
+            engines,
+            settings,
+            progress,
+            started,
+            out,
+            profile,
+            audiences,
+            known,
+            tally,
+            queue,
+        };
+        probes.into_iter().for_each(|suspect| run.enqueue(suspect));
+        Ok(run)
+    }
+
+    /// The profile that its cases are generated from.
+    pub fn profile(&self) -> &Profile {
+        &self.profile.content
+    }
+
+    /// Generates a batch of cases, each from its choices, judges it and counts it. The number is
+    /// what the report calls the case. Threads may call this at once. An error marks the run as
+    /// partial.
+    pub fn judge(&self, batch: &[(u64, Choices)]) -> Result<Vec<Judgement>> {
+        self.judge_batch(batch).inspect_err(|_| lock(&self.tally).report.partial = true)
+    }
+
+    /// Reduces the disagreements, unless the run is partial, and writes the results.
+    pub fn finish(self) -> Result<Report> {
+        let reducer = Reducer {
+            engines: self.engines,
+            known: &self.known,
+            profile: &self.profile.id,
+            deadline: Deadline::new(Instant::now(), Some(self.settings.reduce_time))
+                .or_sooner(Deadline::new(self.started, self.settings.time)),
+        };
+        let progress = |done, total| (self.progress)(Progress::Reducing { done, total });
+        let mut tally = lock(&self.tally);
+        let Tally { report, suspects, removed, saved } = &mut *tally;
+        let reduced = match report.partial {
+            true => Ok(()),
+            false => reducer.run(&self.queue, self.settings.jobs.get(), &progress),
+        };
+        report.partial |= reduced.is_err();
+        report.working.reductions = lock(&self.queue).take_reductions();
+        report.working.suspects = std::mem::take(suspects).into_iter().collect();
+        for replay in &mut report.fixtures {
+            replay.removed = removed.get(&replay.name).copied().unwrap_or(0);
+        }
+        report.seconds = self.started.elapsed().as_millis() as f64 / 1000.0;
+        report.publish(&self.out, self.settings.json.as_deref(), saved)?;
+        match reduced {
+            Ok(()) | Err(Error::Interrupted) => Ok(report.clone()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Hands out the numbered cases in order, so that a run that its time ends has left no gap.
+    fn judge_all(&self) -> Result<()> {
+        let Settings { seed, first, cases, shard, time, jobs, .. } = *self.settings;
+        let numbers = shard.cases(first, cases.unwrap_or(u64::MAX));
+        let count = numbers.size_hint().0;
+        let most = self.engines.oracle.batch_size().max(LEAST_BATCH);
+        let size = batch_size(
+            count,
+            jobs.get(),
+            if time.is_some() { most.min(TIMED_BATCH) } else { most },
+        );
+        let numbers = Mutex::new(numbers.peekable());
+
+        let end = Deadline::new(self.started, time);
+        let end_to_reduce =
+            Deadline::new(self.started, time.map(|time| time.mul_f64(SHARE_FOR_CASES)));
+        let has_time = || {
+            let reduces = !self.settings.reduce_time.is_zero() && !lock(&self.queue).is_empty();
+            !if reduces { end_to_reduce } else { end }.has_passed()
+        };
+        let judged = workers::run(jobs.get().min(count.div_ceil(size)), "judging cases", |stop| {
+            // One batch is always run: to pass on no case would be to pass on nothing.
+            while stop.go_on()? {
+                let with_choices = |case| (case, Choices::of_case(seed.0, case));
+                let batch: Vec<_> = lock(&numbers).by_ref().take(size).map(with_choices).collect();
+                if batch.is_empty() {
+                    break;
+                }
+                self.judge_batch(&batch)?;
+                if !has_time() {
+                    break;
+                }
+            }
+            Ok(())
+        });
+        let report = &mut lock(&self.tally).report;
+        report.partial |= judged.is_err();
+        report.working.reached = lock(&numbers).peek().map(|next| next - first);
+        judged
+    }
+
+    fn judge_batch(&self, batch: &[(u64, Choices)]) -> Result<Vec<Judgement>> {
+        let mut removed = BTreeMap::new();
+        let mut cases = Vec::with_capacity(batch.len());
+        for (number, choices) in batch {
+            let Generated { program, lane, removed: own, .. } = self.generate(*number, choices)?;
+            let by_fixture =
+                own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
+            add(&mut removed, by_fixture);
+            cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
+        }
+        let judgements = self.engines.judge(&cases)?;
+        let failing = cases.iter().zip(&judgements).filter(|(_, judged)| judged.class.is_finding());
+        let failing: Vec<Case> = failing.map(|(case, _)| case.clone()).collect();
+        let mut baseline = self.engines.judge_before(&failing)?.into_iter();
+
+        let mut tally = lock(&self.tally);
+        add(&mut tally.removed, removed);
+        for (((number, _), case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
+            let before = judgement.class.is_finding().then(|| baseline.next()).flatten().flatten();
+            self.count(&mut tally, self.id(*number), case, judgement, before.as_ref());
+        }
+        (self.progress)(Progress::Judged(&tally.report.counts));
+        Ok(judgements)
+    }
+
+    fn generate(&self, number: u64, choices: &Choices) -> Result<Generated> {
+        if supervisor::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        catch_unwind(AssertUnwindSafe(|| t27_gen::generate(self.profile(), choices)))
+            .map_err(|_| Error::Internal(format!("generating the case {}", self.id(number))))
+    }
+
+    fn count(
+        &self,
+        tally: &mut Tally,
+        id: CaseId,
+        case: &Case,
+        now: &Judgement,
+        before: Option<&Judgement>,
+    ) {
+        tally.report.counts.count(id, now);
+        let program = case.program().expect("it was made from a program");
+        let mut save = now.class == Class::Unjudged;
+        for opinion in &now.opinions {
+            let Verdict::Differs(signature) = &opinion.verdict else { continue };
+            let before = Before::of(opinion, before);
+            if before == Before::Same {
+                tally.report.counts.inherited += 1;
+                continue;
+            }
+            save = true;
+            add(&mut tally.suspects, [(signature.clone(), 1)]);
+            self.enqueue(Suspect::new(Origin::Case(id), program, signature, now, before));
+        }
+        if save {
+            let notes = Notes::of_origin(Origin::Case(id), &self.profile.id);
+            tally.saved.insert(id, fixture::saved_case(program, &notes, now));
+            keep_first(&mut tally.saved, self.settings.max_saved);
+        }
+    }
+
+    fn enqueue(&self, suspect: Suspect) {
+        let signature = &suspect.disagreement.signature;
+        let may_be_known =
+            self.settings.avoid && self.known.iter().any(|f| f.has_signature(signature));
+        lock(&self.queue).offer(suspect, may_be_known || self.engines.baseline.is_some());
+    }
+
+    fn id(&self, case: u64) -> CaseId {
+        CaseId { seed: self.settings.seed, case }
+    }
+}
+
+/// For engines that take one case at a time: fewer, and the threads mostly wait for the tally.
+const LEAST_BATCH: usize = 20;
+
+/// As large as `most` allows, with the same number of batches for each thread.
+fn batch_size(cases: usize, jobs: usize, most: usize) -> usize {
+    let per_thread = cases.div_ceil(jobs).max(1);
+    per_thread.div_ceil(per_thread.div_ceil(most)).max(LEAST_BATCH)
+}
+
+fn blank_report(
+    engines: &Engines,
+    settings: &Settings,
+    survey: Survey<'_>,
+    profile: report::SavedProfile,
+) -> Report {
+    Report {
+        format: report::FORMAT,
+        conclusion: report::Conclusion::Unchecked,
+        reasons: Vec::new(),
+        partial: false,
+        seed: settings.seed,
+        counts: report::Counts::new(),
+        findings: Vec::new(),
+        unreduced: Vec::new(),
+        fixtures: survey.replays,
+        failed_probes: survey.failed_probes,
+        engines: survey.engines,
+        tools: engines::tools(&engines.oracle),
+        baseline_tools: engines.baseline.iter().flat_map(engines::tools).collect(),
+        first: settings.first,
+        requested: settings.cases,
+        shards: vec![settings.shard],
+        missing_shards: Vec::new(),
+        generator: t27_gen::VERSION,
+        profile,
+        avoid: settings.avoid,
+        saved: BTreeMap::new(),
+        seconds: 0.0,
+        repeat: String::new(),
+        working: report::Working {
+            command: settings.command.clone(),
+            reached: None,
+            per_signature: settings.per_signature.get(),
+            max_saved: settings.max_saved,
+            suspects: Vec::new(),
+            reductions: Vec::new(),
+        },
+    }
+}

@@ -1,0 +1,78 @@
+//! Keeps a text that came from a user or a tool from being taken for anything but text.
+
+/// On one line, with nothing that a terminal would act on.
+pub(crate) fn one_line(text: &str) -> String {
+    let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    text.split(breaks).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// A line that a POSIX shell splits into exactly these words.
+pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words).expect("only a NUL is ever refused")
+}
+
+/// A Markdown code span.
+pub(crate) fn code_span(text: &str) -> String {
+    let (text, fence) = (one_line(text), fence(text, 1));
+    let pad = if text.is_empty() || text.contains('`') { " " } else { "" };
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+/// A Markdown code block.
+pub(crate) fn code_block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end())
+}
+
+/// Markdown prose in which only `code spans` keep their meaning.
+pub(crate) fn prose(text: &str) -> String {
+    let text = one_line(text);
+    let parts: Vec<&str> = text.split('`').collect();
+    let mut out = String::new();
+    for (index, part) in parts.iter().enumerate() {
+        let quoted = index % 2 == 1;
+        // Backticks side by side would pair up in another way than they were split.
+        let apart = index + 2 >= parts.len() || !parts[index + 1].is_empty();
+        if quoted && index + 1 < parts.len() && !part.is_empty() && apart {
+            out += &format!("`{part}`");
+            continue;
+        }
+        if quoted {
+            out += "\\`";
+        }
+        for c in part.chars() {
+            if "\\*_[]<>&#|~!@$".contains(c) {
+                out.push('\\');
+            }
+            out.push(c);
+            // A backslash does not keep a forge from reading a mention or a reference.
+            if "@#".contains(c) {
+                out += "&#8203;";
+            }
+        }
+        if quoted && index + 1 < parts.len() {
+            out += "\\`";
+        }
+    }
+    out
+}
+
+/// More backticks than `text` has in a row.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(prose("`a * b` is <b>*x*</b>"), r"`a * b` is \<b\>\*x\*\</b\>");
+        assert_eq!(prose("one ` [tick](x)"), r"one \` \[tick\](x)");
+        assert_eq!(prose("`a``<i>`"), r"\`a\``<i>`");
+        assert_eq!(code_span("a `b`\n\u{1b}c"), "`` a `b` c ``");
+        assert_eq!(code_block("", "```\n# x\n"), "````\n```\n# x\n````\n");
+    }
+}

@@ -1,0 +1,69 @@
+//! Threads that share a job, and stop together.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+
+/// Tells a worker that another has failed, or that the user has asked to stop.
+#[derive(Default)]
+pub(crate) struct Stop(AtomicBool);
+
+impl Stop {
+    /// Whether to go on. A worker asks between two steps.
+    pub(crate) fn go_on(&self) -> Result<bool> {
+        if supervisor::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        Ok(!self.0.load(Ordering::Relaxed))
+    }
+}
+
+/// Runs `work` on `count` threads. A panic becomes an error, so that the results so far are kept.
+pub(crate) fn run(
+    count: usize,
+    what: &str,
+    work: impl Fn(&Stop) -> Result<()> + Sync,
+) -> Result<()> {
+    let stop = Stop::default();
+    let guarded = || {
+        let result = catch_unwind(AssertUnwindSafe(|| work(&stop)));
+        let result = result.unwrap_or_else(|_| Err(Error::Internal(what.to_owned())));
+        result.inspect_err(|_| stop.0.store(true, Ordering::Relaxed))
+    };
+    std::thread::scope(|scope| {
+        // Where the system has no more threads to give, fewer do the same work.
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, guarded).ok();
+        let others: Vec<_> = (1..count).map_while(spawn).collect();
+        let own = guarded();
+        others
+            .into_iter()
+            .map(|thread| thread.join().expect("panics are caught"))
+            .fold(own, Result::and)
+    })
+}
+
+/// What a worker left behind when it panicked is still worth reporting.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A moment after which no new step is begun.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub(crate) fn new(start: Instant, allowed: Option<Duration>) -> Self {
+        Self(allowed.and_then(|allowed| start.checked_add(allowed)))
+    }
+
+    pub(crate) fn or_sooner(self, other: Self) -> Self {
+        Self(self.0.into_iter().chain(other.0).min())
+    }
+
+    pub(crate) fn has_passed(self) -> bool {
+        self.0.is_some_and(|moment| Instant::now() >= moment)
+    }
+}
