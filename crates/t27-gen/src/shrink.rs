@@ -91,13 +91,18 @@ pub struct Shrinker<'a> {
     offered: Vec<Offer>,
 }
 
-/// A candidate that waits for its verdict.
+/// A candidate that waits for its verdict. Only one of a batch is needed again, so it is kept as
+/// the edits that make it: its trees are a thousand times larger.
 struct Offer {
-    program: Program,
     size: Size,
-    draft: Draft,
     edits: Vec<Edit>,
     renamed: bool,
+}
+
+/// The candidates of one round.
+struct Batch {
+    programs: Vec<Program>,
+    max: usize,
 }
 
 impl<'a> Shrinker<'a> {
@@ -125,27 +130,25 @@ impl<'a> Shrinker<'a> {
     /// is done, or if `max` is 0. A batch that got no [`report`](Self::report) counts as refused.
     pub fn candidates(&mut self, max: usize) -> Vec<Program> {
         self.report(&[]);
+        let mut batch = Batch { programs: Vec::new(), max };
         let subject = self.subject.clone();
-        self.offer(subject.draft.clone(), Vec::new(), true, max);
-        let combined = self.offer_combinations(max);
+        self.offer(&mut batch, &subject.draft, Vec::new(), true);
+        let combined = self.offer_combinations(&mut batch);
         let mut postponed = Vec::new();
         let mut stage = Stage::FIRST;
-        while let Some(next) = self.queue.front() {
-            let full = if next.stage == stage { max } else { max.min(WORTH_A_ROUND) };
-            if self.offered.len() >= full {
-                break;
-            }
+        while let Some(next) = self.queue.pop_front_if(|next| {
+            batch.programs.len() < if next.stage == stage { max } else { max.min(WORTH_A_ROUND) }
+        }) {
             stage = next.stage;
-            let Some(next) = self.queue.pop_front() else { break };
             // Until the combination is judged, an edit of what it removes would probably be wasted.
             if combined.as_ref().is_some_and(|all| stage == Stage::Again || !next.edit.fits(all)) {
                 postponed.push(next);
             } else if let Some(draft) = self.bounds.apply(&subject.draft, &next.edit) {
-                self.offer(draft, vec![next.edit], self.renames, max);
+                self.offer(&mut batch, &draft, vec![next.edit], self.renames);
             }
         }
         postponed.into_iter().rev().for_each(|proposal| self.queue.push_front(proposal));
-        self.offered.iter().map(|offer| offer.program.clone()).collect()
+        batch.programs
     }
 
     /// Takes the verdicts on the last batch, in its order: `true` where the disagreement is kept.
@@ -155,7 +158,7 @@ impl<'a> Shrinker<'a> {
         for (index, offer) in std::mem::take(&mut self.offered).into_iter().enumerate() {
             match (kept.get(index), offer.edits.as_slice()) {
                 (Some(true), _) => winners.push(offer),
-                (_, [only]) => drop(self.failed.insert(only.key())),
+                (_, [only]) => _ = self.failed.insert(only.key()),
                 _ => {}
             }
         }
@@ -164,12 +167,13 @@ impl<'a> Shrinker<'a> {
         let mut winners = winners.into_iter();
         let Some(smallest) = winners.next() else { return };
 
+        let (draft, best) = self.rebuild(&smallest).expect("the same edits give the same program");
+        (self.best, self.size) = (best, smallest.size);
+        self.subject = Arc::new(Subject::observe(draft));
+        self.queue = passes::propose(&self.subject, &self.failed);
         let mut taken: HashSet<_> = smallest.edits.iter().map(Edit::key).collect();
         self.promising =
             winners.flat_map(|offer| offer.edits).filter(|edit| taken.insert(edit.key())).collect();
-        (self.best, self.size) = (smallest.program, smallest.size);
-        self.subject = Arc::new(Subject::observe(smallest.draft));
-        self.queue = passes::propose(&self.subject, &self.failed);
     }
 
     /// The smallest program that is known to show the disagreement.
@@ -177,9 +181,16 @@ impl<'a> Shrinker<'a> {
         &self.best
     }
 
+    fn rebuild(&self, offer: &Offer) -> Option<(Draft, Program)> {
+        let start = self.subject.draft.clone();
+        let draft = offer.edits.iter().try_fold(start, |draft, e| self.bounds.apply(&draft, e))?;
+        let program = presented(&draft, offer.renamed)?;
+        Some((draft, program))
+    }
+
     /// Offers the promising edits together: all, and fewer and fewer, from either end of their
     /// list. Gives the draft that has them all, if that is among the offers.
-    fn offer_combinations(&mut self, max: usize) -> Option<Draft> {
+    fn offer_combinations(&mut self, batch: &mut Batch) -> Option<Draft> {
         let mut edits = std::mem::take(&mut self.promising);
         let mut combined = None;
         for _ in 0..2 {
@@ -188,7 +199,7 @@ impl<'a> Shrinker<'a> {
             for length in (1..=chain.len()).rev().step_by(step) {
                 let draft = &chain[length - 1].1;
                 let edits = chain[..length].iter().map(|(edit, _)| edit.clone()).collect();
-                if self.offer(draft.clone(), edits, self.renames, max) {
+                if self.offer(batch, draft, edits, self.renames) {
                     combined.get_or_insert_with(|| draft.clone());
                 }
             }
@@ -211,20 +222,29 @@ impl<'a> Shrinker<'a> {
     }
 
     /// Adds a draft to the batch, if there is room and it is new, smaller and to be kept.
-    fn offer(&mut self, draft: Draft, edits: Vec<Edit>, renamed: bool, max: usize) -> bool {
-        let program = match renamed {
-            true => Program::from_module(&names::canonical(draft.module())).ok(),
-            false => Some(draft.program().clone()),
+    fn offer(&mut self, batch: &mut Batch, draft: &Draft, edits: Vec<Edit>, renamed: bool) -> bool {
+        let has_room = batch.programs.len() < batch.max;
+        let Some(program) = has_room.then(|| presented(draft, renamed)).flatten() else {
+            return false;
         };
-        let Some(program) = program.filter(|_| self.offered.len() < max) else { return false };
         let size = Size::of(&program);
         let is_offered = size < self.size
+            && self.bounds.allow(draft.runs())
             && self.seen.insert(blake3::hash(program.source().as_bytes()))
             && (self.keep)(&program);
         if is_offered {
-            self.offered.push(Offer { program, size, draft, edits, renamed });
+            self.offered.push(Offer { size, edits, renamed });
+            batch.programs.push(program);
         }
         is_offered
+    }
+}
+
+/// The program that the caller sees of a draft.
+fn presented(draft: &Draft, renamed: bool) -> Option<Program> {
+    match renamed {
+        true => Program::from_module(&names::canonical(draft.module())).ok(),
+        false => Some(draft.program().clone()),
     }
 }
 

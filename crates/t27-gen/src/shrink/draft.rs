@@ -134,19 +134,17 @@ impl Bounds {
             program = Program::from_module(&refreshed).ok()?;
             runs = program.run(self.fuel);
         }
-        if !runs.iter().all(|run| self.allows(run)) {
-            return None;
-        }
-        Some(Draft::new(program, runs, &mut module, draft.0.last_id))
+        self.allow(&runs).then(|| Draft::new(program, runs, &mut module, draft.0.last_id))
     }
 
-    fn allows(&self, run: &TestRun) -> bool {
-        run.gaps.is_subset(&self.gaps)
-            && match run.ending {
-                Ending::OutOfFuel => false,
-                Ending::Unequal { .. } => self.has_unequal,
-                _ => true,
-            }
+    /// Whether a candidate may run like this.
+    pub(super) fn allow(&self, runs: &[TestRun]) -> bool {
+        let ends_well = |run: &TestRun| match run.ending {
+            Ending::OutOfFuel => false,
+            Ending::Unequal { .. } => self.has_unequal,
+            _ => true,
+        };
+        runs.iter().all(|run| ends_well(run) && run.gaps.is_subset(&self.gaps))
     }
 }
 

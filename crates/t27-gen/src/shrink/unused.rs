@@ -49,6 +49,7 @@ pub(super) fn find(module: &Module) -> Vec<Declaration> {
 /// thing that an engine fails on.
 pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
     let spared: HashSet<_> = spared.iter().collect();
+    let mut last = Vec::new();
     loop {
         let mut unused = find(module);
         unused.retain(|declaration| !spared.contains(declaration));
@@ -60,10 +61,12 @@ pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
                 reached_from(module, |item| kept.contains(&Declaration::Item(item.name().clone())));
             unused.retain(|unused| !matches!(unused, Declaration::Item(n) if needed.contains(n)));
         }
-        if unused.is_empty() {
+        // An edit may have left the module invalid, so progress is checked and not assumed.
+        if unused.is_empty() || unused == last {
             return;
         }
         unused.iter().for_each(|declaration| remove(module, declaration));
+        last = unused;
     }
 }
 

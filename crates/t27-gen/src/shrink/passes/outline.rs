@@ -348,7 +348,8 @@ impl Part {
                 global.value = literal::of(old, ty, value).unwrap_or(global.value.clone());
             }
         }
-        let name = Name::from(format!("part{}", self.start.0));
+        let mut names = (0..).map(|number| Name::from(format!("part{number}")));
+        let name = names.find(|name| items.iter().all(|item| item.name() != name))?;
         let call = ExprKind::Call(name.clone(), arguments).into();
         let check = StmtKind::AssertEq(call, literal::filled(old, &result, 0)?);
         prologue.extend(body);
