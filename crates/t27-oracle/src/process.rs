@@ -14,20 +14,23 @@ use crate::self_check::TRIVIAL;
 const MEMORY_LIMIT: u64 = 4 << 30;
 /// A thousand times what a compiler prints for a generated case.
 const OUTPUT_LIMIT: usize = 16 << 20;
-/// A program that sleeps uses no CPU, so it needs a deadline too. A busy machine may give it a
-/// third of a core.
+/// A program that sleeps uses no CPU, so it needs a deadline too.
 const WALL_PER_CPU: u32 = 3;
+/// One that works on a crowded machine is not asleep, as long as it gets this share of a core.
+const STARVED_WALL_PER_CPU: u32 = 50;
 /// Longer than any compiler's message, and short enough for a line of a report.
 const MESSAGE_CHARS: usize = 300;
 
-/// `job` under the limits for work on one module.
-pub(crate) fn limited(job: Job, cpu: Duration) -> Job {
-    job.cpu_limit(cpu)
-        .deadline(cpu.saturating_mul(WALL_PER_CPU))
-        .memory_limit(MEMORY_LIMIT)
-        .output_limit(OUTPUT_LIMIT)
-        // A backtrace costs a tenth of a second, and is never read.
-        .env("RUST_BACKTRACE", "0")
+/// Runs `job` under the limits for work on one module. A crowded machine does not make it a hang.
+pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
+    let job = job.cpu_limit(cpu).memory_limit(MEMORY_LIMIT).output_limit(OUTPUT_LIMIT);
+    // A backtrace costs a tenth of a second, and is never read.
+    let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
+    let ended = job.run()?;
+    if ended.exit == Exit::TimedOut && ended.cpu_time * STARVED_WALL_PER_CPU > ended.wall_time {
+        return Ok(job.deadline(cpu.saturating_mul(STARVED_WALL_PER_CPU)).run()?);
+    }
+    Ok(ended)
 }
 
 /// What a program does with a module, once chance and a broken program are ruled out.
@@ -82,10 +85,13 @@ pub(crate) fn first_message(stderr: &str) -> Option<String> {
     let lines = || stderr.lines().map(str::trim).filter(|line| !line.is_empty());
     // A Rust panic gives its place on one line and its message on the next.
     let panic = lines().skip_while(|line| !line.contains("panicked at")).nth(1);
-    let error = |prefix| lines().find_map(|line| line.strip_prefix(prefix));
-    // t27c's type checker lists its errors under a heading.
-    let line = panic.or_else(|| error("- error: ")).or_else(|| error("Error: "));
-    line.or_else(|| lines().next()).map(one_line)
+    // t27c's type checker lists its errors and warnings under a heading.
+    let mut listed = lines().filter_map(|line| line.strip_prefix("- "));
+    let line = (panic.or_else(|| listed.find(|item| !item.starts_with("warning"))))
+        .or_else(|| lines().find_map(|line| line.strip_prefix("Error: ")))
+        .or_else(|| lines().next())?;
+    // Its parser repeats its place once for each block around the error.
+    Some(one_line(line.rfind("near line ").map_or(line, |last| &line[last..])))
 }
 
 /// A tool's text, made fit to be shown on one line of a terminal.
@@ -101,4 +107,25 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
 /// Standard error, with one name for the case's file wherever that was.
 pub(crate) fn stderr(finished: &Finished, file: &Path) -> String {
     String::from_utf8_lossy(&finished.stderr).replace(&*file.to_string_lossy(), "case.t27")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_message;
+
+    #[test]
+    fn the_first_message_is_the_error_without_its_wrapping() {
+        for (stderr, message) in [
+            ("note: a\nError: no such file\n", "no such file"),
+            ("Error: refused: 1 error(s)\n  - warning: a\n  - type mismatch\n", "type mismatch"),
+            (
+                "Error: parse error in fn 'f' near line 2: parse error near line 4: bad cast\n",
+                "near line 4: bad cast",
+            ),
+            ("\nthread 'main' (71) panicked at a.rs:1:2:\nattempt to add\n", "attempt to add"),
+            ("\x1b[31mred\n", " [31mred"),
+        ] {
+            assert_eq!(first_message(stderr).as_deref(), Some(message));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! The output has no line numbers. So a twin of the source, with a marker call at each statement,
 //! goes through t27c too, and the markers say which statement each line of *its* output is. The
-//! twin is never run.
+//! twin is never run, and is not made for a line that is evident without it.
 
 mod outline;
 mod token;
@@ -15,42 +15,73 @@ use outline::{BEFORE, INSIDE, Statement};
 /// How t27c declares a subexpression that it has hoisted to the top of a function.
 const HOISTED: &str = "const _cse";
 
-/// The t27 line of each line of one output.
+/// One output of t27c, and the source that it is for.
 pub(crate) struct Sites<'a> {
     outline: &'a Outline<'a>,
     output: Vec<&'a str>,
-    /// The twin's output without the markers, and the index of the statement that each line is in.
-    twin: Vec<(String, Option<usize>)>,
 }
 
-impl<'a> Sites<'a> {
-    pub(crate) fn new(outline: &'a Outline<'a>, output: &'a str, twin_output: &str) -> Self {
-        let mut twin: Vec<(String, Option<usize>)> = Vec::new();
+/// A twin's output without the markers, and the index of the statement that each line is in.
+pub(crate) struct Twin(Vec<(String, Option<usize>)>);
+
+impl Twin {
+    pub(crate) fn read(output: &str) -> Self {
+        let mut lines: Vec<(String, Option<usize>)> = Vec::new();
         let mut current = None;
-        for text in twin_output.lines().map(str::trim) {
+        for text in output.lines().map(str::trim) {
             if let Some(statement) = marked(text, BEFORE) {
                 current = Some(statement);
             } else if let Some(statement) = marked(text, INSIDE) {
-                let start = start_of_if(&twin).unwrap_or(twin.len());
-                twin[start..].iter_mut().for_each(|line| line.1 = Some(statement));
+                let start = start_of_if(&lines).unwrap_or(lines.len());
+                lines[start..].iter_mut().for_each(|line| line.1 = Some(statement));
                 current = None;
             } else {
                 if matches!(text, "}" | "} else {") {
                     current = None;
                 }
-                twin.push((text.to_owned(), current));
+                lines.push((text.to_owned(), current));
             }
         }
-        Self { outline, output: output.lines().map(str::trim).collect(), twin }
+        Self(lines)
+    }
+}
+
+impl<'a> Sites<'a> {
+    pub(crate) fn new(outline: &'a Outline<'a>, output: &'a str) -> Self {
+        Self { outline, output: output.lines().map(str::trim).collect() }
     }
 
-    /// The t27 line for the line of the output with this index, if that is certain.
-    pub(crate) fn line(&self, index: usize) -> Option<Line> {
+    /// The t27 line for the line of the output with this index, if no twin is needed to be sure.
+    ///
+    /// That is so where just one statement of the function reads as this line, and each that
+    /// starts with the same word was printed as often as it was written. t27c changes no first
+    /// word, so none of the others can have been turned into this one.
+    pub(crate) fn evident_line(&self, index: usize) -> Option<Line> {
+        let item = self.item_around(index);
+        let head = token::tokens(self.output.get(item.start)?);
+        let name = head.iter().skip_while(|token| !matches!(token.text, "fn" | "test")).nth(1)?;
+        let name = name.text.trim_matches('"');
+        let own = self.gist(index);
+        let written: Vec<_> = (self.outline.statements.iter())
+            .filter(|found| found.item == name && found.gist.first() == own.first())
+            .collect();
+        let mut alike = written.iter().filter(|statement| statement.gist == own);
+        let statement = alike.next().filter(|_| own.len() > 1 && alike.next().is_none())?;
+        let printed: Vec<_> = item.map(|at| self.gist(at)).collect();
+        let faithful = written.iter().all(|Statement { gist, .. }| {
+            printed.iter().filter(|other| *other == gist).count()
+                == written.iter().filter(|other| other.gist == *gist).count()
+        });
+        statement.line.filter(|_| faithful)
+    }
+
+    /// The t27 line for the line of the output with this index, if the twin makes that certain.
+    pub(crate) fn line(&self, index: usize, twin: &Twin) -> Option<Line> {
         let index = match self.output.get(index)?.starts_with(HOISTED) {
             true => self.first_use(index)?,
             false => index,
         };
-        let marked = self.outline.statements.get(self.twin[self.in_twin(index)?].1?)?;
+        let marked = self.outline.statements.get(twin.0[self.in_twin(index, twin)?].1?)?;
         self.swapped_in(index, marked).unwrap_or(marked).line
     }
 
@@ -70,34 +101,38 @@ impl<'a> Sites<'a> {
 
     /// The same line in the twin's output. The two outputs are equal, unless the markers changed
     /// what the compiler did.
-    fn in_twin(&self, index: usize) -> Option<usize> {
+    fn in_twin(&self, index: usize, Twin(twin): &Twin) -> Option<usize> {
         let text = self.output[index];
         let here: Vec<_> = (0..self.output.len()).filter(|&at| self.output[at] == text).collect();
-        let there: Vec<_> = (0..self.twin.len()).filter(|&at| self.twin[at].0 == text).collect();
+        let there: Vec<_> = (0..twin.len()).filter(|&at| twin[at].0 == text).collect();
         if here.len() == there.len() {
             return Some(there[here.binary_search(&index).ok()?]);
         }
         // A line that was changed where it stands is still the same statement.
-        let same = |at: usize| self.output.get(at).copied() == self.twin.get(at).map(|l| &*l.0);
-        let in_place = self.output.len() == self.twin.len() && index > 0;
+        let same = |at: usize| self.output.get(at).copied() == twin.get(at).map(|l| &*l.0);
+        let in_place = self.output.len() == twin.len() && index > 0;
         (in_place && same(index - 1) && same(index + 1)).then_some(index)
     }
 
     /// A compiler that reorders statements may leave the markers where they were. That shows as a
     /// line that reads as another statement, while the marked one stands elsewhere.
     fn swapped_in(&self, index: usize, marked: &Statement<'a>) -> Option<&Statement<'a>> {
-        let gist = |index: usize| token::gist(&token::tokens(self.output[index]));
-        let own = gist(index);
+        let own = self.gist(index);
         let mut alike = (self.outline.statements.iter())
             .filter(|statement| statement.item == marked.item && statement.gist == own);
         let other = alike.next().filter(|_| own != marked.gist && alike.next().is_none())?;
-        let rest: Vec<_> = self.item_around(index).filter(|&at| at != index).map(gist).collect();
+        let rest: Vec<_> =
+            self.item_around(index).filter(|&at| at != index).map(|at| self.gist(at)).collect();
         (rest.contains(&marked.gist) && !rest.contains(&own)).then_some(other)
+    }
+
+    fn gist(&self, index: usize) -> Vec<&'a str> {
+        token::gist(&token::tokens(self.output.get(index).unwrap_or(&"")))
     }
 
     /// The lines of the function or test that holds this one.
     fn item_around(&self, index: usize) -> std::ops::Range<usize> {
-        let starts = |at: &usize| starts_item(self.output[*at]);
+        let starts = |at: &usize| self.output.get(*at).is_some_and(|text| starts_item(text));
         let end = (index + 1..self.output.len()).find(starts).unwrap_or(self.output.len());
         (0..=index).rfind(starts).unwrap_or(0)..end
     }

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job};
+use t27_lang::Line;
 use toolbox::{Tool, Toolbox};
 
 use crate::engine::{EngineName, Limits, ToolBuild};
 use crate::error::Error;
 use crate::outcome::{Outcome, Stage};
 use crate::process::{self, Attempt};
-use crate::sites::{Outline, Sites};
+use crate::sites::{Outline, Sites, Twin};
 
 /// t27c takes milliseconds, but a short timeout is meant for tests and must not make it a hang.
 const LEAST_CPU: Duration = Duration::from_secs(1);
@@ -61,23 +62,33 @@ impl T27c {
         })
     }
 
-    /// The t27 lines of `output`, which t27c printed for the outlined source. The twin is written
-    /// to `file`. If t27c does not take it, no line is known.
-    pub(crate) fn sites<'a>(
+    /// The t27 lines for these indices into the lines of `output`, which t27c printed for the
+    /// outlined source. A twin, if one is needed, is written to `file`.
+    pub(crate) fn lines(
         &self,
-        outline: &'a Outline<'a>,
-        output: &'a str,
+        outline: &Outline<'_>,
+        output: &str,
+        indices: &[usize],
         file: &Path,
         limits: Limits,
-    ) -> Result<Sites<'a>, Error> {
-        let twin = self.translate(&outline.twin(), file, limits)?;
-        Ok(Sites::new(outline, output, &twin.unwrap_or_default()))
+    ) -> Result<Vec<Option<Line>>, Error> {
+        let sites = Sites::new(outline, output);
+        let mut lines: Vec<_> = indices.iter().map(|&index| sites.evident_line(index)).collect();
+        if lines.contains(&None)
+            && let Ok(twin) = self.translate(&outline.twin(), file, limits)?
+        {
+            let twin = Twin::read(&twin);
+            for (line, &index) in lines.iter_mut().zip(indices) {
+                *line = line.or_else(|| sites.line(index, &twin));
+            }
+        }
+        Ok(lines)
     }
 
     fn run(&self, source: &str, file: &Path, limits: Limits) -> Result<Finished, Error> {
         process::write(file, source)?;
         let job = Job::new(&self.tool.path).arg(self.subcommand).arg(file);
-        Ok(process::limited(job, limits.timeout.max(LEAST_CPU)).run()?)
+        process::run(job, limits.timeout.max(LEAST_CPU))
     }
 }
 

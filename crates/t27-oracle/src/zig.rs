@@ -9,6 +9,7 @@ mod stop;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use supervisor::{Job, Scratch};
@@ -17,7 +18,6 @@ use toolbox::{Tool, Toolbox};
 use crate::engine::{EngineName, Limits, ToolBuild};
 use crate::error::Error;
 use crate::outcome::Outcome;
-use crate::process;
 use library::Library;
 pub(crate) use stop::Stop;
 
@@ -42,6 +42,8 @@ pub(crate) struct Zig {
     /// What outlasts a batch. Nothing in it depends on a case.
     cache: PathBuf,
     library: Option<Library>,
+    /// Whether zig refused a file of the last batch, and so is likely to in the next.
+    refused_lately: Arc<AtomicBool>,
     /// Holds the cache where the tool folder cannot be written.
     _stand_in: Option<Arc<Scratch>>,
 }
@@ -61,18 +63,27 @@ impl Zig {
             cache = stand_in.insert(Arc::new(Scratch::new()?)).path().to_owned();
         }
         let library = Library::prepare(&tool.path, &cache)?;
-        Ok(Self { tool, engine, cache, library, _stand_in: stand_in })
+        Ok(Self {
+            tool,
+            engine,
+            cache,
+            library,
+            refused_lately: Arc::default(),
+            _stand_in: stand_in,
+        })
     }
 
-    /// `zig test` on `root` in `folder`, up to the executable `output`.
-    fn build(&self, folder: &Path, root: &str, output: &str, files: usize) -> Job {
-        let job = Job::new(&self.tool.path)
+    /// `zig test` on `root` in `folder`, up to the executable `output`. Without one, it only checks.
+    fn build(&self, folder: &Path, root: &str, output: Option<&str>) -> Job {
+        Job::new(&self.tool.path)
             .current_dir(folder)
             .args(["test", root, "--test-no-exec", "--color", "off", "--cache-dir", "cache"])
-            .arg(format!("-femit-bin={output}"));
-        let files = u32::try_from(files).unwrap_or(u32::MAX);
-        process::limited(job, BUILD_CPU + BUILD_CPU_PER_FILE * files)
+            .arg(output.map_or("-fno-emit-bin".to_owned(), |name| format!("-femit-bin={name}")))
     }
+}
+
+fn build_cpu(files: usize) -> Duration {
+    BUILD_CPU + BUILD_CPU_PER_FILE * u32::try_from(files).unwrap_or(u32::MAX)
 }
 
 fn timeout(limits: Limits) -> Duration {

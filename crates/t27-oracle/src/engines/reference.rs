@@ -17,7 +17,7 @@ use crate::sites::Outline;
 use crate::t27c::T27c;
 use crate::zig::{Run, Stop, Zig};
 
-/// A compilation costs about as much as 25 cases before the first, so this leaves 5% to gain.
+/// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
 const BATCH_SIZE: usize = 500;
 
 /// t27c's Zig, compiled unchanged in Debug mode, many cases to one compilation.
@@ -81,22 +81,21 @@ impl Reference {
         limits: Limits,
     ) -> Result<Outcome, Error> {
         let outline = LazyCell::new(|| Outline::new(case.source()));
-        let mut sites = None;
-        let mut tests = Vec::new();
-        for (name, stop) in stops {
-            let mut line = stop.unequal().and_then(|_| outline.only_assert_eq());
-            if line.is_none()
-                && let Some(site) = stop.site(zig)
-            {
-                let sites = match &mut sites {
-                    Some(sites) => sites,
-                    none => none.insert(self.t27c.sites(&outline, zig, twin, limits)?),
-                };
-                line = sites.line(site);
-            }
-            tests.push(TestOutcome::new(name, stop.end(zig, line)));
+        let mut lines: Vec<_> = stops
+            .iter()
+            .map(|(_, stop)| stop.unequal().and_then(|_| outline.only_assert_eq()))
+            .collect();
+        let (wanted, sites): (Vec<_>, Vec<_>) = (lines.iter_mut().zip(&stops))
+            .filter(|(line, _)| line.is_none())
+            .filter_map(|(line, (_, stop))| Some((line, stop.site(zig)?)))
+            .unzip();
+        if !sites.is_empty() {
+            let found = self.t27c.lines(&outline, zig, &sites, twin, limits)?;
+            wanted.into_iter().zip(found).for_each(|(line, found)| *line = found);
         }
-        Ok(Outcome::Ran(tests))
+        let test =
+            |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
+        Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
     }
 
     /// Keeps a t27c that prints rubbish for everything from giving a finding for each case.

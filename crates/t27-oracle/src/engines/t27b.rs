@@ -78,7 +78,7 @@ impl T27b {
         let cpu = limits.timeout.saturating_mul(tests).saturating_add(START_CPU);
         let run = |source: &str, flag: Option<&str>| {
             process::write(file, source)?;
-            Ok(process::limited(self.job().arg("test").arg(file).args(flag), cpu).run()?)
+            process::run(self.job().arg("test").arg(file).args(flag), cpu)
         };
         let test = |source: &str| run(source, self.check.then_some("--check"));
         let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));

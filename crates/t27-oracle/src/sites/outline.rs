@@ -25,8 +25,8 @@ pub(crate) struct Outline<'a> {
 pub(super) struct Statement<'a> {
     /// `None` for a branch without braces that spans lines, and so may hold another statement.
     pub(super) line: Option<Line>,
-    /// The index of the token that starts its function or test.
-    pub(super) item: usize,
+    /// The name of its function or test.
+    pub(super) item: &'a str,
     /// Without that of its block.
     pub(super) gist: Vec<&'a str>,
     /// Where its marker goes, and which.
@@ -39,11 +39,10 @@ impl<'a> Outline<'a> {
         let mut outline = Self { source, statements: Vec::new(), tests: Vec::new() };
         let mut at = 0;
         while let Some(token) = tokens.get(at) {
-            let item = at;
             at += 1;
-            if let "fn" | "test" = token.text {
-                let name = tokens.get(at).filter(|_| token.text == "test");
-                outline.tests.extend(name.map(|name| name.text.trim_matches('"')));
+            if let ("fn" | "test", Some(name)) = (token.text, tokens.get(at)) {
+                let item = name.text.trim_matches('"');
+                outline.tests.extend((token.text == "test").then_some(item));
                 at = end_of_head(&tokens, at, true);
                 if tokens.get(at).is_some_and(|token| token.text == "{") {
                     at = outline.read_body(&tokens, at + 1, item);
@@ -54,7 +53,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Reads the statements from `at` to the end of the body, and gives the index after that.
-    fn read_body(&mut self, tokens: &[Token<'a>], mut at: usize, item: usize) -> usize {
+    fn read_body(&mut self, tokens: &[Token<'a>], mut at: usize, item: &'a str) -> usize {
         let mut depth = 1;
         while let Some(first) = tokens.get(at).filter(|_| depth > 0) {
             match first.text {

@@ -53,7 +53,8 @@ pub(super) fn gist<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
         bits.is_some_and(|bits| ["8", "16", "32", "64", "size"].contains(&bits))
     };
     let kept = |word: &&str| match *word {
-        "+" | "-" | "*" => true,
+        // An `assert` is printed as an `if`, and must not read as one.
+        "+" | "-" | "*" | "@panic" => true,
         "as" | "const" | "var" | "else" => false,
         _ => word.starts_with(|c| is_word(c) && c != '@') && !is_type(word),
     };

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use supervisor::{Exit, Finished};
 
-use super::diagnostics::Diagnostics;
+use super::diagnostics::{Diagnostics, rejected};
 use super::records::{Executable, Test};
 use super::{Run, Stop, Zig, stem};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::outcome::{Outcome, Stage};
+use crate::outcome::Outcome;
 use crate::process;
 
 const RUNNER: &str = include_str!("runner.zig");
+const EXECUTABLE: &str = "batch";
 
 /// None of these changes what a program does: it starts no thread and holds no C. More than one
 /// thread costs zig more CPU, and each core has a batch of its own.
@@ -38,14 +40,23 @@ impl Zig {
             folder,
             timeout: super::timeout(limits),
             runs: BTreeMap::new(),
-            groups: vec![(0..files.len()).collect()],
+            groups: Vec::new(),
             zig_works: false,
         };
+        let mut all: Vec<usize> = (0..files.len()).collect();
+        // A build that fails costs as much as one that works, and a mere check a third of that.
+        if self.refused_lately.load(Ordering::Relaxed) && all.len() > 1 {
+            let checked = batch.build(&all, None)?;
+            batch.drop_culprits(&mut all, &mut Diagnostics::of(&checked));
+        }
+        batch.groups.push(all);
         while let Some(group) = batch.groups.pop() {
             if !group.is_empty() {
                 batch.settle(group)?;
             }
         }
+        let refused = batch.runs.values().any(|run| matches!(run, Err(Outcome::Rejected { .. })));
+        self.refused_lately.store(refused, Ordering::Relaxed);
         Ok(batch.runs.into_values().collect())
     }
 }
@@ -64,7 +75,7 @@ struct Batch<'a> {
 impl Batch<'_> {
     /// Builds a group. Each of its files gets its result, or goes into a smaller group.
     fn settle(&mut self, mut group: Vec<usize>) -> Result<(), Error> {
-        let built = self.build(&group)?;
+        let built = self.build(&group, Some(EXECUTABLE))?;
         if built.exit == Exit::Code(0) {
             return match self.run()? {
                 Ok(tests) => {
@@ -74,29 +85,31 @@ impl Batch<'_> {
                 Err(cause) => self.split(group, Outcome::Failed(cause)),
             };
         }
-        let failed = Outcome::Failed(process::describe("zig", &built));
-        if built.exit != Exit::Code(1) {
-            return self.split(group, failed);
-        }
-        let rejected = |message| Outcome::Rejected { stage: Stage::ZIG, message };
-        let mut errors = Diagnostics::parse(&String::from_utf8_lossy(&built.stderr));
+        let mut errors = Diagnostics::of(&built);
         let size = group.len();
+        self.drop_culprits(&mut group, &mut errors);
+        if group.len() == size {
+            let failed = Outcome::Failed(process::describe("zig", &built));
+            return self.split(group, errors.alone().map_or(failed, rejected));
+        }
+        // Errors of one stage hide those of the next, so the rest may fail again.
+        self.groups.push(group);
+        Ok(())
+    }
+
+    /// Takes out of a group the files that its errors point to.
+    fn drop_culprits(&mut self, group: &mut Vec<usize>, errors: &mut Diagnostics) {
+        let alone = group.len() == 1;
         group.retain(|file| {
             if let Some(message) = errors.own.remove(file) {
                 self.runs.insert(*file, Err(rejected(message)));
-            } else if size > 1 && errors.suspects.contains(file) {
+            } else if !alone && errors.suspects.contains(file) {
                 self.groups.push(vec![*file]);
             } else {
                 return true;
             }
             false
         });
-        if group.len() == size {
-            return self.split(group, errors.alone().map_or(failed, rejected));
-        }
-        // Errors of one stage hide those of the next, so the rest may fail again.
-        self.groups.push(group);
-        Ok(())
     }
 
     /// Halves a group that failed with no file to blame. A file that is alone gets `outcome`.
@@ -114,7 +127,7 @@ impl Batch<'_> {
     /// Halving is futile, and slow, if zig fails without any file too.
     fn check_zig(&mut self) -> Result<(), Error> {
         if !self.zig_works {
-            let built = self.build(&[])?;
+            let built = self.build(&[], Some(EXECUTABLE))?;
             let ran = match built.exit {
                 Exit::Code(0) => self.run()?,
                 _ => Err(process::describe("zig", &built)),
@@ -125,12 +138,12 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn build(&self, group: &[usize]) -> Result<Finished, Error> {
+    fn build(&self, group: &[usize], output: Option<&str>) -> Result<Finished, Error> {
         let imports =
             group.iter().map(|&file| format!("    _ = @import(\"{}.zig\");\n", stem(file)));
         let root = format!("comptime {{\n{}}}\n", imports.collect::<String>());
         process::write(&self.folder.join("batch.zig"), &root)?;
-        let job = self.zig.build(self.folder, "batch.zig", "batch", group.len()).args(FLAGS);
+        let job = self.zig.build(self.folder, "batch.zig", output).args(FLAGS);
         // The trace leads from an error in zig's library back to the file that caused it.
         let job = job.arg("-freference-trace=16").arg("--global-cache-dir");
         let job = match &self.zig.library {
@@ -139,12 +152,12 @@ impl Batch<'_> {
             }
             None => job.arg(self.zig.cache.join("plain")),
         };
-        Ok(job.run()?)
+        process::run(job, super::build_cpu(group.len()))
     }
 
     /// Runs what was built last. A test that hangs gets a second run, alone.
     fn run(&self) -> Result<Result<Vec<Test>, String>, Error> {
-        let path = self.folder.join("batch");
+        let path = self.folder.join(EXECUTABLE);
         let executable = Executable::new(&path);
         let mut tests = executable.run(None, self.timeout)?;
         for test in tests.iter_mut().flatten().filter(|test| test.stop == Ok(Stop::Hung)) {

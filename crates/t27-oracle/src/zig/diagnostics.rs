@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use supervisor::{Exit, Finished};
+
 use super::{STEM, index_of};
+use crate::outcome::{Outcome, Stage};
 use crate::process::one_line;
 
 /// What the errors of one failed build say about the files in it.
@@ -17,10 +20,14 @@ pub(super) struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub(super) fn parse(stderr: &str) -> Self {
+    /// A zig that crashed or was stopped has refused nothing, whatever it printed.
+    pub(super) fn of(built: &Finished) -> Self {
         let mut found = Self::default();
+        if built.exit != Exit::Code(1) {
+            return found;
+        }
         let mut elsewhere = false;
-        for line in stderr.lines() {
+        for line in String::from_utf8_lossy(&built.stderr).lines() {
             let Some((place, message)) = error(line) else {
                 found.suspects.extend(mentioned(line).filter(|_| elsewhere));
                 continue;
@@ -44,6 +51,10 @@ impl Diagnostics {
     pub(super) fn alone(self) -> Option<String> {
         self.own.into_values().next().or(self.first)
     }
+}
+
+pub(super) fn rejected(message: String) -> Outcome {
+    Outcome::Rejected { stage: Stage::ZIG, message }
 }
 
 /// The file, if any, and the message of a line that starts an error.

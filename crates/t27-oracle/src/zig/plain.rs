@@ -1,18 +1,19 @@
 //! One file under plain `zig test`: zig's own library, test runner and stack traces.
 
 use std::path::Path;
+use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job};
 
-use super::diagnostics::Diagnostics;
+use super::diagnostics::{Diagnostics, rejected};
 use super::{Run, Stop, Zig, index_of, stem};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::outcome::{Outcome, Stage};
+use crate::outcome::Outcome;
 use crate::process;
 
 /// zig's runner reads its own debug info to print a stack trace, within the test's CPU time.
-const TRACE_CPU: std::time::Duration = std::time::Duration::from_secs(2);
+const TRACE_CPU: Duration = Duration::from_secs(2);
 
 /// How zig's handler announces each signal that it catches.
 const SIGNALS: &[(&str, i32)] = &[
@@ -35,10 +36,11 @@ impl Zig {
         process::write(&folder.join(&file), text)?;
         let names: Vec<&str> = text.lines().filter_map(test_name).collect();
         let build = |filter: Option<&str>| {
-            let job = self.build(folder, &file, "plain", 1);
+            let job = self.build(folder, &file, Some("plain"));
             let job = job.arg("--global-cache-dir").arg(self.cache.join("plain"));
             let filter = filter.map(|name| ["--test-filter".to_owned(), format!(".test.{name}")]);
-            job.args(filter.into_iter().flatten()).run().map(|built| refusal(&built))
+            let job = job.args(filter.into_iter().flatten());
+            process::run(job, super::build_cpu(1)).map(|built| refusal(&built))
         };
         if let Some(outcome) = build(None)? {
             return Ok(Err(outcome));
@@ -52,7 +54,7 @@ impl Zig {
                 return Ok(Err(outcome));
             }
             let job = Job::new(folder.join("plain")).current_dir(folder).env("NO_COLOR", "1");
-            let ran = process::limited(job, super::timeout(limits) + TRACE_CPU).run()?;
+            let ran = process::run(job, super::timeout(limits) + TRACE_CPU)?;
             match stop(name, &ran) {
                 Some(stop) => stops.push((name.to_owned(), stop)),
                 None => {
@@ -70,12 +72,8 @@ fn test_name(line: &str) -> Option<&str> {
 }
 
 fn refusal(built: &Finished) -> Option<Outcome> {
-    let errors = Diagnostics::parse(&String::from_utf8_lossy(&built.stderr));
-    match (built.exit, errors.alone()) {
-        (Exit::Code(0), _) => None,
-        (Exit::Code(1), Some(message)) => Some(Outcome::Rejected { stage: Stage::ZIG, message }),
-        _ => Some(Outcome::Failed(process::describe("zig", built))),
-    }
+    let failed = || Outcome::Failed(process::describe("zig", built));
+    (!built.exit.success()).then(|| Diagnostics::of(built).alone().map_or_else(failed, rejected))
 }
 
 /// Reads what follows `1/1 FILE.test.NAME...` in the runner's report.

@@ -17,7 +17,7 @@ fn mixed() -> Vec<(String, &'static str)> {
     vec![
         (good(), "passed"),
         ("module M;\nfn f( {".to_owned(), "rejected by t27c: Compile error: Expected RParen"),
-        (body("const error = a; return - -% ;"), "rejected by "),
+        (body("const x: u8 = a + a * 3; return x ^ (a + a * 3);"), "rejected by zig: expected ';'"),
         (body("return v + w;"), "rejected by zig: use of undeclared identifier 'v'"),
         (
             module("pub struct P { x: u8, } fn f(a: u8) -> P { return a; }", "1", "2"),
@@ -88,12 +88,15 @@ fn many_rejected_cases_take_few_builds() {
     let counting = scripts.wrap_zig(&format!("echo >> {}", quoted(&log)));
     let bodies = ["return a + 1;", "return v;", "return true;"].iter().cycle().take(60);
     let function = |body| module(&format!("fn f(a: u8) -> u8 {{ {body} }}"), "1", "2");
-    let outcomes = outcomes(&counting, &bodies.map(function).collect::<Vec<_>>());
+    let sources: Vec<_> = bodies.map(function).collect();
     let expected = [
         "passed",
         "rejected by zig: use of undeclared identifier 'v'",
         "rejected by zig: expected type 'u8', found 'bool'",
     ];
-    assert_eq!(outcomes, expected.repeat(20));
-    assert!(fs::read_to_string(log).unwrap().lines().count() <= 3);
+    // The second batch is checked before it is built, since the first had rejections.
+    for batches in 1..=2 {
+        assert_eq!(outcomes(&counting, &sources), expected.repeat(20));
+        assert!(fs::read_to_string(&log).unwrap().lines().count() <= 3 * batches);
+    }
 }

@@ -28,7 +28,8 @@ fn a_t27c_that_fails_on_everything_gives_one_message_after_few_calls() {
         let broken = scripts.wrap_t27c(&format!("echo >> {}; {body}", quoted(&log)));
         let error = oracle(broken).judge(&cases(&vec![good(); 50]), SHORT).unwrap_err();
         assert!(matches!(&error, Error::Broken { cause: said, .. } if said == cause), "{error}");
-        assert_eq!(fs::read_to_string(log).unwrap().lines().count(), 2);
+        // One case and the trivial module, each twice if the machine is crowded.
+        assert!(fs::read_to_string(log).unwrap().lines().count() <= 4);
     }
 }
 

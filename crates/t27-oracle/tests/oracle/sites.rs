@@ -31,7 +31,10 @@ fn module_of(body: &str) -> String {
 
 #[test]
 fn a_trap_has_the_line_of_its_statement() {
-    let sources: Vec<_> = BODIES.iter().map(|body| module_of(body)).collect();
+    // t27c folds the constant into the statement, which then takes the twin to find.
+    let rewritten = |body: &str| format!("const one: u8 = 1;\n{}", body.replace("+ b", "+ one"));
+    let bodies = BODIES.iter().flat_map(|body| [body.to_string(), rewritten(body)]);
+    let sources: Vec<_> = bodies.map(|body| module_of(&body)).collect();
     for (source, judgement) in sources.iter().zip(judge(reference(), &sources)) {
         let line_of = |comment| source.lines().position(|line| line.contains(comment));
         let line = line_of("// here").map(|index| index + 1).or(line_of("// the line above"));
@@ -55,9 +58,11 @@ fn a_module_that_the_model_cannot_read_has_sites_too() {
     );
 }
 
-/// Both statements overflow. The rules ask for line 3.
-fn two_traps() -> [String; 1] {
-    [module_of("G = a + b;\nG = G ^ (a + 7) ^ b;")]
+/// Both statements overflow, and the rules ask for line 3. With `twin`, t27c rewrites a third that
+/// starts as they do, so that their lines are not evident.
+fn two_traps(twin: bool) -> String {
+    let third = if twin { "G = a * 2;" } else { "" };
+    module_of(&format!("G = a + b;\nG = G ^ (a + 7) ^ b;\n{third}"))
 }
 
 #[test]
@@ -78,10 +83,11 @@ fn a_wrapper_that_moves_a_trap_is_caught() {
     ];
     for wrapper in wrappers {
         let scripts = Scripts::new();
-        let judgement = judge(scripts.wrap_t27c(&wrapper), &two_traps()).remove(0);
-        assert_eq!(judgement.class, Class::ReferenceBug, "{wrapper}: {judgement}");
-        assert_eq!(judgement.opinions[0].outcome.to_string(), "trap overflow at line 4");
-        assert_eq!(judgement.signatures().next().unwrap().observed, Symptom::TrapElsewhere);
+        for judgement in judge(scripts.wrap_t27c(&wrapper), &[false, true].map(two_traps)) {
+            assert_eq!(judgement.class, Class::ReferenceBug, "{wrapper}: {judgement}");
+            assert_eq!(judgement.opinions[0].outcome.to_string(), "trap overflow at line 4");
+            assert_eq!(judgement.signatures().next().unwrap().observed, Symptom::TrapElsewhere);
+        }
     }
 }
 
@@ -89,7 +95,7 @@ fn a_wrapper_that_moves_a_trap_is_caught() {
 fn a_site_that_cannot_be_found_is_unjudged() {
     let scripts = Scripts::new();
     let refuses_twins = scripts.wrap_t27c(r#"grep -q __t27 "$2" && exit 1"#);
-    let judgement = judge(refuses_twins, &two_traps()).remove(0);
+    let judgement = judge(refuses_twins, &[two_traps(true)]).remove(0);
     assert_eq!(judgement.class, Class::Unjudged);
     assert_eq!(judgement.opinions[0].outcome.to_string(), "trap overflow at an unknown line");
 }
