@@ -103,7 +103,7 @@ impl Fixture {
             entry(key)?;
         }
         let rule = entry("rule")?;
-        if rule.value.parse::<Rule>().is_err() && rule.value.parse::<Gap>().is_err() {
+        if !is_rule_or_gap(&rule.value) {
             return Err(rule.fault(format!("no rule or gap is called `{}`", rule.value)));
         }
         for number in ["seed", "case"].into_iter().flat_map(entry) {
@@ -258,6 +258,10 @@ fn check_keys(entries: &[Entry<'_>]) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+fn is_rule_or_gap(id: &str) -> bool {
+    id.parse::<Rule>().is_ok() || id.parse::<Gap>().is_ok()
 }
 
 fn class(entry: &Entry<'_>) -> Result<Class, Fault> {

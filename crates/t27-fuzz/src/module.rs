@@ -87,7 +87,7 @@ pub fn reduce(
 }
 
 /// Gives a module, as it is, the header that a run on the engines calls for. Gives nothing if all
-/// agree. The title, triggers, cause and origin in a header that it already has are kept.
+/// agree. The title, rule, triggers, cause and origin in a header that it already has are kept.
 pub fn record(engines: &Engines, fixtures: &Fixtures, path: &Path) -> Result<Option<Recorded>> {
     let Some((notes, disagreement, whole)) = disagreement(engines, path)? else { return Ok(None) };
     finish(engines, fixtures, path, &notes, &disagreement, &whole).map(Some)

@@ -22,7 +22,7 @@ struct Manifest {
 
 pub(crate) struct OutFolder {
     path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl OutFolder {
@@ -31,7 +31,7 @@ impl OutFolder {
             .and_then(|()| File::options().append(true).create(true).open(path.join(LOCK)))
             .map_err(Error::io("write to", path))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), _lock: lock }),
+            Ok(()) => Ok(Self { path: path.to_owned(), lock }),
             Err(TryLockError::WouldBlock) => Err(Error::Locked { folder: path.to_owned() }),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
         }
@@ -53,6 +53,13 @@ impl OutFolder {
                 && fs::read(self.path.join(name)).is_ok_and(|now| files::digest(now) == *digest)
         });
         Results { folder: &self.path, old, new: BTreeMap::new() }
+    }
+}
+
+impl Drop for OutFolder {
+    /// Closing the file is not enough: a child that another thread is just starting holds it too.
+    fn drop(&mut self) {
+        drop(self.lock.unlock());
     }
 }
 

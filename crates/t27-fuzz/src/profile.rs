@@ -12,6 +12,9 @@ use crate::files;
 use crate::fixture::{Fixture, Fixtures};
 use crate::report::SavedProfile;
 
+/// Starts the first line of a saved profile.
+const GENERATOR: &str = "# For generator ";
+
 /// The profile of a run on the reference alone, if each open one of `fixtures` still fails.
 pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
     let open: Vec<_> = fixtures.open().collect();
@@ -21,6 +24,10 @@ pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
 /// Reads a profile that a run saved, as TOML or JSON.
 pub fn read_profile(path: &Path) -> Result<Profile> {
     let text = files::read(path, files::MAX_TEXT_BYTES)?;
+    let version = text.lines().next().and_then(|first| first.strip_prefix(GENERATOR));
+    if version.is_some_and(|version| version.parse() != Ok(t27_gen::VERSION)) {
+        tracing::warn!("{path:?} is from another version of the generator: its cases will differ");
+    }
     let wrong =
         |cause: String| Error::content(path, format!("not a profile: {}", cause.trim_end()));
     if text.trim_start().starts_with('{') {
@@ -87,7 +94,8 @@ pub(crate) fn audiences(profile: &Profile, engines: &[EngineName]) -> Result<Vec
 
 /// Names the file by its content, so that a later run in the folder spoils no repeat command.
 pub(crate) fn save(profile: &Profile, folder: &Path) -> Result<SavedProfile> {
-    let text = toml::to_string(profile).expect("a profile is made of tables, lists and strings");
+    let tables = toml::to_string(profile).expect("a profile is made of tables, lists and strings");
+    let text = format!("{GENERATOR}{}\n{tables}", t27_gen::VERSION);
     let id = files::digest(&text);
     let file = format!("profiles/{id}.toml");
     files::write(&folder.join(&file), &text)?;

@@ -2,10 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+
+/// How soon a wait notices Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
 
 /// Tells a worker that another has failed, or that the user has asked to stop.
 #[derive(Default)]
@@ -45,6 +49,25 @@ pub(crate) fn run(
     })
 }
 
+/// Runs `work` on a thread of its own. Gives nothing if it panics or outlasts `limit`; a thread
+/// cannot be stopped, so it is then left to itself.
+pub(crate) fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>> {
+    let (sender, receiver) = mpsc::channel();
+    // Where there is no thread to be had, the sender is dropped as it is by a panic.
+    drop(std::thread::Builder::new().spawn(move || drop(sender.send(work()))));
+    let deadline = Deadline::new(Instant::now(), Some(limit));
+    loop {
+        match receiver.recv_timeout(POLL) {
+            Err(_) if supervisor::interrupted() => return Err(Error::Interrupted),
+            Err(RecvTimeoutError::Timeout) if !deadline.has_passed() => {}
+            received => return Ok(received.ok()),
+        }
+    }
+}
+
 /// What a worker left behind when it panicked is still worth reporting.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -65,5 +88,31 @@ impl Deadline {
 
     pub(crate) fn has_passed(self) -> bool {
         self.0.is_some_and(|moment| Instant::now() >= moment)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_an_error_and_stops_the_other_workers() {
+        let first = AtomicBool::new(true);
+        let result = run(3, "testing", |stop| {
+            assert!(!first.swap(false, Ordering::SeqCst), "the first worker fails");
+            while stop.go_on()? {
+                std::thread::yield_now();
+            }
+            Ok(())
+        });
+        assert_eq!(result.unwrap_err().to_string(), "internal error while testing");
+    }
+
+    #[test]
+    fn work_that_panics_or_never_ends_is_given_up() {
+        let (_unsent, never) = mpsc::channel::<()>();
+        assert_eq!(within(Duration::MAX, || 7).unwrap(), Some(7));
+        assert_eq!(within(Duration::MAX, || -> u8 { panic!("it fails") }).unwrap(), None);
+        assert_eq!(within(Duration::ZERO, move || never.recv().is_ok()).unwrap(), None);
     }
 }

@@ -113,7 +113,7 @@ impl Reduce {
             None => output::verbatim(&fixture.to_string()),
         }
         if !recorded.minimal && !self.no_reduce {
-            note("the time ran out: the module may be larger than need be");
+            note("the reducer did not finish: the module may be larger than need be");
         }
         if !fixture.is_triggered_by(fixture.program()) {
             note("no trigger of the header matches the module");

@@ -11,6 +11,7 @@ use super::Disagreement;
 use crate::engines::{Before, Engines};
 use crate::error::Result;
 use crate::fixture::Fixture;
+use crate::workers;
 
 /// Candidates a reduction and round. They then cost about as much as the compilation that they
 /// are in. It is fixed, so that a result does not depend on what else was being reduced.
@@ -21,6 +22,10 @@ const SHORT_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// Even an emulator runs this many of the model's steps well within [`SHORT_TIMEOUT`].
 const SHORT_RUN: Fuel = Fuel(1_000_000);
+
+/// The time to make a round's candidates, for any module and for each of its bytes. That is some
+/// fifty times what a generated case takes.
+const STEP_TIME: (Duration, Duration) = (Duration::from_secs(10), Duration::from_millis(1));
 
 /// If an engine shows a disagreement on this, then there is nothing in any module to look for.
 const EMPTY: &str = "module M;\ntest t {\n}\n";
@@ -44,10 +49,14 @@ pub(crate) struct Lockstep<'a, T> {
 struct Task<T> {
     tag: T,
     disagreement: Disagreement,
-    shrinker: Shrinker<'static>,
     is_short: bool,
-    /// The engine's opinion of the shrinker's best. There is none before the first round.
-    seen: Option<Opinion>,
+    /// The triggers that no candidate may match.
+    foreign: Vec<Trigger>,
+    /// There is none until the first round has tested the predicate.
+    shrinker: Option<Shrinker<'static>>,
+    /// What the next round judges.
+    offer: Vec<Program>,
+    best: Shrunk,
 }
 
 impl<'a, T> Lockstep<'a, T> {
@@ -62,56 +71,55 @@ impl<'a, T> Lockstep<'a, T> {
 
     /// The best module so far of each reduction.
     pub(crate) fn bests(&self) -> impl Iterator<Item = &Program> {
-        self.tasks.iter().map(|task| task.shrinker.best())
+        self.tasks.iter().map(|task| &task.best.program)
     }
 
     pub(crate) fn add(&mut self, disagreement: Disagreement, tag: T) {
         let original = Program::parse(&disagreement.source).expect("it was a program's source");
-        let foreign: Vec<Trigger> = (self.known.iter())
+        let foreign = (self.known.iter())
             .filter(|fixture| *fixture.engine() == disagreement.signature.engine)
             .filter(|fixture| !fixture.is_triggered_by(&original))
             .flat_map(|fixture| fixture.triggers().iter().cloned())
             .collect();
-        let is_short = ends_soon(&original);
-        let keep = move |candidate: &Program| {
-            !foreign.iter().any(|trigger| trigger.matches(candidate))
-                && (!is_short || ends_soon(candidate))
-        };
-        let shrinker = Shrinker::new(original, keep);
-        self.tasks.push(Task { tag, disagreement, shrinker, is_short, seen: None });
+        self.tasks.push(Task {
+            tag,
+            disagreement,
+            is_short: ends_soon(&original),
+            foreign,
+            shrinker: None,
+            offer: vec![original.clone(), Program::parse(EMPTY).expect("an empty test is valid")],
+            best: Shrunk { program: original, seen: None, minimal: false },
+        });
     }
 
     /// Judges one batch of candidates, and gives the reductions that are over.
     pub(crate) fn round(&mut self) -> Result<Vec<(T, Shrunk)>> {
-        let offers: Vec<Vec<Program>> = self.tasks.iter_mut().map(Task::offer).collect();
-        let mut shown = self.judge(&offers)?.into_iter();
-        let mut over = Vec::new();
-        for (mut task, offer) in std::mem::take(&mut self.tasks).into_iter().zip(offers) {
-            let shown: Vec<_> = shown.by_ref().take(offer.len()).collect();
-            match task.learn(&offer, shown) {
-                Some(shrunk) => over.push((task.tag, shrunk)),
-                None => self.tasks.push(task),
-            }
+        let mut shown = self.judge()?.into_iter();
+        for task in &mut self.tasks {
+            task.learn(shown.by_ref().take(task.offer.len()).collect())?;
         }
-        Ok(over)
+        let over = self.tasks.extract_if(.., |task| task.offer.is_empty());
+        Ok(over.map(|task| (task.tag, task.best)).collect())
     }
 
     /// The reductions that have had a round, as far as they got, the smallest first.
     pub(crate) fn cut_short(self) -> Vec<(T, Shrunk)> {
-        let begun = self.tasks.into_iter().filter(|task| task.seen.is_some());
-        let mut all: Vec<_> = begun.map(|task| (task.shrunk(false), task.tag)).collect();
-        all.sort_by_key(|(shrunk, _)| shrunk.program.source().len());
-        all.into_iter().map(|(shrunk, tag)| (tag, shrunk)).collect()
+        let begun = self.tasks.into_iter().filter(|task| task.best.seen.is_some());
+        let mut all: Vec<_> = begun.map(|task| (task.tag, task.best)).collect();
+        all.sort_by_key(|(_, best)| best.program.source().len());
+        all
     }
 
     /// For each program of each offer, the engine's opinion if that is the disagreement looked for.
-    fn judge(&self, offers: &[Vec<Program>]) -> Result<Vec<Option<Opinion>>> {
-        let (wanted, cases): (Vec<&Disagreement>, Vec<Case>) = (self.tasks.iter().zip(offers))
-            .flat_map(|(task, offer)| offer.iter().map(|program| (&task.disagreement, program)))
-            .map(|(wanted, program)| {
-                (wanted, Case::from(program.clone()).only_for(wanted.audience.clone()))
-            })
-            .unzip();
+    fn judge(&self) -> Result<Vec<Option<Opinion>>> {
+        let mut wanted = Vec::new();
+        let mut cases = Vec::new();
+        for Task { disagreement, offer, .. } in &self.tasks {
+            for program in offer {
+                wanted.push(disagreement);
+                cases.push(Case::from(program.clone()).only_for(disagreement.audience.clone()));
+            }
+        }
         let limits = self.limits();
         let shows = |(wanted, judgement): (&&Disagreement, Judgement)| {
             let same = Verdict::Differs(wanted.signature.clone());
@@ -142,42 +150,60 @@ impl<'a, T> Lockstep<'a, T> {
 }
 
 impl<T> Task<T> {
-    /// The first offer starts with the original and the empty module, which test the predicate.
-    fn offer(&mut self) -> Vec<Program> {
-        let mut offer = Vec::new();
-        if self.seen.is_none() {
-            let empty = Program::parse(EMPTY).expect("an empty test is valid");
-            offer.extend([self.shrinker.best().clone(), empty]);
-        }
-        offer.extend(self.shrinker.candidates(CANDIDATES));
-        offer
-    }
-
-    /// Gives the result, if the reduction is over.
-    fn learn(&mut self, offer: &[Program], mut shown: Vec<Option<Opinion>>) -> Option<Shrunk> {
-        if self.seen.is_none() {
-            self.seen = shown.remove(0);
-            match (&self.seen, shown.remove(0)) {
-                (None, _) => return Some(self.shrunk(false)),
-                (_, None) => {}
-                (_, seen) => {
-                    return Some(Shrunk { program: offer[1].clone(), seen, minimal: true });
-                }
+    /// Takes the verdicts on the offer, and makes the next. That is empty if the reduction is over.
+    fn learn(&mut self, mut shown: Vec<Option<Opinion>>) -> Result<()> {
+        let mut judged = std::mem::take(&mut self.offer);
+        let limit = STEP_TIME.0 + STEP_TIME.1 * self.best.program.source().len() as u32;
+        let step = match self.shrinker.take() {
+            Some(mut shrinker) => {
+                let kept: Vec<_> = shown.iter().map(Option::is_some).collect();
+                next_offer(limit, move || {
+                    shrinker.report(&kept);
+                    shrinker
+                })?
             }
+            None if shown[0].is_none() => return Ok(()),
+            None if shown[1].is_some() => {
+                self.best =
+                    Shrunk { program: judged.remove(1), seen: shown.remove(1), minimal: true };
+                return Ok(());
+            }
+            None => {
+                self.best.seen = shown[0].clone();
+                let (original, is_short) = (self.best.program.clone(), self.is_short);
+                let foreign = std::mem::take(&mut self.foreign);
+                let keep = move |candidate: &Program| {
+                    !foreign.iter().any(|trigger| trigger.matches(candidate))
+                        && (!is_short || ends_soon(candidate))
+                };
+                next_offer(limit, move || Shrinker::new(original, keep))?
+            }
+        };
+        let Some((shrinker, offer)) = step else {
+            let source = self.best.program.source();
+            tracing::warn!("the reducer failed on this module, and leaves it so:\n{source}");
+            return Ok(());
+        };
+        if let Some(best) = judged.iter().position(|c| c.source() == shrinker.best().source()) {
+            (self.best.program, self.best.seen) =
+                (judged.swap_remove(best), shown.swap_remove(best));
         }
-        if shown.is_empty() {
-            return Some(self.shrunk(true));
-        }
-        self.shrinker.report(&shown.iter().map(Option::is_some).collect::<Vec<_>>());
-        let candidates = &offer[offer.len() - shown.len()..];
-        let best = candidates.iter().position(|c| c.source() == self.shrinker.best().source());
-        self.seen = best.and_then(|best| shown.swap_remove(best)).or(self.seen.take());
-        None
+        self.best.minimal = offer.is_empty();
+        (self.shrinker, self.offer) = (Some(shrinker), offer);
+        Ok(())
     }
+}
 
-    fn shrunk(&self, minimal: bool) -> Shrunk {
-        Shrunk { program: self.shrinker.best().clone(), seen: self.seen.clone(), minimal }
-    }
+/// The shrinker knows no clock, and one module must cost neither the run nor Ctrl-C.
+fn next_offer(
+    limit: Duration,
+    ready: impl FnOnce() -> Shrinker<'static> + Send + 'static,
+) -> Result<Option<(Shrinker<'static>, Vec<Program>)>> {
+    workers::within(limit, || {
+        let mut shrinker = ready();
+        let offer = shrinker.candidates(CANDIDATES);
+        (shrinker, offer)
+    })
 }
 
 fn ends_soon(program: &Program) -> bool {

@@ -52,10 +52,11 @@ impl Queue {
         keep_first(&mut group.waiting, held);
     }
 
-    /// The smallest disagreement of the signature that has had the fewest turns.
+    /// The smallest disagreement among the signatures that have had the fewest turns.
     pub(crate) fn next(&mut self) -> Option<Suspect> {
         let open = self.groups.values_mut().filter(|group| group.room(self.per_signature) > 0);
-        let group = open.min_by_key(|group| group.started)?;
+        let group =
+            open.min_by_key(|group| (group.started, group.waiting.keys().next().copied()))?;
         group.started += 1;
         group.waiting.pop_first().map(|(_, suspect)| suspect)
     }

@@ -4,7 +4,7 @@
 //! out to be new. A shard sees fewer of them and so gets further down that order than the whole
 //! run would. Applying the quota once more, to what all shards reduced, gives the run's findings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -42,7 +42,7 @@ pub struct Finding {
     pub class: Class,
     /// The engine that has the defect.
     pub engine: EngineName,
-    /// Whether the reducer finished. If its time ran out, the module may be larger than need be.
+    /// Whether the reducer finished. If not, the module may be larger than need be.
     pub minimal: bool,
     /// The disagreements that reduced to it.
     pub origins: Vec<Origin>,
@@ -137,7 +137,8 @@ impl Report {
         let probes = self.failed_probes.iter().filter_map(|probe| probe.unexplained());
         add(&mut left, probes.map(|signature| (signature.clone(), 1)));
         let mut unconfirmed: BTreeMap<&Signature, Vec<Origin>> = BTreeMap::new();
-        let mut findings: BTreeMap<(&Signature, &str), Finding> = BTreeMap::new();
+        let mut findings: BTreeMap<&str, Finding> = BTreeMap::new();
+        let mut shown = BTreeSet::new();
         // One that was cut short is better than nothing, and a likely duplicate of anything else.
         let mut reductions: Vec<_> = self.working.reductions.iter().collect();
         reductions.sort_by_key(|r| matches!(&r.explanation, Explanation::New(new) if !new.minimal));
@@ -153,10 +154,10 @@ impl Report {
                     replays.for_each(|replay| replay.matched.push(*origin));
                 }
                 Explanation::New(new) => {
-                    if !new.minimal && findings.keys().any(|key| key.0 == signature) {
+                    if !shown.insert(signature) && !new.minimal {
                         continue;
                     }
-                    let finding = findings.entry((signature, &new.id)).or_insert(*new.clone());
+                    let finding = findings.entry(&new.id).or_insert(*new.clone());
                     let mut origins = std::mem::take(&mut finding.origins);
                     if new.source.len() < finding.source.len() {
                         finding.clone_from(new);
@@ -168,6 +169,7 @@ impl Report {
             left.entry(signature.clone()).and_modify(|count| *count = count.saturating_sub(1));
         }
         self.findings = findings.into_values().collect();
+        self.findings.sort_by_cached_key(|finding| (finding.class, finding.name.clone()));
         let unreduced = |(signature, count): (Signature, u64)| {
             let unconfirmed = unconfirmed.remove(&signature).unwrap_or_default();
             Unreduced { signature, count, unconfirmed }

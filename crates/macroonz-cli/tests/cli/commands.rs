@@ -1,0 +1,145 @@
+//! Each command, used as intended.
+
+use crate::support::{Desk, samples};
+
+#[test]
+fn tools_shows_what_is_there_and_install_leaves_that_alone() {
+    for command in ["macroonz tools", "macroonz tools install"] {
+        let ran = Desk::new().sh(command);
+        assert_eq!(ran.code, 0, "{ran:?}");
+        assert!(ran.out.contains("t27c  0.5.2") && ran.out.contains("zig   0.16.0"), "{ran:?}");
+    }
+}
+
+#[test]
+fn check_gives_one_line_a_file_that_starts_with_its_class() {
+    let (desk, samples) = (Desk::new(), samples());
+    let agreeing = desk.sh(&format!("macroonz t27 check {samples}/agree/*.t27"));
+    assert_eq!((agreeing.code, agreeing.out.lines().count()), (0, 68), "{agreeing:?}");
+    assert!(agreeing.out.lines().all(|line| line.starts_with("AGREE ")));
+
+    let classes = |out: &str| {
+        out.lines().map(|l| l.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    let ran = desk.sh(&format!("macroonz t27 check {samples}/disagree/zig_[bn]*.t27"));
+    assert_eq!(classes(&ran.out), ["REFERENCE_REJECTED", "REFERENCE_BUG", "REFERENCE_BUG"]);
+    assert_eq!(ran.code, 1);
+
+    let ran = desk.sh(&format!(
+        r#"{{ printf '\357\273\277'; sed 's/$/\r/' {samples}/agree/neg.t27; }} > 'from windows.t27'
+           echo 'module M; fn (' > broken.t27
+           macroonz t27 check broken.t27 missing.t27 'from windows.t27'"#
+    ));
+    assert_eq!(classes(&ran.out), ["UNJUDGED", "UNJUDGED", "AGREE"]);
+    assert!(ran.code == 2 && ran.err.contains("broken.t27:1:14"), "{ran:?}");
+}
+
+#[test]
+fn reduce_makes_a_fixture_whose_header_can_be_edited_and_renewed() {
+    let desk = Desk::new();
+    let ran = desk.sh(&format!(
+        "mkdir mine; macroonz t27 reduce --no-fixtures {}/disagree/zig_neg_loses_parens.t27 > mine/neg.t27",
+        samples()
+    ));
+    let fixture = desk.read("mine/neg.t27");
+    assert!(ran.code == 1 && fixture.contains("// class: REFERENCE_BUG\n"), "{ran:?}");
+    assert!(!fixture.contains("fn run") && fixture.contains("return -("), "{fixture}");
+
+    let ran = desk.sh("sed -i 's/title: .*/title: Mine/; s/observed: .*/observed: 9/' mine/neg.t27
+         macroonz t27 reduce --no-reduce mine/neg.t27 -o mine/neg.t27
+         macroonz t27 markdown neg --fixtures mine");
+    let without_title = |text: &str| text.lines().skip(2).collect::<Vec<_>>().join("\n");
+    assert_eq!(without_title(&desk.read("mine/neg.t27")), without_title(&fixture));
+    assert!(ran.code == 0 && ran.out.contains("\n# Mine\n"), "{ran:?}");
+
+    let agreeing = desk.sh(&format!("macroonz t27 reduce {}/agree/neg.t27", samples()));
+    assert!(agreeing.code == 0 && agreeing.out.is_empty(), "{agreeing:?}");
+}
+
+#[test]
+fn a_run_can_be_repeated_split_and_merged_and_gen_prints_its_cases() {
+    let desk = Desk::new();
+    let fuzz = "macroonz t27 fuzz --cases 40 --seed 3 --no-avoid --no-reduce";
+    let ran = desk.sh(&format!("{fuzz} --out 'the run'"));
+    let report = desk.report("the run");
+    assert!(ran.code == 1 && ran.out.starts_with("seed 3\n"), "{ran:?}");
+    assert_eq!((&report["cases"], &report["unjudged"]), (&40.into(), &0.into()));
+    assert_eq!(report["tools"][0]["version"], "0.5.2");
+
+    let repeat = ran.out.lines().find_map(|line| line.strip_prefix("repeat: ")).unwrap();
+    let merged = desk.sh(&format!(
+        "{repeat} --shard 0/2 --jobs 1; {fuzz} --shard 1/2 --out other
+         macroonz t27 merge t27-fuzz other --out merged"
+    ));
+    assert_eq!(merged.code, 1, "{merged:?}");
+    for key in ["cases", "agree", "disagree", "rejected", "seeds", "classes", "constructs"] {
+        assert_eq!(desk.report("merged")[key], report[key], "{key}");
+    }
+
+    let case = report["seeds"][0].as_str().unwrap().strip_prefix("3:").unwrap();
+    let profile = report["profile"]["file"].as_str().unwrap();
+    for flag in [&format!("--profile 'the run/{profile}'"), "--no-avoid"] {
+        let printed = desk.sh(&format!("macroonz t27 gen --seed 3 --case {case} {flag}")).out;
+        assert!(printed.starts_with("module "));
+        assert!(desk.read(&format!("the run/cases/3-{case}.t27")).starts_with(&printed));
+    }
+    desk.assert_no_scratch();
+}
+
+#[test]
+fn gen_without_a_profile_prints_the_case_of_a_default_run() {
+    let desk = Desk::new();
+    desk.sh("touch Cargo.toml; macroonz t27 fuzz --cases 0 --no-reduce");
+    let report = desk.report("target/t27-fuzz");
+    let profile =
+        format!("--profile target/t27-fuzz/{}", report["profile"]["file"].as_str().unwrap());
+    let cases = |flag: &str| {
+        desk.sh(&format!("for k in 0 1 2 3; do macroonz t27 gen --seed 5 --case $k {flag}; done"))
+            .out
+    };
+    assert_eq!(cases("").matches("module ").count(), 4);
+    assert_eq!(cases(""), cases(&profile));
+}
+
+#[test]
+fn with_a_baseline_only_what_a_change_introduced_fails() {
+    let desk = Desk::new();
+    desk.wrap_t27c("old t27c", "true");
+    desk.wrap_t27c("new t27c", r#""$real" "$@" | sed 's/ +% / -% /'; exit"#);
+    let fuzz = "macroonz t27 fuzz --cases 20 --seed 1 --no-fixtures --no-reduce --baseline-t27c './old t27c'";
+    let same = desk.sh(fuzz);
+    assert!(same.code == 0 && desk.report("t27-fuzz")["inherited"] != 0, "{same:?}");
+    let changed = desk.sh(&format!("{fuzz} --t27c './new t27c'"));
+    assert!(changed.code == 1 && changed.out.contains("wrap-add on reference"), "{changed:?}");
+}
+
+#[test]
+fn t27b_is_started_through_its_runner_and_compared_too() {
+    let desk = Desk::new();
+    // It knows the trivial module that every engine is tried on first, and traps on any other.
+    desk.script(
+        "my t27b",
+        r#"[ "$EMULATED" ] && [ "$1" = test ] || exit 64
+           if grep -q '^test holds' "$2"; then
+               echo 'PASS holds'
+               echo 'FAIL fails: assert_eq failed at line 9 (left 7, right 8)'
+               echo 'M: 1 passed, 1 failed, 2 total'
+           else
+               echo 'FAIL t: integer overflow at line 3'
+               echo 'M: 0 passed, 1 failed, 1 total'
+           fi
+           exit 1"#,
+    );
+    let flags = "--t27b './my t27b' --runner 'env EMULATED=yes'";
+    let ran = desk.sh(&format!("macroonz t27 check {flags} {}/agree/neg.t27", samples()));
+    assert!(ran.code == 1 && ran.out.starts_with("T27B_BUG "), "{ran:?}");
+    assert!(ran.out.contains("| reference: passed | t27b: trap overflow at line 3"), "{ran:?}");
+}
+
+#[test]
+fn a_profile_of_another_generator_is_used_with_a_warning() {
+    let ran = Desk::new()
+        .sh(r"printf '# For generator 0\nformat = 1\n[[lanes]]\nweight = 1' > old.toml
+          macroonz t27 gen --seed 1 --case 1 --profile old.toml");
+    assert!(ran.out.starts_with("module ") && ran.err.contains("will differ"), "{ran:?}");
+}

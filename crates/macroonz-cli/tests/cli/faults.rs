@@ -1,0 +1,86 @@
+//! Bad tools, bad input, and a user who stops the program.
+
+use std::path::Path;
+
+use crate::support::{Desk, MACROONZ};
+
+#[test]
+fn each_cause_of_not_checking_is_named() {
+    let desk = Desk::new();
+    desk.script("old zig", "echo 0.15.1");
+    desk.wrap_t27c("rubbish", "echo 'not zig at all'; exit");
+    desk.wrap_t27c("spins", "while :; do :; done");
+    desk.sh("mkdir bad; echo 'module M;' > bad/x.t27; echo 'format = 9\nlanes = []' > later.toml");
+    for (flags, cause) in [
+        ("--t27c ./absent", "absent` as t27c"),
+        ("--zig './old zig'", "0.15.1"),
+        ("--t27c ./rubbish", "`reference` does not work, even on a trivial module"),
+        ("--t27c ./spins --timeout-ms 100", "`reference` does not work, even on a trivial module"),
+        ("--t27b ./absent", "absent"),
+        ("--engine t27b", "needs `--t27b PATH`"),
+        ("--engine gcc", "no engine is called `gcc`"),
+        ("--fixtures absent", "cannot read the fixtures in `absent`"),
+        ("--fixtures bad", "x.t27`: line 1: not a fixture"),
+        ("--profile later.toml", "this profile has format 9"),
+        ("--out later.toml", "cannot write to `later.toml`"),
+        ("--json bad", "it is not a regular file"),
+        ("--seed 1 --shard 2/2", "a shard is `I/N`"),
+        ("--first 18446744073709551615", "case numbers end at"),
+    ] {
+        let ran = desk.sh(&format!("macroonz t27 fuzz {flags}"));
+        assert!(ran.code == 2 && ran.err.contains(cause), "{flags}: {ran:?}");
+    }
+    for command in ["t27 fuzz", "tools"] {
+        let ran = desk.sh(&format!("MACROONZ_TOOLS=empty PATH=empty '{MACROONZ}' {command} 2>&1"));
+        assert!(ran.code == 2 && ran.out.contains("run `macroonz tools install`"), "{ran:?}");
+    }
+    desk.assert_no_scratch();
+}
+
+#[test]
+fn a_signal_leaves_a_partial_report_and_no_process_or_scratch_folder() {
+    // The first t27c to meet a generated case sends the signal, in the middle of a batch.
+    let stop = |signal| {
+        format!(
+            r#"if [ "$(wc -l < "$2")" -gt 50 ]; then
+                   echo $$ >> "$DESK/children"; kill -{signal} "$(cat "$DESK/pid")"; exec sleep 600
+               fi"#
+        )
+    };
+    for signal in ["INT", "TERM"] {
+        let desk = Desk::new();
+        desk.wrap_t27c("t27c", &stop(signal));
+        let ran = desk.sh("export DESK=$PWD; echo $$ > pid
+             exec macroonz t27 fuzz --t27c ./t27c --no-fixtures --cases 100000");
+        assert!(ran.code == 2 && ran.out.contains("the run was cut short"), "{ran:?}");
+        let report = desk.report("t27-fuzz");
+        assert_eq!(
+            (&report["partial"], &report["conclusion"]),
+            (&true.into(), &"unchecked".into())
+        );
+        for child in desk.read("children").lines() {
+            assert!(!Path::new("/proc").join(child).exists());
+        }
+        desk.assert_no_scratch();
+    }
+}
+
+#[test]
+fn a_second_run_in_one_folder_is_refused() {
+    let desk = Desk::new();
+    let second = format!(r#"'{MACROONZ}' t27 fuzz --out "$DESK/out" 2> "$DESK/second"; exit 1"#);
+    desk.wrap_t27c("t27c", &second);
+    desk.sh("DESK=$PWD macroonz t27 fuzz --t27c ./t27c --out out");
+    assert!(desk.read("second").contains("another run is using"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure_and_a_full_disk_is_one() {
+    let desk = Desk::new();
+    let generate = "macroonz t27 gen --seed 1 --case 1";
+    // The pipe has no reader left by the time that the program starts.
+    let closed = desk.sh(&format!("mkfifo pipe; exec 3<> pipe 4> pipe 3<&-; {generate} >&4"));
+    assert_eq!((closed.code, closed.err.as_str()), (0, ""));
+    let full = desk.sh(&format!("{generate} > /dev/full"));
+    assert!(full.code == 2 && full.err.contains("cannot write to standard output"), "{full:?}");
+}

@@ -1,0 +1,5 @@
+//! The program, as a user runs it, on the real tools.
+
+mod commands;
+mod faults;
+mod support;

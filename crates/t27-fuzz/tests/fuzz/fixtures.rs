@@ -1,0 +1,138 @@
+//! The repository's fixtures, and what becomes of a fixture over the life of a defect.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use t27_fuzz::{Conclusion, EngineSettings, Engines, Fixture, Fixtures, ReplayState, Status};
+use t27_oracle::{Class, Engine, EngineName, Limits, Oracle};
+
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, edit, states};
+
+fn repository() -> Fixtures {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/t27");
+    Fixtures::default().with_folder(&folder).unwrap()
+}
+
+#[test]
+fn the_shipped_fixtures_are_the_repositorys() {
+    let texts = |set: Fixtures| set.iter().map(ToString::to_string).collect::<Vec<_>>();
+    assert_eq!(texts(Fixtures::shipped().unwrap()), texts(repository()));
+}
+
+#[test]
+fn every_fixture_does_as_recorded_on_the_real_engines() {
+    let (lab, fixtures) = (Lab::new(), repository());
+    let mut settings = EngineSettings::default();
+    settings.names = fixtures.iter().map(|fixture| fixture.engine().to_string()).collect();
+    let mut run = lab.settings(0);
+    run.reduce_time = Duration::ZERO;
+    let report =
+        t27_fuzz::fuzz(&Engines::open(&settings).unwrap(), &fixtures, &run, &|_| {}).unwrap();
+    assert_eq!(report.fixtures.len(), fixtures.iter().count());
+    for replay in &report.fixtures {
+        let recorded = match replay.status {
+            Status::Open => ReplayState::StillFails,
+            _ => ReplayState::StaysFixed,
+        };
+        assert_eq!(replay.state, recorded, "{}: {}", replay.name, replay.observed);
+    }
+}
+
+#[test]
+fn every_open_fixture_has_its_own_trigger_and_no_others() {
+    let fixtures = repository();
+    let open: Vec<_> = fixtures.iter().filter(|fixture| fixture.status() == Status::Open).collect();
+    let mut wrong = Vec::new();
+    for fixture in &open {
+        for other in open.iter().filter(|other| other.engine() == fixture.engine()) {
+            let due = other.name() == fixture.name() && !other.triggers().is_empty();
+            if other.is_triggered_by(fixture.program()) != due {
+                let verb = if due { "lacks" } else { "has" };
+                wrong.push(format!("{} {verb} the trigger of {}", fixture.name(), other.name()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_defect_is_avoided_while_it_lasts_and_may_not_change_or_come_back() {
+    let lab = Lab::new();
+    let broken = Faulty::t27b(&[(NEG_OF_BINARY, Fault::Value("5"))]).engines();
+    let mended = Faulty::t27b(&[]).engines();
+    let path = lab.record_neg(&broken);
+    edit(&path, "// status: open\n", "// status: open\n//\n// cause: A hand\n//   added this.\n");
+
+    let avoided = lab.run(&broken, &lab.settings(200));
+    assert_eq!((avoided.conclusion, avoided.counts.agree), (Conclusion::Clean, 200));
+    assert_eq!(states(&avoided), [ReplayState::StillFails]);
+    assert!(avoided.fixtures[0].removed > 0);
+
+    for other in [Fault::Value("6"), Fault::Crash] {
+        let changed = lab.run(&Faulty::t27b(&[(NEG_OF_BINARY, other)]).engines(), &lab.settings(0));
+        assert_eq!(
+            (changed.conclusion, states(&changed)),
+            (Conclusion::Findings, vec![ReplayState::Changed])
+        );
+    }
+    let failing = Faulty::t27b(&[(NEG_OF_BINARY, Fault::ToolFailure)]).engines();
+    assert_eq!(lab.run(&failing, &lab.settings(0)).conclusion, Conclusion::Unchecked);
+    assert_eq!(states(&lab.run(&Faulty::reference(&[]).engines(), &lab.settings(0))), []);
+
+    let passing = lab.run(&mended, &lab.settings(0));
+    assert_eq!(
+        (passing.conclusion, states(&passing)),
+        (Conclusion::Clean, vec![ReplayState::NowPasses])
+    );
+    assert!(passing.profile.content.lanes()[0].avoid.is_empty());
+    lab.fixtures().record_fixed(&passing, &lab.path("fixtures")).unwrap();
+    let fixed = Fixture::read(&path).unwrap();
+    assert_eq!(
+        (fixed.status(), fixed.get("cause").unwrap()),
+        (Status::Fixed, "A hand added this.".into())
+    );
+    assert_eq!(states(&lab.run(&mended, &lab.settings(0))), [ReplayState::StaysFixed]);
+
+    let again = lab.run(&broken, &lab.settings(0));
+    assert_eq!(
+        (again.conclusion, states(&again)),
+        (Conclusion::Findings, vec![ReplayState::Regressed])
+    );
+}
+
+#[test]
+fn without_avoidance_a_known_defect_fails_the_run_under_its_name() {
+    let lab = Lab::new();
+    let broken = Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines();
+    lab.record_neg(&broken);
+    let mut settings = lab.settings(200);
+    settings.avoid = false;
+    let report = lab.run(&broken, &settings);
+    assert_eq!(report.conclusion, Conclusion::Findings);
+    assert!(!report.fixtures[0].matched.is_empty());
+    assert!(report.findings.iter().all(|finding| !finding.header.contains("symptom: value")));
+}
+
+#[test]
+fn a_fault_of_t27b_under_a_trigger_of_the_reference_is_caught() {
+    let lab = Lab::new();
+    let real = Engines::open(&EngineSettings::default()).unwrap();
+    lab.record_neg(&real);
+    // The real reference has other defects than this one, which are not what is being tested.
+    let known = Fixtures::shipped().unwrap().with_folder(&lab.path("fixtures")).unwrap();
+    let t27b: Arc<dyn Engine> = Arc::new(Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]));
+    let both = Oracle::new([real.oracle().engines()[0].clone(), t27b]).unwrap();
+    let mut settings = lab.settings(400);
+    settings.reduce_time = Duration::ZERO;
+    let report =
+        t27_fuzz::fuzz(&Engines::new(both, Limits::DEFAULT), &known, &settings, &|_| {}).unwrap();
+
+    assert!(report.fixtures.iter().any(|f| f.name == "neg" && f.state == ReplayState::StillFails));
+    assert!(report.counts.verdicts[&EngineName::T27B].contains_key(&Class::T27bBug));
+    assert!(report.unreduced.iter().any(|group| group.signature.class == Class::T27bBug));
+    assert_eq!(report.conclusion, Conclusion::Findings);
+    for lane in report.profile.content.lanes() {
+        assert_eq!(lane.avoid.contains_key("neg"), lane.audience != ["t27b"]);
+    }
+}

@@ -1,0 +1,8 @@
+//! Runs on the real engines, and on the model with faults put into it.
+
+mod baseline;
+mod fixtures;
+mod format;
+mod runs;
+mod shards;
+mod support;

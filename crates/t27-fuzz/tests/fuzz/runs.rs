@@ -1,0 +1,152 @@
+//! One run, from the probes to the report.
+
+use std::fs;
+use std::time::Duration;
+
+use serde_json::Value;
+use t27_fuzz::{Conclusion, Fixture, Fixtures, Origin, Report, Run};
+use t27_gen::{Choices, Trigger};
+use t27_lang::Construct;
+use t27_oracle::{Class, EngineName};
+
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, edit};
+
+#[test]
+fn a_defect_becomes_a_small_fixture_that_quiets_the_next_run() {
+    let (lab, engines) = (Lab::new(), Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
+    let report = lab.run(&engines, &lab.settings(200));
+    assert_eq!(report.conclusion, Conclusion::Findings);
+    let counts = &report.counts;
+    assert_eq!(counts.agree + counts.disagree, 200);
+    assert_eq!(
+        (counts.seeds.len() as u64, counts.classes[&Class::T27bBug]),
+        (counts.disagree, counts.disagree)
+    );
+    let unreduced: u64 = report.unreduced.iter().map(|group| group.count).sum();
+    assert_eq!(unreduced + report.findings.len() as u64, counts.disagree);
+
+    let finding = &report.findings[0];
+    assert!(finding.minimal && finding.source.lines().count() <= 12, "{}", finding.source);
+    assert!(finding.file.starts_with("findings/t27b-bugs/crash-"), "{}", finding.file);
+    let fixture = Fixture::read(&lab.path("out").join(&finding.file)).unwrap();
+    assert!(NEG_OF_BINARY.parse::<Trigger>().unwrap().matches(fixture.program()));
+    assert_eq!(
+        fs::read_to_string(lab.path("out").join(&finding.markdown_file)).unwrap(),
+        fixture.markdown()
+    );
+
+    let id = counts.seeds[0];
+    let profile = t27_fuzz::read_profile(&lab.path("out").join(&report.profile.file)).unwrap();
+    let case = t27_gen::generate(&profile, &Choices::of_case(1, id.case)).program;
+    let saved = fs::read_to_string(lab.path("out").join(&report.saved[&id])).unwrap();
+    assert!(
+        saved.starts_with(case.source()) && saved.contains("// t27b: crash SIGSEGV"),
+        "{saved}"
+    );
+
+    for path in Fixtures::accept(&report, &lab.path("fixtures")).unwrap() {
+        let suggested = Fixture::read(&path).unwrap().get("trigger").unwrap();
+        edit(&path, &suggested, NEG_OF_BINARY);
+    }
+    assert_eq!(Fixtures::accept(&report, &lab.path("fixtures")).unwrap().len(), 0);
+    assert_eq!(lab.run(&engines, &lab.settings(200)).conclusion, Conclusion::Clean);
+    assert_eq!(fs::read_dir(lab.path("out/cases")).unwrap().count(), 0);
+}
+
+#[test]
+fn what_is_not_reduced_or_not_confirmed_still_fails_the_run() {
+    let lab = Lab::new();
+    let mut settings = lab.settings(200);
+    let unconfirmed =
+        lab.run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::CrashInBatch)]).engines(), &settings);
+    assert_eq!((unconfirmed.conclusion, unconfirmed.findings.len()), (Conclusion::Findings, 0));
+    assert_eq!(unconfirmed.unreduced[0].unconfirmed.len(), 1);
+
+    (settings.reduce_time, settings.max_saved) = (Duration::ZERO, 2);
+    let report = lab.run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::Crash)]).engines(), &settings);
+    assert_eq!((report.conclusion, report.findings.len()), (Conclusion::Findings, 0));
+    assert_eq!(
+        report.unreduced.iter().map(|group| group.count).sum::<u64>(),
+        report.counts.disagree
+    );
+    assert!(report.saved.keys().eq(&report.counts.seeds[..2]));
+}
+
+#[test]
+fn a_construct_is_left_out_only_where_the_engine_calls_it_unsupported() {
+    let lab = Lab::new();
+    let lacking =
+        lab.run(&Faulty::t27b(&[("switch", Fault::Unsupported)]).engines(), &lab.settings(100));
+    assert_eq!((lacking.conclusion, lacking.counts.agree), (Conclusion::Clean, 100));
+    assert!(lacking.engines[&EngineName::T27B].unsupported.contains_key(&Construct::SwitchInt));
+    assert_eq!(lacking.counts.constructs[&Construct::SwitchInt], 0);
+
+    let broken = lab.run(&Faulty::t27b(&[("shl", Fault::Crash)]).engines(), &lab.settings(0));
+    assert_eq!(broken.conclusion, Conclusion::Findings);
+    assert_eq!(broken.findings[0].origins, [Origin::Probe(Construct::Shl)]);
+    assert!(broken.profile.content.lanes()[0].without.is_empty());
+
+    Fixtures::accept(&broken, &lab.path("fixtures")).unwrap();
+    let path = lab.path("fixtures").join(broken.findings[0].file.trim_start_matches("findings/"));
+    edit(&path, &Fixture::read(&path).unwrap().get("trigger").unwrap(), "shl");
+    let known = lab.run(&Faulty::t27b(&[("shl", Fault::Crash)]).engines(), &lab.settings(0));
+    assert_eq!(known.conclusion, Conclusion::Clean);
+    assert_eq!(known.failed_probes[0].known.as_ref(), Some(&broken.findings[0].name));
+}
+
+#[test]
+fn unjudged_cases_are_never_a_pass() {
+    let lab = Lab::new();
+    let report = lab
+        .run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::ToolFailure)]).engines(), &lab.settings(200));
+    assert_eq!(report.conclusion, Conclusion::Unchecked);
+    assert_eq!(report.counts.agree + report.counts.unjudged, 200);
+    assert!(report.counts.unjudged_causes.values().any(|cause| cause.contains("the disk is full")));
+}
+
+#[test]
+fn the_report_keeps_other_keys_and_never_replaces_what_is_not_json() {
+    let (lab, engines) = (Lab::new(), Faulty::t27b(&[]).engines());
+    let mut settings = lab.settings(3);
+    settings.json = Some(lab.write("lab.json", "\u{feff}{\"bench\": [1],\r\n\"fuzz\": 0}"));
+    lab.run(&engines, &settings);
+    let json: Value = serde_json::from_slice(&fs::read(lab.path("lab.json")).unwrap()).unwrap();
+    assert_eq!((&json["bench"][0], &json["fuzz"]["cases"]), (&1.into(), &3.into()));
+    assert_eq!(Report::read(&lab.path("lab.json")).unwrap().counts.agree, 3);
+
+    lab.write("lab.json", "my notes");
+    let error = t27_fuzz::fuzz(&engines, &lab.fixtures(), &settings, &|_| {}).unwrap_err();
+    assert!(error.to_string().contains("lab.json`: it is not a JSON object"), "{error}");
+    assert_eq!(fs::read_to_string(lab.path("lab.json")).unwrap(), "my notes");
+}
+
+#[test]
+fn a_run_that_its_time_ends_has_no_gap_and_says_how_to_repeat_it() {
+    let (lab, engines) = (Lab::new(), Faulty::t27b(&[]).engines());
+    let mut settings = lab.settings(0);
+    (settings.cases, settings.time, settings.first) = (None, Some(Duration::from_millis(1)), 50);
+    let timed = lab.run(&engines, &settings);
+    assert!(timed.counts.cases > 0 && !timed.partial);
+    assert!(timed.repeat.contains(&format!("--cases {} --first 50 ", timed.counts.cases)));
+    (settings.cases, settings.time) = (Some(timed.counts.cases), None);
+    assert_eq!(lab.run(&engines, &settings).counts, timed.counts);
+}
+
+#[test]
+fn a_driver_may_bring_its_own_choices() {
+    let (lab, engines) = (Lab::new(), Faulty::t27b(&[]).engines());
+    let (fixtures, settings) = (lab.fixtures(), lab.settings(0));
+    let run = Run::start(&engines, &fixtures, &settings, &|_| {}).unwrap();
+    let judged = run.judge(&[(0, Choices::from_bytes(vec![7; 100]))]).unwrap();
+    assert_eq!(judged[0].class, Class::Agree);
+    assert_eq!(run.finish().unwrap().counts.agree, 1);
+}
+
+#[test]
+fn a_profile_must_fit_the_engines() {
+    let lab = Lab::new();
+    let mut settings = lab.settings(1);
+    settings.profile = Some(t27_fuzz::default_profile(&lab.fixtures()).unwrap());
+    let error = t27_fuzz::fuzz(&Faulty::t27b(&[]).engines(), &lab.fixtures(), &settings, &|_| {});
+    assert!(error.unwrap_err().to_string().ends_with("it has no case for the engine `t27b`"));
+}
