@@ -53,19 +53,15 @@ use std::sync::Arc;
 use t27_lang::Program;
 
 use draft::{Bounds, Draft};
-use edit::{Edit, EditKey};
+use edit::Edit;
 pub use fingerprint::{Fingerprint, InvalidFingerprint, fingerprint};
-use passes::{Proposal, Stage};
+use passes::{Proposal, Schedule, Stage};
 use size::Size;
 use subject::Subject;
 
 /// Candidates that cost an engine about as much as starting a round does. A batch of this size
 /// does not go on to a stage of finer edits, which a success among the coarser would make moot.
 const WORTH_A_ROUND: usize = 32;
-
-/// Combinations that are offered of one order of the edits that worked. The longest that still
-/// works is taken, so more of them only place the first conflict more exactly.
-const COMBINATIONS: usize = 6;
 
 /// A reduction under way. It does no I/O, and the same verdicts give the same candidates.
 ///
@@ -85,8 +81,7 @@ pub struct Shrinker<'a> {
     queue: VecDeque<Proposal>,
     /// Edits that worked, and are not part of `best` yet.
     promising: Vec<Edit>,
-    /// Edits that failed on some earlier `best`. They are tried again last.
-    failed: HashSet<EditKey>,
+    schedule: Schedule,
     seen: HashSet<blake3::Hash>,
     offered: Vec<Offer>,
 }
@@ -111,15 +106,16 @@ impl<'a> Shrinker<'a> {
     pub fn new(program: Program, keep: impl Fn(&Program) -> bool + Send + 'a) -> Self {
         let (bounds, draft) = Bounds::of(&program);
         let subject = Arc::new(Subject::observe(draft));
+        let schedule = Schedule::default();
         Self {
             keep: Box::new(keep),
             bounds,
             size: Size::of(subject.draft.program()),
             renames: false,
-            queue: passes::propose(&subject, &HashSet::new()),
+            queue: schedule.propose(&subject),
             subject,
             promising: Vec::new(),
-            failed: HashSet::new(),
+            schedule,
             seen: HashSet::from([blake3::hash(program.source().as_bytes())]),
             offered: Vec::new(),
             best: program,
@@ -156,21 +152,21 @@ impl<'a> Shrinker<'a> {
     pub fn report(&mut self, kept: &[bool]) {
         let mut winners = Vec::new();
         for (index, offer) in std::mem::take(&mut self.offered).into_iter().enumerate() {
-            match (kept.get(index), offer.edits.as_slice()) {
-                (Some(true), _) => winners.push(offer),
-                (_, [only]) => _ = self.failed.insert(only.key()),
-                _ => {}
+            let worked = kept.get(index) == Some(&true);
+            if let [only] = offer.edits.as_slice() {
+                self.schedule.learn(only, worked);
             }
+            winners.extend(worked.then_some(offer));
         }
         self.renames |= winners.iter().any(|offer| offer.renamed);
         winners.sort_by_key(|offer| offer.size);
         let mut winners = winners.into_iter();
-        let Some(smallest) = winners.next() else { return };
+        let Some(smallest) = winners.next() else { return self.schedule.sort(&mut self.queue) };
 
         let (draft, best) = self.rebuild(&smallest).expect("the same edits give the same program");
         (self.best, self.size) = (best, smallest.size);
         self.subject = Arc::new(Subject::observe(draft));
-        self.queue = passes::propose(&self.subject, &self.failed);
+        self.queue = self.schedule.propose(&self.subject);
         let mut taken: HashSet<_> = smallest.edits.iter().map(Edit::key).collect();
         self.promising =
             winners.flat_map(|offer| offer.edits).filter(|edit| taken.insert(edit.key())).collect();
@@ -188,15 +184,15 @@ impl<'a> Shrinker<'a> {
         Some((draft, program))
     }
 
-    /// Offers the promising edits together: all, and fewer and fewer, from either end of their
+    /// Offers the promising edits together: all, half, a quarter and so on, from either end of their
     /// list. Gives the draft that has them all, if that is among the offers.
     fn offer_combinations(&mut self, batch: &mut Batch) -> Option<Draft> {
         let mut edits = std::mem::take(&mut self.promising);
         let mut combined = None;
         for _ in 0..2 {
             let chain = self.chain(&edits);
-            let step = chain.len().div_ceil(COMBINATIONS).max(1);
-            for length in (1..=chain.len()).rev().step_by(step) {
+            let halves = std::iter::successors(Some(chain.len()), |length| Some(length / 2));
+            for length in halves.take_while(|length| *length > 0) {
                 let draft = &chain[length - 1].1;
                 let edits = chain[..length].iter().map(|(edit, _)| edit.clone()).collect();
                 if self.offer(batch, draft, edits, self.renames) {

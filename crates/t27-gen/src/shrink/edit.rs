@@ -8,15 +8,22 @@ use t27_lang::ast::{Expr, Module, Stmt};
 use super::draft::Draft;
 use super::tree::{self, Node, NodeId};
 
+/// A row of the table of passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct PassId(pub(super) usize);
+
 /// Recognises an edit when a pass proposes it again, for a later program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct EditKey(u64);
+pub(super) struct EditKey {
+    pub(super) pass: PassId,
+    hash: u64,
+}
 
 impl EditKey {
     fn of(what: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();
         what.hash(&mut hasher);
-        Self(hasher.finish())
+        Self { pass: PassId::default(), hash: hasher.finish() }
     }
 }
 
@@ -85,8 +92,12 @@ impl Edit {
     }
 
     /// The same edit, told apart from those of other passes.
-    pub(super) fn of_pass(self, pass: usize) -> Self {
-        Self { key: EditKey::of((pass, self.key)), ..self }
+    pub(super) fn of_pass(self, pass: PassId) -> Self {
+        Self { key: EditKey { pass, ..self.key }, ..self }
+    }
+
+    pub(super) fn anchor(&self) -> NodeId {
+        self.anchor
     }
 
     pub(super) fn key(&self) -> EditKey {

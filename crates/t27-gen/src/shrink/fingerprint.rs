@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::ast::{Expr, ExprKind, Item, Iterable, Origin, Qualifier, Stmt, StmtKind};
+use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, Stmt, StmtKind};
 use t27_lang::{Construct, Program, Type};
 
 use super::{literal, size, tree};
@@ -12,6 +12,12 @@ use super::{literal, size, tree};
 /// Hex digits in a fingerprint: short enough for a file name, and among a million findings a
 /// collision is still unlikely.
 const DIGITS: usize = 16;
+
+/// The operators whose operands a reduction may leave in either order.
+const COMMUTATIVE: &[BinaryOp] = {
+    use BinaryOp::*;
+    &[Add, Mul, WrapAdd, WrapMul, BitAnd, BitOr, BitXor, Eq, Ne]
+};
 
 /// The shape of a reduced program. It is written as 16 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,15 +31,15 @@ pub struct InvalidFingerprint(String);
 
 /// Hashes the shape of a program: its statements, operators and kinds of type.
 ///
-/// It ignores names, layout, the order of items, the widths of integers, the lengths of arrays,
-/// and tests of the form `assert_eq(f(literals), literal)`. Of constants it keeps only whether an
-/// operand is one, and then whether it is 0, 1 or another. It keeps the sign of a type, and
-/// whether a cast widens, truncates or checks.
+/// It ignores names, layout, the order of items and of operands that commute, the widths of
+/// integers, the lengths of arrays, and tests of the form `assert_eq(f(literals), literal)`. Of
+/// constants it keeps only whether an operand is one, and then whether it is zero. It keeps the
+/// sign of a type, and whether a cast widens, truncates or checks.
 ///
 /// It does not say how an engine failed, so group findings by that as well.
 pub fn fingerprint(program: &Program) -> Fingerprint {
     let items = program.module().items.iter().filter(|item| !literal::is_plain_test(item));
-    let hash = blake3::hash(set(items.map(item)).as_bytes());
+    let hash = blake3::hash(set(items.filter_map(item)).as_bytes());
     let bytes = hash.as_bytes().iter().take(DIGITS / 2);
     Fingerprint(bytes.fold(0, |number, byte| number << 8 | u64::from(*byte)))
 }
@@ -77,8 +83,9 @@ fn set(members: impl Iterator<Item = String>) -> String {
     list(members.collect::<std::collections::BTreeSet<_>>().into_iter())
 }
 
-fn item(item: &Item) -> String {
-    match item {
+/// Nothing for a function that is only there because a test needs one to call.
+fn item(item: &Item) -> Option<String> {
+    Some(match item {
         Item::Struct(declared) => {
             format!("struct{}", set(declared.fields.iter().map(|f| ty(&f.ty))))
         }
@@ -87,10 +94,27 @@ fn item(item: &Item) -> String {
         Item::Function(function) => {
             // Scalar parameters show in the operators that read them.
             let types = function.parameters.iter().map(|parameter| &parameter.ty);
-            let parameters = set(types.filter(|ty| !is_scalar(ty)).map(ty));
-            format!("fn{parameters}{}", block(&function.body))
+            let types: Vec<_> =
+                types.chain([&function.result]).filter(|ty| !is_scalar(ty)).collect();
+            let body = without_plain_return(&function.body);
+            if body.is_empty() && types.is_empty() {
+                return None;
+            }
+            format!("fn{}{}", set(types.into_iter().map(ty)), block(body))
         }
         _ => format!("test{}", block(item.body())),
+    })
+}
+
+/// A function has to return something. Which constant or variable that is, is incidental.
+fn without_plain_return(body: &[Stmt]) -> &[Stmt] {
+    match body {
+        [rest @ .., Stmt { kind: StmtKind::Return(Some(value)), .. }]
+            if value.children().next().is_none() =>
+        {
+            rest
+        }
+        _ => body,
     }
 }
 
@@ -141,7 +165,7 @@ fn statement(stmt: &Stmt) -> String {
 
 fn operand(expr: &Expr) -> String {
     match expr.kind {
-        ExprKind::Int(value @ (0 | 1)) => value.to_string(),
+        ExprKind::Int(0) => "zero".to_owned(),
         _ if literal::is_literal(expr) => "constant".to_owned(),
         _ => expression(expr),
     }
@@ -201,6 +225,8 @@ fn expression(expr: &Expr) -> String {
         }
         _ => expr,
     };
-    let operands = list(expr.children().map(operand));
+    let operands = expr.children().map(operand);
+    let commutes = matches!(expr.kind, ExprKind::Binary(op, ..) if COMMUTATIVE.contains(&op));
+    let operands = if commutes { set(operands) } else { list(operands) };
     format!("{head}:{}{}{operands}", ty(typed.ty()), if mixes { ":mixed" } else { "" })
 }

@@ -18,6 +18,7 @@ pub(super) enum Kind {
     Enum,
     Function,
     Test,
+    Global,
     Variable,
     Field,
     Variant,
@@ -33,6 +34,8 @@ impl Kind {
             Self::Enum => "EF",
             Self::Function => "fgh",
             Self::Test => "t",
+            // The helpers that a back end emits have parameters such as `a`, and Zig forbids shadowing.
+            Self::Global => "GHK",
             Self::Variable => "abcdejkmnv",
             Self::Field => "xyzw",
             Self::Variant => "pqr",
@@ -51,9 +54,7 @@ impl Kind {
     }
 
     fn is_short(self, name: &Name) -> bool {
-        let stem = name.as_str().trim_end_matches(|c: char| c.is_ascii_digit());
-        stem.len() == 1
-            && (self.letters().ends_with(stem) || self.letters().contains(name.as_str()))
+        name.as_str().len() == 1 && self.letters().contains(name.as_str())
     }
 }
 
@@ -90,7 +91,7 @@ fn kind_of(item: &Item) -> Kind {
         Item::Enum(_) => Kind::Enum,
         Item::Function(_) => Kind::Function,
         Item::Test(_) => Kind::Test,
-        _ => Kind::Variable,
+        _ => Kind::Global,
     }
 }
 
@@ -110,7 +111,7 @@ pub(super) fn canonical(module: &Module) -> Module {
     renamed
 }
 
-/// How far its names are from the canonical ones: 0 if they are these.
+/// How far its names are from the canonical ones, for which this is least.
 pub(super) fn distance(module: &Module) -> usize {
     let names = canonical_names(module);
     names.keys().filter(|(kind, name)| !kind.is_short(name)).count()
@@ -147,7 +148,7 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
                 set(Kind::Function, &mut function.name);
                 function.parameters.iter_mut().for_each(|p| set(Kind::Variable, &mut p.name));
             }
-            Item::Global(global) => set(Kind::Variable, &mut global.name),
+            Item::Global(global) => set(Kind::Global, &mut global.name),
             Item::Test(test) => set(Kind::Test, &mut test.name),
             _ => {}
         }
@@ -164,6 +165,9 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
         _ => {}
     });
     tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Name(name) if names.contains_key(&(Kind::Global, name.clone())) => {
+            set(Kind::Global, name)
+        }
         ExprKind::Name(name) => set(Kind::Variable, name),
         ExprKind::Call(name, _) => set(Kind::Function, name),
         ExprKind::Field(_, name) => set(Kind::Field, name),

@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 
 use t27_lang::ast::{
-    BinaryOp, Expr, ExprKind, Item, Iterable, Qualifier, RangeStyle, Stmt, StmtKind, UnaryOp,
+    BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, RangeStyle, Stmt, StmtKind,
+    UnaryOp,
 };
 use t27_lang::{Construct, IntType, Program, Type};
 
@@ -40,6 +41,8 @@ pub(super) struct Size {
     operations: usize,
     /// A compiler treats a constant operand apart. One that stays is part of the defect.
     constant_operands: usize,
+    /// Uses of any variable but a parameter.
+    variables: usize,
     nodes: usize,
     spelling: usize,
     constants: usize,
@@ -99,6 +102,8 @@ impl Size {
 
     fn add_statement(&mut self, stmt: &Stmt) {
         self.nodes += 1;
+        self.constant_operands +=
+            usize::from(assigned_operand(stmt).is_some_and(literal::is_literal));
         self.spelling += match &stmt.kind {
             StmtKind::Let { mutable, ty, .. } => {
                 ODDITY * (usize::from(*mutable) + usize::from(ty.is_none()))
@@ -116,11 +121,17 @@ impl Size {
             ExprKind::Int(value) => self.constants += int_cost(*value),
             ExprKind::Float(value) => self.constants += float_cost(*value),
             ExprKind::Bool(value) => self.constants += usize::from(*value),
-            ExprKind::Name(_) => self.nodes += 1,
-            ExprKind::Variant(Qualifier::Dot(_), _) | ExprKind::Null => {}
+            ExprKind::Name(_) => {
+                let origin = expr.facts.binding.map(|binding| binding.origin);
+                self.variables += usize::from(origin != Some(Origin::Parameter));
+                self.nodes += 1;
+            }
+            ExprKind::Null => self.constants += 1,
+            ExprKind::Variant(Qualifier::Dot(_), _) => {}
             ExprKind::Variant(..) | ExprKind::Array(Some(_), _) => self.spelling += ODDITY,
             ExprKind::Repeat(_, count) => {
-                (self.nodes, self.spelling) = (self.nodes + count - 1, self.spelling + ODDITY)
+                self.nodes += count - 1;
+                self.spelling += ODDITY;
             }
             ExprKind::Array(..) | ExprKind::Struct(..) => {}
             _ => self.operations += 1,
@@ -139,6 +150,14 @@ impl Size {
 /// Whether a compiler may well treat `expr` in another way when a child of it is a constant.
 pub(super) fn has_operands(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Cast(..))
+}
+
+/// The right operand of an assignment such as `x += 1`.
+pub(super) fn assigned_operand(stmt: &Stmt) -> Option<&Expr> {
+    match &stmt.kind {
+        StmtKind::Assign { op: Some(_), value, .. } => Some(value),
+        _ => None,
+    }
 }
 
 pub(super) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use t27_lang::ast::{Expr, ExprKind, Item, Module, Stmt, StmtKind};
-use t27_lang::{Fuel, Line, Name, Program, Value};
+use t27_lang::{Ending, Fuel, Line, Name, Program, Value};
 
 use super::draft::Draft;
 use super::literal::{self, Contexts};
@@ -56,6 +56,11 @@ impl Subject {
 
     pub(super) fn executed(&self, stmt: &Stmt) -> bool {
         self.lines.contains(&stmt.position.line)
+    }
+
+    pub(super) fn traps_at(&self, stmt: &Stmt) -> bool {
+        let mut endings = self.draft.runs().iter().map(|run| &run.ending);
+        endings.any(|end| matches!(end, Ending::Trapped(trap) if trap.line == stmt.position.line))
     }
 
     /// Some of the values that `expr` gave, the last one first.

@@ -17,6 +17,12 @@ pub(super) enum Declaration {
 
 /// The items that no test reaches, and the locals and parameters that are never mentioned.
 pub(super) fn find(module: &Module) -> Vec<Declaration> {
+    find_without(module, |_| false)
+}
+
+/// As [`find`], where an unused local that `goes` keeps no other in use. So a chain of them takes
+/// one search, and not one for each link.
+fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Declaration> {
     let reached = reached(module);
     let mut unused = Vec::new();
     for item in &module.items {
@@ -33,15 +39,22 @@ pub(super) fn find(module: &Module) -> Vec<Declaration> {
         for block in tree::blocks(item) {
             let mut later = HashSet::new();
             for stmt in block.iter().rev() {
-                if matches!(&stmt.kind, StmtKind::Let { name, .. } if !later.contains(name)) {
-                    unused.push(Declaration::Local(stmt.id()));
+                // The statements that an edit has just built have no ids to tell them apart.
+                if matches!(&stmt.kind, StmtKind::Let { name, .. } if !later.contains(name))
+                    && stmt.id() != NodeId::NONE
+                {
+                    let local = Declaration::Local(stmt.id());
+                    let is_gone = goes(&local);
+                    unused.push(local);
+                    if is_gone {
+                        continue;
+                    }
                 }
                 stmt.walk_expressions(&mut |expr| later.extend(tree::variable(expr)));
             }
         }
     }
-    // The statements that an edit has just built have no ids to tell them apart.
-    unused.retain(|declaration| *declaration != Declaration::Local(NodeId::NONE));
+
     unused
 }
 
@@ -51,7 +64,7 @@ pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
     let spared: HashSet<_> = spared.iter().collect();
     let mut last = Vec::new();
     loop {
-        let mut unused = find(module);
+        let mut unused = find_without(module, |local| !spared.contains(local));
         unused.retain(|declaration| !spared.contains(declaration));
         // What a spared item uses must stay as well.
         let kept = module.items.iter().map(Item::name).cloned().map(Declaration::Item);
@@ -65,7 +78,7 @@ pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
         if unused.is_empty() || unused == last {
             return;
         }
-        unused.iter().for_each(|declaration| remove(module, declaration));
+        remove(module, &unused);
         last = unused;
     }
 }
@@ -76,27 +89,30 @@ pub(super) fn sweep_items(module: &mut Module) {
     module.items.retain(|item| matches!(item, Item::Test(_)) || reached.contains(item.name()));
 }
 
-pub(super) fn remove(module: &mut Module, declaration: &Declaration) {
-    match declaration {
-        Declaration::Item(name) => {
-            module.items.retain(|item| matches!(item, Item::Test(_)) || item.name() != name);
-        }
-        Declaration::Local(id) => {
-            tree::rewrite_blocks(module, &mut |block| block.retain(|stmt| stmt.id() != *id));
-        }
-        Declaration::Parameter { function, name } => {
-            let index = tree::functions_mut(module).find(|f| f.name == *function).and_then(|f| {
-                let index = f.parameters.iter().position(|parameter| parameter.name == *name)?;
-                f.parameters.remove(index);
-                Some(index)
-            });
-            tree::rewrite_calls(module, function, |arguments| {
-                if let Some(index) = index.filter(|index| *index < arguments.len()) {
-                    arguments.remove(index);
-                }
-            });
+pub(super) fn remove(module: &mut Module, declarations: &[Declaration]) {
+    let doomed: HashSet<_> = declarations.iter().collect();
+    module.items.retain(|item| {
+        matches!(item, Item::Test(_)) || !doomed.contains(&Declaration::Item(item.name().clone()))
+    });
+    tree::rewrite_blocks(module, &mut |block| {
+        block.retain(|stmt| !doomed.contains(&Declaration::Local(stmt.id())));
+    });
+    for declaration in declarations {
+        if let Declaration::Parameter { function, name } = declaration {
+            remove_parameter(module, function, name);
         }
     }
+}
+
+fn remove_parameter(module: &mut Module, function: &Name, name: &Name) {
+    let Some(found) = tree::functions_mut(module).find(|f| f.name == *function) else { return };
+    let Some(index) = found.parameters.iter().position(|p| p.name == *name) else { return };
+    found.parameters.remove(index);
+    tree::rewrite_calls(module, function, |arguments| {
+        if index < arguments.len() {
+            arguments.remove(index);
+        }
+    });
 }
 
 fn reached(module: &Module) -> HashSet<&Name> {

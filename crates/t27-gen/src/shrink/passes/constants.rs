@@ -50,6 +50,10 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
             }
             ExprKind::Float(value) => simpler_floats(value).map(ExprKind::Float).collect(),
             ExprKind::Bool(true) => vec![ExprKind::Bool(false)],
+            ExprKind::Null => {
+                let zero = literal::filled(subject.module(), subject.contexts.type_of(expr), 0);
+                zero.into_iter().map(|zero| zero.kind).collect()
+            }
             _ => continue,
         };
         edits.extend(simpler.into_iter().enumerate().map(|(choice, kind)| {
@@ -65,11 +69,12 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
     edits.into_iter().map(|(_, edit)| edit).collect()
 }
 
-/// The smallest numbers, the powers of two on either side, and the edge of the type.
+/// The smallest numbers, the first that no byte holds, the powers of two on either side, and the
+/// edge of the type.
 fn simpler_ints(value: i128, ty: Option<IntType>) -> impl Iterator<Item = i128> {
     let below = 1_i128 << value.unsigned_abs().checked_ilog2().unwrap_or(0).min(125);
     let edge = ty.map(|ty| if value < 0 { ty.min_value() } else { ty.max_value() });
-    let near = [1, 2, 3, 4, 8, below, 2 * below - i128::from(value > 0)];
+    let near = [1, 2, 3, 4, 8, 256, below, 2 * below - i128::from(value > 0)];
     ([0, 1].into_iter().chain(near.map(|near| near * value.signum())).chain(edge))
         .filter(move |simpler| int_cost(*simpler) < int_cost(value))
 }

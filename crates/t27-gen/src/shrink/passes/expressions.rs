@@ -50,6 +50,8 @@ pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
     for function in subject.module().functions() {
         let all = tree::expressions_in(&function.body);
         let operands = all.iter().filter(|e| size::has_operands(e)).flat_map(|e| e.children());
+        let stores = tree::statements_in(&function.body).into_iter();
+        let operands = operands.chain(stores.filter_map(size::assigned_operand));
         let is_parameter =
             |expr: &Expr| function.parameters.iter().any(|p| Some(&p.name) == tree::variable(expr));
         let computed = all.iter().copied().filter(|expr| !is_literal(expr) && !is_parameter(expr));

@@ -37,7 +37,9 @@ pub(super) fn drop_all_unused(_: &Arc<Subject>) -> Vec<Edit> {
 pub(super) fn drop_each(subject: &Arc<Subject>) -> Vec<Edit> {
     let declarations = subject.draft.unused().iter().cloned().map(|declaration| {
         let anchor = if let Declaration::Local(id) = declaration { id } else { NodeId::NONE };
-        Edit::at(anchor, declaration.clone(), move |module| unused::remove(module, &declaration))
+        Edit::at(anchor, declaration.clone(), move |module| {
+            unused::remove(module, std::slice::from_ref(&declaration))
+        })
     });
     let tests = subject.module().tests().map(|test| test.name.clone()).map(|name| {
         Edit::whole(name.clone(), move |module| {
@@ -82,5 +84,6 @@ fn inline(module: &mut Module, name: &Name) {
 pub(super) fn shorten_names(subject: &Arc<Subject>) -> Vec<Edit> {
     (names::long(subject.module()).into_iter())
         .map(|named| Edit::whole(named.clone(), move |module| names::shorten(module, &named)))
+        .map(Edit::without_sweep)
         .collect()
 }

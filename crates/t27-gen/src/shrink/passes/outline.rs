@@ -4,7 +4,8 @@
 //! values that the model saw there. Most defects lie in one statement, and end up here in one round.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use t27_lang::ast::{
@@ -25,6 +26,10 @@ const MAX_RESULTS: usize = 3;
 /// How many earlier statements a short slice and a long one take in.
 const SLICE_LENGTHS: [usize; 2] = [1, 6];
 
+/// How far back in its block a part may start. Without a limit, the parts of a long block would
+/// take quadratic time and memory, and deletions soon make it short.
+const LOOK_BACK: usize = 32;
+
 /// A statement, with the item and the block that it stands in.
 #[derive(Clone, Copy)]
 struct Site<'a> {
@@ -41,6 +46,8 @@ struct Part {
     /// The statement at whose start the free variables take their values.
     start: NodeId,
     statements: Vec<NodeId>,
+    /// A value that is only stored in a local, after the statements.
+    stored: Option<(Expr, Type)>,
     result: Option<(Expr, Type)>,
 }
 
@@ -53,7 +60,7 @@ struct Inputs {
     keeps_locals: bool,
 }
 
-/// Every statement of a block. Those that ran come first, the longest before the others.
+/// Every statement of a block: one that traps, then those that ran, the longest first.
 fn sites(subject: &Subject) -> Vec<Site<'_>> {
     let mut sites = Vec::new();
     for item in subject.module().items.iter().filter(|item| !literal::is_plain_test(item)) {
@@ -63,7 +70,7 @@ fn sites(subject: &Subject) -> Vec<Site<'_>> {
     }
     sites.sort_by_cached_key(|site| {
         let length = tree::expressions_in(&site.block[site.index..=site.index]).len();
-        (!subject.executed(site.stmt()), Reverse(length))
+        (!subject.traps_at(site.stmt()), !subject.executed(site.stmt()), Reverse(length))
     });
     sites
 }
@@ -85,6 +92,7 @@ impl<'a> Site<'a> {
             source: self.item.name().clone(),
             start: statements.first().unwrap_or(&self.stmt()).id(),
             statements: statements.iter().map(|stmt| stmt.id()).collect(),
+            stored: None,
             result,
         }
     }
@@ -156,7 +164,7 @@ impl<'a> Site<'a> {
         };
         let mut needed: HashSet<&Name> = read(self.stmt()).collect();
         let mut slice = Vec::new();
-        for stmt in self.block[..self.index].iter().rev() {
+        for stmt in self.block[..self.index].iter().rev().take(LOOK_BACK) {
             let mut inside = tree::statements_in(std::slice::from_ref(stmt)).into_iter();
             if slice.len() < length
                 && inside
@@ -245,11 +253,47 @@ fn inner_values(site: Site<'_>) -> impl Iterator<Item = &Expr> {
     site.stmt().expressions().flat_map(tree::subexpressions).filter(|e| !literal::is_literal(e))
 }
 
-/// Keeps one expression.
+/// Keeps one expression. A defect nearly always shows in an operator and those right below it, so
+/// one expression of each such shape comes before any second one, the shortest first.
 pub(super) fn subexpressions(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut all = Vec::new();
+    for site in sites(subject) {
+        all.extend(
+            inner_values(site).filter(|value| is_computed(value)).map(|value| (site, value)),
+        );
+    }
+    let mut counts = HashMap::new();
+    all.sort_by_cached_key(|(site, value)| {
+        let shape: Vec<_> = [*value].into_iter().chain(value.children()).map(head).collect();
+        let earlier = *counts.entry(shape).and_modify(|count| *count += 1).or_insert(0);
+        let is_flat = !value.children().any(is_computed);
+        let stmt = site.stmt();
+        (
+            !subject.traps_at(stmt),
+            earlier,
+            is_flat,
+            !subject.executed(stmt),
+            tree::subexpressions(value).len(),
+        )
+    });
+    edits(subject, all.into_iter().flat_map(|(site, value)| site.returning(subject, &[], value)))
+}
+
+/// What an expression is, without its operands.
+fn head(expr: &Expr) -> (Discriminant<ExprKind>, Option<BinaryOp>) {
+    let op = if let ExprKind::Binary(op, ..) = expr.kind { Some(op) } else { None };
+    (discriminant(&expr.kind), op)
+}
+
+/// Keeps one struct or array, which no test can compare, as the value of a local.
+pub(super) fn aggregates(subject: &Arc<Subject>) -> Vec<Edit> {
     let parts = sites(subject).into_iter().flat_map(|site| {
-        let computed = inner_values(site).filter(|value| is_computed(value));
-        computed.flat_map(move |value| site.returning(subject, &[], value))
+        let all = site.stmt().expressions().flat_map(tree::subexpressions);
+        let built = all.filter(|value| value.children().next().is_some());
+        built.filter(|value| value.ty().payload().is_aggregate()).map(move |value| Part {
+            stored: Some((value.clone(), value.ty().clone())),
+            ..site.part(&[], None)
+        })
     });
     edits(subject, parts)
 }
@@ -257,7 +301,7 @@ pub(super) fn subexpressions(subject: &Arc<Subject>) -> Vec<Edit> {
 /// Keeps a block up to some statement, and returns a value that this statement computes or reads.
 pub(super) fn early_returns(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut parts = Vec::new();
-    for site in sites(subject).into_iter().filter(|site| site.index > 0) {
+    for site in sites(subject).into_iter().filter(|site| (1..=LOOK_BACK).contains(&site.index)) {
         let before: Vec<&Stmt> = site.block[..site.index].iter().collect();
         parts.extend(inner_values(site).flat_map(|value| site.returning(subject, &before, value)));
     }
@@ -280,7 +324,8 @@ pub(super) fn other_inputs(subject: &Arc<Subject>) -> Vec<Edit> {
 
 impl Part {
     fn edit(self, subject: &Arc<Subject>, inputs: Inputs) -> Edit {
-        let result = self.result.as_ref().map(|(value, _)| value.to_string());
+        let result =
+            self.result.as_ref().or(self.stored.as_ref()).map(|(value, _)| value.to_string());
         let (subject, detail) = (subject.clone(), (self.statements.clone(), result, inputs));
         Edit::at(self.start, detail, move |module| {
             if let Some(outlined) = self.module(&subject, inputs) {
@@ -291,9 +336,13 @@ impl Part {
 
     /// The body of the function, and the type of its result.
     fn body(&self, old: &Module) -> Option<(Vec<Stmt>, Type)> {
-        let kept = tree::statements(old).into_iter().filter(|s| self.statements.contains(&s.id()));
+        let ids: HashSet<&NodeId> = self.statements.iter().collect();
+        let kept = tree::statements(old).into_iter().filter(|stmt| ids.contains(&stmt.id()));
         let mut body: Vec<Stmt> = kept.cloned().collect();
         drop_jumps(&mut body);
+        body.extend(self.stored.clone().map(|(value, ty)| {
+            StmtKind::Let { name: "stored".into(), mutable: false, ty: Some(ty), value }.into()
+        }));
         let own = old.functions().find(|function| function.name == self.source).map(|f| &f.result);
         let is_scalar = |ty: &&Type| ty.is_integer() || **ty == Type::Bool;
         let (result, ty) = self.result.clone().or_else(|| {

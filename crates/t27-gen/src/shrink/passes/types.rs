@@ -15,10 +15,11 @@ use crate::shrink::tree;
 /// A constant this close to the edge of its type is taken to be there on purpose.
 const NEAR_EDGE: i128 = 3;
 
-/// The types that are written in a module, once each.
+/// The types that are written in a module, and those of its array literals, once each.
 fn types(module: &Module) -> Vec<Type> {
     let mut seen = HashSet::new();
-    let all = module.items.iter().flat_map(tree::written_types);
+    let arrays = tree::expressions(module).into_iter().map(Expr::ty).filter(|ty| ty.is_aggregate());
+    let all = module.items.iter().flat_map(tree::written_types).chain(arrays);
     all.filter(|ty| seen.insert(*ty)).cloned().collect()
 }
 
