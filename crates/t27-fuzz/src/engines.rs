@@ -6,26 +6,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use t27_oracle::{
-    Case, Engine, EngineName, Judgement, Limits, Opinion, Oracle, Outcome, Reference, Signature,
-    T27b, ToolBuild, Verdict,
+    Case, Engine, EngineName, GenC, GenRust, Judgement, Limits, Opinion, Oracle, Outcome,
+    OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
 };
 use toolbox::Toolbox;
 
 use crate::error::{Error, Result};
 
 /// What [`Builder::engine`] knows.
-const NAMES: &str = "reference, t27b";
+const NAMES: &str = "reference, t27b, gen-c, gen-rust, and your own as FILE.toml";
 
 /// Which engines to run, and on which programs.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct EngineSettings {
-    /// The engines to hold against the model. None means the reference.
+    /// The engines to hold against the model, each by its name or by the path of a `.toml` file
+    /// that describes it. None means the reference.
     pub names: Vec<String>,
     /// A build of t27c, in place of the pinned one.
     pub t27c: Option<PathBuf>,
     /// A build of zig, in place of the pinned one.
     pub zig: Option<PathBuf>,
+    /// A build of rustc, in place of the one on the search path.
+    pub rustc: Option<PathBuf>,
     /// A build of t27b, which adds that engine.
     pub t27b: Option<PathBuf>,
     /// The command that starts t27b, such as `qemu-aarch64 -L DIR`.
@@ -197,10 +200,19 @@ struct Builder<'a> {
 /// An engine in its batched form, and in its plain one.
 type Forms = (Arc<dyn Engine>, Arc<dyn Engine>);
 
+/// The forms of an engine for which a batch of one case is plain enough.
+fn both(engine: impl Engine + 'static) -> Forms {
+    let engine = Arc::new(engine);
+    (engine.clone(), engine)
+}
+
 impl Builder<'_> {
     fn oracles(&self, names: &[EngineName]) -> Result<(Oracle, Oracle)> {
         let engines = names.iter().map(|name| self.engine(name.as_str()));
-        let (batched, plain): (Vec<_>, Vec<_>) = engines.collect::<Result<_>>()?;
+        let mut engines: Vec<Forms> = engines.collect::<Result<_>>()?;
+        // Nor must the path of an engine's file change a profile.
+        engines.sort_by_key(|(engine, _)| engine.name());
+        let (batched, plain): (Vec<_>, Vec<_>) = engines.into_iter().unzip();
         Ok((Oracle::new(batched)?, Oracle::new(plain)?))
     }
 
@@ -218,6 +230,13 @@ impl Builder<'_> {
                 let path = self.t27b.ok_or_else(unnamed)?;
                 let t27b = T27b::new(self.toolbox, path, self.settings.runner.as_deref())?;
                 Ok((Arc::new(t27b.clone()), Arc::new(t27b)))
+            }
+            "gen-c" => Ok(both(GenC::new(self.toolbox, self.t27c, self.settings.zig.as_deref())?)),
+            "gen-rust" => {
+                Ok(both(GenRust::new(self.toolbox, self.t27c, self.settings.rustc.as_deref())?))
+            }
+            file if file.ends_with(".toml") => {
+                Ok(both(OwnEngine::read(self.toolbox, Path::new(file))?))
             }
             _ => Err(Error::Settings(format!("no engine is called `{name}`; there are {NAMES}"))),
         }

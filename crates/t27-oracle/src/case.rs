@@ -1,8 +1,9 @@
 //! What is judged.
 
-use t27_lang::Program;
+use t27_lang::{Construct, Program};
 
 use crate::engine::EngineName;
+use crate::outcome::{Blocker, Outcome};
 
 /// A t27 module to judge. It need not be one that the model can read.
 #[derive(Clone, Debug)]
@@ -51,6 +52,14 @@ impl Case {
             Text::Read(program) => Ok(program),
             Text::Unread(_, error) => Err(error),
         }
+    }
+
+    /// The outcome on an engine that declares these lacks, if the module is known to have one.
+    pub(crate) fn lacking(&self, lacks: &[Construct]) -> Option<Outcome> {
+        let used = self.program().ok()?.constructs();
+        let lacked = lacks.iter().filter(|construct| used.contains(**construct));
+        let blockers: Vec<_> = lacked.map(|lack| Blocker::new(lack.name(), None)).collect();
+        (!blockers.is_empty()).then_some(Outcome::Unsupported(blockers))
     }
 }
 

@@ -19,7 +19,8 @@ pub enum Class {
     ReferenceBug,
     /// Another engine breaks a written rule, crashes or hangs.
     EngineBug,
-    /// No written rule decides, or t27b and the reference agree against the model.
+    /// No written rule decides, t27b and the reference agree against the model, or an engine
+    /// misses a trap that it never promised.
     SemanticsGap,
     /// All differ.
     Split,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::Fuel;
+use t27_lang::{Fuel, TrapKind};
 use toolbox::Found;
 
 use crate::case::Case;
@@ -31,6 +31,11 @@ pub trait Engine: Send + Sync {
         1
     }
 
+    /// The kinds of trap that it does not always check for. To miss one is a semantics gap.
+    fn unpromised_traps(&self) -> &[TrapKind] {
+        &[]
+    }
+
     /// Gives one outcome a case, in order. No outcome may depend on the other cases.
     ///
     /// What goes wrong with one case is that case's outcome. An error means that the engine
@@ -50,6 +55,10 @@ impl EngineName {
     pub const REFERENCE: Self = Self(Cow::Borrowed("reference"));
     /// The native back end.
     pub const T27B: Self = Self(Cow::Borrowed("t27b"));
+    /// `t27c gen-c`, then `zig cc`.
+    pub const GEN_C: Self = Self(Cow::Borrowed("gen-c"));
+    /// `t27c gen-rust`, then rustc.
+    pub const GEN_RUST: Self = Self(Cow::Borrowed("gen-rust"));
 
     /// The name as it is written.
     pub fn as_str(&self) -> &str {

@@ -26,6 +26,16 @@ pub enum Error {
     /// A runner command has an open quote.
     #[error("cannot split the runner command `{0}` into words")]
     Runner(String),
+    /// The file that describes an engine is wrong.
+    #[error("{}: line {line}: {cause}", path.display())]
+    Description {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+        /// What is wrong there.
+        cause: String,
+    },
     /// A tool is missing, or will not do.
     #[error(transparent)]
     Tool(toolbox::Error),

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::{Constructs, ErrorKind, Gap, Program, Rule};
+use t27_lang::{Constructs, ErrorKind, Gap, Program, Rule, TrapKind};
 
 use crate::case::Case;
 use crate::class::Class;
 use crate::compare::{self, Comparison};
 use crate::engine::{EngineName, Role};
 use crate::engines::Prediction;
-use crate::outcome::{Outcome, TestOutcome};
+use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::signature::{Signature, Symptom};
 
 /// All that is known about a case. It displays as one line that starts with the class.
@@ -59,9 +59,10 @@ pub enum Verdict {
 }
 
 /// An engine's outcome, before it is judged.
-pub(crate) struct Answer {
+pub(crate) struct Answer<'a> {
     pub(crate) engine: EngineName,
     pub(crate) role: Role,
+    pub(crate) unpromised: &'a [TrapKind],
     pub(crate) outcome: Outcome,
 }
 
@@ -80,7 +81,7 @@ const PRECEDENCE: &[Class] = &[
 ];
 
 impl Judgement {
-    pub(crate) fn new(case: &Case, prediction: Prediction, answers: Vec<Answer>) -> Self {
+    pub(crate) fn new(case: &Case, prediction: Prediction, answers: Vec<Answer<'_>>) -> Self {
         let verdicts: Vec<Verdict> = match (case.program(), &prediction.outcome) {
             (Ok(program), Outcome::Ran(expected)) => {
                 let judge = |answer| against_model(answer, expected, &prediction.gaps, program);
@@ -140,7 +141,7 @@ impl Verdict {
     }
 }
 
-impl Answer {
+impl Answer<'_> {
     fn differs(&self, class: Class, expected: Symptom, observed: Symptom) -> Verdict {
         Verdict::Differs(Signature { engine: self.engine.clone(), class, expected, observed })
     }
@@ -167,6 +168,15 @@ impl Answer {
             .unwrap_or_else(|| Verdict::Unjudged("the module has no test".to_owned()))
     }
 
+    /// Whether the engine ran a test that ends in a trap which it never promised. Whatever it does
+    /// after that trap's place is no evidence.
+    fn may_miss(&self, expected: &TestOutcome) -> bool {
+        let TestEnd::Trapped { kinds, .. } = &expected.end else { return false };
+        let ran = |test: &TestOutcome| test.name == expected.name && test.end != TestEnd::Skipped;
+        kinds.iter().any(|kind| self.unpromised.contains(kind))
+            && self.tests().is_some_and(|tests| tests.iter().any(ran))
+    }
+
     fn tests(&self) -> Option<&[TestOutcome]> {
         match &self.outcome {
             Outcome::Ran(tests) => Some(tests),
@@ -176,14 +186,15 @@ impl Answer {
 }
 
 fn against_model(
-    answer: &Answer,
+    answer: &Answer<'_>,
     expected: &[TestOutcome],
     gaps: &[BTreeSet<Gap>],
     program: &Program,
 ) -> Verdict {
     let Some(observed) = answer.tests() else { return answer.did_not_run() };
     answer.sum_up(compare::tests(expected, observed, Some(program)), |nth| {
-        match gaps.get(nth).is_none_or(BTreeSet::is_empty) {
+        let excused = expected.get(nth).is_some_and(|test| answer.may_miss(test));
+        match gaps.get(nth).is_none_or(BTreeSet::is_empty) && !excused {
             true => Class::bug_of(answer.role),
             false => Class::SemanticsGap,
         }
@@ -191,7 +202,7 @@ fn against_model(
 }
 
 /// Where t27b and the reference do the same, the rules or the model are the likelier fault.
-fn excuse_common_reading(answers: &[Answer], verdicts: &mut [Verdict], program: &Program) {
+fn excuse_common_reading(answers: &[Answer<'_>], verdicts: &mut [Verdict], program: &Program) {
     let tests_of = |role| answers.iter().find(|answer| answer.role == role)?.tests();
     let Some((reference, t27b)) = tests_of(Role::Reference).zip(tests_of(Role::T27b)) else {
         return;
@@ -212,7 +223,7 @@ fn excuse_common_reading(answers: &[Answer], verdicts: &mut [Verdict], program: 
 }
 
 /// Without the model nobody can be blamed for a difference, but it is still one.
-fn against_peers(answer: &Answer, all: &[Answer], invalid: bool) -> Verdict {
+fn against_peers(answer: &Answer<'_>, all: &[Answer<'_>], invalid: bool) -> Verdict {
     let others = all.iter().filter(|other| other.engine != answer.engine);
     let peers: Vec<_> = others.filter_map(Answer::tests).collect();
     match answer.tests() {

@@ -25,6 +25,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod back_end;
 mod case;
 mod class;
 mod compare;
@@ -45,7 +46,7 @@ mod zig;
 pub use case::Case;
 pub use class::Class;
 pub use engine::{Engine, EngineName, Limits, Role, ToolBuild};
-pub use engines::{Model, Reference, T27b};
+pub use engines::{GenC, GenRust, Model, OwnEngine, Reference, T27b};
 pub use error::Error;
 pub use judgement::{Judgement, Opinion, Verdict};
 pub use oracle::Oracle;

@@ -48,7 +48,7 @@ impl Oracle {
 
     /// Gives one judgement a case, in order. Each engine runs the cases that are meant for it.
     pub fn judge(&self, cases: &[Case], limits: Limits) -> Result<Vec<Judgement>, Error> {
-        let mut answers: Vec<Vec<Answer>> = cases.iter().map(|_| Vec::new()).collect();
+        let mut answers: Vec<Vec<Answer<'_>>> = cases.iter().map(|_| Vec::new()).collect();
         for engine in &self.engines {
             let (name, role) = (engine.name(), engine.role());
             let (batch, slots): (Vec<&Case>, Vec<_>) =
@@ -63,7 +63,8 @@ impl Oracle {
                 return Err(Error::Broken { engine: name, cause });
             }
             for (slot, outcome) in slots.into_iter().zip(outcomes) {
-                slot.push(Answer { engine: name.clone(), role, outcome });
+                let unpromised = engine.unpromised_traps();
+                slot.push(Answer { engine: name.clone(), role, unpromised, outcome });
             }
         }
         let judge = |(case, answers)| Judgement::new(case, Prediction::new(case, limits), answers);

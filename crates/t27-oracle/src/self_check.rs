@@ -1,5 +1,7 @@
 //! Telling an engine that is broken from one that has a defect.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::case::Case;
 use crate::engine::{Engine, Limits};
 use crate::error::Error;
@@ -30,6 +32,21 @@ pub(crate) fn run(engine: &dyn Engine) -> Result<(), Error> {
         _ => format!("it gave {} outcomes for one case", outcomes.len()),
     };
     Err(Error::Broken { engine: engine.name(), cause })
+}
+
+/// Keeps a t27c that prints rubbish for everything from giving a finding for each case: until
+/// `engine` has run a test, a batch without one is followed by the self-check.
+pub(crate) fn unless_proven(
+    engine: &dyn Engine,
+    proven: &AtomicBool,
+    outcomes: &[Outcome],
+) -> Result<(), Error> {
+    let ran = |outcome: &Outcome| matches!(outcome, Outcome::Ran(tests) if !tests.is_empty());
+    // It is set first, because the self-check comes by here too.
+    if !proven.swap(true, Ordering::Relaxed) && !outcomes.iter().any(ran) {
+        run(engine).inspect_err(|_| proven.store(false, Ordering::Relaxed))?;
+    }
+    Ok(())
 }
 
 fn is_right(outcome: &Outcome) -> bool {

@@ -138,6 +138,11 @@ impl<'a> Sites<'a> {
     }
 }
 
+/// The words and single marks of t27, or of what t27c prints, without the comments.
+pub(crate) fn words(text: &str) -> Vec<&str> {
+    token::tokens(text).iter().map(|token| token.text).collect()
+}
+
 /// Whether a line of output opens a function or a test.
 pub(crate) fn starts_item(text: &str) -> bool {
     ["fn ", "pub fn ", "test "].iter().any(|start| text.starts_with(start))

@@ -12,7 +12,8 @@ use t27_fuzz::{EngineSettings, Fixtures};
 #[derive(Args)]
 #[command(next_help_heading = "Engines")]
 pub(super) struct EngineFlags {
-    /// An engine to hold against the model; repeat it for several [default: reference]
+    /// An engine to hold against the model: reference, gen-c, gen-rust, or your own as FILE.toml;
+    /// repeat it for several [default: reference]
     #[arg(long = "engine", value_name = "NAME")]
     engines: Vec<String>,
     /// A build of t27c, of any version [default: the pinned one]
@@ -21,6 +22,9 @@ pub(super) struct EngineFlags {
     /// A build of zig, of the pinned version
     #[arg(long, value_name = "PATH")]
     zig: Option<PathBuf>,
+    /// A build of rustc, of any version, for gen-rust [default: the one on PATH]
+    #[arg(long, value_name = "PATH")]
+    rustc: Option<PathBuf>,
     /// A build of t27b, which adds that engine
     #[arg(long, value_name = "PATH")]
     t27b: Option<PathBuf>,
@@ -38,6 +42,7 @@ impl EngineFlags {
         settings.names.clone_from(&self.engines);
         settings.t27c.clone_from(&self.t27c);
         settings.zig.clone_from(&self.zig);
+        settings.rustc.clone_from(&self.rustc);
         settings.t27b.clone_from(&self.t27b);
         settings.runner.clone_from(&self.runner);
         settings.timeout = self.timeout_ms.map(|ms| Duration::from_millis(ms.get().into()));
@@ -48,6 +53,7 @@ impl EngineFlags {
         words.flag("--engine", &self.engines);
         words.flag("--t27c", &self.t27c);
         words.flag("--zig", &self.zig);
+        words.flag("--rustc", &self.rustc);
         words.flag("--t27b", &self.t27b);
         words.flag("--runner", &self.runner);
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));

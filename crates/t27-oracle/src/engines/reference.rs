@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use supervisor::Scratch;
 use toolbox::Toolbox;
@@ -97,16 +97,6 @@ impl Reference {
             |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
         Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
     }
-
-    /// Keeps a t27c that prints rubbish for everything from giving a finding for each case.
-    fn check_proven(&self, outcomes: &[Outcome]) -> Result<(), Error> {
-        let ran = |outcome: &Outcome| matches!(outcome, Outcome::Ran(tests) if !tests.is_empty());
-        if !outcomes.iter().any(ran) && !self.proven.load(Ordering::Relaxed) {
-            self_check::run(&Self { proven: Arc::new(true.into()), ..self.clone() })?;
-        }
-        self.proven.store(true, Ordering::Relaxed);
-        Ok(())
-    }
 }
 
 impl Engine for Reference {
@@ -146,7 +136,7 @@ impl Engine for Reference {
                 Err(outcome) => outcome,
             });
         }
-        self.check_proven(&outcomes)?;
+        self_check::unless_proven(self, &self.proven, &outcomes)?;
         Ok(outcomes)
     }
 }

@@ -4,6 +4,7 @@
 //! cannot read.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use t27_lang::Line;
 
@@ -20,6 +21,11 @@ pub(crate) struct Outline<'a> {
     source: &'a str,
     pub(super) statements: Vec<Statement<'a>>,
     tests: Vec<&'a str>,
+    /// Where each test has its keyword and its name.
+    test_heads: Vec<Range<usize>>,
+    /// For each `while` with a step: where its body ends, and the index of its statement. In C
+    /// and Rust the step is printed there.
+    steps: Vec<(usize, usize)>,
 }
 
 pub(super) struct Statement<'a> {
@@ -36,13 +42,17 @@ pub(super) struct Statement<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
         let tokens = token::tokens(source);
-        let mut outline = Self { source, statements: Vec::new(), tests: Vec::new() };
+        let (statements, tests, test_heads, steps) = Default::default();
+        let mut outline = Self { source, statements, tests, test_heads, steps };
         let mut at = 0;
         while let Some(token) = tokens.get(at) {
             at += 1;
             if let ("fn" | "test", Some(name)) = (token.text, tokens.get(at)) {
                 let item = name.text.trim_matches('"');
-                outline.tests.extend((token.text == "test").then_some(item));
+                if token.text == "test" {
+                    outline.tests.push(item);
+                    outline.test_heads.push(token.offset..name.offset + name.text.len());
+                }
                 at = end_of_head(&tokens, at, true);
                 if tokens.get(at).is_some_and(|token| token.text == "{") {
                     at = outline.read_body(&tokens, at + 1, item);
@@ -54,11 +64,12 @@ impl<'a> Outline<'a> {
 
     /// Reads the statements from `at` to the end of the body, and gives the index after that.
     fn read_body(&mut self, tokens: &[Token<'a>], mut at: usize, item: &'a str) -> usize {
-        let mut depth = 1;
-        while let Some(first) = tokens.get(at).filter(|_| depth > 0) {
+        // For each open block, the `while` with a step whose body it is.
+        let (mut blocks, mut stepped) = (vec![None], None);
+        while let Some(first) = tokens.get(at).filter(|_| !blocks.is_empty()) {
             match first.text {
-                "{" => depth += 1,
-                "}" => depth -= 1,
+                "{" => blocks.push(stepped.take()),
+                "}" => self.steps.extend(blocks.pop().flatten().map(|index| (first.offset, index))),
                 "else" | ";" => {}
                 keyword => {
                     let has_block = matches!(keyword, "if" | "while" | "for");
@@ -72,6 +83,10 @@ impl<'a> Outline<'a> {
                     let vague = has_block && brace.is_none() && tokens[end - 1].line != first.line;
                     let (line, gist) =
                         ((!vague).then_some(first.line), token::gist(&tokens[at..end]));
+                    let is_step = |pair: &[Token<'_>]| (pair[0].text, pair[1].text) == (")", ":");
+                    stepped = (brace.filter(|_| keyword == "while"))
+                        .filter(|_| tokens[at..end].windows(2).any(is_step))
+                        .map(|_| self.statements.len());
                     self.statements.push(Statement { line, item, gist, marker });
                     at = end;
                     continue;
@@ -95,16 +110,30 @@ impl<'a> Outline<'a> {
 
     /// The source with a call that marks each statement. Every statement stays on its line.
     pub(crate) fn twin(&self) -> String {
+        let own = (self.statements.iter().enumerate())
+            .filter_map(|(index, found)| found.marker.map(|(at, marker)| (at, marker, index)));
+        let steps = self.steps.iter().map(|&(at, index)| (at, BEFORE, index));
+        let mut markers: Vec<_> = own.chain(steps).collect();
+        markers.sort_by_key(|(offset, ..)| *offset);
         let mut twin = String::new();
         let mut copied = 0;
-        for (index, statement) in self.statements.iter().enumerate() {
-            if let Some((offset, marker)) = statement.marker {
-                write!(twin, "{}{marker}{index}(); ", &self.source[copied..offset])
-                    .expect("a String takes any text");
-                copied = offset;
-            }
+        for (offset, marker, index) in markers {
+            write!(twin, "{}{marker}{index}(); ", &self.source[copied..offset])
+                .expect("a String takes any text");
+            copied = offset;
         }
         twin + &self.source[copied..]
+    }
+
+    /// The source with its nth test turned into a function that is called `prefix` and n. Every
+    /// statement stays on its line.
+    pub(crate) fn with_tests_as_functions(&self, prefix: &str) -> String {
+        let mut source = self.source.to_owned();
+        for (nth, head) in self.test_heads.iter().enumerate().rev() {
+            let breaks = "\n".repeat(source[head.clone()].matches('\n').count());
+            source.replace_range(head.clone(), &format!("fn {prefix}{nth}() -> void{breaks}"));
+        }
+        source
     }
 }
 
@@ -146,7 +175,7 @@ fn f(a: u8) -> u8 { // if {
     if (a > 1) {__t27_inside_1(); 
         __t27_before_2(); return 1;
     } else if (switch (a) { else => true, }) {__t27_inside_3(); }
-    __t27_before_4(); while (a < 2) : (a += 1) { __t27_before_5(); g(\"};\"); }
+    __t27_before_4(); while (a < 2) : (a += 1) { __t27_before_5(); g(\"};\"); __t27_before_4(); }
     __t27_before_6(); a
 }";
         assert_eq!(Outline::new(source).twin(), twin);

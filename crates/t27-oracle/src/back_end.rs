@@ -1,0 +1,161 @@
+//! What `gen-c` and `gen-rust` share: t27c's output goes through a compiler, many files at once,
+//! and each test runs in a process of its own.
+
+mod batch;
+mod stop;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use supervisor::{Job, Scratch};
+use t27_lang::Construct;
+
+use crate::case::Case;
+use crate::engine::{Limits, ToolBuild};
+use crate::error::Error;
+use crate::outcome::{Outcome, TestOutcome};
+use crate::sites::Outline;
+use crate::t27c::T27c;
+use batch::Batch;
+use stop::Stop;
+pub(crate) use stop::Traps;
+
+/// Starts the name of each file of a batch. No t27 program has a use for this word.
+pub(crate) const STEM: &str = "t27case";
+
+/// What a build must leave in its folder.
+pub(crate) const EXECUTABLE: &str = "batch";
+
+/// The compiler of the language that one of t27c's back ends prints.
+pub(crate) trait Compiler {
+    /// Of the files that it compiles.
+    const EXTENSION: &str;
+    /// What the back end has no translation for.
+    const LACKS: &[Construct];
+    /// The messages of its executables.
+    const TRAPS: Traps;
+
+    fn tool(&self) -> &ToolBuild;
+
+    /// What t27c is given for a source. Every statement stays on its line.
+    fn input(source: &str) -> String {
+        source.to_owned()
+    }
+
+    /// For each of a source's tests, the function of `output` that runs it, if there is one.
+    fn entries(tests: &[&str], output: &str) -> Vec<Option<String>>;
+
+    /// Whether `output` leaves the other files of a batch as they would be without it.
+    fn can_share(_output: &str) -> bool {
+        true
+    }
+
+    /// The build of [`EXECUTABLE`] from these files, which are in `folder`. Given a number, that
+    /// runs that one of all the files' entries, and prints what [`Stop`] reads.
+    fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error>;
+}
+
+/// t27c's output for one case.
+pub(crate) struct File {
+    /// The file's name without its extension, which is also fit to be an identifier.
+    pub(crate) stem: String,
+    pub(crate) text: String,
+    /// The functions to call, one a test.
+    pub(crate) entries: Vec<String>,
+}
+
+/// One of t27c's back ends, and the compiler for its output.
+#[derive(Clone, Debug)]
+pub(crate) struct BackEnd<C> {
+    pub(crate) t27c: T27c,
+    compiler: C,
+    /// Whether it has run a test yet.
+    pub(crate) proven: Arc<AtomicBool>,
+}
+
+/// A case that t27c has translated.
+struct Translated<'a> {
+    /// What t27c was given.
+    input: String,
+    /// The names of the tests that the file has entries for.
+    tests: Vec<&'a str>,
+    file: File,
+}
+
+impl<C: Compiler> BackEnd<C> {
+    pub(crate) fn new(t27c: T27c, compiler: C) -> Self {
+        Self { t27c, compiler, proven: Arc::default() }
+    }
+
+    pub(crate) fn tools(&self) -> Vec<ToolBuild> {
+        vec![self.t27c.tool.clone(), self.compiler.tool().clone()]
+    }
+
+    pub(crate) fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let scratch = Scratch::new()?;
+        let folder = scratch.path();
+        let translated = (cases.iter().enumerate())
+            .map(|(index, case)| self.translate(case, index, folder, limits))
+            .collect::<Result<Vec<_>, _>>()?;
+        let files: Vec<&File> = translated.iter().flatten().map(|case| &case.file).collect();
+        let batch = Batch::new(&self.compiler, &self.t27c.engine, folder, limits);
+        let mut runs = batch.run(&files)?;
+        let outcome = |case: Result<Translated<'_>, Outcome>| match case {
+            Ok(case) => match runs.remove(&case.file.stem).expect("each file has a run") {
+                Ok(stops) => self.outcome(&case, stops, folder, limits),
+                Err(outcome) => Ok(outcome),
+            },
+            Err(outcome) => Ok(outcome),
+        };
+        translated.into_iter().map(outcome).collect()
+    }
+
+    fn translate<'a>(
+        &self,
+        case: &'a Case,
+        index: usize,
+        folder: &Path,
+        limits: Limits,
+    ) -> Result<Result<Translated<'a>, Outcome>, Error> {
+        if let Some(unsupported) = case.lacking(C::LACKS) {
+            return Ok(Err(unsupported));
+        }
+        let (stem, input) = (format!("{STEM}{index}"), C::input(case.source()));
+        let output = self.t27c.translate(&input, &folder.join(format!("{stem}.t27")), limits)?;
+        Ok(output.map(|text| {
+            let outline = Outline::new(case.source());
+            let entries = outline.tests().iter().zip(C::entries(outline.tests(), &text));
+            let (tests, entries) =
+                entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
+            Translated { input, tests, file: File { stem, text, entries } }
+        }))
+    }
+
+    /// The t27 outcome of a file's tests. A twin is made only if a line is needed.
+    fn outcome(
+        &self,
+        case: &Translated<'_>,
+        stops: Vec<Stop>,
+        folder: &Path,
+        limits: Limits,
+    ) -> Result<Outcome, Error> {
+        let outline = Outline::new(&case.input);
+        let mut lines: Vec<_> = stops
+            .iter()
+            .map(|stop| stop.unequal().and_then(|_| outline.only_assert_eq()))
+            .collect();
+        let (wanted, sites): (Vec<_>, Vec<_>) = (lines.iter_mut().zip(&stops))
+            .filter(|(line, _)| line.is_none())
+            .filter_map(|(line, stop)| Some((line, stop.site()?)))
+            .unzip();
+        if !sites.is_empty() {
+            let twin = folder.join(format!("{}-twin.t27", case.file.stem));
+            let found = self.t27c.lines(&outline, &case.file.text, &sites, &twin, limits)?;
+            wanted.into_iter().zip(found).for_each(|(line, found)| *line = found);
+        }
+        let ends = stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, line));
+        let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
+        Ok(Outcome::Ran(tests.collect()))
+    }
+}

@@ -1,0 +1,82 @@
+//! From the way that a test's process stopped to the way that the t27 test ended.
+//!
+//! A test that reaches its end prints `returned`. One that does not prints the line of t27c's
+//! output at which it stopped, or 0, and below that a message. Either way it exits with 0.
+
+use supervisor::{Exit, Finished};
+use t27_lang::{Line, TrapKind};
+
+use crate::outcome::{Crash, TestEnd};
+use crate::process;
+
+/// How the messages of an executable start, and the trap that each stands for.
+pub(crate) type Traps = &'static [(&'static str, TrapKind)];
+
+/// How Rust words a failed `assert_eq`, up to the first value. The C runner does the same.
+const UNEQUAL: &str = "assertion `left == right` failed\n  left: ";
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Stop {
+    Returned,
+    Reported { line: usize, message: String },
+    Signal(i32),
+    Hung,
+}
+
+impl Stop {
+    /// The error says why it is not known.
+    pub(super) fn read(ended: &Finished) -> Result<Self, String> {
+        const SIGKILL: i32 = 9;
+        let printed = String::from_utf8_lossy(&ended.stdout);
+        let reported = || {
+            let (line, message) = printed.split_once('\n')?;
+            Some(Self::Reported { line: line.parse().ok()?, message: message.to_owned() })
+        };
+        let stop = match ended.exit {
+            _ if process::hung(ended) => Some(Self::Hung),
+            Exit::Code(0) if printed == "returned" => Some(Self::Returned),
+            Exit::Code(0) => reported(),
+            Exit::Signal(number) if number != SIGKILL => Some(Self::Signal(number)),
+            _ => None,
+        };
+        stop.ok_or_else(|| format!("{}, without a report", process::describe("a test", ended)))
+    }
+
+    /// The index of the line of t27c's output at which it stopped.
+    pub(super) fn site(&self) -> Option<usize> {
+        match self {
+            Self::Reported { line, .. } => line.checked_sub(1),
+            _ => None,
+        }
+    }
+
+    /// The two values, if an `assert_eq` failed.
+    pub(super) fn unequal(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::Reported { message, .. } => {
+                message.strip_prefix(UNEQUAL)?.split_once("\n right: ")
+            }
+            _ => None,
+        }
+    }
+
+    /// The end of the t27 test, given the t27 line of the [`site`](Self::site).
+    pub(super) fn end(&self, traps: Traps, line: Option<Line>) -> TestEnd {
+        if let Some((left, right)) = self.unequal() {
+            return TestEnd::Unequal { left: left.into(), right: right.into(), line };
+        }
+        let cause = match self {
+            Self::Returned => return TestEnd::Passed,
+            Self::Hung => return TestEnd::Hung,
+            Self::Signal(number) => Crash::Signal(*number),
+            Self::Reported { message, .. } => {
+                if let Some((_, kind)) = traps.iter().find(|(start, _)| message.starts_with(start))
+                {
+                    return TestEnd::Trapped { kinds: vec![*kind], line };
+                }
+                Crash::Message(process::one_line(message))
+            }
+        };
+        TestEnd::Crashed { cause, line }
+    }
+}

@@ -1,0 +1,139 @@
+//! `t27c gen-c`, then `zig cc` with its checks for undefined behaviour.
+
+mod unit;
+
+use std::path::Path;
+
+use supervisor::Job;
+use t27_lang::{Construct, TrapKind};
+use toolbox::{Tool, Toolbox};
+
+use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, Traps};
+use crate::case::Case;
+use crate::engine::{Engine, EngineName, Limits, ToolBuild};
+use crate::error::Error;
+use crate::outcome::Outcome;
+use crate::t27c::T27c;
+use crate::{process, self_check};
+
+/// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
+const BATCH_SIZE: usize = 500;
+
+const RUNNER: &str = include_str!("gen_c/runner.c");
+
+/// Those of `zig cc`'s default checks that t27c's output can fail. `runner.c` has their handlers.
+const CHECKS: &str = "-fsanitize=alignment,array-bounds,bool,float-cast-overflow,\
+    integer-divide-by-zero,null,pointer-overflow,shift-base,shift-exponent,\
+    signed-integer-overflow,unreachable";
+
+#[rustfmt::skip]
+const FLAGS: &[&str] = &[
+    "-O0", "-g0", "-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-w",
+    // A fused multiply-add rounds once where the source rounds twice, and only on some processors.
+    "-ffp-contract=off",
+    // Asked for behind zig's back, the checks come without its run-time libraries, which take half
+    // a minute to build.
+    "-fno-sanitize=undefined", "-rtlib=none", "-Xclang", CHECKS,
+];
+
+/// t27c's C, compiled unchanged, many cases to one translation unit.
+#[derive(Clone, Debug)]
+pub struct GenC(BackEnd<ZigCc>);
+
+impl GenC {
+    /// The engine on the t27c and the zig at these paths, or else on the pinned ones.
+    pub fn new(toolbox: &Toolbox, t27c: Option<&Path>, zig: Option<&Path>) -> Result<Self, Error> {
+        let t27c = T27c::find(toolbox, t27c, EngineName::GEN_C, "gen-c")?;
+        let zig = ToolBuild::new(Tool::Zig.name(), &toolbox.find(Tool::Zig, zig)?)?;
+        Ok(Self(BackEnd::new(t27c, ZigCc(zig))))
+    }
+}
+
+impl Engine for GenC {
+    fn name(&self) -> EngineName {
+        EngineName::GEN_C
+    }
+
+    fn tools(&self) -> Vec<ToolBuild> {
+        self.0.tools()
+    }
+
+    fn batch_size(&self) -> usize {
+        BATCH_SIZE
+    }
+
+    fn unpromised_traps(&self) -> &[TrapKind] {
+        // The sanitizer sees only what C leaves undefined: no unsigned overflow, nothing that
+        // stays within `int` after promotion, and no index into a parameter.
+        &[
+            TrapKind::Overflow,
+            TrapKind::ShiftAmount,
+            TrapKind::CastRange,
+            TrapKind::IndexBounds,
+            TrapKind::MissingReturn,
+        ]
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let outcomes = self.0.run(cases, limits)?;
+        self_check::unless_proven(self, &self.0.proven, &outcomes)?;
+        Ok(outcomes)
+    }
+}
+
+#[derive(Clone, Debug)]
+struct ZigCc(ToolBuild);
+
+impl Compiler for ZigCc {
+    const EXTENSION: &str = "c";
+
+    const LACKS: &[Construct] = &[
+        Construct::BitCast,
+        Construct::ForArray,
+        Construct::ArrayCopy,
+        Construct::ArrayResult,
+        Construct::Optional,
+        Construct::Unwrap,
+        Construct::IfCapture,
+    ];
+
+    const TRAPS: Traps = &[
+        ("integer overflow", TrapKind::Overflow),
+        ("division by zero", TrapKind::DivisionByZero),
+        ("shift amount out of range", TrapKind::ShiftAmount),
+        ("float out of range", TrapKind::FloatRange),
+        ("index out of bounds", TrapKind::IndexBounds),
+        ("assertion failed", TrapKind::Assert),
+    ];
+
+    fn tool(&self) -> &ToolBuild {
+        &self.0
+    }
+
+    /// The output's own `main` calls each test's function, in order. t27c chooses their names.
+    fn entries(tests: &[&str], output: &str) -> Vec<Option<String>> {
+        let main = output.rsplit_once("\nint main(void) {").map_or("", |(_, body)| body);
+        let mut calls = (main.lines().filter_map(|line| line.trim().strip_suffix("();")))
+            .filter(|name| name.starts_with("test_"))
+            .collect::<Vec<_>>();
+        let complete = calls.len() == tests.len();
+        let entry = |test: &&str| {
+            let own = calls.iter().position(|name| complete || name["test_".len()..] == **test)?;
+            Some(calls.remove(own).to_owned())
+        };
+        tests.iter().map(entry).collect()
+    }
+
+    fn can_share(output: &str) -> bool {
+        unit::is_contained(output)
+    }
+
+    fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error> {
+        process::write(&folder.join("runner.c"), RUNNER)?;
+        process::write(&folder.join("batch.c"), &unit::text(files))?;
+        let job = Job::new(&self.0.path).args(["cc", "batch.c", "runner.c", "-o", EXECUTABLE]);
+        // Nothing that zig would keep is of use to another batch.
+        let cache = folder.join("cache");
+        Ok(job.args(FLAGS).env("ZIG_LOCAL_CACHE_DIR", &cache).env("ZIG_GLOBAL_CACHE_DIR", &cache))
+    }
+}

@@ -1,0 +1,28 @@
+/* Comes before the cases, in their translation unit. `runner.c` has the functions. */
+
+_Noreturn void t27_stop(unsigned, const char *);
+void t27_unequal(unsigned);
+void t27_and(void);
+void t27_signed(long long);
+void t27_unsigned(unsigned long long);
+void t27_float(double);
+_Noreturn void t27_exit(void);
+
+/* How t27c's own assertions end. */
+#define __builtin_trap() t27_stop(__LINE__, "assertion failed")
+
+#define T27_PRINT(value) _Generic((value), float: t27_float, double: t27_float, \
+    unsigned long: t27_unsigned, unsigned long long: t27_unsigned, default: t27_signed)(value)
+
+/* t27c's `assert_eq` makes the same comparison, but prints no values. */
+#define T27_ASSERT_EQ(a, b) do { \
+        __auto_type t27_left = (a); \
+        __auto_type t27_right = (b); \
+        if (t27_left != t27_right) { \
+            t27_unequal(__LINE__); \
+            T27_PRINT(t27_left); \
+            t27_and(); \
+            T27_PRINT(t27_right); \
+            t27_exit(); \
+        } \
+    } while (0)

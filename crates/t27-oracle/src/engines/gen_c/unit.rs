@@ -1,0 +1,129 @@
+//! Many C files in one translation unit, since to start clang costs as much as ten cases.
+//!
+//! Each file is included as it is. Macros around it give what it declares a name of its own, and
+//! take back the macros that it defines.
+
+use std::collections::BTreeSet;
+
+use crate::back_end::File;
+use crate::sites::words;
+
+const PRELUDE: &str = include_str!("prelude.h");
+
+/// What t27c includes for any module that has an assertion. `stdio.h` is only for its `main`.
+const HEADERS: &[&str] = &["<stdint.h>", "<stdbool.h>", "<stddef.h>", "<assert.h>", "<stdio.h>"];
+
+/// What stands at the top of a file without being declared there.
+#[rustfmt::skip]
+const FOREIGN: &[&str] = &[
+    "auto", "bool", "break", "case", "char", "const", "continue", "default", "defined", "do",
+    "double", "else", "enum", "extern", "float", "for", "goto", "if", "inline", "int", "long",
+    "register", "restrict", "return", "short", "signed", "sizeof", "static", "struct", "switch",
+    "typedef", "typeof", "union", "unsigned", "void", "volatile", "while", "asm",
+    "int8_t", "int16_t", "int32_t", "int64_t", "uint8_t", "uint16_t", "uint32_t", "uint64_t",
+    "size_t", "ptrdiff_t", "intptr_t", "uintptr_t",
+];
+
+/// The file that includes these, and lists their entries.
+pub(super) fn text(files: &[&File]) -> String {
+    let mut unit = PRELUDE.to_owned();
+    // Headers come first, so that no renaming reaches into them.
+    let headers: BTreeSet<_> = files.iter().flat_map(|file| headers(&file.text)).collect();
+    for header in headers.into_iter().filter(|header| *header != "<stdio.h>") {
+        unit += &format!("#include {header}\n");
+    }
+    let mut entries = String::new();
+    for File { stem, text, entries: own } in files {
+        let declared = declared(text);
+        let macros: BTreeSet<_> = declared.iter().copied().chain(macros(text)).collect();
+        for name in macros.iter().filter(|name| **name != "assert_eq") {
+            unit += &format!("#pragma push_macro(\"{name}\")\n");
+        }
+        // The file defines `assert_eq` and then declares something, which brings ours back.
+        unit += "#undef assert_eq\n#define assert_eq T27_ASSERT_EQ\n";
+        unit += "#pragma push_macro(\"assert_eq\")\n";
+        for name in declared {
+            let ours = r#"_Pragma("pop_macro(\"assert_eq\")")"#;
+            unit += &format!("#ifndef {name}\n#define {name} {ours} {stem}_{name}\n#endif\n");
+        }
+        unit += &format!("#include \"{stem}.c\"\n");
+        for name in macros.iter().filter(|name| **name != "assert_eq") {
+            unit += &format!("#pragma pop_macro(\"{name}\")\n");
+        }
+        entries.extend(own.iter().map(|entry| format!("{stem}_{entry},\n")));
+    }
+    unit + &format!("void (*const t27_entries[])(void) = {{\n{entries}0 }};\n")
+}
+
+/// Whether nothing of a file reaches past its end: no header of its own, nothing left open, and
+/// no declaration that is not renamed.
+pub(super) fn is_contained(text: &str) -> bool {
+    let words = code(text);
+    let count = |word| words.iter().filter(|found| **found == word).count();
+    let mut depth = 0_usize;
+    let declares_foreign = words.windows(2).any(|pair| {
+        depth = deeper(depth, pair[0]);
+        depth == 0 && is_foreign(pair[0]) && matches!(pair[1], "(" | "[" | "=" | ";")
+    });
+    headers(text).all(|header| HEADERS.contains(&header))
+        && [("{", "}"), ("(", ")"), ("[", "]")].iter().all(|(a, b)| count(*a) == count(*b))
+        && matches!(words.last(), None | Some(&("}" | ";")))
+        && !declares_foreign
+}
+
+fn headers(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| line.strip_prefix("#include ")).map(str::trim)
+}
+
+fn macros(text: &str) -> impl Iterator<Item = &str> {
+    let defined = text.lines().filter_map(|line| line.trim_start().strip_prefix("#define "));
+    defined.filter_map(|rest| words(rest).first().copied().filter(|word| is_identifier(word)))
+}
+
+/// The words of a file, without its directives and without the `main` that t27c leaves switched off.
+fn code(text: &str) -> Vec<&str> {
+    let text = text.split("\n#ifdef T27_TEST_MAIN").next().unwrap_or(text);
+    text.split("\n#")
+        .enumerate()
+        .flat_map(|(nth, piece)| match nth {
+            0 => words(piece),
+            _ => words(piece.split_once('\n').map_or("", |(_, rest)| rest)),
+        })
+        .collect()
+}
+
+/// The functions, variables, types and enumerators that a file declares outside its functions.
+fn declared(text: &str) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    let (mut depth, mut in_enum, mut in_value) = (0, false, false);
+    for word in code(text) {
+        depth = deeper(depth, word);
+        match word {
+            "enum" if depth == 0 => in_enum = true,
+            "=" if depth == usize::from(in_enum) => in_value = true,
+            "," if in_enum && depth == 1 => in_value = false,
+            ";" | "}" if depth == 0 => (in_enum, in_value) = (false, false),
+            _ if in_value || depth > usize::from(in_enum) => {}
+            _ if is_identifier(word) && !is_foreign(word) => drop(names.insert(word)),
+            _ => {}
+        }
+    }
+    names
+}
+
+fn deeper(depth: usize, word: &str) -> usize {
+    match word {
+        "{" | "(" | "[" => depth + 1,
+        "}" | ")" | "]" => depth.saturating_sub(1),
+        _ => depth,
+    }
+}
+
+fn is_foreign(word: &str) -> bool {
+    FOREIGN.contains(&word) || word.starts_with("__")
+}
+
+fn is_identifier(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

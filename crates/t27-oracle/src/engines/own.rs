@@ -1,0 +1,137 @@
+//! A user's own engine: a program that behaves as t27b does, described in a file of TOML.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use t27_lang::{Construct, TrapKind};
+use toml::Spanned;
+use toolbox::Toolbox;
+
+use super::T27b;
+use crate::case::Case;
+use crate::engine::{Engine, EngineName, Limits, ToolBuild};
+use crate::error::Error;
+use crate::outcome::Outcome;
+
+/// The value of `t27-engine` that this program reads.
+const FORMAT: i64 = 1;
+
+/// Far more than a description can need, so that a wrong path is not read whole.
+const MAX_BYTES: u64 = 64 << 10;
+
+/// A name is part of the names of findings' files, and heads a column of a table.
+const MAX_NAME_CHARS: usize = 32;
+
+const BUILT_IN: [EngineName; 5] = [
+    EngineName::MODEL,
+    EngineName::REFERENCE,
+    EngineName::T27B,
+    EngineName::GEN_C,
+    EngineName::GEN_RUST,
+];
+
+/// Read first, so that a file of a later format is called that, and nothing else.
+#[derive(Deserialize)]
+struct Versioned {
+    #[serde(rename = "t27-engine")]
+    format: Spanned<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct Description {
+    #[serde(rename = "t27-engine")]
+    _format: i64,
+    name: Spanned<String>,
+    program: Spanned<PathBuf>,
+    runner: Option<Spanned<String>>,
+    #[serde(default)]
+    lacks: Vec<Construct>,
+    #[serde(default)]
+    unpromised_traps: Vec<TrapKind>,
+}
+
+/// A program that takes t27b's command line and prints its report. `docs/t27-engines.md` has the
+/// format of the file that describes it.
+#[derive(Clone, Debug)]
+pub struct OwnEngine {
+    program: T27b,
+    lacks: Vec<Construct>,
+    unpromised_traps: Vec<TrapKind>,
+}
+
+impl OwnEngine {
+    /// The engine that the file at `path` describes.
+    pub fn read(toolbox: &Toolbox, path: &Path) -> Result<Self, Error> {
+        let mut text = String::new();
+        (File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)))
+            .map_err(Error::file(path))?;
+        let wrong = |span: Range<usize>, cause: String| Error::Description {
+            path: path.to_owned(),
+            line: text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1,
+            cause,
+        };
+        if text.len() as u64 > MAX_BYTES {
+            return Err(wrong(0..0, format!("it is longer than {MAX_BYTES} bytes")));
+        }
+        let unread = |error: toml::de::Error| {
+            wrong(error.span().unwrap_or_default(), error.message().to_owned())
+        };
+        let Versioned { format } = toml::from_str(&text).map_err(unread)?;
+        if *format.get_ref() != FORMAT {
+            let cause = format!("this program reads format {FORMAT}, not {}", format.get_ref());
+            return Err(wrong(format.span(), cause));
+        }
+        let Description { name, program, runner, lacks, unpromised_traps, .. } =
+            toml::from_str(&text).map_err(unread)?;
+        let name = checked(name.get_ref()).map_err(|cause| wrong(name.span(), cause))?;
+
+        // As in a shell, a bare name is looked up on the search path.
+        let is_bare = program.get_ref().components().count() == 1;
+        let folder = path.parent().filter(|_| !is_bare).unwrap_or(Path::new(""));
+        let command = runner.as_ref().map(|runner| runner.get_ref().as_str());
+        let found = T27b::new(toolbox, &folder.join(program.get_ref()), command);
+        let found = found.map_err(|error| match (&error, &runner) {
+            (Error::Runner(_), Some(runner)) => wrong(runner.span(), error.to_string()),
+            (Error::Tool(_), _) => wrong(program.span(), error.to_string()),
+            _ => error,
+        })?;
+        Ok(Self { program: found.named(name), lacks, unpromised_traps })
+    }
+}
+
+fn checked(name: &str) -> Result<EngineName, String> {
+    let fits = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if !(1..=MAX_NAME_CHARS).contains(&name.len()) || !name.chars().all(fits) {
+        return Err(format!("a name is 1 to {MAX_NAME_CHARS} small letters, digits and hyphens"));
+    }
+    match BUILT_IN.contains(&name.into()) {
+        true => Err(format!("`{name}` is the name of a built-in engine")),
+        false => Ok(name.into()),
+    }
+}
+
+impl Engine for OwnEngine {
+    fn name(&self) -> EngineName {
+        self.program.name()
+    }
+
+    fn tools(&self) -> Vec<ToolBuild> {
+        self.program.tools()
+    }
+
+    fn unpromised_traps(&self) -> &[TrapKind] {
+        &self.unpromised_traps
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let run = |case: &&Case| match case.lacking(&self.lacks) {
+            Some(unsupported) => Ok(unsupported),
+            None => Ok(self.program.run(&[case], limits)?.remove(0)),
+        };
+        cases.iter().map(run).collect()
+    }
+}
