@@ -4,6 +4,7 @@ mod lockstep;
 mod queue;
 
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use t27_lang::Program;
 use t27_oracle::{Case, Class, EngineName, Judgement, Signature};
@@ -19,10 +20,14 @@ use crate::workers::{self, Deadline, lock};
 
 /// Reductions that share each compilation. With more, little of the fixed cost is left to save,
 /// and each takes longer to finish.
-const SHARING: usize = 6;
+const SHARING: usize = 4;
 
-/// A thread of its own costs a compilation a round, which is not worth it for fewer than this.
-const LEAST_PER_WORKER: usize = 3;
+/// Reductions under way on all threads. The candidates of each take up to 25 MiB.
+const MOST_AT_ONCE: usize = 16;
+
+/// Past its deadline, a thread has this long to confirm what it has half reduced. That is enough
+/// for two or three plain compilations.
+const GRACE: Duration = Duration::from_secs(3);
 
 /// A disagreement to reduce.
 #[derive(Clone, Debug)]
@@ -117,8 +122,8 @@ impl Reducer<'_> {
             return Ok(());
         }
         progress(0, due);
-        let threads = due.div_ceil(LEAST_PER_WORKER).min(jobs);
-        let share = due.div_ceil(threads).clamp(LEAST_PER_WORKER, SHARING);
+        let threads = due.min(jobs).min(MOST_AT_ONCE);
+        let share = (due.min(MOST_AT_ONCE) / threads).min(SHARING);
         let finish = |suspect: Suspect, shrunk: Shrunk| -> Result<()> {
             let explanation = self.explain(&suspect, &shrunk)?;
             let Suspect { origin, disagreement: Disagreement { source, signature, .. } } = suspect;
@@ -143,9 +148,10 @@ impl Reducer<'_> {
                     .try_for_each(|(suspect, shrunk)| finish(suspect, shrunk))?;
             }
             // Half a reduction is worth a confirmation only where its signature has nothing better.
+            let grace = Deadline::new(Instant::now(), Some(GRACE));
             for (suspect, shrunk) in lockstep.cut_short() {
                 let wanted = lock(queue).has_no_finding(&suspect.disagreement.signature);
-                if wanted && stop.go_on()? {
+                if wanted && !grace.has_passed() && stop.go_on()? {
                     finish(suspect, shrunk)?;
                 }
             }

@@ -23,6 +23,12 @@ use crate::selection::CaseId;
 use crate::survey::Survey;
 use crate::workers::{self, Deadline, lock};
 
+/// For engines that take one case at a time: fewer, and the threads mostly wait for the tally.
+const LEAST_BATCH: usize = 20;
+
+/// The cases of all batches under way. Each takes about 100 KiB, whatever the number of cores.
+const MOST_AT_ONCE: usize = 2500;
+
 /// A batch cannot be stopped halfway, so a run against the clock takes short ones. The fixed cost
 /// of a compilation is then about a fifth.
 const TIMED_BATCH: usize = 100;
@@ -179,12 +185,9 @@ impl<'a> Run<'a> {
         let Settings { seed, first, cases, shard, time, jobs, .. } = *self.settings;
         let numbers = shard.cases(first, cases.unwrap_or(u64::MAX));
         let count = numbers.size_hint().0;
-        let most = self.engines.oracle.batch_size().max(LEAST_BATCH);
-        let size = batch_size(
-            count,
-            jobs.get(),
-            if time.is_some() { most.min(TIMED_BATCH) } else { most },
-        );
+        let most = self.engines.oracle.batch_size().min(MOST_AT_ONCE / jobs).max(LEAST_BATCH);
+        let most = if time.is_some() { most.min(TIMED_BATCH) } else { most };
+        let size = batch_size(count, jobs.get(), most);
         let numbers = Mutex::new(numbers.peekable());
 
         let end = Deadline::new(self.started, time);
@@ -226,8 +229,11 @@ impl<'a> Run<'a> {
             cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
         }
         let judgements = self.engines.judge(&cases)?;
-        let failing = cases.iter().zip(&judgements).filter(|(_, judged)| judged.class.is_finding());
-        let failing: Vec<Case> = failing.map(|(case, _)| case.clone()).collect();
+        let has_baseline = self.engines.baseline.is_some();
+        let failing: Vec<Case> = (cases.iter().zip(&judgements))
+            .filter(|(_, judged)| has_baseline && judged.class.is_finding())
+            .map(|(case, _)| case.clone())
+            .collect();
         let mut baseline = self.engines.judge_before(&failing)?.into_iter();
 
         let mut tally = lock(&self.tally);
@@ -288,9 +294,6 @@ impl<'a> Run<'a> {
         CaseId { seed: self.settings.seed, case }
     }
 }
-
-/// For engines that take one case at a time: fewer, and the threads mostly wait for the tally.
-const LEAST_BATCH: usize = 20;
 
 /// As large as `most` allows, with the same number of batches for each thread.
 fn batch_size(cases: usize, jobs: usize, most: usize) -> usize {

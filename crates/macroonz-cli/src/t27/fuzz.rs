@@ -69,7 +69,8 @@ pub(crate) struct Fuzz {
     record_fixed: bool,
 
     /// Reduce nothing. Any disagreement then fails the run
-    #[arg(long, help_heading = "Reducing", conflicts_with_all = ["reduce_seconds", "per_signature"])]
+    #[arg(long, help_heading = "Reducing")]
+    #[arg(conflicts_with_all = ["reduce_seconds", "per_signature"])]
     no_reduce: bool,
     /// The time that reducing may take
     #[arg(long, help_heading = "Reducing", value_name = "N")]

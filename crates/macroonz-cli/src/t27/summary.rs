@@ -161,7 +161,7 @@ fn table(report: &Report) {
         let executed = counts.constructs.values().filter(|count| **count > 0).count();
         let all = counts.constructs.len();
         line(format!(
-            "\nexecuted: {executed} of {all} constructs; the rarest is {construct}, in {count} cases"
+            "\nexecuted: {executed} of {all} constructs; rarest: {construct} ({count} cases)"
         ));
     }
     line(format!("time: {:.1} s", report.seconds));

@@ -38,7 +38,7 @@ fn check_gives_one_line_a_file_that_starts_with_its_class() {
 fn reduce_makes_a_fixture_whose_header_can_be_edited_and_renewed() {
     let desk = Desk::new();
     let ran = desk.sh(&format!(
-        "mkdir mine; macroonz t27 reduce --no-fixtures {}/disagree/zig_neg_loses_parens.t27 > mine/neg.t27",
+        "mkdir mine; macroonz t27 reduce --no-fixtures {}/disagree/zig_neg_* > mine/neg.t27",
         samples()
     ));
     let fixture = desk.read("mine/neg.t27");
@@ -106,7 +106,8 @@ fn with_a_baseline_only_what_a_change_introduced_fails() {
     let desk = Desk::new();
     desk.wrap_t27c("old t27c", "true");
     desk.wrap_t27c("new t27c", r#""$real" "$@" | sed 's/ +% / -% /'; exit"#);
-    let fuzz = "macroonz t27 fuzz --cases 20 --seed 1 --no-fixtures --no-reduce --baseline-t27c './old t27c'";
+    let fuzz = "macroonz t27 fuzz --cases 20 --seed 1 --no-fixtures --no-reduce \
+                --baseline-t27c './old t27c'";
     let same = desk.sh(fuzz);
     assert!(same.code == 0 && desk.report("t27-fuzz")["inherited"] != 0, "{same:?}");
     let changed = desk.sh(&format!("{fuzz} --t27c './new t27c'"));
