@@ -35,6 +35,11 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("(assign _ (has target))", "G = b + G;", "G = b;"),
         ("bound-to-literal", "const c: u8 = 1; G = c;", "var c: u8 = 1; G = c;"),
         ("copy", "const c = b; G = c;", "const c: u8 = b; G = c;"),
+        (
+            "break:unread-constant",
+            "const c = b; while (true) { break; } G = c;",
+            "const c = b; while (c > 1) { break; } G = c;",
+        ),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
     ] {

@@ -61,6 +61,7 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("const c: [2]u8 = [a, a]; _ = c[i];", "cannot be an index"),
         ("const c: [2]u8 = [a, a, a];", "found `[3]u8`"),
         ("_ = a + (if (b) 1 else 2);", "no branch has a type"),
+        ("_ = (if (true) 1 else a) << a;", "must have the type `u8`"),
         ("_ = switch (a) { 1 => a };", "have no arm"),
         ("_ = switch (a) { 1 => a, 1 => a, else => a };", "out of place"),
         ("const a = 1;", "shadows"),

@@ -119,7 +119,9 @@ impl Builder<'_, '_> {
     }
 
     fn declare_enum(&mut self) -> Option<()> {
-        let variants = (0..self.dice.count(1, 4)).map(|index| self.name("e", index)).collect();
+        let variants = (0..self.dice.one_of([1, 2, 2, 3, 3, 3, 4, 4]))
+            .map(|index| self.name("e", index))
+            .collect();
         let tag = self.dice.one_of([IntType::U8, IntType::U8, IntType::I8, IntType::U32]);
         let declared = Enum::new("E0".into(), tag, variants);
         let item = Item::Enum(declared.clone());

@@ -45,8 +45,13 @@ fn mend(outer: &mut Stmt, number: Line) -> bool {
 }
 
 impl Builder<'_, '_> {
-    fn may_loop(&self) -> Option<()> {
-        self.may_nest().filter(|()| self.frame.loops.len() < MAX_LOOPS)
+    fn before_loop(&mut self) -> Option<()> {
+        self.may_nest().filter(|()| self.frame.loops.len() < MAX_LOOPS)?;
+        // Otherwise every earlier value is live across the loop, which is one shape of many.
+        if self.frame.blocks == 0 && self.dice.percent(60) {
+            self.fold_all();
+        }
+        Some(())
     }
 
     fn rounds(&mut self) -> i128 {
@@ -77,6 +82,7 @@ impl Builder<'_, '_> {
         first: Vec<StmtKind>,
     ) -> Option<Vec<Stmt>> {
         let captured = capture.as_ref().map(|(field, _)| field.name.clone());
+        let outer = self.frame.locals.len();
         self.frame.loops.push(counter);
         let body = self.block(true, capture, |builder| {
             first.into_iter().try_for_each(|statement| builder.push(statement))?;
@@ -86,6 +92,8 @@ impl Builder<'_, '_> {
             let (before, after) = (builder.dice.below(2), builder.dice.count(1, 2));
             builder.statements(before);
             if builder.dice.percent(55) {
+                // A jump would skip the folds at the end of the body.
+                builder.fold_locals_from(outer);
                 builder.jump(later);
             }
             builder.statements(after);
@@ -121,7 +129,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn counted_loop(&mut self, with_in: bool) -> Option<()> {
-        self.may_loop()?;
+        self.before_loop()?;
         let (start, mut rounds) = (self.dice.one_of([0, 0, 0, 1, 2, 254]), self.rounds());
         let computed =
             (start == 0 && self.dice.percent(30)).then(|| self.unsigned_within(6)).flatten();
@@ -142,7 +150,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn array_loop(&mut self) -> Option<()> {
-        self.may_loop()?;
+        self.before_loop()?;
         let ty = self.type_where(|ty| matches!(ty, Type::Array(..)))?;
         let depth = usize::from(self.dice.percent(20));
         let array = self.typed(&ty, depth)?;
@@ -158,7 +166,7 @@ impl Builder<'_, '_> {
 
     /// A `while` with a counter that goes up or down, often to the very end of its type.
     pub(super) fn while_loop(&mut self) -> Option<()> {
-        self.may_loop()?;
+        self.before_loop()?;
         let (int, rounds, step) =
             (self.int_type(), self.rounds(), self.dice.one_of([1, 1, 1, 2, -1]));
         let (edge, op, tests) = match step > 0 {

@@ -98,7 +98,9 @@ impl Builder<'_, '_> {
         let call = self.dice.flip().then(|| self.call_for(&ty, 1)).flatten();
         let value = call.or_else(|| self.fitting(&ty, depth))?.expr;
         if self.dice.percent(30) {
-            self.declare("d", false, Some(ty), value)?;
+            let name = self.local_name("d");
+            self.frame.flow.never_read.push(name.clone());
+            self.push(StmtKind::Let { name, mutable: false, ty: Some(ty), value })?;
             self.restrict_last(Access::Hidden);
             return Some(());
         }

@@ -46,8 +46,32 @@ enum Alias {
 pub(crate) struct Flow {
     aliases: Vec<(Name, Alias)>,
     computed: Vec<Key>,
+    pub(super) unread: Unread,
     /// Locals that nothing in the whole function reads.
     pub(crate) never_read: Vec<Name>,
+}
+
+/// The `const` locals that are declared, and not read yet in the order of the source.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Unread(Vec<Name>);
+
+impl Unread {
+    /// Takes in a statement, without those inside it.
+    pub(super) fn pass(&mut self, stmt: &Stmt, never_read: &[Name]) {
+        if !self.is_empty() {
+            let mut read = |expr: &Expr| self.0.retain(|name| Some(name) != name_of(expr));
+            stmt.expressions().for_each(|expr| expr.walk(&mut read));
+        }
+        if let StmtKind::Let { name, mutable: false, .. } = &stmt.kind
+            && !never_read.contains(name)
+        {
+            self.0.push(name.clone());
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 /// Where a node stands.
@@ -88,8 +112,11 @@ impl Flow {
 
     /// Takes in the next top-level statement.
     pub(crate) fn note(&mut self, stmt: &Stmt) {
+        stmt.walk(&mut |inner| self.unread.pass(inner, &self.never_read));
         let value = match &stmt.kind {
-            StmtKind::Let { value, .. } | StmtKind::Assign { value, .. } => value,
+            StmtKind::Let { value, .. }
+            | StmtKind::Assign { value, .. }
+            | StmtKind::Discard(value) => value,
             _ => return,
         };
         self.computed

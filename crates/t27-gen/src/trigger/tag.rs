@@ -52,6 +52,8 @@ tags! {
     Enum "enum",
     Optional "optional",
     Void "void",
+    Wrapped "wrapped",
+    OptionalElement "optional-element",
     // What a name stands for.
     Global "global",
     Parameter "parameter",
@@ -65,6 +67,7 @@ tags! {
     Negative "negative",
     PowerOfTwo "power-of-two",
     Large "large",
+    Huge "huge",
     // Its form and place.
     Single "single",
     Empty "empty",
@@ -77,6 +80,7 @@ tags! {
     Target "target",
     BoundToLiteral "bound-to-literal",
     Copy "copy",
+    UnreadConstant "unread-constant",
     Namesake "namesake",
     Reserved "reserved",
 }

@@ -3,9 +3,9 @@
 use t27_lang::ast::{
     Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Stmt, StmtKind, UnaryOp,
 };
-use t27_lang::{Constructs, Name, Type, Value};
+use t27_lang::{Construct, Constructs, Name, Type, Value};
 
-use super::flow::{Context, Flow, RESERVED, name_of};
+use super::flow::{Context, Flow, RESERVED, Unread, name_of};
 use super::tag::{Tag, Tags};
 
 /// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
@@ -54,8 +54,14 @@ fn of_type(ty: &Type) -> Tags {
         Type::Bool => Tag::Bool.into(),
         Type::Struct(_) => Tag::Struct.into(),
         Type::Enum(_) => Tag::Enum.into(),
-        Type::Array(..) => Tag::Array.into(),
-        Type::Optional(_) => Tag::Optional.into(),
+        Type::Array(element, _) => {
+            let optional = Constructs::of_type(element).contains(Construct::Optional);
+            Tags::from(Tag::Array).with(Tag::OptionalElement, optional)
+        }
+        Type::Optional(payload) => {
+            let inner = of_type(payload).has_all(Tag::OptionalElement);
+            Tags::from(Tag::Optional).with(Tag::OptionalElement, inner)
+        }
         _ => Tag::Void.into(),
     }
 }
@@ -65,7 +71,8 @@ fn of_value(value: &Value) -> Tags {
     match *value {
         Value::Int(int) => (tags.with(Tag::Zero, int == 0).with(Tag::Negative, int < 0))
             .with(Tag::PowerOfTwo, int > 1 && int.count_ones() == 1)
-            .with(Tag::Large, i32::try_from(int).is_err()),
+            .with(Tag::Large, i32::try_from(int).is_err())
+            .with(Tag::Huge, i64::try_from(int).is_err()),
         Value::Float(float) => {
             tags.with(Tag::Zero, float == 0.0).with(Tag::Negative, float.is_sign_negative())
         }
@@ -119,7 +126,10 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             .with(Tag::Single, elements.len() == 1),
         _ => Tags::default(),
     };
-    (own | expr.facts.uses | of_type(expr.ty())).with(Tag::TopLevel, context.top_level)
+    let wrapped = expr.facts.uses.contains(Construct::Optional)
+        && !Constructs::of_type(expr.ty()).contains(Construct::Optional);
+    (own.with(Tag::Wrapped, wrapped) | expr.facts.uses | of_type(expr.ty()))
+        .with(Tag::TopLevel, context.top_level)
         | expr.facts.known.as_ref().map(of_value).unwrap_or_default()
         | expr.facts.binding.map(of_binding).unwrap_or_default()
 }
@@ -189,33 +199,43 @@ impl Tree {
         });
     }
 
+    /// Adds the statement that follows those which `context.flow` has noted.
     pub(crate) fn add_stmt(&mut self, stmt: &Stmt, context: Context<'_>) {
+        // What the open blocks around a nested statement have read is not in the flow yet.
+        let mut unread =
+            if context.top_level { context.flow.unread.clone() } else { Unread::default() };
+        self.add_nested(stmt, context, &mut unread);
+    }
+
+    fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, unread: &mut Unread) {
+        let tags = of_stmt(stmt, context).with(Tag::UnreadConstant, !unread.is_empty());
+        unread.pass(stmt, &context.flow.never_read);
         let target = match &stmt.kind {
             StmtKind::Assign { target, .. } => name_of(target.root()),
             _ => None,
         };
         let inner = Context { top_level: false, ..context };
-        self.add(of_stmt(stmt, context), |tree| {
+        self.add(tags, |tree| {
             stmt.expressions().for_each(|expr| tree.add_expr(expr, Context { target, ..context }));
             match &stmt.kind {
                 StmtKind::If { then, otherwise, .. } => {
-                    tree.add_block(then, inner);
-                    tree.add_block(otherwise, inner);
+                    tree.add_block(then, inner, unread);
+                    tree.add_block(otherwise, inner, unread);
                 }
-                StmtKind::For { body, .. } => tree.add_block(body, inner),
+                StmtKind::For { body, .. } => tree.add_block(body, inner, unread),
                 StmtKind::While { step, body, .. } => {
-                    tree.add_block(body, inner);
-                    step.iter().for_each(|step| tree.add_stmt(step, inner));
+                    tree.add_block(body, inner, unread);
+                    step.iter().for_each(|step| tree.add_nested(step, inner, unread));
                 }
                 _ => {}
             }
         });
     }
 
-    fn add_block(&mut self, body: &[Stmt], context: Context<'_>) {
+    fn add_block(&mut self, body: &[Stmt], context: Context<'_>, unread: &mut Unread) {
         let tags = (Tags::from(Tag::Block).with(Tag::Empty, body.is_empty()))
             .with(Tag::Diverges, body.last().is_some_and(Stmt::diverges));
-        self.add(tags, |tree| body.iter().for_each(|stmt| tree.add_stmt(stmt, context)));
+        self.add(tags, |tree| body.iter().for_each(|stmt| tree.add_nested(stmt, context, unread)));
     }
 
     fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {

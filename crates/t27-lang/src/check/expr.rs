@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::name::Name;
 use crate::position::Position;
 use crate::types::Type;
+use crate::value::Value;
 
 fn plain(ty: Type) -> Result<Typed> {
     Ok((ty, Constructs::default()))
@@ -24,6 +25,17 @@ impl Checker {
     }
 
     fn infer(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
+        self.find_facts(expr, wanted)?;
+        // An enum of one variant has only one value, whatever computes it.
+        if let Type::Enum(name) = expr.ty()
+            && let [only] = &self.variants(name, expr.position)?[..]
+        {
+            expr.facts.known = Some(Value::Variant(only.clone()));
+        }
+        Ok(())
+    }
+
+    fn find_facts(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
         let position = expr.position;
         if let ExprKind::Name(name) = &expr.kind {
             let variable = self.variable(name, position)?;
@@ -66,7 +78,9 @@ impl Checker {
             ExprKind::Unwrap(operand) => Ok((self.payload(operand)?, Construct::Unwrap.into())),
             ExprKind::If(condition, then, otherwise) => {
                 self.expression(condition, Some(&Type::Bool))?;
-                let ty = self.branches(&mut [then, otherwise], wanted, at)?;
+                let taken =
+                    condition.facts.known.as_ref().map(|known| usize::from(!known.is_true()));
+                let ty = self.branches(&mut [then, otherwise], taken, wanted, at)?;
                 Ok((ty, Construct::IfExpression.into()))
             }
             ExprKind::Switch(subject, arms) => self.switch(subject, arms, wanted, at),
@@ -186,10 +200,12 @@ impl Checker {
         ))
     }
 
-    /// Brings the branches of an `if` or a `switch` to one type.
+    /// Brings the branches of an `if` or a `switch` to one type. `taken` is the branch that
+    /// constants alone select, if they do.
     fn branches(
         &mut self,
         all: &mut [&mut Expr],
+        taken: Option<usize>,
         wanted: Option<&Type>,
         at: Position,
     ) -> Result<Type> {
@@ -198,6 +214,11 @@ impl Checker {
         let Some(ty) = ty.filter(|ty| !ty.is_untyped() && **ty != Type::Void).cloned() else {
             return Err(Error::invalid(at, "no branch has a type, and none is wanted here"));
         };
+        // Zig never looks at the other branches then, so they cannot lend this one their type.
+        if let Some(taken) = taken.filter(|taken| wanted.is_none() && *all[*taken].ty() != ty) {
+            let message = format!("constants select this branch, so it must have the type `{ty}`");
+            return Err(Error::invalid(all[taken].position, message));
+        }
         all.iter_mut().try_for_each(|branch| coerce(branch, &ty))?;
         Ok(ty)
     }
@@ -211,8 +232,10 @@ impl Checker {
     ) -> Result<Typed> {
         self.infer(subject, None)?;
         let construct = self.patterns(subject.ty(), arms, position)?;
+        let known = subject.facts.known.as_ref();
+        let taken = known.and_then(|known| arms.iter().position(|arm| arm.pattern.matches(known)));
         let mut values: Vec<_> = arms.iter_mut().map(|arm| &mut arm.value).collect();
-        Ok((self.branches(&mut values, wanted, position)?, construct.into()))
+        Ok((self.branches(&mut values, taken, wanted, position)?, construct.into()))
     }
 
     /// Checks that each value of `subject` has one arm, and each arm a value.
