@@ -3,6 +3,8 @@
 //! A recipe installs the tools that it needs and calls the programs. It holds no product logic.
 //! Exit 1 means that a check found something wrong, and exit 2 that it could not check.
 
+mod bench;
+mod fault;
 mod fuzz;
 mod test;
 mod workspace;
@@ -17,6 +19,7 @@ const USAGE: &str = "\
 Usage: cargo xtask RECIPE
 
 Recipes:
+  bench [NAME]  Run one benchmark, or all; `bench --help` lists them
   fuzz [FLAGS]  Run `macroonz t27 fuzz` with this repository's fixtures
   test          Check formatting, lints, tests and documentation
 
@@ -36,6 +39,8 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
     supervisor::handle_interrupts()?;
     let Some((recipe, flags)) = args.split_first() else { bail!("name a recipe\n\n{USAGE}") };
     match (recipe.to_str(), flags) {
+        (Some("bench"), _) => bench::run(flags),
+        (Some(fault::RECIPE), _) => fault::run(flags),
         (Some("fuzz"), _) => fuzz::run(flags),
         (Some("test"), []) => test::run(),
         (Some("test"), _) => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),

@@ -9,7 +9,7 @@ use supervisor::{Exit, Job};
 
 /// After Ctrl-C, a program writes its partial report and removes its scratch folders. That takes
 /// a moment; this allows for a slow disk.
-const GRACE: Duration = Duration::from_secs(20);
+pub(crate) const GRACE: Duration = Duration::from_secs(20);
 
 /// The top of the repository.
 pub(crate) fn root() -> &'static Path {

@@ -1,0 +1,117 @@
+//! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
+
+mod faults;
+mod program;
+mod scale;
+mod t27;
+mod watch;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+
+struct Benchmark {
+    name: &'static str,
+    measures: &'static str,
+    run: fn(&Options) -> Result<Vec<Target>>,
+}
+
+const BENCHMARKS: &[Benchmark] = &[
+    Benchmark {
+        name: "t27",
+        measures: "CPU a case, against one `t27c gen` and `zig test` a case",
+        run: t27::run,
+    },
+    Benchmark {
+        name: "faults",
+        measures: "The cases that it takes to catch each fault injected into t27c",
+        run: faults::run,
+    },
+    Benchmark {
+        name: "t27-scale",
+        measures: "Peak memory and disk use of a short run and of a long one",
+        run: scale::run,
+    },
+];
+
+/// Measure the release `macroonz` program. Exit 1 means that a target was missed.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench", no_binary_name = true)]
+struct Options {
+    /// The benchmark [default: all]
+    #[arg(value_parser = names())]
+    name: Option<String>,
+    /// A ready `macroonz` to measure [default: build it in release]
+    #[arg(long, value_name = "PATH")]
+    macroonz: Option<PathBuf>,
+    /// What the cases are drawn from [default: a fresh one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    #[command(flatten, next_help_heading = "t27")]
+    t27: t27::CostOptions,
+    #[command(flatten, next_help_heading = "faults")]
+    faults: faults::FaultOptions,
+    #[command(flatten, next_help_heading = "t27-scale")]
+    scale: scale::ScaleOptions,
+}
+
+/// A figure, and the bound that it should keep to.
+struct Target {
+    what: String,
+    measured: f64,
+    bound: Bound,
+}
+
+#[derive(Clone, Copy)]
+enum Bound {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+impl Target {
+    fn new(what: impl Into<String>, measured: f64, bound: Bound) -> Self {
+        Self { what: what.into(), measured, bound }
+    }
+
+    /// Prints it, and says whether it is met.
+    fn report(&self) -> Result<bool> {
+        let (met, words, bound) = match self.bound {
+            Bound::AtLeast(bound) => (self.measured >= bound, "at least", bound),
+            Bound::AtMost(bound) => (self.measured <= bound, "at most", bound),
+        };
+        let verdict = if met { "met" } else { "MISSED" };
+        print(&format!("{}: {:.1} (target: {words} {bound}) {verdict}", self.what, self.measured))?;
+        Ok(met)
+    }
+}
+
+pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
+    let options = Options::try_parse_from(flags).unwrap_or_else(|error| error.exit());
+    let mut all_met = true;
+    for benchmark in BENCHMARKS {
+        if options.name.as_ref().is_none_or(|name| name == benchmark.name) {
+            print(&format!("# {}: {}\n", benchmark.name, benchmark.measures))?;
+            for target in (benchmark.run)(&options)? {
+                all_met &= target.report()?;
+            }
+            print("")?;
+        }
+    }
+    Ok(if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        BENCHMARKS.iter().map(|row| PossibleValue::new(row.name).help(row.measures)),
+    )
+}
+
+/// Unlike `println!`, this does not panic on a closed pipe.
+fn print(line: &str) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
