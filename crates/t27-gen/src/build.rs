@@ -269,7 +269,7 @@ impl Builder<'_, '_> {
     ) -> Option<Vec<Stmt>> {
         let (mark, state, outer) =
             (self.checker.mark(), self.state.clone(), self.frame.locals.len());
-        let body = std::mem::take(&mut self.frame.body);
+        let (body, names) = (std::mem::take(&mut self.frame.body), self.frame.names);
         self.frame.blocks += 1;
         let entered = self.checker.enter_block(is_loop, capture.as_ref().map(|(field, _)| field));
         let filled = entered.ok().and_then(|()| {
@@ -282,6 +282,9 @@ impl Builder<'_, '_> {
         });
         self.fold_locals_from(outer);
         self.frame.blocks -= 1;
+        if self.dice.percent(self.swarm.reused_names) {
+            self.frame.names = names;
+        }
         self.frame.locals.truncate(outer);
         self.checker.rewind(mark);
         self.state = state;

@@ -46,6 +46,8 @@ pub(crate) struct Swarm {
     pub(crate) computed_index: u8,
     /// That a name is a field's, or a word that a back end's target language reserves.
     pub(crate) odd_name: u8,
+    /// That the names of a block are used again after its end.
+    pub(crate) reused_names: u8,
 }
 
 impl Swarm {
@@ -65,6 +67,7 @@ impl Swarm {
             untyped: odds_if(Construct::UntypedLocal, dice.one_of([5, 15, 35])),
             computed_index: odds_if(Construct::RunTimeIndex, dice.one_of([30, 50, 80])),
             odd_name: dice.one_of([0, 0, 0, 0, 0, 0, 0, 20]),
+            reused_names: dice.one_of([0, 0, 0, 0, 0, 0, 0, 60]),
         }
     }
 

@@ -81,7 +81,7 @@ fn any_bytes_are_choices() {
 fn a_changed_choice_leaves_the_statements_before_it() {
     let run_of = |choices: &Choices| {
         let program = generate(&Profile::default(), choices).program;
-        program.module().functions().last().unwrap().body.clone()
+        program.module().functions().find(|f| f.name.as_str() == "run").unwrap().body.clone()
     };
     let mut changed = 0;
     for original in (0..20).map(|case| Choices::of_case(3, case)) {

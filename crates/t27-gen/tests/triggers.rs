@@ -40,6 +40,11 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
             "const c = b; while (true) { break; } G = c;",
             "const c = b; while (c > 1) { break; } G = c;",
         ),
+        (
+            "redeclared",
+            "if (a == 0) { const c = a; } const c = b;",
+            "if (a == 0) { const c = a; } const d = b;",
+        ),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
     ] {

@@ -99,6 +99,14 @@ impl Builder<'_, '_> {
     pub(super) fn literal(&mut self, ty: &Type, value: &Value) -> Option<Expr> {
         Some(match (ty.payload(), value) {
             (_, Value::Int(int)) => Expr::int(*int),
+            // An untyped integer takes the type `f64` too.
+            (_, Value::Float(float))
+                if float.fract() == 0.0
+                    && (1.0..1e15).contains(&float.abs())
+                    && self.dice.percent(30) =>
+            {
+                Expr::int(*float as i128)
+            }
             (_, Value::Float(float)) if float.is_finite() => ExprKind::Float(*float).into(),
             (_, Value::Bool(truth)) => ExprKind::Bool(*truth).into(),
             (_, Value::Null) => ExprKind::Null.into(),

@@ -140,12 +140,18 @@ impl Builder<'_, '_> {
             }
             None => Expr::int(start + rounds),
         };
+        let moved = (self.is_steady() && self.dice.percent(15)).then(|| {
+            let source =
+                self.run_time_place(&|ty| ty.as_int().is_some_and(|int| !int.is_signed()))?;
+            self.moved(source, start)
+        });
+        let first = moved.flatten().map_or_else(|| Expr::int(start), |first| first.expr);
         let name = self.local_name("k");
         let later = self.in_later_round(&name, start, 1, rounds);
         let capture = (Field::new(name.clone(), IntType::Usize.into()), Value::Int(start));
         let body = self.loop_body(Some(name.clone()), Some(capture), Some(later), Vec::new())?;
         let style = if with_in { RangeStyle::In } else { RangeStyle::Capture };
-        let over = Iterable::Range(Box::new(Expr::int(start)), Box::new(end), style);
+        let over = Iterable::Range(Box::new(first), Box::new(end), style);
         self.push_loop(StmtKind::For { capture: if_used(name, &body), over, body })
     }
 

@@ -70,7 +70,13 @@ pub(crate) fn build(choices: &Choices, attempt: u8, filter: &mut Filter<'_>) -> 
     };
     machine.gaps().is_empty().then_some(())?;
     let functions = builder.library.0.into_iter().map(Item::Function);
-    Some(with_test(only_used(builder.items.into_iter().chain(functions).collect()), checksum))
+    let mut items = only_used(builder.items.into_iter().chain(functions).collect());
+    // A function may be called before it is declared.
+    if builder.dice.percent(20) {
+        let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
+        items[declarations..].reverse();
+    }
+    Some(with_test(items, checksum))
 }
 
 impl Builder<'_, '_> {

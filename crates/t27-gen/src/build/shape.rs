@@ -72,8 +72,12 @@ impl Builder<'_, '_> {
 
     /// A copy of a variable, and then a change of one of the two.
     pub(super) fn copy_then_change(&mut self) -> Option<()> {
-        let source = self.variable(Access::Write, |_, _| true)?;
-        let changes_copy = self.dice.percent(25);
+        let changes_copy = self.dice.percent(35);
+        let access = if changes_copy { Access::Read } else { Access::Write };
+        let aggregate = self.variable(access, |_, variable| variable.ty.is_aggregate());
+        let source = aggregate
+            .filter(|_| self.dice.flip())
+            .or_else(|| self.variable(access, |_, _| true))?;
         let inferred = self.swarm.has(Construct::UntypedLocal) && self.dice.flip();
         let written = (!inferred).then(|| source.ty.clone());
         let copy = self.local(changes_copy, written, Expr::name(source.name.clone()))?;
@@ -110,6 +114,12 @@ impl Builder<'_, '_> {
 
     /// A `const` of a literal or of literals, and a use of it beside a run-time value.
     pub(super) fn constant_local(&mut self) -> Option<()> {
+        if self.type_where(Type::is_float).is_some() && self.dice.percent(25) {
+            let (value, other) = (self.some_literal(&Type::F64)?, self.some_literal(&Type::F64)?);
+            let constant = Expr::name(self.declare("c", false, Some(Type::F64), value)?);
+            let used = constant.binary(self.dice.one_of([Add, Mul, Div]), other);
+            return self.local(false, Some(Type::F64), used).map(drop);
+        }
         let int = self.int_type();
         let value = match self.swarm.has(Construct::LiteralArithmetic) && self.dice.percent(35) {
             true => self.literal_arithmetic(&int.into(), 1)?.expr,

@@ -46,31 +46,49 @@ enum Alias {
 pub(crate) struct Flow {
     aliases: Vec<(Name, Alias)>,
     computed: Vec<Key>,
-    pub(super) unread: Unread,
+    pub(super) locals: Locals,
     /// Locals that nothing in the whole function reads.
     pub(crate) never_read: Vec<Name>,
 }
 
-/// The `const` locals that are declared, and not read yet in the order of the source.
+/// The locals of a function so far, in the order of the source.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Unread(Vec<Name>);
+pub(super) struct Locals {
+    declared: Vec<Name>,
+    /// The constants that are not read yet.
+    unread: Vec<Name>,
+}
 
-impl Unread {
+fn declared_by(stmt: &Stmt) -> Option<&Name> {
+    match &stmt.kind {
+        StmtKind::Let { name, .. }
+        | StmtKind::For { capture: name, .. }
+        | StmtKind::If { capture: Some(name), .. } => Some(name).filter(|name| !name.is_discard()),
+        _ => None,
+    }
+}
+
+impl Locals {
     /// Takes in a statement, without those inside it.
     pub(super) fn pass(&mut self, stmt: &Stmt, never_read: &[Name]) {
-        if !self.is_empty() {
-            let mut read = |expr: &Expr| self.0.retain(|name| Some(name) != name_of(expr));
+        if self.has_unread() {
+            let mut read = |expr: &Expr| self.unread.retain(|name| Some(name) != name_of(expr));
             stmt.expressions().for_each(|expr| expr.walk(&mut read));
         }
         if let StmtKind::Let { name, mutable: false, .. } = &stmt.kind
             && !never_read.contains(name)
         {
-            self.0.push(name.clone());
+            self.unread.push(name.clone());
         }
+        self.declared.extend(declared_by(stmt).cloned());
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub(super) fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    pub(super) fn are_redeclared_by(&self, stmt: &Stmt) -> bool {
+        declared_by(stmt).is_some_and(|name| self.declared.contains(name))
     }
 }
 
@@ -112,7 +130,7 @@ impl Flow {
 
     /// Takes in the next top-level statement.
     pub(crate) fn note(&mut self, stmt: &Stmt) {
-        stmt.walk(&mut |inner| self.unread.pass(inner, &self.never_read));
+        stmt.walk(&mut |inner| self.locals.pass(inner, &self.never_read));
         let value = match &stmt.kind {
             StmtKind::Let { value, .. }
             | StmtKind::Assign { value, .. }

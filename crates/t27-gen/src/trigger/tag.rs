@@ -52,6 +52,7 @@ tags! {
     Enum "enum",
     Optional "optional",
     Void "void",
+    OptionalStruct "optional-struct",
     Wrapped "wrapped",
     OptionalElement "optional-element",
     // What a name stands for.
@@ -61,6 +62,8 @@ tags! {
     Capture "capture",
     Mutable "mutable",
     Annotated "annotated",
+    Inferred "inferred",
+    NoPoint "no-point",
     // Its value, where a compiler can see that.
     Constant "constant",
     Zero "zero",
@@ -81,6 +84,7 @@ tags! {
     BoundToLiteral "bound-to-literal",
     Copy "copy",
     UnreadConstant "unread-constant",
+    Redeclared "redeclared",
     Namesake "namesake",
     Reserved "reserved",
 }

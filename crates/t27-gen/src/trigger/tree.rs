@@ -1,11 +1,12 @@
 //! A syntax tree as triggers see it: nodes that have tags and children, and nothing else.
 
 use t27_lang::ast::{
-    Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Stmt, StmtKind, UnaryOp,
+    Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
+    UnaryOp,
 };
 use t27_lang::{Construct, Constructs, Name, Type, Value};
 
-use super::flow::{Context, Flow, RESERVED, Unread, name_of};
+use super::flow::{Context, Flow, Locals, RESERVED, name_of};
 use super::tag::{Tag, Tags};
 
 /// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
@@ -60,7 +61,9 @@ fn of_type(ty: &Type) -> Tags {
         }
         Type::Optional(payload) => {
             let inner = of_type(payload).has_all(Tag::OptionalElement);
-            Tags::from(Tag::Optional).with(Tag::OptionalElement, inner)
+            let of_struct = Constructs::of_type(payload).contains(Construct::Struct);
+            (Tags::from(Tag::Optional).with(Tag::OptionalElement, inner))
+                .with(Tag::OptionalStruct, of_struct)
         }
         _ => Tag::Void.into(),
     }
@@ -101,14 +104,16 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
     let Context { flow, fields, .. } = context;
     let own = match &expr.kind {
         ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null => {
-            Tag::Literal.into()
+            let no_point = matches!(expr.kind, ExprKind::Int(_)) && expr.ty().is_float();
+            Tags::from(Tag::Literal).with(Tag::NoPoint, no_point)
         }
         ExprKind::Name(name) => (of_spelling(name, false, fields) | Tag::Name)
             .with(Tag::Target, context.target == Some(name))
             .with(Tag::BoundToLiteral, flow.is_bound_to_literal(name))
             .with(Tag::Copy, flow.is_copy(name))
             .with(Tag::NeverRead, flow.never_read.contains(name)),
-        ExprKind::Variant(_, name) => of_spelling(name, false, &[]) | Tag::Variant,
+        ExprKind::Variant(qualifier, name) => (of_spelling(name, false, &[]) | Tag::Variant)
+            .with(Tag::Inferred, *qualifier == Qualifier::Inferred),
         ExprKind::Unary(UnaryOp::Neg, _) => Tags::from(Tag::Unary) | Tag::Neg,
         ExprKind::Unary(UnaryOp::Not, _) => Tags::from(Tag::Unary) | Tag::Not,
         ExprKind::Unary(..) => Tags::from(Tag::Unary) | Tag::BitNot,
@@ -201,15 +206,17 @@ impl Tree {
 
     /// Adds the statement that follows those which `context.flow` has noted.
     pub(crate) fn add_stmt(&mut self, stmt: &Stmt, context: Context<'_>) {
-        // What the open blocks around a nested statement have read is not in the flow yet.
-        let mut unread =
-            if context.top_level { context.flow.unread.clone() } else { Unread::default() };
-        self.add_nested(stmt, context, &mut unread);
+        // What the open blocks around a nested statement have done is not in the flow yet.
+        let mut locals =
+            if context.top_level { context.flow.locals.clone() } else { Locals::default() };
+        self.add_nested(stmt, context, &mut locals);
     }
 
-    fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, unread: &mut Unread) {
-        let tags = of_stmt(stmt, context).with(Tag::UnreadConstant, !unread.is_empty());
-        unread.pass(stmt, &context.flow.never_read);
+    fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, locals: &mut Locals) {
+        let tags = of_stmt(stmt, context)
+            .with(Tag::UnreadConstant, locals.has_unread())
+            .with(Tag::Redeclared, locals.are_redeclared_by(stmt));
+        locals.pass(stmt, &context.flow.never_read);
         let target = match &stmt.kind {
             StmtKind::Assign { target, .. } => name_of(target.root()),
             _ => None,
@@ -219,23 +226,23 @@ impl Tree {
             stmt.expressions().for_each(|expr| tree.add_expr(expr, Context { target, ..context }));
             match &stmt.kind {
                 StmtKind::If { then, otherwise, .. } => {
-                    tree.add_block(then, inner, unread);
-                    tree.add_block(otherwise, inner, unread);
+                    tree.add_block(then, inner, locals);
+                    tree.add_block(otherwise, inner, locals);
                 }
-                StmtKind::For { body, .. } => tree.add_block(body, inner, unread),
+                StmtKind::For { body, .. } => tree.add_block(body, inner, locals),
                 StmtKind::While { step, body, .. } => {
-                    tree.add_block(body, inner, unread);
-                    step.iter().for_each(|step| tree.add_nested(step, inner, unread));
+                    tree.add_block(body, inner, locals);
+                    step.iter().for_each(|step| tree.add_nested(step, inner, locals));
                 }
                 _ => {}
             }
         });
     }
 
-    fn add_block(&mut self, body: &[Stmt], context: Context<'_>, unread: &mut Unread) {
+    fn add_block(&mut self, body: &[Stmt], context: Context<'_>, locals: &mut Locals) {
         let tags = (Tags::from(Tag::Block).with(Tag::Empty, body.is_empty()))
             .with(Tag::Diverges, body.last().is_some_and(Stmt::diverges));
-        self.add(tags, |tree| body.iter().for_each(|stmt| tree.add_nested(stmt, context, unread)));
+        self.add(tags, |tree| body.iter().for_each(|stmt| tree.add_nested(stmt, context, locals)));
     }
 
     fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {
