@@ -2,6 +2,7 @@
 
 mod flags;
 mod fuzz;
+mod issues;
 mod modules;
 mod summary;
 
@@ -29,6 +30,8 @@ pub(crate) enum Command {
     Markdown(Markdown),
     /// Join the shards of a run
     Merge(Merge),
+    /// Open a GitHub issue for each new finding of a run that has none yet
+    Issues(issues::Issues),
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Self::Reduce(command) => command.run(),
             Self::Markdown(command) => command.run(),
             Self::Merge(command) => command.run(),
+            Self::Issues(command) => command.run(),
         }
     }
 }

@@ -27,6 +27,7 @@ mod engines;
 mod error;
 mod files;
 mod fixture;
+pub mod issues;
 mod merge;
 mod module;
 mod out;

@@ -2,6 +2,7 @@
 
 mod counts;
 mod findings;
+mod page;
 mod publish;
 mod store;
 

@@ -29,6 +29,7 @@ impl Report {
             finding.file = results.write(&stem, "t27", &fixture.to_string())?;
             finding.markdown_file = results.write(&stem, "md", &fixture.markdown())?;
         }
+        results.write("report", "html", &super::page::render(self))?;
         // The folder always has the report, since a merge looks for it there.
         self.write(&out.path().join(FILE_NAME))?;
         json.map_or(Ok(()), |json| self.write(json))?;

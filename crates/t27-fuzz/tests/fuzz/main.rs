@@ -3,6 +3,8 @@
 mod baseline;
 mod fixtures;
 mod format;
+mod issues;
+mod page;
 mod runs;
 mod shards;
 mod support;

@@ -1,0 +1,53 @@
+//! `macroonz t27 issues`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use t27_fuzz::Report;
+use t27_fuzz::issues::{self, Filing, Settings};
+
+use crate::Exit;
+use crate::output::{inline, line};
+
+#[derive(Args)]
+pub(crate) struct Issues {
+    /// The folder that a run or a merge wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The GitHub repository
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: String,
+    /// The most issues for one seed, counting those that it has already
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_MAX)]
+    max: usize,
+    /// Say what would be opened, and open nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// GitHub's command-line program [default: the gh on PATH]
+    #[arg(long, value_name = "PATH")]
+    gh: Option<PathBuf>,
+}
+
+impl Issues {
+    pub(super) fn run(self) -> Result<Exit> {
+        let report = Report::read(&self.folder.join("latest.json"))?;
+        let mut settings = Settings::new(self.repo);
+        (settings.max, settings.dry_run) = (self.max, self.dry_run);
+        settings.gh = self.gh.unwrap_or(settings.gh);
+        issues::open(&report, &settings, &mut |finding, filing| {
+            let what = match filing {
+                Filing::Opened(number) => format!("opened as #{number}"),
+                Filing::WouldOpen => "would open".to_owned(),
+                Filing::Exists(number) => format!("already filed as #{number}"),
+                Filing::NotReduced => "held back, not fully reduced".to_owned(),
+                Filing::OverLimit => format!("held back, over the limit of {}", settings.max),
+            };
+            line(inline(format!("{what}: {} {} {}", finding.id, finding.class, finding.title)));
+        })?;
+        if report.findings.is_empty() {
+            line("no new finding to file");
+        }
+        Ok(Exit::Clean)
+    }
+}

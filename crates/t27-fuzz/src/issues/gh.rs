@@ -1,0 +1,92 @@
+//! The two calls to GitHub's REST API, through `gh api`. A finding's text goes only to its
+//! standard input, as JSON.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use supervisor::Job;
+
+use super::Error;
+use crate::text::one_line;
+
+/// GitHub ends a request after ten seconds, so only a `gh` that hangs gets near this.
+const DEADLINE: Duration = Duration::from_secs(120);
+
+/// The most that GitHub gives at once.
+const PER_PAGE: usize = 100;
+
+#[derive(Deserialize)]
+pub(super) struct Issue {
+    pub(super) number: u64,
+    pub(super) title: String,
+    pub(super) body: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Draft {
+    pub(super) title: String,
+    pub(super) body: String,
+    pub(super) labels: [&'static str; 2],
+}
+
+pub(super) struct Gh<'a> {
+    program: &'a Path,
+    repository: &'a str,
+}
+
+impl<'a> Gh<'a> {
+    pub(super) fn new(program: &'a Path, repository: &'a str) -> Result<Self, Error> {
+        let is_name = |part: &str| {
+            !matches!(part, "" | "." | "..")
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        match repository.split_once('/') {
+            Some((owner, name)) if is_name(owner) && is_name(name) => {
+                Ok(Self { program, repository })
+            }
+            _ => Err(Error::Repository(one_line(repository))),
+        }
+    }
+
+    /// All of them: a search lags behind new issues, and a label can be taken off. The oldest come
+    /// first, so that one opened meanwhile shifts no page.
+    pub(super) fn each_issue(&self, mut visit: impl FnMut(Issue)) -> Result<(), Error> {
+        for page in 1.. {
+            let query =
+                format!("?state=all&sort=created&direction=asc&per_page={PER_PAGE}&page={page}");
+            let issues: Vec<Issue> = self.ask("list the issues", self.job("GET", &query))?;
+            if issues.is_empty() {
+                break;
+            }
+            issues.into_iter().for_each(&mut visit);
+        }
+        Ok(())
+    }
+
+    /// Gives the issue's number. It is never tried twice: a call that failed may have opened it.
+    pub(super) fn open(&self, draft: &Draft) -> Result<u64, Error> {
+        let json = serde_json::to_vec(draft).expect("strings are JSON");
+        let job = self.job("POST", "").args(["--input", "-"]).stdin(json);
+        self.ask("open an issue", job).map(|issue: Issue| issue.number)
+    }
+
+    fn job(&self, method: &str, query: &str) -> Job {
+        let path = format!("repos/{}/issues{query}", self.repository);
+        // With either of these set, gh colours its JSON.
+        let job = Job::new(self.program).env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
+        job.args(["api", "--method", method, &path]).deadline(DEADLINE)
+    }
+
+    fn ask<T: DeserializeOwned>(&self, action: &str, job: Job) -> Result<T, Error> {
+        let fail = |cause| Error::Gh { action: format!("{action} in {}", self.repository), cause };
+        let ended = job.run().map_err(|cause| fail(cause.to_string()))?;
+        if !ended.exit.success() {
+            let said = one_line(&String::from_utf8_lossy(&ended.stderr));
+            return Err(fail(format!("gh {}: {said}", ended.exit)));
+        }
+        serde_json::from_slice(&ended.stdout)
+            .map_err(|cause| fail(format!("gh gave an unexpected answer: {cause}")))
+    }
+}
