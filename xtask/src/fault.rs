@@ -96,6 +96,11 @@ impl Fault {
         Ok(script)
     }
 
+    /// Whether `zig` has a site of this fault. Its guards may still leave each one as it was.
+    pub(crate) fn applies_to(&self, zig: &str) -> Result<bool> {
+        Ok(self.inject(zig)? != zig)
+    }
+
     fn inject(&self, zig: &str) -> Result<String> {
         let file = syntax::parse(zig)?;
         let global = file.parts.iter().find(|item| item.kind == Kind::Global { mutable: true });

@@ -10,9 +10,9 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
-use supervisor::Scratch;
+use supervisor::{Job, Scratch};
 
-use super::program::{Macroonz, Run};
+use super::program::{Macroonz, Run, succeed};
 use super::{Bound, Options, Target, print};
 use crate::fault::{self, Fault, Group};
 use crate::say;
@@ -22,8 +22,8 @@ const PERCENT_CAUGHT: Bound = Bound::AtLeast(95.0);
 /// and most should show in its first second.
 const MEDIAN_CASES: Bound = Bound::AtMost(20.0);
 
-/// Starting a check costs about as much as this many cases. Each later one doubles the cases.
-const FIRST_CHUNK: u64 = 20;
+/// Starting a check costs about as much as this many cases. Later ones add half of those tried.
+const LEAST_CHUNK: usize = 20;
 /// A case takes microseconds, and some faults hang most cases: the default would take minutes.
 const TIMEOUT_MS: &str = "100";
 
@@ -38,6 +38,9 @@ pub(super) struct FaultOptions {
     /// Only this fault; repeat it for several
     #[arg(long, value_name = "NAME")]
     fault: Vec<String>,
+    /// How many faults are tried at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
 /// The cases, which are written when a fault first needs them.
@@ -45,7 +48,15 @@ struct Cases<'a> {
     macroonz: &'a Macroonz,
     clean: Run,
     folder: &'a Path,
-    written: Mutex<Vec<PathBuf>>,
+    /// One for each case, so that no worker waits for a case that it does not need.
+    written: Vec<Mutex<Option<Case>>>,
+}
+
+/// A case, and what the real t27c makes of it.
+#[derive(Clone)]
+struct Case {
+    file: PathBuf,
+    zig: String,
 }
 
 /// How one fault fared.
@@ -53,14 +64,16 @@ struct Cases<'a> {
 struct Hunt {
     /// The number of cases up to and with the first `REFERENCE_BUG`.
     caught_after: Option<u64>,
-    /// The cases until then that zig refused, which is no catch.
+    /// The cases until then that have a site of the fault.
+    changed: u64,
+    /// Those of them that zig refused, which is no catch.
     rejected: u64,
     /// Those of any other class but `AGREE`, which is none either.
     undecided: u64,
 }
 
 pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
-    let FaultOptions { within, group, fault: names } = &options.faults;
+    let FaultOptions { within, group, fault: names, jobs } = &options.faults;
     names.iter().try_for_each(|name| fault::named(name).map(drop))?;
     let chosen: Vec<_> = fault::all()
         .filter(|(_, its)| group.is_none_or(|group| group == *its))
@@ -77,8 +90,9 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     print(&format!("Without a fault: {clean}\n"))?;
 
     let faults: Vec<_> = chosen.iter().map(|(fault, _)| *fault).collect();
-    let cases = Cases { macroonz: &macroonz, clean, folder, written: Mutex::default() };
-    let hunts = cases.hunt_all(&faults)?;
+    let written = (0..*within).map(|_| Mutex::default()).collect();
+    let cases = Cases { macroonz: &macroonz, clean, folder, written };
+    let hunts = cases.hunt_all(&faults, jobs.map_or_else(thread::available_parallelism, Ok)?)?;
 
     let mut targets = Vec::new();
     for (group, title) in [(Group::Tuning, "Tuning"), (Group::HeldOut, "Held-out")] {
@@ -87,16 +101,11 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         if rows.is_empty() {
             continue;
         }
-        print(&format!(
-            "{:<32}{:>8}{:>10}{:>11}",
-            format!("{title} faults"),
-            "cases",
-            "rejected",
-            "undecided"
-        ))?;
+        print(&format!("{title:<32}   cases  with a site  rejected  undecided"))?;
         for ((fault, _), hunt) in &rows {
-            let Hunt { rejected, undecided, .. } = hunt;
-            print(&format!("{:<32}{:>8}{rejected:>10}{undecided:>11}", fault.name, hunt.result()))?;
+            let (name, cases, Hunt { changed, rejected, undecided, .. }) =
+                (fault.name, hunt.result(), hunt);
+            print(&format!("{name:<32}{cases:>8}{changed:>13}{rejected:>10}{undecided:>11}"))?;
         }
         let took: Vec<_> = rows.iter().map(|(_, hunt)| hunt.caught_after).collect();
         let caught = took.iter().flatten().count();
@@ -111,8 +120,8 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
 }
 
 impl Cases<'_> {
-    /// One hunt a fault, in order, on all cores.
-    fn hunt_all(&self, faults: &[&Fault]) -> Result<Vec<Hunt>> {
+    /// One hunt a fault, in order.
+    fn hunt_all(&self, faults: &[&Fault], jobs: NonZeroUsize) -> Result<Vec<Hunt>> {
         // A script cannot be started while a child forked by another thread has it open to write.
         let wrap = |fault: &&Fault| fault.wrap(&self.macroonz.t27c, self.folder);
         let wrappers = faults.iter().map(wrap).collect::<Result<Vec<_>>>()?;
@@ -121,48 +130,61 @@ impl Cases<'_> {
         let next = || queue.lock().expect("no worker panics").next();
         let work = || -> Result<()> {
             while let Some(((fault, wrapper), hunt)) = next() {
-                *hunt = self.hunt(wrapper).with_context(|| fault.name).inspect_err(|_| {
-                    // The other workers need not go on.
-                    while next().is_some() {}
-                })?;
-                say(&format!("{}: {}", fault.name, hunt.result()));
+                *hunt =
+                    self.hunt(fault, wrapper).with_context(|| fault.name).inspect_err(|_| {
+                        // The other workers need not go on.
+                        while next().is_some() {}
+                    })?;
+                say(&format!("{}: {} ({} rejected)", fault.name, hunt.result(), hunt.rejected));
             }
             Ok(())
         };
-        let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
         thread::scope(|scope| {
-            let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+            let workers: Vec<_> = (0..jobs.get()).map(|_| scope.spawn(work)).collect();
             workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
         })?;
         Ok(hunts)
     }
 
-    fn hunt(&self, t27c: &Path) -> Result<Hunt> {
-        let (mut hunt, mut first) = (Hunt::default(), 0);
-        while first < self.clean.cases {
-            let end = (2 * first).max(FIRST_CHUNK).min(self.clean.cases);
-            let classes = self.check(t27c, &self.files(end)?[first as usize..])?;
-            for (case, class) in (first..).zip(classes) {
+    fn hunt(&self, fault: &Fault, t27c: &Path) -> Result<Hunt> {
+        let (mut hunt, mut tried) = (Hunt::default(), 0);
+        let mut left = (0..self.clean.cases).filter(|&number| self.clean.agrees_on(number));
+        loop {
+            let (mut numbers, mut files) = (Vec::new(), Vec::new());
+            while files.len() < (tried / 2).max(LEAST_CHUNK)
+                && let Some(number) = left.next()
+            {
+                let case = self.case(number)?;
+                // The same Zig would agree again, so such a case is counted but not run.
+                if fault.applies_to(&case.zig).with_context(|| format!("case {number}"))? {
+                    numbers.push(number);
+                    files.push(case.file);
+                }
+            }
+            if files.is_empty() {
+                return Ok(hunt);
+            }
+            tried += files.len();
+            for (number, class) in numbers.into_iter().zip(self.check(t27c, &files)?) {
+                hunt.changed += 1;
                 match class.as_str() {
-                    _ if !self.clean.agrees_on(case) => {}
                     "AGREE" => {}
-                    "REFERENCE_BUG" => return Ok(Hunt { caught_after: Some(case + 1), ..hunt }),
+                    "REFERENCE_BUG" => return Ok(Hunt { caught_after: Some(number + 1), ..hunt }),
                     "REFERENCE_REJECTED" => hunt.rejected += 1,
                     _ => hunt.undecided += 1,
                 }
             }
-            first = end;
         }
-        Ok(hunt)
     }
 
-    /// The files of the first `count` cases.
-    fn files(&self, count: u64) -> Result<Vec<PathBuf>> {
-        let mut written = self.written.lock().expect("no worker panics");
-        for case in written.len() as u64..count {
-            written.push(self.macroonz.write_case(&self.clean, case, self.folder)?);
+    fn case(&self, number: u64) -> Result<Case> {
+        let mut slot = self.written[number as usize].lock().expect("no worker panics");
+        if let Some(case) = &*slot {
+            return Ok(case.clone());
         }
-        Ok(written[..count as usize].to_vec())
+        let file = self.macroonz.write_case(&self.clean, number, self.folder)?;
+        let zig = succeed(&Job::new(&self.macroonz.t27c).arg("gen").arg(&file))?.stdout;
+        Ok(slot.insert(Case { file, zig: String::from_utf8(zig)? }).clone())
     }
 
     /// The class of each file.

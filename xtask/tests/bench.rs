@@ -1,0 +1,91 @@
+//! What the benchmarks make of a run's results. A script stands in for `macroonz`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use supervisor::{Exit, Job, Scratch};
+use toolbox::{Tool, Toolbox};
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(600);
+
+/// Case 0 disagrees without a fault. With one, so does case `$CAUGHT`, and zig refuses case 1.
+const MACROONZ: &str = r#"#!/bin/sh
+command=$2
+shift 2
+case $command in
+fuzz)
+    cases=$2
+    while [ "$1" != --out ]; do shift; done
+    mkdir -p "$2"
+    head -c $((cases * 1024)) /dev/urandom >"${TMPDIR:-$2}/junk"
+    echo '{"fuzz": {"seed": 7, "cases": '$cases', "agree": 0, "disagree": 1, "rejected": 0,
+        "unjudged": '$UNJUDGED', "unjudged_causes": {"7:2": "zig hangs"}, "seeds": ["7:0"],
+        "profile": {"file": "p.toml"}}}' >"$2/latest.json"
+    sleep 2 ;;
+gen)
+    echo 'module M; fn f(a: u8) -> u8 { return a + a; } test t { assert_eq(f(1), 2); }' ;;
+check)
+    for file; do
+        case $file in
+        */case0.t27 | */case$CAUGHT.t27) echo "REFERENCE_BUG $file" ;;
+        */case1.t27) echo "REFERENCE_REJECTED $file" ;;
+        *.t27) echo "AGREE $file" ;;
+        esac
+    done ;;
+esac
+"#;
+
+/// Checks the exit code, and that each text is printed, with any run of spaces as one.
+#[track_caller]
+fn check(args: &str, env: &[(&str, &str)], code: i32, expected: &[&str]) {
+    // A missing tool fails the test here, where xtask would install it.
+    for tool in [Tool::T27c, Tool::Zig] {
+        Toolbox::from_env().unwrap().find(tool, None).unwrap();
+    }
+    let scratch = Scratch::new().unwrap();
+    let macroonz = scratch.path().join("macroonz");
+    fs::write(&macroonz, MACROONZ).unwrap();
+    fs::set_permissions(&macroonz, fs::Permissions::from_mode(0o755)).unwrap();
+    let job = Job::new(env!("CARGO_BIN_EXE_xtask")).arg("bench").args(args.split(' '));
+    let job =
+        job.arg("--macroonz").arg(macroonz).env("TMPDIR", scratch.path()).env("UNJUDGED", "0");
+    let job = env.iter().fold(job, |job, (name, value)| job.env(name, value));
+    let ran = job.deadline(PATIENCE).run().unwrap();
+    let printed = String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap();
+    assert_eq!(ran.exit, Exit::Code(code), "{printed}");
+    let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+    for text in expected {
+        assert!(words.contains(text), "no {text:?} in:\n{printed}");
+    }
+}
+
+#[test]
+fn a_fault_is_caught_only_by_a_bug_that_the_clean_run_lacks() {
+    let args = "faults --within 50 --fault add-loses-trap";
+    check(args, &[("CAUGHT", "9")], 0, &["add-loses-trap 10 9 1 0", "1 of 1 caught"]);
+    check(args, &[("CAUGHT", "44")], 1, &["add-loses-trap 45 44 1 0", "at most 20) MISSED"]);
+    check(args, &[("CAUGHT", "50")], 1, &["add-loses-trap missed 49 1 0", "0 of 1 caught"]);
+    let without_a_site = "faults --within 50 --fault break-dropped";
+    check(without_a_site, &[("CAUGHT", "9")], 1, &["break-dropped missed 0 0 0"]);
+}
+
+#[test]
+fn an_unjudged_case_gives_no_figure() {
+    for name in ["t27", "faults", "t27-scale --short 1"] {
+        check(name, &[("UNJUDGED", "1")], 2, &["did not judge all", "zig hangs"]);
+    }
+}
+
+#[test]
+fn disk_use_that_grows_with_the_cases_misses_its_target() {
+    let expected = ["peak disk use 1.0 MiB", "peak disk use 4.0 MiB", "at most 120) MISSED"];
+    check("t27-scale --short 1024 --long 4096", &[], 1, &expected);
+}
+
+#[test]
+fn a_wrong_name_is_refused() {
+    check("t28", &[], 2, &["t27, faults, t27-scale"]);
+    check("faults --fault none", &[], 2, &["there is no fault `none`"]);
+}
