@@ -51,6 +51,11 @@ pub(crate) trait Compiler {
         true
     }
 
+    /// The part of an error's message that does not depend on the other files.
+    fn own_part(message: &str) -> &str {
+        message
+    }
+
     /// The build of [`EXECUTABLE`] from these files, which are in `folder`. Given a number, that
     /// runs that one of all the files' entries, and prints what [`Stop`] reads.
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error>;

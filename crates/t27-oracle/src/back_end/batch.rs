@@ -142,7 +142,7 @@ impl<'a, C: Compiler> Batch<'a, C> {
 
     fn rejected(&self, message: &str) -> Outcome {
         let stage = self.compiler.tool().name.as_str().into();
-        Outcome::Rejected { stage, message: without_batch_names(message) }
+        Outcome::Rejected { stage, message: without_batch_names(C::own_part(message)) }
     }
 
     fn describe(&self, built: &Finished) -> String {

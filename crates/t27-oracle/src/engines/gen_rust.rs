@@ -100,13 +100,8 @@ impl Rustc {
 impl Compiler for Rustc {
     const EXTENSION: &str = "rs";
 
-    const LACKS: &[Construct] = &[
-        Construct::BitNot,
-        Construct::BitCast,
-        Construct::NestedArray,
-        Construct::Unwrap,
-        Construct::IfCapture,
-    ];
+    const LACKS: &[Construct] =
+        &[Construct::BitNot, Construct::BitCast, Construct::NestedArray, Construct::IfCapture];
 
     const TRAPS: Traps = &[
         ("attempt to divide by zero", TrapKind::DivisionByZero),
@@ -131,6 +126,18 @@ impl Compiler for Rustc {
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>> {
         let printed = |entry: &String| output.contains(&format!("pub fn {entry}("));
         (0..tests.len()).map(|nth| Some(format!("{ENTRY}{nth}")).filter(printed)).collect()
+    }
+
+    /// After a colon comes a label, which gives way to a hint if another module has a name to
+    /// suggest. Only that of `mismatched types` is needed to tell defects apart.
+    fn own_part(message: &str) -> &str {
+        let kept = usize::from(message.starts_with("mismatched types"));
+        let unquoted = |(at, _): &(usize, _)| message[..*at].matches('`').count().is_multiple_of(2);
+        message
+            .match_indices(": ")
+            .filter(unquoted)
+            .nth(kept)
+            .map_or(message, |(at, _)| &message[..at])
     }
 
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error> {

@@ -5,23 +5,27 @@ use std::sync::Arc;
 use t27_lang::TrapKind;
 use t27_oracle::{Case, Class, Engine, Judgement, Limits, Model, Oracle, Outcome};
 
-use crate::support::{Scripts, module, reference, with_t27b_line};
+use crate::support::{Scripts, gen_c, gen_rust, module, reference, with_t27b_line};
 
 /// Each engine, and the kinds of trap that it does not promise.
 fn engines(scripts: &Scripts) -> Vec<(Arc<dyn Engine>, &'static [TrapKind])> {
+    use TrapKind::{CastRange, FloatRange, MissingReturn, NullUnwrap};
+    let own = scripts.own("t27-engine = 1\nname = 'mine'\nprogram = './t27b'").unwrap();
     vec![
         (Arc::new(Model), &[]),
         // zig refuses a function that can reach its end without a result.
-        (Arc::new(reference()), &[TrapKind::MissingReturn]),
+        (Arc::new(reference()), &[MissingReturn]),
         (Arc::new(scripts.t27b()), &[]),
-        (Arc::new(scripts.t27b().named("mine".into())), &[]),
+        (Arc::new(gen_c()), &[CastRange, NullUnwrap, MissingReturn]),
+        (Arc::new(gen_rust()), &[CastRange, FloatRange, MissingReturn]),
+        (Arc::new(own), &[]),
     ]
 }
 
 /// For each kind: a function that traps on line 3, its arguments, and t27b's words.
 #[rustfmt::skip]
 const TRAPS: &[(TrapKind, &str, &str, &str)] = &[
-    (TrapKind::Overflow, "fn f(a: i8) -> i8 {\n return a + 1;\n}", "127", "integer overflow"),
+    (TrapKind::Overflow, "fn f(a: i32) -> i32 {\n return a + 1;\n}", "2147483647", "integer overflow"),
     (TrapKind::DivisionByZero, "fn f(a: u8) -> u8 {\n return 7 / a;\n}", "0", "division by zero"),
     (TrapKind::ShiftAmount, "fn f(a: u32, b: u32) -> u32 {\n return a >> b;\n}", "1, 32", "shift amount out of range"),
     (TrapKind::CastRange, "fn f(a: i8) -> u8 {\n return a as u8;\n}", "-1", "integer cast out of range"),
@@ -51,7 +55,7 @@ fn modules(unpromised: &[TrapKind]) -> Vec<Case> {
     }
     for (ty, left, right, printed) in VALUES {
         let function =
-            format!("pub const E = enum(u8) {{ a, b }}; fn f(a: {ty}) -> {ty} {{ return a; }}");
+            format!("pub const E = enum(u8) {{ a, b }}; fn f(v: {ty}) -> {ty} {{ return v; }}");
         let line = format!("FAIL t: assert_eq failed at line 3 ({printed})");
         sources.push(with_t27b_line(&module(&function, left, right), &line));
     }

@@ -4,7 +4,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use supervisor::{Job, Scratch};
-use t27_oracle::{Case, Engine, Judgement, Limits, Oracle, Reference, T27b};
+use t27_oracle::{
+    Case, Engine, GenC, GenRust, Judgement, Limits, Oracle, OwnEngine, Reference, T27b,
+};
 use toolbox::{Tool, Toolbox};
 
 /// Long enough for any test that ends, and short enough to wait for one that does not.
@@ -17,6 +19,17 @@ pub(crate) fn toolbox() -> Toolbox {
 pub(crate) fn reference() -> Reference {
     static REAL: LazyLock<Reference> =
         LazyLock::new(|| Reference::new(&toolbox(), None, None).unwrap());
+    REAL.clone()
+}
+
+pub(crate) fn gen_c() -> GenC {
+    static REAL: LazyLock<GenC> = LazyLock::new(|| GenC::new(&toolbox(), None, None).unwrap());
+    REAL.clone()
+}
+
+pub(crate) fn gen_rust() -> GenRust {
+    static REAL: LazyLock<GenRust> =
+        LazyLock::new(|| GenRust::new(&toolbox(), None, None).unwrap());
     REAL.clone()
 }
 
@@ -63,7 +76,7 @@ impl Scripts {
 
     /// A script that runs `body` when called with `subcommand`, and else, or after, the real tool.
     /// `body` finds that in `$real`.
-    fn wrap(&self, tool: Tool, subcommand: &str, body: &str) -> PathBuf {
+    pub(crate) fn wrap(&self, tool: Tool, subcommand: &str, body: &str) -> PathBuf {
         let real = toolbox().find(tool, None).unwrap();
         let real = quoted(real.path());
         let script = format!(
@@ -98,6 +111,13 @@ if grep -q '^test holds' "$2"; then
 fi
 eval "$(sed -n 's|^//\$ ||p' "$2")""#;
         self.add("t27b", script)
+    }
+
+    /// The engine that this TOML describes, from a file beside the stand-in t27b.
+    pub(crate) fn own(&self, description: &str) -> Result<OwnEngine, t27_oracle::Error> {
+        self.t27b_script();
+        fs::write(self.path("mine.toml"), description).unwrap();
+        OwnEngine::read(&toolbox(), &self.path("mine.toml"))
     }
 
     pub(crate) fn t27b(&self) -> T27b {
