@@ -45,6 +45,11 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
             "if (a == 0) { const c = a; } const c = b;",
             "if (a == 0) { const c = a; } const d = b;",
         ),
+        (
+            "retyped",
+            "for c in 0..1 { _ = c; } const c = b;",
+            "if (a == 0) { const c = b; } const c = b;",
+        ),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
     ] {

@@ -3,7 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Stmt, StmtKind, UnaryOp};
-use t27_lang::{Name, Value};
+use t27_lang::{IntType, Name, Type, Value};
+
+use super::tag::{Tag, Tags};
 
 /// Names that t27 allows, and that a back end's target language keeps for itself.
 pub(crate) const RESERVED: &[&str] = &[
@@ -54,18 +56,22 @@ pub(crate) struct Flow {
 /// The locals of a function so far, in the order of the source.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Locals {
-    declared: Vec<Name>,
+    declared: Vec<(Name, Type)>,
     /// The constants that are not read yet.
     unread: Vec<Name>,
 }
 
-fn declared_by(stmt: &Stmt) -> Option<&Name> {
-    match &stmt.kind {
-        StmtKind::Let { name, .. }
-        | StmtKind::For { capture: name, .. }
-        | StmtKind::If { capture: Some(name), .. } => Some(name).filter(|name| !name.is_discard()),
-        _ => None,
-    }
+fn declared_by(stmt: &Stmt) -> Option<(Name, Type)> {
+    let (name, ty) = match &stmt.kind {
+        StmtKind::Let { name, ty, value, .. } => (name, ty.as_ref().unwrap_or(value.ty())),
+        StmtKind::If { capture: Some(name), condition, .. } => (name, condition.ty().payload()),
+        StmtKind::For { capture, .. } => match stmt.expressions().next()?.ty() {
+            Type::Array(element, _) => (capture, &**element),
+            _ => (capture, &Type::Int(IntType::Usize)),
+        },
+        _ => return None,
+    };
+    (!name.is_discard()).then(|| (name.clone(), ty.clone()))
 }
 
 impl Locals {
@@ -80,15 +86,22 @@ impl Locals {
         {
             self.unread.push(name.clone());
         }
-        self.declared.extend(declared_by(stmt).cloned());
+        self.declared.extend(declared_by(stmt));
     }
 
-    pub(super) fn has_unread(&self) -> bool {
+    fn has_unread(&self) -> bool {
         !self.unread.is_empty()
     }
 
-    pub(super) fn are_redeclared_by(&self, stmt: &Stmt) -> bool {
-        declared_by(stmt).is_some_and(|name| self.declared.contains(name))
+    /// The tags of a statement that comes after these locals.
+    pub(super) fn tags_of(&self, stmt: &Stmt) -> Tags {
+        let mut tags = Tags::default().with(Tag::UnreadConstant, self.has_unread());
+        if let Some((name, ty)) = declared_by(stmt) {
+            for (_, earlier) in self.declared.iter().filter(|(earlier, _)| *earlier == name) {
+                tags = tags.with(Tag::Retyped, *earlier != ty) | Tag::Redeclared;
+            }
+        }
+        tags
     }
 }
 

@@ -72,6 +72,7 @@ const MARKS: &[(&str, usize)] = &[
     ("never-read", 4),
     ("bound-to-literal", 4),
     ("copy", 4),
+    ("redeclared", 8),
     ("namesake", 8),
     ("reserved", 8),
     ("missing-return", 8),

@@ -85,6 +85,7 @@ tags! {
     Copy "copy",
     UnreadConstant "unread-constant",
     Redeclared "redeclared",
+    Retyped "retyped",
     Namesake "namesake",
     Reserved "reserved",
 }

@@ -213,9 +213,7 @@ impl Tree {
     }
 
     fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, locals: &mut Locals) {
-        let tags = of_stmt(stmt, context)
-            .with(Tag::UnreadConstant, locals.has_unread())
-            .with(Tag::Redeclared, locals.are_redeclared_by(stmt));
+        let tags = of_stmt(stmt, context) | locals.tags_of(stmt);
         locals.pass(stmt, &context.flow.never_read);
         let target = match &stmt.kind {
             StmtKind::Assign { target, .. } => name_of(target.root()),
