@@ -193,7 +193,7 @@ impl Builder<'_, '_> {
         let mark = self.checker.mark();
         let admitted = !body.last().is_some_and(Stmt::diverges)
             && self.checker.statement(stmt).is_ok()
-            && self.filter.admits_stmt(stmt, context);
+            && self.filter.admits_stmt(stmt, context, self.doom);
         if !admitted {
             self.checker.rewind(mark);
         }

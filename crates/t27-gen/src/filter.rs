@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use t27_lang::ast::{Expr, Item, Stmt};
-use t27_lang::{Constructs, Name};
+use t27_lang::{Constructs, Name, TrapKind};
 
 use crate::profile::Lane;
 use crate::trigger::{Context, Tree, Trigger};
@@ -51,15 +51,24 @@ impl<'a> Filter<'a> {
         self.admits(uses, |tree| tree.add_expr(expr, context), Trigger::matches_root_of)
     }
 
-    /// Tests a statement, as far as the function around it is known.
-    pub(crate) fn admits_stmt(&mut self, stmt: &Stmt, context: Context<'_>) -> bool {
+    /// Tests a statement, as far as the function around it is known. It is to end in `trap`.
+    pub(crate) fn admits_stmt(
+        &mut self,
+        stmt: &Stmt,
+        context: Context<'_>,
+        trap: Option<TrapKind>,
+    ) -> bool {
         let uses = || {
             let mut all = Constructs::default();
             stmt.walk(&mut |inner| all |= inner.uses);
             stmt.walk_expressions(&mut |expr| all |= expr.facts.uses);
             all
         };
-        self.admits(uses, |tree| tree.add_stmt(stmt, context), Trigger::occurs_in)
+        let add = |tree: &mut Tree| {
+            tree.add_stmt(stmt, context);
+            trap.into_iter().for_each(|kind| tree.mark_trap(kind, None));
+        };
+        self.admits(uses, add, Trigger::occurs_in)
     }
 
     /// The exact test, of a finished item. `fields` names the fields of the module's structs.

@@ -59,7 +59,7 @@ impl Swarm {
         Self {
             constructs,
             emphasis: dice.bits(),
-            statements: dice.count(18, 34),
+            statements: dice.count(18, 30),
             depth: dice.one_of([1, 2, 2, 2, 3]),
             literal: dice.one_of([15, 30, 45]),
             narrower: odds_if(Construct::MixedWidths, dice.one_of([5, 15, 30])),

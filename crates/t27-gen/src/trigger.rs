@@ -15,8 +15,11 @@ pub(crate) use flow::{Context, Flow, RESERVED};
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};
-use t27_lang::Program;
+use t27_lang::{Ending, Fuel, Program};
 pub(crate) use tree::Tree;
+
+/// As much as a generated case may take. A candidate of a reduction may never end.
+const TRAP_FUEL: Fuel = Fuel(1_000_000);
 
 /// A pattern that a program either contains or does not.
 ///
@@ -34,13 +37,22 @@ pub(crate) use tree::Tree;
 #[serde(try_from = "String", into = "String")]
 pub struct Trigger {
     text: String,
-    pattern: Pattern,
+    alternatives: Vec<Pattern>,
 }
 
 impl Trigger {
     /// Whether it matches anywhere in `program`, in code that runs or not.
     pub fn matches(&self, program: &Program) -> bool {
-        self.occurs_in(&Tree::of_module(program.module()))
+        let mut tree = Tree::of_module(program.module());
+        // Only a trigger that asks about traps pays for a run.
+        if self.text.contains(tag::TRAPS) {
+            for run in program.run(TRAP_FUEL) {
+                if let Ending::Trapped(trap) = run.ending {
+                    tree.mark_trap(trap.kind, Some(trap.line));
+                }
+            }
+        }
+        self.occurs_in(&tree)
     }
 
     /// A first guess at the trigger of a reduced program: the shape of its most unusual
@@ -51,11 +63,13 @@ impl Trigger {
     }
 
     pub(crate) fn occurs_in(&self, tree: &Tree) -> bool {
-        tree.nodes().any(|node| self.pattern.matches(node))
+        let mut likely = self.alternatives.iter().filter(|pattern| pattern.may_match(tree.tags()));
+        likely.any(|pattern| tree.nodes().any(|node| pattern.matches(node)))
     }
 
     pub(crate) fn matches_root_of(&self, tree: &Tree) -> bool {
-        tree.nodes().next().is_some_and(|root| self.pattern.matches(root))
+        let matches = |root| self.alternatives.iter().any(|pattern| pattern.matches(root));
+        tree.nodes().next().is_some_and(matches)
     }
 }
 
@@ -63,8 +77,8 @@ impl FromStr for Trigger {
     type Err = TriggerError;
 
     fn from_str(text: &str) -> Result<Self, TriggerError> {
-        let pattern = parse::pattern(text)?;
-        Ok(Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), pattern })
+        let alternatives = parse::pattern(text)?.into_alternatives();
+        Ok(Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), alternatives })
     }
 }
 

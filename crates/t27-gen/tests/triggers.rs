@@ -60,6 +60,17 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
 }
 
 #[test]
+fn a_trap_tag_is_on_the_statement_that_ends_the_test() {
+    let trigger: Trigger = "(traps-overflow:has +)".parse().unwrap();
+    let matches = |argument| {
+        let body = "const b = a - 1;\nconst c = a + 1;";
+        let source = format!("module M; fn f(a: u8) {{ {body} }}\ntest t {{ f({argument}); }}");
+        trigger.matches(&Program::parse(&source).unwrap())
+    };
+    assert_eq!([0, 1, 255].map(matches), [false, false, true]);
+}
+
+#[test]
 fn a_bad_trigger_is_refused_with_its_column() {
     for (text, expected) in [
         ("(neg binery)", "column 6 of the trigger: `binery` is not a tag"),

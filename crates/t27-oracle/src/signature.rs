@@ -138,7 +138,9 @@ fn normalise(message: &str) -> String {
 }
 
 fn is_integer_type(word: &str) -> bool {
-    word.strip_prefix(['u', 'i']).is_some_and(|bits| bits == "size" || bits.parse::<u16>().is_ok())
+    // t27c's type checker writes `U8` for `u8`.
+    word.strip_prefix(['u', 'i', 'U', 'I'])
+        .is_some_and(|bits| bits == "size" || bits.parse::<u16>().is_ok())
 }
 
 impl fmt::Display for Signature {
@@ -177,6 +179,7 @@ mod tests {
             ("expected integer, found 'bool'", "expected integer, found 'bool'"),
             ("type 'u8' cannot represent value '-1.5'", "type 'int' cannot represent value 'N'"),
             ("can't use @divTrunc on 'x' at line 3:14", "can't use @divTrunc on '_' at line N:N"),
+            ("cannot assign U16 to I8", "cannot assign int to int"),
             ("expected ';' after é", "expected ';' after é"),
         ] {
             assert_eq!(normalise(message), normal);

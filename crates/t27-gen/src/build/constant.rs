@@ -55,9 +55,10 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn some_float(&mut self) -> f64 {
-        let magnitude = match self.dice.percent(70) {
-            true => self.dice.one_of(FLOATS),
-            false => self.dice.between(1, 40_000) as f64 / self.dice.one_of([8.0, 10.0, 100.0]),
+        let magnitude = match self.dice.below(10) {
+            0 => 0.0,
+            1..=6 => self.dice.one_of(FLOATS),
+            _ => self.dice.between(1, 40_000) as f64 / self.dice.one_of([8.0, 10.0, 100.0]),
         };
         if self.dice.percent(30) { -magnitude } else { magnitude }
     }

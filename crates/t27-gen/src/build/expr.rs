@@ -66,6 +66,9 @@ impl Builder<'_, '_> {
     /// An expression for a place where `ty` is wanted.
     pub(super) fn fitting(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let special = match ty {
+            Type::Optional(_) if self.dice.percent(20) => {
+                self.vet_as(ExprKind::Null.into(), Some(ty))
+            }
             Type::Optional(payload) if self.dice.percent(55) => {
                 let value = self.fitting(payload, depth)?;
                 self.vet_as(value.expr, Some(ty))

@@ -14,8 +14,8 @@ pub(super) const BOOL: &[Row<Make>] = &[
     row(16, &[], |b, _, depth| b.comparison(depth)),
     row(6, &[C::Logic], |b, _, depth| b.logic(depth)),
     row(3, &[C::Not], |b, ty, depth| b.unary(UnaryOp::Not, ty, depth)),
-    row(4, &[C::F64], |b, _, depth| b.float_comparison(depth)),
-    row(4, &[], |b, _, depth| b.equality(depth)),
+    row(8, &[C::F64], |b, _, depth| b.float_comparison(depth)),
+    row(8, &[], |b, _, depth| b.equality(depth)),
     row(4, &[C::Optional], |b, _, _| b.null_test()),
     row(2, &[], |b, ty, _| b.place(Access::Read, &|found| found == ty)),
     row(1, &[C::LiteralArithmetic], |b, _, _| b.literal_comparison()),
@@ -23,7 +23,7 @@ pub(super) const BOOL: &[Row<Make>] = &[
 
 pub(super) const FLOAT: &[Row<Make>] = &[
     row(12, &[C::FloatArithmetic], |b, _, depth| b.float_arithmetic(depth)),
-    row(2, &[C::FloatArithmetic], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
+    row(4, &[C::FloatArithmetic], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
     row(4, &[C::CastToFloat], |b, ty, depth| {
         b.type_where(Type::is_integer).and_then(|source| b.cast_from(&source, ty, depth))
     }),
@@ -62,8 +62,10 @@ impl Builder<'_, '_> {
             _ => self.type_where(Type::is_integer).and_then(|ty| self.typed(&ty, depth))?,
         };
         let int = left.expr.ty().as_int()?;
-        let right = match self.dice.percent(45) {
-            true => Expr::int(int.wrap(left.int()? + self.dice.one_of([0, 0, 0, 1, -1]))),
+        // The last two differ only in the upper half, which a narrow comparison would not see.
+        let distances = [0, 0, 0, 0, 1, -1, 1 << (int.bits() / 2), 1 << (int.bits() - 1)];
+        let right = match self.dice.percent(55) {
+            true => Expr::int(int.wrap(left.int()? + self.dice.one_of(distances))),
             false => self.operand(int, depth)?.expr,
         };
         self.compared(left.expr, right)

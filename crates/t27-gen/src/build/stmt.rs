@@ -12,12 +12,16 @@ pub(super) type Make = fn(&mut Builder<'_, '_>) -> Option<()>;
 const STATEMENTS: &[Row<Make>] = &[
     row(22, &[], |b| b.some_local()),
     row(11, &[], |b| b.some_assignment()),
+    row(4, &[C::Optional], |b| {
+        let optional = b.place(Access::Write, &|ty| matches!(ty, Type::Optional(_)))?;
+        b.overwrite(optional.expr)
+    }),
     row(7, &[C::CompoundAssign], |b| b.compound_assignment()),
     row(8, &[C::If], |b| b.if_statement()),
     row(3, &[C::IfCapture, C::Optional], |b| b.if_capture()),
     row(3, &[C::ForRange], |b| b.counted_loop(false)),
     row(3, &[C::ForIn], |b| b.counted_loop(true)),
-    row(4, &[C::ForArray, C::Array], |b| b.array_loop()),
+    row(6, &[C::ForArray, C::Array], |b| b.array_loop()),
     row(4, &[C::While], |b| b.while_loop()),
     row(2, &[C::EarlyReturn, C::If], |b| b.early_return()),
     row(14, &[], |b| b.call_new()),
@@ -43,7 +47,14 @@ impl Builder<'_, '_> {
             }
             self.budget = self.budget.saturating_sub(1);
             self.next_slot();
-            self.try_rows(STATEMENTS, |builder, make| make(builder));
+            let (budget, is_outermost) = (self.budget, self.frame.number + self.frame.blocks == 0);
+            self.try_rows(STATEMENTS, |builder, make| {
+                // What a discarded loop or function took is given back; only here, so that it ends.
+                if is_outermost {
+                    builder.budget = budget;
+                }
+                make(builder)
+            });
         }
     }
 

@@ -32,8 +32,8 @@ impl Builder<'_, '_> {
             return Vec::new();
         }
         let allowed = self.filter.allowed();
-        // Overflow has the most forms, and gets a second share.
-        let mut kinds = [&KINDS[..1], &KINDS].concat();
+        // Overflow has the most forms, and gets three shares.
+        let mut kinds = [&KINDS[..1], &KINDS[..1], &KINDS].concat();
         self.dice.shuffle(&mut kinds);
         kinds
             .into_iter()

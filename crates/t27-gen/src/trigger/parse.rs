@@ -67,6 +67,7 @@ impl Reader<'_> {
         if pattern.relation != Relation::Children && pattern.parts.is_empty() {
             return Err(self.error("a relation needs at least one pattern".into()));
         }
+        pattern.hoist_tags();
         Ok(pattern)
     }
 

@@ -8,6 +8,8 @@ use super::tree::Node;
 pub(super) struct Pattern {
     pub(super) with: Tags,
     pub(super) without: Tags,
+    /// Tags of which a match has at least one, if there are any. They only save time.
+    one_of: Tags,
     pub(super) relation: Relation,
     pub(super) parts: Vec<Pattern>,
 }
@@ -33,11 +35,53 @@ pub(super) enum Relation {
 }
 
 impl Pattern {
+    /// Copies what the parts demand of this very node into its own tags. Matching is most of the
+    /// generator's time, and this way nearly every node is turned down by its tags alone.
+    pub(super) fn hoist_tags(&mut self) {
+        let demanded = |part: &Self| if part.with.is_empty() { part.one_of } else { part.with };
+        match self.relation {
+            Relation::All => {
+                for part in &self.parts {
+                    self.with |= part.with;
+                    self.without |= part.without;
+                    if self.one_of.is_empty() {
+                        self.one_of = part.one_of;
+                    }
+                }
+            }
+            Relation::Any if self.parts.iter().all(|part| !demanded(part).is_empty()) => {
+                self.parts.iter().for_each(|part| self.one_of |= demanded(part));
+            }
+            _ => {}
+        }
+    }
+
+    /// Patterns of which a node matches one exactly when it matches this.
+    pub(super) fn into_alternatives(self) -> Vec<Self> {
+        if self.relation == Relation::Any && self.with.is_empty() && self.without.is_empty() {
+            return self.parts.into_iter().flat_map(Self::into_alternatives).collect();
+        }
+        vec![self]
+    }
+
+    /// Whether it could match in a tree whose nodes have, between them, the tags `present`.
+    pub(super) fn may_match(&self, present: Tags) -> bool {
+        let mut parts = self.parts.iter();
+        present.has_all(self.with)
+            && match self.relation {
+                Relation::None => true,
+                Relation::Children | Relation::All => parts.all(|part| part.may_match(present)),
+                _ => parts.any(|part| part.may_match(present)),
+            }
+    }
+
     #[inline]
     pub(super) fn matches(&self, node: Node<'_>) -> bool {
-        node.tags().has_all(self.with)
-            && !node.tags().has_any(self.without)
-            && self.parts_match(node)
+        let tags = node.tags();
+        tags.has_all(self.with)
+            && !tags.has_any(self.without)
+            && (tags.has_any(self.one_of) || self.one_of.is_empty())
+            && (self.parts.is_empty() || self.parts_match(node))
     }
 
     fn parts_match(&self, node: Node<'_>) -> bool {

@@ -88,7 +88,19 @@ tags! {
     Retyped "retyped",
     Namesake "namesake",
     Reserved "reserved",
+    // How a run ends in it.
+    TrapsOverflow "traps-overflow",
+    TrapsDivisionByZero "traps-division-by-zero",
+    TrapsShiftAmount "traps-shift-amount",
+    TrapsCastRange "traps-cast-range",
+    TrapsFloatRange "traps-float-range",
+    TrapsIndexBounds "traps-index-bounds",
+    TrapsNullUnwrap "traps-null-unwrap",
+    TrapsAssert "traps-assert",
 }
+
+/// Before the name of a kind of trap, in its tag.
+pub(super) const TRAPS: &str = "traps-";
 
 /// After the named tags come a bit for each operator, and then one for each integer type.
 const OPERATORS: usize = NAMED.len();
@@ -117,6 +129,10 @@ impl Tags {
 
     pub(super) fn named(name: &str) -> Option<Self> {
         Self::vocabulary().find(|(_, known)| *known == name).map(|(tags, _)| tags)
+    }
+
+    pub(super) fn is_empty(self) -> bool {
+        self == Self::default()
     }
 
     pub(super) fn has_all(self, other: impl Into<Self>) -> bool {

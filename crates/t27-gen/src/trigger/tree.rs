@@ -4,17 +4,22 @@ use t27_lang::ast::{
     Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
     UnaryOp,
 };
-use t27_lang::{Construct, Constructs, Name, Type, Value};
+use t27_lang::{Construct, Constructs, Line, Name, TrapKind, Type, Value};
 
 use super::flow::{Context, Flow, Locals, RESERVED, name_of};
-use super::tag::{Tag, Tags};
+use super::tag::{TRAPS, Tag, Tags};
 
 /// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
 const FEW_ROUNDS: i128 = 4;
 
-/// Nodes in preorder, each with the size of its subtree.
 #[derive(Debug, Default)]
-pub(crate) struct Tree(Vec<(Tags, usize)>);
+pub(crate) struct Tree {
+    /// In preorder, each with the size of its subtree.
+    nodes: Vec<(Tags, usize)>,
+    /// The line of each statement, and its index in `nodes`.
+    statements: Vec<(Line, usize)>,
+    tags: Tags,
+}
 
 /// A node, with all that is below it.
 #[derive(Clone, Copy)]
@@ -184,18 +189,37 @@ impl Tree {
     }
 
     pub(crate) fn clear(&mut self) {
-        self.0.clear();
+        self.nodes.clear();
+        self.statements.clear();
+        self.tags = Tags::default();
+    }
+
+    /// Tags the statements on `line`, or else the first statement, as ending the run in a trap.
+    pub(crate) fn mark_trap(&mut self, kind: TrapKind, line: Option<Line>) {
+        let tag = Tags::named(&format!("{TRAPS}{kind}")).unwrap_or_default();
+        self.tags |= tag;
+        for &(at, index) in &self.statements {
+            if line.map_or(index == 0, |line| line == at) {
+                self.nodes[index].0 |= tag;
+            }
+        }
+    }
+
+    /// The tags of all its nodes together.
+    pub(super) fn tags(&self) -> Tags {
+        self.tags
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        Node(&self.0).subtree()
+        Node(&self.nodes).subtree()
     }
 
     fn add(&mut self, tags: Tags, add_children: impl FnOnce(&mut Self)) {
-        let start = self.0.len();
-        self.0.push((tags, 1));
+        let start = self.nodes.len();
+        self.nodes.push((tags, 1));
+        self.tags |= tags;
         add_children(self);
-        self.0[start].1 = self.0.len() - start;
+        self.nodes[start].1 = self.nodes.len() - start;
     }
 
     pub(crate) fn add_expr(&mut self, expr: &Expr, context: Context<'_>) {
@@ -213,6 +237,7 @@ impl Tree {
     }
 
     fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, locals: &mut Locals) {
+        self.statements.push((stmt.position.line, self.nodes.len()));
         let tags = of_stmt(stmt, context) | locals.tags_of(stmt);
         locals.pass(stmt, &context.flow.never_read);
         let target = match &stmt.kind {
