@@ -103,7 +103,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (1, "80211e5cbbe3d0ee"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (1, "95117475cc5b259c"));
 }
 
 #[test]

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use t27_fuzz::{Conclusion, EngineSettings, Engines, Fixture, Fixtures, ReplayState, Status};
+use t27_gen::Choices;
+use t27_lang::{Construct, Ending, Fuel, TrapKind};
 use t27_oracle::{Class, Engine, EngineName, Limits, Oracle};
 
 use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, edit, states};
@@ -135,4 +137,39 @@ fn a_fault_of_t27b_under_a_trigger_of_the_reference_is_caught() {
     for lane in report.profile.content.lanes() {
         assert_eq!(lane.avoid.contains_key("neg"), lane.audience != ["t27b"]);
     }
+}
+
+#[test]
+fn the_table_of_defects_has_a_row_for_each_fixture_and_no_other() {
+    let table = include_str!("../../../../docs/t27-defects.md").replace("\\|", "|");
+    let fixtures = repository();
+    for fixture in fixtures.iter() {
+        let row = table.lines().find(|row| row.contains(&format!("[{}](", fixture.name())));
+        assert!(row.is_some_and(|row| row.contains(fixture.title())), "{}", fixture.name());
+    }
+    assert_eq!(table.matches("(../fixtures/t27/").count(), fixtures.iter().count());
+}
+
+/// A trigger that is too wide makes runs quiet by testing less.
+#[test]
+fn the_shipped_triggers_leave_the_cases_their_size_constructs_and_traps() {
+    const CASES: usize = 2000;
+    let profile = t27_fuzz::default_profile(&repository()).unwrap();
+    let generate = |case| t27_gen::generate(&profile, &Choices::of_case(1, case)).program;
+    let programs: Vec<_> = (0..CASES as u64).map(generate).collect();
+    let runs: Vec<_> = programs.iter().flat_map(|program| program.run(Fuel::DEFAULT)).collect();
+
+    let long = programs.iter().filter(|program| program.source().lines().count() >= 60).count();
+    assert!(long > CASES / 2, "{long} cases have 60 lines");
+    let rare = Construct::ALL.iter().filter(|construct| {
+        runs.iter().filter(|run| run.executed.contains(**construct)).count() < CASES / 20
+    });
+    // t27c 0.5.2 compiles no use of these.
+    let broken = [Construct::CastBool, Construct::IfCapture, Construct::MissingReturn];
+    assert_eq!(rare.copied().collect::<Vec<_>>(), broken);
+    let rare = TrapKind::ALL.iter().filter(|kind| {
+        let ends_in_it = |ending: &Ending| matches!(ending, Ending::Trapped(t) if t.kind == **kind);
+        runs.iter().filter(|run| ends_in_it(&run.ending)).count() < CASES / 100
+    });
+    assert_eq!(rare.copied().collect::<Vec<_>>(), [TrapKind::MissingReturn]);
 }
