@@ -49,18 +49,19 @@ pub struct Generated {
     pub lane: usize,
     /// For each trigger that did, how many candidates it kept out of this case.
     pub removed: BTreeMap<String, u32>,
+    /// Whether the lane left room for so little that `run` only returns a constant.
+    pub starved: bool,
 }
 
 /// The case that these choices stand for.
-///
-/// If the lane's triggers leave room for nothing else, its `run` only returns a constant.
 pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let weights = profile.lanes().iter().map(|lane| lane.weight).enumerate();
     let lane = choices.dice(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
     let mut filter = Filter::new(&profile.lanes()[lane]);
     let module = (0..ATTEMPTS).find_map(|attempt| build::build(choices, attempt, &mut filter));
+    let starved = module.is_none();
     let module = module.unwrap_or_else(build::trivial);
     let program = Program::from_module(&module)
         .unwrap_or_else(|error| panic!("the generator made an invalid program: {error}\n{module}"));
-    Generated { program, lane, removed: filter.removed() }
+    Generated { program, lane, removed: filter.removed(), starved }
 }

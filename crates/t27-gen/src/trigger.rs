@@ -55,11 +55,12 @@ impl Trigger {
         self.occurs_in(&tree)
     }
 
-    /// A first guess at the trigger of a reduced program: the shape of its most unusual
-    /// statement. It matches that program. A person who knows the cause can do better.
-    pub fn suggest(program: &Program) -> Self {
-        let text = suggest::pattern(&Tree::of_module(program.module()));
-        text.parse().expect("a suggestion is made of known tags")
+    /// A first guess at the trigger of a reduced program: its most unusual node, with that node's
+    /// children. It matches that program. There is none for a program that has only what every
+    /// case needs. A person who knows the cause can do better.
+    pub fn suggest(program: &Program) -> Option<Self> {
+        let text = suggest::pattern(&Tree::of_module(program.module()))?;
+        Some(text.parse().expect("a suggestion is made of known tags"))
     }
 
     pub(crate) fn occurs_in(&self, tree: &Tree) -> bool {

@@ -87,11 +87,20 @@ fn a_bad_trigger_is_refused_with_its_column() {
 }
 
 #[test]
-fn a_suggestion_is_the_unusual_statement_and_matches_its_program() {
-    let suggested = Trigger::suggest(&program("const c: u8 = b; _ = -(a + 1); return;"));
-    assert_eq!(suggested.to_string(), "(discard (neg:signed (+:signed name:signed literal)))");
+fn a_suggestion_is_the_unusual_node_and_matches_its_program() {
+    for (body, expected) in [
+        ("const c: i8 = a; return -(c + 1);", Some("(neg:signed +:signed)")),
+        ("return a -% a;", Some("-%:signed")),
+        ("return 0 -% a;", Some("-%:signed")),
+        ("const c: i8 = a; return c;", None),
+    ] {
+        let source =
+            format!("module M; fn f(a: i8) -> i8 {{ {body} }} test t {{ assert_eq(f(1), 1); }}");
+        let suggested = Trigger::suggest(&Program::parse(&source).unwrap());
+        assert_eq!(suggested.map(String::from).as_deref(), expected, "{body}");
+    }
     for case in 0..100 {
         let program = generate(&Profile::default(), &Choices::of_case(2, case)).program;
-        assert!(Trigger::suggest(&program).matches(&program));
+        assert!(Trigger::suggest(&program).unwrap().matches(&program));
     }
 }

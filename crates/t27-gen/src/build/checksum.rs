@@ -6,7 +6,7 @@
 
 use t27_lang::ast::BinaryOp::{Add, BitAnd, BitXor, Eq, Lt, Ne, Rem, Shr, WrapAdd, WrapMul};
 use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, StmtKind};
-use t27_lang::{Construct, IntType, Type, Value};
+use t27_lang::{IntType, Type, Value};
 
 use super::{Access, Builder};
 
@@ -118,18 +118,17 @@ impl Builder<'_, '_> {
 
     /// Adds `sum = sum *% odd +% term ...`, or the nearest thing that the lane allows.
     fn mix(&mut self, sum: Expr, terms: &[Expr]) -> Option<()> {
-        let wraps =
-            [Construct::WrapAdd, Construct::WrapMul].map(|c| self.filter.allowed().contains(c));
-        let value = terms.iter().cloned().fold(sum.clone(), |value, term| {
-            // A factor of its own each time, or an optimiser would see a repeated subexpression.
-            let odd = Expr::int(2 * self.dice.between(1, 499) + 1);
-            if wraps == [true; 2] {
-                value.binary(WrapMul, odd).binary(WrapAdd, term)
-            } else {
-                value.binary(BitXor, term)
-            }
-        });
-        self.push(StmtKind::Assign { target: sum, op: None, value })
+        [true, false].into_iter().find_map(|wraps| {
+            let value = terms.iter().cloned().fold(sum.clone(), |value, term| {
+                // A factor of its own each time, or an optimiser would see a repeated subexpression.
+                let odd = Expr::int(2 * self.dice.between(1, 499) + 1);
+                match wraps {
+                    true => value.binary(WrapMul, odd).binary(WrapAdd, term),
+                    false => value.binary(BitXor, term),
+                }
+            });
+            self.push(StmtKind::Assign { target: sum.clone(), op: None, value })
+        })
     }
 
     /// Adds `u64` expressions that together show the whole value of `place`.
@@ -202,10 +201,14 @@ impl Builder<'_, '_> {
     }
 
     fn bool_term(&mut self, truth: Expr) -> Option<Expr> {
-        let cast = self.dice.percent(30).then(|| self.vet(truth.clone().cast(SUM))).flatten();
-        let term =
-            cast.or_else(|| self.vet(truth.select(Expr::int(1).cast(SUM), Expr::int(2)).cast(SUM)));
-        Some(term?.expr)
+        let select = |condition: Expr| condition.select(Expr::int(1).cast(SUM), Expr::int(2));
+        let compared = truth.clone().binary(Ne, ExprKind::Bool(false).into());
+        let forms = [truth.clone(), select(truth), select(compared)];
+        let first = usize::from(self.dice.percent(70));
+        forms.into_iter().skip(first).find_map(|form| {
+            let number = self.vet(form)?;
+            Some(self.vet(number.expr.cast(SUM))?.expr)
+        })
     }
 
     /// A term that shows whether `place` has the value that it has now.

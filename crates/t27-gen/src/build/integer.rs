@@ -94,6 +94,11 @@ impl Builder<'_, '_> {
         if matches!(op, Div | Rem) {
             let traps = value == 0 || (op == Div && value == -1 && left == int.min_value());
             let may_trap = is_typed && !self.is_steady() && self.dice.percent(70);
+            // A divisor that is plainly positive, whatever its operand is.
+            if op == Rem && int.is_signed() && is_typed && self.dice.percent(40) {
+                let low_bits = right.expr.binary(BitAnd, Expr::int(self.dice.one_of([7, 63, 127])));
+                return Some(low_bits.binary(BitOr, Expr::int(self.dice.one_of([1, 2]))));
+            }
             return Some(match (traps || may_trap, is_typed && value != -1) {
                 (false, _) => right.expr,
                 (true, true) => right.expr.binary(BitOr, Expr::int(self.dice.one_of([1, 2, 5]))),

@@ -1,13 +1,16 @@
 //! Guessing a trigger from a reduced program.
 
-use super::tag::{Tag, Tags};
+use t27_lang::ast::BinaryOp;
+
+use super::tag::Tags;
 use super::tree::{Node, Tree};
 
-/// Levels below a statement that a suggestion describes.
-const DEPTH: usize = 3;
-
-/// Children of one node that it describes. With `DEPTH`, this keeps it within a trigger's length.
+/// Children of one node that a suggestion describes.
 const WIDTH: usize = 3;
+
+/// Heads that every program has. They say nothing unless a mark narrows them.
+const PLAIN: &[&str] =
+    &["literal", "name", "call", "let", "return", "block", "function", "declaration", "assert-eq"];
 
 /// Tags that say what a node is. The first that a node has is its head.
 const HEADS: &[&str] = &[
@@ -82,38 +85,33 @@ fn has(node: Node<'_>, name: &str) -> bool {
     Tags::named(name).is_some_and(|tag| node.tags().has_all(tag))
 }
 
-/// A pattern for `node`, and how unusual that is.
-fn describe(node: Node<'_>, depth: usize) -> (String, usize) {
-    let operator = t27_lang::ast::BinaryOp::ALL.iter().find(|op| node.tags().has_all(**op));
+/// The tags that describe `node` alone, and how unusual it is. A plain node is `_`, of no weight.
+fn describe(node: Node<'_>) -> (String, usize) {
+    let operator = BinaryOp::ALL.iter().find(|op| node.tags().has_all(**op)).map(|op| op.symbol());
     let head = HEADS.iter().copied().find(|head| has(node, head));
     let marks = MARKS.iter().filter(|(mark, _)| has(node, mark));
-    let words = head.into_iter().chain(operator.map(|op| op.symbol()));
-    let mut text = words.chain(marks.clone().map(|(mark, _)| *mark)).collect::<Vec<_>>().join(":");
-    if text.is_empty() {
-        text.push('_');
+    let is_plain = operator.is_none() && head.is_none_or(|head| PLAIN.contains(&head));
+    let weight =
+        marks.clone().map(|(_, weight)| weight).sum::<usize>() + 2 * usize::from(!is_plain);
+    if weight == 0 {
+        return ("_".to_owned(), 0);
     }
-    let is_plain =
-        matches!(head, Some("literal" | "name" | "call" | "return" | "declaration" | "function"));
-    let mut score = marks.map(|(_, weight)| weight).sum::<usize>() + if is_plain { 0 } else { 2 };
-    // A block's statements are candidates of their own.
-    let parts = node.children().take_while(|child| depth > 0 && !child.tags().has_all(Tag::Block));
-    let parts: Vec<_> = parts.take(WIDTH).map(|child| describe(child, depth - 1)).collect();
-    if !parts.is_empty() {
-        score += parts.iter().map(|(_, score)| score).sum::<usize>();
-        let parts: Vec<_> = parts.into_iter().map(|(text, _)| text).collect();
-        text = format!("({text} {})", parts.join(" "));
-    }
-    (text, score)
+    let words = head.into_iter().chain(operator).chain(marks.map(|(mark, _)| *mark));
+    (words.collect::<Vec<_>>().join(":"), weight)
 }
 
-pub(super) fn pattern(tree: &Tree) -> String {
-    let blocks = tree.nodes().filter(|node| node.tags().has_all(Tag::Block));
-    let statements = blocks.flat_map(Node::children);
-    let declarations = tree.nodes().filter(|node| node.tags().has_all(Tag::Declaration));
-    let candidates = statements.chain(declarations).map(|node| {
-        let (text, score) = describe(node, DEPTH);
-        // Every case ends in an `assert_eq`, so that is the last thing to avoid.
-        (text, if node.tags().has_all(Tag::AssertEq) { 0 } else { score + 1 })
-    });
-    candidates.max_by_key(|(_, score)| *score).map_or_else(|| "_".into(), |(text, _)| text)
+/// A pattern for an unusual node with its unusual children, and their weight together.
+fn describe_with_children(node: Node<'_>) -> Option<(String, usize)> {
+    let (head, weight) = Some(describe(node)).filter(|(_, weight)| *weight > 0)?;
+    let mut children: Vec<_> = node.children().take(WIDTH).map(describe).collect();
+    while children.pop_if(|(_, weight)| *weight == 0).is_some() {}
+    let (parts, weights): (Vec<_>, Vec<_>) = children.into_iter().unzip();
+    let text = if parts.is_empty() { head } else { format!("({head} {})", parts.join(" ")) };
+    Some((text, weight + weights.iter().sum::<usize>()))
+}
+
+pub(super) fn pattern(tree: &Tree) -> Option<String> {
+    // Of equals the last is taken, which is the innermost.
+    let best = tree.nodes().filter_map(describe_with_children).max_by_key(|(_, weight)| *weight);
+    best.map(|(text, _)| text)
 }
