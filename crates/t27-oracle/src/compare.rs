@@ -13,6 +13,13 @@ pub(crate) enum Comparison {
     Unknown(String),
 }
 
+impl Comparison {
+    /// Whether the test was dropped or skipped.
+    pub(crate) fn is_not_run(&self) -> bool {
+        matches!(self, Self::Different { observed: Symptom::NotRun, .. })
+    }
+}
+
 /// One comparison for each expected test, in order, and then one for each test that only
 /// `observed` has.
 pub(crate) fn tests(

@@ -18,7 +18,8 @@ use crate::signature::{Signature, Symptom};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Judgement {
-    /// The sum of the verdicts.
+    /// The sum of the verdicts. Where all agree but a test reads a global that an earlier one
+    /// wrote, it is [`Class::SemanticsGap`].
     pub class: Class,
     /// What the rules ask for, or why the model cannot read the module.
     pub model: Outcome,
@@ -86,7 +87,7 @@ impl Judgement {
             (Ok(program), Outcome::Ran(expected)) => {
                 let judge = |answer| against_model(answer, expected, &prediction.gaps, program);
                 let mut verdicts: Vec<_> = answers.iter().map(judge).collect();
-                excuse_common_reading(&answers, &mut verdicts, program);
+                excuse_common_reading(&answers, &mut verdicts, expected, program);
                 verdicts
             }
             (program, _) => {
@@ -99,12 +100,19 @@ impl Judgement {
             true => Class::Split,
             false => PRECEDENCE.iter().copied().find(|c| has(*c)).unwrap_or(Class::Unjudged),
         };
+        let gaps: BTreeSet<Gap> = prediction.gaps.into_iter().flatten().collect();
+        // Every engine is run with fresh globals for each test, so their agreement says nothing of
+        // what a user sees, whose tests share one process.
+        let class = match class {
+            Class::Agree if gaps.contains(&Gap::GlobalAcrossTests) => Class::SemanticsGap,
+            class => class,
+        };
         let opinions = answers.into_iter().zip(verdicts);
         Self {
             class,
             model: prediction.outcome,
             trap_rule: prediction.trap_rule,
-            gaps: prediction.gaps.into_iter().flatten().collect(),
+            gaps,
             executed: prediction.executed,
             opinions: opinions
                 .map(|(Answer { engine, outcome, .. }, verdict)| Opinion {
@@ -127,6 +135,40 @@ impl Judgement {
             Verdict::Differs(signature) => Some(signature),
             _ => None,
         })
+    }
+
+    /// Names the tests that only one side has, which the outcomes' own words do not show. Without
+    /// the model, the other side is the first engine that ran the module.
+    fn write_unmatched(&self, own: &Outcome, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut outcomes =
+            std::iter::once(&self.model).chain(self.opinions.iter().map(|o| &o.outcome));
+        let Some((expected, observed)) = outcomes.find_map(tests_of).zip(tests_of(own)) else {
+            return Ok(());
+        };
+        for (label, these, those) in
+            [("missing", expected, observed), ("extra", observed, expected)]
+        {
+            let mut others: Vec<_> = those.iter().map(|test| &test.name).collect();
+            let mut names = Vec::new();
+            for test in these {
+                match others.iter().position(|name| **name == test.name) {
+                    Some(index) => drop(others.remove(index)),
+                    None => names.push(test.name.as_str()),
+                }
+            }
+            if !names.is_empty() {
+                let plural = if names.len() == 1 { "" } else { "s" };
+                write!(f, " ({label} test{plural}: {})", names.join(", "))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn tests_of(outcome: &Outcome) -> Option<&[TestOutcome]> {
+    match outcome {
+        Outcome::Ran(tests) => Some(tests),
+        _ => None,
     }
 }
 
@@ -155,8 +197,8 @@ impl Answer<'_> {
     }
 
     /// The gravest of the comparisons. `class` gives that of a difference in the nth test.
-    fn sum_up(&self, comparisons: Vec<Comparison>, class: impl Fn(usize) -> Class) -> Verdict {
-        let verdicts = comparisons.into_iter().enumerate().map(|(nth, test)| match test {
+    fn sum_up(&self, comparisons: &[Comparison], class: impl Fn(usize) -> Class) -> Verdict {
+        let verdicts = comparisons.iter().cloned().enumerate().map(|(nth, test)| match test {
             Comparison::Same => Verdict::Agrees,
             Comparison::Unknown(cause) => Verdict::Unjudged(cause),
             Comparison::Different { expected, observed } => {
@@ -178,10 +220,7 @@ impl Answer<'_> {
     }
 
     fn tests(&self) -> Option<&[TestOutcome]> {
-        match &self.outcome {
-            Outcome::Ran(tests) => Some(tests),
-            _ => None,
-        }
+        tests_of(&self.outcome)
     }
 }
 
@@ -192,17 +231,26 @@ fn against_model(
     program: &Program,
 ) -> Verdict {
     let Some(observed) = answer.tests() else { return answer.did_not_run() };
-    answer.sum_up(compare::tests(expected, observed, Some(program)), |nth| {
+    let comparisons = compare::tests(expected, observed, Some(program));
+    answer.sum_up(&comparisons, |nth| {
         let excused = expected.get(nth).is_some_and(|test| answer.may_miss(test));
-        match gaps.get(nth).is_none_or(BTreeSet::is_empty) && !excused {
+        let decided = gaps.get(nth).is_none_or(BTreeSet::is_empty) && !excused;
+        // A gap leaves open how a test ends, and not whether it is run.
+        match decided || comparisons[nth].is_not_run() {
             true => Class::bug_of(answer.role),
             false => Class::SemanticsGap,
         }
     })
 }
 
-/// Where t27b and the reference do the same, the rules or the model are the likelier fault.
-fn excuse_common_reading(answers: &[Answer<'_>], verdicts: &mut [Verdict], program: &Program) {
+/// Where t27b and the reference do the same, the rules or the model are the likelier fault. No
+/// reading of the rules drops a test, though.
+fn excuse_common_reading(
+    answers: &[Answer<'_>],
+    verdicts: &mut [Verdict],
+    expected: &[TestOutcome],
+    program: &Program,
+) {
     let tests_of = |role| answers.iter().find(|answer| answer.role == role)?.tests();
     let Some((reference, t27b)) = tests_of(Role::Reference).zip(tests_of(Role::T27b)) else {
         return;
@@ -210,7 +258,9 @@ fn excuse_common_reading(answers: &[Answer<'_>], verdicts: &mut [Verdict], progr
     let comparisons = compare::tests(reference, t27b, Some(program));
     let differ = comparisons.iter().any(|test| matches!(test, Comparison::Different { .. }));
     let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
-    if differ || !has(Class::ReferenceBug) || !has(Class::T27bBug) {
+    let dropped =
+        compare::tests(expected, reference, Some(program)).iter().any(Comparison::is_not_run);
+    if differ || dropped || !has(Class::ReferenceBug) || !has(Class::T27bBug) {
         return;
     }
     for verdict in verdicts {
@@ -232,7 +282,7 @@ fn against_peers(answer: &Answer<'_>, all: &[Answer<'_>], invalid: bool) -> Verd
         None => answer.did_not_run(),
         Some(observed) => {
             let comparisons = peers.iter().flat_map(|peer| compare::tests(peer, observed, None));
-            answer.sum_up(comparisons.collect(), |_| Class::Split)
+            answer.sum_up(&comparisons.collect::<Vec<_>>(), |_| Class::Split)
         }
     }
 }
@@ -241,7 +291,14 @@ impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}: {}", self.class, EngineName::MODEL, self.model)?;
         self.gaps.iter().try_for_each(|gap| write!(f, " (gap: {gap})"))?;
-        self.opinions.iter().try_for_each(|opinion| write!(f, " | {opinion}"))
+        for opinion in &self.opinions {
+            write!(f, " | {opinion}")?;
+            self.write_unmatched(&opinion.outcome, f)?;
+        }
+        if self.gaps.contains(&Gap::GlobalAcrossTests) {
+            f.write_str(" | each test had fresh globals; in one process, a test reads what an earlier one wrote")?;
+        }
+        Ok(())
     }
 }
 

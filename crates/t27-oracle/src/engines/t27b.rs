@@ -114,13 +114,15 @@ impl T27b {
     /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
     fn reported(&self, code: i32, ended: &Finished, file: &Path) -> Outcome {
         let report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
-        let failed = report.tests.iter().any(|test| test.end != TestEnd::Passed);
-        let flaw = match (report.mismatch, report.total) {
+        let passed = report.tests.iter().filter(|test| test.end == TestEnd::Passed).count();
+        let failed = report.tests.len() - passed;
+        let flaw = match (report.mismatch, report.summary) {
             (true, _) => return Outcome::Ran(report.tests),
             _ if code == code::MISMATCH => "names no mismatch",
             (_, None) => "has no summary",
-            (_, Some(total)) if total != report.tests.len() => "does not list every test",
-            _ if failed != (code == code::FAILED) => "contradicts that",
+            (_, Some(sum)) if sum.total != report.tests.len() => "does not list every test",
+            (_, Some(sum)) if (sum.passed, sum.failed) != (passed, failed) => "miscounts its tests",
+            _ if (failed > 0) != (code == code::FAILED) => "contradicts that",
             _ => return Outcome::Ran(report.tests),
         };
         Outcome::Failed(format!("{}, and its report {flaw}", self.describe(ended, file)))

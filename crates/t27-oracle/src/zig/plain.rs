@@ -48,14 +48,16 @@ impl Zig {
         let mut stops = Vec::new();
         for &name in &names {
             // zig's runner stops at the first panic and keeps globals, so each test is built apart.
-            if names.len() > 1
-                && let Some(outcome) = build(Some(name))?
-            {
-                return Ok(Err(outcome));
+            let label = unique_label(name, &names);
+            if names.len() > 1 {
+                process::write(&folder.join(&file), &renamed(text, name, &label))?;
+                if let Some(outcome) = build(Some(&label))? {
+                    return Ok(Err(outcome));
+                }
             }
             let job = Job::new(folder.join("plain")).current_dir(folder).env("NO_COLOR", "1");
             let ran = process::run(job, super::timeout(limits) + TRACE_CPU)?;
-            match stop(name, &ran) {
+            match stop(&label, &ran) {
                 Some(stop) => stops.push((name.to_owned(), stop)),
                 None => {
                     let cause = process::describe("plain zig test", &ran);
@@ -69,6 +71,25 @@ impl Zig {
 
 fn test_name(line: &str) -> Option<&str> {
     Some(line.strip_prefix("test \"")?.split_once("\" {")?.0)
+}
+
+/// A name for this test that no other starts with. zig's filter takes any test that contains it,
+/// and has no way to mark the end of a name.
+fn unique_label(name: &str, names: &[&str]) -> String {
+    let mut label = name.to_owned();
+    while names.iter().any(|other| *other != name && other.starts_with(&label)) {
+        label.push('!');
+    }
+    label
+}
+
+/// `text` with one test called `label`. No line moves.
+fn renamed(text: &str, name: &str, label: &str) -> String {
+    let rename = |line: &str| match test_name(line) == Some(name) {
+        true => line.replacen(&format!("\"{name}\""), &format!("\"{label}\""), 1),
+        false => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(rename).collect()
 }
 
 fn refusal(built: &Finished) -> Option<Outcome> {

@@ -100,3 +100,13 @@ fn many_rejected_cases_take_few_builds() {
         assert!(fs::read_to_string(&log).unwrap().lines().count() <= 3 * batches);
     }
 }
+
+#[test]
+fn a_plain_run_tells_a_test_from_one_whose_name_starts_with_its_own() {
+    let source = ["module M;
+fn f(a: i32) -> i32 { return a; }
+test neg_two { assert_eq(f(1), 2); }
+test neg { assert_eq(f(0), 0); }"];
+    let expected = ["1 of 2 tests passed; neg_two: 1 != 2 at line 3"];
+    assert_eq!(outcomes(&reference().plain(), &source), expected);
+}

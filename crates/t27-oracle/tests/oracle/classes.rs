@@ -5,7 +5,7 @@ use std::sync::Arc;
 use t27_lang::{Fuel, Gap};
 use t27_oracle::{Case, Class, Engine, EngineName, Error, Model, Oracle};
 
-use crate::support::{SHORT, Scripts, cases, module, reference, with_t27b_line};
+use crate::support::{SHORT, Scripts, cases, judge, module, reference, with_t27b_line};
 
 fn both(scripts: &Scripts) -> Oracle {
     Oracle::new([Arc::new(reference()) as Arc<dyn Engine>, Arc::new(scripts.t27b())]).unwrap()
@@ -105,4 +105,35 @@ fn a_case_runs_only_on_the_engines_that_it_is_for() {
 fn two_engines_cannot_share_a_name() {
     let twice: [Arc<dyn Engine>; 2] = [Arc::new(reference()), Arc::new(reference().plain())];
     assert!(matches!(Oracle::new(twice), Err(Error::DuplicateEngine(_))));
+}
+
+#[test]
+fn a_dropped_test_is_named_and_never_excused() {
+    let scripts = Scripts::new();
+    let gap = module("fn f(a: f64) -> u64 { return @bitCast(a / a); }", "0.0", "0");
+    let right = module("fn f(a: i32) -> i32 { return a; }", "7", "7");
+    let dropped = format!("{gap}//$ echo 'M: 0 passed, 0 failed, 0 total'");
+    let renamed = with_t27b_line(&right, "PASS u");
+    let judged = judge(scripts.t27b(), &[&dropped, &renamed]);
+    assert_eq!((judged[0].class, &judged[0].gaps), (Class::T27bBug, &[Gap::NanBits].into()));
+    let line = "T27B_BUG model: passed | t27b: passed (missing test: t) (extra test: u)";
+    assert_eq!(judged[1].to_string(), line);
+
+    let alike = scripts.edit_zig(r#"s/^test "t"/test "u"/"#);
+    let both = Oracle::new([Arc::new(alike) as Arc<dyn Engine>, Arc::new(scripts.t27b())]).unwrap();
+    let judged = both.judge(&cases(&[renamed]), SHORT).unwrap().remove(0);
+    assert_eq!(judged.opinions[0].verdict.class(), Class::ReferenceBug, "{judged}");
+}
+
+#[test]
+fn tests_that_share_a_global_are_no_agreement() {
+    let source = r"module M;
+var G: u8 = 0;
+fn bump() -> u8 { G += 1; return G; }
+test one { assert_eq(bump(), 1); }
+test two { assert_eq(bump(), 1); }
+//$ printf 'PASS one\nPASS two\nM: 2 passed, 0 failed, 2 total\n'";
+    let judged = judge(Scripts::new().t27b(), &[source]).remove(0);
+    assert_eq!(judged.class, Class::SemanticsGap);
+    assert!(judged.to_string().contains("a test reads what an earlier one wrote"), "{judged}");
 }

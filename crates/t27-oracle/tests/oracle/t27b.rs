@@ -67,6 +67,7 @@ fn a_report_with_holes_is_no_pass() {
     check(&Scripts::new().t27b(), &[
         ("exit 0", &failure(0, "has no summary")),
         ("echo 'M: 2 passed, 0 failed, 2 total'", &failure(0, "does not list every test")),
+        (r"printf 'PASS a\nM: 0 passed, 1 failed, 1 total\n'", &failure(0, "miscounts its tests")),
         (r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; exit 1", &failure(1, "contradicts that")),
         (r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; exit 4", &failure(4, "names no mismatch")),
     ]);

@@ -25,8 +25,15 @@ pub(super) struct Report {
     pub(super) tests: Vec<TestOutcome>,
     /// Whether the JIT and the interpreter differ on a test.
     pub(super) mismatch: bool,
-    /// The number of tests, by the summary.
-    pub(super) total: Option<usize>,
+    pub(super) summary: Option<Summary>,
+}
+
+/// The numbers of tests that the last line claims.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Summary {
+    pub(super) passed: usize,
+    pub(super) failed: usize,
+    pub(super) total: usize,
 }
 
 impl Report {
@@ -41,8 +48,8 @@ impl Report {
                 report.tests.push(TestOutcome::new(one_line(name), end(failure)));
             } else if let Some((name, _)) = named("MISMATCH ") {
                 mismatches.push(one_line(name));
-            } else if let Some(total) = total(line) {
-                report.total = Some(total);
+            } else if let Some(summary) = summary(line) {
+                report.summary = Some(summary);
             }
         }
         // A test with a mismatch may have a line of its own too.
@@ -57,9 +64,15 @@ impl Report {
 }
 
 /// Reads `MODULE: P passed, F failed, T total`.
-fn total(line: &str) -> Option<usize> {
+fn summary(line: &str) -> Option<Summary> {
     let (counts, total) = line.strip_suffix(" total")?.rsplit_once(" failed, ")?;
-    total.parse().ok().filter(|_| counts.contains(" passed, "))
+    let (start, failed) = counts.rsplit_once(" passed, ")?;
+    let passed = start.rsplit([' ', ':']).next()?;
+    Some(Summary {
+        passed: passed.parse().ok()?,
+        failed: failed.parse().ok()?,
+        total: total.parse().ok()?,
+    })
 }
 
 /// Reads `KIND at line N`, with or without ` (DETAIL)`.
