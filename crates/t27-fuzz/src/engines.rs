@@ -16,6 +16,10 @@ use crate::error::{Error, Result};
 /// What [`Builder::engine`] knows.
 const NAMES: &str = "reference, t27b, gen-c, gen-rust, and your own as FILE.toml";
 
+/// The engines that need no file to describe them.
+pub(crate) const BUILT_IN: [EngineName; 4] =
+    [EngineName::REFERENCE, EngineName::T27B, EngineName::GEN_C, EngineName::GEN_RUST];
+
 /// Which engines to run, and on which programs.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -33,6 +37,8 @@ pub struct EngineSettings {
     pub t27b: Option<PathBuf>,
     /// The command that starts t27b, such as `qemu-aarch64 -L DIR`.
     pub runner: Option<String>,
+    /// Whether t27b gets `--check`, and so also holds its JIT against its interpreter.
+    pub t27b_check: bool,
     /// The build of t27c before a change.
     pub baseline_t27c: Option<PathBuf>,
     /// The build of t27b before a change.
@@ -229,7 +235,7 @@ impl Builder<'_> {
                     || Error::Settings("the engine `t27b` needs `--t27b PATH`".to_owned());
                 let path = self.t27b.ok_or_else(unnamed)?;
                 let t27b = T27b::new(self.toolbox, path, self.settings.runner.as_deref())?;
-                Ok((Arc::new(t27b.clone()), Arc::new(t27b)))
+                Ok(both(if self.settings.t27b_check { t27b.with_check() } else { t27b }))
             }
             "gen-c" => Ok(both(GenC::new(self.toolbox, self.t27c, self.settings.zig.as_deref())?)),
             "gen-rust" => {

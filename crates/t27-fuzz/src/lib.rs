@@ -50,5 +50,5 @@ pub use report::{
     Conclusion, Counts, EngineSummary, FailedProbe, Finding, Origin, Replay, ReplayState, Report,
     SavedProfile, Unreduced,
 };
-pub use run::{Progress, Run, Settings, fuzz};
+pub use run::{Progress, Run, Settings, fuzz, record_failure};
 pub use selection::{BadShard, CaseId, Seed, Shard};

@@ -29,8 +29,12 @@ pub(crate) const FILE_NAME: &str = "latest.json";
 /// Raised when a key is removed or changes its meaning.
 pub(crate) const FORMAT: u32 = 1;
 
-/// More unjudged cases than one in this many mean that the run checked too little to pass.
-const CASES_PER_UNJUDGED: u64 = 100;
+/// More unjudged or starved cases than one in this many mean that the run checked too little to
+/// pass.
+const CASES_PER_WASTED: u64 = 100;
+
+/// How many triggers are named for starving a run. The report has the rest.
+const TRIGGERS_NAMED: usize = 3;
 
 /// The result of a run, or of the shards of one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,6 +47,9 @@ pub struct Report {
     pub reasons: Vec<String>,
     /// Whether the run was cut short, or shards of it are missing.
     pub partial: bool,
+    /// The error that kept the run from beginning its cases.
+    #[serde(default)]
+    pub failure: Option<String>,
     /// What the cases were drawn from.
     pub seed: Seed,
     /// How the cases came out.
@@ -54,6 +61,10 @@ pub struct Report {
     pub unreduced: Vec<Unreduced>,
     /// How each fixture of the run's engines did.
     pub fixtures: Vec<Replay>,
+    /// The fixtures that were not replayed, by engine, where that is neither built in nor one of
+    /// the run's. Its name may be misspelt.
+    #[serde(default)]
+    pub not_replayed: BTreeMap<EngineName, u64>,
     /// The probes that an engine neither passed nor called unsupported.
     pub failed_probes: Vec<FailedProbe>,
     /// Each engine but the model.
@@ -156,7 +167,7 @@ pub enum ReplayState {
     StillFails,
     /// It is open, and passes. Its trigger is no longer avoided.
     NowPasses,
-    /// The engine says that it lacks a construct of the module.
+    /// It is open, and the engine says that it lacks a construct of the module.
     Unsupported,
     /// It does not do as recorded, but does the same on the baseline.
     Inherited,
@@ -180,7 +191,7 @@ pub struct FailedProbe {
     pub observed: Outcome,
     /// The disagreement, unless a tool failed.
     pub signature: Option<Signature>,
-    /// The open fixture whose trigger it has.
+    /// The open fixture whose trigger it has, and which fails in the same way.
     pub known: Option<String>,
     /// Whether the baseline does the same.
     pub inherited: bool,
@@ -213,15 +224,34 @@ impl Report {
         let probes = self.failed_probes.iter().filter(|probe| probe.signature.is_none());
         let missing = self.missing_shards.len();
         let cut_short = self.partial && missing == 0;
-        let too_many = unjudged.saturating_mul(CASES_PER_UNJUDGED) > cases;
+        let too_many = unjudged.saturating_mul(CASES_PER_WASTED) > cases;
         let reasons = [
-            cut_short.then(|| "the run was cut short".to_owned()),
+            match &self.failure {
+                Some(cause) => Some(format!("the run could not begin: {cause}")),
+                None => cut_short.then(|| "the run was cut short".to_owned()),
+            },
             counted(missing, "shard", "missing"),
             too_many.then(|| format!("{unjudged} of {cases} cases unjudged, more than 1%")),
+            self.why_starved(),
             counted(self.replays(ReplayState::Unjudged), "fixture", "unjudged"),
             counted(probes.count(), "probe", "unjudged"),
         ];
         reasons.into_iter().flatten().collect()
+    }
+
+    fn why_starved(&self) -> Option<String> {
+        let Counts { cases, starved, starved_by, .. } = &self.counts;
+        if starved.saturating_mul(CASES_PER_WASTED) <= *cases {
+            return None;
+        }
+        let mut triggers: Vec<_> = starved_by.iter().collect();
+        triggers.sort_by_key(|(_, removed)| std::cmp::Reverse(**removed));
+        let named = triggers.iter().take(TRIGGERS_NAMED).map(|(name, n)| format!("{name} ({n})"));
+        let cause = match named.collect::<Vec<_>>().join(", ") {
+            named if named.is_empty() => "the profile leaves out too many constructs".to_owned(),
+            named => format!("the triggers that removed the most are those of {named}"),
+        };
+        Some(format!("{starved} of {cases} cases only return a constant, more than 1%: {cause}"))
     }
 
     fn why_wrong(&self) -> Vec<String> {
@@ -259,7 +289,9 @@ impl Report {
         {
             flag("--shard", shard.to_string());
         }
-        flag("--profile", folder.join(&self.profile.file).to_string_lossy().into_owned());
+        if !self.working.placeholder_profile {
+            flag("--profile", folder.join(&self.profile.file).to_string_lossy().into_owned());
+        }
         if !self.avoid {
             words.push("--no-avoid".to_owned());
         }

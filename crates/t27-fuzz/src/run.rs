@@ -1,5 +1,6 @@
 //! A run: the survey, the cases in batches, the reductions, the report.
 
+mod blank;
 mod settings;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,7 @@ use t27_oracle::{Case, Class, EngineName, Judgement, Signature, Verdict};
 
 pub use settings::{Progress, Settings};
 
-use crate::engines::{self, Before, Engines};
+use crate::engines::{Before, Engines};
 use crate::error::{Error, Result};
 use crate::fixture::{self, Fixture, Fixtures, Notes};
 use crate::out::OutFolder;
@@ -53,10 +54,51 @@ pub fn fuzz(
         return Err(Error::Settings(format!("case numbers end at {}", u64::MAX - 1)));
     }
     let run = Run::start(engines, fixtures, settings, progress)?;
+    if lock(&run.tally).report.partial {
+        return run.finish();
+    }
     match run.judge_all() {
         Ok(()) | Err(Error::Interrupted) => run.finish(),
         // What was found until then is still worth keeping.
         Err(error) => run.finish().and(Err(error)),
+    }
+}
+
+/// Replaces the results in the folder of `settings` with an empty, unchecked report that gives
+/// `error` as its cause. It is for a run whose engines could not be opened: the last run's report
+/// would otherwise pass for its own.
+pub fn record_failure(settings: &Settings, error: &Error) {
+    let publish = |out| blank::publish_failure(None, settings, &out, error);
+    warn_if_stale(OutFolder::lock(&settings.out).and_then(publish));
+}
+
+/// The error that stopped the run is the one to return, so this one is only logged.
+fn warn_if_stale(published: Result<()>) {
+    if let Err(error) = published {
+        tracing::warn!("the last run's report could not be replaced: {error}");
+    }
+}
+
+/// What the engines and the fixtures leave a run to do.
+struct Plan<'a> {
+    survey: Survey<'a>,
+    profile: Profile,
+    audiences: Vec<Vec<EngineName>>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(engines: &Engines, fixtures: &'a Fixtures, settings: &Settings) -> Result<Self> {
+        let survey = Survey::take(engines, fixtures)?;
+        let lacks = survey.engines.iter();
+        let lacks: Vec<_> = lacks
+            .map(|(name, e)| (name.clone(), e.unsupported.keys().copied().collect()))
+            .collect();
+        let profile = match &settings.profile {
+            Some(given) => given.clone(),
+            None => profile::derive(&lacks, if settings.avoid { &survey.failing } else { &[] })?,
+        };
+        let audiences = profile::audiences(&profile, &engines.names())?;
+        Ok(Self { survey, profile, audiences })
     }
 }
 
@@ -86,6 +128,7 @@ struct Tally {
 
 impl<'a> Run<'a> {
     /// Locks the folder, replays the fixtures, probes the engines and saves the profile.
+    /// If the engines fail at that, the folder gets an empty, unchecked report with the cause.
     pub fn start(
         engines: &'a Engines,
         fixtures: &'a Fixtures,
@@ -97,26 +140,25 @@ impl<'a> Run<'a> {
         report::check_replaceable(&out.path().join(report::FILE_NAME))?;
         settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
 
-        let (mut survey, interrupted) = match Survey::take(engines, fixtures) {
-            Err(Error::Interrupted) => (Survey::empty(engines), true),
-            survey => (survey?, false),
+        let (mut report, audiences, known, probes) = match Plan::new(engines, fixtures, settings) {
+            Ok(Plan { mut survey, profile, audiences }) => {
+                let (known, probes) = (survey.failing.split_off(0), survey.suspects.split_off(0));
+                let profile = profile::save(&profile, out.path())?;
+                (blank::report(Some(engines), settings, survey, profile), audiences, known, probes)
+            }
+            Err(Error::Interrupted) => {
+                let report = blank::unbegun(Some(engines), settings, &out)?;
+                let audiences = profile::audiences(&report.profile.content, &engines.names())?;
+                (report, audiences, Vec::new(), Vec::new())
+            }
+            Err(error) => {
+                warn_if_stale(blank::publish_failure(Some(engines), settings, &out, &error));
+                return Err(error);
+            }
         };
-        let lacks = survey.engines.iter();
-        let lacks: Vec<_> = lacks
-            .map(|(name, e)| (name.clone(), e.unsupported.keys().copied().collect()))
-            .collect();
-        let profile = match &settings.profile {
-            Some(given) => given.clone(),
-            None => profile::derive(&lacks, if settings.avoid { &survey.failing } else { &[] })?,
-        };
-        let audiences = profile::audiences(&profile, &engines.names())?;
-        let profile = profile::save(&profile, out.path())?;
-
-        let (known, probes) = (survey.failing.split_off(0), survey.suspects.split_off(0));
-        let mut report = blank_report(engines, settings, survey, profile.clone());
-        report.partial = interrupted;
+        let profile = report.profile.clone();
         report.repeat = report.repeat_command(out.path());
-        if !interrupted {
+        if !report.partial {
             progress(Progress::Surveyed(&report));
         }
         let (suspects, removed, saved) = Default::default();
@@ -220,11 +262,17 @@ impl<'a> Run<'a> {
 
     fn judge_batch(&self, batch: &[(u64, Choices)]) -> Result<Vec<Judgement>> {
         let mut removed = BTreeMap::new();
+        let (mut starved, mut starved_by) = (0, BTreeMap::new());
         let mut cases = Vec::with_capacity(batch.len());
         for (number, choices) in batch {
-            let Generated { program, lane, removed: own, .. } = self.generate(*number, choices)?;
+            let Generated { program, lane, removed: own, starved: is_starved, .. } =
+                self.generate(*number, choices)?;
             let by_fixture =
                 own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
+            if is_starved {
+                starved += 1;
+                add(&mut starved_by, by_fixture.clone());
+            }
             add(&mut removed, by_fixture);
             cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
         }
@@ -238,6 +286,8 @@ impl<'a> Run<'a> {
 
         let mut tally = lock(&self.tally);
         add(&mut tally.removed, removed);
+        tally.report.counts.starved += starved;
+        add(&mut tally.report.counts.starved_by, starved_by);
         for (((number, _), case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
             let before = judgement.class.is_finding().then(|| baseline.next()).flatten().flatten();
             self.count(&mut tally, self.id(*number), case, judgement, before.as_ref());
@@ -299,45 +349,4 @@ impl<'a> Run<'a> {
 fn batch_size(cases: usize, jobs: usize, most: usize) -> usize {
     let per_thread = cases.div_ceil(jobs).max(1);
     per_thread.div_ceil(per_thread.div_ceil(most)).max(LEAST_BATCH)
-}
-
-fn blank_report(
-    engines: &Engines,
-    settings: &Settings,
-    survey: Survey<'_>,
-    profile: report::SavedProfile,
-) -> Report {
-    Report {
-        format: report::FORMAT,
-        conclusion: report::Conclusion::Unchecked,
-        reasons: Vec::new(),
-        partial: false,
-        seed: settings.seed,
-        counts: report::Counts::new(),
-        findings: Vec::new(),
-        unreduced: Vec::new(),
-        fixtures: survey.replays,
-        failed_probes: survey.failed_probes,
-        engines: survey.engines,
-        tools: engines::tools(&engines.oracle),
-        baseline_tools: engines.baseline.iter().flat_map(engines::tools).collect(),
-        first: settings.first,
-        requested: settings.cases,
-        shards: vec![settings.shard],
-        missing_shards: Vec::new(),
-        generator: t27_gen::VERSION,
-        profile,
-        avoid: settings.avoid,
-        saved: BTreeMap::new(),
-        seconds: 0.0,
-        repeat: String::new(),
-        working: report::Working {
-            command: settings.command.clone(),
-            reached: None,
-            per_signature: settings.per_signature.get(),
-            max_saved: settings.max_saved,
-            suspects: Vec::new(),
-            reductions: Vec::new(),
-        },
-    }
 }

@@ -1,21 +1,26 @@
 //! The start of a run: which constructs each engine handles, and which fixtures still fail.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
 use t27_gen::Probe;
-use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Verdict};
+use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Symptom, Verdict};
 
-use crate::engines::{Before, Engines};
+use crate::engines::{BUILT_IN, Before, Engines};
 use crate::error::Result;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
-use crate::report::{EngineSummary, FailedProbe, Origin, Replay, ReplayState};
+use crate::report::{EngineSummary, FailedProbe, Origin, Replay, ReplayState, add};
 
+#[derive(Default)]
 pub(crate) struct Survey<'a> {
     pub(crate) engines: BTreeMap<EngineName, EngineSummary>,
     pub(crate) replays: Vec<Replay>,
     /// The fixtures that fail today, for whatever cause. Their triggers are to be avoided.
     pub(crate) failing: Vec<&'a Fixture>,
+    /// Those of them that were judged, each with what its engine did.
+    symptoms: Vec<(&'a Fixture, Symptom)>,
+    pub(crate) not_replayed: BTreeMap<EngineName, u64>,
     pub(crate) failed_probes: Vec<FailedProbe>,
     /// The failed probes that nothing accounts for.
     pub(crate) suspects: Vec<Suspect>,
@@ -28,13 +33,7 @@ impl<'a> Survey<'a> {
             let (version, unsupported, lost) = (engines.version(&name), BTreeMap::new(), vec![]);
             (name, EngineSummary { version, unsupported, lost })
         };
-        Self {
-            engines: engines.names().into_iter().map(summary).collect(),
-            replays: Vec::new(),
-            failing: Vec::new(),
-            failed_probes: Vec::new(),
-            suspects: Vec::new(),
-        }
+        Self { engines: engines.names().into_iter().map(summary).collect(), ..Self::default() }
     }
 
     /// Runs the fixtures and the probes, as one batch.
@@ -43,10 +42,10 @@ impl<'a> Survey<'a> {
         engines.baseline.iter().try_for_each(|baseline| baseline.self_check())?;
 
         let mut survey = Self::empty(engines);
-        let fixtures: Vec<_> = fixtures
-            .iter()
-            .filter(|fixture| survey.engines.contains_key(fixture.engine()))
-            .collect();
+        let (fixtures, others): (Vec<_>, Vec<_>) =
+            fixtures.iter().partition(|fixture| survey.engines.contains_key(fixture.engine()));
+        let unknown = others.iter().map(|f| f.engine()).filter(|name| !BUILT_IN.contains(name));
+        add(&mut survey.not_replayed, unknown.map(|name| (name.clone(), 1)));
         let probes = t27_gen::probes();
         let own = |f: &&Fixture| Case::from(f.program().clone()).only_for([f.engine().clone()]);
         let cases: Vec<Case> = (fixtures.iter().map(own))
@@ -73,13 +72,16 @@ impl<'a> Survey<'a> {
             (Verdict::Differs(_), Before::Right) => ReplayState::Regressed,
             (Verdict::Differs(_), _) if as_recorded => ReplayState::StillFails,
             (Verdict::Differs(_), Before::Same) => ReplayState::Inherited,
-            (Verdict::Differs(_), _) if unsupported => ReplayState::Unsupported,
+            (Verdict::Differs(_), _) if open && unsupported => ReplayState::Unsupported,
             (Verdict::Differs(_), _) if open => ReplayState::Changed,
             (Verdict::Differs(_), _) => ReplayState::Regressed,
             _ => ReplayState::Unjudged,
         };
         if now.verdict != Verdict::Agrees {
             self.failing.push(fixture);
+        }
+        if let Verdict::Differs(signature) = &now.verdict {
+            self.symptoms.push((fixture, signature.observed.clone()));
         }
         self.replays.push(Replay {
             name: fixture.name().to_owned(),
@@ -107,20 +109,31 @@ impl<'a> Survey<'a> {
             (_, Verdict::Differs(signature)) => Some(signature.clone()),
             _ => None,
         };
-        let known = self.failing.iter().filter(|_| before != Before::Right).find(|fixture| {
-            *fixture.engine() == now.engine && fixture.is_triggered_by(&probe.program)
-        });
+        let known =
+            self.symptoms.iter().filter(|_| before != Before::Right).find(|(fixture, symptom)| {
+                *fixture.engine() == now.engine
+                    && signature.as_ref().is_some_and(|own| same_kind(&own.observed, symptom))
+                    && fixture.is_triggered_by(&probe.program)
+            });
         let failed = FailedProbe {
             construct: probe.construct,
             engine: now.engine.clone(),
             observed: now.outcome.clone(),
             signature,
-            known: known.map(|fixture| fixture.name().to_owned()),
+            known: known.map(|(fixture, _)| fixture.name().to_owned()),
             inherited: before == Before::Same,
         };
         self.suspects.extend(failed.unexplained().map(|signature| {
             Suspect::new(Origin::Probe(probe.construct), &probe.program, signature, all, before)
         }));
         self.failed_probes.push(failed);
+    }
+}
+
+/// The wording may differ, since a probe is another program than the fixture whose defect it meets.
+fn same_kind(a: &Symptom, b: &Symptom) -> bool {
+    match (a, b) {
+        (Symptom::Rejected { stage: a, .. }, Symptom::Rejected { stage: b, .. }) => a == b,
+        _ => discriminant(a) == discriminant(b),
     }
 }

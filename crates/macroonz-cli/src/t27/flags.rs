@@ -31,6 +31,9 @@ pub(super) struct EngineFlags {
     /// The command that starts t27b, such as "qemu-aarch64 -L DIR"
     #[arg(long, value_name = "CMD", requires = "t27b")]
     runner: Option<String>,
+    /// Pass --check to t27b, so that it also holds its JIT against its interpreter
+    #[arg(long, requires = "t27b")]
+    t27b_check: bool,
     /// The CPU time after which a test counts as hung [default: 2000]
     #[arg(long, value_name = "N")]
     timeout_ms: Option<NonZeroU32>,
@@ -45,6 +48,7 @@ impl EngineFlags {
         settings.rustc.clone_from(&self.rustc);
         settings.t27b.clone_from(&self.t27b);
         settings.runner.clone_from(&self.runner);
+        settings.t27b_check = self.t27b_check;
         settings.timeout = self.timeout_ms.map(|ms| Duration::from_millis(ms.get().into()));
         settings
     }
@@ -56,6 +60,7 @@ impl EngineFlags {
         words.flag("--rustc", &self.rustc);
         words.flag("--t27b", &self.t27b);
         words.flag("--runner", &self.runner);
+        words.switch("--t27b-check", self.t27b_check);
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
     }
 }

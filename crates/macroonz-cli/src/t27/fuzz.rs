@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use indicatif::ProgressBar;
-use t27_fuzz::{Engines, Fixtures, Progress, Report, Seed, Settings, Shard};
+use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
 use super::flags::{EngineFlags, FixtureFlags, Words};
 use super::summary;
@@ -95,7 +95,12 @@ impl Fuzz {
         let mut engines = self.engines.settings();
         engines.baseline_t27c.clone_from(&self.baseline_t27c);
         engines.baseline_t27b.clone_from(&self.baseline_t27b);
-        let engines = Engines::open(&engines)?;
+        let engines = Engines::open(&engines).inspect_err(|error| {
+            // A mistyped flag is no run, and should not cost the last one its results.
+            if !matches!(error, Error::Settings(_)) {
+                t27_fuzz::record_failure(&settings, error);
+            }
+        })?;
 
         line(format!("seed {}", settings.seed));
         let bar = output::spinner("replaying the fixtures and probing the engines");

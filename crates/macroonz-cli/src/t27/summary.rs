@@ -83,6 +83,9 @@ fn fixtures(report: &Report) {
         let row = |replay: &Replay| format!("{}: {}", replay.name, replay.observed);
         section(heading, in_state(state).map(row).collect());
     }
+    let heading = "Fixtures not replayed, as their engine is neither built in nor in this run";
+    let row = |(engine, count): (_, &u64)| format!("{count} of the engine `{engine}`");
+    section(heading, report.not_replayed.iter().map(row).collect());
 }
 
 fn probes(report: &Report) {
@@ -151,6 +154,9 @@ fn table(report: &Report) {
     row(&"unjudged", counts.unjudged);
     for (class, count) in counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0) {
         row(class, *count);
+    }
+    if counts.starved > 0 {
+        row(&"starved", counts.starved);
     }
     if !report.baseline_tools.is_empty() {
         row(&"as on the baseline", counts.inherited);

@@ -84,3 +84,27 @@ fn a_closed_pipe_is_no_failure_and_a_full_disk_is_one() {
     let full = desk.sh(&format!("{generate} > /dev/full"));
     assert!(full.code == 2 && full.err.contains("cannot write to standard output"), "{full:?}");
 }
+
+#[test]
+fn a_run_that_never_began_says_so_and_repeats_what_was_asked() {
+    let desk = Desk::new();
+    assert_eq!(desk.sh("macroonz t27 fuzz --t27c ./absent").code, 2);
+    let report = desk.report("t27-fuzz");
+    assert_eq!(report["conclusion"], "unchecked");
+    assert!(report["failure"].as_str().unwrap().contains("absent"), "{report}");
+
+    desk.wrap_t27c("t27c", r#"kill -TERM "$(cat "$DESK/pid")"; exec sleep 600"#);
+    let ran = desk.sh("export DESK=$PWD; echo $$ > pid
+         exec macroonz t27 fuzz --t27c ./t27c --seed 5 --cases 70 --seconds 900");
+    let repeat = "--t27c ./t27c --seconds 900 --seed 5 --cases 70\n";
+    assert!(ran.code == 2 && ran.out.contains(repeat), "{ran:?}");
+}
+
+#[test]
+fn t27b_is_asked_to_check_itself_on_request() {
+    let desk = Desk::new();
+    desk.script("t27b", r#"[ "$1" = test ] && echo "$3" > "$DESK/flag"; exit 64"#);
+    assert_eq!(desk.sh("DESK=$PWD macroonz t27 fuzz --t27b ./t27b --t27b-check").code, 2);
+    assert_eq!(desk.read("flag"), "--check\n");
+    assert!(desk.report("t27-fuzz")["repeat"].as_str().unwrap().contains(" --t27b-check "));
+}

@@ -25,6 +25,12 @@ pub struct Counts {
     pub rejected: u64,
     /// Those on which a tool failed.
     pub unjudged: u64,
+    /// Those, of any class, in which the profile left room for nothing but a constant.
+    #[serde(default)]
+    pub starved: u64,
+    /// The candidates that each fixture's triggers threw out of the starved cases.
+    #[serde(default)]
+    pub starved_by: BTreeMap<String, u64>,
     /// The disagreements that the baseline has too.
     pub inherited: u64,
     /// Each case that disagrees or was refused, in order.
@@ -53,6 +59,8 @@ impl Counts {
             disagree: 0,
             rejected: 0,
             unjudged: 0,
+            starved: 0,
+            starved_by: BTreeMap::new(),
             inherited: 0,
             seeds: Vec::new(),
             classes: zeros(Class::ALL),
@@ -98,6 +106,8 @@ impl Counts {
         self.disagree += other.disagree;
         self.rejected += other.rejected;
         self.unjudged += other.unjudged;
+        self.starved += other.starved;
+        add(&mut self.starved_by, other.starved_by);
         self.inherited += other.inherited;
         self.seeds.extend(other.seeds);
         add(&mut self.classes, other.classes);

@@ -77,6 +77,9 @@ pub(crate) struct Working {
     pub(crate) command: Vec<String>,
     /// How far past `first` the run got, where its time ended it.
     pub(crate) reached: Option<u64>,
+    /// Whether the run ended before it had a profile, so that the report's only fills the place.
+    #[serde(default)]
+    pub(crate) placeholder_profile: bool,
     pub(crate) per_signature: usize,
     pub(crate) max_saved: usize,
     /// How many cases had each signature, inherited ones aside.

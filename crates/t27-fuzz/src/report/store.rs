@@ -1,8 +1,11 @@
 //! A report in a JSON file that other programs may keep keys of their own in.
 
+use std::fmt;
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{FORMAT, Report};
 use crate::error::{Error, Result};
@@ -10,26 +13,36 @@ use crate::files;
 
 const KEY: &str = "fuzz";
 
+/// The top-level keys in their order, each with the text of its value. Parsing a value that is not
+/// ours would round its numbers.
+type Entries = Vec<(String, String)>;
+
 impl Report {
     /// Reads the report in a `latest.json`.
     pub fn read(path: &Path) -> Result<Self> {
-        let Some(report) = top_level(path)?.remove(KEY) else {
+        let Some((_, text)) = top_level(path)?.into_iter().rfind(|(key, _)| key == KEY) else {
             return Err(Error::content(path, format!("it has no key `{KEY}`")));
         };
+        let wrong = |cause| Error::content(path, format!("`{KEY}`: {cause}"));
+        let report: Value = serde_json::from_str(&text).map_err(wrong)?;
         let format = &report["format"];
         if *format != FORMAT {
             let cause = format!("`{KEY}.format` is {format}, and this program reads {FORMAT}");
             return Err(Error::content(path, cause));
         }
-        serde_json::from_value(report)
-            .map_err(|cause| Error::content(path, format!("`{KEY}`: {cause}")))
+        serde_json::from_value(report).map_err(wrong)
     }
 
     /// Stores the report in one step, and keeps the file's other top-level keys.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut top = if path.exists() { top_level(path)? } else { Map::new() };
-        top.insert(KEY.to_owned(), serde_json::to_value(self).expect("every key is a string"));
-        files::write(path, &format!("{:#}\n", Value::Object(top)))
+        let mut top = if path.exists() { top_level(path)? } else { Entries::new() };
+        let own = serde_json::to_string_pretty(self).expect("every key is a string");
+        let place = top.iter().position(|(key, _)| key == KEY).unwrap_or(top.len());
+        top.retain(|(key, _)| key != KEY);
+        top.insert(place, (KEY.to_owned(), own.replace('\n', "\n  ")));
+        let entry = |(key, text): (String, String)| format!("  {}: {text}", Value::String(key));
+        let entries: Vec<_> = top.into_iter().map(entry).collect();
+        files::write(path, &format!("{{\n{}\n}}\n", entries.join(",\n")))
     }
 }
 
@@ -39,11 +52,31 @@ pub(crate) fn check_replaceable(path: &Path) -> Result<()> {
     if path.exists() { top_level(path).map(drop) } else { Ok(()) }
 }
 
-fn top_level(path: &Path) -> Result<Map<String, Value>> {
+fn top_level(path: &Path) -> Result<Entries> {
     let text = files::read(path, files::MAX_REPORT_BYTES)?;
     if text.trim().is_empty() {
-        return Ok(Map::new());
+        return Ok(Entries::new());
     }
-    serde_json::from_str(&text)
+    let mut json = serde_json::Deserializer::from_str(&text);
+    json.deserialize_map(RawEntries)
+        .and_then(|entries| json.end().map(|()| entries))
         .map_err(|cause| Error::content(path, format!("it is not a JSON object: {cause}")))
+}
+
+struct RawEntries;
+
+impl<'de> Visitor<'de> for RawEntries {
+    type Value = Entries;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Entries, A::Error> {
+        let mut entries = Entries::new();
+        while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
+            entries.push((key, value.get().to_owned()));
+        }
+        Ok(entries)
+    }
 }

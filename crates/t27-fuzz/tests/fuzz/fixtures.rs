@@ -173,3 +173,61 @@ fn the_shipped_triggers_leave_the_cases_their_size_constructs_and_traps() {
     });
     assert_eq!(rare.copied().collect::<Vec<_>>(), [TrapKind::MissingReturn]);
 }
+
+#[test]
+fn only_an_open_fixture_may_be_unsupported() {
+    let lab = Lab::new();
+    let path = lab.record_neg(&Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
+    let lacking = Faulty::t27b(&[(NEG_OF_BINARY, Fault::Unsupported)]).engines();
+    assert_eq!(states(&lab.run(&lacking, &lab.settings(0))), [ReplayState::Unsupported]);
+    edit(&path, "status: open", "status: fixed");
+    let again = lab.run(&lacking, &lab.settings(0));
+    assert_eq!(
+        (again.conclusion, states(&again)),
+        (Conclusion::Findings, vec![ReplayState::Regressed])
+    );
+}
+
+#[test]
+fn fixtures_of_an_unknown_engine_are_counted() {
+    let lab = Lab::new();
+    let path = lab.record_neg(&Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
+    let skipped = || lab.run(&Faulty::reference(&[]).engines(), &lab.settings(0)).not_replayed;
+    assert_eq!(skipped(), [].into());
+    edit(&path, "engine: t27b", "engine: t72b");
+    assert_eq!(skipped(), [("t72b".into(), 1)].into());
+}
+
+#[test]
+fn a_probe_is_known_only_if_it_fails_as_the_fixture_does() {
+    let lab = Lab::new();
+    let engines =
+        |shl| Faulty::t27b(&[(NEG_OF_BINARY, Fault::Refused("zig")), ("shl", shl)]).engines();
+    let path = lab.record_neg(&engines(Fault::Crash));
+    edit(&path, "// trigger: ", "// trigger: shl\n// trigger: ");
+    let mut settings = lab.settings(0);
+    settings.reduce_time = Duration::ZERO;
+    for (fault, known) in
+        [(Fault::Refused("zig"), true), (Fault::Refused("t27c"), false), (Fault::Crash, false)]
+    {
+        let report = lab.run(&engines(fault), &settings);
+        assert_eq!(report.failed_probes[0].known.is_some(), known);
+        assert_eq!(report.conclusion == Conclusion::Clean, known);
+    }
+}
+
+#[test]
+fn a_trigger_that_starves_the_cases_fails_the_run_by_name() {
+    let lab = Lab::new();
+    let engines = Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines();
+    edit(&lab.record_neg(&engines), NEG_OF_BINARY, "_");
+    let shards = ["0/2", "1/2"].map(|shard| {
+        let mut settings = lab.settings(4);
+        (settings.shard, settings.out) = (shard.parse().unwrap(), lab.path(&shard[..1]));
+        assert_eq!(lab.run(&engines, &settings).conclusion, Conclusion::Unchecked);
+        settings.out
+    });
+    let whole = t27_fuzz::merge(&shards, &t27_fuzz::MergeSettings::new(lab.path("all"))).unwrap();
+    assert_eq!((whole.conclusion, whole.counts.starved), (Conclusion::Unchecked, 4));
+    assert!(whole.reasons[0].contains("those of neg ("), "{:?}", whole.reasons);
+}

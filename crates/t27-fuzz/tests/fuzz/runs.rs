@@ -150,3 +150,29 @@ fn a_profile_must_fit_the_engines() {
     let error = t27_fuzz::fuzz(&Faulty::t27b(&[]).engines(), &lab.fixtures(), &settings, &|_| {});
     assert!(error.unwrap_err().to_string().ends_with("it has no case for the engine `t27b`"));
 }
+
+#[test]
+fn other_keys_keep_every_digit_and_their_order() {
+    let lab = Lab::new();
+    let (first, last) = (r#""z": 1234.5678901234567"#, r#""a": [123456789012345678901234567890]"#);
+    let mut settings = lab.settings(0);
+    settings.json = Some(lab.write("lab.json", &format!(r#"{{{first}, "fuzz": 0, {last}}}"#)));
+    lab.run(&Faulty::t27b(&[]).engines(), &settings);
+    let text = fs::read_to_string(lab.path("lab.json")).unwrap();
+    assert!(text.starts_with(&format!("{{\n  {first},\n")), "{text}");
+    assert!(text.ends_with(&format!(",\n  {last}\n}}\n")), "{text}");
+}
+
+#[test]
+fn a_run_that_cannot_begin_replaces_the_last_report() {
+    let lab = Lab::new();
+    let settings = lab.settings(1);
+    assert_eq!(lab.run(&Faulty::t27b(&[]).engines(), &settings).conclusion, Conclusion::Clean);
+    let broken = Faulty::t27b(&[("_", Fault::Crash)]).engines();
+    let error = t27_fuzz::fuzz(&broken, &lab.fixtures(), &settings, &|_| {}).unwrap_err();
+    let report = Report::read(&lab.path("out/latest.json")).unwrap();
+    assert_eq!((report.conclusion, report.partial), (Conclusion::Unchecked, true));
+    assert_eq!(report.reasons, [format!("the run could not begin: {error}")]);
+    let merge = t27_fuzz::MergeSettings::new(lab.path("all"));
+    assert!(t27_fuzz::merge(&[settings.out], &merge).is_err());
+}

@@ -29,6 +29,8 @@ pub(crate) enum Fault {
     Value(&'static str),
     Crash,
     Unsupported,
+    /// A refusal by the program of this name.
+    Refused(&'static str),
     ToolFailure,
     /// A crash that needs other cases around it.
     CrashInBatch,
@@ -91,6 +93,9 @@ impl Engine for Faulty {
                     ends(TestEnd::Crashed { cause: Crash::Signal(11), line: None })
                 }
                 Some(Fault::Unsupported) => Outcome::Unsupported(vec![Blocker::new("Thing", None)]),
+                Some(Fault::Refused(stage)) => {
+                    Outcome::Rejected { stage: stage.into(), message: "no".to_owned() }
+                }
                 Some(Fault::ToolFailure) => Outcome::Failed("the disk is full".to_owned()),
                 None => right,
             }

@@ -6,7 +6,7 @@ use super::inline::{list, number, text};
 use crate::report::Report;
 
 pub(super) fn section(report: &Report) -> Option<Markup> {
-    let body = html! { (unreduced(report)) (unjudged(report)) (probes(report)) (lacks(report)) };
+    let body = html! { (unreduced(report)) (unjudged(report)) (not_replayed(report)) (probes(report)) (lacks(report)) };
     (!body.0.is_empty()).then_some(body)
 }
 
@@ -51,6 +51,21 @@ fn unjudged(report: &Report) -> Markup {
             table {
                 thead { tr { th { "Case" } th { "Cause" } } }
                 @for (id, cause) in causes { tr { th { (id) } td { code { (text(cause)) } } } }
+            }
+        }
+    }
+}
+
+fn not_replayed(report: &Report) -> Markup {
+    html! {
+        @if !report.not_replayed.is_empty() {
+            h3 { "Fixtures that were not replayed" }
+            p .quiet { "Their engine is neither built in nor one of this run's." }
+            table {
+                thead { tr { th .count { "Fixtures" } th { "Engine" } } }
+                @for (engine, count) in &report.not_replayed {
+                    tr { td .count data-unit="×" { (number(*count)) } td { (text(engine)) } }
+                }
             }
         }
     }

@@ -1,0 +1,96 @@
+//! Reports that have no case: the one that a run starts from, and that of a run that never began.
+
+use std::collections::BTreeMap;
+
+use t27_gen::{Lane, Profile};
+use t27_lang::Constructs;
+
+use super::Settings;
+use crate::engines::{self, Engines};
+use crate::error::{Error, Result};
+use crate::out::OutFolder;
+use crate::profile;
+use crate::report::{self, Report};
+use crate::survey::Survey;
+
+/// Publishes that `error` kept a run from beginning.
+pub(super) fn publish_failure(
+    engines: Option<&Engines>,
+    settings: &Settings,
+    out: &OutFolder,
+    error: &Error,
+) -> Result<()> {
+    let mut report = unbegun(engines, settings, out)?;
+    report.failure = Some(error.to_string());
+    report.publish(out, settings.json.as_deref(), &BTreeMap::new())
+}
+
+/// The report of a run that ended before its survey did. It repeats what was asked for, since
+/// nothing was reached.
+pub(super) fn unbegun(
+    engines: Option<&Engines>,
+    settings: &Settings,
+    out: &OutFolder,
+) -> Result<Report> {
+    let profile = settings.profile.clone().unwrap_or_else(|| {
+        let lane = Lane::new(Vec::new(), 1, Constructs::default(), BTreeMap::new());
+        Profile::new(vec![lane]).expect("it leaves nothing out")
+    });
+    let survey = engines.map(Survey::empty).unwrap_or_default();
+    let mut report = report(engines, settings, survey, profile::save(&profile, out.path())?);
+    report.partial = true;
+    report.working.placeholder_profile = settings.profile.is_none();
+    if let Some(time) = settings.time {
+        report.working.command.extend(["--seconds".to_owned(), time.as_secs().max(1).to_string()]);
+    }
+    Ok(report)
+}
+
+/// The report of a run that has judged no case yet.
+pub(super) fn report(
+    engines: Option<&Engines>,
+    settings: &Settings,
+    survey: Survey<'_>,
+    profile: report::SavedProfile,
+) -> Report {
+    Report {
+        format: report::FORMAT,
+        conclusion: report::Conclusion::Unchecked,
+        reasons: Vec::new(),
+        partial: false,
+        failure: None,
+        seed: settings.seed,
+        counts: report::Counts::new(),
+        findings: Vec::new(),
+        unreduced: Vec::new(),
+        fixtures: survey.replays,
+        not_replayed: survey.not_replayed,
+        failed_probes: survey.failed_probes,
+        engines: survey.engines,
+        tools: engines.iter().flat_map(|all| engines::tools(&all.oracle)).collect(),
+        baseline_tools: engines
+            .iter()
+            .flat_map(|all| &all.baseline)
+            .flat_map(engines::tools)
+            .collect(),
+        first: settings.first,
+        requested: settings.cases,
+        shards: vec![settings.shard],
+        missing_shards: Vec::new(),
+        generator: t27_gen::VERSION,
+        profile,
+        avoid: settings.avoid,
+        saved: BTreeMap::new(),
+        seconds: 0.0,
+        repeat: String::new(),
+        working: report::Working {
+            command: settings.command.clone(),
+            reached: None,
+            placeholder_profile: false,
+            per_signature: settings.per_signature.get(),
+            max_saved: settings.max_saved,
+            suspects: Vec::new(),
+            reductions: Vec::new(),
+        },
+    }
+}
