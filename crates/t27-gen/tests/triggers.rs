@@ -31,6 +31,11 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("for-in:few", "for _ in 1..5 {}", "for _ in 0..5 {}"),
         ("repeated", "const c = a + 1; _ = (a + 1) * c;", "_ = (a + 1) * 2; const c = a + 1;"),
         ("repeated", "const k = 4; const c = a; G = b * k; _ = b << 2;", "G = b * 3; _ = b << 2;"),
+        (
+            "repeated",
+            "var x: f64 = 0.0; x = x + 1; _ = x + 1;",
+            "var x: f64 = 0.0; x = x + 1; _ = x + 2;",
+        ),
         ("(assign never-read)", "var d: u8 = 0; d += 1;", "var d: u8 = 0; d = 1; G = d;"),
         ("(assign _ (has target))", "G = b + G;", "G = b;"),
         ("bound-to-literal", "const c: u8 = 1; G = c;", "var c: u8 = 1; G = c;"),

@@ -211,6 +211,8 @@ impl Flow {
                 Some(Alias::Copy(source)) => Key::of(source),
                 None => Key::of(name),
             }),
+            // Only here when it stands for a float, and so has no integer value to fold.
+            ExprKind::Int(value) => Some(Key::of(value)),
             ExprKind::Unary(UnaryOp::Neg, _) => self.folded(expr).map(Key::of),
             ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null | ExprKind::Variant(..) => {
                 Some(Key::of(expr.to_string()))
