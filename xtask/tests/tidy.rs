@@ -30,6 +30,7 @@ const LAYERS: &[(&str, Group)] = &[
     ("cov-exec", Group::Coverage),
     ("cov-corpus", Group::Coverage),
     ("cov-replay", Group::Coverage),
+    ("cov-cargo", Group::Coverage),
     ("cov-fuzz", Group::Coverage),
     ("t27-guided", Group::Top),
     ("macroonz", Group::Top),

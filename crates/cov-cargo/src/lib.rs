@@ -1,0 +1,1 @@
+//! Builds a cargo-fuzz target against the scout, and drives the scout.

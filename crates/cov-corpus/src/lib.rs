@@ -1,0 +1,1 @@
+//! The novelty frontier, neighbouring inputs, generated streams and seed packs.

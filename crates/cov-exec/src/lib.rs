@@ -1,0 +1,1 @@
+//! Builds a subject with source coverage, and observes one supervised run.

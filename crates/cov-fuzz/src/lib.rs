@@ -1,0 +1,1 @@
+//! A coverage-guided run: inputs are proposed, and a fresh process confirms each.

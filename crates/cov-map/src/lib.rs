@@ -1,0 +1,1 @@
+//! Reads a binary's coverage map and a profile's counters.

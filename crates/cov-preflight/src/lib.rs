@@ -1,0 +1,1 @@
+//! A coverage campaign, its budgets, and the qualified toolchain.

@@ -1,0 +1,1 @@
+//! Failure fingerprints, reduction and replay.

@@ -1,0 +1,1 @@
+//! What is linked into a fuzz target: the macro and the mutation loop.

@@ -1,0 +1,1 @@
+//! Reads LCOV tracefiles.

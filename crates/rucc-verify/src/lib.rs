@@ -1,0 +1,1 @@
+//! Proves rewrite and lowering rules with an SMT solver.

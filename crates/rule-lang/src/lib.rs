@@ -1,0 +1,1 @@
+//! Reads, expands, sorts and evaluates rules and models.
