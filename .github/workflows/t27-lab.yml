@@ -63,7 +63,7 @@ jobs:
       # As archives, since an artifact keeps no file's mode.
       - name: Pack the program and the tools
         run: |
-          target/release/macroonz tools install
+          target/release/macroonz tools install t27c zig
           tar -cf program.tar -C target/release macroonz
           tar -cf tools.tar -C ~/.cache/macroonz tools
       - uses: actions/upload-artifact@v4

@@ -8,7 +8,7 @@ WORKDIR /src
 COPY . .
 RUN cargo build --release --locked --package macroonz-cli
 # The shards may run as any user, and the tools are installed in private scratch folders.
-RUN MACROONZ_TOOLS=/opt/tools target/release/macroonz tools install \
+RUN MACROONZ_TOOLS=/opt/tools target/release/macroonz tools install t27c zig \
     && chmod -R a+rX /opt/tools
 
 FROM debian:bookworm-slim

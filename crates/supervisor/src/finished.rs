@@ -13,7 +13,7 @@ pub struct Finished {
     pub stdout: Vec<u8>,
     /// Its standard error, up to the output limit.
     pub stderr: Vec<u8>,
-    /// Whether either stream was cut at the output limit.
+    /// Whether either stream was cut, at the output limit or to its tail.
     pub truncated: bool,
     /// The time from its start to its end.
     pub wall_time: Duration,
@@ -40,6 +40,8 @@ pub enum Exit {
     MemoryLimit,
     /// It wrote more than the output limit to one stream.
     OutputLimit,
+    /// Its [`Conversation`](crate::Conversation) was stopped.
+    Stopped,
 }
 
 impl Exit {
@@ -62,6 +64,7 @@ impl fmt::Display for Exit {
             Exit::CpuLimit => f.write_str("passed its CPU limit"),
             Exit::MemoryLimit => f.write_str("passed its memory limit"),
             Exit::OutputLimit => f.write_str("passed its output limit"),
+            Exit::Stopped => f.write_str("was stopped"),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Error, Finished, host, interrupted};
+use crate::{Conversation, Error, Finished, host, interrupted};
 
 /// More than any tool's honest output, and little enough to hold once for each core.
 const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
@@ -37,6 +37,8 @@ pub struct Job {
     pub(crate) cpu_limit: Option<Duration>,
     pub(crate) memory_limit: Option<u64>,
     pub(crate) output_limit: usize,
+    pub(crate) tail: Option<usize>,
+    pub(crate) converses: bool,
 }
 
 /// Where a child's standard output and error go.
@@ -63,6 +65,8 @@ impl Job {
             cpu_limit: None,
             memory_limit: None,
             output_limit: DEFAULT_OUTPUT_LIMIT,
+            tail: None,
+            converses: false,
         }
     }
 
@@ -157,6 +161,21 @@ impl Job {
     pub fn output_limit(mut self, bytes: usize) -> Job {
         self.output_limit = bytes;
         self
+    }
+
+    /// Lets the child write any amount, and keeps the last `bytes` of each stream. In a
+    /// [`Conversation`], this holds for standard error alone.
+    pub fn keep_tail(mut self, bytes: usize) -> Job {
+        self.tail = Some(bytes);
+        self
+    }
+
+    /// Starts the job with its standard input open, to exchange requests and answers with it.
+    pub fn start(&self) -> Result<Conversation, Error> {
+        if interrupted() {
+            return Err(Error::Interrupted);
+        }
+        Conversation::start(&Job { converses: true, ..self.clone() })
     }
 
     /// Runs the job to its end, on the calling thread. When the child exits, whatever else is

@@ -25,6 +25,7 @@
 //! # Ok::<(), supervisor::Error>(())
 //! ```
 
+mod conversation;
 mod error;
 mod finished;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
@@ -35,6 +36,7 @@ mod job;
 mod scratch;
 mod usage;
 
+pub use conversation::{Conversation, Heard};
 pub use error::Error;
 pub use finished::{Exit, Finished};
 pub use interrupt::{handle_interrupts, interrupted};

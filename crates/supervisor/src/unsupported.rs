@@ -5,12 +5,38 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use crate::conversation::{Ending, Listened};
 use crate::{Error, Finished, Job};
 
 pub(crate) fn run(_: &Job) -> Result<Finished, Error> {
     Err(Error::Unsupported { action: "supervise a child process" })
+}
+
+/// No child ever starts, so there is no value of this type.
+pub(crate) enum Watch {}
+
+impl Watch {
+    pub(crate) fn start(_: &Job) -> Result<Watch, Error> {
+        Err(Error::Unsupported { action: "supervise a child process" })
+    }
+
+    pub(crate) fn send(&mut self, _: &[u8]) {}
+
+    pub(crate) fn close_input(&mut self) {}
+
+    pub(crate) fn listen(&mut self, _: Option<Instant>) -> Result<Listened, Error> {
+        match *self {}
+    }
+
+    pub(crate) fn cpu_time(&self) -> Result<Duration, Error> {
+        match *self {}
+    }
+
+    pub(crate) fn finish(self, _: Ending) -> Result<Finished, Error> {
+        match self {}
+    }
 }
 
 pub(crate) fn handle_interrupts(_: &Arc<AtomicBool>) -> Result<(), Error> {

@@ -21,13 +21,15 @@ pub enum Error {
 
     /// Neither the tool folder nor `PATH` has the pinned version.
     #[error(
-        "{tool} {} is not in `{}` or on PATH: run `macroonz tools install`{}",
-        tool.pin(), folder.display(), list(passed_over)
+        "{tool} {version} is not in `{}` or on PATH: run `macroonz tools install`{}",
+        folder.display(), list(passed_over)
     )]
     #[non_exhaustive]
     Missing {
         /// The tool.
         tool: Tool,
+        /// The version that is needed.
+        version: String,
         /// The tool folder.
         folder: PathBuf,
         /// The programs of that name which would not do.
@@ -58,6 +60,16 @@ pub enum Error {
         path: PathBuf,
         /// What is wrong with it.
         flaw: Flaw,
+    },
+
+    /// A Rust compiler did not say which it is.
+    #[error("cannot identify the Rust compiler `{command}`: {cause}")]
+    #[non_exhaustive]
+    Rustc {
+        /// The command that was to start it.
+        command: String,
+        /// What went wrong, in words.
+        cause: String,
     },
 
     /// An install failed, and left nothing behind.

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use supervisor::Job;
 
+use crate::install::announce;
 use crate::tool::Source;
 use crate::{Error, Tool, Toolbox};
 
@@ -15,6 +16,21 @@ const DEADLINE: Duration = Duration::from_secs(60 * 60);
 
 /// Setting up pip takes seconds, without the network.
 const PIP_SETUP_DEADLINE: Duration = Duration::from_secs(5 * 60);
+
+impl Toolbox {
+    /// Says whether `tool` is an LLVM tool that rustup has now added to the toolchain.
+    pub(crate) fn add_rustup_component(&self, tool: Tool) -> Result<bool, Error> {
+        let (Some(rustc), Some(rustup)) = (self.rustc_for(tool)?, self.on_path("rustup").next())
+        else {
+            return Ok(false);
+        };
+        let Some(toolchain) = rustc.sysroot().file_name() else { return Ok(false) };
+        announce("Asking rustup for its component llvm-tools");
+        let add = Job::new(rustup).args(["component", "add", "llvm-tools", "--toolchain"]);
+        let added = add.arg(toolchain).deadline(DEADLINE).run()?.exit.success();
+        Ok(added && rustc.llvm_folder().join(tool.name()).is_file())
+    }
+}
 
 /// One attempt to fetch a tool.
 pub(crate) struct Fetch<'a> {
@@ -33,6 +49,7 @@ impl Fetch<'_> {
         let (installer, job) = match self.tool.row().source {
             Source::Crate(package) => ("cargo install", self.cargo(package, &staged)?),
             Source::Wheel(package) => ("pip install", self.pip(package, &staged)?),
+            Source::Llvm => ("micromamba create", self.micromamba(&staged)?),
         };
         let exit = job.env("TMPDIR", temp).output_to_stderr().deadline(DEADLINE).run()?.exit;
         if !exit.success() {
@@ -55,6 +72,24 @@ impl Fetch<'_> {
             Ok(path) => job.env("PATH", path),
             Err(_) => job,
         })
+    }
+
+    /// The programs find their libraries by relative paths, so the folder may be renamed.
+    fn micromamba(&self, prefix: &Path) -> Result<Job, Error> {
+        let micromamba = self.toolbox.on_path("micromamba").next().ok_or_else(|| {
+            self.failure(format!(
+                "run `rustup component add llvm-tools`, or install your system's package \
+                 llvm-{}, or install micromamba and run `macroonz tools install`",
+                self.version
+            ))
+        })?;
+        Ok(Job::new(micromamba)
+            .args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"])
+            .arg("--root-prefix")
+            .arg(self.scratch.join("mamba"))
+            .arg("--prefix")
+            .arg(prefix)
+            .arg(format!("llvm-tools={}", self.version)))
     }
 
     /// With `--target`, pip leaves Python's own packages alone, so it is allowed even where the

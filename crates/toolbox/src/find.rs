@@ -17,7 +17,7 @@ impl Toolbox {
     /// long as it starts and neither hangs nor crashes. Any other tool must be the pinned version.
     pub fn find(&self, tool: Tool, flag: Option<&Path>) -> Result<Found, Error> {
         match flag {
-            Some(program) => named(tool, self.resolve(program)?),
+            Some(program) => named(tool, self.resolve(program)?, &self.wanted(tool)?),
             None => self.search(tool),
         }
     }
@@ -52,8 +52,10 @@ impl Toolbox {
     }
 
     fn search(&self, tool: Tool) -> Result<Found, Error> {
-        let major = tool.pin().split('.').next().unwrap_or_default();
-        let candidates = iter::once(self.installed_program(tool, tool.pin()))
+        let version = self.wanted(tool)?;
+        let major = version.split('.').next().unwrap_or_default();
+        let candidates = iter::once(self.installed_program(tool, &version))
+            .chain(self.rustc_for(tool)?.map(|rustc| rustc.llvm_folder().join(tool.name())))
             .chain(self.on_path(tool.name()))
             .chain(self.on_path(format!("{tool}-{major}")));
 
@@ -61,21 +63,21 @@ impl Toolbox {
         let mut seen = HashSet::new();
         let mut passed_over = Vec::new();
         for path in candidates.filter(|path| path.canonicalize().is_ok_and(|to| seen.insert(to))) {
-            match version::exactly(tool, &path, tool.pin())? {
+            match version::exactly(tool, &path, &version)? {
                 Ok(version) => return Ok(Found::new(path, Some(version))),
                 Err(flaw) => passed_over.push((path, flaw)),
             }
         }
-        Err(Error::Missing { tool, folder: self.folder().into(), passed_over })
+        Err(Error::Missing { tool, version, folder: self.folder().into(), passed_over })
     }
 }
 
-fn named(tool: Tool, path: PathBuf) -> Result<Found, Error> {
+fn named(tool: Tool, path: PathBuf, wanted: &str) -> Result<Found, Error> {
     let any_version = tool.row().any_version_by_flag;
     let answer = if any_version {
         version::of(tool, &path)?
     } else {
-        version::exactly(tool, &path, tool.pin())?
+        version::exactly(tool, &path, wanted)?
     };
     match answer {
         Ok(version) => Ok(Found::new(path, Some(version))),

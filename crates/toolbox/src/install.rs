@@ -18,9 +18,11 @@ use crate::{Error, Found, Tool, Toolbox, version};
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
 impl Toolbox {
-    /// Finds the pinned version, or installs it if it is missing.
+    /// Finds the pinned version, or installs it if it is missing. The LLVM tools are asked of
+    /// rustup first, which puts them into rustc's sysroot.
     pub fn ensure(&self, tool: Tool) -> Result<Found, Error> {
         match self.find(tool, None) {
+            Err(Error::Missing { .. }) if self.add_rustup_component(tool)? => self.find(tool, None),
             Err(Error::Missing { .. }) => self.install(tool),
             found => found,
         }
@@ -31,32 +33,35 @@ impl Toolbox {
     ///
     /// Of two installs at once, one waits for the other and uses its result.
     pub fn install(&self, tool: Tool) -> Result<Found, Error> {
-        self.install_version(tool, tool.pin())
+        self.install_version(tool, &self.wanted(tool)?)
     }
 
     /// Like [`Toolbox::install`], for any published version. It lies beside the pinned one, and
     /// [`Toolbox::find`] returns it only when a flag names it.
     pub fn install_version(&self, tool: Tool, version: &str) -> Result<Found, Error> {
-        if !version::is_version(version) {
+        if !(version::is_version(version) || tool.is_llvm() && version.parse::<u32>().is_ok()) {
             let cause = format!("that is not a version like {}", tool.pin());
             return Err(Error::install(tool, version, cause));
         }
         let program = self.installed_program(tool, version);
-        let works = || version::exactly(tool, &program, version).map(|answer| answer.is_ok());
+        let ask = || version::exactly(tool, &program, version);
         // The first look takes no lock, so that a full tool folder may be read-only.
-        if !works()? {
+        if ask()?.is_err() {
             let _lock = self.lock(tool, version)?;
-            if !works()? {
+            if ask()?.is_err() {
                 self.fetch_into_place(tool, version)?;
             }
         }
-        Ok(Found::new(program, Some(version.into())))
+        match ask()? {
+            Ok(found) => Ok(Found::new(program, Some(found))),
+            Err(flaw) => Err(Error::install(tool, version, format!("in its place, it {flaw}"))),
+        }
     }
 
     fn lock(&self, tool: Tool, version: &str) -> Result<File, Error> {
         let folder = self.folder();
         fs::create_dir_all(folder).map_err(Error::io("create the tool folder", folder))?;
-        let path = folder.join(format!(".{tool}-{version}.lock"));
+        let path = folder.join(format!(".{}-{version}.lock", tool.package()));
         let file = File::create(&path).map_err(Error::io("write to the tool folder", folder))?;
         let mut announced = false;
         loop {
@@ -98,7 +103,7 @@ fn move_aside(from: &Path, to: &Path) -> Result<(), Error> {
     }
 }
 
-fn announce(message: &str) {
+pub(crate) fn announce(message: &str) {
     // Progress that nobody reads is no reason to fail.
     let _ = writeln!(io::stderr(), "{message}");
 }

@@ -2,7 +2,8 @@
 //!
 //! A flag names a tool first. Then comes the tool folder, then `PATH`, where `NAME-MAJOR` counts
 //! too; in both, a version other than the pin counts as missing. The tool folder holds one
-//! folder `NAME-VERSION` for each finished install.
+//! folder `NAME-VERSION` for each finished install. The LLVM tools must have the major version of
+//! rustc's LLVM, and are looked for in its sysroot before `PATH`.
 //!
 //! This crate runs a tool only to ask its version; using it is the caller's business. It
 //! installs nothing unless asked to, and never needs root.
@@ -25,11 +26,13 @@ mod fetch;
 mod find;
 mod found;
 mod install;
+mod rustc;
 mod tool;
 mod toolbox;
 mod version;
 
 pub use error::{Error, Flaw};
 pub use found::Found;
+pub use rustc::Rustc;
 pub use tool::Tool;
 pub use toolbox::Toolbox;

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// The LLVM of the release in `rust-toolchain.toml`.
+const LLVM_OF_OUR_RUSTC: &str = "22";
+
 /// An outside program with a pinned version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -10,6 +13,12 @@ pub enum Tool {
     T27c,
     /// The Zig compiler, which builds what t27c emits.
     Zig,
+    /// The SMT solver that proves rules.
+    Z3,
+    /// LLVM's merger of raw profiles.
+    LlvmProfdata,
+    /// LLVM's exporter of coverage.
+    LlvmCov,
 }
 
 pub(crate) struct Row {
@@ -29,11 +38,13 @@ pub(crate) struct Row {
 pub(crate) enum Source {
     Crate(&'static str),
     Wheel(&'static str),
+    /// It comes with the other LLVM tools, and only its major version matters: that of rustc.
+    Llvm,
 }
 
 impl Tool {
     /// Every tool.
-    pub const ALL: &[Tool] = &[Tool::T27c, Tool::Zig];
+    pub const ALL: &[Tool] = &[Tool::T27c, Tool::Zig, Tool::Z3, Tool::LlvmProfdata, Tool::LlvmCov];
 
     pub(crate) fn row(self) -> &'static Row {
         match self {
@@ -54,6 +65,30 @@ impl Tool {
                 // Not the wheel's launcher, which would start Python for every compile.
                 program: "ziglang/zig",
             },
+            Tool::Z3 => &Row {
+                name: "z3",
+                pin: "5.5.0",
+                version_arg: "--version",
+                any_version_by_flag: false,
+                source: Source::Wheel("z3-solver"),
+                program: "bin/z3",
+            },
+            Tool::LlvmProfdata => &Row {
+                name: "llvm-profdata",
+                pin: LLVM_OF_OUR_RUSTC,
+                version_arg: "--version",
+                any_version_by_flag: false,
+                source: Source::Llvm,
+                program: "bin/llvm-profdata",
+            },
+            Tool::LlvmCov => &Row {
+                name: "llvm-cov",
+                pin: LLVM_OF_OUR_RUSTC,
+                version_arg: "--version",
+                any_version_by_flag: false,
+                source: Source::Llvm,
+                program: "bin/llvm-cov",
+            },
         }
     }
 
@@ -62,9 +97,19 @@ impl Tool {
         self.row().name
     }
 
-    /// The version that is looked for and installed.
+    /// The version that is looked for and installed. An LLVM tool follows the user's rustc
+    /// instead, where there is one.
     pub fn pin(self) -> &'static str {
         self.row().pin
+    }
+
+    pub(crate) fn is_llvm(self) -> bool {
+        matches!(self.row().source, Source::Llvm)
+    }
+
+    /// The name of what installs it, which may bring other tools along.
+    pub(crate) fn package(self) -> &'static str {
+        if self.is_llvm() { "llvm" } else { self.name() }
     }
 }
 

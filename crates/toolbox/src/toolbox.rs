@@ -2,14 +2,19 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use crate::{Error, Tool};
+use supervisor::Job;
+
+use crate::{Error, Rustc, Tool};
 
 /// A tool folder and a search path.
 #[derive(Clone, Debug)]
 pub struct Toolbox {
     folder: PathBuf,
     search_path: Vec<PathBuf>,
+    /// Asked only when an LLVM tool is wanted.
+    rustc: OnceLock<Rustc>,
 }
 
 impl Toolbox {
@@ -40,7 +45,31 @@ impl Toolbox {
         Ok(Toolbox {
             folder: absolute(folder.as_ref())?,
             search_path: search_path.map(|dir| absolute(&dir)).collect::<Result<_, _>>()?,
+            rustc: OnceLock::new(),
         })
+    }
+
+    /// Makes the LLVM tools match this compiler, and not the `rustc` on the search path.
+    #[must_use]
+    pub fn for_rustc(self, rustc: Rustc) -> Toolbox {
+        Toolbox { rustc: rustc.into(), ..self }
+    }
+
+    /// The compiler that `tool` has to match, if it is an LLVM tool and there is a compiler.
+    pub(crate) fn rustc_for(&self, tool: Tool) -> Result<Option<&Rustc>, Error> {
+        if !tool.is_llvm() {
+            return Ok(None);
+        }
+        if let (None, Some(program)) = (self.rustc.get(), self.on_path("rustc").next()) {
+            let rustc = Rustc::ask(&Job::new(program))?;
+            self.rustc.get_or_init(|| rustc);
+        }
+        Ok(self.rustc.get())
+    }
+
+    /// The version to look for and to install.
+    pub(crate) fn wanted(&self, tool: Tool) -> Result<String, Error> {
+        Ok(self.rustc_for(tool)?.map_or(tool.pin().into(), |rustc| rustc.llvm_major().to_string()))
     }
 
     /// The tool folder's absolute path.
@@ -49,7 +78,7 @@ impl Toolbox {
     }
 
     pub(crate) fn install_folder(&self, tool: Tool, version: &str) -> PathBuf {
-        self.folder.join(format!("{tool}-{version}"))
+        self.folder.join(format!("{}-{version}", tool.package()))
     }
 
     pub(crate) fn installed_program(&self, tool: Tool, version: &str) -> PathBuf {

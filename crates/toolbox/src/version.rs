@@ -32,10 +32,13 @@ pub(crate) fn of(tool: Tool, program: &Path) -> Result<Answer, Error> {
     }
 }
 
-/// Like [`of`], but any version other than `wanted` is a flaw.
+/// Like [`of`], but any version other than `wanted` is a flaw. For an LLVM tool, `wanted` is a
+/// major version.
 pub(crate) fn exactly(tool: Tool, program: &Path, wanted: &str) -> Result<Answer, Error> {
+    let will_do =
+        |found: &str| found == wanted || tool.is_llvm() && found.split('.').next() == Some(wanted);
     Ok(match of(tool, program)? {
-        Ok(found) if found != wanted => Err(Flaw::WrongVersion { found, wanted: wanted.into() }),
+        Ok(found) if !will_do(&found) => Err(Flaw::WrongVersion { found, wanted: wanted.into() }),
         answer => answer,
     })
 }

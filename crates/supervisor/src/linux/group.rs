@@ -115,7 +115,8 @@ fn command(job: &Job) -> Command {
         command.current_dir(dir);
     }
     // Never our own input: a background group that reads the terminal is suspended.
-    command.stdin(if job.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
+    let fed = job.stdin.is_some() || job.converses;
+    command.stdin(if fed { Stdio::piped() } else { Stdio::null() });
     match job.output {
         Output::Captured => command.stdout(Stdio::piped()).stderr(Stdio::piped()),
         Output::Inherited => &mut command,

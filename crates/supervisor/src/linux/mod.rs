@@ -10,7 +10,7 @@ mod usage;
 mod watchdog;
 
 pub(crate) use files::{is_ours, make_private};
-pub(crate) use run::run;
+pub(crate) use run::{Watch, run};
 pub(crate) use signals::handle_interrupts;
 pub(crate) use usage::{cpu_time, peak_rss};
 

@@ -1,5 +1,6 @@
 //! A child's three standard streams, served without ever blocking on one.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
@@ -13,34 +14,47 @@ use crate::Job;
 /// pipe can hold (`pipe-max-size`), so one turn after a child's exit collects all that it wrote.
 const BYTES_PER_TURN: usize = 1 << 20;
 
-pub(super) struct Pipes<'job> {
-    stdin: Feed<'job>,
-    stdout: Capture,
+pub(super) struct Pipes {
+    pub(super) stdin: Feed,
+    pub(super) stdout: Capture,
     stderr: Capture,
 }
 
-impl<'job> Pipes<'job> {
-    pub(super) fn take(child: &mut Child, job: &'job Job) -> io::Result<Pipes<'job>> {
-        let capture = |pipe| Capture { pipe, bytes: Vec::new(), limit: job.output_limit };
+impl Pipes {
+    pub(super) fn take(child: &mut Child, job: &Job) -> io::Result<Pipes> {
+        let capture = |pipe, tail: Option<usize>| Capture {
+            pipe,
+            bytes: Vec::new(),
+            heard: 0,
+            searched: 0,
+            keep: tail.map_or(Keep::Head(job.output_limit), Keep::Tail),
+            dropped: false,
+        };
         Ok(Pipes {
             stdin: Feed {
                 pipe: non_blocking(child.stdin.take())?,
-                rest: job.stdin.as_deref().unwrap_or_default(),
+                rest: job.stdin.clone().unwrap_or_default().into(),
+                more_may_come: job.converses,
             },
-            stdout: capture(non_blocking(child.stdout.take())?),
-            stderr: capture(non_blocking(child.stderr.take())?),
+            // A tail would lose the lines of a conversation.
+            stdout: capture(
+                non_blocking(child.stdout.take())?,
+                job.tail.filter(|_| !job.converses),
+            ),
+            stderr: capture(non_blocking(child.stderr.take())?, job.tail),
         })
     }
 
     /// The events that make [`Pipes::serve`] worth calling.
     pub(super) fn events(&self) -> impl Iterator<Item = PollFd<'_>> {
+        let idle = self.stdin.rest.is_empty() && self.stdin.more_may_come;
         [
-            (&self.stdin.pipe, PollFlags::OUT),
-            (&self.stdout.pipe, PollFlags::IN),
-            (&self.stderr.pipe, PollFlags::IN),
+            (self.stdin.pipe.as_ref().filter(|_| !idle), PollFlags::OUT),
+            (self.stdout.pipe.as_ref(), PollFlags::IN),
+            (self.stderr.pipe.as_ref(), PollFlags::IN),
         ]
         .into_iter()
-        .filter_map(|(pipe, flags)| Some(PollFd::new(pipe.as_ref()?, flags)))
+        .filter_map(|(pipe, flags)| Some(PollFd::new(pipe?, flags)))
     }
 
     /// Moves the bytes that can be moved now.
@@ -52,6 +66,10 @@ impl<'job> Pipes<'job> {
 
     pub(super) fn overflowed(&self) -> bool {
         self.stdout.overflowed() || self.stderr.overflowed()
+    }
+
+    pub(super) fn truncated(&self) -> bool {
+        self.overflowed() || self.stdout.dropped || self.stderr.dropped
     }
 
     /// Standard output and standard error, cut to the limit.
@@ -66,39 +84,83 @@ fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
     Ok(Some(File::from(pipe)))
 }
 
-struct Feed<'job> {
+pub(super) struct Feed {
     pipe: Option<File>,
-    rest: &'job [u8],
+    rest: VecDeque<u8>,
+    more_may_come: bool,
 }
 
-impl Feed<'_> {
+impl Feed {
+    pub(super) fn push(&mut self, bytes: &[u8]) {
+        if self.pipe.is_some() && self.more_may_come {
+            self.rest.extend(bytes);
+            // The next turn meets the same error, and reports it.
+            let _ = self.write();
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.more_may_come = false;
+        let _ = self.write();
+    }
+
     fn write(&mut self) -> io::Result<()> {
         let Some(pipe) = &mut self.pipe else { return Ok(()) };
-        match pipe.write(self.rest) {
-            Ok(written) => self.rest = &self.rest[written..],
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.rest = &[],
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            Err(error) => return Err(error),
+        if !self.rest.is_empty() {
+            match pipe.write(self.rest.as_slices().0) {
+                Ok(written) => drop(self.rest.drain(..written)),
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => self.rest.clear(),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                Err(error) => return Err(error),
+            }
         }
-        if self.rest.is_empty() {
+        if self.rest.is_empty() && !self.more_may_come {
             self.pipe = None;
         }
         Ok(())
     }
 }
 
-struct Capture {
+/// Which bytes of a long stream are kept.
+#[derive(Clone, Copy)]
+enum Keep {
+    /// More is an overflow. One byte more is read, which tells a stream that passed the limit
+    /// from one that just met it.
+    Head(usize),
+    Tail(usize),
+}
+
+pub(super) struct Capture {
     pipe: Option<File>,
-    /// At most one byte more than the limit, which tells a stream that passed it from one that
-    /// just met it.
     bytes: Vec<u8>,
-    limit: usize,
+    /// How many of `bytes` were taken as lines. They do not count toward the limit.
+    heard: usize,
+    /// There is no line feed between `heard` and this.
+    searched: usize,
+    keep: Keep,
+    dropped: bool,
 }
 
 impl Capture {
+    pub(super) fn take_line(&mut self) -> Option<Vec<u8>> {
+        let found = self.bytes[self.searched..].iter().position(|&byte| byte == b'\n');
+        let Some(end) = found.map(|offset| self.searched + offset) else {
+            self.searched = self.bytes.len();
+            return None;
+        };
+        let line = self.bytes[self.heard..end].to_vec();
+        (self.heard, self.searched) = (end + 1, end + 1);
+        Some(line)
+    }
+
     fn read(&mut self) -> io::Result<()> {
+        self.bytes.drain(..self.heard);
+        self.searched -= std::mem::take(&mut self.heard);
         let Some(pipe) = &self.pipe else { return Ok(()) };
-        let room = self.limit.saturating_add(1) - self.bytes.len();
+        let room = match self.keep {
+            Keep::Head(limit) => limit.saturating_add(1) - self.bytes.len(),
+            Keep::Tail(_) => BYTES_PER_TURN,
+        };
         let wanted = if room == 0 { BYTES_PER_TURN } else { room.min(BYTES_PER_TURN) } as u64;
         let read = if room == 0 {
             // Closing the pipe instead would kill the child in its grace period, with SIGPIPE.
@@ -111,15 +173,20 @@ impl Capture {
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
             _ => {}
         }
+        if let Keep::Tail(tail) = self.keep {
+            self.dropped |= self.bytes.drain(..self.bytes.len().saturating_sub(tail)).len() > 0;
+        }
         Ok(())
     }
 
     fn overflowed(&self) -> bool {
-        self.bytes.len() > self.limit
+        matches!(self.keep, Keep::Head(limit) if self.bytes.len() - self.heard > limit)
     }
 
     fn into_bytes(mut self) -> Vec<u8> {
-        self.bytes.truncate(self.limit);
+        let (Keep::Head(limit) | Keep::Tail(limit)) = self.keep;
+        self.bytes.drain(..self.heard);
+        self.bytes.truncate(limit);
         self.bytes
     }
 }

@@ -13,6 +13,7 @@ use super::group::Group;
 use super::pipes::Pipes;
 use super::procfs::{self, Process};
 use super::{cannot, signals};
+use crate::conversation::{Ending, Listened};
 use crate::{Error, Exit, Finished, Job, interrupted};
 
 /// How often a group with a CPU or memory limit is measured. Most children end before the first
@@ -20,30 +21,13 @@ use crate::{Error, Exit, Finished, Job, interrupted};
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) fn run(job: &Job) -> Result<Finished, Error> {
-    let started = Instant::now();
     let mut watch = Watch::start(job)?;
-    let ending = watch.until_ending()?;
-    if let Some(grace) = job.grace.filter(|_| ending != Ending::Exited) {
-        watch.ask_to_stop(grace)?;
+    loop {
+        let exited = watch.turn(watch.next_wake(), signals::alarm())?;
+        if let Some(ending) = watch.ending(exited)? {
+            return watch.finish(ending);
+        }
     }
-
-    let Watch { group, mut pipes, .. } = watch;
-    let reaped = group.finish()?;
-    // One last turn, not a wait for the end of the streams: a descendant that left the group
-    // could hold them open for ever.
-    pipes.serve().map_err(cannot("read a child's output"))?;
-
-    let truncated = pipes.overflowed();
-    let exit = match ending {
-        Ending::Interrupted => return Err(Error::Interrupted),
-        Ending::Passed(limit) => limit,
-        // Whether a flood ends before we notice it is a race, and must not change the result.
-        Ending::Exited if truncated => Exit::OutputLimit,
-        Ending::Exited => exit_of(reaped.status),
-    };
-    let (stdout, stderr) = pipes.into_output();
-    let cpu_time = reaped.rusage.utime + reaped.rusage.stime;
-    Ok(Finished { exit, stdout, stderr, truncated, wall_time: started.elapsed(), cpu_time })
 }
 
 fn exit_of(status: ExitStatus) -> Exit {
@@ -53,54 +37,121 @@ fn exit_of(status: ExitStatus) -> Exit {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    Exited,
-    Interrupted,
-    Passed(Exit),
-}
-
-struct Watch<'job> {
-    job: &'job Job,
+/// A running job.
+pub(crate) struct Watch {
     group: Group,
     exit_event: OwnedFd,
-    pipes: Pipes<'job>,
+    pipes: Pipes,
+    started: Instant,
+    deadline: Option<Instant>,
+    next_sample: Option<Instant>,
+    grace: Option<Duration>,
+    cpu_limit: Option<Duration>,
+    memory_limit: Option<u64>,
 }
 
-impl<'job> Watch<'job> {
-    fn start(job: &'job Job) -> Result<Watch<'job>, Error> {
+impl Watch {
+    pub(crate) fn start(job: &Job) -> Result<Watch, Error> {
+        let started = Instant::now();
         let mut group = Group::start(job)?;
         let exit_event = group.exit_event()?;
         let pipes = Pipes::take(group.leader(), job).map_err(cannot("set up a child's pipes"))?;
-        Ok(Watch { job, group, exit_event, pipes })
+        let &Job { grace, cpu_limit, memory_limit, .. } = job;
+        let measured = cpu_limit.is_some() || memory_limit.is_some();
+        Ok(Watch {
+            group,
+            exit_event,
+            pipes,
+            started,
+            deadline: job.deadline.and_then(from_now),
+            next_sample: from_now(SAMPLE_INTERVAL).filter(|_| measured),
+            grace,
+            cpu_limit,
+            memory_limit,
+        })
     }
 
-    fn until_ending(&mut self) -> Result<Ending, Error> {
-        let deadline = self.job.deadline.and_then(from_now);
-        let measured = self.job.cpu_limit.is_some() || self.job.memory_limit.is_some();
-        let mut next_sample = from_now(SAMPLE_INTERVAL).filter(|_| measured);
+    pub(crate) fn send(&mut self, bytes: &[u8]) {
+        self.pipes.stdin.push(bytes);
+    }
+
+    pub(crate) fn close_input(&mut self) {
+        self.pipes.stdin.close();
+    }
+
+    /// Waits for a line. Limits are judged before each read, and so bind a child that never
+    /// stops talking.
+    pub(crate) fn listen(&mut self, until: Option<Instant>) -> Result<Listened, Error> {
+        let (mut exited, mut waited) = (false, false);
         loop {
-            let wake = deadline.into_iter().chain(next_sample).min();
-            let exited = self.turn(wake, signals::alarm())?;
-            if interrupted() {
-                return Ok(Ending::Interrupted);
+            if let Some(line) = self.pipes.stdout.take_line() {
+                return Ok(Listened::Line(line));
             }
-            if exited {
-                return Ok(Ending::Exited);
+            if let Some(ending) = self.ending(exited)? {
+                return Ok(Listened::Ending(ending));
             }
-            if self.pipes.overflowed() {
-                return Ok(Ending::Passed(Exit::OutputLimit));
+            if waited && has_come(until) {
+                return Ok(Listened::Nothing);
             }
-            if has_come(next_sample) {
-                if let Some(limit) = self.passed_limit()? {
-                    return Ok(Ending::Passed(limit));
-                }
-                next_sample = from_now(SAMPLE_INTERVAL);
-            }
-            if has_come(deadline) {
-                return Ok(Ending::Passed(Exit::TimedOut));
-            }
+            exited =
+                self.turn(self.next_wake().into_iter().chain(until).min(), signals::alarm())?;
+            waited = true;
         }
+    }
+
+    pub(crate) fn cpu_time(&self) -> Result<Duration, Error> {
+        Ok(self.members()?.iter().map(|member| member.cpu_time).sum())
+    }
+
+    pub(crate) fn finish(mut self, ending: Ending) -> Result<Finished, Error> {
+        if let Some(grace) = self.grace.filter(|_| ending != Ending::Exited) {
+            self.ask_to_stop(grace)?;
+        }
+
+        let Watch { group, mut pipes, started, .. } = self;
+        let reaped = group.finish()?;
+        // One last turn, not a wait for the end of the streams: a descendant that left the group
+        // could hold them open for ever.
+        pipes.serve().map_err(cannot("read a child's output"))?;
+
+        let exit = match ending {
+            Ending::Interrupted => return Err(Error::Interrupted),
+            Ending::Passed(limit) => limit,
+            // Whether a flood ends before we notice it is a race, and must not change the result.
+            Ending::Exited if pipes.overflowed() => Exit::OutputLimit,
+            Ending::Exited => exit_of(reaped.status),
+        };
+        let truncated = pipes.truncated();
+        let (stdout, stderr) = pipes.into_output();
+        let cpu_time = reaped.rusage.utime + reaped.rusage.stime;
+        Ok(Finished { exit, stdout, stderr, truncated, wall_time: started.elapsed(), cpu_time })
+    }
+
+    fn next_wake(&self) -> Option<Instant> {
+        self.deadline.into_iter().chain(self.next_sample).min()
+    }
+
+    fn ending(&mut self, exited: bool) -> Result<Option<Ending>, Error> {
+        if interrupted() {
+            return Ok(Some(Ending::Interrupted));
+        }
+        if exited {
+            return Ok(Some(Ending::Exited));
+        }
+        if self.pipes.overflowed() {
+            return Ok(Some(Ending::Passed(Exit::OutputLimit)));
+        }
+        if has_come(self.next_sample) {
+            if let Some(limit) = self.passed_limit()? {
+                return Ok(Some(Ending::Passed(limit)));
+            }
+            self.next_sample = from_now(SAMPLE_INTERVAL);
+        }
+        Ok(has_come(self.deadline).then_some(Ending::Passed(Exit::TimedOut)))
+    }
+
+    fn members(&self) -> Result<Vec<Process>, Error> {
+        procfs::members(self.group.id()).map_err(cannot("list /proc"))
     }
 
     fn ask_to_stop(&mut self, grace: Duration) -> Result<(), Error> {
@@ -130,9 +181,9 @@ impl<'job> Watch<'job> {
     /// Resource limits of the kernel would not do: they bind each process alone, cannot be set
     /// before the child runs, and leave no sign that they were the cause of its death.
     fn passed_limit(&self) -> Result<Option<Exit>, Error> {
-        let members = procfs::members(self.group.id()).map_err(cannot("list /proc"))?;
+        let members = self.members()?;
         let cpu_time: Duration = members.iter().map(|member| member.cpu_time).sum();
-        if self.job.cpu_limit.is_some_and(|limit| cpu_time > limit) {
+        if self.cpu_limit.is_some_and(|limit| cpu_time > limit) {
             return Ok(Some(Exit::CpuLimit));
         }
         // The quick sum counts a shared page many times, so the slow one must confirm it.
@@ -140,7 +191,7 @@ impl<'job> Watch<'job> {
             members.iter().map(|member| member.rss).sum::<u64>() > limit
                 && members.iter().map(Process::proportional_rss).sum::<u64>() > limit
         };
-        Ok(self.job.memory_limit.is_some_and(over).then_some(Exit::MemoryLimit))
+        Ok(self.memory_limit.is_some_and(over).then_some(Exit::MemoryLimit))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The supervisor against real processes.
 
+mod conversation;
 mod jobs;
 mod limits;
 mod scratch;

@@ -13,7 +13,8 @@ const MEND: &str = "macroonz tools install";
 fn the_real_tools_have_their_pinned_versions() {
     for &tool in Tool::ALL {
         let found = real(tool);
-        assert_eq!(found.version(), tool.pin());
+        let major = found.version().split('.').next().unwrap();
+        assert!([found.version(), major].contains(&tool.pin()), "{tool} is {}", found.version());
         assert!(found.path().is_absolute());
     }
 }

@@ -2,4 +2,5 @@
 
 mod find;
 mod install;
+mod llvm;
 mod support;
