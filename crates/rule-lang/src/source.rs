@@ -1,0 +1,164 @@
+//! Source files, and places in them.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::limits::MAX_FILE_BYTES;
+use crate::{Diagnostic, Error};
+
+/// The text of one file, without a byte-order mark and with LF for each CRLF.
+pub(crate) struct Source {
+    path: PathBuf,
+    text: String,
+    line_starts: Vec<u32>,
+}
+
+/// A range of bytes in a source that is known from the context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Extent {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Extent {
+    pub(crate) const START: Self = Self { start: 0, end: 0 };
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Source {
+    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Error> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|source| Error::Io { path: path.to_owned(), source })?;
+        check_size(path, bytes.len())?;
+        let Some(first) = bytes.utf8_chunks().next() else { return Self::new(path, "") };
+        let source = Self::new(path, first.valid())?;
+        if first.invalid().is_empty() {
+            return Ok(source);
+        }
+        let end = source.text.len() as u32;
+        Err(source.error(Extent { start: end, end }, "this is not UTF-8").into())
+    }
+
+    pub(crate) fn new(path: &Path, text: &str) -> Result<Arc<Self>, Error> {
+        check_size(path, text.len())?;
+        Ok(Self::normalised(path, text))
+    }
+
+    /// Stands for a file whose text cannot be had.
+    pub(crate) fn absent(path: &Path) -> Arc<Self> {
+        Self::normalised(path, "")
+    }
+
+    fn normalised(path: &Path, text: &str) -> Arc<Self> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let later_lines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        let line_starts = std::iter::once(0).chain(later_lines).collect();
+        Arc::new(Self { path: path.to_owned(), text, line_starts })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn slice(&self, extent: Extent) -> &str {
+        &self.text[extent.range()]
+    }
+
+    pub(crate) fn span(self: &Arc<Self>, extent: Extent) -> Span {
+        Span { source: Arc::clone(self), extent }
+    }
+
+    pub(crate) fn error(self: &Arc<Self>, extent: Extent, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.span(extent), message)
+    }
+
+    fn line_of(&self, offset: u32) -> usize {
+        self.line_starts.partition_point(|start| *start <= offset)
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
+fn check_size(path: &Path, bytes: usize) -> Result<(), Diagnostic> {
+    if bytes <= MAX_FILE_BYTES {
+        return Ok(());
+    }
+    let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+    Err(Source::absent(path).error(Extent::START, message))
+}
+
+/// A stretch of a rule or model file. It displays as `FILE:LINE:COLUMN`.
+#[derive(Clone, Debug)]
+pub struct Span {
+    source: Arc<Source>,
+    extent: Extent,
+}
+
+impl Span {
+    /// The file, spelled as it was given.
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// The line of the first character, from 1.
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.extent.start)
+    }
+
+    /// The line of the last character.
+    pub fn last_line(&self) -> usize {
+        self.source.line_of(self.extent.end.saturating_sub(1).max(self.extent.start))
+    }
+
+    /// The column of the first character, in characters from 1.
+    pub fn column(&self) -> usize {
+        let start = self.source.line_starts[self.line() - 1];
+        self.source.slice(Extent { start, end: self.extent.start }).chars().count() + 1
+    }
+
+    /// The bytes of [`source`](Self::source) that this covers.
+    pub fn range(&self) -> Range<usize> {
+        self.extent.range()
+    }
+
+    /// The text that this covers.
+    pub fn text(&self) -> &str {
+        self.source.slice(self.extent)
+    }
+
+    /// The whole file, without a byte-order mark and with LF for each CRLF.
+    pub fn source(&self) -> &str {
+        &self.source.text
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.extent == other.extent && self.path() == other.path()
+    }
+}
+
+impl Eq for Span {}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path().display(), self.line(), self.column())
+    }
+}
