@@ -1,0 +1,199 @@
+//! What makes two failures the same.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cov_exec::{Class, Execution, Exit, Subject};
+use serde::{Deserialize, Serialize};
+use signal_hook::consts::SIGABRT;
+
+use crate::message;
+use crate::panic::{self, Panic};
+
+/// 64 bits: no run has enough findings for two to share them.
+const ID_DIGITS: usize = 16;
+
+/// The lines of source in which a panic's format string is looked for.
+const CALL_LINES: usize = 12;
+
+/// How a run failed, without what is particular to one input or one machine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Fingerprint {
+    kind: FailureKind,
+    site: Option<String>,
+    detail: String,
+}
+
+/// The kinds of failure. Two failures of different kinds are never the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// A panic on any thread, whether it unwound or aborted.
+    Panic,
+    /// SIGABRT, with no other cause given.
+    Abort,
+    /// Another signal.
+    Signal,
+    /// A thread overflowed its stack.
+    StackOverflow,
+    /// An exit code that is not one of the campaign's successes.
+    ExitCode,
+    /// The run passed its deadline.
+    Timeout,
+    /// The run passed its memory limit, or said that an allocation failed.
+    MemoryExhaustion,
+    /// The supervisor saw another resource run out.
+    ResourceExhaustion,
+    /// A caller's check did not hold.
+    Property,
+}
+
+impl Fingerprint {
+    /// How a run of `subject` failed, or `None` if it succeeded.
+    pub fn of(execution: &Execution, subject: &Subject) -> Option<Fingerprint> {
+        let exit = execution.exit();
+        let plain = |kind, detail| Some(Fingerprint { kind, site: None, detail });
+        match execution.class() {
+            Class::Success => return None,
+            Class::Timeout => return plain(FailureKind::Timeout, String::new()),
+            _ if exit == Exit::MemoryLimit => {
+                return plain(FailureKind::MemoryExhaustion, String::new());
+            }
+            Class::ResourceExhaustion => {
+                return plain(FailureKind::ResourceExhaustion, exit.to_string());
+            }
+            _ => {}
+        }
+
+        let stderr = String::from_utf8_lossy(execution.stderr_tail());
+        let aborted = exit == Exit::Signal(SIGABRT);
+        let said = |words| aborted && stderr.contains(words);
+        if said("fatal runtime error: stack overflow") {
+            return plain(FailureKind::StackOverflow, String::new());
+        }
+        if said("memory allocation of ") && said(" bytes failed") {
+            return plain(FailureKind::MemoryExhaustion, String::new());
+        }
+        // No panic ends in another signal, so one that was reported before it was caught.
+        let may_be_panic = aborted || matches!(exit, Exit::Code(_));
+        match (panic::culprit(&stderr).filter(|_| may_be_panic), exit) {
+            (Some(panic), _) => Some(Fingerprint::of_panic(&panic, execution, subject)),
+            _ if aborted => plain(FailureKind::Abort, String::new()),
+            (None, Exit::Signal(_)) => plain(FailureKind::Signal, exit.to_string()),
+            (None, _) => plain(FailureKind::ExitCode, exit.to_string()),
+        }
+    }
+
+    fn of_panic(panic: &Panic, execution: &Execution, subject: &Subject) -> Fingerprint {
+        let Panic { file, line, column, message, .. } = *panic;
+        let source = locate(Path::new(file), subject);
+        let name = match &source {
+            Some((name, _)) => name,
+            None => panic::portable(file),
+        };
+        let call = source.as_ref().and_then(|(_, path)| source_from(path, line, column));
+        let input = subject.ready().campaign().encode(execution.candidate());
+        Fingerprint {
+            kind: FailureKind::Panic,
+            site: Some(format!("{name}:{line}:{column}")),
+            detail: message::shape(message, call.as_deref(), &input),
+        }
+    }
+
+    /// The failure of a caller's check. Name the property, and leave out the values that broke it.
+    pub fn property(name: impl Into<String>) -> Fingerprint {
+        Fingerprint { kind: FailureKind::Property, site: None, detail: name.into() }
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> FailureKind {
+        self.kind
+    }
+
+    /// Where a panic was raised: `ROOT/PATH:LINE:COLUMN`.
+    pub fn site(&self) -> Option<&str> {
+        self.site.as_deref()
+    }
+
+    /// A panic's message without its values, a property's name, or the exit code or signal.
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// A short hash in hexadecimal, for the name of a file.
+    pub fn id(&self) -> String {
+        let fields = [self.kind.name(), self.site().unwrap_or_default(), &self.detail];
+        blake3::hash(fields.join("\0").as_bytes()).to_hex()[..ID_DIGITS].into()
+    }
+}
+
+/// The name as a point has it, and the place on this machine, of a file under one of the roots.
+fn locate(file: &Path, subject: &Subject) -> Option<(String, PathBuf)> {
+    let sources = || (0..subject.map().files().len()).filter_map(|index| subject.source(index));
+    // Cargo names a member's files from the workspace's folder, and so by the shortest path that
+    // ends alike. A dependency's `src/lib.rs` is named in full, but ends alike too.
+    let source = if file.is_absolute() {
+        let file = fs::canonicalize(file).ok()?;
+        sources().find(|source| source.location() == file)
+    } else {
+        let alike = sources().filter(|source| source.location().ends_with(file));
+        alike.min_by_key(|source| {
+            let in_cache = source.location().components().any(|part| {
+                ["registry", "checkouts"].iter().any(|cache| part.as_os_str() == *cache)
+            });
+            (in_cache, source.location().components().count())
+        })
+    }?;
+    Some((format!("{}/{}", source.root(), source.path()), source.location().into()))
+}
+
+fn source_from(path: &Path, line: usize, column: usize) -> Option<String> {
+    let text = fs::read_to_string(path).ok()?;
+    let lines = text.lines().skip(line.checked_sub(1)?).take(CALL_LINES);
+    // rustc counts a tab as four columns.
+    let call = lines.collect::<Vec<_>>().join("\n").replace('\t', "    ");
+    Some(call.chars().skip(column.checked_sub(1)?).collect())
+}
+
+impl FailureKind {
+    fn name(self) -> &'static str {
+        match self {
+            FailureKind::Panic => "panic",
+            FailureKind::Abort => "abort",
+            FailureKind::Signal => "signal",
+            FailureKind::StackOverflow => "stack overflow",
+            FailureKind::ExitCode => "exit code",
+            FailureKind::Timeout => "timeout",
+            FailureKind::MemoryExhaustion => "memory exhaustion",
+            FailureKind::ResourceExhaustion => "resource exhaustion",
+            FailureKind::Property => "property",
+        }
+    }
+}
+
+impl fmt::Display for FailureKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// One line: "panic at parser/src/lex.rs:41:9: attempt to add with overflow".
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        if let Some(site) = &self.site {
+            write!(f, " at {}", printable(site))?;
+        }
+        if !self.detail.is_empty() {
+            write!(f, ": {}", printable(&self.detail))?;
+        }
+        Ok(())
+    }
+}
+
+/// Text from a subject or a file, without the characters that a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}

@@ -1,0 +1,165 @@
+//! A bounded reduction, from either of its two doors to a replay.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use cov_corpus::InterestingBytes;
+use cov_exec::Execution;
+use serde::{Deserialize, Serialize};
+
+use crate::probe::check_custody;
+use crate::shrink::shrink;
+use crate::{Error, Fingerprint, ProbeAnswer, ReductionProbeBinding, Replay};
+
+/// Some seconds of fresh processes, and enough for an input whose core has a hundred bytes.
+const DEFAULT_PROBES: u64 = 2_000;
+
+/// What a person will wait for one finding. It is what ends the reduction of a hang.
+const DEFAULT_TIME: Duration = Duration::from_secs(30);
+
+/// The bounds of a reduction: by default 2,000 candidates and 30 seconds.
+///
+/// Three probes are outside both: two that qualify the binding, and one that confirms the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct ReductionBudget {
+    probes: u64,
+    time: Duration,
+}
+
+impl Default for ReductionBudget {
+    fn default() -> ReductionBudget {
+        ReductionBudget { probes: DEFAULT_PROBES, time: DEFAULT_TIME }
+    }
+}
+
+impl ReductionBudget {
+    /// Tries at most this many candidates.
+    pub fn with_probes(self, probes: u64) -> ReductionBudget {
+        ReductionBudget { probes, ..self }
+    }
+
+    /// Starts no candidate once the earlier ones have taken this long.
+    pub fn with_time(self, time: Duration) -> ReductionBudget {
+        ReductionBudget { time, ..self }
+    }
+}
+
+/// How an input was reduced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reduction {
+    pub(crate) original_len: usize,
+    pub(crate) probes: u64,
+    pub(crate) end: ReductionEnd,
+}
+
+impl Reduction {
+    /// The length of the input that it started from.
+    pub fn original_len(&self) -> usize {
+        self.original_len
+    }
+
+    /// How many candidates it tried.
+    pub fn probes(&self) -> u64 {
+        self.probes
+    }
+
+    /// Why it ended.
+    pub fn end(&self) -> ReductionEnd {
+        self.end
+    }
+}
+
+/// Why a reduction ended. It displays as a phrase for the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ReductionEnd {
+    /// Deleting any one byte, or making it `0`, loses the failure.
+    Minimal,
+    /// The budget of probes cut it short.
+    OutOfProbes,
+    /// The budget of time cut it short.
+    OutOfTime,
+    /// The smaller input did not fail again, so the original was kept.
+    Unconfirmed,
+    /// None was made, and the failure was seen only once.
+    NotTried,
+}
+
+impl fmt::Display for ReductionEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            ReductionEnd::Minimal => "no single byte can go",
+            ReductionEnd::OutOfProbes => "cut short by the budget of probes",
+            ReductionEnd::OutOfTime => "cut short by the budget of time",
+            ReductionEnd::Unconfirmed => "not reduced: the smaller input did not fail again",
+            ReductionEnd::NotTried => "not reduced",
+        })
+    }
+}
+
+/// Reduces coverage-earned bytes that fail the probe, which must be tied to their revision.
+///
+/// The failure's fingerprint rules: the result fails the same way, whatever its coverage. It is
+/// plain bytes, and never `InterestingBytes`.
+pub fn compose_reduce_replay(
+    earned: &InterestingBytes,
+    binding: &mut ReductionProbeBinding<'_>,
+    budget: ReductionBudget,
+) -> Result<Replay, Error> {
+    let ready = earned.ready();
+    let revision = ready.campaign().revision();
+    if revision != binding.facts.revision {
+        let (input, probe) = (revision.into(), binding.facts.revision.clone());
+        return Err(Error::OtherRevision { input, probe });
+    }
+    if let Some(subject) = binding.subject {
+        check_custody(subject, (ready.campaign_id(), ready.toolchain_id(), earned.target_id()))?;
+    }
+    match binding.qualify(earned.bytes())? {
+        ProbeAnswer::Pass => Err(Error::Passes),
+        ProbeAnswer::Fail(fingerprint) => reduce(earned.bytes(), fingerprint, binding, budget),
+    }
+}
+
+/// Reduces the input of a run that did not succeed, with a probe that runs the same subject.
+pub fn reduce_failure(
+    failed: &Execution,
+    binding: &mut ReductionProbeBinding<'_>,
+    budget: ReductionBudget,
+) -> Result<Replay, Error> {
+    let seen = Replay::unreduced(failed, binding.subject.ok_or(Error::OtherSubject)?)?;
+    let observed = seen.fingerprint().clone();
+    match binding.qualify(seen.input())? {
+        ProbeAnswer::Fail(same) if same == observed => reduce(seen.input(), same, binding, budget),
+        now => Err(Error::NotReproduced { observed: observed.into(), now: now.into() }),
+    }
+}
+
+fn reduce(
+    original: &[u8],
+    fingerprint: Fingerprint,
+    binding: &mut ReductionProbeBinding<'_>,
+    budget: ReductionBudget,
+) -> Result<Replay, Error> {
+    let same_way = ProbeAnswer::Fail(fingerprint.clone());
+    let (started, mut probes) = (Instant::now(), 0);
+    let mut input = original.to_vec();
+    let stopped = shrink(&mut input, |candidate| {
+        if probes >= budget.probes {
+            return Err(Ok(ReductionEnd::OutOfProbes));
+        }
+        if started.elapsed() >= budget.time {
+            return Err(Ok(ReductionEnd::OutOfTime));
+        }
+        probes += 1;
+        Ok(binding.ask(candidate).map_err(Err)? == same_way)
+    });
+    let mut end = stopped.err().unwrap_or(Ok(ReductionEnd::Minimal))?;
+    if input != original && binding.ask(&input)? != same_way {
+        (input, end) = (original.to_vec(), ReductionEnd::Unconfirmed);
+    }
+    let reduction = Reduction { original_len: original.len(), probes, end };
+    Ok(Replay::new(input, fingerprint, reduction, binding.facts.clone()))
+}

@@ -1,0 +1,105 @@
+//! The replay file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cov_corpus::stored::{Format, check_hash};
+use cov_exec::{Execution, Subject};
+use serde::{Deserialize, Serialize};
+
+use crate::probe::{Facts, check_custody};
+use crate::{Error, Fingerprint, Reduction, ReductionEnd, ReductionProbeBinding, ReplayReport};
+
+const FORMAT: Format =
+    Format { name: "macroonz-replay", version: 1, max_bytes: Replay::MAX_FILE_BYTES };
+
+/// An input, how it fails, and what that was seen with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replay(Stored);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Stored {
+    fingerprint: Fingerprint,
+    seen_with: Facts,
+    reduction: Reduction,
+    notes: BTreeMap<String, String>,
+    input_blake3: String,
+    #[serde(with = "hex")]
+    input: Vec<u8>,
+}
+
+impl Replay {
+    /// A file is read whole. This is room for an input of nearly 128 MiB.
+    pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+    pub(crate) fn new(
+        input: Vec<u8>,
+        fingerprint: Fingerprint,
+        reduction: Reduction,
+        seen_with: Facts,
+    ) -> Replay {
+        let (notes, input_blake3) = (BTreeMap::new(), blake3::hash(&input).to_string());
+        Replay(Stored { fingerprint, seen_with, reduction, notes, input_blake3, input })
+    }
+
+    /// Records a failed run as it is, without running anything: for a failure that comes and goes,
+    /// or that there is no time to reduce.
+    pub fn unreduced(failed: &Execution, subject: &Subject) -> Result<Replay, Error> {
+        check_custody(subject, (failed.campaign_id(), failed.toolchain_id(), failed.target_id()))?;
+        let fingerprint = Fingerprint::of(failed, subject).ok_or(Error::Passes)?;
+        let input = failed.candidate().to_vec();
+        let end = ReductionEnd::NotTried;
+        let reduction = Reduction { original_len: input.len(), probes: 0, end };
+        Ok(Replay::new(input, fingerprint, reduction, Facts::of_target(subject)))
+    }
+
+    /// Reads a replay file, and checks its input against its hash.
+    pub fn open(path: impl AsRef<Path>) -> Result<Replay, Error> {
+        let stored: Stored = FORMAT.read(path.as_ref())?;
+        check_hash(path.as_ref(), &stored.input_blake3, &blake3::hash(&stored.input).to_hex())?;
+        Ok(Replay(stored))
+    }
+
+    /// Writes a replay file, whole or not at all. By custom its name ends in `.replay.json`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(FORMAT.write(path.as_ref(), &self.0)?)
+    }
+
+    /// Asks the probe about the input, twice. An error is no verdict: nothing was checked.
+    pub fn run(&self, binding: &mut ReductionProbeBinding<'_>) -> Result<ReplayReport, Error> {
+        let answer = binding.qualify(self.input())?;
+        Ok(ReplayReport::new(self.fingerprint(), answer, &self.0.seen_with, &binding.facts))
+    }
+
+    /// Adds something of the caller's own, such as how to build the subject.
+    #[must_use]
+    pub fn with_note(mut self, key: impl Into<String>, value: impl Into<String>) -> Replay {
+        self.0.notes.insert(key.into(), value.into());
+        self
+    }
+
+    /// What [`with_note`](Self::with_note) added under this key.
+    pub fn note(&self, key: &str) -> Option<&str> {
+        self.0.notes.get(key).map(String::as_str)
+    }
+
+    /// The candidate, before any encoder.
+    pub fn input(&self) -> &[u8] {
+        &self.0.input
+    }
+
+    /// How it failed.
+    pub fn fingerprint(&self) -> &Fingerprint {
+        &self.0.fingerprint
+    }
+
+    /// The revision at which it failed.
+    pub fn revision(&self) -> &str {
+        &self.0.seen_with.revision
+    }
+
+    /// How it was reduced.
+    pub fn reduction(&self) -> &Reduction {
+        &self.0.reduction
+    }
+}
