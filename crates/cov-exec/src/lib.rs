@@ -1,1 +1,54 @@
-//! Builds a subject with source coverage, and observes one supervised run.
+//! Builds a subject with source coverage, and observes one supervised run of it.
+//!
+//! This crate owns the [`Build`], the [`Subject`] with its [`Ledger`] of attempts and candidate
+//! bytes, the [`Observation`] with its [`Point`]s, the two readers that give those points under
+//! the export budget, and the closing audit of a [`CorpusProfile`].
+//!
+//! It does not choose candidates, keep them, or judge whether a point is new. It is no sandbox: a
+//! subject can do all that its user can.
+//!
+//! ```
+//! use cov_exec::{Build, Class, DefaultSupervisor, Subject, observe_rustc_profile};
+//! use cov_preflight::{CoverageCampaign, Host, preflight_ready};
+//!
+//! let ready = preflight_ready(&CoverageCampaign::new("any bytes", "v1"), &Host::default())?;
+//! let build = Build::bin("../../fixtures/subjects/conduct/Cargo.toml", "conduct");
+//! let subject = Subject::new(&ready, &build.target_dir("../../target/tmp").run(&ready)?)?;
+//! let observe = |input| observe_rustc_profile(&subject, &DefaultSupervisor::default(), input);
+//!
+//! let (plain, special) = (observe(b"")?, observe(b"abc")?);
+//! assert!(special.points().unwrap().count_not_in(plain.points().unwrap()) > 0);
+//!
+//! let aborted = observe(b"abort")?;
+//! assert_eq!((aborted.class(), aborted.points()), (Class::Crash, None));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod binary;
+mod build;
+mod case;
+mod corpus_profile;
+mod direct;
+mod error;
+mod ledger;
+mod llvm;
+mod observe;
+mod points;
+mod report;
+mod roots;
+mod subject;
+mod supervise;
+
+pub use binary::Binary;
+pub use build::Build;
+pub use corpus_profile::{Audit, CorpusProfile, FileCoverage, FunctionCoverage};
+pub use cov_map::Span;
+pub use error::Error;
+pub use ledger::Ledger;
+pub use observe::{Execution, Observation, observe_rustc_profile};
+pub use points::{Place, Point, PointSet};
+pub use report::{ExecutionReport, TargetFacts};
+pub use roots::{Root, SourceFile};
+pub use subject::{Subject, TargetId};
+pub use supervise::{Class, DefaultSupervisor, Ending, Limits, Supervisor};
+pub use supervisor::Exit;

@@ -1,0 +1,192 @@
+//! A binary, joined to a campaign.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use cov_map::CoverageMap;
+use cov_preflight::ReadyPreflight;
+use supervisor::Scratch;
+
+use crate::binary::{PrivateCopy, QUALIFICATION};
+use crate::case::Case;
+use crate::direct::Direct;
+use crate::roots::Roots;
+use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
+
+/// Enough files to show where the compiler thought the source was.
+const EXAMPLES: usize = 3;
+
+/// The BLAKE3 hash of a subject's binary, shown in hex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TargetId(blake3::Hash);
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.to_hex())
+    }
+}
+
+impl serde::Serialize for TargetId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A program that can be observed: hashed, mapped, and bound to one campaign and toolchain.
+///
+/// Clones are cheap, and share one [`Ledger`]. What it wrote under its scratch root goes with the
+/// last of them. There is none without a [`ReadyPreflight`]:
+///
+/// ```compile_fail,E0308
+/// use cov_exec::{Binary, Subject};
+///
+/// let campaign = cov_preflight::CoverageCampaign::new("any bytes", "v1");
+/// let subject = Subject::new(&campaign, &Binary::new("parser", "target"));
+/// ```
+#[derive(Clone)]
+pub struct Subject(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    ready: ReadyPreflight,
+    id: TargetId,
+    origin: PathBuf,
+    roots: Roots,
+    map: CoverageMap,
+    sources: Vec<Option<SourceFile>>,
+    ledger: Ledger,
+    pub(crate) copy: PrivateCopy,
+    pub(crate) direct: Direct,
+    pub(crate) working_dir: Option<PathBuf>,
+    pub(crate) cases_made: AtomicU64,
+    scratch: Scratch,
+}
+
+impl Subject {
+    /// Reads `binary` once, and from then on runs a private copy of what it read.
+    pub fn new(ready: &ReadyPreflight, binary: &Binary) -> Result<Subject, Error> {
+        let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io("find", path));
+        let origin = absolute(binary.path())?;
+        let bytes = fs::read(&origin).map_err(Error::io("read", &origin))?;
+        let map = CoverageMap::parse(&bytes)
+            .map_err(|cause| Error::Map { binary: origin.clone(), cause })?;
+
+        let scratch = Scratch::new_in(binary.target_dir().join(QUALIFICATION).join("scratch"))?;
+        let roots = Roots::new(binary.roots(), &binary.holes)?;
+        let sources: Vec<_> = map.files().iter().map(|file| roots.locate(file)).collect();
+        if sources.iter().all(Option::is_none) {
+            let examples = map.files().iter().take(EXAMPLES).cloned().collect();
+            return Err(Error::NothingUnderRoots { binary: origin, examples });
+        }
+
+        // The copy keeps the name, which a program may go by.
+        let folder = scratch.path().join("bin");
+        fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+        let copy = PrivateCopy::write(folder.join(origin.file_name().unwrap_or_default()), &bytes)?;
+        Ok(Subject(Arc::new(Inner {
+            ready: ready.clone(),
+            id: TargetId(blake3::hash(&bytes)),
+            direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
+            ledger: Ledger::new(ready.campaign().budgets()),
+            working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
+            cases_made: AtomicU64::new(0),
+            origin,
+            roots,
+            map,
+            sources,
+            copy,
+            scratch,
+        })))
+    }
+
+    /// Runs `candidate` in a fresh process without reading its coverage, as reduction and replay
+    /// do. They have budgets of their own, so the ledger is not charged.
+    pub fn run(&self, supervisor: &dyn Supervisor, candidate: &[u8]) -> Result<Execution, Error> {
+        Case::new(self)?.run(supervisor, candidate, None)
+    }
+
+    /// Its campaign and toolchain.
+    pub fn ready(&self) -> &ReadyPreflight {
+        &self.0.ready
+    }
+
+    /// The hash of its binary.
+    pub fn id(&self) -> TargetId {
+        self.0.id
+    }
+
+    /// The private copy that is run.
+    pub fn program(&self) -> &Path {
+        &self.0.copy.path
+    }
+
+    /// The binary that it was copied from.
+    pub fn origin(&self) -> &Path {
+        &self.0.origin
+    }
+
+    /// The folder in which each case gets one of its own.
+    pub fn scratch_root(&self) -> &Path {
+        self.0.scratch.path()
+    }
+
+    /// What has been spent on it.
+    pub fn ledger(&self) -> &Ledger {
+        &self.0.ledger
+    }
+
+    /// Its roots.
+    pub fn roots(&self) -> &[Root] {
+        &self.0.roots.roots
+    }
+
+    /// The root and relative path of the file at the absolute path `file`, if it is under one.
+    pub fn locate(&self, file: &Path) -> Option<SourceFile> {
+        self.0.roots.locate(file)
+    }
+
+    /// Its coverage map.
+    pub fn map(&self) -> &CoverageMap {
+        &self.0.map
+    }
+
+    /// The file with this index in the map, if it is under a root.
+    pub fn source(&self, file: usize) -> Option<&SourceFile> {
+        self.0.sources.get(file)?.as_ref()
+    }
+
+    /// How many instrumented files are under no root, and so have no points.
+    pub fn files_left_out(&self) -> usize {
+        self.0.sources.iter().filter(|source| source.is_none()).count()
+    }
+
+    /// The [indices](PointSet::indices) of the points that a run has if it reaches the region with
+    /// this index in the map.
+    pub fn points_of_region(&self, region: usize) -> &[u32] {
+        self.0.direct.points_of_region(region)
+    }
+
+    /// The empty set, to merge its observations' points into.
+    pub fn no_points(&self) -> PointSet {
+        self.0.direct.no_points.clone()
+    }
+
+    /// Every point that it has, reachable or not.
+    pub fn all_points(&self) -> PointSet {
+        self.0.direct.no_points.full()
+    }
+
+    /// For `map_err`.
+    pub(crate) fn bad_profile(&self) -> impl FnOnce(cov_map::Error) -> Error {
+        |cause| Error::Profile { binary: self.origin().into(), cause }
+    }
+}
+
+impl fmt::Debug for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Subject");
+        fields.field("origin", &self.0.origin).field("id", &self.0.id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,161 @@
+//! The caller's policy for a run: its limits, and the class of its end.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use supervisor::{Exit, Job};
+
+/// Thousands of times what a parser needs for an input, so that a busy machine is not a hang.
+const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
+
+/// As in libFuzzer, so that one input exhausts both.
+const DEFAULT_MEMORY: u64 = 2 << 30;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    /// It exited with one of the campaign's success codes. Only such a run has points.
+    Success,
+    /// It exited with another code, as it does with 101 after a panic.
+    Failure,
+    /// It died of a signal, as it does on an abort or a stack overflow.
+    Crash,
+    /// It ran out of time.
+    Timeout,
+    /// It is known to have used more than it may. A death that is only likely to be that is a crash.
+    ResourceExhaustion,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Class::Success => "success",
+            Class::Failure => "failure",
+            Class::Crash => "crash",
+            Class::Timeout => "timeout",
+            Class::ResourceExhaustion => "resource exhaustion",
+        })
+    }
+}
+
+/// What a run may use, together with its children.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Limits {
+    deadline: Duration,
+    cpu_time: Option<Duration>,
+    memory: Option<u64>,
+}
+
+impl Limits {
+    /// A deadline, and nothing else.
+    pub fn new(deadline: Duration) -> Limits {
+        Limits { deadline, cpu_time: None, memory: None }
+    }
+
+    /// Limits CPU time too, which does not depend on the machine's load.
+    pub fn with_cpu_time(self, limit: Duration) -> Limits {
+        Limits { cpu_time: Some(limit), ..self }
+    }
+
+    /// Limits resident memory too. It is measured ten times a second.
+    pub fn with_memory(self, bytes: u64) -> Limits {
+        Limits { memory: Some(bytes), ..self }
+    }
+
+    /// The deadline.
+    pub fn deadline(&self) -> Duration {
+        self.deadline
+    }
+
+    /// The limit on CPU time.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        self.cpu_time
+    }
+
+    /// The limit on resident memory, in bytes.
+    pub fn memory(&self) -> Option<u64> {
+        self.memory
+    }
+
+    pub(crate) fn apply(&self, job: Job) -> Job {
+        let job = self.cpu_time.into_iter().fold(job.deadline(self.deadline), Job::cpu_limit);
+        self.memory.into_iter().fold(job, Job::memory_limit)
+    }
+}
+
+/// What a [`Supervisor`] is told of a run that has ended.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Ending<'a> {
+    /// How the process ended.
+    pub exit: Exit,
+    /// Whether that is one of the campaign's success codes.
+    pub has_success_code: bool,
+    /// The last of its standard error.
+    pub stderr_tail: &'a [u8],
+    /// The CPU time that it used.
+    pub cpu_time: Duration,
+}
+
+impl Ending<'_> {
+    /// The class that the exit alone shows.
+    pub fn class(&self) -> Class {
+        match self.exit {
+            Exit::Code(_) if self.has_success_code => Class::Success,
+            Exit::Code(_) => Class::Failure,
+            Exit::TimedOut | Exit::CpuLimit => Class::Timeout,
+            Exit::MemoryLimit | Exit::OutputLimit => Class::ResourceExhaustion,
+            _ => Class::Crash,
+        }
+    }
+}
+
+/// Owns the deadline and the resource policy of a run, and gives its class. It never holds the
+/// process, so it cannot change what is run, or on what.
+pub trait Supervisor: Send + Sync {
+    /// The limits of the next run.
+    fn limits(&self) -> Limits;
+
+    /// The class of a run. To call one a success that has no success code is an error, since the
+    /// counters of a run that was cut short describe lines that never ran.
+    fn classify(&self, ending: &Ending<'_>) -> Class {
+        ending.class()
+    }
+}
+
+/// A deadline and a cap on memory: by default, 10 s and 2 GiB.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct DefaultSupervisor(Limits);
+
+impl DefaultSupervisor {
+    /// One with this deadline.
+    pub fn new(deadline: Duration) -> DefaultSupervisor {
+        DefaultSupervisor(Limits::new(deadline).with_memory(DEFAULT_MEMORY))
+    }
+
+    /// Sets the cap on resident memory.
+    pub fn with_memory(self, bytes: u64) -> DefaultSupervisor {
+        DefaultSupervisor(self.0.with_memory(bytes))
+    }
+
+    /// Limits CPU time too. Passing it is a timeout.
+    pub fn with_cpu_time(self, limit: Duration) -> DefaultSupervisor {
+        DefaultSupervisor(self.0.with_cpu_time(limit))
+    }
+}
+
+impl Default for DefaultSupervisor {
+    fn default() -> DefaultSupervisor {
+        DefaultSupervisor::new(DEFAULT_DEADLINE)
+    }
+}
+
+impl Supervisor for DefaultSupervisor {
+    fn limits(&self) -> Limits {
+        self.0
+    }
+}
