@@ -46,6 +46,9 @@ pub enum Error {
     /// A thread of ours panicked. Its message went to standard error.
     #[error("internal error while {0}")]
     Internal(String),
+    /// The guide of a guided run failed.
+    #[error(transparent)]
+    Guide(Box<dyn std::error::Error + Send + Sync>),
     /// An outside program is missing.
     #[error(transparent)]
     Tool(#[from] toolbox::Error),

@@ -27,6 +27,7 @@ mod engines;
 mod error;
 mod files;
 mod fixture;
+mod guide;
 pub mod issues;
 mod merge;
 mod module;
@@ -43,6 +44,7 @@ mod workers;
 pub use engines::{EngineSettings, Engines};
 pub use error::Error;
 pub use fixture::{Fixture, Fixtures, Status};
+pub use guide::{Growth, Guidance, Guide, Part, Reach, Unreached};
 pub use merge::{MergeSettings, merge};
 pub use module::{Checked, Recorded, check, record, reduce};
 pub use profile::{default_profile, read_profile};
@@ -50,5 +52,5 @@ pub use report::{
     Conclusion, Counts, EngineSummary, FailedProbe, Finding, Origin, Replay, ReplayState, Report,
     SavedProfile, Unreduced,
 };
-pub use run::{Progress, Run, Settings, fuzz, record_failure};
+pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
 pub use selection::{BadShard, CaseId, Seed, Shard};

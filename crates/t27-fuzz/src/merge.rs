@@ -117,7 +117,7 @@ fn check(parts: &[Part<'_>], allow_incomplete: bool) -> Result<Vec<Shard>> {
 
 impl Part<'_> {
     /// All that the shards of one run have in common.
-    fn identity(&self) -> [(&'static str, String); 12] {
+    fn identity(&self) -> [(&'static str, String); 13] {
         let report = &self.report;
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let list = |items: Vec<String>| or_none(items.join(", "));
@@ -136,6 +136,7 @@ impl Part<'_> {
             ("the tool builds", builds(&report.tools)),
             ("the baseline builds", builds(&report.baseline_tools)),
             ("avoidance", if report.avoid { "on" } else { "off" }.to_owned()),
+            ("guidance", if report.guidance.is_empty() { "off" } else { "on" }.to_owned()),
             ("the profile", report.profile.id.clone()),
             ("the set of fixtures", files::digest(format!("{fixtures:?}"))),
             ("a quota per signature of", report.working.per_signature.to_string()),
@@ -155,6 +156,7 @@ fn join(mut whole: Report, part: Report) -> Report {
     whole.partial |= part.partial;
     whole.seconds = whole.seconds.max(part.seconds);
     whole.shards.extend(part.shards);
+    whole.guidance.extend(part.guidance);
     whole.counts.merge(part.counts);
     for (own, other) in whole.fixtures.iter_mut().zip(part.fixtures) {
         own.removed += other.removed;

@@ -21,6 +21,7 @@ pub use findings::{Finding, Origin, Unreduced};
 pub(crate) use store::check_replaceable;
 
 use crate::fixture::Status;
+use crate::guide::Guidance;
 use crate::selection::{CaseId, Seed, Shard};
 
 /// The file that a run writes in its folder.
@@ -87,6 +88,9 @@ pub struct Report {
     pub profile: SavedProfile,
     /// Whether known triggers were avoided. If not, every disagreement fails the run.
     pub avoid: bool,
+    /// What guided each shard. It is empty for a blind run.
+    #[serde(default)]
+    pub guidance: Vec<Guidance>,
     /// The failing cases that were saved, each with its file in the run's folder.
     pub saved: BTreeMap<CaseId, String>,
     /// The time that the run took; for a merge, the longest shard.

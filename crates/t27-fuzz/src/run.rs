@@ -16,6 +16,7 @@ pub use settings::{Progress, Settings};
 use crate::engines::{Before, Engines};
 use crate::error::{Error, Result};
 use crate::fixture::{self, Fixture, Fixtures, Notes};
+use crate::guide::Guide;
 use crate::out::OutFolder;
 use crate::profile;
 use crate::reduce::{Queue, Reducer, Suspect};
@@ -47,17 +48,43 @@ pub fn fuzz(
     settings: &Settings,
     progress: &(dyn Fn(Progress<'_>) + Sync),
 ) -> Result<Report> {
+    drive(engines, fixtures, settings, None, progress)
+}
+
+/// Like [`fuzz`], with the cases that `guide` chooses.
+pub fn fuzz_guided(
+    engines: &Engines,
+    fixtures: &Fixtures,
+    settings: &Settings,
+    guide: &mut dyn Guide,
+    progress: &(dyn Fn(Progress<'_>) + Sync),
+) -> Result<Report> {
+    drive(engines, fixtures, settings, Some(guide), progress)
+}
+
+fn drive(
+    engines: &Engines,
+    fixtures: &Fixtures,
+    settings: &Settings,
+    guide: Option<&mut dyn Guide>,
+    progress: &(dyn Fn(Progress<'_>) + Sync),
+) -> Result<Report> {
     if settings.cases.is_none() && settings.time.is_none() {
         return Err(Error::Settings("a run needs a number of cases or a time".to_owned()));
     }
     if settings.first.checked_add(settings.cases.unwrap_or(0)).is_none() {
         return Err(Error::Settings(format!("case numbers end at {}", u64::MAX - 1)));
     }
-    let run = Run::start(engines, fixtures, settings, progress)?;
+    let mut run = Run::start(engines, fixtures, settings, progress)?;
     if lock(&run.tally).report.partial {
         return run.finish();
     }
-    match run.judge_all() {
+    let judged = match guide {
+        Some(guide) => run.judge_guided(guide),
+        None => run.judge_all(None),
+    };
+    lock(&run.tally).report.partial |= judged.is_err();
+    match judged {
         Ok(()) | Err(Error::Interrupted) => run.finish(),
         // What was found until then is still worth keeping.
         Err(error) => run.finish().and(Err(error)),
@@ -102,14 +129,15 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// A run in steps, for a driver that makes its own choices. [`fuzz`] is the plain driver.
-pub struct Run<'a> {
+struct Run<'a> {
     engines: &'a Engines,
     settings: &'a Settings,
     progress: &'a (dyn Fn(Progress<'_>) + Sync),
     started: Instant,
     out: OutFolder,
     profile: report::SavedProfile,
+    /// What a finding's header says of where its case came from.
+    provenance: String,
     /// The engines of each lane of the profile.
     audiences: Vec<Vec<EngineName>>,
     /// The fixtures that fail today.
@@ -129,7 +157,7 @@ struct Tally {
 impl<'a> Run<'a> {
     /// Locks the folder, replays the fixtures, probes the engines and saves the profile.
     /// If the engines fail at that, the folder gets an empty, unchecked report with the cause.
-    pub fn start(
+    fn start(
         engines: &'a Engines,
         fixtures: &'a Fixtures,
         settings: &'a Settings,
@@ -170,6 +198,7 @@ impl<'a> Run<'a> {
             progress,
             started,
             out,
+            provenance: format!("{} (generator {})", profile.id, t27_gen::VERSION),
             profile,
             audiences,
             known,
@@ -180,24 +209,12 @@ impl<'a> Run<'a> {
         Ok(run)
     }
 
-    /// The profile that its cases are generated from.
-    pub fn profile(&self) -> &Profile {
-        &self.profile.content
-    }
-
-    /// Generates a batch of cases, each from its choices, judges it and counts it. The number is
-    /// what the report calls the case. Threads may call this at once. An error marks the run as
-    /// partial.
-    pub fn judge(&self, batch: &[(u64, Choices)]) -> Result<Vec<Judgement>> {
-        self.judge_batch(batch).inspect_err(|_| lock(&self.tally).report.partial = true)
-    }
-
     /// Reduces the disagreements, unless the run is partial, and writes the results.
-    pub fn finish(self) -> Result<Report> {
+    fn finish(self) -> Result<Report> {
         let reducer = Reducer {
             engines: self.engines,
             known: &self.known,
-            profile: &self.profile.id,
+            profile: &self.provenance,
             deadline: Deadline::new(Instant::now(), Some(self.settings.reduce_time))
                 .or_sooner(Deadline::new(self.started, self.settings.time)),
         };
@@ -222,9 +239,18 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn judge_guided(&mut self, guide: &mut dyn Guide) -> Result<()> {
+        // The seed and the number of a guided case do not give its program.
+        self.provenance += ", guided";
+        guide.begin(&self.profile.content)?;
+        let judged = self.judge_all(Some(guide));
+        let ended = guide.end().map(|guidance| lock(&self.tally).report.guidance.push(guidance));
+        ended.and(judged)
+    }
+
     /// Hands out the numbered cases in order, so that a run that its time ends has left no gap.
-    fn judge_all(&self) -> Result<()> {
-        let Settings { seed, first, cases, shard, time, jobs, .. } = *self.settings;
+    fn judge_all(&self, guide: Option<&dyn Guide>) -> Result<()> {
+        let Settings { first, cases, shard, time, jobs, .. } = *self.settings;
         let numbers = shard.cases(first, cases.unwrap_or(u64::MAX));
         let count = numbers.size_hint().0;
         let most = self.engines.oracle.batch_size().min(MOST_AT_ONCE / jobs).max(LEAST_BATCH);
@@ -242,31 +268,29 @@ impl<'a> Run<'a> {
         let judged = workers::run(jobs.get().min(count.div_ceil(size)), "judging cases", |stop| {
             // One batch is always run: to pass on no case would be to pass on nothing.
             while stop.go_on()? {
-                let with_choices = |case| (case, Choices::of_case(seed.0, case));
-                let batch: Vec<_> = lock(&numbers).by_ref().take(size).map(with_choices).collect();
+                let batch: Vec<_> = lock(&numbers).by_ref().take(size).collect();
                 if batch.is_empty() {
                     break;
                 }
-                self.judge_batch(&batch)?;
+                self.judge_batch(&batch, guide)?;
                 if !has_time() {
                     break;
                 }
             }
             Ok(())
         });
-        let report = &mut lock(&self.tally).report;
-        report.partial |= judged.is_err();
-        report.working.reached = lock(&numbers).peek().map(|next| next - first);
+        let reached = lock(&numbers).peek().map(|next| next - first);
+        lock(&self.tally).report.working.reached = reached;
         judged
     }
 
-    fn judge_batch(&self, batch: &[(u64, Choices)]) -> Result<Vec<Judgement>> {
+    fn judge_batch(&self, batch: &[u64], guide: Option<&dyn Guide>) -> Result<()> {
         let mut removed = BTreeMap::new();
         let (mut starved, mut starved_by) = (0, BTreeMap::new());
         let mut cases = Vec::with_capacity(batch.len());
-        for (number, choices) in batch {
+        for number in batch {
             let Generated { program, lane, removed: own, starved: is_starved, .. } =
-                self.generate(*number, choices)?;
+                self.generate(self.id(*number), guide)?;
             let by_fixture =
                 own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
             if is_starved {
@@ -288,20 +312,27 @@ impl<'a> Run<'a> {
         add(&mut tally.removed, removed);
         tally.report.counts.starved += starved;
         add(&mut tally.report.counts.starved_by, starved_by);
-        for (((number, _), case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
+        for ((number, case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
             let before = judgement.class.is_finding().then(|| baseline.next()).flatten().flatten();
             self.count(&mut tally, self.id(*number), case, judgement, before.as_ref());
         }
         (self.progress)(Progress::Judged(&tally.report.counts));
-        Ok(judgements)
+        Ok(())
     }
 
-    fn generate(&self, number: u64, choices: &Choices) -> Result<Generated> {
+    fn generate(&self, id: CaseId, guide: Option<&dyn Guide>) -> Result<Generated> {
         if supervisor::interrupted() {
             return Err(Error::Interrupted);
         }
-        catch_unwind(AssertUnwindSafe(|| t27_gen::generate(self.profile(), choices)))
-            .map_err(|_| Error::Internal(format!("generating the case {}", self.id(number))))
+        let choices = match guide {
+            Some(guide) => guide.choose(id),
+            None => Choices::of_case(id.seed.0, id.case),
+        };
+        let generate = || t27_gen::generate(&self.profile.content, &choices);
+        let generated = catch_unwind(AssertUnwindSafe(generate))
+            .map_err(|_| Error::Internal(format!("generating the case {id}")))?;
+        guide.map_or(Ok(()), |guide| guide.learn(&choices, &generated))?;
+        Ok(generated)
     }
 
     fn count(
@@ -327,7 +358,7 @@ impl<'a> Run<'a> {
             self.enqueue(Suspect::new(Origin::Case(id), program, signature, now, before));
         }
         if save {
-            let notes = Notes::of_origin(Origin::Case(id), &self.profile.id);
+            let notes = Notes::of_origin(Origin::Case(id), &self.provenance);
             tally.saved.insert(id, fixture::saved_case(program, &notes, now));
             keep_first(&mut tally.saved, self.settings.max_saved);
         }

@@ -26,7 +26,7 @@ use t27_lang::ast::{Expr, Field, Function, Item, Stmt, StmtKind};
 use t27_lang::stepwise::{self, Checker, Functions, Machine, State};
 use t27_lang::{Ending, Fuel, Line, Name, TrapKind, Type, Value};
 
-use crate::choices::{Choices, Dice, Slot};
+use crate::choices::{Choices, Decisions, Dice, Slot};
 use crate::filter::Filter;
 use crate::swarm::{Row, Swarm};
 use crate::trigger::{Context, Flow};
@@ -111,6 +111,7 @@ impl Functions for Library {
 
 struct Builder<'a, 'p> {
     choices: &'a Choices,
+    decisions: Decisions,
     attempt: u8,
     filter: &'a mut Filter<'p>,
     dice: Dice,
@@ -149,6 +150,7 @@ impl Builder<'_, '_> {
     fn next_slot(&mut self) {
         let slot = Slot::Statement { function: self.frame.number, index: self.frame.slots };
         self.frame.slots += 1;
+        self.decisions.0.push(slot);
         self.dice = self.choices.dice(slot, self.attempt);
     }
 

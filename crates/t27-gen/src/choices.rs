@@ -30,6 +30,28 @@ pub(crate) enum Slot {
     Statement { function: usize, index: usize },
 }
 
+impl Slot {
+    /// Which group of the choices it reads, and a number that no other slot has.
+    fn place(self) -> (usize, usize) {
+        match self {
+            Slot::Lane => (0, 0),
+            Slot::Swarm => (1, 1),
+            Slot::Types => (2, 2),
+            Slot::Globals => (3, 3),
+            Slot::Trap => (4, 4),
+            Slot::Statement { function, index } => (
+                CASE_SLOTS + function % FUNCTIONS * STATEMENTS + index % STATEMENTS,
+                CASE_SLOTS + (function << 12) + index,
+            ),
+        }
+    }
+}
+
+/// The statements that a program was made of, in the order in which they were decided. Most of a
+/// sequence of choices is never read, and changing that would change nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Decisions(pub(crate) Vec<Slot>);
+
 impl Choices {
     /// The number of bytes that the generator reads.
     pub const LENGTH: usize = WORD * (CASE_SLOTS + FUNCTIONS * STATEMENTS);
@@ -53,19 +75,32 @@ impl Choices {
         &self.0
     }
 
+    /// Choices for a program near the one that these gave, whose statements were `decisions`.
+    /// The lane, the features and the types stay. Most often one or two statements are drawn
+    /// again; sometimes the trap, or all from one statement on.
+    #[must_use]
+    pub fn vary(&self, decisions: &Decisions, seed: u64) -> Self {
+        let (mut dice, made) = (Dice::new(seed), &decisions.0[..]);
+        let at = dice.below(made.len());
+        let again: Vec<Slot> = match dice.below(10) {
+            _ if made.is_empty() => vec![Slot::Swarm],
+            0..3 => vec![made[at]],
+            3..6 => vec![made[at], made[dice.below(made.len())]],
+            6 => vec![Slot::Trap],
+            _ => made[at..].to_vec(),
+        };
+        let mut bytes = self.0.clone();
+        bytes.resize(Self::LENGTH, 0);
+        for slot in again {
+            let word = &mut bytes[slot.place().0 * WORD..][..WORD];
+            word.copy_from_slice(&dice.bits().to_le_bytes()[..WORD]);
+        }
+        Self(bytes)
+    }
+
     /// The dice for one decision. Each `attempt` at a whole program has other dice.
     pub(crate) fn dice(&self, slot: Slot, attempt: u8) -> Dice {
-        let (place, number) = match slot {
-            Slot::Lane => (0, 0),
-            Slot::Swarm => (1, 1),
-            Slot::Types => (2, 2),
-            Slot::Globals => (3, 3),
-            Slot::Trap => (4, 4),
-            Slot::Statement { function, index } => (
-                CASE_SLOTS + function % FUNCTIONS * STATEMENTS + index % STATEMENTS,
-                CASE_SLOTS + (function << 12) + index,
-            ),
-        };
+        let (place, number) = slot.place();
         let word =
             std::array::from_fn(|byte| self.0.get(place * WORD + byte).copied().unwrap_or(0));
         let word = u64::from(u32::from_le_bytes(word));

@@ -25,12 +25,12 @@ mod trigger;
 
 use std::collections::BTreeMap;
 
-pub use choices::Choices;
 use choices::Slot;
+pub use choices::{Choices, Decisions};
 use filter::Filter;
 pub use probe::{Probe, probes};
 pub use profile::{Lane, Profile, ProfileError};
-use t27_lang::Program;
+use t27_lang::{Fuel, Program};
 pub use trigger::{Trigger, TriggerError};
 
 /// Changes whenever the same profile and choices would give another program.
@@ -38,6 +38,10 @@ pub const VERSION: u32 = 1;
 
 /// Attempts at a whole program. One fails when a trigger shows only in the finished `run`.
 const ATTEMPTS: u8 = 8;
+
+/// Steps that a whole case may take. Each statement is within `STEP_FUEL`, so this is ample; it
+/// binds a candidate of a reduction, which may never end.
+const CASE_FUEL: Fuel = Fuel(1_000_000);
 
 /// A case.
 #[derive(Clone, Debug)]
@@ -51,6 +55,8 @@ pub struct Generated {
     pub removed: BTreeMap<String, u32>,
     /// Whether the lane left room for so little that `run` only returns a constant.
     pub starved: bool,
+    /// What [`Choices::vary`] may draw again.
+    pub decisions: Decisions,
 }
 
 /// The case that these choices stand for.
@@ -60,8 +66,8 @@ pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let mut filter = Filter::new(&profile.lanes()[lane]);
     let module = (0..ATTEMPTS).find_map(|attempt| build::build(choices, attempt, &mut filter));
     let starved = module.is_none();
-    let module = module.unwrap_or_else(build::trivial);
+    let (module, decisions) = module.unwrap_or_else(|| (build::trivial(), Decisions::default()));
     let program = Program::from_module(&module)
         .unwrap_or_else(|error| panic!("the generator made an invalid program: {error}\n{module}"));
-    Generated { program, lane, removed: filter.removed(), starved }
+    Generated { program, lane, removed: filter.removed(), starved, decisions }
 }

@@ -15,11 +15,10 @@ pub(crate) use flow::{Context, Flow, RESERVED};
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};
-use t27_lang::{Ending, Fuel, Program};
+use t27_lang::{Ending, Program};
 pub(crate) use tree::Tree;
 
-/// As much as a generated case may take. A candidate of a reduction may never end.
-const TRAP_FUEL: Fuel = Fuel(1_000_000);
+use crate::CASE_FUEL;
 
 /// A pattern that a program either contains or does not.
 ///
@@ -46,7 +45,7 @@ impl Trigger {
         let mut tree = Tree::of_module(program.module());
         // Only a trigger that asks about traps pays for a run.
         if self.text.contains(tag::TRAPS) {
-            for run in program.run(TRAP_FUEL) {
+            for run in program.run(CASE_FUEL) {
                 if let Ending::Trapped(trap) = run.ending {
                     tree.mark_trap(trap.kind, Some(trap.line));
                 }

@@ -97,6 +97,23 @@ fn a_changed_choice_leaves_the_statements_before_it() {
     assert!(changed >= 15, "{changed}");
 }
 
+#[test]
+fn a_variation_is_another_sound_program_that_shares_much() {
+    let (mut changed, mut shared, mut lines) = (0, 0, 0);
+    for case in 0..40 {
+        let choices = Choices::of_case(4, case);
+        let parent = generate(&Profile::default(), &choices);
+        let child = generate(&Profile::default(), &choices.vary(&parent.decisions, case)).program;
+        sound(&child);
+        changed += usize::from(child.source() != parent.program.source());
+        let old: HashSet<_> = parent.program.source().lines().collect();
+        shared += child.source().lines().filter(|line| old.contains(line)).count();
+        lines += child.source().lines().count();
+    }
+    assert!(changed >= 32, "{changed}");
+    assert!(2 * shared > lines, "{shared} of {lines}");
+}
+
 /// A stored seed means the same programs for as long as `VERSION` stands. When this fails after a
 /// release, raise `VERSION`; then record the new hash.
 #[test]

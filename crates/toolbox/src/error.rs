@@ -84,6 +84,16 @@ pub enum Error {
         cause: String,
     },
 
+    /// A package's source could not be downloaded, and nothing was left behind.
+    #[error("cannot download the source of {package}: {cause}")]
+    #[non_exhaustive]
+    Source {
+        /// Its name and version.
+        package: String,
+        /// What went wrong, in words.
+        cause: String,
+    },
+
     /// A file or folder could not be read or written.
     #[error("cannot {action} `{}`: {cause}", path.display())]
     #[non_exhaustive]

@@ -12,7 +12,7 @@ use crate::tool::Source;
 use crate::{Error, Tool, Toolbox};
 
 /// A build takes minutes, and a download on a slow line some more. An hour means that it hangs.
-const DEADLINE: Duration = Duration::from_secs(60 * 60);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(60 * 60);
 
 /// Setting up pip takes seconds, without the network.
 const PIP_SETUP_DEADLINE: Duration = Duration::from_secs(5 * 60);

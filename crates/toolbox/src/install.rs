@@ -47,7 +47,7 @@ impl Toolbox {
         let ask = || version::exactly(tool, &program, version);
         // The first look takes no lock, so that a full tool folder may be read-only.
         if ask()?.is_err() {
-            let _lock = self.lock(tool, version)?;
+            let _lock = self.lock(&format!("{}-{version}", tool.package()))?;
             if ask()?.is_err() {
                 self.fetch_into_place(tool, version)?;
             }
@@ -58,10 +58,10 @@ impl Toolbox {
         }
     }
 
-    fn lock(&self, tool: Tool, version: &str) -> Result<File, Error> {
+    pub(crate) fn lock(&self, name: &str) -> Result<File, Error> {
         let folder = self.folder();
         fs::create_dir_all(folder).map_err(Error::io("create the tool folder", folder))?;
-        let path = folder.join(format!(".{}-{version}.lock", tool.package()));
+        let path = folder.join(format!(".{name}.lock"));
         let file = File::create(&path).map_err(Error::io("write to the tool folder", folder))?;
         let mut announced = false;
         loop {
@@ -74,7 +74,7 @@ impl Toolbox {
                 Err(TryLockError::WouldBlock) => {}
             }
             if !std::mem::replace(&mut announced, true) {
-                announce(&format!("Waiting for another install of {tool} {version}"));
+                announce(&format!("Waiting for another install of {name}"));
             }
             std::thread::sleep(LOCK_POLL);
         }

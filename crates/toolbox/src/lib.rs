@@ -27,6 +27,7 @@ mod find;
 mod found;
 mod install;
 mod rustc;
+mod source;
 mod tool;
 mod toolbox;
 mod version;

@@ -2,6 +2,7 @@
 
 mod chart;
 mod findings;
+mod guidance;
 mod inline;
 mod known;
 mod open_ends;
@@ -29,6 +30,7 @@ pub(super) fn render(report: &Report) -> String {
         ("open-ends", "Open ends", open_ends::section(report)),
         ("known", "Known findings", known::section(report)),
         ("constructs", "Constructs executed", chart::section(report)),
+        ("coverage", "Coverage of the compiler", guidance::section(report)),
         ("run", "The run", Some(run(report))),
     ];
     let sections: Vec<_> =

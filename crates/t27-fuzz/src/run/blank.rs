@@ -80,6 +80,7 @@ pub(super) fn report(
         generator: t27_gen::VERSION,
         profile,
         avoid: settings.avoid,
+        guidance: Vec::new(),
         saved: BTreeMap::new(),
         seconds: 0.0,
         repeat: String::new(),

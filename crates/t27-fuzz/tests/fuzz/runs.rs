@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::Value;
-use t27_fuzz::{Conclusion, Fixture, Fixtures, Origin, Report, Run};
+use t27_fuzz::{Conclusion, Fixture, Fixtures, Origin, Report};
 use t27_gen::{Choices, Trigger};
 use t27_lang::Construct;
 use t27_oracle::{Class, EngineName};
@@ -130,16 +130,6 @@ fn a_run_that_its_time_ends_has_no_gap_and_says_how_to_repeat_it() {
     assert!(timed.repeat.contains(&format!("--cases {} --first 50 ", timed.counts.cases)));
     (settings.cases, settings.time) = (Some(timed.counts.cases), None);
     assert_eq!(lab.run(&engines, &settings).counts, timed.counts);
-}
-
-#[test]
-fn a_driver_may_bring_its_own_choices() {
-    let (lab, engines) = (Lab::new(), Faulty::t27b(&[]).engines());
-    let (fixtures, settings) = (lab.fixtures(), lab.settings(0));
-    let run = Run::start(&engines, &fixtures, &settings, &|_| {}).unwrap();
-    let judged = run.judge(&[(0, Choices::from_bytes(vec![7; 100]))]).unwrap();
-    assert_eq!(judged[0].class, Class::Agree);
-    assert_eq!(run.finish().unwrap().counts.agree, 1);
 }
 
 #[test]

@@ -2,16 +2,14 @@
 
 use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, Qualifier, StmtKind, Test};
 use t27_lang::stepwise::{Checker, Machine, State};
-use t27_lang::{Ending, Fuel, IntType, Name, Type};
+use t27_lang::{Ending, IntType, Name, Type};
 
 use super::function::Plan;
 use super::{Access, Builder, Frame, Library};
-use crate::choices::{Choices, Slot};
+use crate::CASE_FUEL;
+use crate::choices::{Choices, Decisions, Slot};
 use crate::filter::Filter;
 use crate::swarm::Swarm;
-
-/// Steps that a whole case may take. Each statement was within `STEP_FUEL`, so this is ample.
-const CASE_FUEL: Fuel = Fuel(1_000_000);
 
 /// Variables that `run` starts with, so that its first expressions have operands.
 const FIRST_VARIABLES: usize = 3;
@@ -35,11 +33,16 @@ pub(crate) fn trivial() -> Module {
 }
 
 /// One attempt at a case.
-pub(crate) fn build(choices: &Choices, attempt: u8, filter: &mut Filter<'_>) -> Option<Module> {
+pub(crate) fn build(
+    choices: &Choices,
+    attempt: u8,
+    filter: &mut Filter<'_>,
+) -> Option<(Module, Decisions)> {
     let mut builder = Builder {
         swarm: Swarm::draw(&mut choices.dice(Slot::Swarm, attempt), filter.allowed()),
         dice: choices.dice(Slot::Types, attempt),
         choices,
+        decisions: Decisions::default(),
         attempt,
         filter,
         checker: Checker::default(),
@@ -76,7 +79,7 @@ pub(crate) fn build(choices: &Choices, attempt: u8, filter: &mut Filter<'_>) -> 
         let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
         items[declarations..].reverse();
     }
-    Some(with_test(items, checksum))
+    Some((with_test(items, checksum), builder.decisions))
 }
 
 impl Builder<'_, '_> {

@@ -136,11 +136,6 @@ impl<'a> Machine<'a> {
         &self.gaps
     }
 
-    /// The fuel that is left.
-    pub fn fuel(&self) -> Fuel {
-        Fuel(self.fuel)
-    }
-
     fn spend(&mut self, steps: u64) -> Step<()> {
         let left = self.fuel.checked_sub(steps);
         self.fuel = left.unwrap_or(0);

@@ -136,3 +136,21 @@ fn an_install_that_was_cut_short_is_never_taken_for_a_finished_one() {
         assert_eq!(contents(&machine), ["t27c-0.5.2"]);
     }
 }
+
+#[test]
+fn a_source_is_downloaded_once_and_a_failed_download_leaves_nothing() {
+    let machine = Machine::new();
+    let source = || machine.toolbox().crate_source("toy", "1.0.0");
+    machine.script("bin/cargo", "echo no such package >&2; exit 101");
+    assert_says(source(), &["toy-1.0.0", "no such package"]);
+    assert_eq!(contents(&machine), [""; 0]);
+    assert_says(machine.toolbox().crate_source("../toy", "1.0.0"), &["not a package's name"]);
+
+    let vendor = r#"for last; do :; done
+        mkdir -p "$last/toy-1.0.0" && echo '[package]' > "$last/toy-1.0.0/Cargo.toml""#;
+    machine.script("bin/cargo", vendor);
+    let manifest = fs::read_to_string(source().unwrap().join("Cargo.toml")).unwrap();
+    assert_eq!(manifest, "[package]\n\n[workspace]\n");
+    machine.script("bin/cargo", "exit 101");
+    assert_eq!(source().unwrap(), machine.path("tools/toy-1.0.0-source"));
+}
