@@ -1,1 +1,50 @@
 //! Builds a cargo-fuzz target against the scout, and drives the scout.
+//!
+//! This crate owns what is particular to cargo-fuzz: finding a [`Project`], building its targets
+//! on stable Rust without touching its files, and starting one with [`init`]. It owns the host's
+//! end of a [`Scout`], and the harvest of [`literals`].
+//!
+//! A scout only proposes. Confirming a proposal in a fresh process, admitting it, and judging a
+//! suspect are the caller's, as are the corpus folder and the campaign's ledger.
+//!
+//! ```
+//! use cov_cargo::{Allowance, BuildOptions, Plan, Project, Scout, Settings};
+//! use cov_exec::{Class, DefaultSupervisor, Subject, observe_rustc_profile};
+//! use cov_preflight::{CoverageCampaign, preflight_ready};
+//!
+//! # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/subjects/planted");
+//! let project = Project::find(folder.as_ref())?;
+//! let ready = preflight_ready(&CoverageCampaign::new("any bytes", "v1"), &project.host()?.0)?;
+//! let built = project.build("magic_string", &BuildOptions::new(), &ready)?;
+//! let subject = Subject::new(&ready, built.binary())?;
+//!
+//! let mut scout = Scout::start(&Plan::new(&subject), Settings::new(1))?;
+//! let suspect = loop {
+//!     if let [first, ..] = scout.search(Allowance::new(100_000))?.suspects() {
+//!         break first.clone();
+//!     }
+//! };
+//! let confirmed = observe_rustc_profile(&subject, &DefaultSupervisor::default(), &suspect)?;
+//! assert_eq!(confirmed.class(), Class::Failure);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod build;
+mod error;
+mod init;
+mod literals;
+mod one_input;
+mod package;
+mod plan;
+mod project;
+mod scout;
+mod toolchain;
+
+pub use build::{BuildOptions, Built};
+pub use error::Error;
+pub use init::init;
+pub use literals::literals;
+pub use one_input::{debug_input, is_rejected};
+pub use plan::Plan;
+pub use project::Project;
+pub use scout::{Allowance, Report, Scout, Settings};

@@ -1,0 +1,140 @@
+//! Building one target against the scout.
+
+use std::fs;
+use std::path::Path;
+
+use cov_exec::{Binary, Build};
+use cov_preflight::ReadyPreflight;
+
+use crate::project::LIBFUZZER;
+use crate::{Error, Project, one_input, package};
+
+/// The counters then live in the profile file, where the scout can read them at any time.
+const CONTINUOUS_MODE: &str = "-Cllvm-args=-runtime-counter-relocation";
+/// The scout carries on after a panic. A run of one input ends at it in any case.
+const UNWIND: &str = "--config=profile.release.panic=\"unwind\"";
+
+/// The choices that `cargo build` would take.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct BuildOptions {
+    cargo_args: Vec<String>,
+    show_progress: bool,
+}
+
+impl BuildOptions {
+    /// The default features, and those that the target requires.
+    pub fn new() -> BuildOptions {
+        BuildOptions::default()
+    }
+
+    /// Turns features on.
+    pub fn features(mut self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.cargo_args.extend(features.into_iter().map(|name| format!("--features={}", name.into())));
+        self
+    }
+
+    /// Turns the default features off.
+    pub fn no_default_features(mut self) -> BuildOptions {
+        self.cargo_args.push("--no-default-features".into());
+        self
+    }
+
+    /// Turns every feature on.
+    pub fn all_features(mut self) -> BuildOptions {
+        self.cargo_args.push("--all-features".into());
+        self
+    }
+
+    /// Lets cargo write to standard error. A failure's error then does not repeat what it said.
+    pub fn show_progress(self) -> BuildOptions {
+        BuildOptions { show_progress: true, ..self }
+    }
+}
+
+/// A fuzz target that has been built. Its program runs one input, as any other subject does.
+#[derive(Clone, Debug)]
+pub struct Built {
+    binary: Binary,
+    notes: Vec<String>,
+}
+
+impl Built {
+    /// The program. Its roots are the fuzz package and all that it links, but for the scout and
+    /// `arbitrary`.
+    pub fn binary(&self) -> &Binary {
+        &self.binary
+    }
+
+    /// What the user should be told.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+impl Project {
+    /// Builds a target with `--cfg fuzzing`, debug assertions and overflow checks, as cargo-fuzz
+    /// does. It writes nothing outside the [target folder](Project::target_dir).
+    pub fn build(
+        &self,
+        name: &str,
+        options: &BuildOptions,
+        ready: &ReadyPreflight,
+    ) -> Result<Built, Error> {
+        let target = self.target(name)?;
+        let generated = package::generate(self)?;
+        let mut build = Build::bin(&generated.manifest, name)
+            .config_dir(&self.start)
+            .target_dir(self.target_dir())
+            .cargo_args(options.cargo_args.iter().map(String::as_str).chain([UNWIND]))
+            .features(&target.required_features)
+            .rustc_flags(["--cfg=fuzzing", "--check-cfg=cfg(fuzzing)"])
+            .coverage_flags([CONTINUOUS_MODE])
+            .root_packages(["*"])
+            .uninstrumented(LIBFUZZER)
+            .uninstrumented("arbitrary")
+            .env("RUSTC_WORKSPACE_WRAPPER", &generated.wrapper)
+            .env(package::MANIFEST_DIR, self.folder());
+        if options.show_progress {
+            build = build.show_progress();
+        }
+        let built = build.run(ready)?;
+
+        let binary = Binary::new(built.path(), self.target_dir()).working_dir(&self.start);
+        let binary = built.roots().iter().fold(binary, |binary, root| {
+            let is_generated = Some(root.dir()) == generated.manifest.parent();
+            binary.root(root.name(), if is_generated { self.folder() } else { root.dir() })
+        });
+        let notes = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
+        Ok(Built { binary, notes })
+    }
+
+    /// Safe Rust has no weak symbols, so a hook works only beside its `fuzz_target!`. Cargo's list
+    /// of the program's sources tells where else to look for one.
+    fn ignored_hooks(&self, source: &Path, program: &Path) -> Result<Vec<String>, Error> {
+        let hooked = one_input::hooks(program)?;
+        let list = program.with_added_extension("d");
+        let list = fs::read_to_string(&list).map_err(Error::io("read", &list))?;
+        // Make's syntax, in which a backslash keeps a space inside a path.
+        let list = list.replace("\\ ", "\0");
+        let files = list.split_whitespace().skip(1).map(|file| file.replace('\0', " "));
+        let users = files.filter(|file| file.ends_with(".rs") && !Path::new(file).starts_with(self.target_dir()));
+
+        let mut notes = Vec::new();
+        for file in users {
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            for hook in ["fuzz_mutator", "fuzz_crossover"] {
+                let call = format!("{hook}!");
+                let calls = |line: &str| line.split("//").next().is_some_and(|code| code.contains(&call));
+                if !hooked.contains(hook) && text.lines().any(calls) {
+                    notes.push(format!(
+                        "{file}: `{call}` is ignored, since it is not in the module of the \
+                         `fuzz_target!` of {}",
+                        source.display()
+                    ));
+                }
+            }
+        }
+        Ok(notes)
+    }
+}

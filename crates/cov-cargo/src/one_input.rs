@@ -1,0 +1,50 @@
+//! What a built target says when it is not a scout.
+
+use std::path::Path;
+use std::time::Duration;
+
+use cov_exec::Subject;
+use cov_scout::wire;
+use supervisor::Job;
+
+use crate::Error;
+
+/// For `init:` and one decoding. A derived `Arbitrary` may well be what hangs.
+const DEADLINE: Duration = Duration::from_secs(30);
+/// Or be what takes all the memory.
+const MEMORY_LIMIT: u64 = 2 << 30;
+/// Nobody reads a longer value.
+const OUTPUT_LIMIT: usize = 4 << 20;
+
+/// Whether a run that ended with this on standard error returned `Corpus::Reject`, or was given
+/// bytes that decode to no value. Such a run succeeds, but its input is not to be kept.
+pub fn is_rejected(stderr: &[u8]) -> bool {
+    stderr.ends_with(wire::REJECTED.as_bytes())
+}
+
+/// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.
+/// There is none if the target takes bytes, or fails in decoding them. Its body is not run.
+pub fn debug_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {
+    let job = asking(subject.program(), wire::SHOW_FLAG).stdin(input);
+    let finished = in_setting_of(subject, job).run()?;
+    let stdout = String::from_utf8_lossy(&finished.stdout);
+    let shown = stdout.split_once(wire::SHOWN).filter(|_| finished.exit.success());
+    Ok(shown.map(|(_, value)| value.into()))
+}
+
+/// The names of the macros whose hooks are in effect.
+pub(crate) fn hooks(program: &Path) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&asking(program, wire::HOOKS_FLAG).run()?.stdout).into())
+}
+
+/// The environment and folder in which the subject's cases run.
+pub(crate) fn in_setting_of(subject: &Subject, job: Job) -> Job {
+    let env = subject.ready().campaign().env().iter();
+    let job = env.fold(job.env("RUST_BACKTRACE", "0"), |job, (name, value)| job.env(name, value));
+    job.current_dir(subject.working_dir().unwrap_or(subject.scratch_root()))
+}
+
+fn asking(program: &Path, flag: &str) -> Job {
+    let job = Job::new(program).arg(flag).env("LLVM_PROFILE_FILE", "/dev/null");
+    job.deadline(DEADLINE).memory_limit(MEMORY_LIMIT).output_limit(OUTPUT_LIMIT)
+}

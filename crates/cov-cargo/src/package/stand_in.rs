@@ -1,0 +1,56 @@
+//! The source of `cov-scout`, carried inside this program and written out as `libfuzzer-sys`.
+
+use std::path::Path;
+
+use cargo_metadata::semver::Version;
+
+use super::write;
+use crate::Error;
+
+macro_rules! sources {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../../../cov-scout/src/", $path)))),*]
+    };
+}
+
+/// A file that is missing here fails every build of a target, and so every test.
+const SOURCES: &[(&str, &str)] = sources![
+    "expansion.rs",
+    "lib.rs",
+    "macros.rs",
+    "mutator.rs",
+    "mutator/draft.rs",
+    "mutator/edits.rs",
+    "random.rs",
+    "scout.rs",
+    "scout/breeder.rs",
+    "scout/counters.rs",
+    "scout/pool.rs",
+    "scout/runner.rs",
+    "scout/sift.rs",
+    "wire.rs",
+];
+
+/// It has the real crate's features, and leaves the version of `arbitrary` to the user's lock file.
+pub(super) fn write_to(folder: &Path, version: &Version) -> Result<(), Error> {
+    let manifest = format!(
+        r#"[package]
+name = "libfuzzer-sys"
+version = "{version}"
+edition = "2024"
+
+[dependencies]
+arbitrary = "1"
+
+[features]
+default = ["link_libfuzzer"]
+link_libfuzzer = []
+arbitrary-derive = ["arbitrary/derive"]
+
+[lints.rust]
+unsafe_code = "forbid"
+"#
+    );
+    write(&folder.join("Cargo.toml"), &manifest, 0o644)?;
+    SOURCES.iter().try_for_each(|(path, text)| write(&folder.join("src").join(path), text, 0o644))
+}

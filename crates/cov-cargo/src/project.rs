@@ -1,0 +1,103 @@
+//! Finding a cargo-fuzz project, and what it holds.
+
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, Package, Target};
+use cov_preflight::Host;
+
+use crate::Error;
+use crate::toolchain::Toolchain;
+
+/// The package that a fuzz target gets its macros from.
+pub(crate) const LIBFUZZER: &str = "libfuzzer-sys";
+
+/// A package of fuzz targets, as cargo-fuzz lays it out.
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub(crate) package: Package,
+    pub(crate) workspace: Metadata,
+    /// Where the user stands, which decides the cargo configuration that applies.
+    pub(crate) start: PathBuf,
+    folder: PathBuf,
+    toolchain: Toolchain,
+}
+
+impl Project {
+    /// The nearest project from `start` upward: a folder `fuzz`, or a package under any name that
+    /// says `cargo-fuzz = true`.
+    pub fn find(start: &Path) -> Result<Project, Error> {
+        let start = start.canonicalize().map_err(Error::io("open", start))?;
+        let nearest = start.ancestors().find_map(|folder| {
+            let below = folder.join("fuzz");
+            let marked = is_marked(folder).then(|| folder.to_owned());
+            marked.or(below.join("Cargo.toml").is_file().then_some(below))
+        });
+        let folder = nearest.ok_or_else(|| Error::NoProject { start: start.clone() })?;
+        let manifest = folder.join("Cargo.toml");
+        let toolchain = Toolchain::for_folder(&folder)?;
+        let workspace = toolchain.metadata(&manifest, &start)?;
+        let unsupported = |what: &str| Error::Unsupported { path: manifest.clone(), what: what.into() };
+        let package = (workspace.packages.iter().find(|package| package.manifest_path == manifest))
+            .ok_or_else(|| unsupported("this is a workspace; run from the folder of one package"))?;
+        if !package.dependencies.iter().any(|dependency| dependency.name == LIBFUZZER) {
+            return Err(unsupported(
+                "it does not depend on `libfuzzer-sys`, the only harness that is supported; \
+                 a program that reads standard input can be fuzzed with `--bin`",
+            ));
+        }
+        Ok(Project { package: package.clone(), workspace, start, folder, toolchain })
+    }
+
+    /// The folder of its manifest.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The names of its targets.
+    pub fn targets(&self) -> Vec<&str> {
+        let programs = self.package.targets.iter().filter(|target| target.is_bin());
+        programs.map(|target| target.name.as_str()).collect()
+    }
+
+    /// Where cargo-fuzz keeps a target's inputs.
+    pub fn corpus(&self, target: &str) -> PathBuf {
+        self.folder.join("corpus").join(target)
+    }
+
+    /// Where cargo-fuzz keeps the inputs on which a target fails.
+    pub fn artifacts(&self, target: &str) -> PathBuf {
+        self.folder.join("artifacts").join(target)
+    }
+
+    /// Cargo's target folder. Nothing outside it is written.
+    pub fn target_dir(&self) -> &Path {
+        self.workspace.target_directory.as_std_path()
+    }
+
+    /// Where preflight finds a stable toolchain; and what to tell the user, if the project asked
+    /// for another.
+    pub fn host(&self) -> Result<(Host, Option<String>), Error> {
+        Ok(self.toolchain.host())
+    }
+
+    pub(crate) fn manifest(&self) -> &Path {
+        self.package.manifest_path.as_std_path()
+    }
+
+    pub(crate) fn target(&self, name: &str) -> Result<&Target, Error> {
+        let mut targets = self.package.targets.iter();
+        targets.find(|target| target.is_bin() && target.name == name).ok_or_else(|| {
+            let known = self.targets().into_iter().map(String::from).collect();
+            Error::NoTarget { manifest: self.manifest().into(), name: name.into(), known }
+        })
+    }
+}
+
+fn is_marked(folder: &Path) -> bool {
+    let mark = || {
+        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
+        let manifest: toml::Table = manifest.parse().ok()?;
+        manifest.get("package")?.get("metadata")?.get("cargo-fuzz")?.as_bool()
+    };
+    mark() == Some(true)
+}

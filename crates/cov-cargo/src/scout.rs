@@ -1,0 +1,299 @@
+//! The host's handle on a scout. It outlives the processes that the target takes down.
+
+mod process;
+mod request;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs;
+use std::time::{Duration, Instant};
+
+use cov_exec::PointSet;
+use cov_scout::wire::{self, Command, Doubt, Event};
+use supervisor::Scratch;
+
+use crate::{Error, Plan};
+use process::{News, Process};
+pub use request::{Allowance, Report, Settings};
+
+/// The most of the user's inputs in one batch. Most of a mature corpus adds nothing.
+const TRIAGE_BATCH: usize = 256;
+/// And the most bytes, unless one input alone is longer.
+const TRIAGE_BYTES: u64 = 1 << 20;
+/// If this many processes in a row end before any input, the inputs are not the cause.
+const MAX_BARREN_ENDS: u32 = 8;
+
+/// A mutation loop inside a target, which proposes inputs. The same seed and calls give the same
+/// reports, if the target is deterministic and no input meets a limit of time or memory.
+pub struct Scout {
+    plan: Plan,
+    settings: Settings,
+    /// Started when it is needed.
+    process: Option<Process>,
+    folder: Scratch,
+    starts: u64,
+    barren_ends: u32,
+    frontier: PointSet,
+    /// The forms that the scout takes for reached, and that the frontier has not been asked about.
+    claimed: Vec<u32>,
+    /// How often each form was claimed in vain.
+    strikes: BTreeMap<u32, u32>,
+    /// The forms that are sought again, though the scout's journal has them.
+    doubted: BTreeSet<u32>,
+    /// Batches that reached forms once and never again, with those forms.
+    vanished: Vec<(Vec<Vec<u8>>, Vec<u32>)>,
+    /// The forms for whose sake such a batch has been run again.
+    retried: BTreeSet<u32>,
+    /// The inputs of such batches, to be run one by one in a new process.
+    retries: VecDeque<Vec<u8>>,
+}
+
+/// How a command ended.
+#[derive(PartialEq)]
+enum Ending {
+    Done,
+    Spent,
+    /// The process is gone; this input was running.
+    Broken(Option<Vec<u8>>),
+}
+
+impl Scout {
+    /// Starts the target as a scout.
+    pub fn start(plan: &Plan, settings: Settings) -> Result<Scout, Error> {
+        let subject = &plan.0.subject;
+        let campaign = subject.ready().campaign();
+        if campaign.encoder().is_some() || !campaign.arguments().is_empty() {
+            let cause = "a fuzz target takes its input as it is, with no encoder and no arguments";
+            return Err(process::failure(subject.origin(), cause));
+        }
+        let folder = Scratch::new_in(subject.scratch_root())?;
+        let path = folder.path().join(wire::PLAN_FILE);
+        fs::write(&path, &plan.0.encoded).map_err(Error::io("write", &path))?;
+        let mut scout = Scout {
+            frontier: subject.no_points(),
+            plan: plan.clone(),
+            settings,
+            process: None,
+            folder,
+            starts: 0,
+            barren_ends: 0,
+            claimed: Vec::new(),
+            strikes: BTreeMap::new(),
+            doubted: BTreeSet::new(),
+            vanished: Vec::new(),
+            retried: BTreeSet::new(),
+            retries: VecDeque::new(),
+        };
+        scout.process = Some(scout.start_process()?);
+        Ok(scout)
+    }
+
+    /// Mutates until there is something to report, or for some tenths of a second. A report of no
+    /// executions means that the allowance is too small for any.
+    pub fn search(&mut self, allowance: Allowance) -> Result<Report, Error> {
+        let mut report = Report::default();
+        self.retry_vanished(&mut report)?;
+        while let Some(input) = self.retries.front().cloned() {
+            let examine = Command::Examine { allowed: allowance.left_after(&report), inputs: vec![input] };
+            if self.converse(&examine, allowance, &mut report)? == Ending::Spent {
+                break;
+            }
+            self.retries.pop_front();
+        }
+        loop {
+            let search = Command::Search { allowed: allowance.left_after(&report) };
+            let ending = self.converse(&search, allowance, &mut report)?;
+            if report.executions > 0 || ending == Ending::Spent {
+                return Ok(report);
+            }
+        }
+    }
+
+    /// Runs these inputs, takes those that reach something new as parents, and proposes those among
+    /// them that go beyond the frontier. Of two that reach the same, it takes the earlier.
+    ///
+    /// This is how a corpus is loaded, and how other scouts' finds are shared.
+    pub fn triage(&mut self, inputs: &[Vec<u8>], allowance: Allowance) -> Result<Report, Error> {
+        let mut report = Report::default();
+        while report.consumed < inputs.len() {
+            let (rest, left) = (&inputs[report.consumed..], allowance.left_after(&report));
+            let most = (left.runs / wire::SIFTING_FACTOR).min(TRIAGE_BATCH as u64) as usize;
+            let mut bytes = 0;
+            let fitting = rest.iter().take(most).take_while(|input| {
+                bytes += input.len() as u64;
+                bytes <= TRIAGE_BYTES.min(left.bytes / wire::SIFTING_FACTOR)
+            });
+            let batch = &rest[..fitting.count().max(1)];
+            if !self.examine(batch.to_vec(), allowance, &mut report)? {
+                break;
+            }
+            report.consumed += batch.len();
+        }
+        Ok(report)
+    }
+
+    /// Tells the scout what fresh processes have confirmed. It proposes nothing within `frontier`
+    /// from now on, and looks again for the points that it claimed and that are missing.
+    pub fn settle(&mut self, frontier: &PointSet) {
+        self.frontier = frontier.clone();
+        let mut doubts = Vec::new();
+        for form in std::mem::take(&mut self.claimed) {
+            if self.is_beyond_frontier(form) {
+                let strikes = self.strikes.entry(form).or_default();
+                *strikes += 1;
+                self.doubted.insert(form);
+                doubts.push(Doubt { form, strikes: *strikes });
+            }
+        }
+        if let Some(process) = self.process.as_mut().filter(|_| !doubts.is_empty()) {
+            process.send(&Command::Doubt { doubts });
+        }
+    }
+
+    /// Changes how long one input may run. Once a hang is known, a shorter time keeps its repeats
+    /// from stalling the search.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.settings.timeout = timeout;
+    }
+
+    /// The CPU time of the process that is running, which the system does not yet count among that
+    /// of this program's children.
+    pub fn cpu_time(&self) -> Result<Duration, Error> {
+        self.process.as_ref().map_or(Ok(Duration::ZERO), Process::cpu_time)
+    }
+
+    /// Says whether it got through the inputs.
+    fn examine(
+        &mut self,
+        inputs: Vec<Vec<u8>>,
+        allowance: Allowance,
+        report: &mut Report,
+    ) -> Result<bool, Error> {
+        let mut batches = vec![inputs];
+        while let Some(mut inputs) = batches.pop() {
+            let allowed = allowance.left_after(report);
+            match self.converse(&Command::Examine { allowed, inputs: inputs.clone() }, allowance, report)? {
+                Ending::Done => {}
+                Ending::Spent => return Ok(false),
+                Ending::Broken(_) if inputs.len() == 1 => {}
+                Ending::Broken(culprit) => {
+                    let culprit = inputs.iter().position(|input| Some(input) == culprit.as_ref());
+                    let later = inputs.split_off(culprit.unwrap_or(inputs.len() / 2));
+                    let later = later.into_iter().skip(culprit.is_some().into()).collect();
+                    batches.extend([later, inputs].into_iter().filter(|batch| !batch.is_empty()));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn converse(
+        &mut self,
+        command: &Command,
+        allowance: Allowance,
+        report: &mut Report,
+    ) -> Result<Ending, Error> {
+        if allowance.until.is_some_and(|until| Instant::now() >= until) {
+            return Ok(Ending::Spent);
+        }
+        let mut process = self.process.take().map_or_else(|| self.start_process(), Ok)?;
+        process.send(command);
+        loop {
+            let (total, ending) = match process.listen(self.settings.timeout, allowance.until)? {
+                News::Event(Event::Done { total }) => (total, Ending::Done),
+                News::Event(Event::Spent { total }) => (total, Ending::Spent),
+                News::Event(Event::Spoiled {}) => {
+                    return self.bury(process, report).map(|_| Ending::Broken(None));
+                }
+                News::Event(event) => {
+                    self.note(event, report)?;
+                    continue;
+                }
+                News::TimeIsUp => return self.bury(process, report).map(|_| Ending::Spent),
+                News::Failed => {
+                    let culprit = self.bury(process, report)?;
+                    report.suspects.extend(culprit.clone());
+                    return Ok(Ending::Broken(culprit));
+                }
+            };
+            let work = process.account(total);
+            report.executions += work.runs;
+            report.bytes += work.bytes;
+            self.barren_ends = 0;
+            self.process = Some(process);
+            return Ok(ending);
+        }
+    }
+
+    fn note(&mut self, event: Event, report: &mut Report) -> Result<(), Error> {
+        match event {
+            Event::Found { input, forms } => {
+                if forms.iter().any(|&form| self.is_beyond_frontier(form)) {
+                    report.proposals.push(input);
+                }
+                self.doubted.retain(|form| !forms.contains(form));
+                self.claimed.extend(forms);
+            }
+            Event::Panicked { input } => report.suspects.push(input),
+            Event::Vanished { inputs, forms } => self.vanished.push((inputs, forms)),
+            Event::HookFailed { message } => {
+                let place = String::from_utf8_lossy(&message);
+                return Err(self.failure(format!("its custom mutator panicked at {place}")));
+            }
+            _ => return Err(self.failure("it answered out of turn".into())),
+        }
+        Ok(())
+    }
+
+    /// What is initialised lazily runs once in a process, so bisection cannot find the input that
+    /// set it off. A new process that takes the batch one input at a time can.
+    fn retry_vanished(&mut self, report: &mut Report) -> Result<(), Error> {
+        for (inputs, forms) in std::mem::take(&mut self.vanished) {
+            let missing = |form: &u32| self.is_beyond_frontier(*form) && !self.retried.contains(form);
+            if forms.iter().any(missing) {
+                self.retried.extend(forms);
+                self.retries.extend(inputs);
+                if let Some(process) = self.process.take() {
+                    self.bury(process, report)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends a process, accounts for its work, and returns the input that it was on.
+    fn bury(&mut self, process: Process, report: &mut Report) -> Result<Option<Vec<u8>>, Error> {
+        let remains = process.end()?;
+        report.executions += remains.unaccounted.runs;
+        report.bytes += remains.unaccounted.bytes;
+        self.barren_ends = if remains.last_input.is_some() { 0 } else { self.barren_ends + 1 };
+        if self.barren_ends >= MAX_BARREN_ENDS {
+            return Err(self.failure(format!("it {} outside any input, time after time", remains.exit)));
+        }
+        Ok(remains.last_input)
+    }
+
+    fn start_process(&mut self) -> Result<Process, Error> {
+        // A new seed, or it would walk into the same crash. The low bits are left to the caller,
+        // whose workers may well have consecutive seeds.
+        let seed = self.settings.seed ^ self.starts.reverse_bits();
+        self.starts += 1;
+        let mut process = Process::start(&self.plan.0.subject, self.folder.path(), &self.settings, seed)?;
+        let doubts = self.doubted.iter().map(|&form| Doubt { form, strikes: self.strikes[&form] });
+        process.send(&Command::Doubt { doubts: doubts.collect() });
+        Ok(process)
+    }
+
+    fn is_beyond_frontier(&self, form: u32) -> bool {
+        self.plan.0.points[form as usize].iter().any(|&point| !self.frontier.contains_index(point))
+    }
+
+    fn failure(&self, cause: String) -> Error {
+        process::failure(self.plan.0.subject.origin(), cause)
+    }
+}
+
+impl std::fmt::Debug for Scout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scout").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,194 @@
+//! One process of a scout: its start, its events, and where it was when it ended.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cov_exec::Subject;
+use cov_scout::wire::{self, Batch, Command, Event, Wire, Work};
+use supervisor::{Conversation, Heard, Job};
+
+use super::Settings;
+use crate::Error;
+
+/// Leaves the standard streams to the target, which may print or read as it likes. Safe Rust
+/// cannot move a descriptor, and a shell can.
+const LAUNCH: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
+/// For `init:`, on top of the time for one input.
+const STARTING_TIME: Duration = Duration::from_secs(60);
+/// How often a silent process is checked for progress.
+const POLL: Duration = Duration::from_millis(20);
+/// An event holds a batch at most, and a batch can hold a large file of the user's.
+const LINE_LIMIT: usize = 1 << 30;
+
+pub(super) struct Process {
+    conversation: Conversation,
+    program: PathBuf,
+    folder: PathBuf,
+    profile: File,
+    /// Where in the profile the count of inputs is.
+    tick: u64,
+    /// The work that has been reported to the caller.
+    accounted: Work,
+}
+
+pub(super) enum News {
+    Event(Event),
+    /// It died, passed its memory limit, or stayed on one input too long.
+    Failed,
+    TimeIsUp,
+}
+
+/// What is known of a process after its end.
+pub(super) struct Remains {
+    pub(super) unaccounted: Work,
+    pub(super) last_input: Option<Vec<u8>>,
+    pub(super) exit: supervisor::Exit,
+}
+
+impl Process {
+    pub(super) fn start(
+        subject: &Subject,
+        folder: &Path,
+        settings: &Settings,
+        seed: u64,
+    ) -> Result<Process, Error> {
+        let profile_path = folder.join(wire::PROFILE_FILE);
+        for path in [&profile_path, &folder.join(wire::BATCH_FILE)] {
+            match fs::remove_file(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.map_err(Error::io("remove", path))?,
+            }
+        }
+        // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the pattern.
+        let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
+        let mut job = Job::new("sh")
+            .args(["-c", &format!(r#"{LAUNCH} 5<"$2""#)])
+            .args([subject.program(), Path::new(wire::SCOUT_FLAG), folder])
+            .env("LLVM_PROFILE_FILE", pattern)
+            .memory_limit(settings.memory_limit)
+            .output_limit(LINE_LIMIT);
+        job = crate::one_input::in_setting_of(subject, job);
+        let mut conversation = job.start()?;
+
+        let program = subject.origin();
+        let wait = STARTING_TIME + settings.timeout;
+        expect(&mut conversation, program, wait, &Event::Started {})?;
+        let bytes = fs::read(&profile_path).map_err(Error::io("read", &profile_path))?;
+        let counters = cov_map::counter_bytes(&bytes).map_err(|cause| failure(program, cause))?;
+        let (values, _) = bytes.get(counters.clone()).unwrap_or_default().as_chunks();
+        let tick = values.iter().position(|&value| u64::from_le_bytes(value) == wire::FIRST_TICKS);
+        let tick = tick.ok_or_else(|| failure(program, "its counters do not count while it runs"))?;
+
+        let mut process = Process {
+            conversation,
+            program: program.into(),
+            folder: folder.into(),
+            profile: File::open(&profile_path).map_err(Error::io("read", &profile_path))?,
+            tick: (counters.start + tick * size_of::<u64>()) as u64,
+            accounted: Work::default(),
+        };
+        process.send(&Command::Begin {
+            start: counters.start as u64,
+            end: counters.end as u64,
+            seed,
+            max_len: settings.max_len as u64,
+            dictionary: settings.dictionary.clone(),
+        });
+        expect(&mut process.conversation, program, wait, &Event::Ready {})?;
+        Ok(process)
+    }
+
+    pub(super) fn send(&mut self, command: &Command) {
+        let bytes = command.encode();
+        self.conversation.send((bytes.len() as u64).to_le_bytes());
+        self.conversation.send(bytes);
+    }
+
+    pub(super) fn listen(&mut self, timeout: Duration, until: Option<Instant>) -> Result<News, Error> {
+        let (mut runs, mut since) = (self.runs()?, Instant::now());
+        loop {
+            match self.conversation.next_line(POLL)? {
+                Heard::Line(line) => return decode(&line, &self.program).map(News::Event),
+                Heard::Ended(_) => return Ok(News::Failed),
+                Heard::Nothing => {}
+            }
+            let (now, runs_now) = (Instant::now(), self.runs()?);
+            if runs_now != runs {
+                (runs, since) = (runs_now, now);
+            } else if now - since >= timeout {
+                return Ok(News::Failed);
+            }
+            if until.is_some_and(|until| now >= until) {
+                return Ok(News::TimeIsUp);
+            }
+        }
+    }
+
+    /// The part of `total` that the caller has not heard of.
+    pub(super) fn account(&mut self, total: Work) -> Work {
+        let earlier = std::mem::replace(&mut self.accounted, total.clone());
+        beyond(&total, &earlier)
+    }
+
+    pub(super) fn cpu_time(&self) -> Result<Duration, Error> {
+        Ok(self.conversation.cpu_time()?)
+    }
+
+    pub(super) fn end(self) -> Result<Remains, Error> {
+        let finished = self.conversation.stop()?;
+        let runs = runs(&self.profile, self.tick).map_err(Error::io("read in", &self.folder))?;
+        let path = self.folder.join(wire::BATCH_FILE);
+        let batch = fs::read(&path).map_err(Error::io("read", &path))?;
+        let (total, last_input) = Batch::pin(&batch, runs);
+        Ok(Remains {
+            unaccounted: beyond(&total, &self.accounted),
+            last_input: last_input.map(<[u8]>::to_vec),
+            exit: finished.exit,
+        })
+    }
+
+    fn runs(&self) -> Result<u64, Error> {
+        runs(&self.profile, self.tick).map_err(Error::io("read in", &self.folder))
+    }
+}
+
+fn runs(profile: &File, tick: u64) -> io::Result<u64> {
+    let mut value = [0; 8];
+    profile.read_exact_at(&mut value, tick)?;
+    Ok(u64::from_le_bytes(value).saturating_sub(wire::FIRST_TICKS))
+}
+
+fn beyond(total: &Work, earlier: &Work) -> Work {
+    Work {
+        runs: total.runs.saturating_sub(earlier.runs),
+        bytes: total.bytes.saturating_sub(earlier.bytes),
+    }
+}
+
+pub(super) fn failure(program: &Path, cause: impl ToString) -> Error {
+    Error::Scout { program: program.into(), cause: cause.to_string() }
+}
+
+fn decode(line: &[u8], program: &Path) -> Result<Event, Error> {
+    let event = hex::decode(line).ok().and_then(|bytes| Event::take(&mut bytes.as_slice()));
+    event.ok_or_else(|| failure(program, "it wrote to descriptor 4, which is the scout's"))
+}
+
+fn expect(
+    conversation: &mut Conversation,
+    program: &Path,
+    wait: Duration,
+    wanted: &Event,
+) -> Result<(), Error> {
+    let what = match conversation.next_line(wait)? {
+        Heard::Line(line) if decode(&line, program)? == *wanted => return Ok(()),
+        Heard::Line(_) => "answered out of turn".into(),
+        Heard::Nothing => format!("was silent for {} s", wait.as_secs()),
+        Heard::Ended(finished) => finished.exit.to_string(),
+    };
+    let advice = "it needs `#![no_main]`, a `fuzz_target!`, and an `init:` that succeeds";
+    Err(failure(program, format!("it {what} before its first input; {advice}")))
+}

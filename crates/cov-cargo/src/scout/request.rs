@@ -1,0 +1,129 @@
+//! What a scout is asked, and what it answers.
+
+use std::time::{Duration, Instant};
+
+use cov_scout::wire::Work;
+
+/// As under libFuzzer.
+const DEFAULT_MAX_LEN: usize = 4096;
+/// As under libFuzzer.
+const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
+/// Thousands of times what a parser needs for an input of that length.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How a [`Scout`](crate::Scout) searches.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Settings {
+    pub(super) seed: u64,
+    pub(super) max_len: usize,
+    pub(super) timeout: Duration,
+    pub(super) memory_limit: u64,
+    pub(super) dictionary: Vec<Vec<u8>>,
+}
+
+impl Settings {
+    /// Inputs of up to 4,096 bytes, 10 seconds for each, and 2 GiB.
+    pub fn new(seed: u64) -> Settings {
+        Settings {
+            seed,
+            max_len: DEFAULT_MAX_LEN,
+            timeout: DEFAULT_TIMEOUT,
+            memory_limit: DEFAULT_MEMORY_LIMIT,
+            dictionary: Vec::new(),
+        }
+    }
+
+    /// The longest input that the scout makes. It triages longer ones too.
+    pub fn max_len(self, bytes: usize) -> Settings {
+        Settings { max_len: bytes, ..self }
+    }
+
+    /// How long one input may run before it is a suspect.
+    pub fn timeout(self, timeout: Duration) -> Settings {
+        Settings { timeout, ..self }
+    }
+
+    /// How much memory the target may hold before the running input is a suspect.
+    pub fn memory_limit(self, bytes: u64) -> Settings {
+        Settings { memory_limit: bytes, ..self }
+    }
+
+    /// The user's tokens. They are drawn as often as all the harvested ones together.
+    pub fn dictionary(self, tokens: Vec<Vec<u8>>) -> Settings {
+        Settings { dictionary: tokens, ..self }
+    }
+}
+
+/// The most that one call may spend.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Allowance {
+    runs: u64,
+    bytes: u64,
+    pub(super) until: Option<Instant>,
+}
+
+impl Allowance {
+    /// So many executions of the target. Those that bisect a batch or shorten a find count too.
+    pub fn new(runs: u64) -> Allowance {
+        Allowance { runs, bytes: u64::MAX, until: None }
+    }
+
+    /// So many bytes of input, over all of those executions.
+    pub fn bytes(self, bytes: u64) -> Allowance {
+        Allowance { bytes, ..self }
+    }
+
+    /// At this time the scout's process is ended wherever it is. Later calls start another, and
+    /// no longer repeat with the seed.
+    pub fn until(self, deadline: Instant) -> Allowance {
+        Allowance { until: Some(deadline), ..self }
+    }
+
+    pub(super) fn left_after(&self, report: &Report) -> Work {
+        Work {
+            runs: self.runs.saturating_sub(report.executions),
+            bytes: self.bytes.saturating_sub(report.bytes),
+        }
+    }
+}
+
+/// What came of one call. Nothing in it is established until a fresh process agrees.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    pub(super) executions: u64,
+    pub(super) bytes: u64,
+    pub(super) consumed: usize,
+    pub(super) proposals: Vec<Vec<u8>>,
+    pub(super) suspects: Vec<Vec<u8>>,
+}
+
+impl Report {
+    /// How often the target was called.
+    pub fn executions(&self) -> u64 {
+        self.executions
+    }
+
+    /// The lengths of those inputs, together.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// How many inputs a triage got through, from the first. It is all of them, unless the
+    /// allowance ran out.
+    pub fn consumed(&self) -> usize {
+        self.consumed
+    }
+
+    /// Inputs that passed, and seemed to reach a point beyond the frontier.
+    pub fn proposals(&self) -> &[Vec<u8>] {
+        &self.proposals
+    }
+
+    /// Inputs that panicked, or were running when the process died, hung or grew too large. Of the
+    /// panics at one place, only the 1st, 2nd, 4th and so on are here.
+    pub fn suspects(&self) -> &[Vec<u8>] {
+        &self.suspects
+    }
+}

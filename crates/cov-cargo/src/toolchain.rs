@@ -1,0 +1,113 @@
+//! The choice of a stable toolchain, for a project that may pin nightly.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, MetadataCommand};
+use cov_preflight::Host;
+use supervisor::Job;
+
+use crate::Error;
+
+/// How to start cargo and rustc for a project.
+#[derive(Clone, Debug)]
+pub(crate) struct Toolchain {
+    folder: PathBuf,
+    /// Rustup's name for the one that is used in place of the project's own, and why.
+    replacement: Option<(String, String)>,
+}
+
+impl Toolchain {
+    /// The pin is read before rustc is asked, or rustup would download a nightly that nobody needs.
+    pub(crate) fn for_folder(folder: &Path) -> Result<Toolchain, Error> {
+        let own = Toolchain { folder: folder.into(), replacement: None };
+        // Without rustup a pin means nothing, and there is no other toolchain to pick.
+        let Some(installed) = answer(Job::new("rustup").args(["toolchain", "list"]), Path::new("/"))?
+        else {
+            return Ok(own);
+        };
+        let reason = match pin(folder) {
+            Some((file, channel)) if is_unstable(&channel) => {
+                format!("{} pins {channel}", file.display())
+            }
+            _ => match answer(Job::new("rustc").arg("--version"), folder)? {
+                Some(version) if is_unstable(&version) => format!("rustup picks {}", version.trim()),
+                _ => return Ok(own),
+            },
+        };
+        let Some(name) = best_stable(&installed) else { return Err(Error::NoStable { reason }) };
+        let note = format!("{reason}; building with the stable toolchain {name} instead");
+        Ok(Toolchain { replacement: Some((name.into(), note)), ..own })
+    }
+
+    pub(crate) fn host(&self) -> (Host, Option<String>) {
+        let host = Host::default().current_dir(&self.folder);
+        match self.replacement.clone() {
+            Some((name, note)) => (host.rustup_toolchain(name), Some(note)),
+            None => (host, None),
+        }
+    }
+
+    /// What cargo makes of a manifest's own workspace. It resolves nothing, and so writes nothing.
+    pub(crate) fn metadata(&self, manifest: &Path, config_dir: &Path) -> Result<Metadata, Error> {
+        let mut cargo = Job::new("cargo")
+            .args(["metadata", "--format-version=1", "--no-deps", "--manifest-path"])
+            .arg(manifest)
+            .current_dir(config_dir);
+        if let Some((name, _)) = &self.replacement {
+            cargo = cargo.env("RUSTUP_TOOLCHAIN", name);
+        }
+        let finished = cargo.run()?;
+        if !finished.exit.success() {
+            return Err(Error::manifest(manifest, String::from_utf8_lossy(&finished.stderr)));
+        }
+        MetadataCommand::parse(String::from_utf8_lossy(&finished.stdout))
+            .map_err(|cause| Error::manifest(manifest, cause))
+    }
+}
+
+fn answer(job: Job, folder: &Path) -> Result<Option<String>, Error> {
+    match job.current_dir(folder).run() {
+        Err(supervisor::Error::Spawn { .. }) => Ok(None),
+        finished => {
+            let finished = finished?;
+            Ok(finished.exit.success().then(|| String::from_utf8_lossy(&finished.stdout).into()))
+        }
+    }
+}
+
+fn is_unstable(name: &str) -> bool {
+    name.contains("nightly") || name.contains("beta")
+}
+
+/// The nearest toolchain file, and its channel. One that is malformed is for rustup to refuse.
+fn pin(folder: &Path) -> Option<(PathBuf, String)> {
+    let names = ["rust-toolchain", "rust-toolchain.toml"];
+    let mut files = folder.ancestors().flat_map(|folder| names.map(|name| folder.join(name)));
+    let file = files.find(|file| file.is_file())?;
+    let text = fs::read_to_string(&file).ok()?;
+    let channel = match text.parse::<toml::Table>() {
+        Ok(table) => table.get("toolchain")?.get("channel")?.as_str()?.into(),
+        Err(_) => text.trim_start_matches('\u{feff}').trim().into(),
+    };
+    Some((file, channel))
+}
+
+/// From rustup's list: `stable`, or else the latest release, which it lists last.
+fn best_stable(installed: &str) -> Option<&str> {
+    let names = || installed.lines().filter_map(|line| line.split_whitespace().next());
+    let release = |name: &&str| name.starts_with("1.") && !is_unstable(name);
+    names().find(|name| name.starts_with("stable")).or_else(|| names().rfind(release))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::best_stable;
+
+    #[test]
+    fn stable_comes_before_a_numbered_release_and_nightly_never() {
+        assert_eq!(best_stable("stable-x\nnightly-x (default)\n1.95.0-x\n"), Some("stable-x"));
+        assert_eq!(best_stable("beta-x\n1.94.0-x\n1.95.0-x (active)\n"), Some("1.95.0-x"));
+        assert_eq!(best_stable("nightly-x (default)\nmine\n"), None);
+    }
+}

@@ -1,0 +1,219 @@
+//! The mutation loop inside the target, and its conversation with the host.
+
+mod breeder;
+mod counters;
+mod pool;
+mod runner;
+mod sift;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
+
+use crate::expansion::Target;
+use crate::random::Random;
+use crate::wire::{self, Command, Entry, Event, Plan, Wire};
+use breeder::Breeder;
+use counters::Gauge;
+use pool::Pool;
+use runner::{Runner, Site};
+use sift::Finds;
+
+/// A batch is small while finds are frequent, since each find runs its batch again.
+const SMALLEST_BATCH: usize = 16;
+/// At this size, reading the counters is a small part of a batch's cost.
+const LARGEST_BATCH: usize = 512;
+/// The pool is weighed after this many runs if it has grown, and else after eight times as many.
+const WEIGHING_RUNS: u64 = 1024;
+/// A search answers after this cost, some tenths of a second, so that the host can show progress.
+const SEARCH_COST: u64 = 40_000_000;
+
+/// Why a command ends early.
+enum Stop {
+    /// The next step would pass the allowance.
+    Spent,
+    Spoiled,
+    Hook(Box<Site>),
+    Io(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Stop {
+        Stop::Io(error)
+    }
+}
+
+struct Scout {
+    runner: Runner,
+    pool: Pool,
+    breeder: Breeder,
+    random: Random,
+    events: File,
+    /// Whether anything was told in answer to the present command.
+    has_news: bool,
+    journal: File,
+    everything: Gauge,
+    /// The gauge of the forms that are sought, unless those have changed.
+    sought: Option<Gauge>,
+    sites: HashMap<Site, u64>,
+    vanishings: HashMap<u32, u32>,
+    batch_size: usize,
+    next_weighing: u64,
+}
+
+/// Obeys the host until it hangs up.
+pub(crate) fn serve(target: Target, folder: &Path) -> io::Result<()> {
+    let mut commands = BufReader::new(File::open(wire::COMMANDS)?);
+    let mut events = File::options().write(true).open(wire::EVENTS)?;
+    (0..wire::FIRST_TICKS).for_each(|_| (target.tick)());
+    send(&mut events, &Event::Started {})?;
+    let mut scout = Scout::begin(target, folder, receive(&mut commands)?, events)?;
+    loop {
+        scout.has_news = false;
+        let result = match receive(&mut commands)? {
+            Command::Search { allowed } => {
+                scout.runner.allowed = allowed;
+                scout.search()
+            }
+            Command::Examine { allowed, inputs } => {
+                scout.runner.allowed = allowed;
+                let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
+                scout.wake();
+                scout.sift(&inputs, Finds::Whole).map(drop)
+            }
+            Command::Doubt { doubts } => {
+                let now = scout.runner.total.runs;
+                doubts.iter().for_each(|doubt| scout.pool.rest(doubt.form, doubt.strikes, now));
+                scout.sought = None;
+                continue;
+            }
+            Command::Begin { .. } => return Err(io::ErrorKind::InvalidData.into()),
+        };
+        let total = scout.runner.total.clone();
+        scout.tell(&match result {
+            Ok(()) => Event::Done { total },
+            Err(Stop::Spent) => Event::Spent { total },
+            Err(Stop::Spoiled) => Event::Spoiled {},
+            Err(Stop::Hook(site)) => Event::HookFailed { message: site.location.into_bytes() },
+            Err(Stop::Io(error)) => return Err(error),
+        })?;
+    }
+}
+
+impl Scout {
+    fn begin(target: Target, folder: &Path, begin: Command, events: File) -> io::Result<Scout> {
+        let plan = Plan::take(&mut fs::read(folder.join(wire::PLAN_FILE))?.as_slice());
+        let (Some(plan), Command::Begin { start, end, seed, max_len, dictionary }) = (plan, begin)
+        else {
+            return Err(io::ErrorKind::InvalidData.into());
+        };
+        let forms = plan.forms.len();
+        let mut pool = Pool::new(forms, plan.gates);
+        let journal = resume(&folder.join(wire::JOURNAL_FILE), &mut pool)?;
+        let runner = Runner::new(target, folder, start..end, plan.forms)?;
+        let mut random = Random::new(seed);
+        let mut scout = Scout {
+            everything: runner.counters.wide_gauge(0..forms as u32),
+            breeder: Breeder::new(target, random.next(), max_len as usize, plan.tokens, dictionary),
+            runner,
+            pool,
+            random,
+            events,
+            has_news: false,
+            journal,
+            sought: None,
+            sites: HashMap::new(),
+            vanishings: HashMap::new(),
+            batch_size: SMALLEST_BATCH,
+            next_weighing: 0,
+        };
+        runner::watch_panics();
+        runner::guarded(target.init).map_err(|_| io::Error::other("`init:` panicked"))?;
+        scout.tell(&Event::Ready {})?;
+        Ok(scout)
+    }
+
+    fn search(&mut self) -> Result<(), Stop> {
+        let mut inputs = vec![Vec::new(); LARGEST_BATCH];
+        let mut cost = 0;
+        while cost < SEARCH_COST && !self.has_news {
+            if self.runner.total.runs >= self.next_weighing {
+                self.wake();
+                let gauge = self.sought();
+                self.runner.counters.mark(&gauge)?;
+                self.pool.weigh(&self.runner.counters);
+                self.next_weighing = self.runner.total.runs + 8 * WEIGHING_RUNS;
+            }
+            let allowed = &self.runner.allowed;
+            let size = allowed.runs.div_ceil(wire::SIFTING_FACTOR).min(self.batch_size as u64) as usize;
+            let (size, likely_cost) = self.breeder.breed(&self.pool, &mut inputs[..size], allowed)?;
+            if size == 0 {
+                return Err(Stop::Spent);
+            }
+            if self.breeder.has_hooks() {
+                self.runner.counters.go_stale();
+            }
+            let batch: Vec<&[u8]> = inputs[..size].iter().map(Vec::as_slice).collect();
+            let fruitful = self.sift(&batch, Finds::Trimmed)?;
+            self.breeder.note_batch(size as u64, fruitful);
+            let next = if fruitful { self.batch_size / 2 } else { self.batch_size * 9 / 8 };
+            self.batch_size = next.clamp(SMALLEST_BATCH, LARGEST_BATCH);
+            cost += likely_cost + size as u64;
+        }
+        Ok(())
+    }
+
+    fn sought(&mut self) -> Gauge {
+        let Scout { sought, runner, pool, .. } = self;
+        sought.get_or_insert_with(|| runner.counters.wide_gauge(pool.sought())).clone()
+    }
+
+    fn wake(&mut self) {
+        if self.pool.wake(self.runner.total.runs) {
+            self.sought = None;
+        }
+    }
+
+    fn keep(&mut self, entry: Entry) -> io::Result<()> {
+        self.journal.write_all(&entry.encode())?;
+        self.pool.keep(entry);
+        self.sought = None;
+        self.next_weighing = self.next_weighing.min(self.runner.total.runs + WEIGHING_RUNS);
+        Ok(())
+    }
+
+    fn tell(&mut self, event: &Event) -> io::Result<()> {
+        self.has_news = true;
+        send(&mut self.events, event)
+    }
+}
+
+/// Takes over the pool of the scout that died, without running any of it.
+fn resume(path: &Path, pool: &mut Pool) -> io::Result<File> {
+    let mut journal = File::options().read(true).append(true).create(true).open(path)?;
+    let mut bytes = Vec::new();
+    journal.read_to_end(&mut bytes)?;
+    let (mut rest, mut whole) = (bytes.as_slice(), 0);
+    while let Some(entry) = Entry::take(&mut rest) {
+        pool.keep(entry);
+        whole = bytes.len() - rest.len();
+    }
+    // It may have been killed in the middle of an entry.
+    journal.set_len(whole as u64)?;
+    Ok(journal)
+}
+
+fn send(events: &mut File, event: &Event) -> io::Result<()> {
+    let digits = |byte: u8| [byte >> 4, byte & 15].map(|at| b"0123456789abcdef"[usize::from(at)]);
+    let line: Vec<u8> = event.encode().into_iter().flat_map(digits).chain([b'\n']).collect();
+    events.write_all(&line)
+}
+
+fn receive(commands: &mut impl Read) -> io::Result<Command> {
+    let mut length = [0; 8];
+    commands.read_exact(&mut length)?;
+    let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
+    commands.read_exact(&mut bytes)?;
+    Command::take(&mut bytes.as_slice()).ok_or_else(|| io::ErrorKind::InvalidData.into())
+}

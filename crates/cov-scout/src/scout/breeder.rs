@@ -1,0 +1,113 @@
+//! Makes the next batch of inputs from the pool.
+
+use super::Stop;
+use super::pool::Pool;
+use super::runner::guarded;
+use crate::expansion::Target;
+use crate::mutator::{self, Mutator};
+use crate::random::Random;
+use crate::wire::Work;
+
+/// Short inputs are quick, and their mutants stay near them.
+const FIRST_LIMIT: usize = 32;
+/// After this many runs without a find, inputs may be twice as long.
+const PATIENCE: u64 = 1 << 13;
+/// A batch ends at this cost, which takes some milliseconds. It bounds what a crash throws away.
+const BATCH_COST: u64 = 2_000_000;
+/// The share of inputs that a custom crossover makes.
+const CROSSOVER_ODDS: usize = 4;
+
+pub(super) struct Breeder {
+    target: Target,
+    random: Random,
+    mutator: Mutator,
+    /// The user's tokens, which follow the harvested ones.
+    dictionary: Vec<u32>,
+    max_len: usize,
+    limit: usize,
+    barren_runs: u64,
+}
+
+impl Breeder {
+    pub(super) fn new(
+        target: Target,
+        seed: u64,
+        max_len: usize,
+        mut tokens: Vec<Vec<u8>>,
+        dictionary: Vec<Vec<u8>>,
+    ) -> Breeder {
+        let harvested = tokens.len() as u32;
+        tokens.extend(dictionary);
+        let mut random = Random::new(seed);
+        if target.mutator.is_some() || target.crossover.is_some() {
+            mutator::lend(Mutator::new(random.next(), tokens.clone()));
+        }
+        Breeder {
+            target,
+            dictionary: (harvested..tokens.len() as u32).collect(),
+            mutator: Mutator::new(random.next(), tokens),
+            random,
+            max_len,
+            limit: FIRST_LIMIT,
+            barren_runs: 0,
+        }
+    }
+
+    /// Whether breeding runs the user's code, which moves counters.
+    pub(super) fn has_hooks(&self) -> bool {
+        self.target.mutator.is_some() || self.target.crossover.is_some()
+    }
+
+    pub(super) fn note_batch(&mut self, runs: u64, fruitful: bool) {
+        self.barren_runs = if fruitful { 0 } else { self.barren_runs + runs };
+        if self.barren_runs >= PATIENCE << crate::knob(9, 0) {
+            (self.limit, self.barren_runs) = (self.max_len.min(self.limit * 2), 0);
+        }
+    }
+
+    /// Fills the first few of `inputs`, within `allowed`. Returns how many, and their likely cost.
+    pub(super) fn breed(
+        &mut self,
+        pool: &Pool,
+        inputs: &mut [Vec<u8>],
+        allowed: &Work,
+    ) -> Result<(usize, u64), Stop> {
+        let (mut count, mut cost, mut bytes_left) = (0, 0, allowed.bytes);
+        while count < inputs.len() && cost < BATCH_COST && bytes_left > 0 {
+            let input = &mut inputs[count];
+            cost += self.breed_one(pool, input)?;
+            input.truncate(usize::try_from(bytes_left).unwrap_or(usize::MAX));
+            bytes_left -= input.len() as u64;
+            count += 1;
+        }
+        Ok((count, cost))
+    }
+
+    fn breed_one(&mut self, pool: &Pool, input: &mut Vec<u8>) -> Result<u64, Stop> {
+        let parent = pool.choose(&mut self.random);
+        let donor = pool.any(&mut self.random).map_or(&[][..], |donor| &donor.input);
+        input.clear();
+        input.extend_from_slice(parent.map_or(&[], |parent| &parent.input));
+        let size = input.len();
+        // A parent that is long already may still grow.
+        let limit = self.limit.max(size + size / 2 + FIRST_LIMIT / 2).min(self.max_len);
+
+        if let Some(cross) = self.target.crossover.filter(|_| self.random.one_in(CROSSOVER_ODDS)) {
+            let first = std::mem::replace(input, vec![0; limit]);
+            let seed = self.random.next() as u32;
+            let size = guarded(|| cross(&first, donor, input, seed)).map_err(Stop::Hook)?;
+            input.truncate(size);
+        } else if let Some(mutate) = self.target.mutator {
+            // Such a target may take its input's form for granted, so nothing else touches it.
+            input.resize(limit.max(size), 0);
+            let seed = self.random.next() as u32;
+            let size = guarded(|| mutate(input, size, limit, seed)).map_err(Stop::Hook)?;
+            input.truncate(size.min(limit));
+        } else {
+            let hints = parent.map_or(&[][..], |parent| &parent.hints);
+            let favoured = [hints, &pool.hints, &self.dictionary];
+            self.mutator.mutate_favouring(input, donor, limit, favoured);
+        }
+        Ok(parent.map_or(0, |parent| parent.cost) + input.len() as u64)
+    }
+}

@@ -1,0 +1,126 @@
+//! The inputs that the scout has kept, what they reach, and which to mutate next.
+
+use super::counters::Counters;
+use crate::random::Random;
+use crate::wire::{Entry, Gate};
+
+/// What a run costs before it has raised any counter, in counts.
+const BASE_COST: u64 = 100;
+/// A form that was claimed in vain is ignored for this many runs, and twice as long each time.
+const FIRST_REST: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// Not reached, and watched.
+    Sought,
+    /// Not reached, and not watched until the process has made this many runs.
+    Resting(u64),
+    /// Reached, most cheaply by this entry.
+    Held(usize),
+}
+
+pub(super) struct Parent {
+    pub(super) input: Vec<u8>,
+    pub(super) cost: u64,
+    /// The tokens of the gates at which this input turns away.
+    pub(super) hints: Vec<u32>,
+}
+
+pub(super) struct Pool {
+    parents: Vec<Parent>,
+    /// By form.
+    states: Vec<State>,
+    gates: Vec<Gate>,
+    /// The running sum of the parents' weights.
+    weights: Vec<f64>,
+    /// The hints of all parents.
+    pub(super) hints: Vec<u32>,
+}
+
+impl Pool {
+    pub(super) fn new(forms: usize, gates: Vec<Gate>) -> Pool {
+        let states = vec![State::Sought; forms];
+        Pool { parents: Vec::new(), states, gates, weights: Vec::new(), hints: Vec::new() }
+    }
+
+    pub(super) fn is_sought(&self, form: u32) -> bool {
+        self.states[form as usize] == State::Sought
+    }
+
+    pub(super) fn is_resting(&self, form: u32) -> bool {
+        matches!(self.states[form as usize], State::Resting(_))
+    }
+
+    pub(super) fn sought(&self) -> impl Iterator<Item = u32> {
+        (0..self.states.len() as u32).filter(|&form| self.is_sought(form))
+    }
+
+    pub(super) fn keep(&mut self, entry: Entry) {
+        let cost = BASE_COST + entry.cost + entry.input.len() as u64;
+        for form in entry.forms {
+            let state = &mut self.states[form as usize];
+            if !matches!(*state, State::Held(holder) if self.parents[holder].cost <= cost) {
+                *state = State::Held(self.parents.len());
+            }
+        }
+        self.parents.push(Parent { input: entry.input, cost, hints: Vec::new() });
+    }
+
+    pub(super) fn rest(&mut self, form: u32, strikes: u32, now: u64) {
+        let rest = FIRST_REST << strikes.saturating_sub(1).min(u32::BITS);
+        self.states[form as usize] = State::Resting(now + rest);
+    }
+
+    /// Seeks again the forms whose rest is over, and says whether there were any.
+    pub(super) fn wake(&mut self, now: u64) -> bool {
+        let due = |state: &&mut State| matches!(**state, State::Resting(until) if until <= now);
+        self.states.iter_mut().filter(due).map(|state| *state = State::Sought).count() > 0
+    }
+
+    /// An input weighs as much as the forms that it holds are rare, and less the more it costs.
+    /// Mutating it makes those forms less rare, so attention moves on by itself.
+    pub(super) fn weigh(&mut self, counters: &Counters) {
+        let rarity = |form: u32| {
+            (counters.count(form).max(0) as f64 + crate::knob(4, 1000) as f64)
+                .powf(-(crate::knob(5, 10) as f64) / 10.0)
+        };
+        let mut weights = vec![0.0f64; self.parents.len()];
+        for (form, state) in self.states.iter().enumerate() {
+            if let State::Held(holder) = *state {
+                weights[holder] = weights[holder].max(rarity(form as u32));
+            }
+        }
+        self.parents.iter_mut().for_each(|parent| parent.hints.clear());
+        self.hints.clear();
+        for gate in &self.gates {
+            if matches!(self.states[gate.form as usize], State::Held(_)) || crate::knob(6, 1) == 0 {
+                continue;
+            }
+            let nearest = gate.approaches.iter().find_map(|&form| match self.states[form as usize] {
+                State::Held(holder) => Some((form, holder)),
+                _ => None,
+            });
+            if let Some((form, holder)) = nearest {
+                self.parents[holder].hints.extend(&gate.tokens);
+                self.hints.extend(&gate.tokens);
+                weights[holder] = weights[holder].max(rarity(form) * crate::knob(7, 1) as f64);
+            }
+        }
+        let mut sum = 0.0;
+        let weighed = weights.iter().zip(&self.parents).map(|(weight, parent)| {
+            sum += weight / (parent.cost as f64).powf(crate::knob(8, 5) as f64 / 10.0);
+            sum
+        });
+        self.weights = weighed.collect();
+    }
+
+    /// A parent, by the last weighing.
+    pub(super) fn choose(&self, random: &mut Random) -> Option<&Parent> {
+        let ticket = random.fraction() * self.weights.last()?;
+        self.parents.get(self.weights.partition_point(|&sum| sum < ticket))
+    }
+
+    pub(super) fn any(&self, random: &mut Random) -> Option<&Parent> {
+        random.pick(&self.parents)
+    }
+}

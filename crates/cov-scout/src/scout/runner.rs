@@ -1,0 +1,128 @@
+//! Runs batches of inputs within an allowance, and measures what they reach.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::panic;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use super::Stop;
+use super::counters::{Counters, Gauge};
+use crate::Corpus;
+use crate::expansion::{Call, Target};
+use crate::wire::{self, Batch, Form, Work};
+
+/// Enough of a panic's message to tell two faults in one place apart.
+const MESSAGE_WORDS: usize = 40;
+
+/// Whether [`PANIC`] holds one. It is read after each input, which a lock would slow down.
+static PANICKED: AtomicBool = AtomicBool::new(false);
+static PANIC: Mutex<Option<Site>> = Mutex::new(None);
+
+/// Where a panic came from.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Site {
+    pub(super) location: String,
+    /// The words with which its message starts.
+    pub(super) words: String,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Outcome {
+    Passed,
+    Rejected,
+    Panicked(Box<Site>),
+}
+
+/// What a batch did.
+pub(super) struct Measured {
+    pub(super) outcomes: Vec<Outcome>,
+    /// Each of the gauge's forms whose count changed, and by how much.
+    pub(super) moved: Vec<(u32, i64)>,
+}
+
+pub(super) struct Runner {
+    target: Target,
+    pub(super) counters: Counters,
+    batch: Batch,
+    batch_file: File,
+    pub(super) total: Work,
+    pub(super) allowed: Work,
+}
+
+/// From now on a panic on any thread is noted, and prints nothing.
+pub(super) fn watch_panics() {
+    panic::set_hook(Box::new(|info| {
+        let message = info.payload_as_str().unwrap_or_default().chars();
+        let words = message.take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
+        PANIC.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Site {
+            location: info.location().map(ToString::to_string).unwrap_or_default(),
+            words: words.take(MESSAGE_WORDS).collect(),
+        });
+        PANICKED.store(true, Ordering::Release);
+    }));
+}
+
+/// Runs some of the user's code. A panic counts even if that code caught it.
+pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Site>> {
+    match panic::catch_unwind(panic::AssertUnwindSafe(code)) {
+        Ok(value) if !PANICKED.load(Ordering::Acquire) => Ok(value),
+        _ => {
+            PANICKED.store(false, Ordering::Release);
+            let site = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
+            Err(Box::new(site.unwrap_or_default()))
+        }
+    }
+}
+
+impl Runner {
+    pub(super) fn new(
+        target: Target,
+        folder: &Path,
+        counters: Range<u64>,
+        forms: Vec<Form>,
+    ) -> io::Result<Runner> {
+        Ok(Runner {
+            target,
+            counters: Counters::open(&folder.join(wire::PROFILE_FILE), counters, forms)?,
+            batch: Batch::default(),
+            batch_file: File::create(folder.join(wire::BATCH_FILE))?,
+            total: Work::default(),
+            allowed: Work::default(),
+        })
+    }
+
+    pub(super) fn measure(&mut self, gauge: &Gauge, inputs: &[&[u8]]) -> Result<Measured, Stop> {
+        self.counters.mark(gauge)?;
+        let outcomes = self.run(inputs)?;
+        Ok(Measured { outcomes, moved: self.counters.moved(gauge)? })
+    }
+
+    /// Runs all of the inputs, or none.
+    pub(super) fn run(&mut self, inputs: &[&[u8]]) -> Result<Vec<Outcome>, Stop> {
+        let runs = inputs.len() as u64;
+        let bytes: u64 = inputs.iter().map(|input| input.len() as u64).sum();
+        if runs > self.allowed.runs || bytes > self.allowed.bytes {
+            return Err(Stop::Spent);
+        }
+        self.batch.fill(&self.total, inputs);
+        self.batch_file.write_all_at(self.batch.bytes(), 0)?;
+        self.allowed = Work { runs: self.allowed.runs - runs, bytes: self.allowed.bytes - bytes };
+        self.total = Work { runs: self.total.runs + runs, bytes: self.total.bytes + bytes };
+        self.counters.go_stale();
+
+        let Target { tick, call, .. } = self.target;
+        let run = |input| {
+            tick();
+            match guarded(|| call(Call::run(input))) {
+                Ok(Corpus::Keep) => Outcome::Passed,
+                Ok(Corpus::Reject) => Outcome::Rejected,
+                Err(site) => Outcome::Panicked(site),
+            }
+        };
+        Ok(self.batch.inputs().map(run).collect())
+    }
+}

@@ -1,0 +1,275 @@
+//! What the host and the scout say to each other.
+//!
+//! Both ends are compiled from this file, and nothing here outlives a run, so it has no version.
+//! Commands are framed by their length. An event is a line of hexadecimal digits.
+
+/// Followed by a folder that holds the files named below: serve the host.
+pub const SCOUT_FLAG: &str = "--macroonz-scout";
+/// Print the decoded input, after [`SHOWN`].
+pub const SHOW_FLAG: &str = "--macroonz-show";
+/// Print the names of the macros whose hooks are in effect.
+pub const HOOKS_FLAG: &str = "--macroonz-hooks";
+/// Tells a decoded input from what `init:` has printed.
+pub const SHOWN: &str = "\nmacroonz: the input is\n";
+/// The end of the standard error of a run whose input is not to be kept.
+pub const REJECTED: &str = "macroonz: the target rejected the input\n";
+
+/// The standard streams are the target's to use, so the host moves its pipes here.
+pub const COMMANDS: &str = "/proc/self/fd/3";
+/// Like [`COMMANDS`].
+pub const EVENTS: &str = "/proc/self/fd/4";
+/// The [`Plan`], written by the host.
+pub const PLAN_FILE: &str = "plan";
+/// The live counters.
+pub const PROFILE_FILE: &str = "profile";
+/// The [`Batch`] that is running.
+pub const BATCH_FILE: &str = "batch";
+/// What the scouts before this one have kept.
+pub const JOURNAL_FILE: &str = "journal";
+
+/// How often the scout ticks before [`Event::Started`]. The host looks for the counter with this
+/// value; any number will do that a static constructor is unlikely to count to.
+pub const FIRST_TICKS: u64 = 1009;
+/// Sifting a batch seldom takes more than this many times its runs.
+pub const SIFTING_FACTOR: u64 = 8;
+
+/// A value that can be sent.
+pub trait Wire: Sized {
+    /// Appends it.
+    fn put(&self, out: &mut Vec<u8>);
+    /// Takes one from the front, unless the bytes end too soon.
+    fn take(bytes: &mut &[u8]) -> Option<Self>;
+
+    /// Its bytes.
+    fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.put(&mut out);
+        out
+    }
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Wire for $type {
+            fn put(&self, out: &mut Vec<u8>) {
+                out.extend_from_slice(&self.to_le_bytes());
+            }
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                let (first, rest) = bytes.split_first_chunk()?;
+                *bytes = rest;
+                Some(Self::from_le_bytes(*first))
+            }
+        }
+    )*};
+}
+integers!(u8, u32, i32, u64);
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.len() as u64).put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+    fn take(bytes: &mut &[u8]) -> Option<Self> {
+        (0..u64::take(bytes)?).map(|_| T::take(bytes)).collect()
+    }
+}
+
+macro_rules! records {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+        pub struct $name { $($(#[$about])* pub $field: $type,)* }
+
+        impl Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                $(self.$field.put(out);)*
+            }
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                Some($name { $($field: Wire::take(bytes)?,)* })
+            }
+        }
+    )*};
+}
+
+macro_rules! messages {
+    ($(#[$doc:meta])* $name:ident {
+        $($(#[$about:meta])* $tag:literal $variant:ident { $($field:ident: $type:ty),* },)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum $name { $($(#[$about])* $variant { $($field: $type),* },)* }
+
+        impl Wire for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                match self {
+                    $($name::$variant { $($field),* } => {
+                        out.push($tag);
+                        $($field.put(out);)*
+                    })*
+                }
+            }
+            fn take(bytes: &mut &[u8]) -> Option<Self> {
+                match u8::take(bytes)? {
+                    $($tag => Some($name::$variant { $($field: Wire::take(bytes)?),* }),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+records! {
+    /// All that the scout knows of the subject.
+    Plan {
+        /// The distinct counts of its regions. A form is known by its place here.
+        forms: Vec<Form>,
+        /// The branches that have literals nearby.
+        gates: Vec<Gate>,
+        /// The literals of its source.
+        tokens: Vec<Vec<u8>>,
+    }
+    /// How often a region has run, as a sum over counters. Sums are linear, so what holds for one
+    /// input holds for a batch, and no counter is ever reset.
+    Form {
+        /// What is added up.
+        terms: Vec<Term>,
+    }
+    /// A multiple of one counter.
+    Term {
+        /// Its index in the profile.
+        counter: u32,
+        /// Negative where a count is a difference.
+        factor: i32,
+    }
+    /// A region, and the literals that may decide whether it runs.
+    Gate {
+        /// The region's form.
+        form: u32,
+        /// The forms that come before it in its function, nearest first.
+        approaches: Vec<u32>,
+        /// Indices of [`Plan::tokens`].
+        tokens: Vec<u32>,
+    }
+    /// Work done, or work allowed.
+    Work {
+        /// Calls of the target.
+        runs: u64,
+        /// The lengths of their inputs, together.
+        bytes: u64,
+    }
+    /// An input that the scout mutates.
+    Entry {
+        /// The input.
+        input: Vec<u8>,
+        /// The forms that it reaches.
+        forms: Vec<u32>,
+        /// By how much it raises the counters, together: a clock that never varies.
+        cost: u64,
+    }
+    /// A form that was claimed, and that a fresh process did not confirm.
+    Doubt {
+        /// Which.
+        form: u32,
+        /// How often that has happened.
+        strikes: u32,
+    }
+}
+
+messages! {
+    /// From the host.
+    Command {
+        /// The first command. The counters are the bytes `start..end` of the profile.
+        0 Begin { start: u64, end: u64, seed: u64, max_len: u64, dictionary: Vec<Vec<u8>> },
+        /// Mutate until there is something to tell.
+        1 Search { allowed: Work },
+        /// Run these, and keep those that reach something new.
+        2 Examine { allowed: Work, inputs: Vec<Vec<u8>> },
+        /// Look for these again, after a while. It has no answer.
+        3 Doubt { doubts: Vec<Doubt> },
+    }
+}
+
+messages! {
+    /// From the scout.
+    Event {
+        /// The profile is there. None of the target's code has run.
+        0 Started {},
+        /// The answer to `Begin`: `init:` has run.
+        1 Ready {},
+        /// This input passed, and was the first to reach these forms.
+        2 Found { input: Vec<u8>, forms: Vec<u32> },
+        /// This input panicked.
+        3 Panicked { input: Vec<u8> },
+        /// These inputs reached these forms, but not when they ran again.
+        4 Vanished { inputs: Vec<Vec<u8>>, forms: Vec<u32> },
+        /// The command is done. `total` is this process's work so far.
+        5 Done { total: Work },
+        /// Like `Done`, but the command needed more than was allowed.
+        6 Spent { total: Work },
+        /// A panic has left state behind that fails good inputs. This process is of no more use.
+        7 Spoiled {},
+        /// The custom mutator or crossover panicked.
+        8 HookFailed { message: Vec<u8> },
+    }
+}
+
+/// The inputs that run between two looks at the counters, as they lie in [`BATCH_FILE`]. One write
+/// a batch is all that it costs to know the exact input after a crash.
+#[derive(Default)]
+pub struct Batch {
+    bytes: Vec<u8>,
+    spans: Vec<std::ops::Range<usize>>,
+}
+
+impl Batch {
+    /// An input starts where `malloc` would put it, since some code takes another path otherwise.
+    const ALIGNMENT: usize = 16;
+
+    /// Holds these inputs from now on. `before` is the work that the process has done so far.
+    pub fn fill(&mut self, before: &Work, inputs: &[&[u8]]) {
+        self.bytes.clear();
+        self.spans.clear();
+        before.put(&mut self.bytes);
+        (inputs.len() as u64).put(&mut self.bytes);
+        inputs.iter().for_each(|input| (input.len() as u64).put(&mut self.bytes));
+        for input in inputs {
+            let start = self.bytes.len().next_multiple_of(Self::ALIGNMENT);
+            self.bytes.resize(start, 0);
+            self.bytes.extend_from_slice(input);
+            self.spans.push(start..self.bytes.len());
+        }
+    }
+
+    /// What to write to the file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The inputs, in order.
+    pub fn inputs(&self) -> impl Iterator<Item = &[u8]> {
+        self.spans.iter().map(|span| &self.bytes[span.clone()])
+    }
+
+    /// For a process that has started `runs` inputs and left `file`: its work, and its last input.
+    /// There is none if the process ended between two batches.
+    pub fn pin(file: &[u8], runs: u64) -> (Work, Option<&[u8]>) {
+        let mut rest = file;
+        let before = Work::take(&mut rest).unwrap_or_default();
+        let lengths = Vec::<u64>::take(&mut rest).unwrap_or_default();
+        let (mut end, mut bytes, mut last) = (file.len() - rest.len(), before.bytes, None);
+        for &length in lengths.iter().take(runs.saturating_sub(before.runs) as usize) {
+            let start = end.next_multiple_of(Self::ALIGNMENT);
+            end = start + length as usize;
+            bytes += length;
+            last = file.get(start..end);
+        }
+        (Work { runs, bytes }, last)
+    }
+}
+
+/// Whether the `count`-th failure of one kind is reported: the 1st, 2nd, 4th and so on. A later one
+/// gets its turn, since the earlier ones may have depended on leaked state.
+pub fn is_reported(count: u64) -> bool {
+    count.is_power_of_two()
+}
