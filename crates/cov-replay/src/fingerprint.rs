@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cov_exec::{Class, Execution, Exit, Subject};
 use serde::{Deserialize, Serialize};
@@ -88,17 +88,23 @@ impl Fingerprint {
 
     fn of_panic(panic: &Panic, execution: &Execution, subject: &Subject) -> Fingerprint {
         let Panic { file, line, column, message, .. } = *panic;
-        let source = locate(Path::new(file), subject);
-        let name = match &source {
-            Some((name, _)) => name,
-            None => panic::portable(file),
-        };
-        let call = source.as_ref().and_then(|(_, path)| source_from(path, line, column));
+        // Cargo names a member's files from the workspace's folder, and all others in full.
+        let path = Path::new(file);
+        let under_root = path.is_absolute().then(|| subject.locate(path)).flatten();
+        let name = under_root.as_ref().map_or(panic::portable(file).into(), ToString::to_string);
+
+        let sources = (0..subject.map().files().len()).filter_map(|index| subject.source(index));
+        let calls: Vec<String> = sources
+            .filter(|source| {
+                source.location().ends_with(path) || under_root.as_ref() == Some(source)
+            })
+            .filter_map(|source| source_from(source.location(), line, column))
+            .collect();
         let input = subject.ready().campaign().encode(execution.candidate());
         Fingerprint {
             kind: FailureKind::Panic,
             site: Some(format!("{name}:{line}:{column}")),
-            detail: message::shape(message, call.as_deref(), &input),
+            detail: message::shape(message, &calls, &input),
         }
     }
 
@@ -112,7 +118,7 @@ impl Fingerprint {
         self.kind
     }
 
-    /// Where a panic was raised: `ROOT/PATH:LINE:COLUMN`.
+    /// Where a panic was raised: `FILE:LINE:COLUMN`, with no absolute path.
     pub fn site(&self) -> Option<&str> {
         self.site.as_deref()
     }
@@ -127,26 +133,6 @@ impl Fingerprint {
         let fields = [self.kind.name(), self.site().unwrap_or_default(), &self.detail];
         blake3::hash(fields.join("\0").as_bytes()).to_hex()[..ID_DIGITS].into()
     }
-}
-
-/// The name as a point has it, and the place on this machine, of a file under one of the roots.
-fn locate(file: &Path, subject: &Subject) -> Option<(String, PathBuf)> {
-    let sources = || (0..subject.map().files().len()).filter_map(|index| subject.source(index));
-    // Cargo names a member's files from the workspace's folder, and so by the shortest path that
-    // ends alike. A dependency's `src/lib.rs` is named in full, but ends alike too.
-    let source = if file.is_absolute() {
-        let file = fs::canonicalize(file).ok()?;
-        sources().find(|source| source.location() == file)
-    } else {
-        let alike = sources().filter(|source| source.location().ends_with(file));
-        alike.min_by_key(|source| {
-            let in_cache = source.location().components().any(|part| {
-                ["registry", "checkouts"].iter().any(|cache| part.as_os_str() == *cache)
-            });
-            (in_cache, source.location().components().count())
-        })
-    }?;
-    Some((format!("{}/{}", source.root(), source.path()), source.location().into()))
 }
 
 fn source_from(path: &Path, line: usize, column: usize) -> Option<String> {

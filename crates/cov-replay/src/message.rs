@@ -14,21 +14,26 @@ const FIXED_OPENINGS: [&str; 4] = [
     "assertion `left != right` failed",
 ];
 
+/// After these, the standard library prints the string that was sliced, with nothing escaped.
+const BEFORE_RAW_TEXT: [&str; 3] = [") of `", " out of bounds of `", " when slicing `"];
+
 const ENCLOSURES: [(char, char); 6] =
     [('"', '"'), ('`', '`'), ('\'', '\''), ('(', ')'), ('[', ']'), ('{', '}')];
 
 /// The first line of `message`, with `_` for numbers, for what is quoted or bracketed, and for
-/// text that was copied from `input`. `call` is the source from the panic's location on.
-pub(crate) fn shape(message: &str, call: Option<&str>, input: &[u8]) -> String {
+/// text that was copied from `input`. `calls` has the source from the panic's location on, of each
+/// file that the location may mean.
+pub(crate) fn shape(message: &str, calls: &[String], input: &[u8]) -> String {
     if let Some(opening) = FIXED_OPENINGS.iter().find(|opening| message.starts_with(**opening)) {
         return (*opening).into();
     }
     let input = String::from_utf8_lossy(input);
-    let mut formats = call.into_iter().flat_map(format_strings);
+    let mut formats = calls.iter().flat_map(|call| format_strings(call));
     let masked = formats.find_map(|format| without_echoes(message, format, &input));
     let line = masked.as_deref().unwrap_or(message).lines().next().unwrap_or_default();
 
-    let line = without_enclosures(line);
+    let raw_text = BEFORE_RAW_TEXT.iter().filter_map(|mark| Some(line.find(mark)? + mark.len()));
+    let line = without_enclosures(&line[..raw_text.min().unwrap_or(line.len())]);
     let is_value = |word: &str| {
         word.contains(|c: char| c.is_numeric() || c.is_control())
             || !word.contains(char::is_alphabetic)
@@ -73,13 +78,16 @@ fn without_echoes(message: &str, format: &str, input: &str) -> Option<String> {
     let mut masked = format!("{before}{opening}");
     let mut pieces = pieces.peekable();
     while let Some(piece) = pieces.next() {
-        let (_, fixed) = piece.split_once('}')?;
+        let (placeholder, fixed) = piece.split_once('}')?;
         let value;
         (value, rest) =
             if pieces.peek().is_some() { rest.split_once(fixed) } else { rest.rsplit_once(fixed) }?;
         let is_incidental = input.contains(value.trim())
-            || value.chars().all(|c| c.is_ascii_hexdigit())
-            || value.chars().count() == 1;
+            || placeholder
+                .to_ascii_lowercase()
+                .split_once(':')
+                .is_some_and(|(_, how)| how.contains('x'))
+            || (value.chars().count() == 1 && !value.is_ascii());
         masked += &format!(" {} {fixed}", if is_incidental { VALUE } else { value });
     }
     Some(masked)
@@ -126,7 +134,7 @@ mod tests {
             ("", ""),
         ];
         for (message, expected) in rows {
-            assert_eq!(shape(message, None, b""), expected);
+            assert_eq!(shape(message, &[], b""), expected);
         }
     }
 
@@ -139,11 +147,12 @@ mod tests {
             (unknown, "key  is unknown", "key is unknown", "key _ is unknown"),
             ("assert!(f(\"{\"), \"tag {:x}\")", "tag ff", "", "tag _"),
             ("panic!(\"bug: {why}\")", "bug: no type", "x", "bug: no type"),
+            ("panic!(\"bug: {why}\")", "bug: add", "x", "bug: add"),
             ("panic!(\"boom\"); f(\"{}\")", "boom", "boom", "boom"),
             ("expect(\"{}\")", "boom", "boom", "boom"),
         ];
         for (call, message, input, expected) in rows {
-            assert_eq!(shape(message, Some(call), input.as_bytes()), expected);
+            assert_eq!(shape(message, &[call.into()], input.as_bytes()), expected);
         }
     }
 }

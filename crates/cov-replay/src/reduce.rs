@@ -9,13 +9,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::probe::check_custody;
 use crate::shrink::shrink;
-use crate::{Error, Fingerprint, ProbeAnswer, ReductionProbeBinding, Replay};
+use crate::{Error, FailureKind, Fingerprint, ProbeAnswer, ReductionProbeBinding, Replay};
 
 /// Some seconds of fresh processes, and enough for an input whose core has a hundred bytes.
 const DEFAULT_PROBES: u64 = 2_000;
 
 /// What a person will wait for one finding. It is what ends the reduction of a hang.
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
+
+/// Failures that a large enough input causes by its size. The least such input is at the limit, and
+/// fails or passes with the machine's load and the placing of the stack.
+const BY_LIMIT: [FailureKind; 4] = [
+    FailureKind::StackOverflow,
+    FailureKind::Timeout,
+    FailureKind::MemoryExhaustion,
+    FailureKind::ResourceExhaustion,
+];
+
+/// Up to this length it is an input's contents that pass a limit, and not its size.
+const SMALL_INPUT: usize = 256;
 
 /// The bounds of a reduction: by default 2,000 candidates and 30 seconds.
 ///
@@ -77,6 +89,8 @@ impl Reduction {
 pub enum ReductionEnd {
     /// Deleting any one byte, or making it `0`, loses the failure.
     Minimal,
+    /// A smaller input fails too, but so near a limit that it might not fail every time.
+    ClearOfLimit,
     /// The budget of probes cut it short.
     OutOfProbes,
     /// The budget of time cut it short.
@@ -91,6 +105,7 @@ impl fmt::Display for ReductionEnd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             ReductionEnd::Minimal => "no single byte can go",
+            ReductionEnd::ClearOfLimit => "left large enough to pass the limit by a margin",
             ReductionEnd::OutOfProbes => "cut short by the budget of probes",
             ReductionEnd::OutOfTime => "cut short by the budget of time",
             ReductionEnd::Unconfirmed => "not reduced: the smaller input did not fail again",
@@ -146,6 +161,8 @@ fn reduce(
     let same_way = ProbeAnswer::Fail(fingerprint.clone());
     let (started, mut probes) = (Instant::now(), 0);
     let mut input = original.to_vec();
+    // Inputs that failed on the way, each an eighth shorter than the one before.
+    let mut milestones = vec![input.clone()];
     let stopped = shrink(&mut input, |candidate| {
         if probes >= budget.probes {
             return Err(Ok(ReductionEnd::OutOfProbes));
@@ -154,9 +171,20 @@ fn reduce(
             return Err(Ok(ReductionEnd::OutOfTime));
         }
         probes += 1;
-        Ok(binding.ask(candidate).map_err(Err)? == same_way)
+        let fails = binding.ask(candidate).map_err(Err)? == same_way;
+        if fails && milestones.last().is_some_and(|last| candidate.len() * 8 <= last.len() * 7) {
+            milestones.push(candidate.into());
+        }
+        Ok(fails)
     });
     let mut end = stopped.err().unwrap_or(Ok(ReductionEnd::Minimal))?;
+    if BY_LIMIT.contains(&fingerprint.kind()) && input.len() > SMALL_INPUT {
+        let half_again = milestones.iter().rposition(|it| it.len() * 2 >= input.len() * 3);
+        input = milestones.swap_remove(half_again.unwrap_or(0));
+        if end == ReductionEnd::Minimal {
+            end = ReductionEnd::ClearOfLimit;
+        }
+    }
     if input != original && binding.ask(&input)? != same_way {
         (input, end) = (original.to_vec(), ReductionEnd::Unconfirmed);
     }
