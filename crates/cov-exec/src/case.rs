@@ -86,7 +86,7 @@ impl<'a> Case<'a> {
 
     fn job(&self, candidate: &[u8], profile: Option<&str>) -> Result<Job, Error> {
         let campaign = self.subject.ready().campaign();
-        let working_dir = self.subject.0.working_dir.as_deref();
+        let working_dir = self.subject.working_dir();
         let profile = match profile {
             // The runtime takes any `%` for a pattern, and has no way to escape one.
             Some(name) if self.dir.as_os_str().as_encoded_bytes().contains(&b'%') => name.into(),

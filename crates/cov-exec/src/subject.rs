@@ -59,7 +59,7 @@ pub(crate) struct Inner {
     ledger: Ledger,
     pub(crate) copy: PrivateCopy,
     pub(crate) direct: Direct,
-    pub(crate) working_dir: Option<PathBuf>,
+    working_dir: Option<PathBuf>,
     pub(crate) cases_made: AtomicU64,
     scratch: Scratch,
 }
@@ -130,6 +130,11 @@ impl Subject {
     /// The folder in which each case gets one of its own.
     pub fn scratch_root(&self) -> &Path {
         self.0.scratch.path()
+    }
+
+    /// The folder that it runs in, if that is not each case's own.
+    pub fn working_dir(&self) -> Option<&Path> {
+        self.0.working_dir.as_deref()
     }
 
     /// What has been spent on it.

@@ -1,0 +1,92 @@
+//! A campaign as TOML.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use cov_preflight::{CoverageBudgets, CoverageCampaign, Delivery, Encoder, Interpretation, Reader};
+
+struct Choices(u32);
+
+impl Encoder for Choices {
+    fn name(&self) -> &str {
+        "choices"
+    }
+    fn version(&self) -> u32 {
+        self.0
+    }
+    fn encode(&self, candidate: &[u8]) -> Vec<u8> {
+        candidate.repeat(2)
+    }
+}
+
+fn encoders() -> [Arc<dyn Encoder>; 2] {
+    [Arc::new(Choices(1)), Arc::new(Choices(2))]
+}
+
+/// The manual's example, which has every key.
+fn example() -> &'static str {
+    let manual = include_str!("../../../../docs/coverage-campaigns.md");
+    manual.split("```toml").nth(1).unwrap().split("```").next().unwrap()
+}
+
+#[test]
+fn each_declaration_changes_the_identity_and_survives_toml() {
+    let plain = || CoverageCampaign::new("any", "v1");
+    let budgets = CoverageBudgets::default();
+    let campaigns = [
+        plain(),
+        CoverageCampaign::new("other \"inputs\"\n", "v1"),
+        plain().with_revision("v2"),
+        plain().with_interpretation(Interpretation::LinesAndBranches),
+        plain().with_reader(Reader::Llvm),
+        plain().with_budgets(budgets.with_attempts(u64::MAX)),
+        plain().with_budgets(budgets.with_retained_bytes(0)),
+        plain().with_delivery(Delivery::File { suffix: ".c".into() }),
+        plain().with_arguments(["gen"]),
+        plain().with_env("A", "b"),
+        plain().with_encoder(Arc::new(Choices(1))),
+        plain().with_encoder(Arc::new(Choices(2))),
+        plain().with_success_codes([0, 1]),
+        plain().with_rustc_release("1.98"),
+        plain().with_dependency_roots(["toml"]),
+    ];
+    assert_eq!(campaigns.iter().map(|c| c.id()).collect::<HashSet<_>>().len(), campaigns.len());
+    for campaign in campaigns {
+        let read = CoverageCampaign::from_toml(&campaign.to_toml(), &encoders()).unwrap();
+        assert_eq!((read.id(), read.encode(b"a")), (campaign.id(), campaign.encode(b"a")));
+    }
+}
+
+#[test]
+fn a_byte_order_mark_and_line_ends_change_nothing() {
+    let read = |text: &str| CoverageCampaign::from_toml(text, &encoders()).unwrap();
+    let clean = read(example().replace("\r\n", "\n").as_str());
+    assert_eq!((clean.budgets().attempts(), clean.encoder().unwrap().version()), (100_000, 2));
+    let crlf = example().lines().collect::<Vec<_>>().join("\r\n");
+    assert_eq!(read(&format!("\u{feff}{crlf}")).id(), clean.id());
+}
+
+#[test]
+fn a_wrong_file_is_refused_with_its_name_and_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("campaign.toml");
+    let (deep, long) = (format!("a = {}", "[".repeat(100_000)), "#".repeat(2 << 20));
+    for (text, cause) in [
+        ("version = 2\nnew-key = 1", "version 2"),
+        ("\n[budgets]\natempts = 1", "line 3"),
+        ("budgets.points = -1", "line 1"),
+        ("interpretation = 'edges'", "regions"),
+        ("success-codes = []", "no run could succeed"),
+        ("success-codes = [256]", "256"),
+        ("rustc = 'nightly'", "not a release"),
+        ("delivery.file.suffix = '/../x'", "cannot end a file's name"),
+        ("env.LLVM_PROFILE_FILE = 'x'", "for each case"),
+        ("encoder = { name = 'choices', version = 3 }", "version 3 of the encoder"),
+        (&deep, "line 1"),
+        (&long, "longer than"),
+    ] {
+        std::fs::write(&path, text).unwrap();
+        let said = CoverageCampaign::read(&path, &encoders()).unwrap_err().to_string();
+        assert!(said.contains("campaign.toml: ") && said.contains(cause), "{said}");
+    }
+}

@@ -1,0 +1,4 @@
+//! Campaign files, and the toolchains that are refused.
+
+mod file;
+mod toolchain;
