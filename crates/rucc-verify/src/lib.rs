@@ -1,1 +1,61 @@
 //! Proves rewrite and lowering rules with an SMT solver.
+//!
+//! This crate owns a rule's query, the solver's processes, the routes to a quick proof, the cache
+//! of proofs, verdicts and counterexamples, and the gate: [`admit`].
+//!
+//! It does not own the language: `rule-lang` reads, expands and evaluates rules and models. Nor
+//! does it install a solver, or say that a model describes its machine.
+//!
+//! ```
+//! use std::path::Path;
+//! use rucc_verify::{Error, Model, RuleFile, Solver, admit};
+//!
+//! let model = Model::parse(
+//!     Path::new("toy.model"),
+//!     "(semantics (reg.i8 r) r)
+//!      (semantics (double.i8 a) (bvadd a a))
+//!      (semantics (toy.shl a n) (bvshl a n))",
+//! )?;
+//! let shift_by = |count: u32| {
+//!     let rule = format!(
+//!         "(rule (lower (double.i8 (reg.i8 x))) (toy.shl x {count}) (spec (= (result) (+ x x))))"
+//!     );
+//!     RuleFile::parse(Path::new("toy.rules"), &rule)
+//! };
+//! let solver = Solver::find()?;
+//!
+//! assert_eq!(admit(&shift_by(1)?, &model, &solver)?.report().discharged(), 1);
+//!
+//! let refusal = admit(&shift_by(2)?, &model, &solver).unwrap_err();
+//! assert!(refusal.to_string().contains("x = 0x01 (1, i8)"));
+//! # Ok::<(), Error>(())
+//! ```
+
+mod assignment;
+mod cache;
+mod counterexample;
+mod error;
+mod gate;
+mod goal;
+mod judge;
+mod prove;
+mod query;
+mod routes;
+mod shrink;
+mod smt;
+mod solver;
+mod verdict;
+mod widths;
+
+pub use counterexample::{Counterexample, Obligation};
+pub use error::{Error, SolverError};
+pub use gate::{Admitted, admit, verify, verify_with};
+pub use query::{query, query_at};
+pub use routes::Route;
+pub use rule_lang::{DEFAULT_WIDTH, Diagnostic, Model, Rule, RuleFile, Span, Value};
+pub use solver::{Answer, Solver};
+pub use verdict::{Outcome, Report, Undecided, Verdict};
+pub use widths::{BOUNDED_WIDTHS, Widths, rule_width};
+
+/// The milestone that this crate implements.
+pub const MILESTONE: &str = "rules proved at full width";

@@ -1,0 +1,87 @@
+//! Telling a rule's author what is wrong: `FILE:LINE:COLUMN: message`, then the source.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use rucc_verify::{Diagnostic, Obligation, Outcome, Rule, Span, Verdict};
+
+use crate::output::{annotate, note};
+
+/// More source than this is not shown: it is no rule that a person wrote.
+const MAX_SHOWN_BYTES: usize = 8 << 10;
+
+/// A failure that has no place in a file.
+pub(crate) fn general(message: &str) {
+    note(format!("rucc-verify: {message}"));
+    annotate("error", None, message);
+}
+
+pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
+    let (span, message) = (diagnostic.span(), diagnostic.message());
+    let mut text = format!("{span}: {message}{}", source(span, &[(span, "")]));
+    if let Some((span, remark)) = diagnostic.note() {
+        text += &format!("\n{span}: note: {remark}{}", source(span, &[(span, "")]));
+    }
+    note(text);
+    let remark = diagnostic.note().map(|(span, remark)| format!("\n{span}: {remark}"));
+    annotate("error", Some(span), &(message.to_owned() + &remark.unwrap_or_default()));
+}
+
+/// Whether there is anything to say about a rule.
+pub(crate) fn is_remarkable(outcome: &Outcome) -> bool {
+    !matches!(outcome.verdict(), Verdict::Discharged) || outcome.has_needless_bound()
+}
+
+/// Says it.
+pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
+    let span = outcome.span();
+    let (pattern, replacement) = (rule.pattern_span(), rule.replacement_span());
+    let (guard, claim) = (rule.guard_span(), rule.claim_span());
+    let mut marks = Vec::new();
+    match outcome.verdict() {
+        Verdict::Discharged => {
+            let message = "the rule is proved at its own width: its `bounded` clause is no longer needed";
+            note(format!("{span}: note: {message}"));
+            return annotate("notice", Some(span), message);
+        }
+        Verdict::Bounded(_) => return note(format!("{span}: note: {}", outcome.verdict())),
+        Verdict::Invalid(reasons) => return reasons.iter().for_each(diagnostic),
+        Verdict::Refuted(counterexample) => {
+            if counterexample.failed().contains(&Obligation::Agreement) {
+                marks.extend([(&pattern, "the pattern"), (&replacement, "the replacement")]);
+            }
+            if counterexample.failed().contains(&Obligation::Spec) {
+                marks.push((&claim, "the spec"));
+            }
+        }
+        Verdict::Vacuous => marks.extend(guard.as_ref().map(|guard| (guard, "never true"))),
+        _ => {}
+    }
+    let message = outcome.verdict().to_string();
+    let (headline, values) = message.split_at(message.find('\n').unwrap_or(message.len()));
+    let shown = match outcome.verdict() {
+        Verdict::Error(_) => String::new(),
+        _ => source(span, &marks),
+    };
+    note(format!("{span}: {headline}{shown}{values}"));
+    annotate("error", Some(span), &message);
+}
+
+/// A line break and the numbered lines of `whole`, with these parts of it marked.
+fn source(whole: &Span, marks: &[(&Span, &str)]) -> String {
+    let (text, range) = (whole.source(), whole.range());
+    let is_break = |byte: u8| byte == b'\n';
+    let before = text[..range.start].bytes().rev().take(MAX_SHOWN_BYTES);
+    let after = text[range.end..].bytes().take(MAX_SHOWN_BYTES);
+    let start = range.start - before.take_while(|&byte| !is_break(byte)).count();
+    let end = range.end + after.take_while(|&byte| !is_break(byte)).count();
+    if start == end || end - start >= MAX_SHOWN_BYTES {
+        return String::new();
+    }
+    let marks = marks.iter().map(|(span, label)| {
+        let range = span.range();
+        let mark = AnnotationKind::Primary.span(range.start - start..range.end - start);
+        mark.label(Some(*label).filter(|label| !label.is_empty()))
+    });
+    let snippet = Snippet::source(&text[start..end]).line_start(whole.line()).fold(false);
+    let group = Group::with_level(Level::ERROR).element(snippet.annotations(marks));
+    format!("\n{}", Renderer::plain().render(&[group]).trim_end())
+}

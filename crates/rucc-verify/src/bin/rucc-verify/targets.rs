@@ -1,0 +1,76 @@
+//! From the paths on the command line to rules and their models.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rucc_verify::{Model, Rule, RuleFile};
+
+/// A rule file, or the rules on one of its lines.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Target {
+    pub(crate) path: PathBuf,
+    pub(crate) line: Option<usize>,
+}
+
+/// The files that `paths` name, sorted. A folder stands for the `*.rules` directly in it.
+pub(crate) fn targets(paths: &[PathBuf]) -> Result<Vec<Target>> {
+    let mut targets = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            targets.push(Target::named(path));
+            continue;
+        }
+        let unreadable = || format!("cannot read {}", path.display());
+        for entry in fs::read_dir(path).with_context(unreadable)? {
+            let path = entry.with_context(unreadable)?.path();
+            if path.extension().is_some_and(|extension| extension == "rules") && !path.is_dir() {
+                targets.push(Target { path, line: None });
+            }
+        }
+    }
+    targets.sort();
+    Ok(targets)
+}
+
+impl Target {
+    /// `FILE`, `FILE:LINE`, or `FILE:LINE:COLUMN` as a diagnostic gives it.
+    fn named(argument: &Path) -> Target {
+        let mut target = Target { path: argument.into(), line: None };
+        for _ in ["column", "line"] {
+            let split = target.path.to_str().and_then(|text| text.rsplit_once(':'));
+            match split.map(|(path, number)| (path, number.parse())) {
+                Some((path, Ok(line))) if !target.path.exists() => {
+                    target = Target { path: path.into(), line: Some(line) };
+                }
+                _ => break,
+            }
+        }
+        target
+    }
+
+    pub(crate) fn load(&self) -> Result<Loaded, rule_lang::Error> {
+        let file = RuleFile::read(&self.path)?;
+        let model = Model::load(&Model::path_for(&self.path))?;
+        let rules = file.rules();
+        let chosen = self.line.map_or(0..rules.len(), |line| {
+            rules.partition_point(|rule| rule.span().last_line() < line)
+                ..rules.partition_point(|rule| rule.span().line() <= line)
+        });
+        Ok(Loaded { file, chosen, model })
+    }
+}
+
+pub(crate) struct Loaded {
+    file: RuleFile,
+    chosen: Range<usize>,
+    pub(crate) model: Model,
+}
+
+impl Loaded {
+    /// The rules that the target names. There may be none.
+    pub(crate) fn rules(&self) -> &[Rule] {
+        &self.file.rules()[self.chosen.clone()]
+    }
+}

@@ -1,0 +1,170 @@
+//! Values for which a rule is false, and what its two sides make of them.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use rule_lang::{Elaborated, Op, Value};
+
+use crate::assignment::Assignment;
+use crate::goal::Goal;
+use crate::shrink::shrink;
+
+/// One of the two things that a rule must do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Obligation {
+    /// The pattern and the replacement mean the same.
+    Agreement,
+    /// The `spec` clause holds.
+    Spec,
+}
+
+/// Values that the guard admits and for which the rule is false.
+///
+/// It displays as a line that says which obligation fails, and a table of values.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    variables: Vec<(String, Value)>,
+    memory: Vec<(u64, u8)>,
+    pattern: Option<Value>,
+    replacement: Option<Value>,
+    failed: Vec<Obligation>,
+    confirmed: bool,
+    narrow_width: Option<u32>,
+}
+
+impl Counterexample {
+    pub(crate) fn new(
+        rule: &Elaborated,
+        goal: &Goal,
+        found: Assignment,
+        narrow_width: Option<u32>,
+    ) -> Counterexample {
+        let terms = &goal.terms;
+        let small = shrink(goal, found);
+        let values = small.evaluate(terms);
+        let confirmed = small.refutes(goal) == Some(true);
+        // The solver says that one fails. If the evaluator cannot, it is one that it cannot judge.
+        let fails = |term| values.truth(term).map_or(!confirmed, |holds| !holds);
+        let obligations =
+            [(Obligation::Agreement, rule.agreement()), (Obligation::Spec, rule.claim())];
+
+        let accesses = terms.ids().filter(|&term| matches!(terms.op(term), Op::Select | Op::Store));
+        let addresses: BTreeSet<u64> = accesses
+            .filter_map(|access| match values.value(terms.args(access)[1])? {
+                Value::Bits(address) => address.to_u128()?.try_into().ok(),
+                _ => None,
+            })
+            .collect();
+        let byte = |address| small.memory.get(address) & u8::MAX >> (8 - terms.byte_bits());
+        let names = terms.variables().iter().map(|variable| variable.name().to_owned());
+        Counterexample {
+            variables: names.zip(small.variables.iter().cloned()).collect(),
+            memory: addresses.into_iter().map(|address| (address, byte(address))).collect(),
+            pattern: values.value(rule.pattern()).cloned(),
+            replacement: values.value(rule.replacement()).cloned(),
+            failed: obligations.iter().filter(|(_, term)| fails(*term)).map(|o| o.0).collect(),
+            confirmed,
+            narrow_width,
+        }
+    }
+
+    /// Each variable's name and value, in order of appearance in the pattern.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.variables.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// Each address that the rule reads or writes, and the byte that is there beforehand.
+    pub fn memory(&self) -> &[(u64, u8)] {
+        &self.memory
+    }
+
+    /// What the pattern computes, unless that is unspecified.
+    pub fn pattern(&self) -> Option<&Value> {
+        self.pattern.as_ref()
+    }
+
+    /// What the replacement computes, unless that is unspecified.
+    pub fn replacement(&self) -> Option<&Value> {
+        self.replacement.as_ref()
+    }
+
+    /// The obligations that fail. If it is not confirmed, at least one of these does.
+    pub fn failed(&self) -> &[Obligation] {
+        &self.failed
+    }
+
+    /// Whether our own evaluator agrees. It cannot judge a counterexample that turns on an
+    /// unspecified value, such as the bits of a NaN.
+    pub fn is_confirmed(&self) -> bool {
+        self.confirmed
+    }
+
+    /// The narrow width at which it was found, if not at the rule's own.
+    pub fn narrow_width(&self) -> Option<u32> {
+        self.narrow_width
+    }
+
+    /// One of its values as it is displayed: in hex, then signed or as a float. Of a memory, the
+    /// bytes that the rule touches.
+    pub fn describe(&self, value: Option<&Value>) -> String {
+        match value {
+            None => "an unspecified value".into(),
+            Some(Value::Bool(truth)) => truth.to_string(),
+            Some(Value::Bits(bits)) if bits.width() == 1 => format!("{bits} (i1)"),
+            Some(Value::Bits(bits)) => format!("{bits} ({}, i{})", bits.to_bigint(), bits.width()),
+            Some(Value::Float(float)) => {
+                let format = float.format();
+                let digits = format.bits() as usize / 4;
+                let short = format!("{:?}", float.to_f64());
+                // Only the wider formats hold numbers that an `f64` does not.
+                let number = if format.bits() <= 64 { short } else { float.to_string() };
+                format!("0x{:0digits$x} ({number}, f{})", float.to_bits(), format.bits())
+            }
+            Some(Value::Memory(memory)) => {
+                bytes(self.memory.iter().map(|&(address, _)| (address, memory.get(address))))
+            }
+        }
+    }
+}
+
+/// Bytes by address, with those at consecutive addresses in one run.
+fn bytes(cells: impl Iterator<Item = (u64, u8)>) -> String {
+    let mut text = String::new();
+    let mut expected = None;
+    for (address, byte) in cells {
+        if expected != Some(address) {
+            text += &format!("{}[{address:#x}]", if text.is_empty() { "" } else { ", " });
+        }
+        text += &format!(" {byte:02x}");
+        expected = address.checked_add(1);
+    }
+    text
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(width) = self.narrow_width {
+            write!(f, "at {width} bits, ")?;
+        }
+        let failures = self.failed.iter().map(|obligation| match obligation {
+            Obligation::Agreement => "the pattern and the replacement differ",
+            Obligation::Spec => "the spec does not hold",
+        });
+        let joint = if self.confirmed { ", and " } else { ", or " };
+        f.write_str(&failures.collect::<Vec<_>>().join(joint))?;
+
+        for (name, value) in self.variables() {
+            write!(f, "\n  {name} = {}", self.describe(Some(value)))?;
+        }
+        if !self.memory.is_empty() {
+            write!(f, "\n  (mem) = {}", bytes(self.memory.iter().copied()))?;
+        }
+        write!(f, "\n  the pattern computes     {}", self.describe(self.pattern()))?;
+        write!(f, "\n  the replacement computes {}", self.describe(self.replacement()))?;
+        if !self.confirmed {
+            f.write_str("\n  (on the solver's word alone: it turns on an unspecified value)")?;
+        }
+        Ok(())
+    }
+}

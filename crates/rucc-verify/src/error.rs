@@ -1,0 +1,102 @@
+//! The crate's error types.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Report;
+
+/// Why rules were not verified or admitted, or a query not written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Some rule is not proved. The report has every reason.
+    #[error("{0}")]
+    Refused(Report),
+    /// The solver failed on some rule, so nothing is known about that one.
+    #[error("{0}")]
+    Unchecked(Report),
+    /// There is no rule, so a pass would mean nothing.
+    #[error("there is no rule to prove")]
+    NoRules,
+    /// A rule or a model could not be read, or makes no sense.
+    #[error(transparent)]
+    Language(#[from] rule_lang::Error),
+    /// The solver could not be used at all.
+    #[error(transparent)]
+    Solver(#[from] SolverError),
+    /// This program was asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+/// How a solver failed. None of these is an answer, or a reason to ask an easier question.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SolverError {
+    /// The pinned z3 was not found.
+    #[error("{0}")]
+    Missing(String),
+    /// The program did not name itself as a solver that this crate can drive.
+    #[error(
+        "`{}` is neither z3 nor cvc5: asked for `--version`, it printed {said:?} and {how}",
+        program.display()
+    )]
+    #[non_exhaustive]
+    Unknown {
+        /// The program.
+        program: PathBuf,
+        /// How it ended.
+        how: String,
+        /// The start of its output.
+        said: String,
+    },
+    /// It could not be started or watched.
+    #[error(transparent)]
+    Process(Arc<supervisor::Error>),
+    /// It ended, or was ended for the memory that it took, before it had answered.
+    #[error("the solver {how} before it answered{}{said}", if said.is_empty() { "" } else { ": " })]
+    #[non_exhaustive]
+    Died {
+        /// How it ended.
+        how: String,
+        /// The start of its standard error.
+        said: String,
+    },
+    /// It neither answered nor gave up in time.
+    #[error("the solver neither answered nor gave up in {} seconds", after.as_secs())]
+    #[non_exhaustive]
+    Deadline {
+        /// The time that it was given.
+        after: Duration,
+    },
+    /// It printed an error, or something else that is no answer.
+    #[error("the solver said `{said}`")]
+    #[non_exhaustive]
+    Unexpected {
+        /// The start of that.
+        said: String,
+    },
+    /// It finished a request without an answer.
+    #[error("the solver gave no answer")]
+    NoAnswer,
+    /// It got a question with a known answer wrong.
+    #[error("the solver gave the wrong answer to a trial question")]
+    Unqualified,
+    /// The evaluator does not agree that the solver's counterexample is one.
+    #[error("the solver's counterexample is none, by our own evaluator: {values}")]
+    #[non_exhaustive]
+    Contradicted {
+        /// The start of the solver's values.
+        values: String,
+    },
+    /// It failed several times in a row, and was not asked again.
+    #[error("the solver keeps failing, so it was not asked")]
+    KeepsFailing,
+}
+
+impl From<supervisor::Error> for SolverError {
+    fn from(error: supervisor::Error) -> SolverError {
+        SolverError::Process(Arc::new(error))
+    }
+}

@@ -1,0 +1,89 @@
+//! Verifying many rules at once, and admitting a file.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use rule_lang::{Model, Rule, RuleFile};
+
+use crate::judge::judge;
+use crate::{Error, Outcome, Report, Solver};
+
+/// Gives each rule its verdict. A rule that is refused is in the report, and is no error.
+pub fn verify(rules: &[Rule], model: &Model, solver: &Solver) -> Result<Report, Error> {
+    verify_with(rules, model, solver, |_, _| {})
+}
+
+/// Like [`verify`], and shows `watch` each outcome as soon as it is known, from any thread.
+pub fn verify_with(
+    rules: &[Rule],
+    model: &Model,
+    solver: &Solver,
+    watch: impl Fn(&Rule, &Outcome) + Sync,
+) -> Result<Report, Error> {
+    if rules.is_empty() {
+        return Err(Error::NoRules);
+    }
+    let interrupted_or = |error| if supervisor::interrupted() { Error::Interrupted } else { error };
+    solver.qualify().map_err(|error| interrupted_or(error.into()))?;
+
+    let outcomes: Vec<OnceLock<Outcome>> = rules.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let work = || loop {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        let Some(rule) = rules.get(index) else { return };
+        let outcome = judge(rule, model, solver);
+        if supervisor::interrupted() {
+            return;
+        }
+        watch(rule, outcomes[index].get_or_init(|| outcome));
+    };
+    thread::scope(|scope| {
+        for _ in 0..solver.jobs.get().min(rules.len()) {
+            scope.spawn(work);
+        }
+    });
+    let outcomes = outcomes.into_iter().map(OnceLock::into_inner).collect::<Option<_>>();
+    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)? })
+}
+
+/// Admits a file if every rule in it is discharged or has a bounded proof. Otherwise the error
+/// holds every reason.
+pub fn admit<'a>(
+    file: &'a RuleFile,
+    model: &Model,
+    solver: &Solver,
+) -> Result<Admitted<'a>, Error> {
+    match verify(file.rules(), model, solver)? {
+        report if report.unchecked() > 0 => Err(Error::Unchecked(report)),
+        report if report.refused() > 0 => Err(Error::Refused(report)),
+        report => Ok(Admitted { file, report }),
+    }
+}
+
+/// A rule file that may enter a compiler. Only [`admit`] can make one:
+///
+/// ```compile_fail,E0451
+/// use rucc_verify::{Admitted, Report, RuleFile};
+///
+/// fn forge(file: &RuleFile, report: Report) -> Admitted<'_> {
+///     Admitted { file, report }
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Admitted<'a> {
+    file: &'a RuleFile,
+    report: Report,
+}
+
+impl<'a> Admitted<'a> {
+    /// The rules that were proved.
+    pub fn file(&self) -> &'a RuleFile {
+        self.file
+    }
+
+    /// How each was.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}

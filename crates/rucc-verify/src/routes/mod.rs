@@ -1,0 +1,135 @@
+//! Quicker ways to a proof than a rule's own query. `docs/rule-routes.md` says why each is sound.
+//!
+//! A route sees a goal and nothing else: no name, file or kind of rule.
+
+mod integers;
+mod powers;
+mod remainders;
+#[cfg(test)]
+mod tests;
+mod tidy;
+mod uninterpreted;
+
+use std::fmt;
+
+use rule_lang::Sort;
+pub(crate) use tidy::tidied;
+use uninterpreted::Uninterpreted;
+
+use crate::goal::Goal;
+use crate::smt::{Exact, Posed, pose};
+use crate::solver::Tactic;
+
+/// How a rule was settled. It displays as its name in the JSON report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Route {
+    /// Both sides are the same term once the model is expanded.
+    SameTerm,
+    /// Another rule has the same query, up to names.
+    SameQuery,
+    /// The evaluator met a counterexample among boundary and random values.
+    Evaluator,
+    /// The tidied query, with a small budget and in a process that is already warm.
+    BitBlast,
+    /// An exact translation to linear integer arithmetic.
+    Integers,
+    /// Products and quotients as uninterpreted functions.
+    Uninterpreted,
+    /// Remainders rewritten as `x - (x / y) * y`, and `extract` pushed inward.
+    Remainders,
+    /// A query for each power of two that the guard admits.
+    PowersOfTwo,
+    /// The rule's own query.
+    Plain,
+}
+
+impl Route {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Route::SameTerm => "same-term",
+            Route::SameQuery => "same-query",
+            Route::Evaluator => "evaluator",
+            Route::BitBlast => "bit-blast",
+            Route::Integers => "integers",
+            Route::Uninterpreted => "uninterpreted",
+            Route::Remainders => "remainders",
+            Route::PowersOfTwo => "powers-of-two",
+            Route::Plain => "plain",
+        }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Questions that prove a goal if every one is `unsat`.
+#[derive(Clone, Debug)]
+pub(crate) struct Attempt {
+    pub(crate) route: Route,
+    pub(crate) tactic: Tactic,
+    pub(crate) questions: Vec<Posed>,
+    /// Whether every solution of a question is a counterexample to the goal.
+    pub(crate) exact: bool,
+}
+
+impl Attempt {
+    pub(crate) fn plain(goal: &Goal, encoding: Exact) -> Attempt {
+        let questions = vec![pose(goal, &encoding)];
+        Attempt { route: Route::Plain, tactic: Tactic::Default, questions, exact: true }
+    }
+
+    pub(crate) fn bit_blast(goal: &Goal, encoding: Exact) -> Attempt {
+        Attempt { route: Route::BitBlast, tactic: tactic(goal), ..Attempt::plain(goal, encoding) }
+    }
+
+    fn integers(goal: &Goal) -> Attempt {
+        let questions = vec![pose(goal, &integers::Integers)];
+        Attempt { route: Route::Integers, tactic: Tactic::Theories, questions, exact: true }
+    }
+
+    fn uninterpreted(goal: &Goal, encoding: Exact) -> Attempt {
+        let questions = vec![pose(goal, &Uninterpreted(encoding))];
+        Attempt { route: Route::Uninterpreted, tactic: Tactic::Theories, questions, exact: false }
+    }
+
+    fn remainders(goal: &Goal, encoding: Exact) -> Attempt {
+        let rewritten = remainders::rewritten(goal);
+        let mut attempt = Attempt::uninterpreted(&rewritten, encoding);
+        if rewritten.is_trivial() {
+            attempt.questions.clear();
+        }
+        Attempt { route: Route::Remainders, ..attempt }
+    }
+
+    fn powers(goal: &Goal, variable: usize, encoding: Exact) -> Attempt {
+        let questions = powers::cases(goal, variable).into_iter().map(|case| pose(&case, &encoding));
+        let questions = questions.collect();
+        Attempt { route: Route::PowersOfTwo, tactic: tactic(goal), questions, exact: false }
+    }
+}
+
+/// The special routes that suit the shape of a tidied goal, likeliest first.
+pub(crate) fn special(goal: &Goal, encoding: Exact) -> Vec<Attempt> {
+    let mut attempts = Vec::new();
+    if integers::applies(goal) {
+        attempts.push(Attempt::integers(goal));
+    }
+    if uninterpreted::applies(goal) {
+        attempts.extend(powers::candidate(goal).map(|k| Attempt::powers(goal, k, encoding)));
+        attempts.push(Attempt::uninterpreted(goal, encoding));
+        if remainders::applies(goal) {
+            let attempt = Attempt::remainders(goal, encoding);
+            attempts.insert(if attempt.questions.is_empty() { 0 } else { attempts.len() }, attempt);
+        }
+    }
+    attempts
+}
+
+fn tactic(goal: &Goal) -> Tactic {
+    let is_bits = |term| matches!(goal.terms.sort(term), Sort::Bool | Sort::Bits(_));
+    if goal.subterms().into_iter().all(is_bits) { Tactic::BitBlast } else { Tactic::Default }
+}

@@ -1,0 +1,290 @@
+//! Each route against the evaluator, over every value at small widths.
+
+use fastrand::Rng;
+use rule_lang::Op::*;
+use rule_lang::{Bits, Float, Format, Memory, Op, Sort, TermId, Terms, Value};
+
+use super::{Attempt, integers, powers, remainders, tidied};
+use crate::assignment::{Assignment, NOTABLE_FLOATS};
+use crate::goal::{Goal, apply, width};
+use crate::smt::Exact;
+use crate::solver::{Answer, Context, Effort, Manner, Solver};
+
+const NONLINEAR: [Op; 5] = [BvMul, BvUdiv, BvSdiv, BvUrem, BvSrem];
+const BITWISE: [Op; 6] = [BvAnd, BvOr, BvXor, BvShl, BvLshr, BvAshr];
+const LINEAR: [Op; 8] = [BvAdd, BvSub, BvUlt, BvUle, BvSlt, BvSle, Eq, Concat];
+
+/// An arena with the variables `x` and `y`.
+fn arena(bits: u32) -> (Terms, TermId, TermId) {
+    let mut terms = Terms::new(64, 8);
+    let [x, y] = ["x", "y"].map(|name| terms.variable(name, Sort::Bits(bits)));
+    (terms, x, y)
+}
+
+fn unguarded(mut terms: Terms, claim: TermId) -> Goal {
+    Goal { guard: terms.boolean(true), terms, claim }
+}
+
+/// Every value of `x` and `y`.
+fn assignments(terms: &Terms) -> impl Iterator<Item = Assignment> + use<> {
+    let bits = width(terms, terms.variables()[0].term());
+    (0..1 << (2 * bits)).map(move |both: u128| Assignment {
+        variables: [both, both >> bits].map(|value| Value::Bits(Bits::new(bits, value))).into(),
+        memory: Memory::filled(0),
+    })
+}
+
+fn holds(goal: &Goal) -> bool {
+    assignments(&goal.terms).all(|values| values.refutes(goal) == Some(false))
+}
+
+/// Every operator on bitvectors, with the number of its arguments.
+fn operators(bits: u32) -> Vec<(Op, usize)> {
+    let binary = [&NONLINEAR[..], &BITWISE, &LINEAR, &[And, Or]].concat();
+    let mut unary = vec![BvNeg, BvNot, Not];
+    for high in 0..2 * bits {
+        unary.extend((0..=high).map(|low| Extract { high, low }));
+        unary.extend([SignExtend { to: high + 1 }, ZeroExtend { to: high + 1 }]);
+    }
+    let with = |ops: Vec<Op>, arity| ops.into_iter().map(move |op| (op, arity));
+    with(binary, 2).chain(with(unary, 1)).chain([(Ite, 3)]).collect()
+}
+
+/// An arena of terms that are put together at random, each from earlier ones.
+fn random_terms(seed: u64) -> Terms {
+    let mut rng = Rng::with_seed(seed);
+    let bits = rng.u32(1..=3);
+    let (mut terms, ..) = arena(bits);
+    terms.constant(Bits::new(bits, rng.u128(..)));
+    terms.boolean(rng.bool());
+    let operators = operators(bits);
+    while terms.ids().len() < 30 {
+        let (op, arity) = operators[rng.usize(..operators.len())].clone();
+        // Most choices are ill sorted. More tries keep the choosy operators from being rare.
+        for _ in 0..20 {
+            let args: Vec<_> = (0..arity).filter_map(|_| rng.choice(terms.ids())).collect();
+            if terms.apply(op.clone(), &args).is_ok() {
+                break;
+            }
+        }
+    }
+    terms
+}
+
+/// Asserts that `term` keeps its value under both rewrites, and returns whether one changed it.
+fn rewrites_keep(terms: &Terms, term: TermId) -> bool {
+    // A rewrite does not care that this claim is no truth value.
+    let goal = unguarded(terms.clone(), term).rebuild(apply);
+    let rewritten = [tidied(&goal), remainders::rewritten(&tidied(&goal))];
+    for values in assignments(terms) {
+        let before = values.evaluate(&goal.terms);
+        for new in &rewritten {
+            let after = values.evaluate(&new.terms);
+            assert_eq!(before.value(goal.claim), after.value(new.claim), "{values:?} {goal:?}");
+        }
+    }
+    rewritten[1].subterms().len() != goal.subterms().len()
+}
+
+#[test]
+fn rewrites_keep_every_field_of_every_operation_on_extended_operands() {
+    for (bits, to) in [(1, 2), (2, 2), (2, 3), (2, 4), (3, 4), (3, 6), (4, 5)] {
+        let extensions = [SignExtend { to }, ZeroExtend { to }];
+        for (op, pick) in operators(0).into_iter().flat_map(|op| (0..4).map(move |n| (op.clone(), n))) {
+            let (mut terms, x, y) = arena(bits);
+            let x = apply(&mut terms, extensions[pick & 1].clone(), &[x]);
+            let y = apply(&mut terms, extensions[pick >> 1].clone(), &[y]);
+            let Ok(whole) = terms.apply(op.0, &[x, y, x][..op.1]) else { continue };
+            rewrites_keep(&terms, whole);
+            for high in 0..terms.sort(whole).width().unwrap_or(0) {
+                for low in 0..=high {
+                    let field = apply(&mut terms, Extract { high, low }, &[whole]);
+                    rewrites_keep(&terms, field);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn rewrites_keep_the_value_of_random_terms() {
+    let mut changed = 0;
+    for terms in (0..400).map(random_terms) {
+        changed += terms.ids().filter(|&term| rewrites_keep(&terms, term)).count();
+    }
+    assert!(changed > 1000, "only {changed} terms were rewritten at all");
+}
+
+#[test]
+fn a_remainder_computed_wider_becomes_the_same_term() {
+    let (mut terms, x, y) = arena(16);
+    let narrow = apply(&mut terms, BvSrem, &[x, y]);
+    let [x, y] = [x, y].map(|variable| apply(&mut terms, SignExtend { to: 32 }, &[variable]));
+    let wide = apply(&mut terms, BvSrem, &[x, y]);
+    let cut = apply(&mut terms, Extract { high: 15, low: 0 }, &[wide]);
+    let same = apply(&mut terms, Eq, &[narrow, cut]);
+    assert!(remainders::rewritten(&unguarded(terms, same)).is_trivial());
+}
+
+/// For every set of values that a guard can admit, and every one value at which a claim can fail.
+#[test]
+fn the_powers_prove_a_goal_only_if_it_holds_and_they_cover_its_guard() {
+    const BITS: u32 = 3;
+    for (admitted, failing) in (0..256_u32).flat_map(|set| (0..8).map(move |k| (set, k))) {
+        let (mut terms, _, k) = arena(BITS);
+        let is = |terms: &mut Terms, value: u32| {
+            let value = terms.constant(Bits::new(BITS, value.into()));
+            apply(terms, Eq, &[k, value])
+        };
+        let mut guard = terms.boolean(false);
+        for value in (0..8).filter(|value| admitted >> value & 1 == 1) {
+            let case = is(&mut terms, value);
+            guard = apply(&mut terms, Or, &[guard, case]);
+        }
+        let fails = is(&mut terms, failing);
+        let claim = apply(&mut terms, Not, &[fails]);
+        let goal = Goal { terms, guard, claim };
+        let only_powers = admitted & !0b1_0110 == 0;
+        assert_eq!(powers::cases(&goal, 1).iter().all(holds), only_powers && holds(&goal));
+    }
+}
+
+/// Whether z3 answers `unsat` to all of an attempt. What it finds must be a counterexample
+/// wherever the attempt says so.
+fn proves(solver: &Solver, goal: &Goal, attempt: &Attempt) -> bool {
+    let effort = Effort(solver.timeout);
+    let manner = Manner { context: Context::Shared, tactic: attempt.tactic, effort };
+    attempt.questions.iter().all(|posed| {
+        let (answer, reply) = solver.check(&posed.question, manner, &posed.probe.wanted()).unwrap();
+        assert_ne!(answer, Answer::Unknown, "{posed:?}");
+        if answer == Answer::Sat && attempt.exact {
+            let found = posed.probe.read(&goal.terms, &reply).unwrap();
+            assert_eq!(found.refutes(goal), Some(true), "{reply} for {posed:?}");
+        }
+        answer == Answer::Unsat
+    })
+}
+
+/// That `term` has the value that the evaluator gives it in each of these rows; or, with `lie`,
+/// that in the last row it has not.
+fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
+    let goal = unguarded(terms.clone(), term).rebuild(apply);
+    let mut terms = goal.terms.clone();
+    let is = |terms: &mut Terms, term, value: &Value| {
+        let value = match value {
+            Value::Bool(truth) => terms.boolean(*truth),
+            Value::Bits(bits) => terms.constant(bits.clone()),
+            Value::Float(float) => {
+                let bits = terms.constant(Bits::new(float.format().bits(), float.to_bits()));
+                apply(terms, FloatFromBits(float.format()), &[bits])
+            }
+            Value::Memory(_) => unreachable!("no table is of memories"),
+        };
+        apply(terms, Eq, &[term, value])
+    };
+    let rows = rows.iter().filter_map(|row| {
+        Some((row, row.evaluate(&goal.terms).value(goal.claim)?.clone()))
+    });
+    let mut claim = terms.boolean(true);
+    let mut rows = rows.peekable();
+    while let Some((row, result)) = rows.next() {
+        let mut entry = is(&mut terms, goal.claim, &result);
+        if lie && rows.peek().is_none() {
+            entry = apply(&mut terms, Not, &[entry]);
+        }
+        for (variable, value) in goal.terms.variables().iter().zip(&row.variables) {
+            let here = is(&mut terms, variable.term(), value);
+            let elsewhere = apply(&mut terms, Not, &[here]);
+            entry = apply(&mut terms, Or, &[elsewhere, entry]);
+        }
+        claim = apply(&mut terms, And, &[claim, entry]);
+    }
+    unguarded(terms, claim)
+}
+
+#[test]
+fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
+    let solver = Solver::find().unwrap();
+    let mut translated = 0;
+    for (bits, (op, arity)) in (1..=3).flat_map(|n| operators(n).into_iter().map(move |op| (n, op))) {
+        let (mut terms, x, y) = arena(bits);
+        let less = apply(&mut terms, BvUlt, &[x, y]);
+        let odd = apply(&mut terms, Extract { high: 0, low: 0 }, &[y]);
+        let one = terms.constant(Bits::new(1, 1));
+        let odd = apply(&mut terms, Eq, &[odd, one]);
+        let choices = [[x, y, y], [less, odd, odd], [less, x, y]];
+        let applied = choices.iter().find_map(|args| terms.apply(op.clone(), &args[..arity]).ok());
+        let Some(term) = applied else { continue };
+        let rows: Vec<_> = assignments(&terms).collect();
+        for lie in [false, true] {
+            let goal = table(&terms, term, &rows, lie);
+            assert_eq!(proves(&solver, &goal, &Attempt::bit_blast(&goal, Exact::Z3)), !lie, "{op:?}");
+            if integers::can_translate(&goal) {
+                assert_eq!(proves(&solver, &goal, &Attempt::integers(&goal)), !lie, "{op:?}");
+                translated += 1;
+            }
+        }
+    }
+    assert!(translated > 100);
+}
+
+#[test]
+fn integers_decide_random_goals_as_the_evaluator_does() {
+    let solver = Solver::find().unwrap();
+    let mut decided = [0, 0];
+    for terms in (0..150).map(random_terms) {
+        for claim in terms.ids().rev().filter(|&term| terms.sort(term) == Sort::Bool).take(3) {
+            let goal = unguarded(terms.clone(), claim);
+            if integers::can_translate(&goal) {
+                let proved = proves(&solver, &goal, &Attempt::integers(&goal));
+                assert_eq!(proved, holds(&goal), "{goal:?}");
+                decided[usize::from(proved)] += 1;
+            }
+        }
+    }
+    assert!(decided.iter().all(|&count| count > 20), "{decided:?}");
+}
+
+#[test]
+fn uninterpreted_functions_prove_only_equations_that_hold() {
+    let solver = Solver::find().unwrap();
+    for (left, right) in NONLINEAR.iter().flat_map(|a| NONLINEAR.iter().map(move |b| (a, b))) {
+        for (bits, swapped) in [(2, false), (2, true), (3, false), (3, true)] {
+            let (mut terms, x, y) = arena(bits);
+            let a = apply(&mut terms, left.clone(), &[x, y]);
+            let b = apply(&mut terms, right.clone(), &if swapped { [y, x] } else { [x, y] });
+            let same = apply(&mut terms, Eq, &[a, b]);
+            let goal = unguarded(terms, same);
+            for attempt in [Attempt::uninterpreted, Attempt::remainders] {
+                let proved = proves(&solver, &goal, &attempt(&goal, Exact::Z3));
+                assert_eq!(proved, holds(&goal), "{left:?} and {right:?}, swapped: {swapped}");
+            }
+        }
+    }
+}
+
+#[test]
+fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
+    let solver = Solver::find().unwrap();
+    let half = |value: f64| Value::Float(Float::from_f64(Format::Half, value));
+    let pairs = NOTABLE_FLOATS.iter().zip(NOTABLE_FLOATS.iter().cycle().skip(5));
+    let rows = pairs.chain([(&0.0, &-0.0), (&2.5, &2.5), (&-2.75, &0.1)]).map(|(&x, &y)| {
+        Assignment { variables: vec![half(x), half(y)], memory: Memory::filled(0) }
+    });
+    let rows: Vec<_> = rows.collect();
+    let unary = [FpIsNan, BitsFromFloat, FloatFromFloat(Format::Single), SignedFromFloat { to: 8 }];
+    let binary = [FpAdd, FpSub, FpMul, FpDiv, FpEq, FpLt, FpLeq];
+    let ops = unary.map(|op| (op, 1)).into_iter().chain(binary.map(|op| (op, 2)));
+    for (op, arity) in ops.chain([(FpFma, 3)]) {
+        let mut terms = Terms::new(64, 8);
+        let [x, y] = ["x", "y"].map(|name| terms.variable(name, Sort::Float(Format::Half)));
+        let term = apply(&mut terms, op.clone(), &[x, y, x][..arity]);
+        let encodings = [Exact::Z3, Exact::Portable];
+        for (encoding, lie) in encodings.into_iter().zip([false, true]).chain(
+            encodings.into_iter().zip([true, false]).filter(|_| op == BitsFromFloat),
+        ) {
+            let goal = table(&terms, term, &rows, lie);
+            assert_eq!(proves(&solver, &goal, &Attempt::plain(&goal, encoding)), !lie, "{op:?}");
+        }
+    }
+}

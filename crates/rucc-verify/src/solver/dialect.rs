@@ -1,0 +1,86 @@
+//! What differs between the solvers: how each is started, limited and asked.
+
+use std::time::Duration;
+
+/// A solver's manner of speaking SMT-LIB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Z3,
+    Cvc5,
+}
+
+/// How z3 is to go about a question. cvc5 has no tactics, and always does as it sees fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tactic {
+    /// Whatever the solver picks for the logic.
+    Default,
+    /// Simplify, then bit-blast.
+    BitBlast,
+    /// The core solver with its theories, and no preprocessing to speak of.
+    Theories,
+}
+
+/// The work that a solver may do on one question before it gives up.
+///
+/// It is named in seconds, but reaches the solver as a count of steps, which is the same on
+/// every machine and under any load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Effort(pub(crate) Duration);
+
+impl Dialect {
+    /// The solver that printed this for `--version`.
+    pub(crate) fn recognise(banner: &str) -> Option<Dialect> {
+        banner.split_whitespace().find_map(|word| match word {
+            "Z3" => Some(Dialect::Z3),
+            "cvc5" => Some(Dialect::Cvc5),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Dialect::Z3 => "z3",
+            Dialect::Cvc5 => "cvc5",
+        }
+    }
+
+    pub(crate) fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Dialect::Z3 => &["-in"],
+            // Without `--fp-exp`, cvc5 knows only the floats of 32 and 64 bits.
+            Dialect::Cvc5 => &["--lang=smt2", "--incremental", "--fp-exp"],
+        }
+    }
+
+    /// The command that sets the resource count. z3 counts in 32 bits, and reads 0 as no limit.
+    pub(crate) fn limit(self, effort: Effort) -> String {
+        // About what each counts in a second of hard bit-vector work on one core.
+        let (option, per_second) = match self {
+            Dialect::Z3 => ("rlimit", 2_000_000.0),
+            Dialect::Cvc5 => ("rlimit-per", 50_000.0),
+        };
+        let count = ((effort.0.as_secs_f64() * per_second) as u32).max(1);
+        format!("(set-option :{option} {count})\n")
+    }
+
+    /// The command that lifts the limit, lest it cut short a later `push` or `get-value`.
+    pub(crate) fn no_limit(self) -> &'static str {
+        match self {
+            Dialect::Z3 => "(set-option :rlimit 0)\n",
+            Dialect::Cvc5 => "",
+        }
+    }
+
+    pub(crate) fn check(self, tactic: Tactic) -> &'static str {
+        match (self, tactic) {
+            (Dialect::Cvc5, _) | (_, Tactic::Default) => "(check-sat)\n",
+            (Dialect::Z3, Tactic::BitBlast) => "(check-sat-using qfbv)\n",
+            (Dialect::Z3, Tactic::Theories) => "(check-sat-using (then simplify smt))\n",
+        }
+    }
+
+    /// Whether the limit can change from one question to the next without a `reset`.
+    pub(crate) fn shares_a_context(self) -> bool {
+        self == Dialect::Z3
+    }
+}

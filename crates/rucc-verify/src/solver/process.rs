@@ -1,0 +1,152 @@
+//! One running solver, and the exchange of a request for a reply.
+//!
+//! Every request ends in an `echo` of a fresh marker, and its reply is all that comes before that
+//! marker. So an error can never be mistaken for the answer to a later question.
+
+use std::time::{Duration, Instant};
+
+use supervisor::{Conversation, Heard, Job};
+
+use super::Answer;
+use super::dialect::{Dialect, Effort, Tactic};
+use crate::error::SolverError;
+
+/// Enough for the values of every variable and byte that a rule within the size limits names.
+const MAX_REPLY_BYTES: usize = 16 << 20;
+
+/// How much of what a solver said a message quotes: a few lines of a terminal.
+const QUOTED_CHARS: usize = 300;
+
+/// Declarations and assertions, without the commands around them.
+#[derive(Clone, Debug)]
+pub(crate) struct Question {
+    pub(crate) logic: &'static str,
+    pub(crate) body: String,
+}
+
+impl Question {
+    /// The question as a file that a solver runs by itself.
+    pub(crate) fn script(&self) -> String {
+        format!("(set-logic {})\n{}(check-sat)\n", self.logic, self.body)
+    }
+}
+
+/// What the solver remembers of earlier questions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Context {
+    /// Nothing, so whether it gives up depends on this question alone.
+    Fresh,
+    /// Whatever survives a `pop`. This is several times cheaper for an easy question.
+    Shared,
+}
+
+#[derive(Debug)]
+pub(crate) struct Process {
+    conversation: Conversation,
+    dialect: Dialect,
+    deadline: Duration,
+    /// The context of the last question, which stays open so that its model can be read.
+    open: Option<Context>,
+    requests: u64,
+}
+
+impl Process {
+    pub(crate) fn start(
+        job: &Job,
+        dialect: Dialect,
+        deadline: Duration,
+    ) -> Result<Process, SolverError> {
+        Ok(Process { conversation: job.start()?, dialect, deadline, open: None, requests: 0 })
+    }
+
+    pub(crate) fn check(
+        &mut self,
+        question: &Question,
+        context: Context,
+        tactic: Tactic,
+        effort: Effort,
+    ) -> Result<Answer, SolverError> {
+        let Question { logic, body } = question;
+        let check = self.dialect.check(tactic);
+        if context == Context::Fresh || !self.dialect.shares_a_context() {
+            return self.run(&format!("(set-logic {logic})\n{body}{check}"), effort);
+        }
+        let close = match self.open.replace(Context::Shared) {
+            None => "",
+            Some(Context::Shared) => "(pop)\n",
+            Some(Context::Fresh) => "(reset)\n",
+        };
+        let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
+        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"))
+    }
+
+    /// Runs a script with one `check-sat` in a fresh context.
+    pub(crate) fn run(&mut self, script: &str, effort: Effort) -> Result<Answer, SolverError> {
+        let close = self.open.replace(Context::Fresh).map_or("", |_| "(reset)\n");
+        let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
+        self.answer(format!("{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"))
+    }
+
+    /// The reply to `get-value` of these terms, after a `sat`.
+    pub(crate) fn values(&mut self, terms: &[String]) -> Result<String, SolverError> {
+        self.exchange(format!("(get-value ({}))\n", terms.join(" ")), |_, line| {
+            !line.contains("(error")
+        })
+    }
+
+    fn answer(&mut self, request: String) -> Result<Answer, SolverError> {
+        let reply = self.exchange(request, |so_far, line| {
+            so_far.is_empty() && matches!(line, "unsat" | "sat" | "unknown")
+        })?;
+        match reply.trim_end() {
+            "unsat" => Ok(Answer::Unsat),
+            "sat" => Ok(Answer::Sat),
+            "unknown" => Ok(Answer::Unknown),
+            _ => Err(SolverError::NoAnswer),
+        }
+    }
+
+    /// Sends a request and returns its reply, unless a line of it is not `expected`.
+    fn exchange(
+        &mut self,
+        mut request: String,
+        expected: impl Fn(&str, &str) -> bool,
+    ) -> Result<String, SolverError> {
+        self.requests += 1;
+        let marker = format!("end of reply {}", self.requests);
+        request += &format!("(echo \"{marker}\")\n");
+        tracing::trace!("to the solver:\n{request}");
+        self.conversation.send(request);
+
+        let started = Instant::now();
+        let mut reply = String::new();
+        loop {
+            let left = self.deadline.checked_sub(started.elapsed());
+            let left = left.ok_or(SolverError::Deadline { after: self.deadline })?;
+            let line = match self.conversation.next_line(left)? {
+                Heard::Line(line) => line,
+                Heard::Nothing => continue,
+                Heard::Ended(finished) => {
+                    let said = quote(&String::from_utf8_lossy(&finished.stderr));
+                    return Err(SolverError::Died { how: finished.exit.to_string(), said });
+                }
+            };
+            let line = String::from_utf8_lossy(&line);
+            let line = line.trim();
+            // cvc5 echoes the quotation marks too.
+            if line.trim_matches('"') == marker {
+                return Ok(reply);
+            }
+            if !expected(&reply, line) || reply.len() > MAX_REPLY_BYTES {
+                return Err(SolverError::Unexpected { said: quote(line) });
+            }
+            reply += line;
+            reply.push('\n');
+        }
+    }
+}
+
+/// The start of what a solver said, on one line.
+pub(crate) fn quote(said: &str) -> String {
+    said.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARS).collect()
+}

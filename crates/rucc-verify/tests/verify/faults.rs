@@ -1,0 +1,85 @@
+//! A solver that fails never yields a pass, a narrower question, or an entry in the cache.
+
+use supervisor::Job;
+use toolbox::{Tool, Toolbox};
+
+use crate::support::{Folder, TRUE};
+
+fn faulty(folder: &Folder, fault: &str) -> Job {
+    let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verify/faulty-solver.sh");
+    folder.job().env("Z3", z3.path()).env("FAULT", fault).args(["--solver", script, "toy.rules"])
+}
+
+/// With a clause that would let narrow widths be tried, were a failure taken for giving up.
+fn bounded() -> String {
+    TRUE.replace("a)))\n", "a))\n      (bounded \"said to be slow\"))\n")
+}
+
+#[test]
+fn the_wrapper_passes_when_it_commits_no_fault() {
+    let folder = Folder::with(&bounded());
+    folder.finish(faulty(&folder, "none")).exits(0);
+}
+
+#[test]
+fn a_reply_that_is_not_one_answer_is_an_error() {
+    for (fault, message) in [
+        ("die", "before it answered"),
+        ("error-then-unsat", "the solver said `"),
+        ("unsat-then-error", "the solver said `"),
+        ("unsat-twice", "the solver said `unsat`"),
+        ("unsat-then-die", "before it answered"),
+        ("silence", "gave no answer"),
+        ("false-counterexample", "is none, by our own evaluator"),
+    ] {
+        for mode in [&[][..], &["--plain"]] {
+            let folder = Folder::with(&bounded());
+            let ran = folder.finish(faulty(&folder, fault).args(mode)).exits(2).says(message);
+            assert_eq!(ran.each("verdict"), ["error"]);
+            assert_eq!(ran.json["solver_questions"], 1, "{fault}");
+            assert!(!folder.path("cache").exists());
+        }
+    }
+}
+
+#[test]
+fn a_solver_that_hangs_is_ended_at_the_deadline() {
+    let folder = Folder::with(&bounded());
+    let job = faulty(&folder, "hang").args(["--timeout", "0.5"]);
+    let ran = folder.finish(job).exits(2).says("neither answered nor gave up");
+    assert_eq!(ran.json["accepted"], false);
+}
+
+#[test]
+fn a_solver_that_agrees_to_anything_is_found_out() {
+    let folder = Folder::with(TRUE);
+    folder.finish(faulty(&folder, "yes-man")).exits(2).says("wrong answer to a trial question");
+}
+
+#[test]
+fn the_next_rule_gets_a_new_process() {
+    let folder = Folder::with(&(TRUE.to_owned() + &TRUE.replace("(reg.i32 b)", "(imm.i32 b)")));
+    let job = faulty(&folder, "error-then-unsat").env("ONCE", folder.path("done"));
+    let ran = folder.finish(job.args(["--jobs", "1"])).exits(2);
+    assert_eq!(ran.each("verdict"), ["error", "discharged"]);
+}
+
+#[test]
+fn a_solver_that_keeps_failing_is_not_started_for_every_rule() {
+    let rule = |n| TRUE.replace("(reg.i32 b)", &format!("(imm.i32 {n})"));
+    let folder = Folder::with(&(1..=20).map(rule).collect::<String>());
+    let ran = folder.finish(faulty(&folder, "die").args(["--jobs", "1"])).exits(2);
+    assert_eq!(ran.each("verdict"), ["error"; 20]);
+    ran.says("keeps failing");
+}
+
+#[test]
+fn a_program_that_is_no_solver_is_refused() {
+    let folder = Folder::with(TRUE);
+    folder.run(&["--solver", "true", "toy.rules"]).exits(2).says("neither z3 nor cvc5");
+    folder.run(&["--solver", "./absent", "toy.rules"]).exits(2).says("cannot start `./absent`");
+    let job = folder.job().env("MACROONZ_TOOLS", folder.path("none")).env("PATH", "");
+    let ran = folder.finish(job.arg("toy.rules")).exits(2).says("macroonz tools install");
+    assert_eq!(ran.json["accepted"], false);
+}
