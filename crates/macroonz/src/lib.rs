@@ -70,3 +70,9 @@ pub mod report {
 pub mod t27 {
     pub use {t27_fuzz as fuzz, t27_gen as generate, t27_lang as lang, t27_oracle as oracle};
 }
+
+/// Proofs of rewrite and lowering rules.
+#[cfg(feature = "rules")]
+pub mod rules {
+    pub use rucc_verify::*;
+}
