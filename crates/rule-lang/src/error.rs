@@ -73,6 +73,12 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+/// A name from the input, in backquotes, and cut short if it would swamp the message.
+pub(crate) fn quoted(name: &str) -> String {
+    const LONGEST: usize = 80;
+    if name.len() > LONGEST { format!("`{name:.LONGEST$}...`") } else { format!("`{name}`") }
+}
+
 /// The diagnostics of one stage, up to [`MAX_DIAGNOSTICS`].
 #[derive(Debug, Default)]
 pub(crate) struct Diagnostics(Vec<Diagnostic>);

@@ -121,7 +121,8 @@ impl Float {
         let magnitude = integer.magnitude().to_biguint();
         let dropped = magnitude.bits().saturating_sub(128);
         let sticky = magnitude.trailing_zeros().is_some_and(|zeros| zeros < dropped);
-        let kept = (magnitude >> dropped).to_u128().expect("128 bits are left") | u128::from(sticky);
+        let kept =
+            (magnitude >> dropped).to_u128().expect("128 bits are left") | u128::from(sticky);
         let bits = in_format!(format, F => {
             let rounded = F::from_u128(kept).value.scalbn(dropped as i32);
             if integer.is_negative() { -rounded } else { rounded }.to_bits()

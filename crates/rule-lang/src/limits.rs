@@ -1,7 +1,10 @@
 //! What is refused for its size alone. Real rule sets stay far below each of these.
 
-/// The most bytes in a rule or model file: some 100,000 rules, whose syntax trees fit in memory.
-pub const MAX_FILE_BYTES: usize = 16 << 20;
+/// The most bytes in a rule or model file: some 40,000 rules, whose syntax trees fit in memory.
+pub const MAX_FILE_BYTES: usize = 8 << 20;
+
+/// A model that has this many bytes, over all its files, may include no further one.
+pub const MAX_MODEL_BYTES: usize = MAX_FILE_BYTES;
 
 /// The most files in one model, and with that the longest chain of includes.
 pub const MAX_MODEL_FILES: usize = 256;
@@ -18,7 +21,7 @@ pub const MAX_EXPANSION_STEPS: usize = 100_000;
 
 /// The most operations in one clause of a rule, were every shared subterm written out. Solvers
 /// flatten sums and products, so sharing does not save them from a macro that doubles.
-pub const MAX_WRITTEN_OUT: u64 = 1 << 32;
+pub const MAX_WRITTEN_OUT: u64 = 1_000_000;
 
 /// The widest bitvector: four times the widest vector register of any machine.
 pub const MAX_WIDTH: u32 = 8192;

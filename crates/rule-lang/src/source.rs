@@ -81,7 +81,11 @@ impl Source {
         Span { source: Arc::clone(self), extent }
     }
 
-    pub(crate) fn error(self: &Arc<Self>, extent: Extent, message: impl Into<String>) -> Diagnostic {
+    pub(crate) fn error(
+        self: &Arc<Self>,
+        extent: Extent,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         Diagnostic::new(self.span(extent), message)
     }
 

@@ -1,5 +1,7 @@
 //! The arena of typed terms.
 
+use std::cmp::Ordering;
+
 use rustc_hash::FxHashMap;
 
 use crate::op::MemoryShape;
@@ -109,6 +111,35 @@ impl Terms {
         let variable = |index: usize| self.variables.get(index).map(Variable::sort);
         let sort = op.sort(&sorts, variable, self.memory)?;
         Ok(self.intern(op, args, sort))
+    }
+
+    /// [`apply`](Self::apply), for arguments that this crate has made to fit.
+    pub(crate) fn build(&mut self, op: Op, args: &[TermId]) -> TermId {
+        self.apply(op, args).expect("the arguments were made to fit")
+    }
+
+    /// A bitvector truncated or extended to `to` bits.
+    pub(crate) fn resize(&mut self, term: TermId, to: u32, signed: bool) -> TermId {
+        match self.sort(term).width().cmp(&Some(to)) {
+            Ordering::Equal => term,
+            Ordering::Greater => self.build(Op::Extract { high: to - 1, low: 0 }, &[term]),
+            Ordering::Less if signed => self.build(Op::SignExtend { to }, &[term]),
+            Ordering::Less => self.build(Op::ZeroExtend { to }, &[term]),
+        }
+    }
+
+    /// An arena of the variables and what `roots` reach, and where in it each of those went.
+    pub(crate) fn only(&self, roots: &[TermId]) -> (Self, impl Fn(TermId) -> TermId + use<>) {
+        let mut kept = Self::new(self.memory.address, self.memory.byte);
+        let mut moved = vec![TermId(u32::MAX); self.nodes.len()];
+        for variable in &self.variables {
+            kept.variable(&variable.name, variable.sort);
+        }
+        for term in self.reachable(roots) {
+            let args: Vec<TermId> = self.args(term).iter().map(|arg| moved[arg.index()]).collect();
+            moved[term.index()] = kept.intern(self.op(term).clone(), &args, self.sort(term));
+        }
+        (kept, move |term: TermId| moved[term.index()])
     }
 
     fn intern(&mut self, op: Op, args: &[TermId], sort: Sort) -> TermId {

@@ -1,0 +1,313 @@
+//! Expansion of the model's macros, which gives every integer a width and every term a sort.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::builtin::{Builtin, Call};
+use crate::error::{Diagnostics, quoted};
+use crate::integer::Integer;
+use crate::limits::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
+use crate::model::Entry;
+use crate::scale::Scale;
+use crate::source::{Extent, Source};
+use crate::syntax::{Node, Syntax, all};
+use crate::{Bits, Diagnostic, Model, Rule, Sort, TermId, Terms};
+
+/// The width of a byte in a rule that is not scaled.
+const BYTE_BITS: u32 = 8;
+
+/// A term, or a number that is still waiting for a width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operand {
+    Term(TermId),
+    Number(Number),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Number {
+    /// An integer as written. Unless it `wraps`, it must fit the width it gets.
+    Literal { value: i128, wraps: bool },
+    /// The number that the compiler emits for one of [`Expander::computed`], which needs at
+    /// least `width` bits.
+    Computed { index: usize, width: u32 },
+}
+
+/// What the names of a rule, or of one expansion of a model entry, stand for.
+pub(crate) struct Scope<'a> {
+    source: &'a Arc<Source>,
+    bound: Vec<Operand>,
+    /// The width at which each number parameter has been used.
+    widths: Vec<Cell<Option<u32>>>,
+    /// What `(result)` is.
+    pub(crate) result: Option<TermId>,
+    /// Whether the literals written here are also read as exact integers, and so may be cut.
+    pub(crate) wraps: bool,
+    /// The subterms here that are read as the compiler computes them, each with its place in
+    /// [`Expander::computed`].
+    pub(crate) computed: FxHashMap<Extent, (usize, Placing)>,
+}
+
+/// The width that a computed operand gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placing {
+    /// That of the subterm as a bitvector.
+    Own,
+    /// That of a literal passed to the same model entry.
+    Literal,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn new(source: &'a Arc<Source>, bound: Vec<Operand>) -> Self {
+        let widths = vec![Cell::new(None); bound.len()];
+        Self { source, bound, widths, result: None, wraps: false, computed: FxHashMap::default() }
+    }
+}
+
+/// Expands the terms of one rule. A method that returns `None` has recorded why in `errors`.
+pub(crate) struct Expander<'a> {
+    rule: &'a Rule,
+    model: &'a Model,
+    pub(crate) scale: Scale,
+    pub(crate) terms: Terms,
+    pub(crate) errors: Diagnostics,
+    pub(crate) computed: Vec<Integer>,
+    /// Each expansion so far, by entry, context and arguments.
+    expansions: FxHashMap<(usize, u32, Vec<Operand>), Option<TermId>>,
+    /// The entries being expanded, outermost first, each with the term that called it.
+    active: Vec<(usize, Extent)>,
+    depth: usize,
+    steps: usize,
+    past_limit: bool,
+}
+
+impl<'a> Expander<'a> {
+    pub(crate) fn new(rule: &'a Rule, model: &'a Model, scale: Scale) -> Self {
+        Self {
+            rule,
+            model,
+            scale,
+            terms: Terms::new(scale.width(model.address_bits()), scale.width(BYTE_BITS)),
+            errors: Diagnostics::default(),
+            computed: Vec::new(),
+            expansions: FxHashMap::default(),
+            active: Vec::new(),
+            depth: 0,
+            steps: 0,
+            past_limit: false,
+        }
+    }
+
+    /// Records an error at `term`, and for a term of the model, which part of the rule led there.
+    pub(crate) fn refuse(&mut self, scope: &Scope, term: &Syntax, message: impl Into<String>) {
+        let mut message = message.into();
+        if !self.scale.is_full() {
+            message += &format!(" (with the rule scaled to {} bits)", self.scale.asked);
+        }
+        let error = Diagnostic::new(scope.source.span(term.extent), message);
+        self.errors.push(match self.active.first() {
+            Some((_, call)) => error.with_note(self.rule.source.span(*call), "in expanding this"),
+            None => error,
+        });
+    }
+
+    /// Expands `term` if it can be, and otherwise forgets the errors, except for a limit.
+    pub(crate) fn attempt(&mut self, term: &'a Syntax, scope: &Scope<'a>) -> Option<TermId> {
+        let before = std::mem::take(&mut self.errors);
+        let expanded = self.term(term, scope, self.scale.asked);
+        if !self.past_limit {
+            self.errors = before;
+            self.expansions.retain(|_, expansion| expansion.is_some());
+        }
+        expanded
+    }
+
+    /// `term` under the context width `context`.
+    pub(crate) fn term(
+        &mut self,
+        term: &'a Syntax,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<TermId> {
+        let operand = self.operand(term, scope, context)?;
+        self.sized(operand, term, scope, context)
+    }
+
+    /// The same, but a number is left without a width.
+    pub(crate) fn operand(
+        &mut self,
+        term: &'a Syntax,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<Operand> {
+        self.step(term, scope)?;
+        let (head, args) = match &term.node {
+            Node::Integer(value) => {
+                return Some(Operand::Number(Number::Literal {
+                    value: *value,
+                    wraps: scope.wraps,
+                }));
+            }
+            Node::Bound(index) => return Some(scope.bound[*index]),
+            Node::Result => return scope.result.map(Operand::Term),
+            Node::Apply { head, args } => (scope.source.slice(*head), args),
+        };
+        self.depth += 1;
+        let expanded = self.application(Call { term, head, args }, scope, context);
+        self.depth -= 1;
+        let expanded = expanded?;
+        let Some(&(index, placing)) = scope.computed.get(&term.extent) else {
+            return Some(Operand::Term(expanded));
+        };
+        let Some(width) = self.terms.sort(expanded).width() else {
+            self.refuse(scope, term, "the compiler computes a number here, but the model does not");
+            return None;
+        };
+        Some(match placing {
+            Placing::Own => Operand::Term(self.computed[index].low_bits(width, &mut self.terms)),
+            Placing::Literal => Operand::Number(Number::Computed { index, width }),
+        })
+    }
+
+    /// Counts one subterm against the limits.
+    pub(crate) fn step(&mut self, term: &Syntax, scope: &Scope) -> Option<()> {
+        self.steps += 1;
+        let limit = match (self.past_limit, self.steps, self.depth) {
+            (true, ..) => return None,
+            (_, ..=MAX_EXPANSION_STEPS, ..=MAX_EXPANSION_DEPTH) => return Some(()),
+            (_, ..=MAX_EXPANSION_STEPS, _) => format!("{MAX_EXPANSION_DEPTH} levels"),
+            _ => format!("{MAX_EXPANSION_STEPS} subterms"),
+        };
+        self.past_limit = true;
+        self.refuse(scope, term, format!("the rule expands past the limit of {limit}"));
+        None
+    }
+
+    /// `operand`, which is what `term` stands for, with `width` bits if it is a number.
+    pub(crate) fn sized(
+        &mut self,
+        operand: Operand,
+        term: &Syntax,
+        scope: &Scope,
+        width: u32,
+    ) -> Option<TermId> {
+        let number = match operand {
+            Operand::Term(term) => return Some(term),
+            Operand::Number(number) => number,
+        };
+        let earlier = match term.node {
+            Node::Bound(index) => scope.widths[index].replace(Some(width)),
+            _ => None,
+        };
+        let message = match (number, earlier) {
+            (_, Some(earlier)) if earlier != width => {
+                format!("this number parameter is used at both {earlier} and {width} bits")
+            }
+            (Number::Literal { value, wraps }, _) => {
+                if wraps || !self.scale.is_full() || fits(value, width) {
+                    return Some(self.terms.constant(Bits::from_signed(width, value)));
+                }
+                format!("{value} does not fit in {width} bit{}", if width == 1 { "" } else { "s" })
+            }
+            (Number::Computed { index, width: needed }, _) if width >= needed => {
+                return Some(self.computed[index].low_bits(width, &mut self.terms));
+            }
+            (Number::Computed { .. }, _) => format!("this operand does not fit in {width} bits"),
+        };
+        self.refuse(scope, term, message);
+        None
+    }
+
+    fn application(&mut self, call: Call<'a>, scope: &Scope<'a>, context: u32) -> Option<TermId> {
+        let given = call.args.len();
+        let (takes, or_more) = if let Some(builtin) = Builtin::named(call.head) {
+            let (takes, or_more) = builtin.arity();
+            if given == takes || or_more && given > takes {
+                return self.builtin(builtin, call, scope, context);
+            }
+            (takes, if or_more { " or more" } else { "" })
+        } else if let Some(entry) = self.model.entry(call.head) {
+            if given == entry.arity {
+                return self.entry(entry, call, scope, context);
+            }
+            (entry.arity, "")
+        } else {
+            self.refuse(
+                scope,
+                call.term,
+                format!("the model does not define {}", quoted(call.head)),
+            );
+            for arg in call.args {
+                // Their contexts are unknown, but a second undefined head is an error in any.
+                if arg.split(scope.source).is_some_and(|(head, _)| !self.is_defined(head)) {
+                    self.operand(arg, scope, context);
+                }
+            }
+            return None;
+        };
+        let plural = if takes == 1 { "" } else { "s" };
+        let head = quoted(call.head);
+        self.refuse(
+            scope,
+            call.term,
+            format!("{head} takes {takes} argument{plural}{or_more}, not {given}"),
+        );
+        None
+    }
+
+    fn is_defined(&self, head: &str) -> bool {
+        Builtin::named(head).is_some() || self.model.entry(head).is_some()
+    }
+
+    fn entry(
+        &mut self,
+        entry: &'a Entry,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<TermId> {
+        let declared = entry.declared.map(|sort| self.scale.sort(sort));
+        let context = declared.and_then(Sort::width).unwrap_or(context);
+        let args = all(call.args.iter().map(|arg| match arg.node {
+            // A number parameter that is passed on gets its width here.
+            Node::Bound(_) => self.term(arg, scope, context).map(Operand::Term),
+            _ => self.operand(arg, scope, context),
+        }))?;
+        // Expansion never branches, so an entry that reaches itself does so for ever.
+        if self.active.iter().any(|(id, _)| *id == entry.id) {
+            self.refuse(scope, call.term, format!("{} expands to itself", quoted(call.head)));
+            return None;
+        }
+        let key = (entry.id, context, args);
+        let body = match self.expansions.get(&key) {
+            Some(known) => *known,
+            None => {
+                self.active.push((entry.id, call.term.extent));
+                let body =
+                    self.term(&entry.body, &Scope::new(&entry.source, key.2.clone()), context);
+                self.active.pop();
+                self.expansions.insert(key, body);
+                body
+            }
+        }?;
+        match (declared, self.terms.sort(body)) {
+            (None, _) | (_, Sort::Bool | Sort::Memory) => Some(body),
+            (Some(declared), found) if declared == found => Some(body),
+            (Some(declared), found) => {
+                let head = quoted(call.head);
+                self.refuse(
+                    scope,
+                    call.term,
+                    format!("{head} declares {declared}, but gives {found} here"),
+                );
+                None
+            }
+        }
+    }
+}
+
+/// Whether `value` is a number of `width` bits, signed or unsigned.
+fn fits(value: i128, width: u32) -> bool {
+    width >= i128::BITS || matches!(value >> (width - 1), -1..=1)
+}

@@ -1,0 +1,83 @@
+//! From tokens to forms: the parenthesised lists that both kinds of file are made of.
+
+use std::sync::Arc;
+
+use crate::error::Diagnostics;
+use crate::lex::{Lexer, Token};
+use crate::limits::MAX_NESTING;
+use crate::source::{Extent, Source};
+
+#[derive(Debug)]
+pub(crate) struct Form {
+    pub(crate) extent: Extent,
+    pub(crate) shape: Shape,
+}
+
+#[derive(Debug)]
+pub(crate) enum Shape {
+    Integer(i128),
+    Name,
+    Text,
+    List(Vec<Form>),
+}
+
+impl Form {
+    /// The name that a list begins with, and the forms after it.
+    pub(crate) fn split<'a>(&'a self, source: &'a Source) -> Option<(&'a str, &'a [Form])> {
+        let Shape::List(items) = &self.shape else { return None };
+        let (head, rest) = items.split_first()?;
+        Some((head.name(source)?, rest))
+    }
+
+    pub(crate) fn name<'a>(&self, source: &'a Source) -> Option<&'a str> {
+        matches!(self.shape, Shape::Name).then(|| source.slice(self.extent))
+    }
+}
+
+/// Hands each top-level form to `take`, except those that hold a bad token.
+pub(crate) fn read_forms(
+    source: &Arc<Source>,
+    errors: &mut Diagnostics,
+    mut take: impl FnMut(&Form, &mut Diagnostics),
+) {
+    let mut open: Vec<(Extent, Vec<Form>)> = Vec::new();
+    let mut damaged = false;
+    for (extent, token) in Lexer::new(source) {
+        if errors.is_full() {
+            return;
+        }
+        let atom = |shape| Form { extent, shape };
+        let form = match errors.keep(token) {
+            None => {
+                damaged = !open.is_empty();
+                continue;
+            }
+            Some(Token::Open) if open.len() == MAX_NESTING => {
+                let message = format!("parentheses nest deeper than the limit of {MAX_NESTING}");
+                return errors.push(source.error(extent, message));
+            }
+            Some(Token::Open) => {
+                open.push((extent, Vec::new()));
+                continue;
+            }
+            Some(Token::Close) => {
+                let Some((first, items)) = open.pop() else {
+                    errors.push(source.error(extent, "this `)` closes nothing"));
+                    continue;
+                };
+                Form { extent: Extent { end: extent.end, ..first }, shape: Shape::List(items) }
+            }
+            Some(Token::Integer(value)) => atom(Shape::Integer(value)),
+            Some(Token::Name) => atom(Shape::Name),
+            Some(Token::Text) => atom(Shape::Text),
+        };
+        match open.last_mut() {
+            Some((_, items)) => items.push(form),
+            None if damaged => damaged = false,
+            None => take(&form, errors),
+        }
+    }
+    if let Some((first, _)) = open.first() {
+        errors.push(source.error(*first, "this `(` is never closed"));
+    }
+}

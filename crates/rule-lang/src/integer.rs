@@ -1,0 +1,236 @@
+//! The compiler's reading of arithmetic: exact integers, written as bitvector terms.
+//!
+//! Each integer knows a range that holds all its values, and can give its value modulo 2^n for
+//! any n. An n that covers the range loses nothing; a smaller one is what an operand keeps.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use crate::limits::MAX_WIDTH;
+use crate::scale::Scale;
+use crate::syntax::{Node, Syntax};
+use crate::{Bits, Op, Rule, TermId, Terms, suffix};
+
+/// The compiler computes in signed integers of this many bits.
+const COMPILER_BITS: u32 = 128;
+
+/// The least and the greatest value of an integer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Range {
+    low: BigInt,
+    high: BigInt,
+}
+
+impl Range {
+    fn of_width(width: u32, signed: bool) -> Self {
+        let end = BigInt::from(1) << (width - u32::from(signed));
+        Self { low: if signed { -&end } else { BigInt::zero() }, high: end - 1 }
+    }
+
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        Self {
+            low: (&self.low).min(&other.low).clone(),
+            high: (&self.high).max(&other.high).clone(),
+        }
+    }
+
+    pub(crate) fn is_signed(&self) -> bool {
+        self.low.is_negative()
+    }
+
+    /// The fewest bits that hold every value, read as signed only if one is negative.
+    pub(crate) fn width(&self) -> u32 {
+        if self.is_signed() { self.signed_width() } else { (self.high.bits() as u32).max(1) }
+    }
+
+    fn signed_width(&self) -> u32 {
+        let bits = |n: &BigInt| if n.is_negative() { (!n).bits() } else { n.bits() };
+        bits(&self.low).max(bits(&self.high)) as u32 + 1
+    }
+}
+
+/// An integer that the compiler computes from the matched constants.
+#[derive(Debug)]
+pub(crate) struct Integer {
+    pub(crate) range: Range,
+    formula: Formula,
+}
+
+#[derive(Debug)]
+enum Formula {
+    Literal(i128),
+    Variable {
+        term: TermId,
+        signed: bool,
+    },
+    /// A sum or a difference that stays within the compiler's integers.
+    Exact(Op, Box<[Integer; 2]>),
+    /// One that may not, with the bits that it would need.
+    Saturating(Op, Box<[Integer; 2]>, u32),
+    Shift(Box<[Integer; 2]>),
+    Field {
+        of: Box<Integer>,
+        high: u32,
+        low: u32,
+        signed: bool,
+    },
+    TrailingZeros {
+        of: Box<Integer>,
+        width: u32,
+    },
+}
+
+/// Reads the terms of a rule as the compiler does.
+#[derive(Clone, Copy)]
+pub(crate) struct Compiler<'a> {
+    pub(crate) rule: &'a Rule,
+    pub(crate) scale: Scale,
+    /// The term of each variable of the rule.
+    pub(crate) variables: &'a [TermId],
+}
+
+impl Compiler<'_> {
+    /// `term` as an integer, if it is made only of forms that compile.
+    pub(crate) fn integer(self, term: &Syntax) -> Option<Integer> {
+        let (head, args) = match term.node {
+            Node::Integer(value) => {
+                let range = Range { low: value.into(), high: value.into() };
+                return Some(Integer { range, formula: Formula::Literal(value) });
+            }
+            Node::Bound(index) => {
+                let width =
+                    self.rule.variables[index].sort.width().filter(|n| *n <= COMPILER_BITS)?;
+                let signed = width > 1;
+                let formula = Formula::Variable { term: self.variables[index], signed };
+                return Some(Integer {
+                    range: Range::of_width(self.scale.width(width), signed),
+                    formula,
+                });
+            }
+            _ => term.split(&self.rule.source)?,
+        };
+        let index = |term: &Syntax| match term.node {
+            Node::Integer(n) => n.to_u32().filter(|n| *n <= MAX_WIDTH),
+            _ => None,
+        };
+        Some(match (head, args) {
+            ("+", [a, b]) => Integer::sum(Op::BvAdd, self.integer(a)?, self.integer(b)?),
+            ("-", [a, b]) => Integer::sum(Op::BvSub, self.integer(a)?, self.integer(b)?),
+            ("bvshl", [a, b]) => Integer::shift(self.integer(a)?, self.integer(b)?),
+            ("extract", [high, low, of]) => {
+                let (high, low) = (index(high)?, index(low)?);
+                let (high, low) =
+                    (low <= high && high < COMPILER_BITS).then(|| self.scale.field(high, low))?;
+                self.integer(of)?.field(high, low, false)
+            }
+            ("sign_extend" | "zero_extend", [from, _, of]) => {
+                let from = index(from).filter(|n| (1..=COMPILER_BITS).contains(n))?;
+                self.integer(of)?.field(self.scale.width(from) - 1, 0, head == "sign_extend")
+            }
+            (_, [of]) => {
+                let width = self.sized_head(head, "ctz.i", COMPILER_BITS)?;
+                let formula = Formula::TrailingZeros { of: Box::new(self.integer(of)?), width };
+                Integer { range: Range { low: BigInt::zero(), high: width.into() }, formula }
+            }
+            _ => return None,
+        })
+    }
+
+    /// The N of a head that is `stem` followed by N, scaled.
+    pub(crate) fn sized_head(self, head: &str, stem: &str, widest: u32) -> Option<u32> {
+        let width = suffix::number(head.strip_prefix(stem)?)?;
+        (1..=widest).contains(&width).then(|| self.scale.width(width))
+    }
+}
+
+impl Integer {
+    fn sum(op: Op, a: Self, b: Self) -> Self {
+        let (x, y) = (&a.range, &b.range);
+        let exact = match op {
+            Op::BvAdd => Range { low: &x.low + &y.low, high: &x.high + &y.high },
+            _ => Range { low: &x.low - &y.high, high: &x.high - &y.low },
+        };
+        let needs = exact.signed_width();
+        if needs <= COMPILER_BITS {
+            return Self { range: exact, formula: Formula::Exact(op, Box::new([a, b])) };
+        }
+        let clamp = |n: BigInt| n.clamp(i128::MIN.into(), i128::MAX.into());
+        let range = Range { low: clamp(exact.low), high: clamp(exact.high) };
+        Self { range, formula: Formula::Saturating(op, Box::new([a, b]), needs) }
+    }
+
+    fn shift(value: Self, count: Self) -> Self {
+        let most = count.range.high.clone().clamp(BigInt::zero(), (COMPILER_BITS - 1).into());
+        let most = most.to_u32().expect("the count was clamped");
+        // A count out of range gives 0, and a smaller count gives something nearer to 0.
+        let Range { low, high } = value.range.union(&Range { low: 0.into(), high: 0.into() });
+        let exact = Range { low: low << most, high: high << most };
+        let wraps = exact.signed_width() > COMPILER_BITS;
+        let range = if wraps { Range::of_width(COMPILER_BITS, true) } else { exact };
+        Self { range, formula: Formula::Shift(Box::new([value, count])) }
+    }
+
+    fn field(self, high: u32, low: u32, signed: bool) -> Self {
+        let formula = Formula::Field { of: Box::new(self), high, low, signed };
+        Self { range: Range::of_width(high - low + 1, signed), formula }
+    }
+
+    /// The value modulo 2^width.
+    ///
+    /// Where wrapping makes no difference this is the very term that the bitvector reading
+    /// builds, so that the two readings are mostly one question.
+    pub(crate) fn low_bits(&self, width: u32, terms: &mut Terms) -> TermId {
+        let (term, signed) = match &self.formula {
+            Formula::Literal(value) => return terms.constant(Bits::from_signed(width, *value)),
+            Formula::Variable { term, signed } => (*term, *signed),
+            Formula::Exact(op, both) => return both_at(op, both, width, terms),
+            Formula::Saturating(op, both, needs) => {
+                (saturate(both_at(op, both, *needs, terms), *needs, terms), true)
+            }
+            Formula::Shift(both) => {
+                // The count must be exact. Read as unsigned, a negative one is then at least the
+                // width, and so gives 0 as it should.
+                let kept = width.min(COMPILER_BITS);
+                let shifted = both_at(&Op::BvShl, both, kept.max(both[1].range.width()), terms);
+                (terms.resize(shifted, kept, true), true)
+            }
+            Formula::Field { of, high, low: 0, signed } => (of.low_bits(high + 1, terms), *signed),
+            Formula::Field { of, high, low, signed } => {
+                let whole = of.low_bits(of.range.width().max(high + 1), terms);
+                (terms.build(Op::Extract { high: *high, low: *low }, &[whole]), *signed)
+            }
+            Formula::TrailingZeros { of, width: counted } => {
+                let value = of.low_bits(*counted, terms);
+                (trailing_zeros(value, *counted, self.range.width(), terms), false)
+            }
+        };
+        terms.resize(term, width, signed)
+    }
+}
+
+fn both_at(op: &Op, both: &[Integer; 2], width: u32, terms: &mut Terms) -> TermId {
+    let args = both.each_ref().map(|integer| integer.low_bits(width, terms));
+    terms.build(op.clone(), &args)
+}
+
+/// The compiler's integer that is nearest to `exact`, a signed term of `width` bits.
+fn saturate(exact: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let [least, greatest] =
+        [i128::MIN, i128::MAX].map(|limit| terms.constant(Bits::from_signed(width, limit)));
+    let below = terms.build(Op::BvSlt, &[exact, least]);
+    let above = terms.build(Op::BvSlt, &[greatest, exact]);
+    let capped = terms.build(Op::Ite, &[above, greatest, exact]);
+    terms.build(Op::Ite, &[below, least, capped])
+}
+
+/// The trailing zeros of `value`, which has `counted` bits, as a term of `width` bits.
+fn trailing_zeros(value: TermId, counted: u32, width: u32, terms: &mut Terms) -> TermId {
+    let one = terms.constant(Bits::new(1, 1));
+    let none_set = terms.constant(Bits::new(width, counted.into()));
+    (0..counted).rev().fold(none_set, |higher, at| {
+        let bit = terms.build(Op::Extract { high: at, low: at }, &[value]);
+        let is_set = terms.build(Op::Eq, &[bit, one]);
+        let count = terms.constant(Bits::new(width, at.into()));
+        terms.build(Op::Ite, &[is_set, count, higher])
+    })
+}

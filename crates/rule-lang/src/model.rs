@@ -1,0 +1,226 @@
+//! Model files: the macros that give a rule's operators their meaning.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::builtin::Builtin;
+use crate::error::{Diagnostics, quoted};
+use crate::form::{Form, Shape, read_forms};
+use crate::limits::{MAX_MODEL_BYTES, MAX_MODEL_FILES};
+use crate::source::{Extent, Source};
+use crate::syntax::{KEYWORDS, Place, Syntax, TermReader, all};
+use crate::{Diagnostic, Error, Sort, Span, suffix};
+
+/// The width of an address in a model that does not state one.
+const DEFAULT_ADDRESS_BITS: u32 = 64;
+
+/// The entries of a model file and of all that it includes.
+#[derive(Debug, Default)]
+pub struct Model {
+    entries: FxHashMap<Box<str>, Entry>,
+    address: Option<(u32, Span)>,
+}
+
+/// One `semantics` form.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    /// Tells the entries of one model apart.
+    pub(crate) id: usize,
+    pub(crate) source: Arc<Source>,
+    pub(crate) head: Extent,
+    pub(crate) declared: Option<Sort>,
+    pub(crate) arity: usize,
+    pub(crate) body: Syntax,
+}
+
+impl Model {
+    /// Where the model of the rule file `rules` is.
+    pub fn path_for(rules: impl AsRef<Path>) -> PathBuf {
+        rules.as_ref().with_extension("model")
+    }
+
+    /// Reads the file at `path` and those it includes. A missing one is [`Error::Refused`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Loader::default().load(Source::read(path).map_err(|error| {
+            let message = "there is no such file, and a rule file needs its model beside it";
+            missing(error, || Source::absent(path).error(Extent::START, message))
+        })?)
+    }
+
+    /// Reads `text` as if it were the file at `path`, and the files that it includes.
+    pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        Loader::default().load(Source::new(path.as_ref(), text)?)
+    }
+
+    /// The width of an address.
+    pub fn address_bits(&self) -> u32 {
+        self.address.as_ref().map_or(DEFAULT_ADDRESS_BITS, |(bits, _)| *bits)
+    }
+
+    pub(crate) fn entry(&self, head: &str) -> Option<&Entry> {
+        self.entries.get(head)
+    }
+}
+
+/// A file that is not there is the input's fault; any other failure to read it is not.
+fn missing(error: Error, refusal: impl FnOnce() -> Diagnostic) -> Error {
+    use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+    match &error {
+        Error::Io { source, .. }
+            if matches!(source.kind(), NotFound | IsADirectory | NotADirectory) =>
+        {
+            refusal().into()
+        }
+        _ => error,
+    }
+}
+
+/// `path` with symbolic links resolved, as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
+}
+
+/// The nearest folder above `file` whose `Cargo.toml` holds a workspace.
+fn repository_root(file: &Path) -> Option<PathBuf> {
+    let is_root = |folder: &&Path| {
+        fs::read_to_string(folder.join("Cargo.toml")).is_ok_and(|text| text.contains("[workspace]"))
+    };
+    resolved(file).ancestors().skip(1).find(is_root).map(Path::to_owned)
+}
+
+#[derive(Default)]
+struct Loader {
+    model: Model,
+    seen: FxHashSet<PathBuf>,
+    bytes: usize,
+}
+
+impl Loader {
+    fn load(mut self, first: Arc<Source>) -> Result<Model, Error> {
+        let mut errors = Diagnostics::default();
+        self.seen.insert(resolved(first.path()));
+        self.bytes = first.text().len();
+        let mut waiting = VecDeque::from([first]);
+        while let Some(source) = waiting.pop_front() {
+            let includes = self.file(&source, &mut errors);
+            let root = includes.first().and_then(|_| repository_root(source.path()));
+            for name in includes {
+                match self.include(root.as_deref(), &source.span(name)) {
+                    Ok(included) => waiting.extend(included),
+                    Err(Error::Refused(reasons)) => {
+                        reasons.into_iter().for_each(|r| errors.push(r))
+                    }
+                    Err(other) => return Err(other),
+                }
+                if errors.is_full() {
+                    break;
+                }
+            }
+        }
+        errors.finish().map(|()| self.model)
+    }
+
+    /// Takes in the entries of one file, and returns the names that it includes.
+    fn file(&mut self, source: &Arc<Source>, errors: &mut Diagnostics) -> Vec<Extent> {
+        let mut includes = Vec::new();
+        let mut named = FxHashSet::default();
+        let mut states_address = false;
+        read_forms(source, errors, |form, errors| {
+            let usage = match form.split(source) {
+                Some(("semantics", [signature, body])) => {
+                    return self.define(source, signature, body, errors);
+                }
+                Some(("include", [Form { shape: Shape::Name, extent }])) => {
+                    return includes.extend(named.insert(source.slice(*extent)).then_some(*extent));
+                }
+                Some(("address", _)) if states_address => "`address` may appear once in a file",
+                Some(("address", [Form { shape: Shape::Integer(bits @ (32 | 64)), .. }])) => {
+                    states_address = true;
+                    return self.address(*bits as u32, source.span(form.extent), errors);
+                }
+                Some(("semantics", _)) => "expected `(semantics (HEAD PARAMETER...) BODY)`",
+                Some(("include", _)) => "`include` takes one path, without quotes",
+                Some(("address", _)) => "expected `(address 32)` or `(address 64)`",
+                _ => "a model holds only `semantics`, `include` and `address` forms",
+            };
+            errors.push(source.error(form.extent, usage));
+        });
+        includes
+    }
+
+    /// The file that `name` names, unless it is loaded already.
+    fn include(&mut self, root: Option<&Path>, name: &Span) -> Result<Option<Arc<Source>>, Error> {
+        let refusal = |message: String| Diagnostic::new(name.clone(), message);
+        let path = root.map(|root| resolved(&root.join(name.text()))).ok_or_else(|| {
+            let cause = "no folder above this file has a Cargo.toml with `[workspace]`";
+            refusal(format!("`include` starts from the repository root, and {cause}"))
+        })?;
+        if !self.seen.insert(path.clone()) {
+            return Ok(None);
+        }
+        if self.seen.len() > MAX_MODEL_FILES || self.bytes > MAX_MODEL_BYTES {
+            let limit = format!("{MAX_MODEL_FILES} files or {} MiB", MAX_MODEL_BYTES >> 20);
+            return Err(refusal(format!("the model is past the limit of {limit}")).into());
+        }
+        let source = Source::read(&path).map_err(|error| {
+            missing(error, || refusal(format!("there is no file {}", path.display())))
+        })?;
+        self.bytes += source.text().len();
+        Ok(Some(source))
+    }
+
+    fn address(&mut self, bits: u32, here: Span, errors: &mut Diagnostics) {
+        let (agreed, there) = self.model.address.get_or_insert_with(|| (bits, here.clone()));
+        if *agreed != bits {
+            let message = format!("addresses have {bits} bits here, but {agreed} in another file");
+            errors.push(Diagnostic::new(here, message).with_note(there.clone(), "the other file"));
+        }
+    }
+
+    fn define(
+        &mut self,
+        source: &Arc<Source>,
+        signature: &Form,
+        body: &Form,
+        errors: &mut Diagnostics,
+    ) {
+        let entries = &mut self.model.entries;
+        let Some(entry) = entry(entries.len(), source, signature, body, errors) else { return };
+        let head = source.slice(entry.head);
+        if let Some(first) = entries.get(head) {
+            let error = source.error(entry.head, format!("{} is defined twice", quoted(head)));
+            errors.push(error.with_note(first.source.span(first.head), "the other definition"));
+        } else {
+            entries.insert(head.into(), entry);
+        }
+    }
+}
+
+fn entry(
+    id: usize,
+    source: &Arc<Source>,
+    signature: &Form,
+    body: &Form,
+    errors: &mut Diagnostics,
+) -> Option<Entry> {
+    let mut reader = TermReader::new(source, errors);
+    let (Some((name, parameters)), Shape::List(items)) =
+        (signature.split(source), &signature.shape)
+    else {
+        return reader.refuse(signature.extent, "expected `(HEAD PARAMETER...)`");
+    };
+    let head = items[0].extent;
+    if Builtin::named(name).is_some() || KEYWORDS.contains(&name) || name == "result" {
+        return reader.refuse(head, format!("`{name}` is built in, and a model cannot define it"));
+    }
+    let declared = suffix::declared(name).map_or_else(|message| reader.refuse(head, message), Some);
+    let parameters = all(parameters.iter().map(|parameter| reader.parameter(parameter)));
+    let body = reader.term(body, Place::Body)?;
+    let source = Arc::clone(source);
+    Some(Entry { id, source, head, declared: declared?, arity: parameters?.len(), body })
+}

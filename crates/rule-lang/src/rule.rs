@@ -1,0 +1,248 @@
+//! Rule files, and the rules in them as they are written.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::Diagnostics;
+use crate::form::{Form, Shape, read_forms};
+use crate::source::{Extent, Source};
+use crate::syntax::{Binder, Place, Syntax, TermReader};
+use crate::{Error, Sort, Span, reach, suffix};
+
+/// The width of a rule whose pattern's outermost head declares none.
+pub const DEFAULT_WIDTH: u32 = 64;
+
+/// What a rule is for. It has no effect on what is proved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Replaces an IR term by another.
+    Simplify,
+    /// Replaces an IR term by a machine term.
+    Lower,
+    /// Claims that a predicate holds.
+    Discharge,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Simplify, Self::Lower, Self::Discharge];
+
+    fn keyword(self) -> &'static str {
+        match self {
+            Self::Simplify => "simplify",
+            Self::Lower => "lower",
+            Self::Discharge => "discharge",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.keyword())
+    }
+}
+
+/// The rules of one file, each well formed and none hidden by an earlier one.
+#[derive(Debug)]
+pub struct RuleFile {
+    source: Arc<Source>,
+    rules: Vec<Rule>,
+}
+
+impl RuleFile {
+    /// Reads the file at `path`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::of(Source::read(path.as_ref())?)
+    }
+
+    /// Reads `text`; `path` names it in diagnostics.
+    pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        Self::of(Source::new(path.as_ref(), text)?)
+    }
+
+    fn of(source: Arc<Source>) -> Result<Self, Error> {
+        let mut errors = Diagnostics::default();
+        let mut rules = Vec::new();
+        read_forms(&source, &mut errors, |form, errors| {
+            rules.extend(Rule::read(form, &source, errors));
+        });
+        reach::check(&rules, &mut errors);
+        errors.finish()?;
+        Ok(Self { source, rules })
+    }
+
+    /// The file, spelled as it was given.
+    pub fn path(&self) -> &Path {
+        self.source.path()
+    }
+
+    /// The rules in file order. There may be none.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+}
+
+/// One rule, not yet expanded. [`elaborate`](crate::elaborate) gives it a meaning.
+#[derive(Debug)]
+pub struct Rule {
+    pub(crate) source: Arc<Source>,
+    pub(crate) extent: Extent,
+    kind: Kind,
+    width: u32,
+    pub(crate) variables: Vec<Binder>,
+    pub(crate) pattern: Syntax,
+    pub(crate) guard: Option<Syntax>,
+    pub(crate) replacement: Syntax,
+    pub(crate) claim: Syntax,
+    bounded: Option<Extent>,
+}
+
+/// The clauses of a rule that are still to be read.
+struct Clauses<'a> {
+    source: &'a Source,
+    rest: &'a [Form],
+}
+
+impl<'a> Clauses<'a> {
+    /// The next clause, if `keyword` heads it.
+    fn next_if(&mut self, keyword: &str) -> Option<&'a Form> {
+        let (head, _) = self.rest.first()?.split(self.source)?;
+        if head == keyword { self.rest.split_off_first() } else { None }
+    }
+
+    /// The one thing that follows the keyword of `clause`.
+    fn content(&self, clause: &'a Form, reader: &mut TermReader) -> Option<&'a Form> {
+        match clause.split(self.source)? {
+            (_, [only]) => Some(only),
+            (keyword, _) => reader.refuse(clause.extent, format!("`{keyword}` takes one argument")),
+        }
+    }
+}
+
+impl Rule {
+    fn read(form: &Form, source: &Arc<Source>, errors: &mut Diagnostics) -> Option<Self> {
+        let reader = &mut TermReader::new(source, errors);
+        let Some(("rule", rest)) = form.split(source) else {
+            return reader.refuse(form.extent, "a rule file holds only `(rule ...)` forms");
+        };
+        let mut clauses = Clauses { source, rest };
+        let first = Kind::ALL.into_iter().find_map(|k| Some((k, clauses.next_if(k.keyword())?)));
+        let Some((kind, first)) = first else {
+            let message = "a rule begins with `(simplify ...)`, `(lower ...)` or `(discharge ...)`";
+            return reader.refuse(form.extent, message);
+        };
+        let pattern = clauses.content(first, reader)?;
+        let Some((outermost, _)) = pattern.split(source) else {
+            return reader.refuse(pattern.extent, "a pattern is an application: `(HEAD ...)`");
+        };
+        let width = match suffix::declared(outermost) {
+            Ok(Some(Sort::Bits(width))) => width,
+            Ok(Some(Sort::Float(format))) => format.bits(),
+            _ => DEFAULT_WIDTH,
+        };
+        let pattern = reader.term(pattern, Place::Pattern(Sort::Bits(width)))?;
+
+        let guard = clauses.next_if("if").map(|clause| {
+            let guard = clauses.content(clause, reader)?;
+            reader.term(guard, Place::GuardOrReplacement)
+        });
+        if clauses.rest.is_empty() || clauses.next_if("spec").is_some() {
+            return reader.refuse(form.extent, "this rule has no replacement");
+        }
+        let replacement = reader.term(clauses.rest.split_off_first()?, Place::GuardOrReplacement);
+        let Some(spec) = clauses.next_if("spec") else {
+            let at = clauses.rest.first().unwrap_or(form).extent;
+            return reader.refuse(at, "a rule needs `(spec CLAIM)` after its replacement");
+        };
+        let claim = clauses.content(spec, reader).and_then(|it| reader.term(it, Place::Claim));
+        let bounded = clauses
+            .next_if("bounded")
+            .map(|it| reason(clauses.content(it, reader)?, source, reader));
+        if let Some(extra) = clauses.rest.first() {
+            return reader.refuse(extra.extent, "only one `(bounded ...)` may follow the spec");
+        }
+        Some(Self {
+            source: Arc::clone(source),
+            extent: form.extent,
+            kind,
+            width,
+            variables: std::mem::take(&mut reader.binders),
+            pattern,
+            guard: optional(guard)?,
+            replacement: replacement?,
+            claim: claim?,
+            bounded: optional(bounded)?,
+        })
+    }
+
+    /// What the rule is for.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The size that the pattern's outermost head declares, or [`DEFAULT_WIDTH`].
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The whole rule.
+    pub fn span(&self) -> Span {
+        self.source.span(self.extent)
+    }
+
+    /// The pattern.
+    pub fn pattern_span(&self) -> Span {
+        self.source.span(self.pattern.extent)
+    }
+
+    /// The term of the `if` clause.
+    pub fn guard_span(&self) -> Option<Span> {
+        self.guard.as_ref().map(|guard| self.source.span(guard.extent))
+    }
+
+    /// The replacement.
+    pub fn replacement_span(&self) -> Span {
+        self.source.span(self.replacement.extent)
+    }
+
+    /// The term of the `spec` clause.
+    pub fn claim_span(&self) -> Span {
+        self.source.span(self.claim.extent)
+    }
+
+    /// The reason that the `bounded` clause gives, which is never blank.
+    pub fn bounded(&self) -> Option<&str> {
+        self.bounded.map(|reason| self.source.slice(reason))
+    }
+
+    /// The pattern on one line, with single spaces and decimal integers.
+    pub fn pattern_text(&self) -> String {
+        self.one_line(&self.pattern)
+    }
+
+    /// The guard on one line, with single spaces and decimal integers.
+    pub fn guard_text(&self) -> Option<String> {
+        self.guard.as_ref().map(|guard| self.one_line(guard))
+    }
+
+    fn one_line(&self, term: &Syntax) -> String {
+        let mut line = String::new();
+        term.print(&self.source, &|_, name| name.to_owned(), &mut line);
+        line
+    }
+}
+
+/// `None` only for a clause that is there and wrong.
+fn optional<T>(clause: Option<Option<T>>) -> Option<Option<T>> {
+    clause.map_or(Some(None), |read| read.map(Some))
+}
+
+/// What stands between the quotes of a `bounded` clause.
+fn reason(form: &Form, source: &Source, reader: &mut TermReader) -> Option<Extent> {
+    let inside = Extent { start: form.extent.start + 1, end: form.extent.end - 1 };
+    match form.shape {
+        Shape::Text if !source.slice(inside).trim().is_empty() => Some(inside),
+        _ => reader.refuse(form.extent, "`bounded` takes a reason: a string that is not blank"),
+    }
+}
