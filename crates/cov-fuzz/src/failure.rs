@@ -1,0 +1,120 @@
+//! Reducing a failed run, and naming and showing the result.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cov_exec::{Class, Execution};
+use cov_replay::{
+    FailureKind, Fingerprint, ReductionBudget, ReductionEnd, ReductionProbeBinding, Replay,
+    reduce_failure,
+};
+
+use crate::error::Result;
+use crate::folder;
+use crate::report::{Failure, Reduction};
+use crate::target::Target;
+
+const CRASH_PREFIX: &str = "crash-";
+const MEMORY_PREFIX: &str = "oom-";
+pub(crate) const HANG_PREFIX: &str = "timeout-";
+
+/// How libFuzzer starts the names of failing inputs.
+pub(crate) const ARTIFACT_PREFIXES: [&str; 3] = [CRASH_PREFIX, MEMORY_PREFIX, HANG_PREFIX];
+
+/// How the name of a replay file ends.
+pub(crate) const REPLAY_SUFFIX: &str = ".replay.json";
+
+/// The bytes of an input that are shown: a line or two. The artifact has the rest.
+const SHOWN_BYTES: usize = 96;
+
+/// The end of standard error that is shown: a panic's message, with room to spare.
+const SHOWN_STDERR_BYTES: usize = 2048;
+
+pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
+    match fingerprint.kind() {
+        FailureKind::Timeout => HANG_PREFIX,
+        FailureKind::MemoryExhaustion => MEMORY_PREFIX,
+        _ => CRASH_PREFIX,
+    }
+}
+
+/// Where the replay file of this failing input belongs.
+pub(crate) fn replay_path(target: &Target, fingerprint: &Fingerprint, input: &[u8]) -> PathBuf {
+    let name = folder::name(prefix(fingerprint), input);
+    target.state_folder().join("findings").join(name + REPLAY_SUFFIX)
+}
+
+/// Nothing if the input does not fail the same way every time.
+///
+/// A hang is first reduced with the deadline `short`, since each step that succeeds waits out its
+/// deadline. That result counts only if it also outlasts the target's timeout.
+pub(crate) fn reduce(
+    target: &Target,
+    failed: &Execution,
+    short: Duration,
+    budget: ReductionBudget,
+) -> Result<Option<Replay>> {
+    let with_deadline = |deadline| {
+        let supervisor = target.supervisor(deadline);
+        let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
+        match reduce_failure(failed, &mut binding, budget) {
+            Err(cov_replay::Error::NotReproduced { .. } | cov_replay::Error::Unstable { .. }) => {
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    };
+    if failed.class() == Class::Timeout
+        && short < target.timeout
+        && let Some(quick) = with_deadline(short)?
+        && target.execute(quick.input())?.class() == Class::Timeout
+    {
+        return Ok(Some(quick));
+    }
+    Ok(with_deadline(target.timeout)?)
+}
+
+/// The input of `failed`, as it is.
+pub(crate) fn unreduced(failed: &Execution, reduction: Reduction) -> Failure {
+    Failure {
+        input: shown(failed.candidate()),
+        len: failed.candidate().len(),
+        original_len: failed.candidate().len(),
+        reduction,
+        debug: None,
+        stderr: stderr(failed),
+        replay_file: None,
+    }
+}
+
+/// Stores the replay file, and describes the reduced input.
+pub(crate) fn record(target: &Target, replay: &Replay) -> Result<Failure> {
+    let input = replay.input();
+    let path = replay_path(target, replay.fingerprint(), input);
+    replay.save(&path)?;
+    // The message of the reduced input, whose values may differ. A hang has none worth the wait.
+    let is_hang = replay.fingerprint().kind() == FailureKind::Timeout;
+    let again = (!is_hang).then(|| target.execute(input)).transpose()?;
+    Ok(Failure {
+        input: shown(input),
+        len: input.len(),
+        original_len: replay.reduction().original_len(),
+        reduction: match replay.reduction().end() {
+            ReductionEnd::Minimal => Reduction::Minimal,
+            _ => Reduction::Partial,
+        },
+        debug: target.debug(input),
+        stderr: again.as_ref().map(stderr).unwrap_or_default(),
+        replay_file: Some(path),
+    })
+}
+
+pub(crate) fn shown(input: &[u8]) -> String {
+    let more = if input.len() > SHOWN_BYTES { "…" } else { "" };
+    format!("{}{more}", input[..input.len().min(SHOWN_BYTES)].escape_ascii())
+}
+
+pub(crate) fn stderr(execution: &Execution) -> String {
+    let tail = execution.stderr_tail();
+    String::from_utf8_lossy(&tail[tail.len().saturating_sub(SHOWN_STDERR_BYTES)..]).trim().into()
+}

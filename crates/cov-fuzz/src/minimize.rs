@@ -1,0 +1,78 @@
+//! Joining folders of inputs into a new one that reaches the same points with fewer.
+
+use std::path::{Path, PathBuf};
+
+use cov_corpus::Minimizer;
+use cov_exec::Class;
+
+use crate::error::{Error, Result};
+use crate::folder::{self, InputFolder};
+use crate::progress::{Listener, Progress};
+use crate::target::Target;
+
+/// What [`minimize`] read and kept.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Minimized {
+    /// How many inputs were run.
+    pub inputs: usize,
+    /// Their bytes.
+    pub bytes: u64,
+    /// Those that failed, and so were left out.
+    pub failing: Vec<PathBuf>,
+    /// How many inputs were kept.
+    pub kept: usize,
+    /// Their bytes.
+    pub kept_bytes: u64,
+    /// The points that either set reaches.
+    pub points: usize,
+}
+
+/// Runs every input in `folders`, and copies into `out` a small set that reaches all their points.
+/// `out` must be empty or absent, and gets all of the set or nothing. `folders` are only read.
+pub fn minimize(
+    target: &Target,
+    folders: &[PathBuf],
+    out: &Path,
+    listener: Listener<'_>,
+) -> Result<Minimized> {
+    if out.exists() && out.read_dir().map_err(Error::io("read the folder", out))?.next().is_some() {
+        let out = out.display();
+        return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
+    }
+    let stored = folder::list_some(folders)?;
+    let mut minimizer = Minimizer::new(&target.subject);
+    let mut points = target.subject.no_points();
+    let mut failing = Vec::new();
+    for (file, done) in stored.iter().zip(0..) {
+        listener(Progress::Loading { done, total: stored.len() as u64 });
+        let observation = target.observe(&folder::read(&file.path)?, target.timeout)?;
+        if observation.class() != Class::Success {
+            failing.push(file.path.clone());
+        } else if let Some(reached) = observation.points()
+            && !target.rejected(observation.execution())
+        {
+            points.merge(reached)?;
+            minimizer.offer(&observation)?;
+        }
+    }
+    let kept = minimizer.finish();
+    publish(&kept, out)?;
+    Ok(Minimized {
+        inputs: stored.len(),
+        bytes: stored.iter().map(|file| file.len).sum(),
+        failing,
+        kept: kept.len(),
+        kept_bytes: kept.iter().map(|input| input.len() as u64).sum(),
+        points: points.len(),
+    })
+}
+
+/// A user may go on to replace the old folders by this one, so it must never be there in part.
+fn publish(inputs: &[Vec<u8>], out: &Path) -> Result<()> {
+    let out = std::path::absolute(out).map_err(Error::io("write", out))?;
+    let beside = supervisor::Scratch::new_in(out.parent().unwrap_or(&out))?;
+    let folder = InputFolder::open(&beside.path().join("inputs"))?;
+    inputs.iter().try_for_each(|input| folder.add("", input).map(drop))?;
+    std::fs::rename(folder.path(), &out).map_err(Error::io("write", &out))
+}

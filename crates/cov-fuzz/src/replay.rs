@@ -1,0 +1,109 @@
+//! Running or reducing one stored input.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cov_replay::{Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport};
+
+use crate::error::{Error, Result};
+use crate::failure::{self, REPLAY_SUFFIX};
+use crate::report::Failure;
+use crate::target::Target;
+use crate::{files, folder};
+
+/// The first deadline in the reduction of a hang, with no passing run to judge the pace by.
+const SHORT_DEADLINE: Duration = Duration::from_millis(100);
+
+/// What [`replay`] saw.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Replayed {
+    /// How the input fails, if it does.
+    pub failure: Option<Fingerprint>,
+    /// The start of the input, escaped as in a byte string.
+    pub input: String,
+    /// The value that an `Arbitrary` target makes of a failing input.
+    pub debug: Option<String>,
+    /// The end of what the subject wrote to standard error.
+    pub stderr: String,
+    /// For a replay file: how this compares with its record, and what has changed since.
+    pub against_record: Option<ReplayReport>,
+}
+
+/// What [`reduce`] made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reduced {
+    /// How both inputs fail.
+    pub fingerprint: Fingerprint,
+    /// The smaller one.
+    pub failure: Failure,
+    /// The file that holds it.
+    pub artifact: PathBuf,
+}
+
+/// The files that `paths` name, a folder standing for the inputs in it. None at all is an error.
+pub fn input_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path.metadata().map_err(Error::io("read", path))?.is_dir() {
+            let inside = folder::list_some(std::slice::from_ref(path))?;
+            files.extend(inside.into_iter().map(|file| file.path));
+        } else {
+            files.push(path.clone());
+        }
+    }
+    Ok(files)
+}
+
+/// Runs the input in `file`, which is a replay file if its name ends in `.replay.json`, and
+/// otherwise plain bytes.
+pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
+    let (input, record) = read(file)?;
+    let execution = target.execute(&input)?;
+    let failure = Fingerprint::of(&execution, &target.subject);
+    let supervisor = target.supervisor(target.timeout);
+    let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
+    Ok(Replayed {
+        input: failure::shown(&input),
+        debug: failure.as_ref().and_then(|_| target.debug(&input)),
+        stderr: failure::stderr(&execution),
+        against_record: record.map(|record| record.run(&mut binding)).transpose()?,
+        failure,
+    })
+}
+
+/// Looks, for at most `time`, for a smaller input that fails as the one in `file` does. It goes to
+/// `out`, which must be a new file, or else to the target's artifacts. `file` is only read.
+///
+/// Gives nothing if the input passes.
+pub fn reduce(
+    target: &Target,
+    file: &Path,
+    out: Option<&Path>,
+    time: Duration,
+) -> Result<Option<Reduced>> {
+    if let Some(out) = out.filter(|out| out.exists()) {
+        return Err(Error::Settings(format!("`{}` exists; name a new file", out.display())));
+    }
+    let failed = target.execute(&read(file)?.0)?;
+    let Some(fingerprint) = Fingerprint::of(&failed, &target.subject) else { return Ok(None) };
+    let budget = ReductionBudget::default().with_probes(u64::MAX).with_time(time);
+    let replay = failure::reduce(target, &failed, SHORT_DEADLINE, budget)?.ok_or_else(|| {
+        Error::content(file, format!("the input does not fail every time; once: {fingerprint}"))
+    })?;
+    let artifact = match out {
+        Some(out) => files::write(out, replay.input()).map(|()| out.into())?,
+        None => folder::InputFolder::open(target.artifacts_folder())?
+            .add(failure::prefix(&fingerprint), replay.input())?,
+    };
+    Ok(Some(Reduced { fingerprint, failure: failure::record(target, &replay)?, artifact }))
+}
+
+fn read(file: &Path) -> Result<(Vec<u8>, Option<Replay>)> {
+    if file.to_string_lossy().ends_with(REPLAY_SUFFIX) {
+        let record = Replay::open(file)?;
+        return Ok((record.input().to_vec(), Some(record)));
+    }
+    Ok((folder::read(file)?, None))
+}

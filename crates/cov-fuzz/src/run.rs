@@ -1,0 +1,210 @@
+//! A run: load what is stored, search until a limit, audit, and report.
+
+mod audit;
+mod clock;
+mod findings;
+mod judge;
+mod patience;
+mod state;
+mod stored;
+mod worker;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use cov_cargo::Plan;
+
+use crate::error::{Error, Result};
+use crate::folder::InputFolder;
+use crate::progress::{Listener, Progress};
+use crate::report::{self, Conclusion, Ending, Report};
+use crate::settings::{Settings, command};
+use crate::source::{Mutations, Scouting, Source};
+use crate::target::Target;
+use clock::Clock;
+use state::State;
+use stored::Stored;
+use worker::Worker;
+
+/// libFuzzer's bounds on the default length of an input.
+const DEFAULT_MAX_LEN: std::ops::RangeInclusive<u64> = 4096..=1 << 20;
+
+/// Odd, with well-mixed bits: the workers of neighbouring seeds share no stream.
+const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// Fuzzes `target`, adding to its corpus and artifacts folders, and stores the report in
+/// its [report file](Target::report_file).
+///
+/// Whatever stops a search that has begun, Ctrl-C included, is told in the report and is no
+/// error. With one job and a limit of runs, the same seed, stored inputs and deterministic target
+/// give the same corpus.
+pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Result<Report> {
+    let run = Run::open(target, settings, listener)?;
+    std::thread::scope(|scope| {
+        for index in 1..settings.jobs.get() {
+            let run = &run;
+            let thread = std::thread::Builder::new().spawn_scoped(scope, move || run.work(index));
+            if let Err(cause) = thread {
+                run.state().end(Ending::Error(format!("cannot start a worker: {cause}")));
+                break;
+            }
+        }
+        run.work(0);
+    });
+    let mut report = run.report();
+    for path in settings.json.iter().chain([&target.report_file()]) {
+        // The findings must still reach the caller.
+        if let Err(error) = report.save(path) {
+            report.reasons.push(error.to_string());
+            report.conclusion = Conclusion::Unchecked;
+        }
+    }
+    Ok(report)
+}
+
+/// What the workers share.
+struct Run<'a> {
+    target: &'a Target,
+    settings: &'a Settings,
+    listener: Listener<'a>,
+    corpus: InputFolder,
+    artifacts: InputFolder,
+    stored: Stored,
+    /// Present if the candidates come from scouts.
+    plan: Option<Plan>,
+    tokens: Vec<Vec<u8>>,
+    max_len: usize,
+    clock: Clock,
+    state: Mutex<State>,
+}
+
+impl<'a> Run<'a> {
+    fn open(target: &'a Target, settings: &'a Settings, listener: Listener<'a>) -> Result<Self> {
+        let clock = Clock::start(settings)?;
+        let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
+        let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());
+        let (corpus, artifacts) = (InputFolder::open(corpus)?, InputFolder::open(artifacts)?);
+        let stored = Stored::list(corpus.path(), artifacts.path())?;
+        let longest = stored.longest().clamp(*DEFAULT_MAX_LEN.start(), *DEFAULT_MAX_LEN.end());
+
+        let given = settings.dictionaries.iter().flat_map(|dictionary| dictionary.tokens());
+        let mut tokens: Vec<_> = given.cloned().collect();
+        // A scout harvests the literals itself, and knows which line each is on.
+        let plan = target.is_fuzz_target().then(|| Plan::new(&target.subject));
+        if plan.is_none() {
+            tokens.extend(cov_cargo::literals(&target.subject));
+        }
+        Ok(Self {
+            state: Mutex::new(State::new(target, stored.count())),
+            max_len: settings.max_len.unwrap_or(longest as usize),
+            target,
+            settings,
+            listener,
+            corpus,
+            artifacts,
+            stored,
+            plan,
+            tokens,
+            clock,
+        })
+    }
+
+    /// What a worker left behind when it panicked is still worth reporting.
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn work(&self, index: usize) {
+        let work = || Worker::new(self, index, self.source(index)?).work();
+        let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal));
+        // Its scout has ended, and the system now counts that time as ours.
+        self.clock.set_live(index, Default::default());
+        if let Err(error) = result {
+            self.state().end(ending(&error));
+        }
+    }
+
+    fn source(&self, index: usize) -> Result<Box<dyn Source>> {
+        let seed = self.settings.seed.wrapping_add(SEED_STRIDE.wrapping_mul(index as u64));
+        Ok(match &self.plan {
+            Some(plan) => {
+                Box::new(Scouting::start(self.target, plan, seed, &self.tokens, self.max_len)?)
+            }
+            None => Box::new(Mutations::new(seed, &self.tokens, self.max_len)),
+        })
+    }
+
+    fn report(&self) -> Report {
+        let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
+        let mut state = self.state();
+        state.sample(seconds);
+        let counts = state.counts();
+        let ended = state.ending.clone().unwrap_or(Ending::Runs);
+
+        let findings = state.findings.saved();
+
+        let mut doubts = Vec::new();
+        match &ended {
+            Ending::Interrupted => doubts.push("interrupted".to_owned()),
+            Ending::Error(cause) => doubts.push(cause.clone()),
+            Ending::Findings => {}
+            _ if counts.loaded < counts.stored => doubts.push(format!(
+                "only {} of the {} stored inputs were run",
+                counts.loaded, counts.stored
+            )),
+            _ if counts.points == 0 && findings.is_empty() => {
+                doubts.push("no passing input reached a point".to_owned())
+            }
+            _ => {}
+        }
+        let mut audit = None;
+        if self.settings.audit && ended != Ending::Interrupted && counts.kept > 0 {
+            (self.listener)(Progress::Auditing);
+            match audit::audit(self.target, &state.corpus) {
+                Ok(done) => doubts.extend(audit::doubts(audit.insert(done))),
+                Err(error) => doubts.push(format!("the audit was not finished: {error}")),
+            }
+        }
+
+        let conclusion = match (findings.len(), doubts.len()) {
+            (0, 0) => Conclusion::Clean,
+            (_, 0) => Conclusion::Findings,
+            _ => Conclusion::Unchecked,
+        };
+        let failures = match findings.len() {
+            0 => None,
+            1 => Some("1 distinct failure".to_owned()),
+            count => Some(format!("{count} distinct failures")),
+        };
+        let (seed, runs) = (self.settings.seed.to_string(), counts.runs.to_string());
+        Report {
+            version: report::VERSION,
+            target: self.target.program.name().into(),
+            seed: self.settings.seed,
+            jobs: self.settings.jobs.get(),
+            repeat: command(&self.settings.commands.run, &["--seed", &seed, "--runs", &runs]),
+            conclusion,
+            reasons: failures.into_iter().chain(doubts).collect(),
+            ended,
+            seconds,
+            cpu_seconds,
+            counts,
+            mean_input_length: counts.executed_bytes as f64 / counts.executions.max(1) as f64,
+            all_points: self.target.subject.all_points().len(),
+            corpus: self.corpus.path().into(),
+            findings,
+            audit,
+            growth: state.growth(),
+            execution: self.target.subject.report(),
+        }
+    }
+}
+
+fn ending(error: &Error) -> Ending {
+    match error {
+        // It reaches us wrapped in the error of whichever crate was waiting.
+        _ if supervisor::interrupted() => Ending::Interrupted,
+        Error::Budget { .. } => Ending::Budget(error.to_string()),
+        _ => Ending::Error(error.to_string()),
+    }
+}

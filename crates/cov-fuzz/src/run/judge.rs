@@ -1,0 +1,98 @@
+//! One candidate in a fresh process, and what follows from that.
+
+use std::path::Path;
+
+use cov_corpus::Admission;
+use cov_exec::{Class, Observation};
+
+use super::Run;
+use crate::error::Result;
+use crate::failure::HANG_PREFIX;
+use crate::source::Claim;
+
+/// Where a candidate came from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin<'a> {
+    Search,
+    Corpus(&'a Path),
+    Artifact(&'a Path),
+}
+
+impl<'a> Origin<'a> {
+    pub(super) fn path(self) -> Option<&'a Path> {
+        match self {
+            Self::Search => None,
+            Self::Corpus(path) | Self::Artifact(path) => Some(path),
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Whether the corpus admitted it. This is the only way in.
+    pub(super) fn judge(
+        &self,
+        input: &[u8],
+        claim: Claim,
+        origin: Origin<'_>,
+        worker: usize,
+    ) -> Result<bool> {
+        let may_cut_off = match origin {
+            Origin::Search => claim != Claim::Novel,
+            Origin::Corpus(_) => false,
+            Origin::Artifact(path) => {
+                path.file_name().unwrap_or_default().to_string_lossy().starts_with(HANG_PREFIX)
+            }
+        };
+        let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
+        let admitted = match (observation.class(), origin) {
+            (Class::Success, Origin::Artifact(_)) => false,
+            (Class::Success, _) => self.passed(&observation, origin, worker)?,
+            _ => self.failed(&observation, origin).map(|()| false)?,
+        };
+        let mut state = self.state();
+        state.tally.proposals += u64::from(claim == Claim::Novel);
+        state.tally.unconfirmed_proposals += u64::from(claim == Claim::Novel && !admitted);
+        if claim == Claim::Suspect && observation.class() == Class::Success {
+            state.tally.unconfirmed_failures += 1;
+        }
+        Ok(admitted)
+    }
+
+    /// Nothing if it was cut off as a likely repeat of a known hang.
+    fn observe(&self, input: &[u8], may_cut_off: bool) -> Result<Option<Observation>> {
+        let timeout = self.target.timeout;
+        let mut deadline = if may_cut_off { self.state().patience.deadline() } else { timeout };
+        loop {
+            let observation = self.target.observe(input, deadline)?;
+            let mut state = self.state();
+            state.spent(1, input.len() as u64);
+            state.tally.fresh_processes += 1;
+            if observation.class() != Class::Timeout || deadline == timeout {
+                return Ok(Some(observation));
+            }
+            if !state.patience.was_starved(observation.cpu_time()) {
+                state.tally.cut_off += 1;
+                return Ok(None);
+            }
+            deadline = timeout.min(deadline.saturating_mul(2));
+        }
+    }
+
+    fn passed(&self, observation: &Observation, origin: Origin<'_>, worker: usize) -> Result<bool> {
+        let mut state = self.state();
+        state.patience.passed(observation.wall_time(), observation.cpu_time());
+        if self.target.rejected(observation.execution())
+            || !matches!(state.corpus.admit(observation)?, Admission::Interesting(_))
+        {
+            return Ok(false);
+        }
+        state.finders.push(worker);
+        state.sample(self.clock.seconds());
+        if matches!(origin, Origin::Search) {
+            state.tally.added += 1;
+            drop(state);
+            self.corpus.add("", observation.candidate())?;
+        }
+        Ok(true)
+    }
+}

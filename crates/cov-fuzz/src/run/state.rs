@@ -1,0 +1,73 @@
+//! What the workers of a run change, behind one lock.
+
+use cov_corpus::CoverageCorpus;
+
+use super::findings::Findings;
+use super::patience::Patience;
+use crate::report::{Counts, Ending, Sample};
+use crate::target::Target;
+
+/// The samples of growth that a report keeps: about one for each pixel of the chart.
+const SAMPLES: usize = 500;
+
+pub(super) struct State {
+    pub(super) corpus: CoverageCorpus,
+    /// The worker that found each input of the corpus.
+    pub(super) finders: Vec<usize>,
+    pub(super) findings: Findings,
+    pub(super) patience: Patience,
+    /// Those of the counts that nothing else keeps.
+    pub(super) tally: Counts,
+    /// Runs that workers have been allowed, and have not yet made or given back.
+    pub(super) runs_promised: u64,
+    pub(super) ending: Option<Ending>,
+    samples: Vec<Sample>,
+}
+
+impl State {
+    pub(super) fn new(target: &Target, stored: u64) -> Self {
+        Self {
+            corpus: CoverageCorpus::new(&target.subject),
+            finders: Vec::new(),
+            findings: Findings::default(),
+            patience: Patience::new(target.timeout),
+            tally: Counts { stored, ..Counts::default() },
+            runs_promised: 0,
+            ending: None,
+            samples: Vec::new(),
+        }
+    }
+
+    /// The first ending stands, but a later one that casts doubt on the run is never hidden.
+    pub(super) fn end(&mut self, ending: Ending) {
+        let is_doubt = |ending: &Ending| matches!(ending, Ending::Interrupted | Ending::Error(_));
+        if self.ending.as_ref().is_none_or(|first| is_doubt(&ending) && !is_doubt(first)) {
+            self.ending = Some(ending);
+        }
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        Counts {
+            points: self.corpus.points().len(),
+            kept: self.corpus.inputs().len(),
+            failures: self.findings.len(),
+            ..self.tally
+        }
+    }
+
+    pub(super) fn spent(&mut self, executions: u64, bytes: u64) {
+        self.tally.executions += executions;
+        self.tally.executed_bytes += bytes;
+    }
+
+    pub(super) fn sample(&mut self, seconds: f64) {
+        let (executions, points) = (self.tally.executions, self.corpus.points().len());
+        self.samples.push(Sample { seconds, executions, points });
+    }
+
+    /// Evenly thinned, but with the last find and the end of the run.
+    pub(super) fn growth(&self) -> Vec<Sample> {
+        let (early, last) = self.samples.split_at(self.samples.len().saturating_sub(2));
+        early.iter().step_by(early.len() / SAMPLES + 1).chain(last).copied().collect()
+    }
+}

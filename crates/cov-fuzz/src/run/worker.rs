@@ -1,0 +1,182 @@
+//! One worker: it asks its source for candidates, pays for them, and has each judged.
+
+use cov_preflight::Budget;
+
+use super::Run;
+use super::judge::Origin;
+use crate::error::{Error, Result};
+use crate::folder::{self, InputFile};
+use crate::progress::Progress;
+use crate::report::Ending;
+use crate::source::{Allowance, Batch, Claim, Source};
+
+pub(super) struct Worker<'a> {
+    run: &'a Run<'a>,
+    index: usize,
+    source: Box<dyn Source>,
+    /// How many inputs of the corpus its source has heard of.
+    heard: usize,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(run: &'a Run<'a>, index: usize, source: Box<dyn Source>) -> Self {
+        Self { run, index, source, heard: 0 }
+    }
+
+    pub(super) fn work(mut self) -> Result<()> {
+        let run = self.run;
+        // First, so that a failure which is saved already is not reduced and saved once more.
+        while let Some(path) = run.stored.next_artifact()
+            && self.may_load()?
+        {
+            run.judge(&folder::read(path)?, Claim::Untried, Origin::Artifact(path), self.index)?;
+            self.loaded(1);
+        }
+        while let Some(files) = run.stored.next_inputs()
+            && self.may_load()?
+        {
+            self.load(files)?;
+        }
+        while self.may_search()? {
+            self.catch_up()?;
+            if !self.search()? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The limits of time and runs are for the search: a stored input is never left unchecked.
+    fn may_load(&self) -> Result<bool> {
+        if supervisor::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        Ok(matches!(self.run.state().ending, None | Some(Ending::Time)))
+    }
+
+    fn may_search(&self) -> Result<bool> {
+        if self.run.clock.is_up() {
+            self.run.state().end(Ending::Time);
+        }
+        Ok(self.may_load()? && self.run.state().ending.is_none())
+    }
+
+    fn load(&mut self, files: &[InputFile]) -> Result<()> {
+        let inputs = files.iter().map(|file| folder::read(&file.path));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let mut done = 0;
+        while done < inputs.len() && self.may_load()? {
+            self.catch_up()?;
+            let allowance = self.allowance(u64::MAX);
+            let batch = self.source.triage(&inputs[done..], allowance)?;
+            self.pay(&batch, allowance)?;
+            for (claim, candidate) in &batch.candidates {
+                let place = inputs[done..].iter().position(|input| input == candidate);
+                let origin =
+                    place.map_or(Origin::Search, |at| Origin::Corpus(&files[done + at].path));
+                self.judge(candidate, *claim, origin)?;
+            }
+            done += batch.inputs as usize;
+            self.loaded(batch.inputs);
+        }
+        Ok(())
+    }
+
+    fn loaded(&self, count: u64) {
+        let mut state = self.run.state();
+        state.tally.loaded += count;
+        let progress = Progress::Loading { done: state.tally.loaded, total: state.tally.stored };
+        drop(state);
+        (self.run.listener)(progress);
+    }
+
+    /// Whether there were runs left to make.
+    fn search(&mut self) -> Result<bool> {
+        let run = self.run;
+        let share = {
+            let mut state = run.state();
+            let limit = run.settings.runs.unwrap_or(u64::MAX);
+            let left = limit.saturating_sub(state.tally.runs + state.runs_promised);
+            let share = left.div_ceil(run.settings.jobs.get() as u64);
+            state.runs_promised += share;
+            share
+        };
+        if share == 0 {
+            return Ok(false);
+        }
+        let allowance = Allowance { until: run.clock.deadline(), ..self.allowance(share) };
+        let batch = self.source.propose(allowance);
+        {
+            let mut state = run.state();
+            state.runs_promised -= share;
+            state.tally.runs += batch.as_ref().map_or(0, |batch| batch.inputs);
+        }
+        let batch = batch?;
+        self.pay(&batch, allowance)?;
+        for (claim, candidate) in &batch.candidates {
+            self.judge(candidate, *claim, Origin::Search)?;
+        }
+        let counts = run.state().counts();
+        (run.listener)(Progress::Searching(&counts));
+        Ok(true)
+    }
+
+    fn judge(&mut self, candidate: &[u8], claim: Claim, origin: Origin<'_>) -> Result<()> {
+        if self.run.judge(candidate, claim, origin, self.index)? {
+            self.source.admitted(candidate);
+        }
+        Ok(())
+    }
+
+    /// Tells the source what the others have found, and then what is confirmed. The two are read
+    /// at one moment: a scout keeps no input for a point that it has been told is known.
+    fn catch_up(&mut self) -> Result<()> {
+        let state = self.run.state();
+        let news = state.corpus.inputs().iter().zip(&state.finders).skip(self.heard);
+        let theirs = news.filter(|(_, finder)| **finder != self.index);
+        let theirs: Vec<_> = theirs.map(|(input, _)| input.bytes().to_vec()).collect();
+        let (frontier, patience) = (state.corpus.points().clone(), state.patience.deadline());
+        self.heard = state.finders.len();
+        drop(state);
+
+        let mut done = 0;
+        while done < theirs.len() {
+            let allowance = self.allowance(u64::MAX);
+            let batch = self.source.share(&theirs[done..], allowance)?;
+            self.pay(&batch, allowance)?;
+            done += batch.inputs as usize;
+        }
+        self.source.settle(&frontier, patience);
+        Ok(())
+    }
+
+    /// A batch is paid for afterwards, so all workers together are allowed half of what the
+    /// budgets have left. The other half is for confirming what they propose.
+    fn allowance(&self, runs: u64) -> Allowance {
+        let ledger = self.run.target.subject.ledger();
+        let shares = 2 * self.run.settings.jobs.get() as u64;
+        Allowance {
+            executions: runs.min(ledger.attempts_left() / shares),
+            bytes: ledger.candidate_bytes_left() / shares,
+            until: None,
+        }
+    }
+
+    fn pay(&self, batch: &Batch, allowance: Allowance) -> Result<()> {
+        let run = self.run;
+        run.clock.set_live(self.index, self.source.live_cpu_time());
+        run.state().spent(batch.executions, batch.bytes);
+        run.target.subject.ledger().charge(batch.executions, batch.bytes)?;
+        if batch.inputs > 0 || batch.executions > 0 || !batch.candidates.is_empty() {
+            return Ok(());
+        }
+        // The source did nothing. Unless it was out of time, it had no room for its next input.
+        let budget = match allowance {
+            Allowance { until: Some(_), .. } if run.clock.is_up() => return Ok(()),
+            Allowance { executions: 0, .. } => Budget::Attempts,
+            _ => Budget::CandidateBytes,
+        };
+        let limit = run.target.subject.ready().campaign().budgets().limit(budget);
+        Err(Error::Budget { budget, limit })
+    }
+}

@@ -1,0 +1,74 @@
+//! Candidates proposed by a mutation loop inside the target.
+
+use std::time::Duration;
+
+use cov_cargo::{Plan, Scout};
+use cov_exec::PointSet;
+
+use super::{Allowance, Batch, Claim, Source};
+use crate::error::Result;
+use crate::target::Target;
+
+pub(crate) struct Scouting(Scout);
+
+impl Scouting {
+    pub(crate) fn start(
+        target: &Target,
+        plan: &Plan,
+        seed: u64,
+        tokens: &[Vec<u8>],
+        max_len: usize,
+    ) -> Result<Self> {
+        let settings = cov_cargo::Settings::new(seed)
+            .max_len(max_len)
+            .timeout(target.timeout)
+            .memory_limit(target.memory_limit)
+            .dictionary(tokens.to_vec());
+        Ok(Self(Scout::start(plan, settings)?))
+    }
+}
+
+impl Source for Scouting {
+    fn triage(&mut self, inputs: &[Vec<u8>], allowance: Allowance) -> Result<Batch> {
+        let report = self.0.triage(inputs, allowance.into())?;
+        Ok(batch(report.consumed() as u64, &report))
+    }
+
+    fn propose(&mut self, allowance: Allowance) -> Result<Batch> {
+        let report = self.0.search(allowance.into())?;
+        Ok(batch(report.executions(), &report))
+    }
+
+    /// A fresh process has judged them already, so what the scout claims of them is dropped.
+    fn share(&mut self, inputs: &[Vec<u8>], allowance: Allowance) -> Result<Batch> {
+        Ok(Batch { candidates: Vec::new(), ..self.triage(inputs, allowance)? })
+    }
+
+    fn settle(&mut self, frontier: &PointSet, patience: Duration) {
+        self.0.set_timeout(patience);
+        self.0.settle(frontier);
+    }
+
+    fn live_cpu_time(&self) -> Duration {
+        // It has none once it has ended.
+        self.0.cpu_time().unwrap_or_default()
+    }
+}
+
+impl From<Allowance> for cov_cargo::Allowance {
+    fn from(allowance: Allowance) -> Self {
+        let sized = Self::new(allowance.executions).bytes(allowance.bytes);
+        allowance.until.into_iter().fold(sized, Self::until)
+    }
+}
+
+fn batch(inputs: u64, report: &cov_cargo::Report) -> Batch {
+    let proposals = report.proposals().iter().map(|input| (Claim::Novel, input.clone()));
+    let suspects = report.suspects().iter().map(|input| (Claim::Suspect, input.clone()));
+    Batch {
+        inputs,
+        executions: report.executions(),
+        bytes: report.bytes(),
+        candidates: proposals.chain(suspects).collect(),
+    }
+}

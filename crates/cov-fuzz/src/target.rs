@@ -1,0 +1,238 @@
+//! What is fuzzed: a binary or a cargo-fuzz target, built, with the folders that belong to it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cov_cargo::{BuildOptions, Project};
+use cov_exec::{DefaultSupervisor, Execution, Observation, Subject, observe_rustc_profile};
+use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
+
+use crate::error::{Error, Result};
+use crate::package::Package;
+
+/// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
+const REVISION: &str = "working tree";
+
+/// Which program to fuzz.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Program {
+    /// A binary of the workspace, which reads its input from standard input.
+    Bin(String),
+    /// A target of the cargo-fuzz project.
+    FuzzTarget(String),
+}
+
+impl Program {
+    /// The name of the binary or target.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Bin(name) | Self::FuzzTarget(name) => name,
+        }
+    }
+}
+
+/// How to build a [`Target`], and what counts as its failure.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TargetSettings {
+    /// What to build.
+    pub program: Program,
+    /// A folder in the user's project.
+    pub start: PathBuf,
+    /// The package of a [`Program::Bin`], where several have one of that name.
+    pub package: Option<String>,
+    /// Cargo features to turn on.
+    pub features: Vec<String>,
+    /// Turn on every feature.
+    pub all_features: bool,
+    /// Leave out the default features.
+    pub no_default_features: bool,
+    /// The campaign. By default: regions, standard input, and the default budgets.
+    pub campaign: Option<CoverageCampaign>,
+    /// Exit codes that are success, besides the campaign's.
+    pub success_codes: Vec<i32>,
+    /// An input that takes longer is a hang.
+    pub timeout: Duration,
+    /// An input that needs more resident bytes is a failure.
+    pub memory_limit: u64,
+}
+
+impl TargetSettings {
+    /// Far more than a parser needs for a few kilobytes, even on a busy machine.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+    /// libFuzzer's, so that its `oom-` artifacts replay.
+    pub const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
+
+    /// The defaults, in the working folder.
+    pub fn new(program: Program) -> Self {
+        Self {
+            program,
+            start: ".".into(),
+            package: None,
+            features: Vec::new(),
+            all_features: false,
+            no_default_features: false,
+            campaign: None,
+            success_codes: Vec::new(),
+            timeout: Self::DEFAULT_TIMEOUT,
+            memory_limit: Self::DEFAULT_MEMORY_LIMIT,
+        }
+    }
+
+    fn preflight(&self, host: &Host) -> Result<ReadyPreflight> {
+        let default = || CoverageCampaign::new(self.program.name(), REVISION);
+        let campaign = self.campaign.clone().unwrap_or_else(default);
+        let codes = campaign.success_codes().iter().chain(&self.success_codes).copied();
+        let codes: Vec<_> = codes.collect();
+        Ok(preflight_ready(&campaign.with_success_codes(codes), host)?)
+    }
+}
+
+/// An instrumented program, ready to run.
+pub struct Target {
+    pub(crate) program: Program,
+    pub(crate) subject: Subject,
+    pub(crate) timeout: Duration,
+    pub(crate) memory_limit: u64,
+    notes: Vec<String>,
+    corpus: PathBuf,
+    artifacts: PathBuf,
+    state: PathBuf,
+}
+
+impl Target {
+    /// Qualifies the toolchain, and has cargo build the program with coverage.
+    pub fn build(settings: &TargetSettings) -> Result<Self> {
+        let start = std::path::absolute(&settings.start);
+        let start = start.map_err(Error::io("find", &settings.start))?;
+        let Build { subject, notes, fuzz, target_dir } = match &settings.program {
+            Program::Bin(name) => build_bin(settings, name, &start)?,
+            Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
+        };
+        let name = settings.program.name();
+        Ok(Self {
+            program: settings.program.clone(),
+            subject,
+            timeout: settings.timeout,
+            memory_limit: settings.memory_limit,
+            notes,
+            corpus: nearby(fuzz.join("corpus").join(name)),
+            artifacts: nearby(fuzz.join("artifacts").join(name)),
+            state: nearby(target_dir.join("macroonz/cover").join(name)),
+        })
+    }
+
+    /// What the user should know about how it was built.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Where its inputs are kept by default: `fuzz/corpus/NAME`.
+    pub fn corpus_folder(&self) -> &Path {
+        &self.corpus
+    }
+
+    /// Where its failing inputs are kept by default: `fuzz/artifacts/NAME`.
+    pub fn artifacts_folder(&self) -> &Path {
+        &self.artifacts
+    }
+
+    /// Where its reports and replay files go, under cargo's target folder.
+    pub fn state_folder(&self) -> &Path {
+        &self.state
+    }
+
+    /// The report of its latest run.
+    pub fn report_file(&self) -> PathBuf {
+        self.state.join("latest.json")
+    }
+
+    pub(crate) fn supervisor(&self, deadline: Duration) -> DefaultSupervisor {
+        DefaultSupervisor::new(deadline).with_memory(self.memory_limit)
+    }
+
+    /// One fresh process and its coverage, charged to the campaign.
+    pub(crate) fn observe(&self, input: &[u8], deadline: Duration) -> Result<Observation> {
+        Ok(observe_rustc_profile(&self.subject, &self.supervisor(deadline), input)?)
+    }
+
+    /// One fresh process, with no coverage and no charge.
+    pub(crate) fn execute(&self, input: &[u8]) -> Result<Execution> {
+        Ok(self.subject.run(&self.supervisor(self.timeout), input)?)
+    }
+
+    /// Whether scouts can run inside it.
+    pub(crate) fn is_fuzz_target(&self) -> bool {
+        matches!(self.program, Program::FuzzTarget(_))
+    }
+
+    /// Whether the target asked that this input be kept out of the corpus.
+    pub(crate) fn rejected(&self, execution: &Execution) -> bool {
+        self.is_fuzz_target() && cov_cargo::is_rejected(execution.stderr_tail())
+    }
+
+    /// The value that an `Arbitrary` target makes of `input`, as `Debug` shows it.
+    pub(crate) fn debug(&self, input: &[u8]) -> Option<String> {
+        // The user's `Debug` can fail too, which must not cost them the finding.
+        let ask = || cov_cargo::debug_input(&self.subject, input).ok().flatten();
+        self.is_fuzz_target().then(ask).flatten()
+    }
+}
+
+struct Build {
+    subject: Subject,
+    notes: Vec<String>,
+    /// The folder that holds `corpus/` and `artifacts/`.
+    fuzz: PathBuf,
+    target_dir: PathBuf,
+}
+
+fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
+    let ready = settings.preflight(&Host::default())?;
+    let (cargo, only) = (ready.toolchain().cargo(), settings.package.as_deref());
+    let package = Package::with_bin(cargo, start, name, only)?;
+    let switches = [
+        settings.all_features.then_some("--all-features"),
+        settings.no_default_features.then_some("--no-default-features"),
+    ];
+    let binary = cov_exec::Build::bin(&package.manifest, name)
+        .package(&package.name)
+        .features(&settings.features)
+        .cargo_args(switches.into_iter().flatten())
+        .config_dir(start)
+        .run(&ready)?;
+    Ok(Build {
+        subject: Subject::new(&ready, &binary)?,
+        notes: Vec::new(),
+        fuzz: package.manifest.with_file_name("fuzz"),
+        target_dir: package.target_dir,
+    })
+}
+
+fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
+    let project = Project::find(start)?;
+    let (host, note) = project.host()?;
+    let ready = settings.preflight(&host)?;
+    let mut options = BuildOptions::new().features(settings.features.clone());
+    if settings.all_features {
+        options = options.all_features();
+    }
+    if settings.no_default_features {
+        options = options.no_default_features();
+    }
+    let built = project.build(name, &options, &ready)?;
+    Ok(Build {
+        subject: Subject::new(&ready, built.binary())?,
+        notes: note.into_iter().chain(built.notes().iter().cloned()).collect(),
+        fuzz: project.folder().into(),
+        target_dir: project.target_dir().into(),
+    })
+}
+
+/// Relative if it lies under the working folder, so that a command which names it can be pasted
+/// in another checkout.
+fn nearby(path: PathBuf) -> PathBuf {
+    let here = std::env::current_dir().ok();
+    here.and_then(|here| path.strip_prefix(here).ok().map(Path::to_owned)).unwrap_or(path)
+}
