@@ -142,7 +142,8 @@ impl Draw<'_> {
     }
 
     fn float(&mut self, format: Format) -> Float {
-        let notable = Float::from_f64(format, NOTABLE_FLOATS[self.rng.usize(..NOTABLE_FLOATS.len())]);
+        let notable =
+            Float::from_f64(format, NOTABLE_FLOATS[self.rng.usize(..NOTABLE_FLOATS.len())]);
         match self.rng.u8(..6) {
             0 => Float::from_bits(format, self.rng.u128(..)),
             // The neighbours take in the smallest and the largest finite number.

@@ -30,7 +30,15 @@ pub struct Counterexample {
     replacement: Option<Value>,
     failed: Vec<Obligation>,
     confirmed: bool,
-    narrow_width: Option<u32>,
+    reading: Reading,
+}
+
+/// Which form of a rule was asked about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reading {
+    pub(crate) narrow_width: Option<u32>,
+    /// Whether the guard and the computed operands wrap, as bitvectors do.
+    pub(crate) wrapping: bool,
 }
 
 impl Counterexample {
@@ -38,7 +46,7 @@ impl Counterexample {
         rule: &Elaborated,
         goal: &Goal,
         found: Assignment,
-        narrow_width: Option<u32>,
+        reading: Reading,
     ) -> Counterexample {
         let terms = &goal.terms;
         let small = shrink(goal, found);
@@ -65,7 +73,7 @@ impl Counterexample {
             replacement: values.value(rule.replacement()).cloned(),
             failed: obligations.iter().filter(|(_, term)| fails(*term)).map(|o| o.0).collect(),
             confirmed,
-            narrow_width,
+            reading,
         }
     }
 
@@ -102,7 +110,13 @@ impl Counterexample {
 
     /// The narrow width at which it was found, if not at the rule's own.
     pub fn narrow_width(&self) -> Option<u32> {
-        self.narrow_width
+        self.reading.narrow_width
+    }
+
+    /// Whether the rule holds as the compiler reads its guard and computed operands, in exact
+    /// integers, and fails only when they are read like any other term.
+    pub fn is_wrapping(&self) -> bool {
+        self.reading.wrapping
     }
 
     /// One of its values as it is displayed: in hex, then signed or as a float. Of a memory, the
@@ -144,7 +158,7 @@ fn bytes(cells: impl Iterator<Item = (u64, u8)>) -> String {
 
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(width) = self.narrow_width {
+        if let Some(width) = self.reading.narrow_width {
             write!(f, "at {width} bits, ")?;
         }
         let failures = self.failed.iter().map(|obligation| match obligation {
@@ -162,6 +176,12 @@ impl fmt::Display for Counterexample {
         }
         write!(f, "\n  the pattern computes     {}", self.describe(self.pattern()))?;
         write!(f, "\n  the replacement computes {}", self.describe(self.replacement()))?;
+        if self.is_wrapping() {
+            f.write_str(
+                "\n  (it holds as the compiler reads its guard and computed operands, but not \
+                 when they wrap, and mean what the model says)",
+            )?;
+        }
         if !self.confirmed {
             f.write_str("\n  (on the solver's word alone: it turns on an unspecified value)")?;
         }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use rule_lang::{Elaborated, Model, Rule, elaborate, elaborate_at};
 
+use crate::counterexample::Reading;
 use crate::goal::Goal;
 use crate::prove::{Settled, guard_has_witness, settle};
 use crate::solver::Effort;
@@ -93,14 +94,39 @@ impl Judge<'_> {
                 Answer::Unknown => return Ok(Verdict::GaveUp(Undecided::Guard)),
             }
         }
-        Ok(match settle(self.solver, &goal, effort)? {
+        let exact = Reading { narrow_width: narrow, wrapping: false };
+        let verdict = self.reading(rule, &goal, exact, effort)?;
+        // The guard of the other reading may be empty: it is not the one that the compiler runs.
+        let (Verdict::Discharged, Some(other)) = (&verdict, rule.bitvector_reading()) else {
+            return Ok(verdict);
+        };
+        let (route, cached) = (self.route, self.cached);
+        let wrapping = Reading { wrapping: true, ..exact };
+        let whole = Goal::of(other);
+        let rest = if self.solver.plain { whole } else { whole.beyond(&goal) };
+        let verdict = self.reading(other, &rest, wrapping, effort)?;
+        if verdict.is_accepted() && route != Some(Route::SameTerm) {
+            let free = matches!(self.route, Some(Route::SameTerm | Route::SameQuery));
+            (self.route, self.cached) = (route, cached && (self.cached || free));
+        }
+        Ok(verdict)
+    }
+
+    fn reading(
+        &mut self,
+        rule: &Elaborated,
+        goal: &Goal,
+        reading: Reading,
+        effort: Effort,
+    ) -> Result<Verdict, SolverError> {
+        Ok(match settle(self.solver, goal, effort)? {
             Settled::Proved { route, cached } => {
                 (self.route, self.cached) = (Some(route), cached);
                 Verdict::Discharged
             }
             Settled::Refuted { route, by } => {
                 self.route = Some(route);
-                Verdict::Refuted(Box::new(Counterexample::new(rule, &goal, by, narrow)))
+                Verdict::Refuted(Box::new(Counterexample::new(rule, goal, by, reading)))
             }
             Settled::GaveUp => Verdict::GaveUp(Undecided::NotBounded),
         })

@@ -14,13 +14,16 @@ use crate::smt::Exact;
 use crate::solver::{Answer, Context, Effort, Manner, Solver, quote};
 
 /// Values tried before any query: about the cost of the easiest one.
-const FIRST_TRIES: usize = 32;
+const FIRST_TRIES: usize = 64;
+
+/// The same for a goal with a shape that makes queries slow.
+const TRIES_IF_SPECIAL: usize = 512;
 
 /// Values tried before a slow query, or for a witness to a guard.
 const FURTHER_TRIES: usize = 4000;
 
 /// The most that a route gets in a shared context. Nearly all proofs take a hundredth of it.
-const QUICK: Duration = Duration::from_millis(250);
+const QUICK: Duration = Duration::from_secs(2);
 
 /// A route gets this part of a rule's effort in a fresh context, and at most a tenth of that in
 /// a shared one. So what a process was asked before could change a verdict only by making a
@@ -36,7 +39,7 @@ pub(crate) enum Settled {
     GaveUp,
 }
 
-/// The goals that have been taken up in this run, and whether each was proved.
+/// What has been taken up in this run, and whether it was proved: goals, and cases of a split.
 #[derive(Debug, Default)]
 pub(crate) struct Seen(Mutex<FxHashMap<Key, Arc<OnceLock<bool>>>>);
 
@@ -116,7 +119,8 @@ impl Proof<'_> {
             let by = if solver.plain { None } else { search(goal, tries) };
             by.map(|by| Settled::Refuted { route: Route::Evaluator, by })
         };
-        let known = routes.iter().find_map(cached).or_else(|| sampled(FIRST_TRIES));
+        let tries = if routes.len() > 1 { TRIES_IF_SPECIAL } else { FIRST_TRIES };
+        let known = routes.iter().find_map(cached).or_else(|| sampled(tries));
         if let Some(settled) = known {
             return Ok(settled);
         }
@@ -196,8 +200,19 @@ fn ask(
     let effort = if context == Context::Fresh { Effort(effort.0 / cases.max(1)) } else { effort };
     let manner = Manner { context, tactic: attempt.tactic, effort };
     for posed in &attempt.questions {
+        // Goals that differ can still share their cases, as the two readings of a rule do.
+        let seen = (cases > 1)
+            .then(|| solver.seen.entry(Key::of([&*format!("{manner:?}"), &posed.question.body])));
+        if seen.as_ref().is_some_and(|seen| seen.get().is_some()) {
+            continue;
+        }
         let reply = match solver.check(&posed.question, manner, &posed.probe.wanted())? {
-            (Answer::Unsat, _) => continue,
+            (Answer::Unsat, _) => {
+                if let Some(seen) = seen {
+                    seen.get_or_init(|| true);
+                }
+                continue;
+            }
             (Answer::Unknown, _) => return Ok(Asked::GaveUp),
             (Answer::Sat, reply) => reply,
         };

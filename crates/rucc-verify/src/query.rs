@@ -6,7 +6,8 @@ use crate::Error;
 use crate::goal::Goal;
 use crate::smt::{Exact, pose};
 
-/// A script in standard SMT-LIB whose answer is `unsat` if the rule holds at its own width.
+/// A script in standard SMT-LIB whose answer is `unsat` if the rule holds at its own width, in
+/// both readings of its guard and computed operands.
 ///
 /// That alone is no proof: it is also `unsat` if nothing satisfies the guard, which
 /// [`verify`](crate::verify) refuses.
@@ -26,5 +27,7 @@ fn script(rule: &Elaborated) -> String {
     // A name holds no line break, so it cannot get out of its comment.
     let names = rule.terms().variables().iter().enumerate();
     let legend: String = names.map(|(n, v)| format!("; v{n} is {}\n", v.name())).collect();
-    legend + &pose(&Goal::of(rule), &Exact::Portable).question.script()
+    let goal = Goal::of(rule);
+    let both = rule.bitvector_reading().map(|other| goal.and(&Goal::of(other)));
+    legend + &pose(&both.unwrap_or(goal), &Exact::Portable).question.script()
 }

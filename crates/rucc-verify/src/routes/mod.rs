@@ -14,7 +14,7 @@ use std::fmt;
 
 use rule_lang::Sort;
 pub(crate) use tidy::tidied;
-use uninterpreted::Uninterpreted;
+use uninterpreted::{Hidden, Uninterpreted};
 
 use crate::goal::Goal;
 use crate::smt::{Exact, Posed, pose};
@@ -34,7 +34,7 @@ pub enum Route {
     BitBlast,
     /// An exact translation to linear integer arithmetic.
     Integers,
-    /// Products and quotients as uninterpreted functions.
+    /// Products and quotients, or shifts, as uninterpreted functions.
     Uninterpreted,
     /// Remainders rewritten as `x - (x / y) * y`, and `extract` pushed inward.
     Remainders,
@@ -83,7 +83,9 @@ impl Attempt {
     }
 
     pub(crate) fn bit_blast(goal: &Goal, encoding: Exact) -> Attempt {
-        Attempt { route: Route::BitBlast, tactic: tactic(goal), ..Attempt::plain(goal, encoding) }
+        let only_shifts = Hidden::Shifts.applies(goal) && !Hidden::Products.applies(goal);
+        let tactic = tactic(goal, if only_shifts { Tactic::Circuit } else { Tactic::BitBlast });
+        Attempt { route: Route::BitBlast, tactic, ..Attempt::plain(goal, encoding) }
     }
 
     fn integers(goal: &Goal) -> Attempt {
@@ -91,14 +93,15 @@ impl Attempt {
         Attempt { route: Route::Integers, tactic: Tactic::Theories, questions, exact: true }
     }
 
-    fn uninterpreted(goal: &Goal, encoding: Exact) -> Attempt {
-        let questions = vec![pose(goal, &Uninterpreted(encoding))];
-        Attempt { route: Route::Uninterpreted, tactic: Tactic::Theories, questions, exact: false }
+    fn uninterpreted(goal: &Goal, hidden: Hidden, encoding: Exact) -> Attempt {
+        let questions = vec![pose(goal, &Uninterpreted(hidden, encoding))];
+        let tactic = tactic(goal, Tactic::Functions);
+        Attempt { route: Route::Uninterpreted, tactic, questions, exact: false }
     }
 
     fn remainders(goal: &Goal, encoding: Exact) -> Attempt {
         let rewritten = remainders::rewritten(goal);
-        let mut attempt = Attempt::uninterpreted(&rewritten, encoding);
+        let mut attempt = Attempt::uninterpreted(&rewritten, Hidden::Products, encoding);
         if rewritten.is_trivial() {
             attempt.questions.clear();
         }
@@ -106,9 +109,11 @@ impl Attempt {
     }
 
     fn powers(goal: &Goal, variable: usize, encoding: Exact) -> Attempt {
-        let questions = powers::cases(goal, variable).into_iter().map(|case| pose(&case, &encoding));
+        let questions =
+            powers::cases(goal, variable).into_iter().map(|case| pose(&case, &encoding));
         let questions = questions.collect();
-        Attempt { route: Route::PowersOfTwo, tactic: tactic(goal), questions, exact: false }
+        let tactic = tactic(goal, Tactic::BitBlast);
+        Attempt { route: Route::PowersOfTwo, tactic, questions, exact: false }
     }
 }
 
@@ -118,18 +123,22 @@ pub(crate) fn special(goal: &Goal, encoding: Exact) -> Vec<Attempt> {
     if integers::applies(goal) {
         attempts.push(Attempt::integers(goal));
     }
-    if uninterpreted::applies(goal) {
+    if Hidden::Products.applies(goal) {
         attempts.extend(powers::candidate(goal).map(|k| Attempt::powers(goal, k, encoding)));
-        attempts.push(Attempt::uninterpreted(goal, encoding));
+        attempts.push(Attempt::uninterpreted(goal, Hidden::Products, encoding));
         if remainders::applies(goal) {
             let attempt = Attempt::remainders(goal, encoding);
             attempts.insert(if attempt.questions.is_empty() { 0 } else { attempts.len() }, attempt);
         }
     }
+    if Hidden::Shifts.applies(goal) {
+        attempts.push(Attempt::uninterpreted(goal, Hidden::Shifts, encoding));
+    }
     attempts
 }
 
-fn tactic(goal: &Goal) -> Tactic {
+/// `for_bits`, unless the goal has floats or memory in it.
+fn tactic(goal: &Goal, for_bits: Tactic) -> Tactic {
     let is_bits = |term| matches!(goal.terms.sort(term), Sort::Bool | Sort::Bits(_));
-    if goal.subterms().into_iter().all(is_bits) { Tactic::BitBlast } else { Tactic::Default }
+    if goal.subterms().into_iter().all(is_bits) { for_bits } else { Tactic::ByContents }
 }

@@ -1,10 +1,11 @@
 //! A case for each power of two that a factor or divisor can be, and one that these are all.
 
 use num_bigint::BigUint;
-use rule_lang::{Bits, Op, TermId, Terms};
+use rule_lang::{Bits, Op, TermId, Terms, Value};
 
 use super::tidy::tidy;
-use super::uninterpreted::nonlinear;
+use super::uninterpreted::Hidden;
+use crate::assignment::Assignment;
 use crate::goal::{Goal, width};
 
 /// A wider variable would make too many cases.
@@ -14,7 +15,8 @@ const MAX_WIDTH: u32 = 128;
 pub(super) fn candidate(goal: &Goal) -> Option<usize> {
     let terms = &goal.terms;
     let guarded = terms.reachable(&[goal.guard]);
-    let products = goal.subterms().into_iter().filter(|&term| nonlinear(terms, term).is_some());
+    let products =
+        goal.subterms().into_iter().filter(|&term| Hidden::Products.name(terms, term).is_some());
     products.flat_map(|term| terms.args(term).iter().rev()).find_map(|operand| {
         let &Op::Var(index) = terms.op(*operand) else { return None };
         let fits = width(terms, *operand) <= MAX_WIDTH;
@@ -33,21 +35,43 @@ pub(super) fn cases(goal: &Goal, index: usize) -> Vec<Goal> {
         tidy(terms, Op::Eq, &sides)
     };
 
-    let mut cover = goal.clone();
-    cover.claim = cover.terms.boolean(false);
-    for power in &powers {
-        let case = is(&mut cover.terms, power);
-        cover.claim = tidy(&mut cover.terms, Op::Or, &[cover.claim, case]);
-    }
     let each = powers.iter().map(|power| {
-        let mut case = goal.rebuild(|terms, op, args| match op {
-            Op::Var(found) if found == index => terms.constant(power.clone()),
-            _ => tidy(terms, op, args),
-        });
+        let mut case = substituted(goal, index, power);
         // With this, a counterexample to the case is one to the goal.
         let fixed = is(&mut case.terms, power);
         case.guard = tidy(&mut case.terms, Op::And, &[fixed, case.guard]);
         case
     });
-    std::iter::once(cover).chain(each).collect()
+    std::iter::once(cover(goal, index)).chain(each).collect()
+}
+
+/// `goal` with a constant for one variable, and for each term that depends on nothing else.
+fn substituted(goal: &Goal, index: usize, value: &Bits) -> Goal {
+    let mut assignment = Assignment::zero(&goal.terms);
+    assignment.variables[index] = Value::Bits(value.clone());
+    let values = assignment.evaluate(&goal.terms);
+    goal.rebuild_with_ids(|terms, old, args| {
+        let op = goal.terms.op(old);
+        let is_constant = |&arg: &TermId| matches!(terms.op(arg), Op::Const(_) | Op::Bool(_));
+        let fixed = *op == Op::Var(index) || !args.is_empty() && args.iter().all(is_constant);
+        match values.value(old).filter(|_| fixed) {
+            Some(Value::Bits(bits)) => terms.constant(bits.clone()),
+            Some(Value::Bool(truth)) => terms.boolean(*truth),
+            _ => tidy(terms, op.clone(), args),
+        }
+    })
+}
+
+/// That the guard implies `k != 0 and k & (k - 1) == 0`. Most guards say just that.
+fn cover(goal: &Goal, index: usize) -> Goal {
+    let mut terms = goal.terms.clone();
+    let k = terms.variables()[index].term();
+    let [zero, one] = [0, 1].map(|value| terms.constant(Bits::new(width(&terms, k), value)));
+    let is_zero = tidy(&mut terms, Op::Eq, &[k, zero]);
+    let some_bit = tidy(&mut terms, Op::Not, &[is_zero]);
+    let less_one = tidy(&mut terms, Op::BvSub, &[k, one]);
+    let higher_bits = tidy(&mut terms, Op::BvAnd, &[k, less_one]);
+    let no_other = tidy(&mut terms, Op::Eq, &[higher_bits, zero]);
+    let claim = tidy(&mut terms, Op::And, &[some_bit, no_other]);
+    Goal { terms, guard: goal.guard, claim }
 }

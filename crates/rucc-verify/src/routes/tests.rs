@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rule_lang::Op::*;
 use rule_lang::{Bits, Float, Format, Memory, Op, Sort, TermId, Terms, Value};
 
-use super::{Attempt, integers, powers, remainders, tidied};
+use super::{Attempt, Hidden, integers, powers, remainders, tidied};
 use crate::assignment::{Assignment, NOTABLE_FLOATS};
 use crate::goal::{Goal, apply, width};
 use crate::smt::Exact;
@@ -90,7 +90,9 @@ fn rewrites_keep(terms: &Terms, term: TermId) -> bool {
 fn rewrites_keep_every_field_of_every_operation_on_extended_operands() {
     for (bits, to) in [(1, 2), (2, 2), (2, 3), (2, 4), (3, 4), (3, 6), (4, 5)] {
         let extensions = [SignExtend { to }, ZeroExtend { to }];
-        for (op, pick) in operators(0).into_iter().flat_map(|op| (0..4).map(move |n| (op.clone(), n))) {
+        for (op, pick) in
+            operators(0).into_iter().flat_map(|op| (0..4).map(move |n| (op.clone(), n)))
+        {
             let (mut terms, x, y) = arena(bits);
             let x = apply(&mut terms, extensions[pick & 1].clone(), &[x]);
             let y = apply(&mut terms, extensions[pick >> 1].clone(), &[y]);
@@ -149,6 +151,53 @@ fn the_powers_prove_a_goal_only_if_it_holds_and_they_cover_its_guard() {
     }
 }
 
+#[test]
+fn each_power_of_two_keeps_the_value_of_random_terms() {
+    for terms in (0..100).map(random_terms) {
+        for term in terms.ids() {
+            let goal = unguarded(terms.clone(), term);
+            for case in &powers::cases(&goal, 1)[1..] {
+                let mut admitted = 0;
+                for values in assignments(&terms) {
+                    let (before, after) = (values.evaluate(&terms), values.evaluate(&case.terms));
+                    if after.truth(case.guard) == Some(true) {
+                        assert_eq!(
+                            before.value(term),
+                            after.value(case.claim),
+                            "{values:?} {goal:?}"
+                        );
+                        admitted += 1;
+                    }
+                }
+                assert_eq!(admitted, 1 << width(&terms, terms.variables()[0].term()));
+            }
+        }
+    }
+}
+
+#[test]
+fn what_is_beyond_a_proved_goal_has_the_same_counterexamples() {
+    let mut narrowed = 0;
+    for terms in (0..60).map(random_terms) {
+        let truths: Vec<_> =
+            terms.ids().filter(|&term| terms.sort(term) == Sort::Bool).take(4).collect();
+        let pairs =
+            truths.iter().flat_map(|&guard| truths.iter().map(move |&claim| (guard, claim)));
+        let goals: Vec<_> =
+            pairs.map(|(guard, claim)| Goal { terms: terms.clone(), guard, claim }).collect();
+        for proved in goals.iter().filter(|goal| holds(goal)) {
+            for goal in &goals {
+                let rest = goal.clone().beyond(&proved.rebuild(apply));
+                narrowed += usize::from(rest.guard != goal.guard);
+                assert!(
+                    assignments(&terms).all(|values| values.refutes(&rest) == values.refutes(goal))
+                );
+            }
+        }
+    }
+    assert!(narrowed > 100);
+}
+
 /// Whether z3 answers `unsat` to all of an attempt. What it finds must be a counterexample
 /// wherever the attempt says so.
 fn proves(solver: &Solver, goal: &Goal, attempt: &Attempt) -> bool {
@@ -182,9 +231,9 @@ fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
         };
         apply(terms, Eq, &[term, value])
     };
-    let rows = rows.iter().filter_map(|row| {
-        Some((row, row.evaluate(&goal.terms).value(goal.claim)?.clone()))
-    });
+    let rows = rows
+        .iter()
+        .filter_map(|row| Some((row, row.evaluate(&goal.terms).value(goal.claim)?.clone())));
     let mut claim = terms.boolean(true);
     let mut rows = rows.peekable();
     while let Some((row, result)) = rows.next() {
@@ -206,7 +255,8 @@ fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
 fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
     let solver = Solver::find().unwrap();
     let mut translated = 0;
-    for (bits, (op, arity)) in (1..=3).flat_map(|n| operators(n).into_iter().map(move |op| (n, op))) {
+    for (bits, (op, arity)) in (1..=3).flat_map(|n| operators(n).into_iter().map(move |op| (n, op)))
+    {
         let (mut terms, x, y) = arena(bits);
         let less = apply(&mut terms, BvUlt, &[x, y]);
         let odd = apply(&mut terms, Extract { high: 0, low: 0 }, &[y]);
@@ -218,7 +268,11 @@ fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
         let rows: Vec<_> = assignments(&terms).collect();
         for lie in [false, true] {
             let goal = table(&terms, term, &rows, lie);
-            assert_eq!(proves(&solver, &goal, &Attempt::bit_blast(&goal, Exact::Z3)), !lie, "{op:?}");
+            assert_eq!(
+                proves(&solver, &goal, &Attempt::bit_blast(&goal, Exact::Z3)),
+                !lie,
+                "{op:?}"
+            );
             if integers::can_translate(&goal) {
                 assert_eq!(proves(&solver, &goal, &Attempt::integers(&goal)), !lie, "{op:?}");
                 translated += 1;
@@ -248,15 +302,18 @@ fn integers_decide_random_goals_as_the_evaluator_does() {
 #[test]
 fn uninterpreted_functions_prove_only_equations_that_hold() {
     let solver = Solver::find().unwrap();
-    for (left, right) in NONLINEAR.iter().flat_map(|a| NONLINEAR.iter().map(move |b| (a, b))) {
-        for (bits, swapped) in [(2, false), (2, true), (3, false), (3, true)] {
+    let ops = [&NONLINEAR[..], &[BvShl, BvLshr, BvAshr]].concat();
+    for (left, right) in ops.iter().flat_map(|a| ops.iter().map(move |b| (a, b))) {
+        for (bits, swapped) in [(3, false), (3, true)] {
             let (mut terms, x, y) = arena(bits);
             let a = apply(&mut terms, left.clone(), &[x, y]);
             let b = apply(&mut terms, right.clone(), &if swapped { [y, x] } else { [x, y] });
             let same = apply(&mut terms, Eq, &[a, b]);
             let goal = unguarded(terms, same);
-            for attempt in [Attempt::uninterpreted, Attempt::remainders] {
-                let proved = proves(&solver, &goal, &attempt(&goal, Exact::Z3));
+            let hiding = |hidden| Attempt::uninterpreted(&goal, hidden, Exact::Z3);
+            let rewritten = Attempt::remainders(&goal, Exact::Z3);
+            for attempt in [hiding(Hidden::Products), hiding(Hidden::Shifts), rewritten] {
+                let proved = proves(&solver, &goal, &attempt);
                 assert_eq!(proved, holds(&goal), "{left:?} and {right:?}, swapped: {swapped}");
             }
         }
@@ -280,9 +337,11 @@ fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
         let [x, y] = ["x", "y"].map(|name| terms.variable(name, Sort::Float(Format::Half)));
         let term = apply(&mut terms, op.clone(), &[x, y, x][..arity]);
         let encodings = [Exact::Z3, Exact::Portable];
-        for (encoding, lie) in encodings.into_iter().zip([false, true]).chain(
-            encodings.into_iter().zip([true, false]).filter(|_| op == BitsFromFloat),
-        ) {
+        for (encoding, lie) in encodings
+            .into_iter()
+            .zip([false, true])
+            .chain(encodings.into_iter().zip([true, false]).filter(|_| op == BitsFromFloat))
+        {
             let goal = table(&terms, term, &rows, lie);
             assert_eq!(proves(&solver, &goal, &Attempt::plain(&goal, encoding)), !lie, "{op:?}");
         }

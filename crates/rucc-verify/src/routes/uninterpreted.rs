@@ -1,5 +1,5 @@
-//! Multiplication and division of two unknowns as functions of which nothing is known, except
-//! that a product does not depend on the order.
+//! Costly operators as functions of which nothing is known, except that a product does not
+//! depend on the order.
 //!
 //! The real operators are among those functions, so `unsat` carries over. `sat` does not.
 
@@ -9,35 +9,54 @@ use rule_lang::{Op, TermId, Terms};
 use crate::goal::{Goal, width};
 use crate::smt::{Encoding, Exact, Writer};
 
-pub(super) fn applies(goal: &Goal) -> bool {
-    goal.subterms().into_iter().any(|term| nonlinear(&goal.terms, term).is_some())
+/// A solver compares two shifters in a millisecond, and the four of a rotation in half a second.
+const MANY_SHIFTS: usize = 3;
+
+/// The operators that are hidden from the solver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Hidden {
+    /// Multiplication and division of two unknowns.
+    Products,
+    /// Shifts of an unknown by an unknown.
+    Shifts,
 }
 
-/// The operator's name, if `term` multiplies or divides and neither operand is a constant.
-pub(super) fn nonlinear(terms: &Terms, term: TermId) -> Option<&'static str> {
-    let name = match terms.op(term) {
-        Op::BvMul => "mul",
-        Op::BvUdiv => "udiv",
-        Op::BvSdiv => "sdiv",
-        Op::BvUrem => "urem",
-        Op::BvSrem => "srem",
-        _ => return None,
-    };
-    terms.args(term).iter().all(|&arg| !matches!(terms.op(arg), Op::Const(_))).then_some(name)
+impl Hidden {
+    /// Whether the goal has enough of them for hiding to pay.
+    pub(super) fn applies(self, goal: &Goal) -> bool {
+        let found = goal.subterms().into_iter().filter_map(|term| self.name(&goal.terms, term));
+        found.count() >= if self == Hidden::Shifts { MANY_SHIFTS } else { 1 }
+    }
+
+    /// The operator's name, if `term` is one of them.
+    pub(super) fn name(self, terms: &Terms, term: TermId) -> Option<&'static str> {
+        let name = match (self, terms.op(term)) {
+            (Hidden::Products, Op::BvMul) => "mul",
+            (Hidden::Products, Op::BvUdiv) => "udiv",
+            (Hidden::Products, Op::BvSdiv) => "sdiv",
+            (Hidden::Products, Op::BvUrem) => "urem",
+            (Hidden::Products, Op::BvSrem) => "srem",
+            (Hidden::Shifts, Op::BvShl) => "shl",
+            (Hidden::Shifts, Op::BvLshr) => "lshr",
+            (Hidden::Shifts, Op::BvAshr) => "ashr",
+            _ => return None,
+        };
+        terms.args(term).iter().all(|&arg| !matches!(terms.op(arg), Op::Const(_))).then_some(name)
+    }
 }
 
-/// The exact encoding, but for those operators.
-pub(super) struct Uninterpreted(pub(super) Exact);
+/// The exact encoding, but for the hidden operators.
+pub(super) struct Uninterpreted(pub(super) Hidden, pub(super) Exact);
 
 impl Encoding for Uninterpreted {
     fn logic(&self, terms: &Terms, used: &[TermId]) -> &'static str {
-        if self.0.logic(terms, used) == "QF_BV" { "QF_UFBV" } else { "ALL" }
+        if self.1.logic(terms, used) == "QF_BV" { "QF_UFBV" } else { "ALL" }
     }
 
     fn term(&self, writer: &mut Writer, term: TermId) -> SExpr {
         let terms = writer.terms;
-        let (Some(name), &[a, b]) = (nonlinear(terms, term), terms.args(term)) else {
-            return self.0.term(writer, term);
+        let (Some(name), &[a, b]) = (self.0.name(terms, term), terms.args(term)) else {
+            return self.1.term(writer, term);
         };
         let function = format!("any_{name}_{}", width(terms, term));
         writer.declare_function(&function, term);

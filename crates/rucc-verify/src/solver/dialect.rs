@@ -14,8 +14,14 @@ pub(crate) enum Dialect {
 pub(crate) enum Tactic {
     /// Whatever the solver picks for the logic.
     Default,
-    /// Simplify, then bit-blast.
+    /// The same after a `push`, where a bare `check-sat` would skip the preprocessing.
+    ByContents,
+    /// Simplify thoroughly, then bit-blast.
     BitBlast,
+    /// Bit-blast at once. Shifters gain nothing from the rest, and take three times as long with it.
+    Circuit,
+    /// Remove the uninterpreted functions, then bit-blast.
+    Functions,
     /// The core solver with its theories, and no preprocessing to speak of.
     Theories,
 }
@@ -74,7 +80,10 @@ impl Dialect {
     pub(crate) fn check(self, tactic: Tactic) -> &'static str {
         match (self, tactic) {
             (Dialect::Cvc5, _) | (_, Tactic::Default) => "(check-sat)\n",
+            (Dialect::Z3, Tactic::ByContents) => "(check-sat-using default)\n",
             (Dialect::Z3, Tactic::BitBlast) => "(check-sat-using qfbv)\n",
+            (Dialect::Z3, Tactic::Circuit) => "(check-sat-using (then simplify bit-blast sat))\n",
+            (Dialect::Z3, Tactic::Functions) => "(check-sat-using qfufbv)\n",
             (Dialect::Z3, Tactic::Theories) => "(check-sat-using (then simplify smt))\n",
         }
     }

@@ -84,7 +84,9 @@ impl Process {
     pub(crate) fn run(&mut self, script: &str, effort: Effort) -> Result<Answer, SolverError> {
         let close = self.open.replace(Context::Fresh).map_or("", |_| "(reset)\n");
         let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
-        self.answer(format!("{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"))
+        self.answer(format!(
+            "{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"
+        ))
     }
 
     /// The reply to `get-value` of these terms, after a `sat`.

@@ -15,7 +15,10 @@ fn a_warm_run_asks_nothing_whatever_the_route() {
     let run = || folder.finish(folder.job().args(&cases)).exits(0);
     assert!(run().json["proofs_started"].as_u64() >= Some(4));
     let warm = run();
-    assert_eq!((&warm.json["proofs_started"], &warm.json["solver_questions"]), (&0.into(), &0.into()));
+    assert_eq!(
+        (&warm.json["proofs_started"], &warm.json["solver_questions"]),
+        (&0.into(), &0.into())
+    );
 }
 
 #[test]
@@ -56,7 +59,9 @@ fn damage_costs_a_proof_and_is_repaired() {
     folder.run(&["toy.rules"]).exits(0);
     let entry = fs::read_dir(folder.path("cache")).unwrap().next().unwrap().unwrap().path();
     let good = fs::read_to_string(&entry).unwrap();
-    for damaged in ["", &good[..good.len() / 2], &good.replace("proof 1", "proof 2"), &good.repeat(2)] {
+    for damaged in
+        ["", &good[..good.len() / 2], &good.replace("proof 1", "proof 2"), &good.repeat(2)]
+    {
         fs::write(&entry, damaged).unwrap();
         assert_eq!(proofs_started(&folder, &["toy.rules"]), 1);
         assert_eq!(proofs_started(&folder, &["toy.rules"]), 0);

@@ -21,7 +21,8 @@ fn check_all(plain: bool) {
 fn check(case: &Path, must_be_refuted: bool, plain: bool) {
     println!("{}", case.display());
     let expect = fs::read_to_string(case.join("EXPECT")).unwrap();
-    let values = |key: &'static str| expect.lines().skip(2).filter_map(move |l| l.strip_prefix(key));
+    let values =
+        |key: &'static str| expect.lines().skip(2).filter_map(move |l| l.strip_prefix(key));
     let words = |key| values(key).flat_map(str::split_whitespace).collect::<Vec<_>>();
     let code = match expect.lines().next() {
         Some("accept") => 0,

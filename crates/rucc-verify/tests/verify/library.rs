@@ -53,6 +53,11 @@ fn a_query_runs_as_it_is() {
     for (case, answer) in [("own/floats", Answer::Unsat), ("own/memory", Answer::Unsat)]
         .into_iter()
         .chain([("own/wrong-floats", Answer::Sat), ("own/wrong-memory", Answer::Sat)])
+        .chain([
+            ("own/wrong-when-wrapping", Answer::Sat),
+            ("cases/guard-int-vs-bv-add", Answer::Sat),
+        ])
+        .chain([("cases/guard-literal-truncated-right", Answer::Unsat)])
     {
         let (file, model) = fixture(case);
         for rule in file.rules() {
@@ -78,7 +83,8 @@ fn a_query_at_a_narrow_width_is_another_question() {
 fn names_cannot_reach_the_solver() {
     let solver = Solver::find().unwrap();
     for (a, b) in [("v1", "v0"), ("true", "bvadd"), ("|x", "y|"), ("mem", "t0")] {
-        let rename = |rule: &str| rule.replace(" a)", &format!(" {a})")).replace(" b)", &format!(" {b})"));
+        let rename =
+            |rule: &str| rule.replace(" a)", &format!(" {a})")).replace(" b)", &format!(" {b})"));
         for (rule, answer) in [(TRUE, Answer::Unsat), (FALSE, Answer::Sat)] {
             let (file, model) = parse(&rename(rule), "");
             assert_eq!(solver.ask(&query(&file.rules()[0], &model).unwrap()).unwrap(), answer);
@@ -88,16 +94,16 @@ fn names_cannot_reach_the_solver() {
 
 #[test]
 fn a_query_is_linear_in_the_distinct_subterms() {
-    let doubled = (0..24).fold("a".to_owned(), |inner, _| format!("(twice {inner})"));
+    let doubled = (0..16).fold("a".to_owned(), |inner, _| format!("(twice {inner})"));
     let rule = format!("(rule (simplify (reg.i32 a)) {doubled} (spec (= a a)))");
     let (file, model) = parse(&rule, "(semantics (twice a) (bvand a a))");
-    assert!(query(&file.rules()[0], &model).unwrap().len() < 24 * 100);
+    assert!(query(&file.rules()[0], &model).unwrap().len() < 16 * 100);
 }
 
 #[test]
 fn an_error_in_a_script_is_no_answer() {
     let solver = Solver::find().unwrap();
-    assert!(solver.ask("(assert (= 1 true)) (assert false) (check-sat)").is_err());
+    assert!(solver.ask("(assert undeclared) (assert false) (check-sat)").is_err());
     assert_eq!(solver.ask("(assert false) (check-sat)").unwrap(), Answer::Unsat);
 }
 

@@ -12,7 +12,9 @@ fn a_pass_prints_a_line_for_each_file() {
     let ran = folder.run(&["toy.rules"]).exits(0);
     let lines: Vec<_> = ran.stdout.lines().collect();
     assert_eq!(lines[0], "rucc-verify: asking z3, 300 seconds a rule");
-    assert!(lines[1].starts_with("toy.rules: 1 rule: 1 discharged, 0 by bounded proof, 0 refused, in "));
+    assert!(
+        lines[1].starts_with("toy.rules: 1 rule: 1 discharged, 0 by bounded proof, 0 refused, in ")
+    );
     assert_eq!(lines[2..], ["rucc-verify: every rule is proved, 0 of them at bounded widths"]);
     assert_eq!(ran.stderr, "");
     assert_eq!((&ran.json["version"], &ran.json["accepted"]), (&json!(1), &json!(true)));
@@ -69,7 +71,10 @@ fn a_line_picks_one_rule() {
 
     let printed = bare(folder.job().args(["--query", "toy.rules:5"])).exits(0).stdout;
     assert!(printed.starts_with("; v0 is a\n; v1 is b\n(set-logic QF_BV)\n"), "{printed}");
-    assert_eq!(rucc_verify::Solver::find().unwrap().ask(&printed).unwrap(), rucc_verify::Answer::Sat);
+    assert_eq!(
+        rucc_verify::Solver::find().unwrap().ask(&printed).unwrap(),
+        rucc_verify::Answer::Sat
+    );
     bare(folder.job().args(["--query", "--width", "8", "toy.rules:5"])).exits(0).says("BitVec 8");
 }
 
@@ -78,7 +83,8 @@ fn under_github_actions_a_refusal_is_an_annotation() {
     let folder = Folder::empty();
     folder.write("::a,b%.rules", &FALSE.replace("\n      (spec", " ; ##[error]\n      (spec"));
     folder.write("::a,b%.model", MODEL);
-    let ran = folder.finish(folder.job().env("GITHUB_ACTIONS", "true").arg("::a,b%.rules")).exits(1);
+    let ran =
+        folder.finish(folder.job().env("GITHUB_ACTIONS", "true").arg("::a,b%.rules")).exits(1);
     let said = ran.stdout + &ran.stderr;
     let commands: Vec<_> = said.lines().filter(|line| line.starts_with("::")).collect();
     let [command] = commands[..] else { panic!("{said}") };
@@ -95,7 +101,10 @@ fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
 
     run(&["--check", "."]).exits(1).says("list.md is out of date");
     run(&["."]).exits(0).says("wrote list.md");
-    assert!(list().starts_with("# Unverified rules\n\n") && list().ends_with("\n\nNo rule is on this list.\n"));
+    assert!(
+        list().starts_with("# Unverified rules\n\n")
+            && list().ends_with("\n\nNo rule is on this list.\n")
+    );
     folder.write("list.md", &format!("\u{feff}{}", list().replace('\n', "\r\n")));
     run(&["--check", "."]).exits(0).says("list.md is up to date");
 
@@ -105,7 +114,11 @@ fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
     run(&["."]).exits(0).says("1 of them at bounded widths");
     let tail = "One rule is on this list.\n\n## `./slow.rules`\n\n- `(";
     assert!(list().contains(tail), "{}", list());
-    assert!(list().ends_with("` when `(> n 0)`, proved at 4 bits: two \\<wide\\> products, on two lines\n"));
+    assert!(
+        list().ends_with(
+            "` when `(> n 0)`, proved at 4 bits: two \\<wide\\> products, on two lines\n"
+        )
+    );
     run(&["--check", "toy.rules"]).exits(1).says("\n  removed: `(");
 
     let before = list();

@@ -91,7 +91,8 @@ impl Folder {
 
 pub(crate) fn bare(job: Job) -> Ran {
     let finished = job.run().unwrap();
-    let [stdout, stderr] = [finished.stdout, finished.stderr].map(|s| String::from_utf8(s).unwrap());
+    let [stdout, stderr] =
+        [finished.stdout, finished.stderr].map(|s| String::from_utf8(s).unwrap());
     let Exit::Code(code) = finished.exit else { panic!("`{job}` {}: {stderr}", finished.exit) };
     Ran { code, stdout, stderr, json: Value::Null }
 }

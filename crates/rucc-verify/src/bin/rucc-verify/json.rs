@@ -66,7 +66,12 @@ impl Record {
 
     /// A file whose rules were not reached.
     pub(crate) fn unproved(&mut self, path: &Path, errors: Vec<String>) {
-        self.files.push(File { file: path.display().to_string(), accepted: false, errors, rules: 0 });
+        self.files.push(File {
+            file: path.display().to_string(),
+            accepted: false,
+            errors,
+            rules: 0,
+        });
     }
 
     pub(crate) fn judged(&mut self, path: &Path, report: &Report) {
@@ -78,7 +83,8 @@ impl Record {
 
     pub(crate) fn used(&mut self, solver: &Solver) {
         self.solver = Some(json!({ "name": solver.name(), "version": solver.version() }));
-        (self.proofs_started, self.solver_questions) = (solver.proofs_started(), solver.questions());
+        (self.proofs_started, self.solver_questions) =
+            (solver.proofs_started(), solver.questions());
     }
 
     pub(crate) fn write(mut self, path: &Path, accepted: bool, time: Duration) -> Result<()> {
@@ -113,7 +119,8 @@ fn rule(file: &str, outcome: &Outcome) -> Rule {
 fn counterexample(found: &Counterexample) -> Value {
     let failed = [(Obligation::Agreement, "agreement"), (Obligation::Spec, "spec")];
     let failed = failed.iter().filter(|(which, _)| found.failed().contains(which)).map(|f| f.1);
-    let variables = found.variables().map(|(name, v)| (name.into(), found.describe(Some(v)).into()));
+    let variables =
+        found.variables().map(|(name, v)| (name.into(), found.describe(Some(v)).into()));
     let memory = found.memory().iter().map(|(at, byte)| (format!("{at:#x}"), json!(byte)));
     json!({
         "failed": failed.collect::<Vec<_>>(),
@@ -122,6 +129,7 @@ fn counterexample(found: &Counterexample) -> Value {
         "pattern": found.pattern().map(|value| found.describe(Some(value))),
         "replacement": found.replacement().map(|value| found.describe(Some(value))),
         "confirmed": found.is_confirmed(),
+        "wrapping": found.is_wrapping(),
         "narrow_width": found.narrow_width(),
     })
 }

@@ -103,7 +103,8 @@ fn harmless(text: &str) -> String {
 
 /// A bar for the rules of one file. It shows on a terminal only, and goes when it is dropped.
 pub(crate) fn progress(file: &Path, rules: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed} [{bar:24}] {pos}/{len} {wide_msg}");
+    let style =
+        ProgressStyle::with_template("{spinner} {elapsed} [{bar:24}] {pos}/{len} {wide_msg}");
     let bar = ProgressBar::new(rules as u64)
         .with_style(style.expect("the template is ours").progress_chars("=> "))
         .with_message(harmless(&inline(file)).trim_end().to_owned())

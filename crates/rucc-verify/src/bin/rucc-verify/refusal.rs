@@ -38,7 +38,8 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
     let mut marks = Vec::new();
     match outcome.verdict() {
         Verdict::Discharged => {
-            let message = "the rule is proved at its own width: its `bounded` clause is no longer needed";
+            let message =
+                "the rule is proved at its own width: its `bounded` clause is no longer needed";
             note(format!("{span}: note: {message}"));
             return annotate("notice", Some(span), message);
         }

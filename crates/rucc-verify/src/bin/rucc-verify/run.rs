@@ -15,7 +15,8 @@ const NO_FILES: &str = "found no rule file, so nothing is proved";
 
 pub(crate) fn prove(arguments: &Arguments) -> Result<Exit> {
     let started = Instant::now();
-    let mut run = Run { arguments, record: Record::new(arguments.plain), listing: Listing::default() };
+    let mut run =
+        Run { arguments, record: Record::new(arguments.plain), listing: Listing::default() };
     let exit = run.all().unwrap_or_else(|error| {
         run.fail(format!("{error:#}"));
         Exit::Unchecked
@@ -50,7 +51,8 @@ impl Run<'_> {
         let exits: Result<Vec<_>> = targets.iter().map(|file| self.file(file, &solver)).collect();
         self.record.used(&solver);
         let exits = exits?;
-        for (exit, what) in [(Exit::Refused, "refused"), (Exit::Unchecked, "could not be checked")] {
+        for (exit, what) in [(Exit::Refused, "refused"), (Exit::Unchecked, "could not be checked")]
+        {
             let count = exits.iter().filter(|&&other| other == exit).count();
             if count > 0 {
                 output::note(format!("rucc-verify: {} {what}", counted(count, "file")));
@@ -131,7 +133,9 @@ pub(crate) fn print_queries(arguments: &Arguments) -> Result<Exit> {
     let mut worst = Exit::Accepted;
     let mut between = "";
     for target in &targets {
-        let Ok(loaded) = load(target).map_err(|(exit, _)| worst = worst.max(exit)) else { continue };
+        let Ok(loaded) = load(target).map_err(|(exit, _)| worst = worst.max(exit)) else {
+            continue;
+        };
         for rule in loaded.rules() {
             let script = match arguments.width {
                 Some(width) => query_at(rule, &loaded.model, width),
@@ -161,7 +165,9 @@ fn load(target: &Target) -> Result<Loaded, (Exit, Vec<String>)> {
     let file = inline(&target.path);
     let (exit, message) = match target.line {
         Some(line) => (Exit::Unchecked, format!("{file}:{line}: there is no rule on this line")),
-        None => (Exit::Refused, format!("{file}:1:1: the file holds no rule, so nothing is proved")),
+        None => {
+            (Exit::Refused, format!("{file}:1:1: the file holds no rule, so nothing is proved"))
+        }
     };
     output::note(&message);
     output::annotate("error", None, &message);
