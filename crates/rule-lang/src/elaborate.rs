@@ -205,7 +205,7 @@ impl<'a> Elaborator<'a> {
             Some(("or", parts @ [_, ..])) => (Op::Or, parts),
             Some(("not", parts @ [_])) => (Op::Not, parts),
             _ => {
-                self.expander.step(guard, &self.scope)?;
+                self.expander.spend(self.compiler.cost(guard), guard, &self.scope)?;
                 let exact = self.compiler.condition(guard, &mut self.expander.terms);
                 self.scope.wraps = exact.is_some();
                 let wrapping = self.truth(guard, "a guard");
@@ -232,6 +232,8 @@ impl<'a> Elaborator<'a> {
         if self.scope.computed.is_empty() {
             return Some(wrapping);
         }
+        let cost = self.compiler.cost(&self.rule.replacement);
+        self.expander.spend(cost, &self.rule.replacement, &self.scope)?;
         let mut replacement = self.term(&self.rule.replacement)?;
         let sort = self.expander.terms.sort(wrapping);
         for (operand, index) in passed {
@@ -240,7 +242,7 @@ impl<'a> Elaborator<'a> {
                 Some(wider) if self.expander.terms.sort(wider) == sort => replacement = wider,
                 _ => drop(self.scope.computed.insert(operand, (index, Placing::Own))),
             }
-            self.expander.step(&self.rule.replacement, &self.scope)?;
+            self.expander.spend(1, &self.rule.replacement, &self.scope)?;
         }
         Some(replacement)
     }

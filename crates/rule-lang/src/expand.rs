@@ -141,7 +141,7 @@ impl<'a> Expander<'a> {
         scope: &Scope<'a>,
         context: u32,
     ) -> Option<Operand> {
-        self.step(term, scope)?;
+        self.spend(1, term, scope)?;
         let (head, args) = match &term.node {
             Node::Integer(value) => {
                 return Some(Operand::Number(Number::Literal {
@@ -170,9 +170,9 @@ impl<'a> Expander<'a> {
         })
     }
 
-    /// Counts one subterm against the limits.
-    pub(crate) fn step(&mut self, term: &Syntax, scope: &Scope) -> Option<()> {
-        self.steps += 1;
+    /// Counts that many subterms against the limits.
+    pub(crate) fn spend(&mut self, steps: usize, term: &Syntax, scope: &Scope) -> Option<()> {
+        self.steps += steps;
         let limit = match (self.past_limit, self.steps, self.depth) {
             (true, ..) => return None,
             (_, ..=MAX_EXPANSION_STEPS, ..=MAX_EXPANSION_DEPTH) => return Some(()),

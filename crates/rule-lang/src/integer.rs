@@ -136,6 +136,15 @@ impl Compiler<'_> {
         })
     }
 
+    /// About how many terms it takes to read `term`, known before any is built.
+    pub(crate) fn cost(self, term: &Syntax) -> usize {
+        let Some((head, args)) = term.split(&self.rule.source) else { return 1 };
+        let bit_by_bit = ["ctz.i", "logical_immediate.i"].into_iter();
+        let bits =
+            bit_by_bit.filter_map(|stem| self.sized_head(head, stem, COMPILER_BITS)).sum::<u32>();
+        1 + 4 * bits as usize + args.iter().map(|arg| self.cost(arg)).sum::<usize>()
+    }
+
     /// The N of a head that is `stem` followed by N, scaled.
     pub(crate) fn sized_head(self, head: &str, stem: &str, widest: u32) -> Option<u32> {
         let width = suffix::number(head.strip_prefix(stem)?)?;
