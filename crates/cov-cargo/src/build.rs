@@ -30,7 +30,8 @@ impl BuildOptions {
 
     /// Turns features on.
     pub fn features(mut self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.cargo_args.extend(features.into_iter().map(|name| format!("--features={}", name.into())));
+        self.cargo_args
+            .extend(features.into_iter().map(|name| format!("--features={}", name.into())));
         self
     }
 
@@ -118,14 +119,17 @@ impl Project {
         // Make's syntax, in which a backslash keeps a space inside a path.
         let list = list.replace("\\ ", "\0");
         let files = list.split_whitespace().skip(1).map(|file| file.replace('\0', " "));
-        let users = files.filter(|file| file.ends_with(".rs") && !Path::new(file).starts_with(self.target_dir()));
+        let users = files.filter(|file| {
+            file.ends_with(".rs") && !Path::new(file).starts_with(self.target_dir())
+        });
 
         let mut notes = Vec::new();
         for file in users {
             let text = fs::read_to_string(&file).unwrap_or_default();
             for hook in ["fuzz_mutator", "fuzz_crossover"] {
                 let call = format!("{hook}!");
-                let calls = |line: &str| line.split("//").next().is_some_and(|code| code.contains(&call));
+                let calls =
+                    |line: &str| line.split("//").next().is_some_and(|code| code.contains(&call));
                 if !hooked.contains(hook) && text.lines().any(calls) {
                     notes.push(format!(
                         "{file}: `{call}` is ignored, since it is not in the module of the \

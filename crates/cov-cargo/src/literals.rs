@@ -42,7 +42,8 @@ impl Harvest {
     }
 
     fn of_files(files: &[Option<&Path>]) -> Harvest {
-        let scanned: Vec<Scanned> = files.iter().map(|file| file.map(read).unwrap_or_default()).collect();
+        let scanned: Vec<Scanned> =
+            files.iter().map(|file| file.map(read).unwrap_or_default()).collect();
         // A file of nothing but constants has no code, so the map does not list it.
         let listed: HashSet<&Path> = files.iter().flatten().copied().collect();
         let unlisted = neighbours(&listed).into_iter().filter(|file| !listed.contains(&**file));

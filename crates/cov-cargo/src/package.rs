@@ -22,7 +22,8 @@ const WRAPPER: &str = "#!/bin/sh\nCARGO_MANIFEST_DIR=$MACROONZ_MANIFEST_DIR exec
 /// What the wrapper reads.
 pub(crate) const MANIFEST_DIR: &str = "MACROONZ_MANIFEST_DIR";
 /// What a build script does not get to see. Cargo looks at each file of such a package.
-const UNLINKED: &[&str] = &["Cargo.toml", "Cargo.lock", "target", "corpus", "artifacts", "coverage"];
+const UNLINKED: &[&str] =
+    &["Cargo.toml", "Cargo.lock", "target", "corpus", "artifacts", "coverage"];
 /// The stand-in claims a release of 0.4 below this, if no lock file names one.
 const PATCH_RELEASES: u64 = 100;
 
@@ -54,8 +55,13 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     }
 
     let (own, workspace) = (read(project.manifest())?, read(&root.join("Cargo.toml"))?);
-    let generated = Generated { manifest: package.join("Cargo.toml"), wrapper: folder.join("rustc") };
-    write(&generated.manifest, &manifest::derive(project, own, workspace, &scout).to_string(), 0o644)?;
+    let generated =
+        Generated { manifest: package.join("Cargo.toml"), wrapper: folder.join("rustc") };
+    write(
+        &generated.manifest,
+        &manifest::derive(project, own, workspace, &scout).to_string(),
+        0o644,
+    )?;
     write(&generated.wrapper, WRAPPER, 0o755)?;
     if project.package.targets.iter().any(|target| target.is_custom_build()) {
         link_files(project.folder(), &package).map_err(Error::io("link files into", &package))?;
@@ -76,7 +82,8 @@ fn unpin(lock: &mut Table) -> Option<Version> {
 fn newest_allowed(project: &Project) -> Result<Version, Error> {
     let dependencies = project.package.dependencies.iter().filter(|used| used.name == LIBFUZZER);
     let mut releases = (0..PATCH_RELEASES).rev().map(|patch| Version::new(0, 4, patch));
-    let allowed = releases.find(|release| dependencies.clone().all(|used| used.req.matches(release)));
+    let allowed =
+        releases.find(|release| dependencies.clone().all(|used| used.req.matches(release)));
     allowed.ok_or_else(|| {
         let asked: Vec<String> = dependencies.map(|used| used.req.to_string()).collect();
         let what = format!("`{LIBFUZZER}` {} is not supported; use 0.4", asked.join(", "));
@@ -108,8 +115,9 @@ fn write(path: &Path, text: &str, mode: u32) -> Result<(), Error> {
     let replace = || {
         let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
-        let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(mode))
+            .tempfile_in(folder)?;
         file.write_all(text.as_bytes())?;
         file.into_temp_path().persist(path).map_err(io::Error::from)
     };

@@ -43,7 +43,8 @@ impl Plan {
                 forms.len() as u32 - 1
             }))
         };
-        let by_region: Vec<Option<u32>> = subject.map().regions().iter().map(&mut form_of).collect();
+        let by_region: Vec<Option<u32>> =
+            subject.map().regions().iter().map(&mut form_of).collect();
         let mut points = vec![Vec::new(); forms.len()];
         for (region, form) in by_region.iter().enumerate() {
             if let Some(form) = *form {
@@ -117,7 +118,8 @@ fn gate(
     let first_line =
         condition.clamp(start.0.saturating_sub(FAR_LINES), start.0.saturating_sub(NEAR_LINES));
     let above = &mentions[..mentions.partition_point(|&(place, _)| place < start)];
-    let near = above.iter().rev().take_while(|((line, _), _)| *line >= first_line.max(function.start.0));
+    let near =
+        above.iter().rev().take_while(|((line, _), _)| *line >= first_line.max(function.start.0));
     let mut tokens: Vec<u32> = near.map(|&(_, token)| token).take(MAX_GATE_TOKENS).collect();
     tokens.sort_unstable();
     tokens.dedup();

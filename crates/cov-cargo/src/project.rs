@@ -36,9 +36,12 @@ impl Project {
         let manifest = folder.join("Cargo.toml");
         let toolchain = Toolchain::for_folder(&folder)?;
         let workspace = toolchain.metadata(&manifest, &start)?;
-        let unsupported = |what: &str| Error::Unsupported { path: manifest.clone(), what: what.into() };
+        let unsupported =
+            |what: &str| Error::Unsupported { path: manifest.clone(), what: what.into() };
         let package = (workspace.packages.iter().find(|package| package.manifest_path == manifest))
-            .ok_or_else(|| unsupported("this is a workspace; run from the folder of one package"))?;
+            .ok_or_else(|| {
+                unsupported("this is a workspace; run from the folder of one package")
+            })?;
         if !package.dependencies.iter().any(|dependency| dependency.name == LIBFUZZER) {
             return Err(unsupported(
                 "it does not depend on `libfuzzer-sys`, the only harness that is supported; \

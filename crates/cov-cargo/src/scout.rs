@@ -93,7 +93,8 @@ impl Scout {
         let mut report = Report::default();
         self.retry_vanished(&mut report)?;
         while let Some(input) = self.retries.front().cloned() {
-            let examine = Command::Examine { allowed: allowance.left_after(&report), inputs: vec![input] };
+            let examine =
+                Command::Examine { allowed: allowance.left_after(&report), inputs: vec![input] };
             if self.converse(&examine, allowance, &mut report)? == Ending::Spent {
                 break;
             }
@@ -171,7 +172,11 @@ impl Scout {
         let mut batches = vec![inputs];
         while let Some(mut inputs) = batches.pop() {
             let allowed = allowance.left_after(report);
-            match self.converse(&Command::Examine { allowed, inputs: inputs.clone() }, allowance, report)? {
+            match self.converse(
+                &Command::Examine { allowed, inputs: inputs.clone() },
+                allowance,
+                report,
+            )? {
                 Ending::Done => {}
                 Ending::Spent => return Ok(false),
                 Ending::Broken(_) if inputs.len() == 1 => {}
@@ -248,7 +253,8 @@ impl Scout {
     /// set it off. A new process that takes the batch one input at a time can.
     fn retry_vanished(&mut self, report: &mut Report) -> Result<(), Error> {
         for (inputs, forms) in std::mem::take(&mut self.vanished) {
-            let missing = |form: &u32| self.is_beyond_frontier(*form) && !self.retried.contains(form);
+            let missing =
+                |form: &u32| self.is_beyond_frontier(*form) && !self.retried.contains(form);
             if forms.iter().any(missing) {
                 self.retried.extend(forms);
                 self.retries.extend(inputs);
@@ -267,7 +273,9 @@ impl Scout {
         report.bytes += remains.unaccounted.bytes;
         self.barren_ends = if remains.last_input.is_some() { 0 } else { self.barren_ends + 1 };
         if self.barren_ends >= MAX_BARREN_ENDS {
-            return Err(self.failure(format!("it {} outside any input, time after time", remains.exit)));
+            return Err(
+                self.failure(format!("it {} outside any input, time after time", remains.exit))
+            );
         }
         Ok(remains.last_input)
     }
@@ -277,7 +285,8 @@ impl Scout {
         // whose workers may well have consecutive seeds.
         let seed = self.settings.seed ^ self.starts.reverse_bits();
         self.starts += 1;
-        let mut process = Process::start(&self.plan.0.subject, self.folder.path(), &self.settings, seed)?;
+        let mut process =
+            Process::start(&self.plan.0.subject, self.folder.path(), &self.settings, seed)?;
         let doubts = self.doubted.iter().map(|&form| Doubt { form, strikes: self.strikes[&form] });
         process.send(&Command::Doubt { doubts: doubts.collect() });
         Ok(process)

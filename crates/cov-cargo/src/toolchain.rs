@@ -22,7 +22,8 @@ impl Toolchain {
     pub(crate) fn for_folder(folder: &Path) -> Result<Toolchain, Error> {
         let own = Toolchain { folder: folder.into(), replacement: None };
         // Without rustup a pin means nothing, and there is no other toolchain to pick.
-        let Some(installed) = answer(Job::new("rustup").args(["toolchain", "list"]), Path::new("/"))?
+        let Some(installed) =
+            answer(Job::new("rustup").args(["toolchain", "list"]), Path::new("/"))?
         else {
             return Ok(own);
         };
@@ -31,7 +32,9 @@ impl Toolchain {
                 format!("{} pins {channel}", file.display())
             }
             _ => match answer(Job::new("rustc").arg("--version"), folder)? {
-                Some(version) if is_unstable(&version) => format!("rustup picks {}", version.trim()),
+                Some(version) if is_unstable(&version) => {
+                    format!("rustup picks {}", version.trim())
+                }
                 _ => return Ok(own),
             },
         };

@@ -111,7 +111,8 @@ fn read_stdin() -> io::Result<Vec<u8>> {
 }
 
 fn name_hooks(target: Target) -> io::Result<()> {
-    let names = [target.mutator.map(|_| "fuzz_mutator"), target.crossover.map(|_| "fuzz_crossover")];
+    let names =
+        [target.mutator.map(|_| "fuzz_mutator"), target.crossover.map(|_| "fuzz_crossover")];
     names.into_iter().flatten().try_for_each(|name| writeln!(io::stdout(), "{name}"))
 }
 

@@ -19,24 +19,24 @@
 macro_rules! fuzz_target {
     // The body stays the body of a closure: inside a block of ours, rustc would not count it.
     (init: $init:expr, |$data:ident| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_bytes, |$data: &[u8]| $body);
+        $crate::fuzz_target!(@main $init, with_bytes::<()>, |$data: &[u8]| $body);
     };
     (init: $init:expr, |$data:ident: &[u8]| -> $result:ty $body:block) => {
-        $crate::fuzz_target!(@main $init, with_bytes, |$data: &[u8]| -> $result $body);
+        $crate::fuzz_target!(@main $init, with_bytes::<$result>, |$data: &[u8]| $body);
     };
     (init: $init:expr, |$data:ident: &[u8]| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_bytes, |$data: &[u8]| $body);
+        $crate::fuzz_target!(@main $init, with_bytes::<()>, |$data: &[u8]| $body);
     };
     (init: $init:expr, |$data:ident: $type:ty| -> $result:ty $body:block) => {
-        $crate::fuzz_target!(@main $init, with_arbitrary, |$data: $type| -> $result $body);
+        $crate::fuzz_target!(@main $init, with_arbitrary::<_, $result>, |$data: $type| $body);
     };
     (init: $init:expr, |$data:ident: $type:ty| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_arbitrary, |$data: $type| $body);
+        $crate::fuzz_target!(@main $init, with_arbitrary::<_, ()>, |$data: $type| $body);
     };
     (|$($rest:tt)*) => {
         $crate::fuzz_target!(init: (), |$($rest)*);
     };
-    (@main $init:expr, $decode:ident, $closure:expr) => {
+    (@main $init:expr, $decode:ident::<$($types:ty),*>, $closure:expr) => {
         // What `fuzz_mutator!` and `fuzz_crossover!` define in this module shadows these.
         #[allow(unused_imports)]
         use $crate::expansion::no_hooks::*;
@@ -46,7 +46,7 @@ macro_rules! fuzz_target {
                 $init;
             }
             fn __macroonz_call(call: $crate::expansion::Call<'_>) -> $crate::Corpus {
-                call.$decode($closure)
+                call.$decode::<$($types),*>($closure)
             }
             fn __macroonz_tick() {}
 

@@ -24,10 +24,15 @@ use sift::Finds;
 const SMALLEST_BATCH: usize = 16;
 /// At this size, reading the counters is a small part of a batch's cost.
 const LARGEST_BATCH: usize = 512;
-/// The pool is weighed after this many runs if it has grown, and else after eight times as many.
-const WEIGHING_RUNS: u64 = 1024;
-/// A search answers after this cost, some tenths of a second, so that the host can show progress.
-const SEARCH_COST: u64 = 40_000_000;
+/// Effort is the scout's clock: the cost of the runs, and this much more for each. Two hundred
+/// million of it take about a second, and neither slow nor quick targets stray far from that.
+const EFFORT_OF_A_RUN: u64 = 300;
+/// A pool that has grown is weighed after this effort for each form, so weighing stays a small part.
+const WEIGHING_EFFORT: u64 = 50;
+/// Any other is weighed after this much more.
+const IDLE_WEIGHING_EFFORT: u64 = 4_000_000;
+/// A search answers after this effort, so that the host can show progress.
+const SEARCH_EFFORT: u64 = 50_000_000;
 
 /// Why a command ends early.
 enum Stop {
@@ -59,7 +64,9 @@ struct Scout {
     sites: HashMap<Site, u64>,
     vanishings: HashMap<u32, u32>,
     batch_size: usize,
-    next_weighing: u64,
+    /// The least effort between two weighings.
+    weighing_pause: u64,
+    until_weighing: u64,
 }
 
 /// Obeys the host until it hangs up.
@@ -126,7 +133,8 @@ impl Scout {
             sites: HashMap::new(),
             vanishings: HashMap::new(),
             batch_size: SMALLEST_BATCH,
-            next_weighing: 0,
+            weighing_pause: WEIGHING_EFFORT * forms as u64,
+            until_weighing: 0,
         };
         runner::watch_panics();
         runner::guarded(target.init).map_err(|_| io::Error::other("`init:` panicked"))?;
@@ -136,18 +144,20 @@ impl Scout {
 
     fn search(&mut self) -> Result<(), Stop> {
         let mut inputs = vec![Vec::new(); LARGEST_BATCH];
-        let mut cost = 0;
-        while cost < SEARCH_COST && !self.has_news {
-            if self.runner.total.runs >= self.next_weighing {
+        let mut spent = 0;
+        while spent < SEARCH_EFFORT && !self.has_news {
+            if self.until_weighing == 0 {
                 self.wake();
                 let gauge = self.sought();
                 self.runner.counters.mark(&gauge)?;
                 self.pool.weigh(&self.runner.counters);
-                self.next_weighing = self.runner.total.runs + 8 * WEIGHING_RUNS;
+                self.until_weighing = self.weighing_pause + IDLE_WEIGHING_EFFORT;
             }
             let allowed = &self.runner.allowed;
-            let size = allowed.runs.div_ceil(wire::SIFTING_FACTOR).min(self.batch_size as u64) as usize;
-            let (size, likely_cost) = self.breeder.breed(&self.pool, &mut inputs[..size], allowed)?;
+            let size =
+                allowed.runs.div_ceil(wire::SIFTING_FACTOR).min(self.batch_size as u64) as usize;
+            let (size, likely_cost) =
+                self.breeder.breed(&self.pool, &mut inputs[..size], allowed)?;
             if size == 0 {
                 return Err(Stop::Spent);
             }
@@ -156,10 +166,12 @@ impl Scout {
             }
             let batch: Vec<&[u8]> = inputs[..size].iter().map(Vec::as_slice).collect();
             let fruitful = self.sift(&batch, Finds::Trimmed)?;
-            self.breeder.note_batch(size as u64, fruitful);
+            let effort = likely_cost + EFFORT_OF_A_RUN * size as u64;
+            self.breeder.note_batch(effort, fruitful);
             let next = if fruitful { self.batch_size / 2 } else { self.batch_size * 9 / 8 };
             self.batch_size = next.clamp(SMALLEST_BATCH, LARGEST_BATCH);
-            cost += likely_cost + size as u64;
+            self.until_weighing = self.until_weighing.saturating_sub(effort);
+            spent += effort;
         }
         Ok(())
     }
@@ -179,7 +191,7 @@ impl Scout {
         self.journal.write_all(&entry.encode())?;
         self.pool.keep(entry);
         self.sought = None;
-        self.next_weighing = self.next_weighing.min(self.runner.total.runs + WEIGHING_RUNS);
+        self.until_weighing = self.until_weighing.min(self.weighing_pause);
         Ok(())
     }
 

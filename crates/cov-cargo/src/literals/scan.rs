@@ -69,7 +69,9 @@ impl Scanned {
                     let text = group.stream().to_string().replace(' ', "");
                     is_test |= text == "test" || text == "cfg(test)";
                 }
-                TokenTree::Group(group) if is_test => is_test = group.delimiter() != Delimiter::Brace,
+                TokenTree::Group(group) if is_test => {
+                    is_test = group.delimiter() != Delimiter::Brace
+                }
                 _ if is_test => is_test = !is_mark(tree, ';'),
                 TokenTree::Group(group) if depth < MAX_NESTING => {
                     self.walk(group.stream(), takes_message(before), depth + 1);
@@ -137,7 +139,8 @@ fn defined_name(trees: &[TokenTree], equals: usize) -> Option<String> {
     if trees.get(equals + 1).is_some_and(|next| is_mark(next, '=') || is_mark(next, '>')) {
         return None;
     }
-    let head = trees[equals.saturating_sub(REACH)..equals].rsplit(|tree| is_mark(tree, ';')).next()?;
+    let head =
+        trees[equals.saturating_sub(REACH)..equals].rsplit(|tree| is_mark(tree, ';')).next()?;
     let declared = head.windows(3).rev().find_map(|window| match window {
         [TokenTree::Ident(word), TokenTree::Ident(name), colon]
             if (word == "const" || word == "static") && is_mark(colon, ':') =>
@@ -176,7 +179,8 @@ fn integer(magnitude: u128, negated: bool) -> Vec<Vec<u8>> {
     let value = if negated { magnitude.wrapping_neg() } else { magnitude };
     let little = value.to_le_bytes()[..width].to_vec();
     let big = little.iter().rev().copied().collect();
-    let mut spellings = vec![little, big, format!("{}{magnitude}", if negated { "-" } else { "" }).into()];
+    let mut spellings =
+        vec![little, big, format!("{}{magnitude}", if negated { "-" } else { "" }).into()];
     spellings.dedup();
     spellings
 }
@@ -187,7 +191,8 @@ fn byte_array(group: &Group) -> Option<Vec<u8>> {
         return None;
     }
     // A slice pattern may end in `..`.
-    let elements = group.stream().into_iter().filter(|tree| !is_mark(tree, ',') && !is_mark(tree, '.'));
+    let elements =
+        group.stream().into_iter().filter(|tree| !is_mark(tree, ',') && !is_mark(tree, '.'));
     let bytes = elements.map(|tree| match tree {
         TokenTree::Literal(literal) => match Literal::parse(literal.to_string()).ok()? {
             Literal::Byte(byte) => Some(byte.value()),

@@ -8,17 +8,26 @@ use toml::{Table, Value};
 use crate::Project;
 use crate::project::LIBFUZZER;
 
-const DEPENDENCY_TABLES: &[&str] =
-    &["dependencies", "build-dependencies", "build_dependencies", "dev-dependencies", "dev_dependencies"];
+const DEPENDENCY_TABLES: &[&str] = &[
+    "dependencies",
+    "build-dependencies",
+    "build_dependencies",
+    "dev-dependencies",
+    "dev_dependencies",
+];
 /// The keys that say where a dependency comes from.
-const SOURCE_KEYS: &[&str] = &["version", "git", "branch", "tag", "rev", "registry", "registry-index"];
+const SOURCE_KEYS: &[&str] =
+    &["version", "git", "branch", "tag", "rev", "registry", "registry-index"];
 
 /// `root` is the manifest of the workspace that `own` is in, and may be the same.
 pub(super) fn derive(project: &Project, mut own: Table, mut root: Table, scout: &Path) -> Table {
     let root_folder = project.workspace.workspace_root.as_std_path();
     move_dependencies(&mut own, project.folder(), scout);
     for (_, platform) in table(&mut own, "target").iter_mut() {
-        platform.as_table_mut().into_iter().for_each(|t| move_dependencies(t, project.folder(), scout));
+        platform
+            .as_table_mut()
+            .into_iter()
+            .for_each(|t| move_dependencies(t, project.folder(), scout));
     }
     // These always apply here, and `cargo metadata`, which names the roots, would not know.
     if let Some(Value::Table(mut fuzzing)) = table(&mut own, "target").remove("cfg(fuzzing)") {
@@ -79,7 +88,8 @@ fn name_targets(manifest: &mut Table, project: &Project) {
         let path = Value::from(target.src_path.as_str());
         if target.is_bin() {
             let name = ("name".to_owned(), target.name.as_str().into());
-            let features = ("required-features".to_owned(), target.required_features.clone().into());
+            let features =
+                ("required-features".to_owned(), target.required_features.clone().into());
             programs.push(Table::from_iter([name, features, ("path".into(), path)]));
         } else if target.is_custom_build() {
             table(manifest, "package").insert("build".into(), path);

@@ -80,7 +80,8 @@ impl Process {
         let counters = cov_map::counter_bytes(&bytes).map_err(|cause| failure(program, cause))?;
         let (values, _) = bytes.get(counters.clone()).unwrap_or_default().as_chunks();
         let tick = values.iter().position(|&value| u64::from_le_bytes(value) == wire::FIRST_TICKS);
-        let tick = tick.ok_or_else(|| failure(program, "its counters do not count while it runs"))?;
+        let tick =
+            tick.ok_or_else(|| failure(program, "its counters do not count while it runs"))?;
 
         let mut process = Process {
             conversation,
@@ -107,7 +108,11 @@ impl Process {
         self.conversation.send(bytes);
     }
 
-    pub(super) fn listen(&mut self, timeout: Duration, until: Option<Instant>) -> Result<News, Error> {
+    pub(super) fn listen(
+        &mut self,
+        timeout: Duration,
+        until: Option<Instant>,
+    ) -> Result<News, Error> {
         let (mut runs, mut since) = (self.runs()?, Instant::now());
         loop {
             match self.conversation.next_line(POLL)? {

@@ -10,8 +10,8 @@ use crate::wire::Work;
 
 /// Short inputs are quick, and their mutants stay near them.
 const FIRST_LIMIT: usize = 32;
-/// After this many runs without a find, inputs may be twice as long.
-const PATIENCE: u64 = 1 << 13;
+/// After this effort without a find, some thousands of runs, inputs may be twice as long.
+const PATIENCE: u64 = 1 << 22;
 /// A batch ends at this cost, which takes some milliseconds. It bounds what a crash throws away.
 const BATCH_COST: u64 = 2_000_000;
 /// The share of inputs that a custom crossover makes.
@@ -25,7 +25,7 @@ pub(super) struct Breeder {
     dictionary: Vec<u32>,
     max_len: usize,
     limit: usize,
-    barren_runs: u64,
+    barren_effort: u64,
 }
 
 impl Breeder {
@@ -49,7 +49,7 @@ impl Breeder {
             random,
             max_len,
             limit: FIRST_LIMIT,
-            barren_runs: 0,
+            barren_effort: 0,
         }
     }
 
@@ -58,10 +58,10 @@ impl Breeder {
         self.target.mutator.is_some() || self.target.crossover.is_some()
     }
 
-    pub(super) fn note_batch(&mut self, runs: u64, fruitful: bool) {
-        self.barren_runs = if fruitful { 0 } else { self.barren_runs + runs };
-        if self.barren_runs >= PATIENCE << crate::knob(9, 0) {
-            (self.limit, self.barren_runs) = (self.max_len.min(self.limit * 2), 0);
+    pub(super) fn note_batch(&mut self, effort: u64, fruitful: bool) {
+        self.barren_effort = if fruitful { 0 } else { self.barren_effort + effort };
+        if self.barren_effort >= PATIENCE << crate::knob(9, 0) {
+            (self.limit, self.barren_effort) = (self.max_len.min(self.limit * 2), 0);
         }
     }
 

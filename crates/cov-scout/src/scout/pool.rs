@@ -96,10 +96,11 @@ impl Pool {
             if matches!(self.states[gate.form as usize], State::Held(_)) || crate::knob(6, 1) == 0 {
                 continue;
             }
-            let nearest = gate.approaches.iter().find_map(|&form| match self.states[form as usize] {
-                State::Held(holder) => Some((form, holder)),
-                _ => None,
-            });
+            let nearest =
+                gate.approaches.iter().find_map(|&form| match self.states[form as usize] {
+                    State::Held(holder) => Some((form, holder)),
+                    _ => None,
+                });
             if let Some((form, holder)) = nearest {
                 self.parents[holder].hints.extend(&gate.tokens);
                 self.hints.extend(&gate.tokens);

@@ -79,7 +79,9 @@ impl Scout {
         }
         if finds == Finds::Trimmed && !self.breeder.has_hooks() && crate::knob(10, 1) == 1 {
             match self.trim(input, &new) {
-                Ok(Some(short)) if new.iter().all(|form| short.forms.binary_search(form).is_ok()) => {
+                Ok(Some(short))
+                    if new.iter().all(|form| short.forms.binary_search(form).is_ok()) =>
+                {
                     new = self.new_forms(&short).collect();
                     entry = short;
                 }

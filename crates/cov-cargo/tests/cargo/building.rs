@@ -1,0 +1,103 @@
+//! What a build keeps of the user's project, and the program that comes of it.
+
+use std::fs;
+
+use cov_cargo::{BuildOptions, Error, Project, debug_input, is_rejected};
+use cov_exec::{Class, Subject};
+
+use crate::support::{build, files, fixture, observe, original, ready, stderr, subject, write};
+
+#[test]
+fn the_users_settings_apply_and_their_files_stay_as_they_were() {
+    let folder = fixture("forms");
+    let subject = subject("forms", "settings", "");
+    let said = "version 3.1.4\nfuzzing true\nassertions true\nfeature false\npatched true\n\
+                opt-level 1\nconfig yes true\nscript beside the manifest\nabove /target\n";
+    assert_eq!(String::from_utf8_lossy(observe(&subject, b"").stdout_tail()), said);
+    assert!(stderr(&subject, &[255]).contains("attempt to add with overflow"));
+    assert_eq!(files(&folder), files(&original("forms")));
+
+    let roots: Vec<&str> = subject.roots().iter().map(|root| root.name()).collect();
+    assert_eq!(roots, ["forms", "forms-fuzz", "helper", "itoa", "semver"]);
+    assert!(subject.roots()[4].dir().ends_with("semver-1.0.20"), "the locked version");
+    let observed = observe(&subject, b"1.2.3");
+    let reached: Vec<String> = observed.points().unwrap().iter().map(|p| p.to_string()).collect();
+    for file in
+        ["forms-fuzz/fuzz_targets/settings.rs:", "helper/src/lib.rs:", "semver/src/parse.rs:"]
+    {
+        assert!(reached.iter().any(|point| point.starts_with(file)), "{file} in {reached:?}");
+    }
+    assert!(reached.iter().all(|point| !point.contains("macros.rs")), "the scout has no points");
+}
+
+#[test]
+fn features_reach_the_crate_under_test() {
+    // A copy of its own, or the other tests' programs would be replaced under them.
+    let folder = fixture("planted").with_file_name("featured");
+    let manifest = "[package]\nname = 'featured'\nedition = '2018'\n[workspace]\n\
+                    [package.metadata]\ncargo-fuzz = true\n\
+                    [dependencies]\nlibfuzzer-sys = '=0.4.7'\n\
+                    [features]\ndefault = ['a']\na = []\nb = []\nc = []\n\
+                    [[bin]]\nname = 'one'\npath = 'one.rs'\nrequired-features = ['c']\n";
+    let target = "#![no_main]\nlibfuzzer_sys::fuzz_target!(|_data| { print!(\"{:?}\", \
+                  [cfg!(feature = \"a\"), cfg!(feature = \"b\"), cfg!(feature = \"c\")]) });";
+    write(&folder.join("Cargo.toml"), format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
+    write(&folder.join("one.rs"), target);
+    let project = Project::find(&folder).unwrap();
+    let (ready, options) = (ready(&project, ""), BuildOptions::new().no_default_features());
+    let built = project.build("one", &options.features(["b"]), &ready).unwrap();
+    let subject = Subject::new(&ready, built.binary()).unwrap();
+    assert_eq!(observe(&subject, b"").stdout_tail(), b"[false, true, true]");
+    assert!(!folder.join("Cargo.lock").exists());
+}
+
+#[test]
+fn an_arbitrary_input_is_decoded_shown_and_rejected_as_under_libfuzzer() {
+    let typed = subject("forms", "typed", "");
+    let shown = debug_input(&typed, b"\x01\xa0open").unwrap().unwrap();
+    assert_eq!(shown, "Request {\n    code: 40961,\n    text: \"open\",\n}");
+    assert_eq!(observe(&typed, b"\x01\xa0open").class(), Class::Failure);
+    // One byte is less than the type's size hint.
+    for (input, rejected) in [(&b"\x01\0"[..], false), (b"\x02\0", true), (b"\x01", true)] {
+        let observed = observe(&typed, input);
+        assert_eq!(
+            (observed.class(), is_rejected(observed.stderr_tail())),
+            (Class::Success, rejected)
+        );
+    }
+    assert_eq!(debug_input(&subject("forms", "awkward", ""), b"goal").unwrap(), None);
+}
+
+#[test]
+fn a_mutator_that_cannot_take_effect_is_reported() {
+    let folder = fixture("forms");
+    assert_eq!(build(&folder, "hooked").unwrap().notes(), [""; 0]);
+    let built = build(&folder, "unhooked").unwrap();
+    let [note] = built.notes() else { panic!("{:?}", built.notes()) };
+    assert!(note.contains("unhooked.rs: `fuzz_mutator!` is ignored"), "{note}");
+}
+
+#[test]
+fn what_is_not_supported_is_refused_by_name() {
+    let said = |result: Result<_, Error>| result.map(drop).unwrap_err().to_string();
+    let forms = fixture("forms");
+    assert!(
+        said(build(&forms, "refused")).contains("does not support this form of `fuzz_target!`")
+    );
+    assert!(said(build(&forms, "absent")).contains("no target `absent`; it has: awkward, hooked"));
+
+    let folder = tempfile::tempdir().unwrap();
+    assert!(said(build(folder.path(), "one")).contains("`macroonz cover init`"));
+    write(&folder.path().join("fuzz/src/bin/one.rs"), "");
+    for (dependency, words) in [
+        ("libfuzzer-sys = '0.3'", "`libfuzzer-sys` ^0.3 is not supported"),
+        ("libfuzzer-sys = { package = 'libafl_libfuzzer', version = '0.15' }", "the only harness"),
+        ("libfuzzer-sys = ", "Cargo.toml:5"),
+    ] {
+        let manifest =
+            format!("[package]\nname = 'f'\nedition = '2021'\n[dependencies]\n{dependency}");
+        fs::write(folder.path().join("fuzz/Cargo.toml"), manifest).unwrap();
+        let said = said(build(folder.path(), "one"));
+        assert!(said.contains(words), "{said}");
+    }
+}

@@ -1,0 +1,81 @@
+//! The parts that need no instrumented build. `cov-cargo` tests the scout in real targets.
+
+use std::collections::HashSet;
+
+use cov_scout::wire::{Batch, Event, Wire, Work};
+use cov_scout::{Mutator, fuzzer_mutate};
+
+fn mutants(parent: &[u8], donor: &[u8], max_len: usize) -> HashSet<Vec<u8>> {
+    let mut mutator = Mutator::new(1, vec![b"TOKEN".to_vec(), Vec::new(), vec![0xc8]]);
+    let mutant = |_| {
+        let mut input = parent.to_vec();
+        mutator.mutate(&mut input, donor, max_len);
+        input
+    };
+    (0..50_000).map(mutant).collect()
+}
+
+#[test]
+fn no_mutant_passes_the_limit_however_it_came_about() {
+    let mut mutator = Mutator::new(2, vec![vec![b'x'; 300], Vec::new()]);
+    for max_len in [0, 1, 2, 7, 300] {
+        let (mut input, mut donor) = (vec![3; 500], Vec::new());
+        let mut longest = 0;
+        for _ in 0..20_000 {
+            mutator.mutate(&mut input, &donor, max_len);
+            longest = longest.max(input.len());
+            std::mem::swap(&mut input, &mut donor);
+        }
+        assert_eq!(longest, max_len);
+    }
+}
+
+#[test]
+fn tokens_donors_and_deletions_all_turn_up() {
+    let mutants = mutants(b"abc", b"<donor>", 64);
+    for wanted in ["aTOKENbc", "abc<donor>", "ac", "", "abcabc", "abd"] {
+        assert!(mutants.contains(wanted.as_bytes()), "{wanted:?}");
+    }
+}
+
+#[test]
+fn nested_lengths_follow_an_insertion() {
+    assert!(mutants(b"\0\x06x\x04abcd", b"", 64).contains(&b"\0\x0bx\x09abTOKENcd"[..]));
+}
+
+#[test]
+fn a_token_is_widened_as_an_integer() {
+    assert!(mutants(b"\x01\x01\x01\x01", b"", 4).contains(&vec![0, 0, 0, 0xc8]));
+}
+
+#[test]
+fn the_lent_mutator_keeps_within_its_sizes() {
+    let mut sizes = HashSet::new();
+    for _ in 0..2_000 {
+        let mut data = *b"abcdef--";
+        sizes.insert(fuzzer_mutate(&mut data, 6, 4));
+        assert_eq!(&data[4..], b"ef--");
+    }
+    assert_eq!(sizes, (0..=4).collect());
+}
+
+#[test]
+fn a_count_of_runs_pins_its_input() {
+    let mut batch = Batch::default();
+    batch.fill(&Work { runs: 10, bytes: 100 }, &[b"one", b"", b"three"]);
+    // An earlier, longer batch leaves its end in the file.
+    let file = [batch.bytes(), b"left over"].concat();
+    let expected: [(u64, u64, Option<&[u8]>); 4] =
+        [(10, 100, None), (11, 103, Some(b"one")), (12, 103, Some(b"")), (13, 108, Some(b"three"))];
+    for (runs, bytes, input) in expected {
+        assert_eq!(Batch::pin(&file, runs), (Work { runs, bytes }, input));
+    }
+}
+
+#[test]
+fn a_message_that_is_cut_short_is_not_taken() {
+    let event = Event::Found { input: b"abc".to_vec(), forms: vec![1, u32::MAX] };
+    let bytes = event.encode();
+    assert_eq!(Event::take(&mut bytes.as_slice()), Some(event));
+    assert!((0..bytes.len()).all(|len| Event::take(&mut &bytes[..len]).is_none()));
+}
