@@ -1,0 +1,122 @@
+//! Our `rucc-verify` and the published one, each with the same z3.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{env, fmt, fs};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use supervisor::{Exit, Job, Scratch};
+use toolbox::{Tool, Toolbox};
+
+use super::RuleOptions;
+use crate::{say, workspace};
+
+pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
+
+/// A thousand refutations are read from the JSON; of the text, the end explains a failure.
+const TAIL_BYTES: usize = 4096;
+
+pub(crate) struct Verifiers {
+    ours: PathBuf,
+    published: PathBuf,
+    z3: PathBuf,
+    /// `PATH` with z3's folder first, for the published program has no flag to name a solver.
+    search_path: OsString,
+}
+
+impl Verifiers {
+    pub(crate) fn prepare(options: &RuleOptions) -> Result<Self> {
+        let toolbox = Toolbox::from_env()?;
+        let z3 = toolbox.ensure(Tool::Z3)?.path().to_owned();
+        ensure!(z3.ends_with("z3"), "the published program cannot find {}", z3.display());
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let folders =
+            z3.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&inherited));
+        let search_path = env::join_paths(folders)?;
+        let ours = match &options.rucc_verify {
+            Some(path) => path.clone(),
+            None => workspace::build("rucc-verify", "rucc-verify")?,
+        };
+        Ok(Self { ours, published: install_published(&toolbox)?, z3, search_path })
+    }
+
+    pub(crate) fn ours(&self) -> Job {
+        let job = Job::new(&self.ours).arg("--solver").arg(&self.z3);
+        job.env_remove("GITHUB_ACTIONS").keep_tail(TAIL_BYTES).grace(workspace::GRACE)
+    }
+
+    pub(crate) fn published(&self) -> Job {
+        Job::new(&self.published).env("PATH", &self.search_path).keep_tail(TAIL_BYTES)
+    }
+}
+
+fn install_published(toolbox: &Toolbox) -> Result<PathBuf> {
+    let root = toolbox.folder().join(format!("rucc-verify-{PUBLISHED_VERSION}"));
+    let program = root.join("bin").join("rucc-verify");
+    if !program.is_file() {
+        say(&format!("Installing rucc-verify {PUBLISHED_VERSION} into {}", root.display()));
+        // A build in our target folder would replace our own program of that name.
+        let build = Scratch::new()?;
+        let job = Job::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).args([
+            "install",
+            "--quiet",
+            "rucc-verify",
+            "--version",
+            PUBLISHED_VERSION,
+        ]);
+        let job = job.arg("--root").arg(&root).arg("--target-dir").arg(build.path());
+        let exit = job.inherit_stderr().run()?.exit;
+        ensure!(exit.success(), "cannot install the published rucc-verify: cargo {exit}");
+    }
+    Ok(program)
+}
+
+/// What our program reported, and what that cost.
+#[derive(Deserialize)]
+pub(crate) struct Run {
+    pub(crate) proofs_started: u64,
+    pub(crate) rules: Vec<Judged>,
+    #[serde(skip)]
+    pub(crate) cpu_seconds: f64,
+    #[serde(skip)]
+    pub(crate) wall_seconds: f64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Judged {
+    pub(crate) file: PathBuf,
+    pub(crate) verdict: String,
+}
+
+impl Run {
+    /// Runs a job of [`Verifiers::ours`], which may refuse rules but must check them all.
+    pub(crate) fn of(job: Job) -> Result<Self> {
+        let scratch = Scratch::new()?;
+        let report = scratch.path().join("report.json");
+        let finished = job.arg("--json").arg(&report).run()?;
+        let said = String::from_utf8_lossy(&finished.stderr);
+        ensure!(matches!(finished.exit, Exit::Code(0 | 1)), "the run {}:\n{said}", finished.exit);
+        let report = fs::read(report).context("the run left no report")?;
+        Ok(Self {
+            cpu_seconds: finished.cpu_time.as_secs_f64(),
+            wall_seconds: finished.wall_time.as_secs_f64(),
+            ..serde_json::from_slice(&report).context("cannot read the run's report")?
+        })
+    }
+
+    pub(crate) fn count(&self, verdict: &str) -> usize {
+        self.rules.iter().filter(|rule| rule.verdict == verdict).count()
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        self.rules.iter().for_each(|rule| *counts.entry(&rule.verdict).or_default() += 1);
+        counts.iter().try_for_each(|(verdict, count)| write!(f, "{count} {verdict}, "))?;
+        let Self { proofs_started, cpu_seconds, wall_seconds, .. } = self;
+        write!(f, "{proofs_started} proofs started, {wall_seconds:.1} s, {cpu_seconds:.1} s of CPU")
+    }
+}
