@@ -5,7 +5,6 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use cov_preflight::{Budget, Delivery};
 use supervisor::{Exit, Finished, Job};
@@ -15,10 +14,11 @@ use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 /// A panic's location comes before its message, which may print two large values.
 const TAIL_BYTES: usize = 256 << 10;
 
-/// A child that another thread forked while the subject was being copied holds the copy open
-/// until its own `exec`, and the kernel will not run a file that is open for writing.
-const BUSY_RETRIES: u32 = 500;
-const BUSY_PAUSE: Duration = Duration::from_millis(10);
+/// The profile runtime takes any `%` for a pattern, and has no way to escape one. Such a folder can
+/// be reached only by a bare name, from inside.
+pub(crate) fn has_pattern(dir: &Path) -> bool {
+    dir.as_os_str().as_encoded_bytes().contains(&b'%')
+}
 
 /// A case's folder, which is removed on drop.
 pub(crate) struct Case<'a> {
@@ -54,16 +54,6 @@ impl<'a> Case<'a> {
     ) -> Result<Finished, Error> {
         let job = supervisor.limits().apply(self.job(candidate, profile)?);
         self.subject.0.copy.check()?;
-        for _ in 0..BUSY_RETRIES {
-            match job.run() {
-                Err(supervisor::Error::Spawn { cause, .. })
-                    if cause.kind() == ErrorKind::ExecutableFileBusy =>
-                {
-                    std::thread::sleep(BUSY_PAUSE);
-                }
-                finished => return Ok(finished?),
-            }
-        }
         Ok(job.run()?)
     }
 
@@ -88,8 +78,7 @@ impl<'a> Case<'a> {
         let campaign = self.subject.ready().campaign();
         let working_dir = self.subject.working_dir();
         let profile = match profile {
-            // The runtime takes any `%` for a pattern, and has no way to escape one.
-            Some(name) if self.dir.as_os_str().as_encoded_bytes().contains(&b'%') => name.into(),
+            Some(name) if has_pattern(&self.dir) => name.into(),
             Some(name) => self.dir.join(name),
             None => "/dev/null".into(),
         };

@@ -7,8 +7,11 @@ use crate::{Place, Point, PointSet, SourceFile};
 
 pub(crate) struct Direct {
     pub(crate) no_points: PointSet,
-    /// For each region of the map, the points that are reached when it is.
-    credits: Vec<Vec<u32>>,
+    /// The points that are reached when a region of the map is, one region after another. It is
+    /// one list because each case finds it cold, after the subject has run.
+    credits: Vec<u32>,
+    /// Where each region's part of that starts, and where the last one ends.
+    starts: Vec<u32>,
 }
 
 impl Direct {
@@ -40,17 +43,24 @@ impl Direct {
             }
             table.push(of_point[0].0.clone());
         }
-        Direct { no_points: PointSet::empty(table.into()), credits }
+        let mut starts = vec![0];
+        for of_region in &credits {
+            starts.push(starts[starts.len() - 1] + of_region.len() as u32);
+        }
+        Direct { no_points: PointSet::empty(table.into()), credits: credits.concat(), starts }
     }
 
     /// Adds the points of the regions for which `reached` is true.
     pub(crate) fn credit(&self, reached: impl Iterator<Item = bool>, points: &mut PointSet) {
-        for (_, credits) in reached.zip(&self.credits).filter(|(reached, _)| *reached) {
-            credits.iter().for_each(|&index| points.insert(index));
+        for (region, _) in reached.enumerate().filter(|(_, reached)| *reached) {
+            self.points_of_region(region).iter().for_each(|&index| points.insert(index));
         }
     }
 
     pub(crate) fn points_of_region(&self, region: usize) -> &[u32] {
-        self.credits.get(region).map_or(&[], Vec::as_slice)
+        match self.starts.get(region..) {
+            Some(&[start, end, ..]) => &self.credits[start as usize..end as usize],
+            _ => &[],
+        }
     }
 }

@@ -51,7 +51,7 @@ impl Ledger {
         let add = |budget, spent: u64, more| {
             let limit = self.budgets.limit(budget);
             let sum = spent.checked_add(more).filter(|&sum| sum <= limit);
-            sum.ok_or_else(|| Error::Budget { budget, limit })
+            sum.ok_or(Error::Budget { budget, limit })
         };
         let mut spent = self.spent();
         (spent.attempts, spent.candidate_bytes) = (

@@ -43,9 +43,11 @@ struct Exported {
 #[derive(Deserialize)]
 struct ExportedFunction {
     filenames: Vec<String>,
-    /// A span, a count, an index into `filenames`, and two fields that rustc leaves zero.
-    regions: Vec<(u32, u32, u32, u32, u64, usize, u32, u32)>,
+    regions: Vec<ExportedRegion>,
 }
+
+/// A span, a count, an index into the function's files, and two fields that rustc leaves zero.
+type ExportedRegion = (u32, u32, u32, u32, u64, usize, u32, u32);
 
 impl<'a> Indexed<'a> {
     /// Writes the result beside `raw`.

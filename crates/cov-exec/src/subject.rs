@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -11,7 +12,7 @@ use cov_preflight::ReadyPreflight;
 use supervisor::Scratch;
 
 use crate::binary::{PrivateCopy, QUALIFICATION};
-use crate::case::Case;
+use crate::case::{Case, has_pattern};
 use crate::direct::Direct;
 use crate::roots::Roots;
 use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
@@ -74,6 +75,13 @@ impl Subject {
             .map_err(|cause| Error::Map { binary: origin.clone(), cause })?;
 
         let scratch = Scratch::new_in(binary.target_dir().join(QUALIFICATION).join("scratch"))?;
+        if binary.working_dir.is_some() && has_pattern(scratch.path()) {
+            let cause =
+                "with a working folder of its own, a subject cannot write to a path with `%`";
+            return Err(Error::io("keep profiles in", binary.target_dir())(io::Error::other(
+                cause,
+            )));
+        }
         let roots = Roots::new(binary.roots(), &binary.holes)?;
         let sources: Vec<_> = map.files().iter().map(|file| roots.locate(file)).collect();
         if sources.iter().all(Option::is_none) {

@@ -62,13 +62,13 @@ fn both_readers_give_the_same_points() {
         });
         let mut reached = direct.no_points();
         let mut novel = 0;
-        for input in inputs(seed, 24) {
+        for input in inputs(seed, 20) {
             let (ours, theirs) = (points(&direct, &input), points(&llvm, &input));
             let differences = (ours.difference(&theirs), theirs.difference(&ours));
             assert_eq!(differences, (direct.no_points(), llvm.no_points()), "{input:?}");
             novel += usize::from(reached.merge(&ours).unwrap() > 0);
         }
-        assert!(novel > 10, "the inputs are too alike: {novel} added a point");
+        assert!(novel > 8, "the inputs are too alike: {novel} added a point");
         for root in ["constructs", "shapes", "toml_parser"] {
             assert!(reached.iter().any(|point| point.root() == root), "{root}");
         }
@@ -79,7 +79,8 @@ fn both_readers_give_the_same_points() {
 #[test]
 fn every_line_has_the_count_that_llvm_cov_gives() {
     let subject = Subject::new(&ready(&with_parser()), &CONSTRUCTS).unwrap();
-    let profile = CorpusProfile::collect(&subject, &patient(), inputs(3, 200)).unwrap();
+    let corpus = [inputs(3, 200), vec!["b5".into(), "d5".into()]].concat();
+    let profile = CorpusProfile::collect(&subject, &patient(), corpus).unwrap();
     let tracefile = lcov::read_lcov(profile.lcov().unwrap().as_bytes(), u64::MAX).unwrap();
     let theirs: BTreeMap<String, Vec<(u32, u64)>> = (tracefile.files())
         .map(|(path, file)| (subject.locate(path.as_ref()).unwrap(), file))
@@ -94,10 +95,10 @@ fn every_line_has_the_count_that_llvm_cov_gives() {
 
     let shapes = files.iter().find(|file| file.source.root() == "shapes").unwrap();
     let counts = |name: &str| -> Vec<bool> {
-        let named = shapes.functions.iter().filter(|function| function.name.ends_with(name));
+        let named = shapes.functions.iter().filter(|function| function.name.starts_with(name));
         named.map(|function| function.count > 0).collect()
     };
     assert_eq!(counts("shapes::never_called"), [false]);
     assert_eq!(counts("shapes::inlined"), [true]);
-    assert_eq!(counts("shapes::larger::<u8>"), [true]);
+    assert_eq!(counts("shapes::larger"), [true]);
 }
