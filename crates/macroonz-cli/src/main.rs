@@ -1,8 +1,10 @@
 //! The `macroonz` program: arguments and display. The libraries do the work.
 
+mod cover;
 mod output;
 mod t27;
 mod tools;
+mod words;
 
 use std::process::ExitCode;
 
@@ -10,7 +12,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
-/// Finds bugs in compilers.
+/// Finds bugs in compilers and parsers.
 #[derive(Parser)]
 #[command(name = "macroonz", version, after_help = EXIT_CODES)]
 struct Arguments {
@@ -26,6 +28,9 @@ enum Command {
     /// Fuzz the engines of the t27 language against its written rules
     #[command(subcommand, after_help = EXIT_CODES)]
     T27(Box<t27::Command>),
+    /// Fuzz a Rust program, guided by its source coverage
+    #[command(subcommand, after_help = EXIT_CODES)]
+    Cover(Box<cover::Command>),
     /// Show the outside tools, or install them
     Tools(tools::Arguments),
 }
@@ -58,6 +63,7 @@ fn run(command: Command) -> Result<Exit> {
     supervisor::handle_interrupts()?;
     match command {
         Command::T27(command) => command.run(),
+        Command::Cover(command) => command.run(),
         Command::Tools(arguments) => arguments.run(),
     }
 }

@@ -11,7 +11,7 @@ const LEAST: Duration = Duration::from_millis(40);
 /// How much slower than the slowest recent pass an input may be.
 const SLACK: u32 = 4;
 
-/// Each pass shrinks the slowest time by one part in this many, so that a stall is forgotten.
+/// Each pass shrinks the slowest times by one part in this many, so that a stall is forgotten.
 const MEMORY: u32 = 128;
 
 /// A process that has had less CPU time than this has hardly begun.
@@ -40,13 +40,13 @@ impl Patience {
 
     pub(crate) fn passed(&mut self, wall: Duration, cpu: Duration) {
         self.slowest_wall = wall.max(self.slowest_wall - self.slowest_wall / MEMORY);
-        self.slowest_cpu = cpu.max(self.slowest_cpu);
+        self.slowest_cpu = cpu.max(self.slowest_cpu - self.slowest_cpu / MEMORY);
     }
 
     /// A confirmed hang outlasted the whole timeout, with this much CPU time.
     pub(crate) fn hung(&mut self, cpu: Duration) {
         self.hang_is_known = true;
-        self.hangs_sleep |= cpu < HARDLY_BEGUN;
+        self.hangs_sleep |= self.was_starved(cpu);
     }
 
     /// The time after which an input is probably hanging.

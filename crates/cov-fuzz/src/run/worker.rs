@@ -122,8 +122,15 @@ impl<'a> Worker<'a> {
     }
 
     fn judge(&mut self, candidate: &[u8], claim: Claim, origin: Origin<'_>) -> Result<()> {
-        if self.run.judge(candidate, claim, origin, self.index)? {
-            self.source.admitted(candidate);
+        match self.run.judge(candidate, claim, origin, self.index) {
+            Ok(true) => self.source.admitted(candidate),
+            Ok(false) => {}
+            // That is no orderly end: the run has seen a failure, and cannot say if it is real.
+            Err(spent @ Error::Budget { .. }) if claim == Claim::Suspect => {
+                let cause = format!("a failure in a scout could not be confirmed: {spent}");
+                self.run.state().end(Ending::Error(cause));
+            }
+            Err(error) => return Err(error),
         }
         Ok(())
     }

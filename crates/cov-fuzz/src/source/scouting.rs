@@ -69,6 +69,7 @@ fn batch(inputs: u64, report: &cov_cargo::Report) -> Batch {
         inputs,
         executions: report.executions(),
         bytes: report.bytes(),
-        candidates: proposals.chain(suspects).collect(),
+        // A proposal can spend a budget and end the run, and no failure may be left behind.
+        candidates: suspects.chain(proposals).collect(),
     }
 }

@@ -1,0 +1,88 @@
+//! `macroonz cover minimize` and `report`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use cov_fuzz::Target;
+
+use super::flags::TargetFlags;
+use super::summary;
+use crate::Exit;
+use crate::output::{self, inline, line};
+
+#[derive(Args)]
+#[command(
+    override_usage = "macroonz cover minimize [OPTIONS] (TARGET | --bin NAME) [DIR]... --out DIR"
+)]
+pub(crate) struct Minimize {
+    /// Folders of inputs, which are left as they are [default: fuzz/corpus/NAME]
+    #[arg(value_name = "DIR")]
+    operands: Vec<PathBuf>,
+    /// A new folder for the result
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Minimize {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (target, folders) = open(&self.subject, &self.operands)?;
+        let done = {
+            let bar = output::spinner("starting");
+            cov_fuzz::minimize(&target, &folders, &self.out, &|at| summary::progress(&bar, at))?
+        };
+        line(format!("read: {} inputs, {} bytes", done.inputs, done.bytes));
+        let exit = failing(&done.failing);
+        line(format!(
+            "kept: {} inputs, {} bytes, {} points",
+            done.kept, done.kept_bytes, done.points
+        ));
+        line(inline(format!("corpus: {}", self.out.display())));
+        Ok(exit)
+    }
+}
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover report [OPTIONS] (TARGET | --bin NAME) [DIR]...")]
+pub(crate) struct Report {
+    /// Folders of inputs [default: fuzz/corpus/NAME]
+    #[arg(value_name = "DIR")]
+    operands: Vec<PathBuf>,
+    /// The folder for lcov.info and index.html [default: target/macroonz/cover/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Report {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (target, folders) = open(&self.subject, &self.operands)?;
+        let out = self.out.as_deref().unwrap_or(target.state_folder());
+        let done = {
+            let bar = output::spinner("starting");
+            cov_fuzz::write_coverage(&target, &folders, out, &|at| summary::progress(&bar, at))?
+        };
+        line(format!("{} inputs reach {} of {} lines", done.inputs, done.lines, done.all_lines));
+        let exit = failing(&done.failing);
+        line(inline(format!("lcov: {}", done.lcov.display())));
+        line(inline(format!("page: {}", done.html.display())));
+        Ok(exit)
+    }
+}
+
+fn open(subject: &TargetFlags, operands: &[PathBuf]) -> Result<(Target, Vec<PathBuf>)> {
+    let (program, folders) = subject.split(operands)?;
+    let target = subject.build(&program)?;
+    let folders =
+        if folders.is_empty() { vec![target.corpus_folder().into()] } else { folders.into() };
+    Ok((target, folders))
+}
+
+fn failing(files: &[PathBuf]) -> Exit {
+    let names: Vec<_> = files.iter().map(|file| file.display()).collect();
+    summary::list("left out, since they fail", &names);
+    if files.is_empty() { Exit::Clean } else { Exit::Finding }
+}

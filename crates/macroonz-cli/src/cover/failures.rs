@@ -1,0 +1,89 @@
+//! `macroonz cover replay` and `reduce`.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use cov_replay::ReplayVerdict;
+
+use super::flags::TargetFlags;
+use super::summary;
+use crate::Exit;
+use crate::output::{self, inline, line, note};
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover replay [OPTIONS] (TARGET | --bin NAME) [PATH]...")]
+pub(crate) struct Replay {
+    /// Inputs, folders of them, or *.replay.json files [default: fuzz/artifacts/NAME]
+    #[arg(value_name = "PATH")]
+    operands: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Replay {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (program, paths) = self.subject.split(&self.operands)?;
+        let target = self.subject.build(&program)?;
+        let own = [target.artifacts_folder().to_owned()];
+        let mut exit = Exit::Clean;
+        for file in cov_fuzz::input_files(if paths.is_empty() { &own } else { paths })? {
+            let replayed = cov_fuzz::replay(&target, &file)?;
+            let name = inline(file.display());
+            if let Some(failure) = &replayed.failure {
+                exit = Exit::Finding;
+                line(format!("fails {name}: {failure}"));
+                line(format!("  input: \"{}\"", replayed.input));
+                summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
+            } else {
+                line(format!("passes {name}"));
+            }
+            if let Some(record) = &replayed.against_record {
+                record.to_string().lines().for_each(|text| line(format!("  {text}")));
+                if *record.verdict() != ReplayVerdict::PassesNow {
+                    exit = Exit::Finding;
+                }
+            }
+        }
+        Ok(exit)
+    }
+}
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover reduce [OPTIONS] (TARGET | --bin NAME) FILE")]
+pub(crate) struct Reduce {
+    /// A failing input, which is left as it is
+    #[arg(value_name = "FILE")]
+    operands: Vec<PathBuf>,
+    /// A new file for the result [default: one in fuzz/artifacts/NAME]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The time that reducing may take
+    #[arg(long, value_name = "N", default_value = "120")]
+    seconds: NonZeroU64,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Reduce {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (program, [file]) = self.subject.split(&self.operands)? else {
+            bail!("name one FILE to reduce, after TARGET or --bin NAME");
+        };
+        let target = self.subject.build(&program)?;
+        let reduced = {
+            let _spinner = output::spinner("reducing");
+            let time = Duration::from_secs(self.seconds.get());
+            cov_fuzz::reduce(&target, file, self.out.as_deref(), time)?
+        };
+        let Some(reduced) = reduced else {
+            note(format!("passes {}: there is nothing to reduce", inline(file.display())));
+            return Ok(Exit::Clean);
+        };
+        line(format!("fails {}: {}", inline(reduced.artifact.display()), reduced.fingerprint));
+        summary::failure(&reduced.failure, "  ");
+        Ok(Exit::Finding)
+    }
+}

@@ -1,0 +1,109 @@
+//! `macroonz cover run`.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use cov_corpus::Dictionary;
+use cov_fuzz::{Program, Settings};
+
+use super::flags::TargetFlags;
+use super::summary;
+use crate::Exit;
+use crate::output::{self, line};
+
+/// A run with no limit could only be interrupted, and would never get to its audit.
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover run [OPTIONS] (TARGET | --bin NAME)")]
+pub(crate) struct Run {
+    /// A target of the cargo-fuzz project
+    #[arg(value_name = "TARGET", conflicts_with = "bin")]
+    target: Option<PathBuf>,
+    /// Stop after this long [default: 60, unless another limit or a campaign is given]
+    #[arg(long, value_name = "N")]
+    seconds: Option<NonZeroU64>,
+    /// Stop after this much CPU time, the subject's included
+    #[arg(long, value_name = "N")]
+    cpu_seconds: Option<NonZeroU64>,
+    /// Stop after making this many inputs. With 0, only the stored ones are run
+    #[arg(long, value_name = "N")]
+    runs: Option<u64>,
+    /// Stop at the first failure
+    #[arg(long)]
+    stop_at_first: bool,
+    /// What every choice follows from [default: a new one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// How many workers search
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: u16,
+    /// The folder of inputs, which the run reads and adds to [default: fuzz/corpus/NAME]
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// The folder of failing inputs [default: fuzz/artifacts/NAME]
+    #[arg(long, value_name = "DIR")]
+    artifacts: Option<PathBuf>,
+    /// A libFuzzer or AFL++ dictionary, besides the literals of the source
+    #[arg(long, value_name = "FILE")]
+    dict: Vec<PathBuf>,
+    /// The longest input to make [default: 4096, or the longest stored one]
+    #[arg(long, value_name = "N")]
+    max_len: Option<NonZeroUsize>,
+    /// Leave out the closing check by llvm-cov
+    #[arg(long)]
+    no_audit: bool,
+    /// Store the report here too
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Run {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (program, _) = self.subject.split(self.target.as_slice())?;
+        let settings = self.settings(&program)?;
+        let target = self.subject.build(&program)?;
+        line(format!("seed {}", settings.seed));
+        let report = {
+            let bar = output::spinner("starting");
+            cov_fuzz::run(&target, &settings, &|progress| summary::progress(&bar, progress))?
+        };
+        Ok(summary::results(&report, &target.report_file()))
+    }
+
+    fn settings(&self, program: &Program) -> Result<Settings> {
+        let duration = |seconds: NonZeroU64| Duration::from_secs(seconds.get());
+        let is_limited =
+            self.runs.is_some() || self.cpu_seconds.is_some() || self.subject.has_campaign();
+        let mut settings = Settings::default();
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.runs = self.runs;
+        settings.time = self.seconds.map(duration).or((!is_limited).then_some(DEFAULT_TIME));
+        settings.cpu_time = self.cpu_seconds.map(duration);
+        settings.stop_at_first = self.stop_at_first;
+        settings.jobs = usize::from(self.jobs).try_into()?;
+        settings.corpus.clone_from(&self.corpus);
+        settings.artifacts.clone_from(&self.artifacts);
+        settings.dictionaries = self.dict.iter().map(Dictionary::read).collect::<Result<_, _>>()?;
+        settings.max_len = self.max_len.map(NonZeroUsize::get);
+        settings.audit = !self.no_audit;
+        settings.json.clone_from(&self.json);
+
+        let mut repeat = self.subject.command("run", program);
+        repeat.flag("--jobs", (self.jobs > 1).then(|| self.jobs.to_string()));
+        repeat.flag("--corpus", &self.corpus);
+        repeat.flag("--artifacts", &self.artifacts);
+        repeat.flag("--dict", &self.dict);
+        repeat.flag("--max-len", self.max_len.map(|len| len.to_string()));
+        repeat.switch("--stop-at-first", self.stop_at_first);
+        settings.commands.run = repeat.0;
+        settings.commands.replay = self.subject.command("replay", program).0;
+        Ok(settings)
+    }
+}

@@ -1,0 +1,162 @@
+//! A run, as a person reads it.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use cov_fuzz::{Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report};
+use cov_replay::FailureKind;
+use indicatif::{HumanCount, ProgressBar};
+
+use crate::Exit;
+use crate::output::{self, inline, line};
+
+/// Rows of a list that can be of any length. The report has the rest.
+const ROWS: usize = 10;
+
+/// Lines of a value or of standard error under a finding.
+const QUOTED_LINES: usize = 12;
+
+pub(super) fn progress(bar: &ProgressBar, progress: Progress<'_>) {
+    match progress {
+        Progress::Loading { done, total } => {
+            bar.set_message(format!("running the stored inputs: {done} of {total}"));
+        }
+        Progress::Searching(counts) => bar.set_message(format!(
+            "{} executions ({}/s): {} points, {} inputs, {} failures",
+            HumanCount(counts.executions),
+            HumanCount((counts.executions as f64 / bar.elapsed().as_secs_f64()) as u64),
+            counts.points,
+            counts.kept,
+            counts.failures
+        )),
+        Progress::Reducing(title) => bar.set_message(format!("reducing: {title}")),
+        // At once, since the run may go on for hours or be killed.
+        Progress::Found(finding) => bar.suspend(|| {
+            let (title, file) = (&finding.title, finding.artifact.display());
+            output::note(inline(format!("found: {title} ({file})")));
+        }),
+        Progress::Auditing => bar.set_message("auditing the corpus with llvm-cov"),
+        _ => {}
+    }
+}
+
+/// Gives the exit code that the report calls for.
+pub(super) fn results(report: &Report, file: &Path) -> Exit {
+    if !report.findings.is_empty() {
+        line("\nFailures:");
+        report.findings.iter().for_each(finding);
+    }
+    table(report);
+    match &report.audit {
+        Some(done) => audit(done),
+        None => line("audit: not made"),
+    }
+    let ended = match &report.ended {
+        Ending::Runs => "the runs are done",
+        Ending::Time => "the time is up",
+        Ending::Findings => "it has found as many failures as it may",
+        Ending::Budget(text) | Ending::Error(text) => text,
+        _ => "interrupted",
+    };
+    line(format!("ended: {ended}"));
+    line("");
+    line(inline(format!("corpus: {}", report.corpus.display())));
+    line(inline(format!("report: {}", file.display())));
+    line(format!("repeat: {}", report.repeat));
+    let (exit, verdict) = match report.conclusion {
+        Conclusion::Clean => (Exit::Clean, "ok: no input failed"),
+        Conclusion::Findings => (Exit::Finding, "FAILED: "),
+        Conclusion::Unchecked => (Exit::Unchecked, "COULD NOT CHECK: "),
+    };
+    line(format!("{verdict}{}", report.reasons.join("; ")));
+    exit
+}
+
+fn finding(finding: &Finding) {
+    let met = match &finding.origin {
+        Some(path) => format!("in {}", path.display()),
+        None => format!("after {:.1} s", finding.seconds),
+    };
+    line(format!("  {}", finding.title));
+    line(inline(format!("    first met {met}; {} in all", times(finding.hits))));
+    failure(&finding.failure, "    ");
+    if finding.fingerprint.kind() == FailureKind::ExitCode {
+        line("    if that is how the program refuses an input, say so with --success-code");
+    }
+    line(format!("    replay: {}", finding.replay));
+}
+
+pub(super) fn failure(failure: &Failure, indent: &str) {
+    let (len, from) = (failure.len, failure.original_len);
+    let bytes = if len == 1 { "byte" } else { "bytes" };
+    let reduced = if len < from { format!(", reduced from {from}") } else { String::new() };
+    let how = match failure.reduction {
+        Reduction::Minimal => "",
+        Reduction::Flaky => "; it does not fail every time",
+        _ => "; not fully reduced",
+    };
+    line(format!("{indent}input: \"{}\" ({len} {bytes}{reduced}{how})", failure.input));
+    quote(failure.debug.as_deref(), &failure.stderr, indent);
+}
+
+/// The start of an input's value, and the end of what the subject said.
+pub(super) fn quote(debug: Option<&str>, stderr: &str, indent: &str) {
+    let value: Vec<_> = debug.unwrap_or_default().lines().collect();
+    for (number, text) in value.iter().take(QUOTED_LINES).enumerate() {
+        line(format!("{indent}{} {text}", if number == 0 { "value:" } else { "      " }));
+    }
+    if value.len() > QUOTED_LINES {
+        line(format!("{indent}       and {} more lines", value.len() - QUOTED_LINES));
+    }
+    // The standard library's advice is for someone who runs the binary by hand.
+    let said = stderr.lines().filter(|text| !text.starts_with("note: run with `RUST_BACKTRACE"));
+    let said: Vec<_> = said.collect();
+    for text in &said[said.len().saturating_sub(QUOTED_LINES)..] {
+        line(format!("{indent}| {text}"));
+    }
+}
+
+fn times(count: u64) -> String {
+    if count == 1 { "once".into() } else { format!("{count} times") }
+}
+
+fn table(report: &Report) {
+    let counts = &report.counts;
+    let row = |label: &str, count: &dyn Display, remark: &str| {
+        line(format!("{label:<24}{count:>11}  {remark}").trim_end());
+    };
+    line("");
+    row("executions", &counts.executions, &format!("in {:.1} s", report.seconds));
+    row("points", &counts.points, &format!("of {}", report.all_points));
+    row("stored inputs run", &counts.loaded, "");
+    row("inputs kept", &counts.kept, &format!("{} of them new", counts.added));
+    if counts.executions > counts.fresh_processes {
+        row("fresh processes", &counts.fresh_processes, "");
+        let remark = format!("of {}: nothing new in a fresh process", counts.proposals);
+        row("unconfirmed proposals", &counts.unconfirmed_proposals, &remark);
+    }
+    if counts.unconfirmed_failures > 0 {
+        let remark = "did not fail again in a fresh process";
+        row("unconfirmed failures", &counts.unconfirmed_failures, remark);
+    }
+    if counts.cut_off > 0 {
+        row("cut off", &counts.cut_off, "as likely repeats of the hang");
+    }
+}
+
+fn audit(audit: &Audit) {
+    let verdict = if audit.differences.is_empty() { "agrees" } else { "DISAGREES" };
+    line(format!("audit: llvm-cov {verdict}; {} of {} lines ran", audit.lines, audit.all_lines));
+    list("points that the two readers count differently", &audit.differences);
+    list("unstable points, which come and go between runs of one input", &audit.unstable);
+}
+
+pub(super) fn list(heading: &str, rows: &[impl Display]) {
+    if !rows.is_empty() {
+        line(format!("  {heading}:"));
+        rows.iter().take(ROWS).for_each(|row| line(format!("    {}", inline(row))));
+    }
+    if rows.len() > ROWS {
+        line(format!("    and {} more", rows.len() - ROWS));
+    }
+}
