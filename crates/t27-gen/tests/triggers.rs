@@ -41,6 +41,11 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("bound-to-literal", "const c: u8 = 1; G = c;", "var c: u8 = 1; G = c;"),
         ("copy", "const c = b; G = c;", "const c: u8 = b; G = c;"),
         (
+            "assign:crowded",
+            "const c = b; const d = b; const e = b; const g = b; const h = b; const i = b; G = c & d & e & g & h & i;",
+            "const c = b; const d = b; const e = b; const g = b; const h = b; G = c & d & e & g & h;",
+        ),
+        (
             "break:unread-constant",
             "const c = b; while (true) { break; } G = c;",
             "const c = b; while (c > 1) { break; } G = c;",

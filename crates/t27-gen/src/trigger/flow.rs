@@ -23,6 +23,9 @@ pub(crate) const RESERVED: &[&str] = &[
     "match",
 ];
 
+/// With a function's parameters, this many waiting values can fill the registers of x86-64.
+const CROWD: usize = 6;
+
 /// Stands for an expression of names, literals and binary operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Key(u64);
@@ -95,7 +98,8 @@ impl Locals {
 
     /// The tags of a statement that comes after these locals.
     pub(super) fn tags_of(&self, stmt: &Stmt) -> Tags {
-        let mut tags = Tags::default().with(Tag::UnreadConstant, self.has_unread());
+        let mut tags = (Tags::default().with(Tag::UnreadConstant, self.has_unread()))
+            .with(Tag::Crowded, self.unread.len() >= CROWD);
         if let Some((name, ty)) = declared_by(stmt) {
             for (_, earlier) in self.declared.iter().filter(|(earlier, _)| *earlier == name) {
                 tags = tags.with(Tag::Retyped, *earlier != ty) | Tag::Redeclared;

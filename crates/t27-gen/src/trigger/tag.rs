@@ -84,6 +84,7 @@ tags! {
     BoundToLiteral "bound-to-literal",
     Copy "copy",
     UnreadConstant "unread-constant",
+    Crowded "crowded",
     Redeclared "redeclared",
     Retyped "retyped",
     Namesake "namesake",
