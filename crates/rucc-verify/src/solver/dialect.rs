@@ -53,8 +53,11 @@ impl Dialect {
     pub(crate) fn arguments(self) -> &'static [&'static str] {
         match self {
             Dialect::Z3 => &["-in"],
-            // Without `--fp-exp`, cvc5 knows only the floats of 32 and 64 bits.
-            Dialect::Cvc5 => &["--lang=smt2", "--incremental", "--fp-exp"],
+            // Without `--fp-exp`, cvc5 knows only the floats of 32 and 64 bits. With its default
+            // bit-vector solver, version 1.0.3 aborts where it should give up.
+            Dialect::Cvc5 => {
+                &["--lang=smt2", "--incremental", "--fp-exp", "--bv-solver=bitblast-internal"]
+            }
         }
     }
 
