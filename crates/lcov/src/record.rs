@@ -24,6 +24,10 @@ impl<'a> Record<'a> {
     /// The error is the cause, in words.
     pub(crate) fn parse(text: &'a str) -> Result<Self, String> {
         let text = text.trim_ascii();
+        // Or a file whose lines all end so would pass for one comment, or one path.
+        if text.contains('\r') {
+            return Err("a carriage return alone does not end a line; use LF or CRLF".into());
+        }
         if text.is_empty() || text.starts_with('#') {
             return Ok(Self::Nothing);
         }

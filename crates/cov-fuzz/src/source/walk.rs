@@ -15,9 +15,10 @@ const TOKENS_AT_FOCUS: usize = 96;
 /// Literal bytes tried at each position, an eighth of the cost of trying all.
 const LITERAL_BYTES: usize = 32;
 
-/// Positions that are tried, counted from the focus. Checks of single bytes sit in headers, or
-/// near the last change.
-const POSITIONS: usize = 64;
+/// Checks of single bytes sit just after the last change, or in a header. These many positions
+/// of each are tried.
+const AFTER_FOCUS: usize = 8;
+const HEADER: usize = 56;
 
 /// Neighbours are held in memory, and a long input's first ones are all bit flips.
 const NEIGHBORS_UP_TO_LEN: usize = 32;
@@ -46,7 +47,9 @@ pub(super) fn walk(
 
     // The place after the last byte is one too: writing there appends.
     let places = input.len() + 1;
-    let positions = (0..places.min(POSITIONS)).map(move |step| (focus + step) % places);
+    let near = focus..places.min(focus + AFTER_FOCUS);
+    let positions =
+        near.clone().chain((0..places.min(HEADER)).filter(move |at| !near.contains(at)));
     let with = {
         let input = input.clone();
         move |(at, patch): (usize, &[u8])| {
@@ -85,6 +88,12 @@ mod tests {
         assert_eq!(focus(b"F...", b"FU.."), 2);
         assert_eq!(focus(b"", b"GET"), 3);
         assert_eq!(focus(b"long", b"lo"), 2);
+    }
+
+    #[test]
+    fn the_header_of_a_long_input_is_tried_wherever_the_focus_is() {
+        let mut all = walk([0; 500][..].into(), 300, &[], &mut fastrand::Rng::with_seed(1));
+        assert!(all.any(|input| input[1] == 0x93));
     }
 
     #[test]

@@ -71,6 +71,7 @@ fn a_malformed_record_is_named_by_its_line() {
         "LF:many",
         "XX:1",
         "prose",
+        "# a comment\rDA:1,1",
         "SF:b",
     ] {
         match read(&format!("TN:\n\nSF:a\n{record}\nend_of_record\n")) {

@@ -33,6 +33,9 @@ impl Points {
         };
         let tracefile = lcov::read_lcov(reader, self.max_bytes)
             .map_err(|cause| anyhow!("`{name}`: {cause}"))?;
+        if tracefile.files().next().is_none() {
+            bail!("`{name}` names no source file, so the export that made it may have failed");
+        }
         for (path, file) in tracefile.files() {
             file.executed_lines().for_each(|number| line(format!("line {path}:{number}")));
             for branch in file.executed_branches() {

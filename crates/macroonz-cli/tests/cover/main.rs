@@ -1,0 +1,11 @@
+//! `macroonz cover`, as a user runs it, on the real compiler and LLVM tools.
+
+mod folders;
+mod package;
+mod points;
+mod search;
+mod stored;
+#[expect(dead_code, reason = "the rest serves the tests of t27")]
+#[path = "../cli/support.rs"]
+mod support;
+mod targets;

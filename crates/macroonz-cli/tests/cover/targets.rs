@@ -1,0 +1,77 @@
+//! Runs of cargo-fuzz targets, whose candidates come from scouts.
+
+use serde_json::{Value, json};
+
+use crate::package::{PATIENT, Package, assert_has, findings};
+
+/// A script that runs `command` in the fixture itself, so that its build is kept between tests.
+/// The desk is `$desk`.
+fn in_project(command: &str) -> String {
+    let quoted = |path: &str| shlex::try_quote(path).unwrap().into_owned();
+    let project = quoted(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/subjects/troubles"));
+    let builds = quoted(concat!(env!("CARGO_TARGET_TMPDIR"), "/troubles"));
+    format!("desk=$PWD; cd {project}; export CARGO_TARGET_DIR={builds}\n{command}")
+}
+
+fn fuzz(desk: &Package, code: i32, corpus: &str, flags: &str) -> Value {
+    let files = format!(
+        r#"--corpus "$desk/{corpus}" --artifacts "$desk/artifacts" --json "$desk/run.json""#
+    );
+    desk.expect(code, &in_project(&format!("macroonz cover run {flags} {files}")));
+    desk.json("run.json")
+}
+
+#[test]
+fn each_way_to_fail_is_one_finding_and_the_search_goes_on() {
+    let desk = Package::empty();
+    let report = fuzz(&desk, 1, "corpus", "failures --seed 1 --runs 100000 --timeout-ms 1500");
+    let found = findings(&report);
+    assert_eq!(
+        found.keys().copied().collect::<Vec<_>>(),
+        ["abort", "memory-exhaustion", "panic", "signal", "timeout"]
+    );
+    assert_eq!((&report["runs"], desk.files("artifacts").len()), (&json!(100_000), 5));
+    assert_has(found["memory-exhaustion"]["artifact"].as_str().unwrap(), "/oom-");
+    let value: String = found["abort"]["debug"].as_str().unwrap().split_whitespace().collect();
+    assert!(value.starts_with("(2,20"), "{value}");
+    let replayed = desk.expect(1, &in_project(found["panic"]["replay"].as_str().unwrap()));
+    assert_has(&replayed.out, "a shallow panic");
+}
+
+#[test]
+fn only_what_a_fresh_process_confirms_is_kept_and_a_seed_repeats() {
+    let desk = Package::empty();
+    let flags = format!("stateful {PATIENT} --seed 7 --runs 200000");
+    let report = fuzz(&desk, 0, "first", &flags);
+    let corpus = desk.files("first");
+    assert!(corpus.values().any(|input| input.starts_with(b"abc")), "{corpus:?}");
+    assert!(!corpus.values().any(|input| input.starts_with(b"r")), "{corpus:?}");
+    assert!(report["unconfirmed_proposals"].as_u64().unwrap() > 0);
+    assert_eq!(
+        (&report["audit"]["points"], &report["audit"]["unstable"]),
+        (&report["points"], &json!([]))
+    );
+
+    fuzz(&desk, 0, "second", &flags);
+    assert_eq!(desk.files("second"), corpus);
+    let shared = fuzz(&desk, 0, "third", &format!("{flags} --jobs 2"));
+    assert_eq!(shared["runs"], 200_000);
+}
+
+#[test]
+fn a_large_corpus_costs_few_processes_and_a_scout_keeps_to_the_budgets() {
+    let desk = Package::empty();
+    (0..2000).for_each(|number| desk.write(&format!("corpus/{number}"), format!("x{number}")));
+    desk.write("corpus/longest", "abc, after all the others");
+    let report = fuzz(&desk, 0, "corpus", &format!("stateful {PATIENT} --runs 0"));
+    assert_eq!((&report["loaded"], &report["kept"]), (&json!(2001), &json!(2)));
+    assert!(report["fresh_processes"].as_u64().unwrap() < 100, "{report}");
+
+    for (budget, spent) in [("attempts", "executions"), ("candidate-bytes", "executed_bytes")] {
+        desk.write("campaign.toml", format!("budgets.{budget} = 50000"));
+        let flags = format!(r#"stateful {PATIENT} --jobs 2 --campaign "$desk/campaign.toml""#);
+        let report = fuzz(&desk, 0, budget, &flags);
+        assert!((40_000..=50_000).contains(&report[spent].as_u64().unwrap()), "{report}");
+        assert_has(report["ended"]["detail"].as_str().unwrap(), budget);
+    }
+}
