@@ -14,7 +14,7 @@ fn parse(rules: &str, more_model: &str) -> (RuleFile, Model) {
 
 fn fixture(case: &str) -> (RuleFile, Model) {
     let path = fixtures().join(case).join("case.rules");
-    (RuleFile::read(&path).unwrap(), Model::load(&Model::path_for(&path)).unwrap())
+    (RuleFile::read(&path).unwrap(), Model::load(Model::path_for(&path)).unwrap())
 }
 
 #[test]

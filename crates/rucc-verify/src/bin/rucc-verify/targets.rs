@@ -52,7 +52,7 @@ impl Target {
 
     pub(crate) fn load(&self) -> Result<Loaded, rule_lang::Error> {
         let file = RuleFile::read(&self.path)?;
-        let model = Model::load(&Model::path_for(&self.path))?;
+        let model = Model::load(Model::path_for(&self.path))?;
         let rules = file.rules();
         let chosen = self.line.map_or(0..rules.len(), |line| {
             rules.partition_point(|rule| rule.span().last_line() < line)
