@@ -48,12 +48,3 @@ impl From<()> for Corpus {
         Corpus::Keep
     }
 }
-
-// KNOB
-fn knob(index: usize, default: usize) -> usize {
-    static K: std::sync::OnceLock<[Option<usize>; 32]> = std::sync::OnceLock::new();
-    K.get_or_init(|| {
-        std::array::from_fn(|i| std::env::var(format!("K{i}")).ok().and_then(|v| v.parse().ok()))
-    })[index]
-        .unwrap_or(default)
-}

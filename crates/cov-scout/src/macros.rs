@@ -17,24 +17,19 @@
 /// ```
 #[macro_export]
 macro_rules! fuzz_target {
-    // The body stays the body of a closure: inside a block of ours, rustc would not count it.
-    (init: $init:expr, |$data:ident| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_bytes::<()>, |$data: &[u8]| $body);
+    // The user's tokens become the closure as they are. If any of its body were ours, even the
+    // braces, rustc would give it no coverage regions.
+    (@form $init:expr, [$($all:tt)*] |$data:ident $(: &[u8])?| -> $result:ty $body:block) => {
+        $crate::fuzz_target!(@main $init, with_bytes::<$result>, $($all)*);
     };
-    (init: $init:expr, |$data:ident: &[u8]| -> $result:ty $body:block) => {
-        $crate::fuzz_target!(@main $init, with_bytes::<$result>, |$data: &[u8]| $body);
+    (@form $init:expr, [$($all:tt)*] |$data:ident $(: &[u8])?| $body:expr) => {
+        $crate::fuzz_target!(@main $init, with_bytes::<()>, $($all)*);
     };
-    (init: $init:expr, |$data:ident: &[u8]| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_bytes::<()>, |$data: &[u8]| $body);
+    (@form $init:expr, [$($all:tt)*] |$data:ident: $type:ty| -> $result:ty $body:block) => {
+        $crate::fuzz_target!(@main $init, with_arbitrary::<_, $result>, $($all)*);
     };
-    (init: $init:expr, |$data:ident: $type:ty| -> $result:ty $body:block) => {
-        $crate::fuzz_target!(@main $init, with_arbitrary::<_, $result>, |$data: $type| $body);
-    };
-    (init: $init:expr, |$data:ident: $type:ty| $body:expr) => {
-        $crate::fuzz_target!(@main $init, with_arbitrary::<_, ()>, |$data: $type| $body);
-    };
-    (|$($rest:tt)*) => {
-        $crate::fuzz_target!(init: (), |$($rest)*);
+    (@form $init:expr, [$($all:tt)*] |$data:ident: $type:ty| $body:expr) => {
+        $crate::fuzz_target!(@main $init, with_arbitrary::<_, ()>, $($all)*);
     };
     (@main $init:expr, $decode:ident::<$($types:ty),*>, $closure:expr) => {
         // What `fuzz_mutator!` and `fuzz_crossover!` define in this module shadows these.
@@ -62,12 +57,18 @@ macro_rules! fuzz_target {
             }
         };
     };
-    ($($other:tt)*) => {
+    (@form $($other:tt)*) => {
         ::core::compile_error!(::core::concat!(
             "macroonz does not support this form of `fuzz_target!`: it takes `|NAME| BODY`, ",
             "`|NAME: TYPE| BODY` or `|NAME: TYPE| -> Corpus { BODY }`, ",
             "after an optional `init: EXPRESSION,`",
         ));
+    };
+    (init: $init:expr, $($all:tt)*) => {
+        $crate::fuzz_target!(@form $init, [$($all)*] $($all)*);
+    };
+    ($($all:tt)*) => {
+        $crate::fuzz_target!(@form (), [$($all)*] $($all)*);
     };
 }
 

@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use crate::random::Random;
 use draft::Draft;
 
-/// One input in this many gets a further edit, again and again. Most finds are one or two edits
-/// away from their parent, and each further edit may undo what the parent reached.
+/// After each edit, one input in this many is done. Most finds are one or two edits away from their
+/// parent, and each further edit may undo what the parent reached.
 const STOP_ODDS: usize = 2;
 /// The most edits to one input.
 const MAX_EDITS: usize = 12;
@@ -57,13 +57,13 @@ impl Mutator {
     ) {
         input.truncate(max_len);
         let Mutator { random, tokens, spare } = self;
-        // Text seldom has these bytes, and a format with length fields nearly always does.
+        // Text seldom has these bytes, and a binary format nearly always does.
         let binary = input.iter().take(64).any(|&byte| byte < b'\t');
         let mut draft =
             Draft { bytes: input, piece: spare, random, donor, tokens, favoured, max_len, binary };
         for _ in 0..MAX_EDITS {
             edits::apply_one(&mut draft);
-            if draft.random.one_in(crate::knob(0, STOP_ODDS)) {
+            if draft.random.one_in(STOP_ODDS) {
                 break;
             }
         }

@@ -39,11 +39,6 @@ fn tokens_donors_and_deletions_all_turn_up() {
 }
 
 #[test]
-fn nested_lengths_follow_an_insertion() {
-    assert!(mutants(b"\0\x06x\x04abcd", b"", 64).contains(&b"\0\x0bx\x09abTOKENcd"[..]));
-}
-
-#[test]
 fn a_token_is_widened_as_an_integer() {
     assert!(mutants(b"\x01\x01\x01\x01", b"", 4).contains(&vec![0, 0, 0, 0xc8]));
 }

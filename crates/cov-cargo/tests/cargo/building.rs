@@ -23,7 +23,7 @@ fn the_users_settings_apply_and_their_files_stay_as_they_were() {
     let observed = observe(&subject, b"1.2.3");
     let reached: Vec<String> = observed.points().unwrap().iter().map(|p| p.to_string()).collect();
     for file in
-        ["forms-fuzz/fuzz_targets/settings.rs:", "helper/src/lib.rs:", "semver/src/parse.rs:"]
+        ["forms-fuzz/fuzz_targets/settings.rs:7:", "helper/src/lib.rs:", "semver/src/parse.rs:"]
     {
         assert!(reached.iter().any(|point| point.starts_with(file)), "{file} in {reached:?}");
     }

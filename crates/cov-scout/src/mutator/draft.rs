@@ -5,9 +5,6 @@ use std::ops::Range;
 use super::Favoured;
 use crate::random::Random;
 
-/// The longest stretch that a length of one byte can describe, as LEB128 or DER write it.
-const SHORT_LENGTH: usize = 127;
-
 pub(super) struct Draft<'a> {
     pub(super) bytes: &'a mut Vec<u8>,
     /// What an edit is about to write.
@@ -28,7 +25,7 @@ impl<'a> Draft<'a> {
     /// A place between two bytes. A parser that stopped for want of input stopped at the end.
     pub(super) fn gap(&mut self) -> usize {
         let len = self.bytes.len();
-        if self.random.one_in(crate::knob(1, 6)) { len } else { self.random.below(len + 1) }
+        if self.random.one_in(6) { len } else { self.random.below(len + 1) }
     }
 
     pub(super) fn byte(&mut self) -> Option<&mut u8> {
@@ -85,36 +82,10 @@ impl<'a> Draft<'a> {
     pub(super) fn replace(&mut self, old: Range<usize>) {
         self.piece.truncate(self.room() + old.len());
         let (len, new_end) = (self.bytes.len(), old.start + self.piece.len());
-        if self.binary && new_end != old.end && crate::knob(2, 1) == 1 && !self.random.one_in(4) {
-            self.mend_lengths(&old);
-        }
         let new_len = len - old.len() + self.piece.len();
         self.bytes.resize(new_len.max(len), 0);
         self.bytes.copy_within(old.end..len, new_end);
         self.bytes[old.start..new_end].copy_from_slice(self.piece);
         self.bytes.truncate(new_len);
-    }
-
-    /// Adjusts the bytes that look like the length of a stretch around `old`. Without that, hardly
-    /// any insertion or deletion survives in a format of nested records.
-    fn mend_lengths(&mut self, old: &Range<usize>) {
-        let len = self.bytes.len();
-        for at in old.start.saturating_sub(SHORT_LENGTH)..old.start {
-            let length = usize::from(self.bytes[at]);
-            let end = at + 1 + length;
-            if end < old.end || end > len {
-                continue;
-            }
-            // Small numbers are everywhere, and few of them are lengths.
-            let odds_against = match length {
-                0..=1 => continue,
-                _ if end == len => 8,
-                2..=3 => 2,
-                _ => 4,
-            };
-            if !self.random.one_in(odds_against) {
-                self.bytes[at] = (length - old.len() + self.piece.len()) as u8;
-            }
-        }
     }
 }

@@ -233,7 +233,7 @@ fn copy(draft: &mut Draft<'_>) -> Option<()> {
 fn repeat(draft: &mut Draft<'_>) -> Option<()> {
     let part = draft.part();
     let most = draft.room().checked_div(part.len())?;
-    let most = if draft.random.one_in(crate::knob(3, 8)) { most } else { most.min(4) };
+    let most = if draft.random.one_in(8) { most } else { most.min(4) };
     for _ in 0..draft.random.size(most) {
         draft.piece.extend_from_slice(&draft.bytes[part.clone()]);
     }
@@ -262,10 +262,6 @@ fn join(draft: &mut Draft<'_>) -> Option<()> {
     draft.piece.extend_from_slice(&donor[from..]);
     let at = if draft.random.one_in(3) { len } else { draft.random.below(len + 1) };
     let end = if draft.random.one_in(2) { len } else { at };
-    // The end of an input is a whole number of records more often than a part of one.
-    let binary = draft.binary;
-    draft.binary &= draft.random.one_in(2);
     draft.replace(at..end);
-    draft.binary = binary;
     (!donor.is_empty()).then_some(())
 }

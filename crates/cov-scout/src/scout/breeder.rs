@@ -60,7 +60,7 @@ impl Breeder {
 
     pub(super) fn note_batch(&mut self, effort: u64, fruitful: bool) {
         self.barren_effort = if fruitful { 0 } else { self.barren_effort + effort };
-        if self.barren_effort >= PATIENCE << crate::knob(9, 0) {
+        if self.barren_effort >= PATIENCE {
             (self.limit, self.barren_effort) = (self.max_len.min(self.limit * 2), 0);
         }
     }

@@ -8,6 +8,10 @@ use crate::wire::{Entry, Gate};
 const BASE_COST: u64 = 100;
 /// A form that was claimed in vain is ignored for this many runs, and twice as long each time.
 const FIRST_REST: u64 = 1024;
+/// Added to each count, so that a form that has run once does not outweigh all the others.
+const HEAD_START: f64 = 1000.0;
+/// A form counts this much more if an unreached region with literals follows it.
+const GATE_WEIGHT: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -80,10 +84,7 @@ impl Pool {
     /// An input weighs as much as the forms that it holds are rare, and less the more it costs.
     /// Mutating it makes those forms less rare, so attention moves on by itself.
     pub(super) fn weigh(&mut self, counters: &Counters) {
-        let rarity = |form: u32| {
-            (counters.count(form).max(0) as f64 + crate::knob(4, 1000) as f64)
-                .powf(-(crate::knob(5, 10) as f64) / 10.0)
-        };
+        let rarity = |form| (counters.count(form).max(0) as f64 + HEAD_START).sqrt().recip();
         let mut weights = vec![0.0f64; self.parents.len()];
         for (form, state) in self.states.iter().enumerate() {
             if let State::Held(holder) = *state {
@@ -93,7 +94,7 @@ impl Pool {
         self.parents.iter_mut().for_each(|parent| parent.hints.clear());
         self.hints.clear();
         for gate in &self.gates {
-            if matches!(self.states[gate.form as usize], State::Held(_)) || crate::knob(6, 1) == 0 {
+            if matches!(self.states[gate.form as usize], State::Held(_)) {
                 continue;
             }
             let nearest =
@@ -104,12 +105,12 @@ impl Pool {
             if let Some((form, holder)) = nearest {
                 self.parents[holder].hints.extend(&gate.tokens);
                 self.hints.extend(&gate.tokens);
-                weights[holder] = weights[holder].max(rarity(form) * crate::knob(7, 1) as f64);
+                weights[holder] = weights[holder].max(rarity(form) * GATE_WEIGHT);
             }
         }
         let mut sum = 0.0;
         let weighed = weights.iter().zip(&self.parents).map(|(weight, parent)| {
-            sum += weight / (parent.cost as f64).powf(crate::knob(8, 5) as f64 / 10.0);
+            sum += weight / parent.cost as f64;
             sum
         });
         self.weights = weighed.collect();

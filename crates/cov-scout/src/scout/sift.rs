@@ -77,7 +77,7 @@ impl Scout {
         if new.is_empty() {
             return Ok(false);
         }
-        if finds == Finds::Trimmed && !self.breeder.has_hooks() && crate::knob(10, 1) == 1 {
+        if finds == Finds::Trimmed && !self.breeder.has_hooks() {
             match self.trim(input, &new) {
                 Ok(Some(short))
                     if new.iter().all(|form| short.forms.binary_search(form).is_ok()) =>
