@@ -5,14 +5,17 @@ mod clock;
 mod findings;
 mod judge;
 mod patience;
+mod purse;
 mod state;
 mod stored;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use cov_cargo::Plan;
+use cov_preflight::Budget;
 
 use crate::error::{Error, Result};
 use crate::folder::InputFolder;
@@ -22,6 +25,7 @@ use crate::settings::{Settings, command};
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
 use clock::Clock;
+use purse::Purse;
 use state::State;
 use stored::Stored;
 use worker::Worker;
@@ -31,6 +35,9 @@ const DEFAULT_MAX_LEN: std::ops::RangeInclusive<u64> = 4096..=1 << 20;
 
 /// Odd, with well-mixed bits: the workers of neighbouring seeds share no stream.
 const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// How often a worker looks whether another has given back what it did not spend.
+const POLL: Duration = Duration::from_millis(1);
 
 /// Fuzzes `target`, adding to its corpus and artifacts folders, and stores the report in
 /// its [report file](Target::report_file).
@@ -112,6 +119,21 @@ impl<'a> Run<'a> {
     /// What a worker left behind when it panicked is still worth reporting.
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes something from the purse, waiting while a batch under way may yet leave room for it.
+    fn afford<T>(&self, take: impl Fn(&mut Purse) -> Result<T, Budget>) -> Result<T> {
+        loop {
+            let mut state = self.state();
+            match take(&mut state.purse) {
+                Ok(taken) => return Ok(taken),
+                Err(budget) if state.purse.is_settled() || state.ending.is_some() => {
+                    return Err(state.purse.refusal(budget));
+                }
+                Err(_) => drop(state),
+            }
+            std::thread::sleep(POLL);
+        }
     }
 
     fn work(&self, index: usize) {

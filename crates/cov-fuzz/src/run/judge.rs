@@ -63,9 +63,9 @@ impl Run<'_> {
         let timeout = self.target.timeout;
         let mut deadline = if may_cut_off { self.state().patience.deadline() } else { timeout };
         loop {
+            self.afford(|purse| purse.spend(input.len() as u64))?;
             let observation = self.target.observe(input, deadline)?;
             let mut state = self.state();
-            state.spent(1, input.len() as u64);
             state.tally.fresh_processes += 1;
             if observation.class() != Class::Timeout || deadline == timeout {
                 return Ok(Some(observation));

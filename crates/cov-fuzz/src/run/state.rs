@@ -4,6 +4,7 @@ use cov_corpus::CoverageCorpus;
 
 use super::findings::Findings;
 use super::patience::Patience;
+use super::purse::Purse;
 use crate::report::{Counts, Ending, Sample};
 use crate::target::Target;
 
@@ -16,6 +17,7 @@ pub(super) struct State {
     pub(super) finders: Vec<usize>,
     pub(super) findings: Findings,
     pub(super) patience: Patience,
+    pub(super) purse: Purse,
     /// Those of the counts that nothing else keeps.
     pub(super) tally: Counts,
     /// Runs that workers have been allowed, and have not yet made or given back.
@@ -31,6 +33,7 @@ impl State {
             finders: Vec::new(),
             findings: Findings::default(),
             patience: Patience::new(target.timeout),
+            purse: Purse::new(target.subject.ready().campaign().budgets()),
             tally: Counts { stored, ..Counts::default() },
             runs_promised: 0,
             ending: None,
@@ -48,6 +51,8 @@ impl State {
 
     pub(super) fn counts(&self) -> Counts {
         Counts {
+            executions: self.purse.spent().executions,
+            executed_bytes: self.purse.spent().bytes,
             points: self.corpus.points().len(),
             kept: self.corpus.inputs().len(),
             failures: self.findings.len(),
@@ -55,13 +60,8 @@ impl State {
         }
     }
 
-    pub(super) fn spent(&mut self, executions: u64, bytes: u64) {
-        self.tally.executions += executions;
-        self.tally.executed_bytes += bytes;
-    }
-
     pub(super) fn sample(&mut self, seconds: f64) {
-        let (executions, points) = (self.tally.executions, self.corpus.points().len());
+        let (executions, points) = (self.purse.spent().executions, self.corpus.points().len());
         self.samples.push(Sample { seconds, executions, points });
     }
 

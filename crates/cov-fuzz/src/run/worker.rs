@@ -1,9 +1,12 @@
 //! One worker: it asks its source for candidates, pays for them, and has each judged.
 
+use std::time::Instant;
+
 use cov_preflight::Budget;
 
 use super::Run;
 use super::judge::Origin;
+use super::purse::Work;
 use crate::error::{Error, Result};
 use crate::folder::{self, InputFile};
 use crate::progress::Progress;
@@ -67,9 +70,8 @@ impl<'a> Worker<'a> {
         let mut done = 0;
         while done < inputs.len() && self.may_load()? {
             self.catch_up()?;
-            let allowance = self.allowance(u64::MAX);
-            let batch = self.source.triage(&inputs[done..], allowance)?;
-            self.pay(&batch, allowance)?;
+            let batch =
+                self.batch(u64::MAX, None, |source, most| source.triage(&inputs[done..], most))?;
             for (claim, candidate) in &batch.candidates {
                 let place = inputs[done..].iter().position(|input| input == candidate);
                 let origin =
@@ -104,16 +106,13 @@ impl<'a> Worker<'a> {
         if share == 0 {
             return Ok(false);
         }
-        let allowance = Allowance { until: run.clock.deadline(), ..self.allowance(share) };
-        let batch = self.source.propose(allowance);
+        let batch = self.batch(share, run.clock.deadline(), |source, most| source.propose(most));
         {
             let mut state = run.state();
             state.runs_promised -= share;
             state.tally.runs += batch.as_ref().map_or(0, |batch| batch.inputs);
         }
-        let batch = batch?;
-        self.pay(&batch, allowance)?;
-        for (claim, candidate) in &batch.candidates {
+        for (claim, candidate) in &batch?.candidates {
             self.judge(candidate, *claim, Origin::Search)?;
         }
         let counts = run.state().counts();
@@ -148,42 +147,37 @@ impl<'a> Worker<'a> {
 
         let mut done = 0;
         while done < theirs.len() {
-            let allowance = self.allowance(u64::MAX);
-            let batch = self.source.share(&theirs[done..], allowance)?;
-            self.pay(&batch, allowance)?;
+            let batch =
+                self.batch(u64::MAX, None, |source, most| source.share(&theirs[done..], most))?;
             done += batch.inputs as usize;
         }
         self.source.settle(&frontier, patience);
         Ok(())
     }
 
-    /// A batch is paid for afterwards, so all workers together are allowed half of what the
-    /// budgets have left. The other half is for confirming what they propose.
-    fn allowance(&self, runs: u64) -> Allowance {
-        let ledger = self.run.target.subject.ledger();
-        let shares = 2 * self.run.settings.jobs.get() as u64;
-        Allowance {
-            executions: runs.min(ledger.attempts_left() / shares),
-            bytes: ledger.candidate_bytes_left() / shares,
-            until: None,
-        }
-    }
-
-    fn pay(&self, batch: &Batch, allowance: Allowance) -> Result<()> {
+    /// Has the source make a batch of at most `executions`, and pays for it.
+    fn batch(
+        &mut self,
+        executions: u64,
+        until: Option<Instant>,
+        make: impl FnOnce(&mut dyn Source, Allowance) -> Result<Batch>,
+    ) -> Result<Batch> {
         let run = self.run;
+        // Twice the workers, which leaves room to confirm what they propose.
+        let shares = 2 * run.settings.jobs.get() as u64;
+        let promise = run.afford(|purse| purse.promise(executions, shares))?;
+        let batch = make(&mut *self.source, Allowance { until, ..promise });
+        let used = |batch: &Batch| Work { executions: batch.executions, bytes: batch.bytes };
+        run.state().purse.redeem(promise, batch.as_ref().map(used).unwrap_or_default());
         run.clock.set_live(self.index, self.source.live_cpu_time());
-        run.state().spent(batch.executions, batch.bytes);
+        let batch = batch?;
         run.target.subject.ledger().charge(batch.executions, batch.bytes)?;
-        if batch.inputs > 0 || batch.executions > 0 || !batch.candidates.is_empty() {
-            return Ok(());
+
+        let is_idle = batch.inputs == 0 && batch.executions == 0 && batch.candidates.is_empty();
+        if is_idle && until.is_none_or(|until| Instant::now() < until) {
+            // It was allowed an execution and had time, so its next input was too long.
+            return Err(run.state().purse.refusal(Budget::CandidateBytes));
         }
-        // The source did nothing. Unless it was out of time, it had no room for its next input.
-        let budget = match allowance {
-            Allowance { until: Some(_), .. } if run.clock.is_up() => return Ok(()),
-            Allowance { executions: 0, .. } => Budget::Attempts,
-            _ => Budget::CandidateBytes,
-        };
-        let limit = run.target.subject.ready().campaign().budgets().limit(budget);
-        Err(Error::Budget { budget, limit })
+        Ok(batch)
     }
 }
