@@ -68,8 +68,11 @@ impl Mutations {
         if let Some(len) = self.starters.next() {
             return vec![0; len];
         }
-        if self.pool.is_empty() || self.rng.u32(..GENERATED_ONE_IN) == 0 {
+        if self.pool.is_empty() {
             return self.generated.next().unwrap_or_default();
+        }
+        if self.rng.u32(..GENERATED_ONE_IN) == 0 {
+            return self.generated.next().into_iter().flatten().take(SHORT).collect();
         }
         let walked = if self.rng.bool() { self.step() } else { None };
         walked.unwrap_or_else(|| self.mutant())
@@ -128,7 +131,11 @@ impl Source for Mutations {
     }
 
     fn admitted(&mut self, input: &[u8]) {
-        let focus = self.parent.map_or(0, |parent| walk::focus(&self.pool[parent], input));
+        let focus = match self.parent {
+            Some(parent) => walk::focus(&self.pool[parent], input),
+            // Zeros have passed a check of length, and anything else most likely one of byte 0.
+            None => usize::from(input.first().is_some_and(|byte| *byte != 0)),
+        };
         let input: Arc<[u8]> = input.into();
         let walk = walk::walk(input.clone(), focus, &self.tokens, &mut self.rng);
         self.walks.insert((0, Reverse(self.pool.len())), walk);

@@ -7,7 +7,7 @@ use crate::package::{PATIENT, Package, assert_has, findings};
 #[test]
 fn a_panic_a_hang_and_an_abort_are_found_reduced_and_replayed() {
     let package = Package::copy("readers");
-    let report = package.fuzz(1, "--bin planted --seed 1 --runs 1000 --timeout-ms 1500");
+    let report = package.fuzz(1, "--bin planted --seed 1 --runs 1200 --timeout-ms 1500");
     let found = findings(&report);
     assert_eq!(found.keys().copied().collect::<Vec<_>>(), ["abort", "panic", "timeout"]);
     let artifacts = package.files("fuzz/artifacts/planted");
