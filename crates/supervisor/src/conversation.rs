@@ -75,6 +75,15 @@ impl Conversation {
         })
     }
 
+    /// What has been read of the child's standard error. That includes all that it wrote before
+    /// the last line that was heard, within the job's limits.
+    pub fn stderr(&self) -> &[u8] {
+        match &self.watch {
+            Some(watch) => watch.stderr(),
+            None => self.finished.as_ref().map_or(&[], |finished| &finished.stderr),
+        }
+    }
+
     /// The CPU time that the process group has used so far, to the kernel's tick.
     pub fn cpu_time(&self) -> Result<Duration, Error> {
         match &self.watch {

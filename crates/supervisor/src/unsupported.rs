@@ -30,6 +30,10 @@ impl Watch {
         match *self {}
     }
 
+    pub(crate) fn stderr(&self) -> &[u8] {
+        match *self {}
+    }
+
     pub(crate) fn cpu_time(&self) -> Result<Duration, Error> {
         match *self {}
     }

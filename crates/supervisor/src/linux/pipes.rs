@@ -61,7 +61,12 @@ impl Pipes {
     pub(super) fn serve(&mut self) -> io::Result<()> {
         self.stdin.write()?;
         self.stdout.read()?;
+        // Last, so that what was written there before a line of standard output comes with it.
         self.stderr.read()
+    }
+
+    pub(super) fn stderr(&self) -> &[u8] {
+        &self.stderr.bytes
     }
 
     pub(super) fn overflowed(&self) -> bool {

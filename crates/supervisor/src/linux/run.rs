@@ -99,6 +99,10 @@ impl Watch {
         }
     }
 
+    pub(crate) fn stderr(&self) -> &[u8] {
+        self.pipes.stderr()
+    }
+
     pub(crate) fn cpu_time(&self) -> Result<Duration, Error> {
         Ok(self.members()?.iter().map(|member| member.cpu_time).sum())
     }

@@ -47,6 +47,18 @@ fn the_last_words_come_before_the_end() {
 }
 
 #[test]
+fn standard_error_is_known_up_to_the_last_line_heard() {
+    let mut child = shell("while read -r word; do echo $word >&2; echo ok; done").start().unwrap();
+    for count in 1..=200 {
+        child.send("why\n");
+        assert!(matches!(child.next_line(PATIENCE).unwrap(), Heard::Line(_)));
+        assert_eq!(child.stderr(), "why\n".repeat(count).as_bytes());
+    }
+    child.close_input();
+    assert_eq!(hear_out(&mut child).1.stderr, child.stderr());
+}
+
+#[test]
 fn a_silent_child_lives_until_it_is_stopped() {
     let mut child = Job::new("sleep").arg("600").start().unwrap();
     assert!(matches!(child.next_line(Duration::from_millis(20)).unwrap(), Heard::Nothing));
