@@ -10,11 +10,17 @@ use std::sync::Arc;
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Diagnostic, Error};
 
+/// Characters are counted ahead for blocks of this many bytes, so that a column is as quickly
+/// found in a file of one long line.
+const BLOCK_BYTES: usize = 512;
+
 /// The text of one file, without a byte-order mark and with LF for each CRLF.
 pub(crate) struct Source {
     path: PathBuf,
     text: String,
     line_starts: Vec<u32>,
+    /// How many characters begin before each block.
+    block_starts: Vec<u32>,
 }
 
 /// A range of bytes in a source that is known from the context.
@@ -62,7 +68,12 @@ impl Source {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
         let later_lines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(later_lines).collect();
-        Arc::new(Self { path: path.to_owned(), text, line_starts })
+        let later_blocks = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |before, block| {
+            *before += characters(block) as u32;
+            Some(*before)
+        });
+        let block_starts = std::iter::once(0).chain(later_blocks).collect();
+        Arc::new(Self { path: path.to_owned(), text, line_starts, block_starts })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -92,6 +103,17 @@ impl Source {
     fn line_of(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|start| *start <= offset)
     }
+
+    fn characters_before(&self, offset: u32) -> usize {
+        let (offset, block) = (offset as usize, offset as usize / BLOCK_BYTES);
+        let rest = &self.text.as_bytes()[block * BLOCK_BYTES..offset];
+        self.block_starts[block] as usize + characters(rest)
+    }
+}
+
+/// How many characters begin in these bytes of UTF-8.
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
 }
 
 impl fmt::Debug for Source {
@@ -134,7 +156,7 @@ impl Span {
     /// The column of the first character, in characters from 1.
     pub fn column(&self) -> usize {
         let start = self.source.line_starts[self.line() - 1];
-        self.source.slice(Extent { start, end: self.extent.start }).chars().count() + 1
+        self.source.characters_before(self.extent.start) - self.source.characters_before(start) + 1
     }
 
     /// The bytes of [`source`](Self::source) that this covers.

@@ -37,6 +37,15 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
 }
 
 #[test]
+fn columns_count_characters_on_a_long_line() {
+    let rule = |n| format!("(rule (lower (f {n})) 0 (spec (= 0 0)) (bounded \"é€😀\")) ");
+    let text = format!("; é\n{}", (100..400).map(rule).collect::<String>());
+    let file = RuleFile::parse("a.rules", &text).unwrap();
+    let columns = file.rules().iter().map(|rule| rule.span().column());
+    assert!(columns.eq((0..300).map(|n| 1 + n * rule(100).chars().count())));
+}
+
+#[test]
 fn bad_bytes_and_missing_files() {
     let folder = folder(&[]);
     let path = folder.path().join("a.rules");
