@@ -113,8 +113,8 @@ impl Counterexample {
         self.reading.narrow_width
     }
 
-    /// Whether the rule holds as the compiler reads its guard and computed operands, in exact
-    /// integers, and fails only when they are read like any other term.
+    /// Whether it needs the guard and the computed operands to be read like any other term. None
+    /// was found with them read as the compiler reads them, in exact integers.
     pub fn is_wrapping(&self) -> bool {
         self.reading.wrapping
     }
@@ -178,8 +178,8 @@ impl fmt::Display for Counterexample {
         write!(f, "\n  the replacement computes {}", self.describe(self.replacement()))?;
         if self.is_wrapping() {
             f.write_str(
-                "\n  (it holds as the compiler reads its guard and computed operands, but not \
-                 when they wrap, and mean what the model says)",
+                "\n  (found only where the guard and the computed operands wrap and mean what the \
+                 model says, and not as the compiler reads them)",
             )?;
         }
         if !self.confirmed {

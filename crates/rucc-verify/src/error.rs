@@ -63,11 +63,18 @@ pub enum SolverError {
         /// The start of its standard error.
         said: String,
     },
-    /// It neither answered nor gave up in time.
-    #[error("the solver neither answered nor gave up in {} seconds", after.as_secs())]
+    /// It worked for several times the timeout, and neither answered nor gave up.
+    #[error("the solver neither answered nor gave up in {} seconds of CPU time", after.as_secs())]
     #[non_exhaustive]
     Deadline {
-        /// The time that it was given.
+        /// The CPU time that it used.
+        after: Duration,
+    },
+    /// It did nothing for longer than the timeout.
+    #[error("the solver neither answered nor gave up, and sat idle for {} seconds", after.as_secs())]
+    #[non_exhaustive]
+    Stalled {
+        /// The time in which it used no CPU.
         after: Duration,
     },
     /// It printed an error, or something else that is no answer.

@@ -31,7 +31,7 @@ impl Goal {
         Goal { guard: terms.boolean(true), claim, terms }
     }
 
-    /// What is left of this goal once `proved`, which is over the same variables, is known to
+    /// What is left of this goal if `proved`, which is over the same variables, is taken to
     /// hold: if the claims are the same, only the values that its guard did not admit. That is
     /// mostly none, which a solver sees without looking at the claim. Terms keep their ids.
     pub(crate) fn beyond(self, proved: &Goal) -> Goal {

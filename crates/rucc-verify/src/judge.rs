@@ -97,15 +97,21 @@ impl Judge<'_> {
         let exact = Reading { narrow_width: narrow, wrapping: false };
         let verdict = self.reading(rule, &goal, exact, effort)?;
         // The guard of the other reading may be empty: it is not the one that the compiler runs.
-        let (Verdict::Discharged, Some(other)) = (&verdict, rule.bitvector_reading()) else {
+        // It is asked after giving up too, lest narrow widths pass a rule that it refutes.
+        let (Verdict::Discharged | Verdict::GaveUp(_), Some(other)) =
+            (&verdict, rule.bitvector_reading())
+        else {
             return Ok(verdict);
         };
         let (route, cached) = (self.route, self.cached);
         let wrapping = Reading { wrapping: true, ..exact };
         let whole = Goal::of(other);
         let rest = if self.solver.plain { whole } else { whole.beyond(&goal) };
-        let verdict = self.reading(other, &rest, wrapping, effort)?;
-        if verdict.is_accepted() && route != Some(Route::SameTerm) {
+        let second = self.reading(other, &rest, wrapping, effort)?;
+        if !second.is_accepted() {
+            return Ok(second);
+        }
+        if route != Some(Route::SameTerm) {
             let free = matches!(self.route, Some(Route::SameTerm | Route::SameQuery));
             (self.route, self.cached) = (route, cached && (self.cached || free));
         }

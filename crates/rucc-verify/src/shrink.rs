@@ -33,6 +33,9 @@ impl Shrinker<'_> {
     fn round(&mut self) -> bool {
         let mut smaller = false;
         for index in 0..self.best.variables.len() {
+            if self.tries == 0 {
+                return false;
+            }
             let old = self.best.variables[index].clone();
             // Variables that are equal often have to be.
             let together = |next: &mut Assignment, new: &Value| {

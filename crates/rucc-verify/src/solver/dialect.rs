@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::Answer;
+
 /// A solver's manner of speaking SMT-LIB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -88,6 +90,20 @@ impl Dialect {
             (Dialect::Z3, Tactic::Circuit) => "(check-sat-using (then simplify bit-blast sat))\n",
             (Dialect::Z3, Tactic::Functions) => "(check-sat-using qfufbv)\n",
             (Dialect::Z3, Tactic::Theories) => "(check-sat-using (then simplify smt))\n",
+        }
+    }
+
+    /// What a line in reply to a check means, if it is an answer.
+    pub(crate) fn answer(self, line: &str) -> Option<Answer> {
+        match (self, line) {
+            (_, "unsat") => Some(Answer::Unsat),
+            (_, "sat") => Some(Answer::Sat),
+            (_, "unknown") => Some(Answer::Unknown),
+            // In some phases of a tactic, this is how z3 says that its count has run out.
+            (Dialect::Z3, "(error \"tactic failed: max. resource limit exceeded\")") => {
+                Some(Answer::Unknown)
+            }
+            _ => None,
         }
     }
 

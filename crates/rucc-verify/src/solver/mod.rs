@@ -1,11 +1,12 @@
 //! A solver program, the processes that run it, and the settings of a run.
 
+mod deadline;
 mod dialect;
 mod process;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -24,12 +25,8 @@ use crate::prove::Seen;
 /// What a rule is allowed unless told otherwise: enough for a 16-bit division.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// The deadline is this many timeouts and [`DEADLINE_SLACK`], so that on a slow or busy machine
-/// the resource count still runs out first.
-const DEADLINE_FACTOR: u32 = 8;
-
-/// Time for a solver to start on a busy machine, however short the timeout.
-const DEADLINE_SLACK: Duration = Duration::from_secs(10);
+/// Time for a solver to print its version on a busy machine.
+const VERSION_DEADLINE: Duration = Duration::from_secs(10);
 
 /// Several times what z3 holds after five minutes on a 64-bit division.
 const MEMORY_LIMIT: u64 = 4 << 30;
@@ -64,6 +61,7 @@ pub struct Solver {
     pub(crate) cache: Cache,
     pub(crate) seen: Seen,
     idle: Mutex<Vec<Process>>,
+    qualified: AtomicBool,
     failures_in_a_row: AtomicU64,
     questions: AtomicU64,
     proofs: AtomicU64,
@@ -80,7 +78,7 @@ impl Solver {
     /// This z3 or cvc5, of any version. A name without a slash is looked up in `PATH`.
     pub fn at(program: impl AsRef<Path>) -> Result<Solver, SolverError> {
         let program = program.as_ref();
-        let finished = Job::new(program).arg("--version").deadline(DEADLINE_SLACK).run()?;
+        let finished = Job::new(program).arg("--version").deadline(VERSION_DEADLINE).run()?;
         let banner = String::from_utf8_lossy(&finished.stdout);
         let banner = banner.lines().next().unwrap_or_default();
         let version = banner.split_whitespace().skip_while(|&word| word != "version").nth(1);
@@ -107,6 +105,7 @@ impl Solver {
             cache: Cache::new(None),
             seen: Seen::default(),
             idle: Mutex::default(),
+            qualified: AtomicBool::new(false),
             failures_in_a_row: AtomicU64::new(0),
             questions: AtomicU64::new(0),
             proofs: AtomicU64::new(0),
@@ -116,10 +115,11 @@ impl Solver {
     /// Sets how much work a query may take before the solver gives up; 300 seconds by default.
     ///
     /// The solver is given a resource count that stands for this time, so that giving up does
-    /// not depend on the machine. A hard deadline, several times as long, stands behind it.
+    /// not depend on the machine. A solver that works for several times as long, or is idle
+    /// for a little longer, is ended with an error.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Solver {
-        // A process keeps the deadline that it was started with.
+        // A process keeps the timeout that it was started with.
         Solver { timeout, idle: Mutex::default(), ..self }
     }
 
@@ -168,6 +168,8 @@ impl Solver {
     }
 
     /// Runs a script with one `check-sat`, such as [`query`](crate::query) gives.
+    ///
+    /// An error may be the script's, so it has no bearing on later questions.
     pub fn ask(&self, query: &str) -> Result<Answer, SolverError> {
         self.questions.fetch_add(1, Ordering::Relaxed);
         self.with_process(|process| process.run(query, Effort(self.timeout)))
@@ -176,11 +178,10 @@ impl Solver {
     /// Asks one question with a known answer of each kind, so that a solver which is broken, or
     /// which agrees to anything, is found out even by a run that would not have needed it.
     pub(crate) fn qualify(&self) -> Result<(), SolverError> {
-        // A process is put back only after a good reply, and the first one after this test.
-        if !self.idle().is_empty() {
+        if self.qualified.load(Ordering::Relaxed) {
             return Ok(());
         }
-        self.with_process(|process| {
+        self.unless_it_keeps_failing(|process| {
             for (bound, wrong) in [("#b00", Answer::Sat), ("#b01", Answer::Unsat)] {
                 let body = format!("(declare-const x (_ BitVec 2))\n(assert (bvult x {bound}))\n");
                 let question = Question { logic: "QF_BV", body };
@@ -189,6 +190,7 @@ impl Solver {
                     return Err(SolverError::Unqualified);
                 }
             }
+            self.qualified.store(true, Ordering::Relaxed);
             Ok(())
         })
     }
@@ -201,7 +203,7 @@ impl Solver {
         wanted: &[String],
     ) -> Result<(Answer, String), SolverError> {
         self.questions.fetch_add(1, Ordering::Relaxed);
-        self.with_process(|process| {
+        self.unless_it_keeps_failing(|process| {
             match process.check(question, manner.context, manner.tactic, manner.effort)? {
                 Answer::Sat if !wanted.is_empty() => Ok((Answer::Sat, process.values(wanted)?)),
                 answer => Ok((answer, String::new())),
@@ -213,27 +215,32 @@ impl Solver {
         self.proofs.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Lends a process. One that fails is dropped, which kills it.
-    fn with_process<T>(
+    fn unless_it_keeps_failing<T>(
         &self,
         work: impl FnOnce(&mut Process) -> Result<T, SolverError>,
     ) -> Result<T, SolverError> {
         if self.failures_in_a_row.load(Ordering::Relaxed) >= MAX_FAILURES_IN_A_ROW {
             return Err(SolverError::KeepsFailing);
         }
-        let deadline = self.timeout.saturating_mul(DEADLINE_FACTOR).saturating_add(DEADLINE_SLACK);
-        let idle = self.idle().pop();
-        let started = idle.map_or_else(|| Process::start(&self.job, self.dialect, deadline), Ok);
-        let outcome = started.and_then(|mut process| {
-            let value = work(&mut process)?;
-            self.idle().push(process);
-            Ok(value)
-        });
+        let outcome = self.with_process(work);
         match outcome {
             Ok(_) => self.failures_in_a_row.store(0, Ordering::Relaxed),
             Err(_) => drop(self.failures_in_a_row.fetch_add(1, Ordering::Relaxed)),
         }
         outcome
+    }
+
+    /// Lends a process. One that fails is dropped, which kills it.
+    fn with_process<T>(
+        &self,
+        work: impl FnOnce(&mut Process) -> Result<T, SolverError>,
+    ) -> Result<T, SolverError> {
+        let idle = self.idle().pop();
+        let mut process =
+            idle.map_or_else(|| Process::start(&self.job, self.dialect, self.timeout), Ok)?;
+        let value = work(&mut process)?;
+        self.idle().push(process);
+        Ok(value)
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Process>> {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use supervisor::{Conversation, Heard, Job};
 
 use super::Answer;
+use super::deadline::{Deadline, INTERVAL};
 use super::dialect::{Dialect, Effort, Tactic};
 use crate::error::SolverError;
 
@@ -44,19 +45,23 @@ pub(crate) enum Context {
 pub(crate) struct Process {
     conversation: Conversation,
     dialect: Dialect,
-    deadline: Duration,
+    /// What the deadline of each request is reckoned from.
+    timeout: Duration,
     /// The context of the last question, which stays open so that its model can be read.
     open: Option<Context>,
     requests: u64,
+    /// How many bytes of standard error are known to hold no error.
+    stderr_seen: usize,
 }
 
 impl Process {
     pub(crate) fn start(
         job: &Job,
         dialect: Dialect,
-        deadline: Duration,
+        timeout: Duration,
     ) -> Result<Process, SolverError> {
-        Ok(Process { conversation: job.start()?, dialect, deadline, open: None, requests: 0 })
+        let conversation = job.start()?;
+        Ok(Process { conversation, dialect, timeout, open: None, requests: 0, stderr_seen: 0 })
     }
 
     pub(crate) fn check(
@@ -97,15 +102,11 @@ impl Process {
     }
 
     fn answer(&mut self, request: String) -> Result<Answer, SolverError> {
+        let dialect = self.dialect;
         let reply = self.exchange(request, |so_far, line| {
-            so_far.is_empty() && matches!(line, "unsat" | "sat" | "unknown")
+            so_far.is_empty() && dialect.answer(line).is_some()
         })?;
-        match reply.trim_end() {
-            "unsat" => Ok(Answer::Unsat),
-            "sat" => Ok(Answer::Sat),
-            "unknown" => Ok(Answer::Unknown),
-            _ => Err(SolverError::NoAnswer),
-        }
+        dialect.answer(reply.trim_end()).ok_or(SolverError::NoAnswer)
     }
 
     /// Sends a request and returns its reply, unless a line of it is not `expected`.
@@ -120,11 +121,15 @@ impl Process {
         tracing::trace!("to the solver:\n{request}");
         self.conversation.send(request);
 
-        let started = Instant::now();
+        let mut deadline = Deadline::new(self.timeout);
+        let mut measured = Instant::now();
         let mut reply = String::new();
         loop {
-            let left = self.deadline.checked_sub(started.elapsed());
-            let left = left.ok_or(SolverError::Deadline { after: self.deadline })?;
+            let Some(left) = INTERVAL.checked_sub(measured.elapsed()) else {
+                deadline.charge(self.conversation.cpu_time()?)?;
+                measured = Instant::now();
+                continue;
+            };
             let line = match self.conversation.next_line(left)? {
                 Heard::Line(line) => line,
                 Heard::Nothing => continue,
@@ -137,7 +142,7 @@ impl Process {
             let line = line.trim();
             // cvc5 echoes the quotation marks too.
             if line.trim_matches('"') == marker {
-                return Ok(reply);
+                return self.check_stderr().map(|()| reply);
             }
             if !expected(&reply, line) || reply.len() > MAX_REPLY_BYTES {
                 return Err(SolverError::Unexpected { said: quote(line) });
@@ -145,6 +150,20 @@ impl Process {
             reply += line;
             reply.push('\n');
         }
+    }
+
+    /// Fails on an error that was printed apart from the reply. Warnings, and whatever a wrapper
+    /// logs there, do no harm.
+    fn check_stderr(&mut self) -> Result<(), SolverError> {
+        let unseen = &self.conversation.stderr()[self.stderr_seen..];
+        let is_error = |line: &&str| {
+            line.contains("(error") || line.trim_start().to_ascii_lowercase().starts_with("error")
+        };
+        if let Some(line) = String::from_utf8_lossy(unseen).lines().find(is_error) {
+            return Err(SolverError::Unexpected { said: quote(line) });
+        }
+        self.stderr_seen += unseen.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        Ok(())
     }
 }
 

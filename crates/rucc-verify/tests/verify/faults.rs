@@ -1,9 +1,10 @@
 //! A solver that fails never yields a pass, a narrower question, or an entry in the cache.
 
+use rucc_verify::{Answer, Error, Model, RuleFile, Solver, SolverError, admit};
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::support::{Folder, TRUE};
+use crate::support::{Folder, TRUE, bare};
 
 fn faulty(folder: &Folder, fault: &str) -> Job {
     let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
@@ -19,7 +20,9 @@ fn bounded() -> String {
 #[test]
 fn the_wrapper_passes_when_it_commits_no_fault() {
     let folder = Folder::with(&bounded());
-    folder.finish(faulty(&folder, "none")).exits(0);
+    for fault in ["none", "warning"] {
+        folder.finish(faulty(&folder, fault).arg("--no-cache")).exits(0);
+    }
 }
 
 #[test]
@@ -27,6 +30,7 @@ fn a_reply_that_is_not_one_answer_is_an_error() {
     for (fault, message) in [
         ("die", "before it answered"),
         ("error-then-unsat", "the solver said `"),
+        ("error-on-stderr", "the solver said `(error \"aside\")`"),
         ("unsat-then-error", "the solver said `"),
         ("unsat-twice", "the solver said `unsat`"),
         ("unsat-then-die", "before it answered"),
@@ -47,7 +51,7 @@ fn a_reply_that_is_not_one_answer_is_an_error() {
 fn a_solver_that_hangs_is_ended_at_the_deadline() {
     let folder = Folder::with(&bounded());
     let job = faulty(&folder, "hang").args(["--timeout", "0.5"]);
-    let ran = folder.finish(job).exits(2).says("neither answered nor gave up");
+    let ran = folder.finish(job).exits(2).says("neither answered nor gave up, and sat idle");
     assert_eq!(ran.json["accepted"], false);
 }
 
@@ -55,6 +59,23 @@ fn a_solver_that_hangs_is_ended_at_the_deadline() {
 fn a_solver_that_agrees_to_anything_is_found_out() {
     let folder = Folder::with(TRUE);
     folder.finish(faulty(&folder, "yes-man")).exits(2).says("wrong answer to a trial question");
+}
+
+#[test]
+fn an_earlier_script_does_not_excuse_a_solver_from_its_trial() {
+    let folder = Folder::with(TRUE);
+    let script = "#!/bin/sh
+        [ $1 = --version ] && echo Z3 version 0 && exit
+        exec sed -nu 's/^(check-sat.*/unsat/p; s/^(echo \\(.*\\))$/\\1/p'";
+    // Written by another process: one that this one starts meanwhile would hold it open.
+    let write = Job::new("sh").args(["-c", "cat >yes && chmod +x yes"]).stdin(script);
+    bare(write.current_dir(folder.path(""))).exits(0);
+    let solver = Solver::at(folder.path("yes")).unwrap();
+    assert_eq!(solver.ask("(check-sat)").unwrap(), Answer::Unsat);
+
+    let file = RuleFile::read(folder.path("toy.rules")).unwrap();
+    let refusal = admit(&file, &Model::load(folder.path("toy.model")).unwrap(), &solver);
+    assert!(matches!(refusal, Err(Error::Solver(SolverError::Unqualified))), "{refusal:?}");
 }
 
 #[test]

@@ -13,6 +13,8 @@ while IFS= read -r line; do
             hang) exec sleep 3600 ;;
             die) exit 3 ;;
             error-then-unsat) line='(no-such-command) (echo "unsat")' ;;
+            error-on-stderr) echo '(error "aside")' >&2 && line='(echo "unsat")' ;;
+            warning) echo 'WARNING: no error' >&2 ;;
             unsat-then-error) line='(echo "unsat") (no-such-command)' ;;
             unsat-twice) line='(echo "unsat") (echo "unsat")' ;;
             unsat-then-die) echo '(echo "unsat")' && exit 0 ;;

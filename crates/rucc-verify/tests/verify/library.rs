@@ -1,6 +1,7 @@
 //! The gate and the queries.
 
 use std::path::Path;
+use std::time::Duration;
 
 use rucc_verify::{Answer, Error, Model, Obligation, RuleFile, Solver, Verdict, Widths};
 use rucc_verify::{admit, query, query_at, rule_width, verify};
@@ -103,8 +104,23 @@ fn a_query_is_linear_in_the_distinct_subterms() {
 #[test]
 fn an_error_in_a_script_is_no_answer() {
     let solver = Solver::find().unwrap();
-    assert!(solver.ask("(assert undeclared) (assert false) (check-sat)").is_err());
+    for _ in 0..5 {
+        assert!(solver.ask("(assert undeclared) (assert false) (check-sat)").is_err());
+    }
     assert_eq!(solver.ask("(assert false) (check-sat)").unwrap(), Answer::Unsat);
+}
+
+#[test]
+fn running_out_of_steps_is_no_error_wherever_it_happens() {
+    let rule = "(rule (simplify (mul.i4 a (bvadd b n))) (if (or (> n 0) (= n 208)))
+        (bvadd (bvmul a (bvor b n)) (bvmul a (bvand b n))) (spec (>= n 0)))";
+    let (file, model) = parse(rule, "(semantics (mul.i4 a b) (bvmul a b))");
+    let mut solver = Solver::find().unwrap();
+    for millis in (10..=130).step_by(10) {
+        solver = solver.with_timeout(Duration::from_millis(millis));
+        let report = verify(file.rules(), &model, &solver).unwrap();
+        assert_eq!(report.unchecked(), 0, "in {millis} ms: {report}");
+    }
 }
 
 #[test]

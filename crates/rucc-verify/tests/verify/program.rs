@@ -42,6 +42,25 @@ fn a_failing_file_does_not_stop_the_next() {
 }
 
 #[test]
+fn the_faults_of_a_file_and_of_its_model_are_shown_together() {
+    let folder = Folder::with("(rule");
+    folder.write("toy.model", "\n(semantics)");
+    folder.run(&["toy.rules"]).exits(1).says("toy.rules:1:1: ").says("toy.model:2:1: ");
+}
+
+#[test]
+fn rules_are_not_overwritten_under_any_name() {
+    let folder = Folder::with(TRUE);
+    folder.write("toy.txt", TRUE);
+    std::os::unix::fs::symlink("toy.model", folder.path("link")).unwrap();
+    for output in ["./toy.txt", "toy.rules", "link"] {
+        for flag in ["--json", "--report"] {
+            bare(folder.job().args([flag, output, "toy.txt"])).exits(2).says("will not write");
+        }
+    }
+}
+
+#[test]
 fn a_run_without_rules_is_refused() {
     Folder::empty().run(&["."]).exits(1).says("found no rule file");
 }

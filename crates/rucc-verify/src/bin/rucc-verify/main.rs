@@ -8,13 +8,13 @@ mod refusal;
 mod run;
 mod targets;
 
-use std::env;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
+use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 use tracing::level_filters::LevelFilter;
 
@@ -29,7 +29,7 @@ struct Arguments {
     paths: Vec<PathBuf>,
 
     /// Write the list of rules that have only a bounded proof
-    #[arg(long, value_name = "FILE", value_parser = not_an_input)]
+    #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 
     /// Compare the list with the report's file instead, and fail if it has changed
@@ -37,7 +37,7 @@ struct Arguments {
     check: bool,
 
     /// Write each rule's verdict, route and time
-    #[arg(long, value_name = "FILE", value_parser = not_an_input)]
+    #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
 
     /// A z3 or cvc5 of any version [default: the pinned z3]
@@ -71,7 +71,7 @@ struct Arguments {
 
     /// Scale the printed queries to this narrow width
     #[arg(long, value_name = "BITS", requires = "query")]
-    width: Option<u32>,
+    width: Option<NonZeroU32>,
 }
 
 const EXIT_CODES: &str =
@@ -87,19 +87,23 @@ impl Arguments {
         let folder = self.cache.clone().or_else(|| var("RUCC_VERIFY_CACHE")).or_else(default);
         folder.filter(|_| !self.no_cache)
     }
+
+    /// `--json *.rules` would otherwise overwrite the first of them.
+    fn check_outputs(&self) -> Result<()> {
+        let resolved = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        for output in self.report.iter().chain(&self.json) {
+            let file = resolved(output);
+            let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
+                || self.paths.iter().any(|path| resolved(path) == file && file.is_file());
+            ensure!(!is_input, "will not write {}: it names rules or a model", output.display());
+        }
+        Ok(())
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.filter(|seconds| !seconds.is_zero()).ok_or("expected a number of seconds above 0")
-}
-
-/// `--json *.rules` would otherwise overwrite the first of them.
-fn not_an_input(text: &str) -> Result<PathBuf, &'static str> {
-    if text.ends_with(".rules") || text.ends_with(".model") {
-        return Err("this names the file to write, and rules and models are never overwritten");
-    }
-    Ok(text.into())
 }
 
 /// How a run ended, from best to worst. The number is the exit code.
@@ -127,6 +131,7 @@ fn start(arguments: &Arguments) -> Result<Exit> {
         .with_target(false)
         .without_time()
         .init();
+    arguments.check_outputs()?;
     supervisor::handle_interrupts()?;
     if arguments.query { run::print_queries(arguments) } else { run::prove(arguments) }
 }

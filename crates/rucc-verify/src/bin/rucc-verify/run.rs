@@ -138,7 +138,7 @@ pub(crate) fn print_queries(arguments: &Arguments) -> Result<Exit> {
         };
         for rule in loaded.rules() {
             let script = match arguments.width {
-                Some(width) => query_at(rule, &loaded.model, width),
+                Some(width) => query_at(rule, &loaded.model, width.get()),
                 None => query(rule, &loaded.model),
             };
             match script {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rucc_verify::{Model, Rule, RuleFile};
+use rule_lang::{Error, Model, Rule, RuleFile};
 
 /// A rule file, or the rules on one of its lines.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,9 +50,17 @@ impl Target {
         target
     }
 
-    pub(crate) fn load(&self) -> Result<Loaded, rule_lang::Error> {
-        let file = RuleFile::read(&self.path)?;
-        let model = Model::load(Model::path_for(&self.path))?;
+    pub(crate) fn load(&self) -> Result<Loaded, Error> {
+        let model = || Model::load(Model::path_for(&self.path));
+        let file = RuleFile::read(&self.path).map_err(|mut error| {
+            if let Error::Refused(reasons) = &mut error
+                && let Err(Error::Refused(more)) = model()
+            {
+                reasons.extend(more);
+            }
+            error
+        })?;
+        let model = model()?;
         let rules = file.rules();
         let chosen = self.line.map_or(0..rules.len(), |line| {
             rules.partition_point(|rule| rule.span().last_line() < line)
