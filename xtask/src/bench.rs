@@ -1,7 +1,12 @@
 //! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
 
+mod cover;
 mod faults;
+mod guided;
+mod libfuzzer;
+mod mutants;
 mod program;
+mod rules;
 mod scale;
 mod t27;
 mod watch;
@@ -37,9 +42,34 @@ const BENCHMARKS: &[Benchmark] = &[
         measures: "Peak memory and disk use of a short run and of a long one",
         run: scale::run,
     },
+    Benchmark {
+        name: "rules",
+        measures: "CPU to prove the published rules, against the published `rucc-verify`",
+        run: rules::run,
+    },
+    Benchmark {
+        name: "mutants",
+        measures: "The verdicts on mutants of the published rules: routed, plain and published",
+        run: mutants::run,
+    },
+    Benchmark {
+        name: "cover",
+        measures: "The direct coverage reader, against `llvm-profdata` and `llvm-cov` for each case",
+        run: cover::run,
+    },
+    Benchmark {
+        name: "libfuzzer",
+        measures: "Lines reached and executions, against cargo-fuzz on the same targets",
+        run: libfuzzer::run,
+    },
+    Benchmark {
+        name: "guided",
+        measures: "Lines of t27c reached and defects found, guided against blind",
+        run: guided::run,
+    },
 ];
 
-/// Measure the release `macroonz` program. Exit 1 means that a target was missed.
+/// Measure the release programs. Exit 1 means that a target was missed.
 #[derive(Parser)]
 #[command(name = "cargo xtask bench", no_binary_name = true)]
 struct Options {
@@ -58,6 +88,16 @@ struct Options {
     faults: faults::FaultOptions,
     #[command(flatten, next_help_heading = "t27-scale")]
     scale: scale::ScaleOptions,
+    #[command(flatten, next_help_heading = "rules")]
+    rules: rules::RuleOptions,
+    #[command(flatten, next_help_heading = "mutants")]
+    mutants: mutants::MutantOptions,
+    #[command(flatten, next_help_heading = "cover")]
+    cover: cover::CoverOptions,
+    #[command(flatten, next_help_heading = "libfuzzer")]
+    libfuzzer: libfuzzer::LibfuzzerOptions,
+    #[command(flatten, next_help_heading = "guided")]
+    guided: guided::GuidedOptions,
 }
 
 /// A figure, and the bound that it should keep to.

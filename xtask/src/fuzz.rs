@@ -7,7 +7,7 @@ use anyhow::Result;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::workspace;
+use crate::workspace::{self, has};
 
 pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
     if !has(flags, "--help") && !has(flags, "-h") {
@@ -16,15 +16,13 @@ pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
                 Toolbox::from_env()?.ensure(tool)?;
             }
         }
+        if has(flags, "--guided") {
+            Toolbox::from_env()?.ensure(Tool::LlvmCov)?;
+        }
     }
     let mut job = Job::new(workspace::build("macroonz-cli", "macroonz")?).args(["t27", "fuzz"]);
     if !has(flags, "--fixtures") {
         job = job.arg("--fixtures").arg(workspace::root().join("fixtures").join("t27"));
     }
     workspace::hand_over(job.args(flags))
-}
-
-/// Whether the user gave `--name` or `--name=VALUE`.
-fn has(flags: &[OsString], name: &str) -> bool {
-    flags.iter().any(|flag| flag.to_string_lossy().split('=').next() == Some(name))
 }

@@ -7,6 +7,7 @@ mod bench;
 mod fault;
 mod fuzz;
 mod test;
+mod verify_rules;
 mod workspace;
 
 use std::ffi::OsString;
@@ -21,7 +22,8 @@ Usage: cargo xtask RECIPE
 Recipes:
   bench [NAME]  Run one benchmark, or all; `bench --help` lists them
   fuzz [FLAGS]  Run `macroonz t27 fuzz` with this repository's fixtures
-  test          Check formatting, lints, tests and documentation
+  test          Check formatting, lints, tests, documentation and the rules
+  verify-rules  Prove the rules of specs/ with `rucc-verify`; it takes that program's flags
 
 Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.";
 
@@ -42,6 +44,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         (Some("bench"), _) => bench::run(flags),
         (Some(fault::RECIPE), _) => fault::run(flags),
         (Some("fuzz"), _) => fuzz::run(flags),
+        (Some("verify-rules"), _) => verify_rules::run(flags),
         (Some("test"), []) => test::run(),
         (Some("test"), _) => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),
         (Some("help" | "--help" | "-h"), _) => {

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use supervisor::Exit;
 use toolbox::{Tool, Toolbox};
 
-use crate::say;
 use crate::workspace::cargo;
+use crate::{say, verify_rules};
 
 pub(crate) fn run() -> Result<ExitCode> {
     let toolbox = Toolbox::from_env()?;
@@ -38,6 +38,11 @@ pub(crate) fn run() -> Result<ExitCode> {
             }
             exit => bail!("`{job}` {exit}"),
         }
+    }
+    say("Proving the rules");
+    let proved = verify_rules::run(&["--no-cache".into()])?;
+    if proved != ExitCode::SUCCESS {
+        return Ok(proved);
     }
     say("All checks passed");
     Ok(ExitCode::SUCCESS)

@@ -12,9 +12,7 @@ use toolbox::{Tool, Toolbox};
 use crate::workspace;
 
 pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
-    let has =
-        |name| flags.iter().any(|flag| flag.to_string_lossy().split('=').next() == Some(name));
-    if !["--help", "-h", "--solver"].into_iter().any(has) {
+    if !["--help", "-h", "--solver"].into_iter().any(|name| workspace::has(flags, name)) {
         Toolbox::from_env()?.ensure(Tool::Z3)?;
     }
     let specs = workspace::root().join("specs");
@@ -28,7 +26,8 @@ pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
         let below = folder.strip_prefix(&here).ok().filter(|below| !below.as_os_str().is_empty());
         below.unwrap_or(folder)
     });
-    let job = Job::new(workspace::build("rucc-verify", "rucc-verify")?);
+    // The solver does nearly all the work, so a release build would only be a longer wait.
+    let job = Job::new(workspace::build_in("dev", "rucc-verify", "rucc-verify")?);
     workspace::hand_over(job.args(folders).args(flags))
 }
 

@@ -1,5 +1,6 @@
 //! Building this workspace's programs, and running them for the user.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -30,8 +31,12 @@ pub(crate) fn cargo(subcommand: &str) -> Job {
 
 /// Builds a package's program in release, and returns its path.
 pub(crate) fn build(package: &str, program: &str) -> Result<PathBuf> {
+    build_in("release", package, program)
+}
+
+pub(crate) fn build_in(profile: &str, package: &str, program: &str) -> Result<PathBuf> {
     let built = cargo("build")
-        .args(["--release", "--package", package, "--bin", program])
+        .args(["--profile", profile, "--package", package, "--bin", program])
         .args(["--message-format", "json-render-diagnostics"])
         .inherit_stderr()
         .run()?;
@@ -44,6 +49,11 @@ pub(crate) fn build(package: &str, program: &str) -> Result<PathBuf> {
         .filter(|message| message["target"]["name"] == program)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .with_context(|| format!("cargo did not say where it put `{program}`"))
+}
+
+/// Whether the user gave `--name` or `--name=VALUE`.
+pub(crate) fn has(flags: &[OsString], name: &str) -> bool {
+    flags.iter().any(|flag| flag.to_string_lossy().split('=').next() == Some(name))
 }
 
 /// Runs one of our programs on the user's terminal, and returns its exit code.

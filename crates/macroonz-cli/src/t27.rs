@@ -2,6 +2,7 @@
 
 mod flags;
 mod fuzz;
+mod guided;
 mod issues;
 mod modules;
 mod summary;
@@ -14,7 +15,7 @@ use t27_fuzz::{Fixture, MergeSettings};
 use t27_gen::Choices;
 
 use crate::{Exit, output};
-use flags::FixtureFlags;
+use flags::{FixtureFlags, ProfileFlags};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Fuzz(Box<fuzz::Fuzz>),
     /// Print one generated case
     Gen(Gen),
+    /// Show how much of t27c's source the generated cases reach, without running any engine
+    Reach(guided::ReachCommand),
     /// Compare the engines on your own modules: one line a file, starting with its class
     Check(modules::Check),
     /// Reduce a module that an engine gets wrong, and print it as a fixture
@@ -39,6 +42,7 @@ impl Command {
         match self {
             Self::Fuzz(command) => command.run(),
             Self::Gen(command) => command.run(),
+            Self::Reach(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Reduce(command) => command.run(),
             Self::Markdown(command) => command.run(),
@@ -56,23 +60,13 @@ pub(crate) struct Gen {
     /// The number of the case
     #[arg(long, value_name = "K")]
     case: u64,
-    /// The profile that the run saved [default: avoid the triggers of all open fixtures]
-    #[arg(long, value_name = "FILE")]
-    profile: Option<PathBuf>,
-    /// Avoid no trigger, as a run with this flag does
-    #[arg(long)]
-    no_avoid: bool,
     #[command(flatten)]
-    fixtures: FixtureFlags,
+    profile: ProfileFlags,
 }
 
 impl Gen {
     fn run(self) -> Result<Exit> {
-        let profile = match &self.profile {
-            Some(path) => t27_fuzz::read_profile(path)?,
-            None if self.no_avoid => t27_fuzz::default_profile(&Default::default())?,
-            None => t27_fuzz::default_profile(&self.fixtures.load()?)?,
-        };
+        let profile = self.profile.load()?;
         let generated = t27_gen::generate(&profile, &Choices::of_case(self.seed, self.case));
         output::verbatim(generated.program.source());
         Ok(Exit::Clean)

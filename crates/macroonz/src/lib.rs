@@ -36,7 +36,7 @@ pub mod fuzz {
     };
     pub use cov_replay::{
         Error as ReplayError, FailureKind, Fingerprint, ProbeAnswer, ProbeError, ReductionBudget,
-        ReductionProbeBinding, compose_reduce_replay, reduce_failure,
+        ReductionProbeBinding, compose_reduce_replay, has_panic, reduce_failure,
     };
     pub use lcov::{self, LcovError, Tracefile, read_lcov};
 }
@@ -68,7 +68,10 @@ pub mod report {
 /// Differential testing of the t27 compiler.
 #[cfg(feature = "t27")]
 pub mod t27 {
-    pub use {t27_fuzz as fuzz, t27_gen as generate, t27_lang as lang, t27_oracle as oracle};
+    pub use {
+        t27_fuzz as fuzz, t27_gen as generate, t27_guided as guided, t27_lang as lang,
+        t27_oracle as oracle,
+    };
 }
 
 /// Proofs of rewrite and lowering rules.

@@ -22,6 +22,8 @@ use crate::say;
 const PUBLISHED_RULES: usize = 1862;
 const TIMES_LESS_CPU: Bound = Bound::AtLeast(60.0);
 const MEMORY_MIB: Bound = Bound::AtMost(512.0);
+/// What the published program says of a rule at its time limit.
+const GAVE_UP: &str = "the solver could not settle this rule";
 const COPIES: usize = 10;
 /// Copies that the verifier saw through would cost it no more proofs than one does.
 const TIMES_THE_PROOFS: Bound = Bound::AtLeast(9.0);
@@ -60,11 +62,19 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     say("Running the published rucc-verify, which takes minutes on all the rules");
     let published = verifiers.published().args(&paths).run()?;
     let said = String::from_utf8_lossy(&published.stderr);
-    ensure!(published.exit.success(), "the published program {}:\n{said}", published.exit);
+    // It gives up by the clock, so on a slow machine it may stop early. That only favours it.
+    let gave_up = said.matches(GAVE_UP).count();
+    let located = said.lines().filter(|line| line.contains(".rules:")).count();
+    let only_gave_up = gave_up > 0 && gave_up == located;
+    ensure!(
+        published.exit.success() || only_gave_up,
+        "the published program {}:\n{said}",
+        published.exit
+    );
     let summary = String::from_utf8_lossy(&published.stdout);
     let summary = summary.lines().last().unwrap_or_default();
     let published_cpu = published.cpu_time.as_secs_f64();
-    print(&format!("published: {published_cpu:.1} s of CPU; {summary}\n"))?;
+    print(&format!("published: {published_cpu:.1} s of CPU, gave up on {gave_up}; {summary}\n"))?;
 
     let all = if options.rules.rule_file.is_empty() { PUBLISHED_RULES } else { rules };
     let none = Bound::AtMost(0.0);

@@ -1,6 +1,5 @@
 //! The flags that several `t27` commands share.
 
-use std::ffi::OsStr;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,6 +7,9 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use t27_fuzz::{EngineSettings, Fixtures};
+use t27_gen::Profile;
+
+use crate::words::Words;
 
 #[derive(Args)]
 #[command(next_help_heading = "Engines")]
@@ -15,7 +17,7 @@ pub(super) struct EngineFlags {
     /// An engine to hold against the model: reference, gen-c, gen-rust, or your own as FILE.toml;
     /// repeat it for several [default: reference]
     #[arg(long = "engine", value_name = "NAME")]
-    engines: Vec<String>,
+    pub(super) engines: Vec<String>,
     /// A build of t27c, of any version [default: the pinned one]
     #[arg(long, value_name = "PATH")]
     t27c: Option<PathBuf>,
@@ -91,21 +93,25 @@ impl FixtureFlags {
     }
 }
 
-/// The words of a command line.
-pub(super) struct Words(pub(super) Vec<String>);
+/// What a command that runs no engine generates from.
+#[derive(Args)]
+pub(super) struct ProfileFlags {
+    /// The profile that the run saved [default: avoid the triggers of all open fixtures]
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// Avoid no trigger, as a run with this flag does
+    #[arg(long)]
+    no_avoid: bool,
+    #[command(flatten)]
+    fixtures: FixtureFlags,
+}
 
-impl Words {
-    /// Adds the flag once for each value.
-    pub(super) fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
-        for value in values {
-            match value.as_ref().to_string_lossy() {
-                value if value.starts_with('-') => self.0.push(format!("{name}={value}")),
-                value => self.0.extend([name.to_owned(), value.into_owned()]),
-            }
-        }
-    }
-
-    pub(super) fn switch(&mut self, name: &str, on: bool) {
-        self.0.extend(on.then(|| name.to_owned()));
+impl ProfileFlags {
+    pub(super) fn load(&self) -> Result<Profile> {
+        Ok(match &self.profile {
+            Some(path) => t27_fuzz::read_profile(path)?,
+            None if self.no_avoid => t27_fuzz::default_profile(&Fixtures::default())?,
+            None => t27_fuzz::default_profile(&self.fixtures.load()?)?,
+        })
     }
 }

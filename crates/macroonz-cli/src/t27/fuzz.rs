@@ -9,10 +9,12 @@ use clap::Args;
 use indicatif::ProgressBar;
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
-use super::flags::{EngineFlags, FixtureFlags, Words};
+use super::flags::{EngineFlags, FixtureFlags};
+use super::guided::GuideFlags;
 use super::summary;
 use crate::Exit;
 use crate::output::{self, inline, line};
+use crate::words::Words;
 
 #[derive(Args)]
 pub(crate) struct Fuzz {
@@ -68,6 +70,9 @@ pub(crate) struct Fuzz {
     #[arg(long, requires = "fixtures")]
     record_fixed: bool,
 
+    #[command(flatten)]
+    guide: GuideFlags,
+
     /// Reduce nothing. Any disagreement then fails the run
     #[arg(long, help_heading = "Reducing")]
     #[arg(conflicts_with_all = ["reduce_seconds", "per_signature"])]
@@ -102,10 +107,18 @@ impl Fuzz {
             }
         })?;
 
+        let guide = self.guide.open(&self.engines.engines, &settings.out);
+        let mut guide = guide.inspect_err(|error| {
+            t27_fuzz::record_failure(&settings, &Error::Guide(error.to_string().into()));
+        })?;
+
         line(format!("seed {}", settings.seed));
         let bar = output::spinner("replaying the fixtures and probing the engines");
         let show = |progress: Progress<'_>| show(&bar, &settings, progress);
-        let report = t27_fuzz::fuzz(&engines, &fixtures, &settings, &show);
+        let report = match &mut guide {
+            Some(guide) => t27_fuzz::fuzz_guided(&engines, &fixtures, &settings, guide, &show),
+            None => t27_fuzz::fuzz(&engines, &fixtures, &settings, &show),
+        };
         bar.finish_and_clear();
         let report = report?;
         let exit = summary::results(&report, &settings.out);
@@ -136,14 +149,12 @@ impl Fuzz {
 
     /// The flags that bear on the result, but for those that the run adds itself.
     fn repeat(&self) -> Vec<String> {
-        // As it was called, since it need not be on PATH.
-        let program = std::env::args_os().next().unwrap_or_else(|| "macroonz".into());
-        let mut words =
-            Words([&program.to_string_lossy(), "t27", "fuzz"].map(str::to_owned).into());
+        let mut words = Words::of(&["t27", "fuzz"]);
         self.engines.repeat(&mut words);
         words.flag("--baseline-t27c", &self.baseline_t27c);
         words.flag("--baseline-t27b", &self.baseline_t27b);
         self.fixtures.repeat(&mut words);
+        self.guide.repeat(&mut words);
         words.switch("--no-reduce", self.no_reduce);
         if self.reduce_seconds != Settings::DEFAULT_REDUCE_TIME.as_secs() {
             words.flag("--reduce-seconds", [self.reduce_seconds.to_string()]);

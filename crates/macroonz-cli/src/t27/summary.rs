@@ -37,6 +37,7 @@ pub(super) fn results(report: &Report, folder: &Path) -> Exit {
     let causes = report.counts.unjudged_causes.iter();
     short_section("Unjudged", causes.map(|(id, cause)| format!("{id}: {cause}")).collect());
     table(report);
+    report.guidance.iter().for_each(super::guided::summary);
 
     line("");
     if !report.missing_shards.is_empty() {
