@@ -60,7 +60,7 @@ impl Limits {
         Limits { cpu_time: Some(limit), ..self }
     }
 
-    /// Limits resident memory too. It is measured ten times a second.
+    /// Limits resident memory too. A limit below this program's own peak is only sampled.
     pub fn with_memory(self, bytes: u64) -> Limits {
         Limits { memory: Some(bytes), ..self }
     }

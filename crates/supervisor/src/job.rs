@@ -150,7 +150,8 @@ impl Job {
     /// Ends the process group once its members together hold more resident memory than this.
     /// Address space that is only reserved, as compilers do on a grand scale, does not count.
     ///
-    /// The group is measured ten times a second, so a shorter peak can go unseen.
+    /// The group is measured ten times a second. A shorter peak counts too, once the child has
+    /// exited, if one process had it and it is well above this program's own peak.
     pub fn memory_limit(mut self, bytes: u64) -> Job {
         self.memory_limit = Some(bytes);
         self

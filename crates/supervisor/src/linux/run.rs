@@ -30,6 +30,13 @@ pub(crate) fn run(job: &Job) -> Result<Finished, Error> {
     }
 }
 
+/// The kernel starts a child's peak at that of its parent, and counts both only roughly. So only a
+/// peak well above ours is the child's own.
+fn peaked_above(limit: Option<u64>, peak: u64) -> bool {
+    limit.is_some_and(|limit| peak > limit)
+        && procfs::own_peak_rss().is_ok_and(|own| peak > own + own / 2)
+}
+
 fn exit_of(status: ExitStatus) -> Exit {
     match status.signal() {
         Some(signal) => Exit::Signal(signal),
@@ -112,7 +119,7 @@ impl Watch {
             self.ask_to_stop(grace)?;
         }
 
-        let Watch { group, mut pipes, started, .. } = self;
+        let Watch { group, mut pipes, started, memory_limit, .. } = self;
         let reaped = group.finish()?;
         // One last turn, not a wait for the end of the streams: a descendant that left the group
         // could hold them open for ever.
@@ -123,6 +130,7 @@ impl Watch {
             Ending::Passed(limit) => limit,
             // Whether a flood ends before we notice it is a race, and must not change the result.
             Ending::Exited if pipes.overflowed() => Exit::OutputLimit,
+            Ending::Exited if peaked_above(memory_limit, reaped.rusage.maxrss) => Exit::MemoryLimit,
             Ending::Exited => exit_of(reaped.status),
         };
         let truncated = pipes.truncated();

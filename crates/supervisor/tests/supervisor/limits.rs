@@ -93,6 +93,22 @@ fn the_memory_limit_counts_the_whole_group() {
 }
 
 #[test]
+fn the_memory_limit_sees_a_short_peak_and_blames_no_child_for_its_parent() {
+    // In a process of its own, whose peak the other tests do not raise.
+    if role().is_none() {
+        return assert_passes(rerun_as("parent"));
+    }
+    let limit = 24 * MIB as u64;
+    let brief = sh("dd if=/dev/zero of=/dev/null bs=32M count=1").memory_limit(limit);
+    assert_eq!(brief.run().unwrap().exit, Exit::MemoryLimit);
+
+    let _held = std::hint::black_box(vec![1u8; 60 * MIB]);
+    for _ in 0..20 {
+        assert_eq!(sh("exit 0").memory_limit(limit).run().unwrap().exit, Exit::Code(0));
+    }
+}
+
+#[test]
 fn the_memory_limit_ignores_address_space_that_is_only_reserved() {
     if role().is_some() {
         let _reserved = std::hint::black_box(Vec::<u8>::with_capacity(1024 * MIB));
