@@ -19,7 +19,6 @@ const UNWIND: &str = "--config=profile.release.panic=\"unwind\"";
 #[must_use]
 pub struct BuildOptions {
     cargo_args: Vec<String>,
-    show_progress: bool,
 }
 
 impl BuildOptions {
@@ -45,11 +44,6 @@ impl BuildOptions {
     pub fn all_features(mut self) -> BuildOptions {
         self.cargo_args.push("--all-features".into());
         self
-    }
-
-    /// Lets cargo write to standard error. A failure's error then does not repeat what it said.
-    pub fn show_progress(self) -> BuildOptions {
-        BuildOptions { show_progress: true, ..self }
     }
 }
 
@@ -84,7 +78,7 @@ impl Project {
     ) -> Result<Built, Error> {
         let target = self.target(name)?;
         let generated = package::generate(self)?;
-        let mut build = Build::bin(&generated.manifest, name)
+        let build = Build::bin(&generated.manifest, name)
             .config_dir(&self.start)
             .target_dir(self.target_dir())
             .cargo_args(options.cargo_args.iter().map(String::as_str).chain([UNWIND]))
@@ -96,9 +90,6 @@ impl Project {
             .uninstrumented("arbitrary")
             .env("RUSTC_WORKSPACE_WRAPPER", &generated.wrapper)
             .env(package::MANIFEST_DIR, self.folder());
-        if options.show_progress {
-            build = build.show_progress();
-        }
         let built = build.run(ready)?;
 
         let binary = Binary::new(built.path(), self.target_dir()).working_dir(&self.start);

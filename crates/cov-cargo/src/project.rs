@@ -62,16 +62,6 @@ impl Project {
         programs.map(|target| target.name.as_str()).collect()
     }
 
-    /// Where cargo-fuzz keeps a target's inputs.
-    pub fn corpus(&self, target: &str) -> PathBuf {
-        self.folder.join("corpus").join(target)
-    }
-
-    /// Where cargo-fuzz keeps the inputs on which a target fails.
-    pub fn artifacts(&self, target: &str) -> PathBuf {
-        self.folder.join("artifacts").join(target)
-    }
-
     /// Cargo's target folder. Nothing outside it is written.
     pub fn target_dir(&self) -> &Path {
         self.workspace.target_directory.as_std_path()

@@ -1,6 +1,5 @@
 //! The replay file.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use cov_corpus::stored::{Format, check_hash};
@@ -22,7 +21,6 @@ struct Stored {
     fingerprint: Fingerprint,
     seen_with: Facts,
     reduction: Reduction,
-    notes: BTreeMap<String, String>,
     input_blake3: String,
     #[serde(with = "hex")]
     input: Vec<u8>,
@@ -38,8 +36,8 @@ impl Replay {
         reduction: Reduction,
         seen_with: Facts,
     ) -> Replay {
-        let (notes, input_blake3) = (BTreeMap::new(), blake3::hash(&input).to_string());
-        Replay(Stored { fingerprint, seen_with, reduction, notes, input_blake3, input })
+        let input_blake3 = blake3::hash(&input).to_string();
+        Replay(Stored { fingerprint, seen_with, reduction, input_blake3, input })
     }
 
     /// Records a failed run as it is, without running anything: for a failure that comes and goes,
@@ -69,18 +67,6 @@ impl Replay {
     pub fn run(&self, binding: &mut ReductionProbeBinding<'_>) -> Result<ReplayReport, Error> {
         let answer = binding.qualify(self.input())?;
         Ok(ReplayReport::new(self.fingerprint(), answer, &self.0.seen_with, &binding.facts))
-    }
-
-    /// Adds something of the caller's own, such as how to build the subject.
-    #[must_use]
-    pub fn with_note(mut self, key: impl Into<String>, value: impl Into<String>) -> Replay {
-        self.0.notes.insert(key.into(), value.into());
-        self
-    }
-
-    /// What [`with_note`](Self::with_note) added under this key.
-    pub fn note(&self, key: &str) -> Option<&str> {
-        self.0.notes.get(key).map(String::as_str)
     }
 
     /// The candidate, before any encoder.

@@ -25,7 +25,7 @@ fn a_new_project_builds_with_stable_though_nightly_is_pinned() {
     for start in ["", "src", "fuzz", "fuzz/fuzz_targets"] {
         let project = Project::find(&folder.path().join(start)).unwrap();
         assert_eq!(project.targets(), ["parse"]);
-        assert!(project.corpus("parse").ends_with("fuzz/corpus/parse"));
+        assert!(project.folder().ends_with("fuzz"));
         let note = project.host().unwrap().1.unwrap();
         assert!(note.contains("pins nightly-2020-02-02; building with the stable"), "{note}");
     }

@@ -28,7 +28,7 @@ fn a_saved_failure_reproduces_or_says_what_has_changed() {
         ("E", ReplayVerdict::FailsAnotherWay(fingerprint(&second, "E")), "fails another way: "),
     ];
     for (input, verdict, opening) in rows {
-        let saved = Replay::unreduced(&run(&first, input), &first).unwrap().with_note("bin", "b");
+        let saved = Replay::unreduced(&run(&first, input), &first).unwrap();
         let path = folder.path().join(input);
         saved.save(&path).unwrap();
         let replay = Replay::open(path).unwrap();
@@ -56,7 +56,6 @@ fn the_sample_of_version_1_opens_reproduces_and_is_what_we_write() {
     assert_eq!(replay.fingerprint().kind(), FailureKind::Panic);
     assert_eq!(replay.fingerprint().id(), "53c649b309b666a5");
     assert_eq!(replay.reduction().end(), ReductionEnd::Minimal);
-    assert_eq!((replay.note("bin"), replay.note("other")), (Some("failures"), None));
 
     let (subject, supervisor) = (subject(), patient());
     let report = replay.run(&mut ReductionProbeBinding::of_target(&subject, &supervisor)).unwrap();
