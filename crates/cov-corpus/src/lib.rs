@@ -29,7 +29,7 @@ mod error;
 mod minimizer;
 mod neighbors;
 mod pack;
-// For `cov-replay` alone, and no part of the public interface.
+// For `cov-replay` and `cov-fuzz` alone, and no part of the public interface.
 #[doc(hidden)]
 pub mod stored;
 mod stream;

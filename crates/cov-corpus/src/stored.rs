@@ -1,4 +1,4 @@
-//! Reading and writing the files of this crate and of `cov-replay`.
+//! Reading and writing the files of this crate, of `cov-replay` and of `cov-fuzz`.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -153,7 +153,8 @@ impl Format {
         let mut json = serde_json::to_vec_pretty(&headed).map_err(|e| unwritable(e.into()))?;
         json.push(b'\n');
         check_size(json.len(), self.max_bytes, path)?;
-        write_atomically(path, &json).map_err(unwritable)
+        write_whole(path, |file| file.write_all(&json).and_then(|()| file.sync_all()))
+            .map_err(unwritable)
     }
 }
 
@@ -194,8 +195,12 @@ pub(crate) fn check_size(len: usize, limit: u64, path: &Path) -> Result<(), File
     Ok(())
 }
 
-fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Follows a symbolic link, which a rename would replace.
+/// How the name of a file starts until it is whole.
+pub const UNFINISHED: &str = ".macroonz-unfinished-";
+
+/// Replaces the file at `path` in one step by what `fill` writes, and makes its folder if need be.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    // The rename would replace a link, or a device such as `/dev/stdout`.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     if fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
@@ -203,8 +208,8 @@ fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
     // `File::create_new` honours the umask, where a temporary file would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
+    let create = |name: &Path| File::create_new(name);
+    let mut file = tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, create)?;
+    fill(file.as_file_mut())?;
     file.persist(&path).map(drop).map_err(|error| error.error)
 }

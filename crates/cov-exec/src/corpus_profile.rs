@@ -19,9 +19,10 @@ const POOL: &str = "pool-%m.profraw";
 #[derive(Debug)]
 pub struct CorpusProfile {
     subject: Subject,
-    /// There is none until an input has succeeded.
-    pool: Option<Pool>,
+    /// One for each collection in which an input has succeeded.
+    pools: Vec<Pool>,
     points: PointSet,
+    runs: usize,
     failed: Vec<usize>,
 }
 
@@ -75,7 +76,9 @@ impl CorpusProfile {
     ) -> Result<CorpusProfile, Error> {
         let (mut pool, mut points, mut failed) = (None::<Pool>, subject.no_points(), Vec::new());
         let mut counts = vec![0; subject.map().regions().len()];
+        let mut runs = 0;
         for (index, input) in inputs.into_iter().enumerate() {
+            runs += 1;
             // Each run adds to a copy, so that one which fails leaves the sum as it was.
             let case = Case::new(subject)?;
             if let Some(Pool { name, bytes, .. }) = &pool {
@@ -91,7 +94,21 @@ impl CorpusProfile {
             subject.0.direct.credit(reached, &mut points);
             counts = sum;
         }
-        Ok(CorpusProfile { subject: subject.clone(), pool, points, failed })
+        let pools = pool.into_iter().collect();
+        Ok(CorpusProfile { subject: subject.clone(), pools, points, runs, failed })
+    }
+
+    /// Adds what another thread collected, as if its inputs had come after these.
+    pub fn append(&mut self, other: CorpusProfile) -> Result<(), Error> {
+        let identity = |subject: &Subject| (subject.id(), subject.ready().campaign_id());
+        if identity(&self.subject) != identity(&other.subject) {
+            return Err(Error::ForeignPoints);
+        }
+        self.points.merge(&other.points)?;
+        self.pools.extend(other.pools);
+        self.failed.extend(other.failed.iter().map(|index| self.runs + index));
+        self.runs += other.runs;
+        Ok(())
     }
 
     /// The positions of the inputs that did not succeed, and so were left out.
@@ -131,7 +148,11 @@ impl CorpusProfile {
     pub fn files(&self) -> Vec<FileCoverage> {
         type Found = (BTreeMap<u32, u64>, BTreeMap<(u32, u32), FunctionCoverage>);
         let map = self.subject.map();
-        let counters = self.pool.as_ref().map(|pool| &pool.counters);
+        let sum = self.pools.iter().map(|pool| pool.counters.clone()).reduce(|mut sum, more| {
+            sum.add(&more);
+            sum
+        });
+        let counters = sum.as_ref();
         let mut files: BTreeMap<&SourceFile, Found> = BTreeMap::new();
 
         let counts = counters.map_or_else(|| vec![0; map.lines().len()], |c| map.line_counts(c));
@@ -161,9 +182,13 @@ impl CorpusProfile {
 
     fn indexed<T>(&self, ask: impl FnOnce(&Indexed) -> Result<T, Error>) -> Result<T, Error> {
         let case = Case::new(&self.subject)?;
-        let raw = case.dir.join("corpus.profraw");
-        write(&raw, self.pool.as_ref().map_or(&[], |pool| &pool.bytes))?;
-        ask(&Indexed::new(&self.subject, &raw)?)
+        // `llvm-profdata` needs an input, and takes an empty file for one that reached nothing.
+        let mut raw = Vec::new();
+        for index in 0..self.pools.len().max(1) {
+            raw.push(case.dir.join(format!("{index}.profraw")));
+            write(&raw[index], self.pools.get(index).map_or(&[], |pool| &pool.bytes))?;
+        }
+        ask(&Indexed::new(&self.subject, &case, &raw)?)
     }
 }
 

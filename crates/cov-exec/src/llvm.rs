@@ -9,6 +9,7 @@ use cov_preflight::{Budget, Interpretation};
 use serde::Deserialize;
 use supervisor::{Exit, Job};
 
+use crate::case::Case;
 use crate::error::output_of;
 use crate::{Error, Place, Point, PointSet, SourceFile, Subject};
 
@@ -50,14 +51,21 @@ struct ExportedFunction {
 type ExportedRegion = (u32, u32, u32, u32, u64, usize, u32, u32);
 
 impl<'a> Indexed<'a> {
-    /// Writes the result beside `raw`.
-    pub(crate) fn new(subject: &'a Subject, raw: &Path) -> Result<Indexed<'a>, Error> {
-        let path = raw.with_extension("profdata");
+    /// Sums the `raw` profiles into a file in the case's folder.
+    pub(crate) fn new(
+        subject: &'a Subject,
+        case: &Case,
+        raw: &[PathBuf],
+    ) -> Result<Indexed<'a>, Error> {
+        let path = case.dir.join("sum.profdata");
         let job = Job::new(subject.ready().toolchain().llvm_profdata()).deadline(DEADLINE);
         // A weight, since a comma in the path would otherwise be taken to end one.
-        let mut input = std::ffi::OsString::from("--weighted-input=1,");
-        input.push(raw);
-        let job = job.args(["merge", "--num-threads=1", "-o"]).arg(&path).arg(input);
+        let inputs = raw.iter().map(|raw| {
+            let mut input = std::ffi::OsString::from("--weighted-input=1,");
+            input.push(raw);
+            input
+        });
+        let job = job.args(["merge", "--num-threads=1", "-o"]).arg(&path).args(inputs);
         output_of("llvm-profdata merge", &job)?;
         Ok(Indexed { subject, path })
     }

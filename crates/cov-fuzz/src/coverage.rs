@@ -1,19 +1,21 @@
 //! The lines that stored inputs reach, as a tracefile and as a page.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use cov_exec::CorpusProfile;
 
 use crate::error::{Error, Result};
-use crate::progress::{Listener, Progress};
+use crate::progress::Listener;
+use crate::shares::in_shares;
 use crate::target::Target;
-use crate::{files, folder, page, report};
+use crate::{folder, page, report};
 
 /// What [`write_coverage`] found and wrote.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// How many inputs were run.
+    /// How many inputs passed.
     pub inputs: usize,
     /// Those that failed, and so count for nothing.
     pub failing: Vec<PathBuf>,
@@ -28,33 +30,47 @@ pub struct Coverage {
 }
 
 /// Runs the inputs in `folders`, and writes `lcov.info` and `index.html` into `out`. The page
-/// shows what was never reached, and how the points grew in the target's latest run.
+/// shows what was never reached, and how the points grew in the target's latest run. An
+/// `index.html` that something else wrote is not replaced.
 pub fn write_coverage(
     target: &Target,
     folders: &[PathBuf],
     out: &Path,
+    jobs: NonZeroUsize,
     listener: Listener<'_>,
 ) -> Result<Coverage> {
+    let (lcov, html) = (out.join("lcov.info"), out.join("index.html"));
+    let is_foreign = |page: Vec<u8>| !String::from_utf8_lossy(&page).contains(page::MARK);
+    if out != target.state_folder() && html.is_file() && std::fs::read(&html).is_ok_and(is_foreign)
+    {
+        return Err(Error::content(&html, "this is no report of coverage; name another folder"));
+    }
     let growth = report::read_growth(&target.report_file())?;
     let stored = folder::list_some(folders)?;
-    let total = stored.len() as u64;
-    let mut unread = None;
-    let inputs = stored.iter().zip(0..).map_while(|(file, done)| {
-        listener(Progress::Loading { done, total });
-        folder::read(&file.path).map_err(|error| unread = Some(error)).ok()
-    });
-    let profile =
-        CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), inputs);
-    let profile = unread.map_or(profile.map_err(Error::from), Err)?;
+    let supervisor = target.supervisor(target.timeout);
+    let shares = in_shares(&stored, jobs, listener, |share| {
+        let (mut paths, subject) = (Vec::new(), &target.subject);
+        let inputs = share.map(|(path, input)| {
+            paths.push(path);
+            input
+        });
+        Ok((CorpusProfile::collect(subject, &supervisor, inputs)?, paths))
+    })?;
+    let mut shares = shares.into_iter();
+    let (mut profile, mut paths) = shares.next().ok_or(Error::Internal)?;
+    for (part, more) in shares {
+        profile.append(part)?;
+        paths.extend(more);
+    }
 
-    let sources = profile.files();
-    let passing = stored.len() - profile.failed().len();
-    let (lcov, html) = (out.join("lcov.info"), out.join("index.html"));
-    files::write(&lcov, profile.lcov()?.as_bytes())?;
-    files::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;
+    let mut failing: Vec<PathBuf> = profile.failed().iter().map(|&at| paths[at].into()).collect();
+    failing.sort();
+    let (sources, passing) = (profile.files(), stored.len() - failing.len());
+    folder::write(&lcov, profile.lcov()?.as_bytes())?;
+    folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;
     Ok(Coverage {
-        inputs: stored.len(),
-        failing: profile.failed().iter().map(|&index| stored[index].path.clone()).collect(),
+        inputs: passing,
+        failing,
         lines: sources.iter().map(|file| page::tally(file).0).sum(),
         all_lines: sources.iter().map(|file| page::tally(file).1).sum(),
         lcov,

@@ -21,7 +21,7 @@ pub enum Error {
         limit: u64,
     },
     /// A file or folder could not be used.
-    #[error("cannot {action} `{}`: {cause}", path.display())]
+    #[error("cannot {action} `{}`: {cause}", shown(path))]
     Io {
         /// What was being done.
         action: &'static str,
@@ -31,7 +31,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A file does not hold what it should.
-    #[error("`{}`: {cause}", path.display())]
+    #[error("`{}`: {cause}", shown(path))]
     Content {
         /// The file.
         path: PathBuf,
@@ -91,6 +91,11 @@ impl From<cov_corpus::Error> for Error {
             error => Self::Corpus(error),
         }
     }
+}
+
+/// On one line, since a corpus can come from anywhere and a CI log obeys the start of a line.
+pub(crate) fn shown(path: &Path) -> String {
+    path.to_string_lossy().replace('\n', "\\n")
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

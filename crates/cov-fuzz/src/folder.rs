@@ -4,11 +4,12 @@
 //! add to one folder, and any of them can be killed.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::files::{self, UNFINISHED};
+use cov_corpus::stored::{UNFINISHED, write_whole};
+
+use crate::error::{Error, Result, shown};
 
 /// An input is held in memory several times over. A longer file is in the folder by mistake.
 const LONGEST: u64 = 64 << 20;
@@ -53,10 +54,22 @@ impl InputFolder {
     pub(crate) fn add(&self, prefix: &str, input: &[u8]) -> Result<PathBuf> {
         let path = self.path.join(name(prefix, input));
         if !path.exists() {
-            files::write(&path, input)?;
+            write(&path, input)?;
         }
         Ok(path)
     }
+}
+
+/// Replaces the file at `path` in one step. It does not wait for the disk, as a search finds
+/// hundreds of inputs a second.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_whole(path, |file| file.write_all(bytes)).map_err(Error::io("write", path))
+}
+
+/// Whether there is nothing at `path`, not even a broken link. A run that shares a folder removes
+/// an artifact once it has reduced it.
+pub(crate) fn is_gone(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
 /// The name that libFuzzer gives the file of `input`.
@@ -93,7 +106,10 @@ pub(crate) fn list(folders: &[impl AsRef<Path>]) -> Result<Vec<InputFile>> {
             if name.as_encoded_bytes().starts_with(UNFINISHED.as_bytes()) {
                 continue;
             }
-            let metadata = fs::metadata(&path).map_err(Error::io("read", &path))?;
+            let metadata = match fs::metadata(&path) {
+                Err(_) if is_gone(&path) => continue,
+                metadata => metadata.map_err(Error::io("read", &path))?,
+            };
             if metadata.is_file() {
                 inputs.push(InputFile { len: metadata.len(), path });
             } else if metadata.is_dir()
@@ -113,7 +129,7 @@ pub(crate) fn list(folders: &[impl AsRef<Path>]) -> Result<Vec<InputFile>> {
 pub(crate) fn list_some(folders: &[PathBuf]) -> Result<Vec<InputFile>> {
     let inputs = list(folders)?;
     if inputs.is_empty() {
-        let names: Vec<_> = folders.iter().map(|path| format!("`{}`", path.display())).collect();
+        let names: Vec<_> = folders.iter().map(|path| format!("`{}`", shown(path))).collect();
         return Err(Error::Settings(format!("there is no input in {}", names.join(" or "))));
     }
     Ok(inputs)

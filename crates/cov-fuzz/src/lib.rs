@@ -33,17 +33,19 @@
 mod coverage;
 mod error;
 mod failure;
-mod files;
 mod folder;
 mod minimize;
 mod package;
 mod page;
+mod policy;
 mod progress;
 mod replay;
 mod report;
 mod run;
 mod settings;
+mod shares;
 mod source;
+mod stdin;
 mod target;
 
 pub use coverage::{Coverage, write_coverage};

@@ -1,13 +1,15 @@
 //! Joining folders of inputs into a new one that reaches the same points with fewer.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use cov_corpus::Minimizer;
-use cov_exec::Class;
 
 use crate::error::{Error, Result};
 use crate::folder::{self, InputFolder};
-use crate::progress::{Listener, Progress};
+use crate::progress::Listener;
+use crate::shares::in_shares;
 use crate::target::Target;
 
 /// What [`minimize`] read and kept.
@@ -34,6 +36,7 @@ pub fn minimize(
     target: &Target,
     folders: &[PathBuf],
     out: &Path,
+    jobs: NonZeroUsize,
     listener: Listener<'_>,
 ) -> Result<Minimized> {
     if out.exists() && out.read_dir().map_err(Error::io("read the folder", out))?.next().is_some() {
@@ -41,21 +44,26 @@ pub fn minimize(
         return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
     }
     let stored = folder::list_some(folders)?;
-    let mut minimizer = Minimizer::new(&target.subject);
-    let mut points = target.subject.no_points();
-    let mut failing = Vec::new();
-    for (file, done) in stored.iter().zip(0..) {
-        listener(Progress::Loading { done, total: stored.len() as u64 });
-        let observation = target.observe(&folder::read(&file.path)?, target.timeout)?;
-        if observation.class() != Class::Success {
-            failing.push(file.path.clone());
-        } else if let Some(reached) = observation.points()
-            && !target.rejected(observation.execution())
-        {
-            points.merge(reached)?;
-            minimizer.offer(&observation)?;
+    let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
+    let failing = in_shares(&stored, jobs, listener, |share| {
+        let mut failing = Vec::new();
+        for (path, input) in share {
+            let observation = target.observe(&input, target.timeout)?;
+            let Some(reached) = observation.points() else {
+                failing.push(path.to_owned());
+                continue;
+            };
+            if !target.rejected(observation.execution()) {
+                let (minimizer, points) = &mut *chosen.lock().map_err(|_| Error::Internal)?;
+                points.merge(reached)?;
+                minimizer.offer(&observation)?;
+            }
         }
-    }
+        Ok(failing)
+    })?;
+    let mut failing = failing.concat();
+    failing.sort();
+    let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
     let kept = minimizer.finish();
     publish(&kept, out)?;
     Ok(Minimized {

@@ -20,6 +20,9 @@ const SHOWN_CHARS: usize = 240;
 /// Up to this many files, each starts unfolded.
 const UNFOLDED_FILES: usize = 8;
 
+/// Tells a page of ours, which may be replaced, from a user's.
+pub(crate) const MARK: &str = r#"<meta name="generator" content="macroonz">"#;
+
 /// The lines of a file that ran, and those that have code.
 pub(crate) fn tally(file: &FileCoverage) -> (usize, usize) {
     (file.lines.iter().filter(|(_, count)| *count > 0).count(), file.lines.len())
@@ -34,6 +37,7 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
         html lang="en" {
             head {
                 meta charset="utf-8";
+                (PreEscaped(MARK))
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy"
                     content="default-src 'none'; style-src 'unsafe-inline'";

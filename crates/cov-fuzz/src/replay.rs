@@ -7,9 +7,9 @@ use cov_replay::{Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, Re
 
 use crate::error::{Error, Result};
 use crate::failure::{self, REPLAY_SUFFIX};
+use crate::folder;
 use crate::report::Failure;
 use crate::target::Target;
-use crate::{files, folder};
 
 /// The first deadline in the reduction of a hang, with no passing run to judge the pace by.
 const SHORT_DEADLINE: Duration = Duration::from_millis(100);
@@ -83,7 +83,7 @@ pub fn reduce(
     out: Option<&Path>,
     time: Duration,
 ) -> Result<Option<Reduced>> {
-    if let Some(out) = out.filter(|out| out.exists()) {
+    if let Some(out) = out.filter(|out| out.symlink_metadata().is_ok()) {
         return Err(Error::Settings(format!("`{}` exists; name a new file", out.display())));
     }
     let failed = target.execute(&read(file)?.0)?;
@@ -93,7 +93,7 @@ pub fn reduce(
         Error::content(file, format!("the input does not fail every time; once: {fingerprint}"))
     })?;
     let artifact = match out {
-        Some(out) => files::write(out, replay.input()).map(|()| out.into())?,
+        Some(out) => folder::write(out, replay.input()).map(|()| out.into())?,
         None => folder::InputFolder::open(target.artifacts_folder())?
             .add(failure::prefix(&fingerprint), replay.input())?,
     };

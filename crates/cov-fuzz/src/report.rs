@@ -7,7 +7,7 @@ use cov_replay::Fingerprint;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::folder;
 
 /// The version of the format. A key can be added without changing it.
 pub(crate) const VERSION: u32 = 1;
@@ -215,7 +215,7 @@ pub struct Sample {
 impl Report {
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let json = serde_json::to_string_pretty(self).map_err(|cause| Error::content(path, cause));
-        files::write(path, format!("{}\n", json?).as_bytes())
+        folder::write(path, format!("{}\n", json?).as_bytes())
     }
 }
 

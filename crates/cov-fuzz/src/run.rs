@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
         let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
         let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());
         let (corpus, artifacts) = (InputFolder::open(corpus)?, InputFolder::open(artifacts)?);
-        let stored = Stored::list(corpus.path(), artifacts.path())?;
+        let stored = Stored::list(corpus.path(), artifacts.path(), settings.artifacts.is_none())?;
         let longest = stored.longest().clamp(*DEFAULT_MAX_LEN.start(), *DEFAULT_MAX_LEN.end());
 
         let given = settings.dictionaries.iter().flat_map(|dictionary| dictionary.tokens());

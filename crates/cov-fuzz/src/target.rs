@@ -9,9 +9,14 @@ use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
 use crate::error::{Error, Result};
 use crate::package::Package;
+use crate::policy::Policy;
+use crate::stdin;
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
+
+/// The exit code after a panic. Whoever calls it success does not mind panics.
+const PANICKED: i32 = 101;
 
 /// Which program to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +66,7 @@ pub struct TargetSettings {
 impl TargetSettings {
     /// Far more than a parser needs for a few kilobytes, even on a busy machine.
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
-    /// libFuzzer's, so that its `oom-` artifacts replay.
+    /// libFuzzer's, so that one input exhausts both.
     pub const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
 
     /// The defaults, in the working folder.
@@ -102,7 +107,8 @@ pub struct Target {
 }
 
 impl Target {
-    /// Qualifies the toolchain, and has cargo build the program with coverage.
+    /// Qualifies the toolchain, and has cargo build the program with coverage. A binary that does
+    /// not read its standard input is refused, unless the campaign gives it a file.
     pub fn build(settings: &TargetSettings) -> Result<Self> {
         let start = std::path::absolute(&settings.start);
         let start = start.map_err(Error::io("find", &settings.start))?;
@@ -111,7 +117,7 @@ impl Target {
             Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
         };
         let name = settings.program.name();
-        Ok(Self {
+        let target = Self {
             program: settings.program.clone(),
             subject,
             timeout: settings.timeout,
@@ -120,7 +126,11 @@ impl Target {
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
             state: nearby(target_dir.join("macroonz/cover").join(name)),
-        })
+        };
+        if !target.is_fuzz_target() {
+            stdin::check_is_read(&target)?;
+        }
+        Ok(target)
     }
 
     /// What the user should know about how it was built.
@@ -148,8 +158,11 @@ impl Target {
         self.state.join("latest.json")
     }
 
-    pub(crate) fn supervisor(&self, deadline: Duration) -> DefaultSupervisor {
-        DefaultSupervisor::new(deadline).with_memory(self.memory_limit)
+    pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {
+        Policy {
+            limits: DefaultSupervisor::new(deadline).with_memory(self.memory_limit),
+            allows_panics: self.subject.ready().campaign().success_codes().contains(&PANICKED),
+        }
     }
 
     /// One fresh process and its coverage, charged to the campaign.
@@ -189,7 +202,7 @@ struct Build {
 }
 
 fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
-    let ready = settings.preflight(&Host::default())?;
+    let ready = settings.preflight(&Host::default().current_dir(start))?;
     let (cargo, only) = (ready.toolchain().cargo(), settings.package.as_deref());
     let package = Package::with_bin(cargo, start, name, only)?;
     let switches = [

@@ -21,6 +21,11 @@ impl Counters {
     pub fn values(&self) -> &[u64] {
         &self.0
     }
+
+    /// Adds those of other runs of the same program.
+    pub fn add(&mut self, other: &Counters) {
+        self.0.iter_mut().zip(&other.0).for_each(|(sum, more)| *sum = sum.saturating_add(*more));
+    }
 }
 
 /// Where a profile's counters lie in its file, as little-endian `u64`s. In continuous mode they

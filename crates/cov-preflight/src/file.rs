@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{CoverageBudgets, CoverageCampaign, Delivery, Encoder, Error, Interpretation, Reader};
 
@@ -27,6 +27,7 @@ pub(crate) struct Declared {
     pub(crate) dependency_roots: BTreeSet<String>,
     pub(crate) arguments: Vec<String>,
     pub(crate) success_codes: BTreeSet<i32>,
+    #[serde(deserialize_with = "delivery")]
     pub(crate) delivery: Delivery,
     pub(crate) encoder: Option<EncoderName>,
     pub(crate) env: BTreeMap<String, String>,
@@ -43,6 +44,14 @@ pub(crate) struct EncoderName {
 impl From<&(dyn Encoder + 'static)> for EncoderName {
     fn from(encoder: &dyn Encoder) -> EncoderName {
         EncoderName { name: encoder.name().into(), version: encoder.version() }
+    }
+}
+
+/// A file that needs no suffix is plain `"file"`, as standard input is `"stdin"`.
+fn delivery<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Delivery, D::Error> {
+    match toml::Value::deserialize(deserializer)? {
+        value if value.as_str() == Some("file") => Ok(Delivery::File { suffix: String::new() }),
+        value => value.try_into().map_err(|error| serde::de::Error::custom(error.message())),
     }
 }
 

@@ -38,6 +38,7 @@ mod shrink;
 
 pub use error::{Error, ProbeError};
 pub use fingerprint::{FailureKind, Fingerprint};
+pub use panic::has_panic;
 pub use probe::{ProbeAnswer, ReductionProbeBinding};
 pub use reduce::{Reduction, ReductionBudget, ReductionEnd, compose_reduce_replay, reduce_failure};
 pub use replay::Replay;

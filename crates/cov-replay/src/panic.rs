@@ -27,6 +27,12 @@ pub(crate) struct Panic<'a> {
     pub(crate) message: &'a str,
 }
 
+/// Whether `stderr` holds a report of the standard panic hook. A supervisor can then call a run a
+/// failure although its panic was caught, or ended only another thread.
+pub fn has_panic(stderr: &[u8]) -> bool {
+    !reports(&String::from_utf8_lossy(stderr)).is_empty()
+}
+
 /// The panic to blame. One on another thread comes before the `join` or the channel that passes it
 /// on; on one thread, all but the last were caught.
 pub(crate) fn culprit(stderr: &str) -> Option<Panic<'_>> {

@@ -31,6 +31,21 @@ fn an_audit_names_each_difference_and_leaves_out_failed_runs() {
 }
 
 #[test]
+fn a_corpus_collected_in_parts_has_the_counts_of_the_whole() {
+    let subject = conduct(&campaign());
+    let collect = |inputs: &[&str]| CorpusProfile::collect(&subject, &patient(), inputs).unwrap();
+    let whole = collect(&["abc", "panic", "abort", "", "abc"]);
+    let mut parts = collect(&["abc", "panic"]);
+    parts.append(collect(&[])).unwrap();
+    parts.append(collect(&["abort", "", "abc"])).unwrap();
+    assert_eq!((parts.failed(), parts.points()), (whole.failed(), whole.points()));
+    assert_eq!((parts.files(), parts.lcov().unwrap()), (whole.files(), whole.lcov().unwrap()));
+
+    let other = conduct(&campaign().with_revision("another"));
+    assert!(parts.append(CorpusProfile::collect(&other, &patient(), [""; 0]).unwrap()).is_err());
+}
+
+#[test]
 fn an_empty_corpus_reaches_nothing() {
     let subject = conduct(&campaign());
     let profile = CorpusProfile::collect(&subject, &patient(), [""; 0]).unwrap();

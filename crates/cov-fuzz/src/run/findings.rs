@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use cov_exec::{Class, Execution, Observation};
+use cov_exec::{Class, Execution};
 use cov_replay::{Fingerprint, ReductionBudget, Replay};
 
 use super::Run;
@@ -29,7 +29,7 @@ pub(super) struct Findings(BTreeMap<Fingerprint, Entry>);
 
 struct Entry {
     hits: u64,
-    /// Absent while it is being confirmed.
+    /// Absent until its input is on disk.
     saved: Option<Finding>,
 }
 
@@ -65,28 +65,34 @@ impl Findings {
 }
 
 impl Run<'_> {
-    pub(super) fn failed(&self, observation: &Observation, origin: Origin<'_>) -> Result<()> {
-        let failed = observation.execution();
+    pub(super) fn failed(&self, failed: &Execution, origin: Origin<'_>) -> Result<()> {
         let Some(fingerprint) = Fingerprint::of(failed, &self.target.subject) else {
             return Ok(());
         };
-        let is_hang = failed.class() == Class::Timeout;
-        let mut state = self.state();
-        if !state.findings.meet(&fingerprint) {
-            if is_hang && state.findings.0[&fingerprint].saved.is_some() {
-                state.patience.hung(failed.cpu_time());
-            }
-            return Ok(());
-        }
-        drop(state);
         let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
         let title = fingerprint.to_string();
-        (self.listener)(Progress::Reducing(&title));
-
-        // One timeout can be the machine's fault. Any other failure is the subject's, even once.
-        if is_hang && !self.hangs_again(failed, &fingerprint)? {
+        if failed.class() == Class::Timeout {
+            // One timeout can be the machine's fault. Any other failure is the subject's, even
+            // once. It is not met until it is confirmed, or it would hide another worker's hang.
+            if !self.state().findings.0.contains_key(&fingerprint) {
+                (self.listener)(Progress::Reducing(&title));
+                let again = self.target.execute(failed.candidate())?;
+                match again.class() {
+                    Class::Timeout => {}
+                    Class::Success => {
+                        self.state().tally.unconfirmed_failures += 1;
+                        return Ok(());
+                    }
+                    _ => return self.failed(&again, origin),
+                }
+            }
+            self.state().patience.hung(failed.cpu_time());
+        }
+        if !self.state().findings.meet(&fingerprint) {
             return Ok(());
         }
+        (self.listener)(Progress::Reducing(&title));
+
         // Saved as it is first, so that a kill in the middle of its reduction loses nothing.
         let prefix = failure::prefix(&fingerprint);
         let is_ours = !self.artifacts.has(prefix, failed.candidate());
@@ -119,18 +125,6 @@ impl Run<'_> {
         }
         (self.listener)(Progress::Found(&finding));
         Ok(())
-    }
-
-    fn hangs_again(&self, failed: &Execution, fingerprint: &Fingerprint) -> Result<bool> {
-        let again = self.target.execute(failed.candidate())?;
-        let mut state = self.state();
-        if again.class() == Class::Timeout {
-            state.patience.hung(again.cpu_time());
-            return Ok(true);
-        }
-        state.findings.0.remove(fingerprint);
-        state.tally.unconfirmed_failures += 1;
-        Ok(false)
     }
 
     /// An input that an earlier run reduced is not reduced again.

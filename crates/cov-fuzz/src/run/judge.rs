@@ -47,7 +47,7 @@ impl Run<'_> {
         let admitted = match (observation.class(), origin) {
             (Class::Success, Origin::Artifact(_)) => false,
             (Class::Success, _) => self.passed(&observation, origin, worker)?,
-            _ => self.failed(&observation, origin).map(|()| false)?,
+            _ => self.failed(observation.execution(), origin).map(|()| false)?,
         };
         let mut state = self.state();
         state.tally.proposals += u64::from(claim == Claim::Novel);

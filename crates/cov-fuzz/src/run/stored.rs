@@ -21,10 +21,12 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    pub(super) fn list(corpus: &Path, artifacts: &Path) -> Result<Self> {
+    /// In a target's own folder every file is an artifact, also one that its user has renamed. Any
+    /// other folder may hold anything, so there only libFuzzer's names count.
+    pub(super) fn list(corpus: &Path, artifacts: &Path, is_own_folder: bool) -> Result<Self> {
         let is_artifact = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            ARTIFACT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            is_own_folder || ARTIFACT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         };
         let artifacts = folder::list(&[artifacts])?.into_iter().map(|file| file.path);
         Ok(Self {

@@ -32,7 +32,10 @@ impl<'a> Worker<'a> {
         while let Some(path) = run.stored.next_artifact()
             && self.may_load()?
         {
-            run.judge(&folder::read(path)?, Claim::Untried, Origin::Artifact(path), self.index)?;
+            match folder::read(path) {
+                Err(_) if folder::is_gone(path) => {}
+                input => self.judge(&input?, Claim::Untried, Origin::Artifact(path))?,
+            }
             self.loaded(1);
         }
         while let Some(files) = run.stored.next_inputs()

@@ -76,6 +76,8 @@ fn a_wrong_file_is_refused_with_its_name_and_the_cause() {
         ("\n[budgets]\natempts = 1", "line 3"),
         ("budgets.points = -1", "line 1"),
         ("interpretation = 'edges'", "regions"),
+        ("\ndelivery = 'pipe'", "line 2"),
+        ("delivery.file.ending = '.c'", "`suffix`"),
         ("success-codes = []", "no run could succeed"),
         ("success-codes = [256]", "256"),
         ("rustc = 'nightly'", "not a release"),

@@ -1,12 +1,13 @@
 //! `macroonz cover minimize` and `report`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 use cov_fuzz::Target;
 
-use super::flags::TargetFlags;
+use super::flags::{TargetFlags, jobs};
 use super::summary;
 use crate::Exit;
 use crate::output::{self, inline, line};
@@ -22,6 +23,9 @@ pub(crate) struct Minimize {
     /// A new folder for the result
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// How many inputs run at once
+    #[arg(long, value_name = "N", default_value = "1", value_parser = jobs())]
+    jobs: NonZeroUsize,
     #[command(flatten)]
     subject: TargetFlags,
 }
@@ -31,7 +35,9 @@ impl Minimize {
         let (target, folders) = open(&self.subject, &self.operands)?;
         let done = {
             let bar = output::spinner("starting");
-            cov_fuzz::minimize(&target, &folders, &self.out, &|at| summary::progress(&bar, at))?
+            cov_fuzz::minimize(&target, &folders, &self.out, self.jobs, &|at| {
+                summary::progress(&bar, at)
+            })?
         };
         line(format!("read: {} inputs, {} bytes", done.inputs, done.bytes));
         let exit = failing(&done.failing);
@@ -53,6 +59,9 @@ pub(crate) struct Report {
     /// The folder for lcov.info and index.html [default: target/macroonz/cover/NAME]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// How many inputs run at once
+    #[arg(long, value_name = "N", default_value = "1", value_parser = jobs())]
+    jobs: NonZeroUsize,
     #[command(flatten)]
     subject: TargetFlags,
 }
@@ -63,7 +72,9 @@ impl Report {
         let out = self.out.as_deref().unwrap_or(target.state_folder());
         let done = {
             let bar = output::spinner("starting");
-            cov_fuzz::write_coverage(&target, &folders, out, &|at| summary::progress(&bar, at))?
+            cov_fuzz::write_coverage(&target, &folders, out, self.jobs, &|at| {
+                summary::progress(&bar, at)
+            })?
         };
         line(format!("{} inputs reach {} of {} lines", done.inputs, done.lines, done.all_lines));
         let exit = failing(&done.failing);

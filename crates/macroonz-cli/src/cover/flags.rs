@@ -1,16 +1,26 @@
 //! The flags that say what to build and what counts as its failure.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use clap::builder::TypedValueParser;
 use cov_fuzz::{Program, Target, TargetSettings};
 use cov_preflight::CoverageCampaign;
 
 use crate::output;
 use crate::words::Words;
+
+/// Each job has a thread and a process, and more than this is a slip of the finger.
+const MOST_JOBS: i64 = 1024;
+
+/// The parser of `--jobs`.
+pub(super) fn jobs() -> impl TypedValueParser<Value = NonZeroUsize> {
+    let count = clap::value_parser!(u16).range(1..=MOST_JOBS);
+    count.try_map(|count| NonZeroUsize::try_from(usize::from(count)))
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "The subject")]
@@ -56,18 +66,26 @@ impl TargetFlags {
         }
     }
 
-    pub(super) fn has_campaign(&self) -> bool {
-        self.campaign.is_some()
+    pub(super) fn campaign(&self) -> Result<Option<CoverageCampaign>> {
+        Ok(self.campaign.as_ref().map(|path| CoverageCampaign::read(path, &[])).transpose()?)
     }
 
     pub(super) fn build(&self, program: &Program) -> Result<Target> {
+        self.build_for(program, self.campaign()?)
+    }
+
+    /// For a caller that has read the campaign, which may have come through a pipe.
+    pub(super) fn build_for(
+        &self,
+        program: &Program,
+        campaign: Option<CoverageCampaign>,
+    ) -> Result<Target> {
         let mut settings = TargetSettings::new(program.clone());
         settings.package.clone_from(&self.package);
         settings.features.clone_from(&self.features);
         settings.all_features = self.all_features;
         settings.no_default_features = self.no_default_features;
-        let read = |path| CoverageCampaign::read(path, &[]);
-        settings.campaign = self.campaign.as_ref().map(read).transpose()?;
+        settings.campaign = campaign;
         settings.success_codes = self.success_code.iter().map(|code| i32::from(*code)).collect();
         if let Some(ms) = self.timeout_ms {
             settings.timeout = Duration::from_millis(ms.get());

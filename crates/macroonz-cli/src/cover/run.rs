@@ -8,8 +8,9 @@ use anyhow::Result;
 use clap::Args;
 use cov_corpus::Dictionary;
 use cov_fuzz::{Program, Settings};
+use cov_preflight::{CoverageBudgets, CoverageCampaign};
 
-use super::flags::TargetFlags;
+use super::flags::{TargetFlags, jobs};
 use super::summary;
 use crate::Exit;
 use crate::output::{self, line};
@@ -23,7 +24,7 @@ pub(crate) struct Run {
     /// A target of the cargo-fuzz project
     #[arg(value_name = "TARGET", conflicts_with = "bin")]
     target: Option<PathBuf>,
-    /// Stop after this long [default: 60, unless another limit or a campaign is given]
+    /// Stop after this long [default: 60, unless the runs, CPU time or attempts are limited]
     #[arg(long, value_name = "N")]
     seconds: Option<NonZeroU64>,
     /// Stop after this much CPU time, the subject's included
@@ -39,9 +40,8 @@ pub(crate) struct Run {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many workers search
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: u16,
+    #[arg(long, value_name = "N", default_value = "1", value_parser = jobs())]
+    jobs: NonZeroUsize,
     /// The folder of inputs, which the run reads and adds to [default: fuzz/corpus/NAME]
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
@@ -67,8 +67,9 @@ pub(crate) struct Run {
 impl Run {
     pub(super) fn run(self) -> Result<Exit> {
         let (program, _) = self.subject.split(self.target.as_slice())?;
-        let settings = self.settings(&program)?;
-        let target = self.subject.build(&program)?;
+        let campaign = self.subject.campaign()?;
+        let settings = self.settings(&program, campaign.as_ref())?;
+        let target = self.subject.build_for(&program, campaign)?;
         line(format!("seed {}", settings.seed));
         let report = {
             let bar = output::spinner("starting");
@@ -77,17 +78,18 @@ impl Run {
         Ok(summary::results(&report, &target.report_file()))
     }
 
-    fn settings(&self, program: &Program) -> Result<Settings> {
+    fn settings(&self, program: &Program, campaign: Option<&CoverageCampaign>) -> Result<Settings> {
         let duration = |seconds: NonZeroU64| Duration::from_secs(seconds.get());
-        let is_limited =
-            self.runs.is_some() || self.cpu_seconds.is_some() || self.subject.has_campaign();
+        let is_limited = self.runs.is_some()
+            || self.cpu_seconds.is_some()
+            || campaign.is_some_and(limits_the_work);
         let mut settings = Settings::default();
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.runs = self.runs;
         settings.time = self.seconds.map(duration).or((!is_limited).then_some(DEFAULT_TIME));
         settings.cpu_time = self.cpu_seconds.map(duration);
         settings.stop_at_first = self.stop_at_first;
-        settings.jobs = usize::from(self.jobs).try_into()?;
+        settings.jobs = self.jobs;
         settings.corpus.clone_from(&self.corpus);
         settings.artifacts.clone_from(&self.artifacts);
         settings.dictionaries = self.dict.iter().map(Dictionary::read).collect::<Result<_, _>>()?;
@@ -96,7 +98,7 @@ impl Run {
         settings.json.clone_from(&self.json);
 
         let mut repeat = self.subject.command("run", program);
-        repeat.flag("--jobs", (self.jobs > 1).then(|| self.jobs.to_string()));
+        repeat.flag("--jobs", (self.jobs.get() > 1).then(|| self.jobs.to_string()));
         repeat.flag("--corpus", &self.corpus);
         repeat.flag("--artifacts", &self.artifacts);
         repeat.flag("--dict", &self.dict);
@@ -105,5 +107,23 @@ impl Run {
         settings.commands.run = repeat.0;
         settings.commands.replay = self.subject.command("replay", program).0;
         Ok(settings)
+    }
+}
+
+/// Only these two budgets are sure to be spent.
+fn limits_the_work(campaign: &CoverageCampaign) -> bool {
+    let work = |budgets: CoverageBudgets| (budgets.attempts(), budgets.candidate_bytes());
+    work(campaign.budgets()) != work(CoverageBudgets::default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_campaign_lifts_the_default_time_only_if_it_will_end_the_run() {
+        let limits = |text| limits_the_work(&CoverageCampaign::from_toml(text, &[]).unwrap());
+        assert!(limits("budgets.attempts = 5") && limits("budgets.candidate-bytes = 5"));
+        assert!(!limits("arguments = ['-']") && !limits("budgets.retained-cases = 5"));
     }
 }

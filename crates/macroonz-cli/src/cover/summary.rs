@@ -16,6 +16,9 @@ const ROWS: usize = 10;
 /// Lines of a value or of standard error under a finding.
 const QUOTED_LINES: usize = 12;
 
+/// After this many inputs that all ran the same code, that is no chance.
+const RUNS_TO_VARY: u64 = 100;
+
 pub(super) fn progress(bar: &ProgressBar, progress: Progress<'_>) {
     match progress {
         Progress::Loading { done, total } => {
@@ -59,6 +62,10 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
         _ => "interrupted",
     };
     line(format!("ended: {ended}"));
+    if was_unguided(report) {
+        line("note: no input reached more than the first. If a dependency does the work,");
+        line("      name it in a campaign's `dependency-roots`.");
+    }
     line("");
     line(inline(format!("corpus: {}", report.corpus.display())));
     line(inline(format!("report: {}", file.display())));
@@ -72,6 +79,13 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
     exit
 }
 
+/// Of a binary only: in a cargo-fuzz target every dependency counts already.
+fn was_unguided(report: &Report) -> bool {
+    let counts = &report.counts;
+    let is_bin = counts.executions == counts.fresh_processes;
+    is_bin && counts.kept == 1 && counts.runs >= RUNS_TO_VARY && report.findings.is_empty()
+}
+
 fn finding(finding: &Finding) {
     let met = match &finding.origin {
         Some(path) => format!("in {}", path.display()),
@@ -82,6 +96,9 @@ fn finding(finding: &Finding) {
     failure(&finding.failure, "    ");
     if finding.fingerprint.kind() == FailureKind::ExitCode {
         line("    if that is how the program refuses an input, say so with --success-code");
+    }
+    if finding.fingerprint.detail().contains("SIGSEGV") {
+        line("    in a cargo-fuzz target with no unsafe code, that is a stack overflow");
     }
     line(format!("    replay: {}", finding.replay));
 }

@@ -9,3 +9,4 @@ mod stored;
 #[path = "../cli/support.rs"]
 mod support;
 mod targets;
+mod verdicts;

@@ -12,6 +12,8 @@ fn minimize_joins_folders_into_a_new_one_and_touches_no_other() {
     let minimize = format!("macroonz cover minimize --bin tokens {PATIENT} a b --out");
     assert_has(&package.expect(2, &format!("{minimize} b")).err, "is not empty");
     package.expect(0, &format!("{minimize} new/folder"));
+    package.expect(0, &format!("{minimize} shared --jobs 3"));
+    assert_eq!(package.files("shared"), package.files("new/folder"));
 
     let points = |corpus| {
         package.fuzz(0, &format!("--bin tokens {PATIENT} --runs 0 --corpus {corpus}"))["points"]
@@ -58,6 +60,14 @@ fn report_shows_what_was_never_reached_as_text() {
     let row = page.split("<tr").find(|row| row.contains("never reached')")).unwrap();
     assert!(row.starts_with(" class=\"missed\"") && row.contains("&lt;script&gt;"), "{row}");
     assert!(!page.contains("<script"));
+
+    let lcov = package.read("site/lcov.info");
+    let report = format!("macroonz cover report --bin tokens {PATIENT} --out site --jobs 3");
+    package.expect(0, &report);
+    assert_eq!((package.read("site/lcov.info"), package.read("site/index.html")), (lcov, page));
+    package.write("site/index.html", "my home page");
+    assert_has(&package.expect(2, &report).err, "name another folder");
+    assert_eq!(package.read("site/index.html"), "my home page");
 
     package.write("target/macroonz/cover/tokens/latest.json", "{\"version\": 9}");
     assert_has(&package.expect(2, "macroonz cover report --bin tokens").err, "version 9");
