@@ -26,6 +26,7 @@ pub struct Plan(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub(crate) subject: Subject,
     pub(crate) encoded: Vec<u8>,
+    pub(crate) tokens: Vec<Vec<u8>>,
     /// For each form, the indices of the points that it reaches.
     pub(crate) points: Vec<Vec<u32>>,
 }
@@ -53,8 +54,9 @@ impl Plan {
         }
         let harvest = Harvest::of(subject);
         let gates = gates(subject, &by_region, &harvest);
-        let encoded = wire::Plan { forms, gates, tokens: harvest.tokens }.encode();
-        Plan(Arc::new(Shared { subject: subject.clone(), encoded, points }))
+        let tokens = harvest.tokens;
+        let encoded = wire::Plan { forms, gates, tokens: tokens.clone() }.encode();
+        Plan(Arc::new(Shared { subject: subject.clone(), encoded, tokens, points }))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The host's handle on a scout. It outlives the processes that the target takes down.
 
+mod deaths;
 mod process;
 mod request;
 
@@ -12,6 +13,7 @@ use cov_scout::wire::{self, Command, Doubt, Event};
 use supervisor::Scratch;
 
 use crate::{Error, Plan};
+use deaths::Deaths;
 use process::{News, Process};
 pub use request::{Allowance, Report, Settings};
 
@@ -32,6 +34,7 @@ pub struct Scout {
     folder: Scratch,
     starts: u64,
     barren_ends: u32,
+    deaths: Deaths,
     frontier: PointSet,
     /// The forms that the scout takes for reached, and that the frontier has not been asked about.
     claimed: Vec<u32>,
@@ -76,6 +79,7 @@ impl Scout {
             folder,
             starts: 0,
             barren_ends: 0,
+            deaths: Deaths::default(),
             claimed: Vec::new(),
             strikes: BTreeMap::new(),
             doubted: BTreeSet::new(),
@@ -216,7 +220,11 @@ impl Scout {
                 News::TimeIsUp => return self.bury(process, report).map(|_| Ending::Spent),
                 News::Failed => {
                     let culprit = self.bury(process, report)?;
-                    report.suspects.extend(culprit.clone());
+                    if let Some(input) = &culprit {
+                        let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
+                        self.deaths.died(input, tokens);
+                        report.suspects.push(input.clone());
+                    }
                     return Ok(Ending::Broken(culprit));
                 }
             };
@@ -232,6 +240,7 @@ impl Scout {
     fn note(&mut self, event: Event, report: &mut Report) -> Result<(), Error> {
         match event {
             Event::Found { input, forms } => {
+                self.deaths.passed(&input);
                 if forms.iter().any(|&form| self.is_beyond_frontier(form)) {
                     report.proposals.push(input);
                 }
@@ -285,8 +294,13 @@ impl Scout {
         // whose workers may well have consecutive seeds.
         let seed = self.settings.seed ^ self.starts.reverse_bits();
         self.starts += 1;
-        let mut process =
-            Process::start(&self.plan.0.subject, self.folder.path(), &self.settings, seed)?;
+        let mut process = Process::start(
+            &self.plan.0.subject,
+            self.folder.path(),
+            &self.settings,
+            &self.deaths,
+            seed,
+        )?;
         let doubts = self.doubted.iter().map(|&form| Doubt { form, strikes: self.strikes[&form] });
         process.send(&Command::Doubt { doubts: doubts.collect() });
         Ok(process)

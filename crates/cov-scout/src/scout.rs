@@ -111,7 +111,10 @@ pub(crate) fn serve(target: Target, folder: &Path) -> io::Result<()> {
 impl Scout {
     fn begin(target: Target, folder: &Path, begin: Command, events: File) -> io::Result<Scout> {
         let plan = Plan::take(&mut fs::read(folder.join(wire::PLAN_FILE))?.as_slice());
-        let (Some(plan), Command::Begin { start, end, seed, max_len, dictionary }) = (plan, begin)
+        let (
+            Some(plan),
+            Command::Begin { start, end, seed, max_len, dictionary, shunned, doublings },
+        ) = (plan, begin)
         else {
             return Err(io::ErrorKind::InvalidData.into());
         };
@@ -122,7 +125,8 @@ impl Scout {
         let mut random = Random::new(seed);
         let mut scout = Scout {
             everything: runner.counters.wide_gauge(0..forms as u32),
-            breeder: Breeder::new(target, random.next(), max_len as usize, plan.tokens, dictionary),
+            breeder: Breeder::new(target, random.next(), max_len as usize, plan.tokens, dictionary)
+                .after_deaths(shunned, doublings),
             runner,
             pool,
             random,

@@ -179,8 +179,17 @@ records! {
 messages! {
     /// From the host.
     Command {
-        /// The first command. The counters are the bytes `start..end` of the profile.
-        0 Begin { start: u64, end: u64, seed: u64, max_len: u64, dictionary: Vec<Vec<u8>> },
+        /// The first command. The counters are the bytes `start..end` of the profile. Mutants
+        /// seldom hold a `shunned` token, and their first limit of length has these `doublings`.
+        0 Begin {
+            start: u64,
+            end: u64,
+            seed: u64,
+            max_len: u64,
+            dictionary: Vec<Vec<u8>>,
+            shunned: Vec<Vec<u8>>,
+            doublings: u64
+        },
         /// Mutate until there is something to tell.
         1 Search { allowed: Work },
         /// Run these, and keep those that reach something new.

@@ -10,7 +10,7 @@ use cov_exec::Subject;
 use cov_scout::wire::{self, Batch, Command, Event, Wire, Work};
 use supervisor::{Conversation, Heard, Job};
 
-use super::Settings;
+use super::{Deaths, Settings};
 use crate::Error;
 
 /// Leaves the standard streams to the target, which may print or read as it likes. Safe Rust
@@ -53,6 +53,7 @@ impl Process {
         subject: &Subject,
         folder: &Path,
         settings: &Settings,
+        deaths: &Deaths,
         seed: u64,
     ) -> Result<Process, Error> {
         let profile_path = folder.join(wire::PROFILE_FILE);
@@ -97,6 +98,8 @@ impl Process {
             seed,
             max_len: settings.max_len as u64,
             dictionary: settings.dictionary.clone(),
+            shunned: deaths.shunned.clone(),
+            doublings: deaths.windows,
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;
         Ok(process)

@@ -39,6 +39,13 @@ fn a_failure_in_mid_batch_is_pinned_and_confirmed_and_the_search_goes_on() {
 }
 
 #[test]
+fn an_abort_behind_a_literal_does_not_take_up_the_search() {
+    let mut search = Search::awkward("abort");
+    search.until(|search| search.runs > 200_000);
+    assert!((16..200).contains(&search.suspects.len()), "{} suspects", search.suspects.len());
+}
+
+#[test]
 fn a_hang_is_pinned() {
     let mut search = Search::awkward("hang");
     search.scout.set_timeout(Duration::from_secs(2));

@@ -16,6 +16,8 @@ const PATIENCE: u64 = 1 << 22;
 const BATCH_COST: u64 = 2_000_000;
 /// The share of inputs that a custom crossover makes.
 const CROSSOVER_ODDS: usize = 4;
+/// One mutant in this many keeps a shunned token, since another fault may lie behind it.
+const SHUNNED_ODDS: usize = 256;
 
 pub(super) struct Breeder {
     target: Target,
@@ -23,6 +25,7 @@ pub(super) struct Breeder {
     mutator: Mutator,
     /// The user's tokens, which follow the harvested ones.
     dictionary: Vec<u32>,
+    shunned: Vec<Vec<u8>>,
     max_len: usize,
     limit: usize,
     barren_effort: u64,
@@ -47,10 +50,17 @@ impl Breeder {
             dictionary: (harvested..tokens.len() as u32).collect(),
             mutator: Mutator::new(random.next(), tokens),
             random,
+            shunned: Vec::new(),
             max_len,
             limit: FIRST_LIMIT,
             barren_effort: 0,
         }
+    }
+
+    /// A process that keeps dying never lives to raise its own limit of length.
+    pub(super) fn after_deaths(self, shunned: Vec<Vec<u8>>, doublings: u64) -> Breeder {
+        let factor = 2_usize.saturating_pow(u32::try_from(doublings).unwrap_or(u32::MAX));
+        Breeder { shunned, limit: self.limit.saturating_mul(factor).min(self.max_len), ..self }
     }
 
     /// Whether breeding runs the user's code, which moves counters.
@@ -76,6 +86,14 @@ impl Breeder {
         while count < inputs.len() && cost < BATCH_COST && bytes_left > 0 {
             let input = &mut inputs[count];
             cost += self.breed_one(pool, input)?;
+            let holds = |token: &Vec<u8>| input.windows(token.len()).any(|at| at == token);
+            if self.shunned.iter().any(holds)
+                && !self.random.one_in(SHUNNED_ODDS)
+                // An empty batch would mean that the allowance is spent.
+                && (count > 0 || cost < BATCH_COST)
+            {
+                continue;
+            }
             input.truncate(usize::try_from(bytes_left).unwrap_or(usize::MAX));
             bytes_left -= input.len() as u64;
             count += 1;
