@@ -51,7 +51,8 @@ pub(crate) fn inline(text: impl Display) -> String {
 fn harmless(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() && !matches!(c, '\n' | '\t') {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || c.is_control() && !matches!(c, '\n' | '\t') {
             safe.extend(c.escape_default());
         } else {
             safe.push(c);
@@ -78,4 +79,12 @@ pub(crate) fn advance(progress: &ProgressBar, done: u64, total: u64) {
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is ours").progress_chars("=> ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nothing_moves_the_cursor_or_reorders_the_line() {
+        assert_eq!(super::harmless("a\u{1b}[2J\u{202e}é\n"), "a\\u{1b}[2J\\u{202e}é\n");
+    }
 }
