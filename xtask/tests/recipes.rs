@@ -76,9 +76,14 @@ fn test_stops_at_the_first_failed_check() {
     assert_ends(&finished, 1, "The check of the tests failed");
     assert_eq!(finished.stdout, b"fmt\nclippy\ncheck\ntest\n");
 
-    let finished = xtask(&["test"], r#"[ "$1" != doc ] || echo "$RUSTDOCFLAGS""#, "");
+    let cargo = r#"case $1 in
+        doc) echo "$RUSTDOCFLAGS" ;;
+        build) echo '{"target":{"name":"rucc-verify"},"executable":"./macroonz"}' ;;
+    esac"#;
+    let finished = xtask(&["test"], cargo, r#"echo "${1##*/} $2""#);
     assert_ends(&finished, 0, "All checks passed");
-    assert_eq!(finished.stdout, b"-D warnings\n");
+    assert_eq!(finished.stdout, b"-D warnings\nrules --no-cache\n");
+    assert_ends(&xtask(&["test"], cargo, "echo refuted >&2; exit 1"), 1, "refuted");
 }
 
 #[test]

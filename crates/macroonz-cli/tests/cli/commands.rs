@@ -7,8 +7,13 @@ fn tools_shows_what_is_there_and_install_leaves_that_alone() {
     for command in ["macroonz tools", "macroonz tools install"] {
         let ran = Desk::new().sh(command);
         assert_eq!(ran.code, 0, "{ran:?}");
-        assert!(ran.out.contains("t27c  0.5.2") && ran.out.contains("zig   0.16.0"), "{ran:?}");
+        let words = ran.out.split_whitespace().collect::<Vec<_>>().join(" ");
+        for tool in ["t27c 0.5.2", "zig 0.16.0", "z3 5.5.0", "llvm-profdata 22.", "llvm-cov 22."] {
+            assert!(words.contains(tool), "{ran:?}");
+        }
     }
+    let one = Desk::new().sh("macroonz tools install z3");
+    assert_eq!((one.code, one.out.lines().count()), (0, 2), "{one:?}");
 }
 
 #[test]
