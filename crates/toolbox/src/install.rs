@@ -46,13 +46,16 @@ impl Toolbox {
         let program = self.installed_program(tool, version);
         let ask = || version::exactly(tool, &program, version);
         // The first look takes no lock, so that a full tool folder may be read-only.
-        if ask()?.is_err() {
+        let mut answer = ask()?;
+        if answer.is_err() {
             let _lock = self.lock(&format!("{}-{version}", tool.package()))?;
-            if ask()?.is_err() {
+            answer = ask()?;
+            if answer.is_err() {
                 self.fetch_into_place(tool, version)?;
+                answer = ask()?;
             }
         }
-        match ask()? {
+        match answer {
             Ok(found) => Ok(Found::new(program, Some(found))),
             Err(flaw) => Err(Error::install(tool, version, format!("in its place, it {flaw}"))),
         }
