@@ -128,7 +128,7 @@ impl Toolchain {
 /// cheap. Only [`preflight_ready`] makes one:
 ///
 /// ```compile_fail,E0423
-/// let ready = cov_preflight::ReadyPreflight(unimplemented!());
+/// let forge = |joined| cov_preflight::ReadyPreflight(joined);
 /// ```
 ///
 /// Its campaign cannot be changed afterwards:
