@@ -15,6 +15,8 @@ enum Group {
 /// A crate may depend only on crates above it. The three checkers use the base and never each
 /// other; only the top joins them.
 const LAYERS: &[(&str, Group)] = &[
+    ("storage", Group::Base),
+    ("cli-output", Group::Base),
     ("supervisor", Group::Base),
     ("toolbox", Group::Base),
     ("t27-lang", Group::T27),

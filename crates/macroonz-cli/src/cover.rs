@@ -9,9 +9,7 @@ mod summary;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-
-use crate::Exit;
-use crate::output::{inline, line};
+use cli_output::{Exit, inline, line};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

@@ -1,7 +1,6 @@
 //! The `macroonz` program: arguments and display. The libraries do the work.
 
 mod cover;
-mod output;
 mod t27;
 mod tools;
 mod words;
@@ -10,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
-use tracing::level_filters::LevelFilter;
+use cli_output::Exit;
 
 /// Finds bugs in compilers and parsers.
 #[derive(Parser)]
@@ -35,31 +34,12 @@ enum Command {
     Tools(tools::Arguments),
 }
 
-/// How a command ended, from best to worst. The number is the exit code.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Clean = 0,
-    Finding = 1,
-    Unchecked = 2,
-}
-
 fn main() -> ExitCode {
-    let exit = run(Arguments::parse().command).and_then(|exit| output::finish().map(|()| exit));
-    ExitCode::from(exit.unwrap_or_else(|error| {
-        output::note(format!("error: {error}"));
-        Exit::Unchecked
-    }) as u8)
+    let command = Arguments::parse().command;
+    cli_output::main(|| run(command))
 }
 
 fn run(command: Command) -> Result<Exit> {
-    let level = std::env::var("MACROONZ_LOG").ok().and_then(|level| level.parse().ok());
-    tracing_subscriber::fmt()
-        .with_max_level(level.unwrap_or(LevelFilter::WARN))
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false)
-        .with_target(false)
-        .without_time()
-        .init();
     supervisor::handle_interrupts()?;
     match command {
         Command::T27(command) => command.run(),

@@ -11,10 +11,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
+use cli_output::Exit;
 use t27_fuzz::{Fixture, MergeSettings};
 use t27_gen::Choices;
 
-use crate::{Exit, output};
 use flags::{FixtureFlags, ProfileFlags};
 
 #[derive(Subcommand)]
@@ -68,7 +68,7 @@ impl Gen {
     fn run(self) -> Result<Exit> {
         let profile = self.profile.load()?;
         let generated = t27_gen::generate(&profile, &Choices::of_case(self.seed, self.case));
-        output::verbatim(generated.program.source());
+        cli_output::verbatim(generated.program.source());
         Ok(Exit::Clean)
     }
 }
@@ -91,7 +91,7 @@ impl Markdown {
             let known = self.fixtures.load()?.get(&name).cloned();
             known.ok_or_else(|| anyhow!("no file and no fixture is called `{name}`"))?
         };
-        output::verbatim(&fixture.markdown());
+        cli_output::verbatim(&fixture.markdown());
         Ok(Exit::Clean)
     }
 }
@@ -118,7 +118,7 @@ impl Merge {
         settings.json = self.json;
         settings.allow_incomplete = self.allow_incomplete;
         let report = t27_fuzz::merge(&self.shards, &settings)?;
-        output::line(format!("seed {}", report.seed));
+        cli_output::line(format!("seed {}", report.seed));
         summary::survey(&report);
         Ok(summary::results(&report, &self.out))
     }

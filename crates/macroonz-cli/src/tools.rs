@@ -3,10 +3,8 @@
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
+use cli_output::{Exit, inline, line};
 use toolbox::{Error, Tool, Toolbox};
-
-use crate::Exit;
-use crate::output::{inline, line};
 
 #[derive(Args)]
 pub(crate) struct Arguments {

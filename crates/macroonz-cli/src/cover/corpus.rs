@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use cli_output::{Exit, ProgressLine, inline, line};
 use cov_fuzz::Target;
 
 use super::flags::{TargetFlags, jobs};
 use super::summary;
-use crate::Exit;
-use crate::output::{self, inline, line};
 
 #[derive(Args)]
 #[command(
@@ -34,7 +33,7 @@ impl Minimize {
     pub(super) fn run(self) -> Result<Exit> {
         let (target, folders) = open(&self.subject, &self.operands)?;
         let done = {
-            let bar = output::spinner("starting");
+            let bar = ProgressLine::new("starting");
             cov_fuzz::minimize(&target, &folders, &self.out, self.jobs, &|at| {
                 summary::progress(&bar, at)
             })?
@@ -71,7 +70,7 @@ impl Report {
         let (target, folders) = open(&self.subject, &self.operands)?;
         let out = self.out.as_deref().unwrap_or(target.state_folder());
         let done = {
-            let bar = output::spinner("starting");
+            let bar = ProgressLine::new("starting");
             cov_fuzz::write_coverage(&target, &folders, out, self.jobs, &|at| {
                 summary::progress(&bar, at)
             })?

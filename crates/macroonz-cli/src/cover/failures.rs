@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use cli_output::{Exit, ProgressLine, inline, line, note};
 use cov_replay::ReplayVerdict;
 
 use super::flags::TargetFlags;
 use super::summary;
-use crate::Exit;
-use crate::output::{self, inline, line, note};
 
 #[derive(Args)]
 #[command(override_usage = "macroonz cover replay [OPTIONS] (TARGET | --bin NAME) [PATH]...")]
@@ -74,7 +73,7 @@ impl Reduce {
         };
         let target = self.subject.build(&program)?;
         let reduced = {
-            let _spinner = output::spinner("reducing");
+            let _spinner = ProgressLine::new("reducing");
             let time = Duration::from_secs(self.seconds.get());
             cov_fuzz::reduce(&target, file, self.out.as_deref(), time)?
         };

@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::TypedValueParser;
+use cli_output::ProgressLine;
 use cov_fuzz::{Program, Target, TargetSettings};
 use cov_preflight::CoverageCampaign;
 
-use crate::output;
 use crate::words::Words;
 
 /// Each job has a thread and a process, and more than this is a slip of the finger.
@@ -93,10 +93,10 @@ impl TargetFlags {
         if let Some(mib) = self.memory_mib {
             settings.memory_limit = mib.get().saturating_mul(1 << 20);
         }
-        let spinner = output::spinner("building with coverage");
+        let spinner = ProgressLine::new("building with coverage");
         let target = Target::build(&settings)?;
-        spinner.finish_and_clear();
-        target.notes().iter().for_each(|note| output::note(format!("note: {note}")));
+        drop(spinner);
+        target.notes().iter().for_each(|note| cli_output::note(format!("note: {note}")));
         Ok(target)
     }
 

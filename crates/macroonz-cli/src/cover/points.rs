@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
+use cli_output::{Exit, inline, line};
 use cov_preflight::CoverageBudgets;
-
-use crate::Exit;
-use crate::output::{inline, line};
 
 #[derive(Args)]
 pub(crate) struct Points {

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use cli_output::{Exit, ProgressLine, line};
 use cov_corpus::Dictionary;
 use cov_fuzz::{Program, Settings};
 use cov_preflight::{CoverageBudgets, CoverageCampaign};
 
 use super::flags::{TargetFlags, jobs};
 use super::summary;
-use crate::Exit;
-use crate::output::{self, line};
 
 /// A run with no limit could only be interrupted, and would never get to its audit.
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
@@ -72,7 +71,7 @@ impl Run {
         let target = self.subject.build_for(&program, campaign)?;
         line(format!("seed {}", settings.seed));
         let report = {
-            let bar = output::spinner("starting");
+            let bar = ProgressLine::new("starting");
             cov_fuzz::run(&target, &settings, &|progress| summary::progress(&bar, progress))?
         };
         Ok(summary::results(&report, &target.report_file()))

@@ -3,12 +3,10 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use cli_output::{Exit, ProgressLine, inline, line};
 use cov_fuzz::{Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report};
 use cov_replay::FailureKind;
-use indicatif::{HumanCount, ProgressBar};
-
-use crate::Exit;
-use crate::output::{self, inline, line};
+use indicatif::HumanCount;
 
 /// Rows of a list that can be of any length. The report has the rest.
 const ROWS: usize = 10;
@@ -19,12 +17,12 @@ const QUOTED_LINES: usize = 12;
 /// After this many inputs that all ran the same code, that is no chance.
 const RUNS_TO_VARY: u64 = 100;
 
-pub(super) fn progress(bar: &ProgressBar, progress: Progress<'_>) {
+pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
     match progress {
         Progress::Loading { done, total } => {
-            bar.set_message(format!("running the stored inputs: {done} of {total}"));
+            bar.say(format!("running the stored inputs: {done} of {total}"));
         }
-        Progress::Searching(counts) => bar.set_message(format!(
+        Progress::Searching(counts) => bar.say(format!(
             "{} executions ({}/s): {} points, {} inputs, {} failures",
             HumanCount(counts.executions),
             HumanCount((counts.executions as f64 / bar.elapsed().as_secs_f64()) as u64),
@@ -32,13 +30,13 @@ pub(super) fn progress(bar: &ProgressBar, progress: Progress<'_>) {
             counts.kept,
             counts.failures
         )),
-        Progress::Reducing(title) => bar.set_message(format!("reducing: {title}")),
+        Progress::Reducing(title) => bar.say(format!("reducing: {title}")),
         // At once, since the run may go on for hours or be killed.
         Progress::Found(finding) => bar.suspend(|| {
             let (title, file) = (&finding.title, finding.artifact.display());
-            output::note(inline(format!("found: {title} ({file})")));
+            cli_output::note(inline(format!("found: {title} ({file})")));
         }),
-        Progress::Auditing => bar.set_message("auditing the corpus with llvm-cov"),
+        Progress::Auditing => bar.say("auditing the corpus with llvm-cov"),
         _ => {}
     }
 }

@@ -6,14 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use indicatif::ProgressBar;
+use cli_output::{Exit, ProgressLine, inline, line};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
 use super::flags::{EngineFlags, FixtureFlags};
 use super::guided::GuideFlags;
 use super::summary;
-use crate::Exit;
-use crate::output::{self, inline, line};
 use crate::words::Words;
 
 #[derive(Args)]
@@ -113,13 +111,13 @@ impl Fuzz {
         })?;
 
         line(format!("seed {}", settings.seed));
-        let bar = output::spinner("replaying the fixtures and probing the engines");
+        let bar = ProgressLine::new("replaying the fixtures and probing the engines");
         let show = |progress: Progress<'_>| show(&bar, &settings, progress);
         let report = match &mut guide {
             Some(guide) => t27_fuzz::fuzz_guided(&engines, &fixtures, &settings, guide, &show),
             None => t27_fuzz::fuzz(&engines, &fixtures, &settings, &show),
         };
-        bar.finish_and_clear();
+        drop(bar);
         let report = report?;
         let exit = summary::results(&report, &settings.out);
         if let Some(folder) = &self.fixtures.folder {
@@ -180,28 +178,26 @@ impl Fuzz {
     }
 }
 
-fn show(bar: &ProgressBar, settings: &Settings, progress: Progress<'_>) {
+fn show(bar: &ProgressLine, settings: &Settings, progress: Progress<'_>) {
     let advance = |done| {
         if let Some(total) = settings.cases_in_shard() {
-            output::advance(bar, done, total);
+            bar.advance(done, total);
         }
     };
     match progress {
         Progress::Surveyed(report) => {
             bar.suspend(|| summary::survey(report));
-            bar.set_message("judging cases");
+            bar.say("judging cases");
             advance(0);
         }
         Progress::Judged(counts) => {
             let (cases, failing, unjudged) = (counts.cases, counts.seeds.len(), counts.unjudged);
-            bar.set_message(format!(
-                "{cases} cases judged: {failing} failing, {unjudged} unjudged"
-            ));
+            bar.say(format!("{cases} cases judged: {failing} failing, {unjudged} unjudged"));
             advance(cases);
         }
         Progress::Reducing { done, total, .. } => {
-            bar.set_message("disagreements reduced");
-            output::advance(bar, done as u64, total as u64);
+            bar.say("disagreements reduced");
+            bar.advance(done as u64, total as u64);
         }
         _ => {}
     }

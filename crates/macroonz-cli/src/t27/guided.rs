@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
+use cli_output::{Exit, ProgressLine, inline, line};
 use t27_fuzz::{Guidance, Reach, Seed};
 use t27_guided::{BackEnd, Compiler, CoverageGuide};
 
 use super::flags::ProfileFlags;
-use crate::Exit;
-use crate::output::{self, inline, line};
 use crate::words::Words;
 
 const PACK: &str = "corpus.seeds.json";
@@ -84,10 +83,10 @@ impl ReachCommand {
         line(format!("seed {seed}"));
         let back_end = back_end(&self.engine).expect("the flag takes no other name");
         let compiler = build(self.t27c_source.as_deref(), back_end)?;
-        let bar = output::spinner("cases compiled");
-        let advance = |done| output::advance(&bar, done, self.cases);
+        let bar = ProgressLine::new("cases compiled");
+        let advance = |done| bar.advance(done, self.cases);
         let reached = t27_guided::reach(&compiler, &profile, seed, 0..self.cases, &advance);
-        bar.finish_and_clear();
+        drop(bar);
         let reached = reached?;
 
         line(inline(format!("{compiler}: {} cases, {} failed", self.cases, reached.failed)));
@@ -116,7 +115,7 @@ fn back_end(engine: &str) -> Option<BackEnd> {
 }
 
 fn build(source: Option<&Path>, back_end: BackEnd) -> Result<Compiler> {
-    output::note("Building t27c with coverage. The first time, that takes some minutes");
+    cli_output::note("Building t27c with coverage. The first time, that takes some minutes");
     Ok(match source {
         Some(folder) => Compiler::of_checkout(folder, back_end)?,
         None => Compiler::pinned(back_end)?,

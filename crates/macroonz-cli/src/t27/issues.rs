@@ -4,11 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use cli_output::{Exit, inline, line};
 use t27_fuzz::Report;
 use t27_fuzz::issues::{self, Filing, Settings};
-
-use crate::Exit;
-use crate::output::{inline, line};
 
 #[derive(Args)]
 pub(crate) struct Issues {

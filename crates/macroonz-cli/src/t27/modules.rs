@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use cli_output::{Exit, ProgressLine, inline, line, note};
 use t27_fuzz::Engines;
 use t27_oracle::Class;
 
 use super::flags::{EngineFlags, FixtureFlags};
-use crate::Exit;
-use crate::output::{self, inline, line, note};
 
 /// Several times what a generated case takes.
 const REDUCE_SECONDS: u64 = 600;
@@ -27,9 +26,9 @@ pub(crate) struct Check {
 impl Check {
     pub(super) fn run(self) -> Result<Exit> {
         let engines = Engines::open(&self.engines.settings())?;
-        let spinner = output::spinner("checking");
+        let spinner = ProgressLine::new("checking");
         let results = t27_fuzz::check(&engines, &self.files)?;
-        spinner.finish_and_clear();
+        drop(spinner);
         let mut exit = Exit::Clean;
         for (path, result) in self.files.iter().zip(results) {
             let (class, detail) = match result {
@@ -75,7 +74,7 @@ impl Reduce {
     pub(super) fn run(self) -> Result<Exit> {
         let fixtures = self.fixtures.load()?;
         let engines = Engines::open(&self.engines.settings())?;
-        let spinner = output::spinner("running the module");
+        let spinner = ProgressLine::new("running the module");
         let recorded = if self.no_reduce {
             t27_fuzz::record(&engines, &fixtures, &self.file)
         } else {
@@ -85,12 +84,11 @@ impl Reduce {
                 &self.file,
                 Duration::from_secs(self.seconds),
                 &|best| {
-                    spinner
-                        .set_message(format!("reducing: {} lines", best.source().lines().count()));
+                    spinner.say(format!("reducing: {} lines", best.source().lines().count()));
                 },
             )
         };
-        spinner.finish_and_clear();
+        drop(spinner);
         let Some(recorded) = recorded? else {
             note(format!(
                 "{} {}: there is nothing to reduce",
@@ -110,7 +108,7 @@ impl Reduce {
                     fixture.title()
                 )));
             }
-            None => output::verbatim(&fixture.to_string()),
+            None => cli_output::verbatim(&fixture.to_string()),
         }
         if !recorded.minimal && !self.no_reduce {
             note("the reducer did not finish: the module may be larger than need be");

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
+use cli_output::{Exit, inline, line};
 use t27_fuzz::{Conclusion, Replay, ReplayState, Report};
-
-use crate::Exit;
-use crate::output::{inline, line};
 
 /// Rows of a list that can be of any length. `latest.json` has the rest.
 const ROWS: usize = 10;

@@ -1,0 +1,37 @@
+//! Results to standard output, and remarks to standard error.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
+
+use crate::text::harmless;
+
+/// The first failure to print a result. A run goes on regardless, since it has files to write.
+pub(crate) static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
+
+/// Prints a result and a line feed.
+pub fn line(text: impl Display) {
+    verbatim(&harmless(&text.to_string()));
+}
+
+/// Prints the text of a file as it is, for a user to redirect. It ends its own lines.
+pub fn verbatim(text: &str) {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // A reader that has seen enough, as `head` has, is no failure.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => drop(LOST_OUTPUT.set(error)),
+        _ => {}
+    }
+}
+
+/// Prints a remark that is no result.
+pub fn note(text: impl Display) {
+    // There is nowhere left to say that this failed.
+    drop(io::stderr().write_all(harmless(&text.to_string()).as_bytes()));
+}
+
+/// Prints why something could not be checked, and under GitHub Actions annotates the run with it.
+pub fn error(cause: impl Display) {
+    note(format_args!("error: {cause}"));
+    crate::annotate(crate::Level::Error, None, &cause.to_string());
+}

@@ -1,0 +1,55 @@
+//! How a program starts its log, and how it ends.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use tracing::level_filters::LevelFilter;
+
+use crate::print::{self, LOST_OUTPUT};
+
+/// How a command ended, from best to worst. The number is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    /// It checked, and nothing new is wrong.
+    Clean = 0,
+    /// It has a new finding, or refused a rule file.
+    Finding = 1,
+    /// It could not check.
+    Unchecked = 2,
+}
+
+/// Runs a program's body with its log on standard error, at the level that `MACROONZ_LOG` names.
+///
+/// An error, or a result that could not be printed, is reported and is [`Exit::Unchecked`].
+pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
+    let level = std::env::var("MACROONZ_LOG").ok().and_then(|level| level.parse().ok());
+    tracing_subscriber::fmt()
+        .with_max_level(level.unwrap_or(LevelFilter::WARN))
+        .with_writer(|| Log)
+        .with_target(false)
+        .without_time()
+        .init();
+    let exit = body().map_err(|error| error.to_string()).and_then(|exit| match LOST_OUTPUT.get() {
+        Some(cause) => Err(format!("cannot write to standard output: {cause}")),
+        None => Ok(exit),
+    });
+    ExitCode::from(exit.unwrap_or_else(|cause| {
+        print::error(cause);
+        Exit::Unchecked
+    }) as u8)
+}
+
+/// Prints each event, which comes in one write, as a note: it may quote a user's text.
+struct Log;
+
+impl Write for Log {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        print::note(String::from_utf8_lossy(event).trim_end());
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

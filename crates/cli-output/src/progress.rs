@@ -1,0 +1,48 @@
+//! A line that says how far a long command is.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::text::{harmless, inline};
+
+const TICK: Duration = Duration::from_millis(200);
+
+/// A line of progress on standard error. It shows on a terminal only, and goes when it is dropped.
+#[derive(Debug)]
+pub struct ProgressLine(ProgressBar);
+
+impl ProgressLine {
+    /// Starts a spinner.
+    pub fn new(message: impl Display) -> Self {
+        let line = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        let progress = ProgressLine(line.with_style(style("{spinner} {elapsed} {wide_msg}")));
+        progress.say(message);
+        if !progress.0.is_hidden() {
+            progress.0.enable_steady_tick(TICK);
+        }
+        progress
+    }
+
+    /// Replaces the message.
+    pub fn say(&self, message: impl Display) {
+        self.0.set_message(harmless(&inline(message)).trim_end().to_owned());
+    }
+
+    /// Makes the spinner a bar, or moves the bar.
+    pub fn advance(&self, done: u64, total: u64) {
+        self.0.set_style(style("{spinner} {elapsed} [{bar:24}] {pos}/{len} {wide_msg}"));
+        self.0.set_length(total);
+        self.0.set_position(done);
+    }
+
+    /// Takes the line away while `print` prints.
+    pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is ours").progress_chars("=> ")
+}
