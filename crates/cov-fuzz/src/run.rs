@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::folder::InputFolder;
 use crate::progress::{Listener, Progress};
 use crate::report::{self, Conclusion, Ending, Report};
-use crate::settings::{Settings, command};
+use crate::settings::Settings;
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
 use clock::Clock;
@@ -198,13 +198,13 @@ impl<'a> Run<'a> {
             1 => Some("1 distinct failure".to_owned()),
             count => Some(format!("{count} distinct failures")),
         };
-        let (seed, runs) = (self.settings.seed.to_string(), counts.runs.to_string());
+        let (seed, runs) = (self.settings.seed, counts.runs);
         Report {
             version: report::VERSION,
             target: self.target.program.name().into(),
             seed: self.settings.seed,
             jobs: self.settings.jobs.get(),
-            repeat: command(&self.settings.commands.run, &["--seed", &seed, "--runs", &runs]),
+            repeat: format!("{} --seed {seed} --runs {runs}", self.settings.commands.run),
             conclusion,
             reasons: failures.into_iter().chain(doubts).collect(),
             ended,

@@ -40,14 +40,14 @@ pub struct Settings {
     pub commands: Commands,
 }
 
-/// The first words of the commands that a report quotes.
+/// The starts of the commands that a report quotes, as text for a shell.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Commands {
     /// Repeats the run, once `--seed` and `--runs` are added.
-    pub run: Vec<String>,
+    pub run: String,
     /// Replays an input, once its file is added.
-    pub replay: Vec<String>,
+    pub replay: String,
 }
 
 impl Default for Settings {
@@ -70,10 +70,4 @@ impl Default for Settings {
             commands: Commands::default(),
         }
     }
-}
-
-/// `first` and `rest` as one command for a POSIX shell.
-pub(crate) fn command(first: &[String], rest: &[&str]) -> String {
-    let words = first.iter().map(String::as_str).chain(rest.iter().copied());
-    shlex::Quoter::new().allow_nul(true).join(words).expect("only NUL is ever refused")
 }

@@ -16,10 +16,6 @@ use crate::error::{Error, Result};
 /// What [`Builder::engine`] knows.
 const NAMES: &str = "reference, t27b, gen-c, gen-rust, and your own as FILE.toml";
 
-/// The engines that need no file to describe them.
-pub(crate) const BUILT_IN: [EngineName; 4] =
-    [EngineName::REFERENCE, EngineName::T27B, EngineName::GEN_C, EngineName::GEN_RUST];
-
 /// Which engines to run, and on which programs.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -279,8 +279,8 @@ impl Report {
 
     /// A run that its time bounded is repeated by the number of cases that it reached.
     pub(crate) fn repeat_command(&self, folder: &Path) -> String {
-        let mut words = self.working.command.clone();
-        let mut flag = |name: &str, value: String| words.extend([name.to_owned(), value]);
+        let mut command = self.working.command.clone();
+        let mut flag = |name: &str, value: String| command += &format!(" {name} {value}");
         flag("--seed", self.seed.to_string());
         if let Some(cases) = self.working.reached.or(self.requested) {
             flag("--cases", cases.to_string());
@@ -294,12 +294,14 @@ impl Report {
             flag("--shard", shard.to_string());
         }
         if !self.working.placeholder_profile {
-            flag("--profile", folder.join(&self.profile.file).to_string_lossy().into_owned());
+            let is_like_flag = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
+            let folder = Path::new(if is_like_flag { "." } else { "" }).join(folder);
+            flag("--profile", storage::shell_word(folder.join(&self.profile.file)));
         }
         if !self.avoid {
-            words.push("--no-avoid".to_owned());
+            command += " --no-avoid";
         }
-        crate::text::command(words.iter().map(String::as_str))
+        command
     }
 }
 

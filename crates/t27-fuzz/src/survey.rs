@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use t27_gen::Probe;
 use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Symptom, Verdict};
 
-use crate::engines::{BUILT_IN, Before, Engines};
+use crate::engines::{Before, Engines};
 use crate::error::Result;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
@@ -44,7 +44,7 @@ impl<'a> Survey<'a> {
         let mut survey = Self::empty(engines);
         let (fixtures, others): (Vec<_>, Vec<_>) =
             fixtures.iter().partition(|fixture| survey.engines.contains_key(fixture.engine()));
-        let unknown = others.iter().map(|f| f.engine()).filter(|name| !BUILT_IN.contains(name));
+        let unknown = others.iter().map(|f| f.engine()).filter(|name| !name.is_built_in());
         add(&mut survey.not_replayed, unknown.map(|name| (name.clone(), 1)));
         let probes = t27_gen::probes();
         let own = |f: &&Fixture| Case::from(f.program().clone()).only_for([f.engine().clone()]);

@@ -6,11 +6,6 @@ pub(crate) fn one_line(text: &str) -> String {
     text.split(breaks).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// A line that a POSIX shell splits into exactly these words.
-pub(crate) fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    shlex::Quoter::new().allow_nul(true).join(words).expect("only a NUL is ever refused")
-}
-
 /// A Markdown code span.
 pub(crate) fn code_span(text: &str) -> String {
     let (text, fence) = (one_line(text), fence(text, 1));

@@ -60,6 +60,11 @@ impl EngineName {
     /// `t27c gen-rust`, then rustc.
     pub const GEN_RUST: Self = Self(Cow::Borrowed("gen-rust"));
 
+    /// Whether it is one of the names above.
+    pub fn is_built_in(&self) -> bool {
+        [Self::MODEL, Self::REFERENCE, Self::T27B, Self::GEN_C, Self::GEN_RUST].contains(self)
+    }
+
     /// The name as it is written.
     pub fn as_str(&self) -> &str {
         &self.0

@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::failure;
 use crate::progress::Progress;
 use crate::report::{Ending, Finding, Reduction};
-use crate::settings::command;
 
 /// The distinct failures that end a run. Nobody reads more, and the disk must not fill.
 const MOST_FINDINGS: usize = 50;
@@ -148,8 +147,8 @@ impl Run<'_> {
     }
 
     fn replay_command(&self, artifact: &Path) -> String {
-        let file = artifact.to_string_lossy();
-        let words: &[&str] = if file.starts_with('-') { &["--", &file] } else { &[&file] };
-        command(&self.settings.commands.replay, words)
+        let is_like_flag = artifact.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let gap = if is_like_flag { " -- " } else { " " };
+        format!("{}{gap}{}", self.settings.commands.replay, storage::shell_word(artifact))
     }
 }

@@ -104,7 +104,7 @@ impl TargetFlags {
     pub(super) fn command(&self, subcommand: &str, program: &Program) -> Words {
         let mut words = Words::of(&["cover", subcommand]);
         if self.bin.is_none() {
-            words.0.push(program.name().into());
+            words.word(program.name());
         }
         words.flag("--bin", &self.bin);
         words.flag("--package", &self.package);

@@ -103,8 +103,8 @@ impl Run {
         repeat.flag("--dict", &self.dict);
         repeat.flag("--max-len", self.max_len.map(|len| len.to_string()));
         repeat.switch("--stop-at-first", self.stop_at_first);
-        settings.commands.run = repeat.0;
-        settings.commands.replay = self.subject.command("replay", program).0;
+        settings.commands.run = repeat.to_string();
+        settings.commands.replay = self.subject.command("replay", program).to_string();
         Ok(settings)
     }
 }

@@ -146,7 +146,7 @@ impl Fuzz {
     }
 
     /// The flags that bear on the result, but for those that the run adds itself.
-    fn repeat(&self) -> Vec<String> {
+    fn repeat(&self) -> String {
         let mut words = Words::of(&["t27", "fuzz"]);
         self.engines.repeat(&mut words);
         words.flag("--baseline-t27c", &self.baseline_t27c);
@@ -160,7 +160,7 @@ impl Fuzz {
         if self.per_signature != Settings::DEFAULT_PER_SIGNATURE {
             words.flag("--per-signature", [self.per_signature.to_string()]);
         }
-        words.0
+        words.to_string()
     }
 
     fn update(&self, fixtures: &Fixtures, report: &Report, folder: &Path) -> Result<()> {

@@ -74,7 +74,7 @@ pub struct Unreduced {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Working {
     /// The start of the command that repeats the run.
-    pub(crate) command: Vec<String>,
+    pub(crate) command: String,
     /// How far past `first` the run got, where its time ended it.
     pub(crate) reached: Option<u64>,
     /// Whether the run ended before it had a profile, so that the report's only fills the place.

@@ -41,7 +41,7 @@ pub(super) fn unbegun(
     report.partial = true;
     report.working.placeholder_profile = settings.profile.is_none();
     if let Some(time) = settings.time {
-        report.working.command.extend(["--seconds".to_owned(), time.as_secs().max(1).to_string()]);
+        report.working.command += &format!(" --seconds {}", time.as_secs().max(1));
     }
     Ok(report)
 }

@@ -41,9 +41,9 @@ pub struct Settings {
     pub out: PathBuf,
     /// Another file to store the report in, besides the folder's `latest.json`.
     pub json: Option<PathBuf>,
-    /// The words that start the command that repeats the run. The run adds those that choose the
-    /// cases: the seed, the range, the shard, the profile and `--no-avoid`.
-    pub command: Vec<String>,
+    /// The start of the command that repeats the run, as text for a shell. The run adds the flags
+    /// that choose the cases: the seed, the range, the shard, the profile and `--no-avoid`.
+    pub command: String,
 }
 
 impl Settings {
@@ -72,7 +72,7 @@ impl Settings {
             max_saved: Self::DEFAULT_MAX_SAVED,
             out: out.into(),
             json: None,
-            command: ["macroonz", "t27", "fuzz"].map(str::to_owned).into(),
+            command: "macroonz t27 fuzz".to_owned(),
         }
     }
 

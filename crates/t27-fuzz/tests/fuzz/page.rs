@@ -98,7 +98,7 @@ fn hostile_text_stays_text() {
         json!([{"name": HOSTILE, "path": HOSTILE, "version": HOSTILE, "hash": HOSTILE}]);
     report["engines"][HOSTILE] =
         json!({"version": HOSTILE, "unsupported": {"add": HOSTILE}, "lost": []});
-    report["working"]["command"] = json!([HOSTILE]);
+    report["working"]["command"] = json!(HOSTILE);
     (report["unjudged"], report["unjudged_causes"]) = (json!(1), json!({"1:0": HOSTILE}));
     report["failed_probes"] = json!([{"construct": "add", "engine": HOSTILE, "observed": refusal,
         "signature": null, "known": "\"><img>", "inherited": false}]);

@@ -25,14 +25,6 @@ const MAX_BYTES: u64 = 64 << 10;
 /// A name is part of the names of findings' files, and heads a column of a table.
 const MAX_NAME_CHARS: usize = 32;
 
-const BUILT_IN: [EngineName; 5] = [
-    EngineName::MODEL,
-    EngineName::REFERENCE,
-    EngineName::T27B,
-    EngineName::GEN_C,
-    EngineName::GEN_RUST,
-];
-
 /// Read first, so that a file of a later format is called that, and nothing else.
 #[derive(Deserialize)]
 struct Versioned {
@@ -108,7 +100,7 @@ fn checked(name: &str) -> Result<EngineName, String> {
     if !(1..=MAX_NAME_CHARS).contains(&name.len()) || !name.chars().all(fits) {
         return Err(format!("a name is 1 to {MAX_NAME_CHARS} small letters, digits and hyphens"));
     }
-    match BUILT_IN.contains(&name.into()) {
+    match EngineName::from(name).is_built_in() {
         true => Err(format!("`{name}` is the name of a built-in engine")),
         false => Ok(name.into()),
     }
