@@ -37,6 +37,11 @@ impl ProgressLine {
         self.0.set_position(done);
     }
 
+    /// The time since it started.
+    pub fn elapsed(&self) -> Duration {
+        self.0.elapsed()
+    }
+
     /// Takes the line away while `print` prints.
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
         self.0.suspend(print)
