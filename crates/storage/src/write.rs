@@ -18,10 +18,14 @@ const DRAFT_PREFIX: &str = ".macroonz-unfinished-";
 /// A live draft is empty and unlocked only for an instant, so one this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
 /// Replaces or creates a file in one step, with the folders above it, and waits for the disk.
 ///
-/// A symbolic link and the file's permissions stay. A pipe or a device is written to in place.
-/// The first write to a folder also removes the drafts that killed runs left there.
+/// A symbolic link and the file's permissions stay. A pipe, a device, or an open stream such as
+/// `/dev/stdout` is added to in place. The first write to a folder also removes the drafts that
+/// killed runs left there.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     replace(path, bytes.as_ref(), File::sync_all)
 }
@@ -40,9 +44,10 @@ pub fn write_executable(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> 
     })
 }
 
-/// Checks that [`write()`] could put a file there, and changes none.
+/// Checks that [`write()`] could put a small file there. It makes the folders, and changes no file.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    destination(path)?.map_or(Ok(()), |path| draft_beside(&path).map(drop))
+    // A full disk still has room for an empty file.
+    destination(path)?.map_or(Ok(()), |path| draft_beside(&path)?.as_file_mut().write_all(b"\n"))
 }
 
 /// Whether a file of this name is a write in progress, which a reader of its folder should skip.
@@ -51,7 +56,9 @@ pub fn is_unfinished(name: &OsStr) -> bool {
 }
 
 fn replace(path: &Path, bytes: &[u8], finish: fn(&File) -> io::Result<()>) -> io::Result<()> {
-    let Some(path) = destination(path)? else { return fs::write(path, bytes) };
+    let Some(path) = destination(path)? else {
+        return File::options().append(true).open(path)?.write_all(bytes);
+    };
     let mut draft = draft_beside(&path)?;
     // A handle of its own, since a script cannot be run while one for writing is open.
     let hold = File::open(draft.path())?;
@@ -65,13 +72,24 @@ fn replace(path: &Path, bytes: &[u8], finish: fn(&File) -> io::Result<()>) -> io
     draft.into_temp_path().persist(&path).map_err(|failure| failure.error)
 }
 
-/// The file that `path` leads to, past any link. `None` for a pipe or a device.
+/// The file that `path` leads to, past any link. `None` for what a rename must not replace.
 fn destination(path: &Path) -> io::Result<Option<PathBuf>> {
     match fs::metadata(path) {
-        Ok(existing) if existing.is_dir() => Err(ErrorKind::IsADirectory.into()),
-        Ok(existing) if !existing.is_file() => Ok(None),
-        _ => fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map(Some),
+        Ok(existing) if existing.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+        Ok(existing) if !existing.is_file() => return Ok(None),
+        _ if path.to_string_lossy().ends_with('/') => return Err(ErrorKind::IsADirectory.into()),
+        _ => {}
     }
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else { return Ok(Some(path)) };
+        // Such a link is an open stream, and the file behind it is the shell's.
+        if path.starts_with("/proc") || path.starts_with("/dev/fd") {
+            return Ok(None);
+        }
+        path = path.with_file_name(target);
+    }
+    Err(io::Error::other("it is a loop of symbolic links"))
 }
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
@@ -104,6 +122,7 @@ fn is_abandoned(draft: &fs::DirEntry) -> io::Result<bool> {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::os::fd::AsRawFd;
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
@@ -118,6 +137,25 @@ mod tests {
         assert!(link.is_symlink());
         assert_eq!(fs::read(&file).unwrap(), b"new");
         assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o755);
+    }
+
+    #[test]
+    fn a_link_to_a_file_that_is_not_there_yet_stays_and_a_loop_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link, round] = ["file", "link", "round"].map(|name| folder.path().join(name));
+        symlink("file", &link).unwrap();
+        write(&link, "new").unwrap();
+        assert_eq!((link.is_symlink(), fs::read(file).unwrap()), (true, b"new".into()));
+        symlink("round", &round).unwrap();
+        assert!(write(&round, "new").is_err() && round.is_symlink());
+    }
+
+    #[test]
+    fn a_stream_that_leads_to_a_log_is_added_to() {
+        let mut log = NamedTempFile::new().unwrap();
+        log.write_all(b"earlier, ").unwrap();
+        write(Path::new(&format!("/dev/fd/{}", log.as_raw_fd())), "later").unwrap();
+        assert_eq!(fs::read(&log).unwrap(), b"earlier, later");
     }
 
     #[test]
@@ -150,6 +188,8 @@ mod tests {
         let full = write(Path::new("/dev/full"), "text").unwrap_err();
         assert_eq!(full.kind(), ErrorKind::StorageFull);
         let folder = tempfile::tempdir().unwrap();
-        assert_eq!(check_writable(folder.path()).unwrap_err().kind(), ErrorKind::IsADirectory);
+        for path in [folder.path(), &folder.path().join("new/")] {
+            assert_eq!(check_writable(path).unwrap_err().kind(), ErrorKind::IsADirectory);
+        }
     }
 }
