@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use tracing::level_filters::LevelFilter;
+use tracing::{Level, Metadata};
+use tracing_subscriber::fmt::MakeWriter;
 
 use crate::print::{self, LOST_OUTPUT};
 
@@ -21,12 +23,14 @@ pub enum Exit {
 
 /// Runs a program's body with its log on standard error, at the level that `MACROONZ_LOG` names.
 ///
-/// An error, or a result that could not be printed, is reported and is [`Exit::Unchecked`].
+/// An error, or a result that could not be printed, is reported and is [`Exit::Unchecked`]. The
+/// error's own message must name its cause: no chain of sources is printed.
 pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
-    let level = std::env::var("MACROONZ_LOG").ok().and_then(|level| level.parse().ok());
+    let level = std::env::var("MACROONZ_LOG").ok().filter(|level| !level.is_empty());
     tracing_subscriber::fmt()
-        .with_max_level(level.unwrap_or(LevelFilter::WARN))
-        .with_writer(|| Log)
+        .with_max_level(level.and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN))
+        .with_writer(Log(Level::INFO))
+        .with_level(false)
         .with_target(false)
         .without_time()
         .init();
@@ -41,11 +45,27 @@ pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
 }
 
 /// Prints each event, which comes in one write, as a note: it may quote a user's text.
-struct Log;
+struct Log(Level);
+
+impl MakeWriter<'_> for Log {
+    type Writer = Log;
+
+    fn make_writer(&self) -> Log {
+        Log(self.0)
+    }
+
+    fn make_writer_for(&self, event: &Metadata<'_>) -> Log {
+        Log(*event.level())
+    }
+}
 
 impl Write for Log {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        print::note(String::from_utf8_lossy(event).trim_end());
+        let level = match self.0 {
+            Level::WARN => "warning".into(),
+            other => other.as_str().to_lowercase(),
+        };
+        print::note(format_args!("{level}: {}", String::from_utf8_lossy(event).trim()));
         Ok(event.len())
     }
 

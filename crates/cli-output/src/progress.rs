@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::text::{harmless, inline};
+use crate::text::inline;
 
 const TICK: Duration = Duration::from_millis(200);
 
@@ -27,7 +27,7 @@ impl ProgressLine {
 
     /// Replaces the message.
     pub fn say(&self, message: impl Display) {
-        self.0.set_message(harmless(&inline(message)).trim_end().to_owned());
+        self.0.set_message(inline(message));
     }
 
     /// Makes the spinner a bar, or moves the bar.

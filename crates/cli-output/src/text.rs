@@ -2,9 +2,18 @@
 
 use std::fmt::Display;
 
-/// A file's name or a tool's message, kept to the line that it is put on.
+/// A file's name or a tool's message, kept to the line that it is put on. Line breaks, and all
+/// else that a terminal would act on, show as escapes.
 pub fn inline(text: impl Display) -> String {
-    text.to_string().replace('\n', "\\n")
+    let mut safe = String::new();
+    for c in text.to_string().chars() {
+        if steers(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }
 
 /// `1 rule`, `2 rules`.
@@ -12,9 +21,11 @@ pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> Strin
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 
-/// Whether a terminal would act on it: a control, or a mark that reorders or breaks the line.
+/// Whether it is a control, a mark that reorders or breaks the line, or one that hides unseen.
 pub(crate) fn steers(c: char) -> bool {
-    c.is_control() && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() && c != '\t'
+        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 /// Whole lines, with nothing that a terminal or the GitHub Actions runner would act on.
@@ -25,13 +36,7 @@ pub(crate) fn harmless(text: &str) -> String {
         if line.trim_start().starts_with("::") {
             safe.push('\\');
         }
-        for c in line.replace("##[", "##\\[").chars() {
-            if steers(c) {
-                safe.extend(c.escape_default());
-            } else {
-                safe.push(c);
-            }
-        }
+        safe += &inline(line).replace("##[", "##\\[");
         safe.push('\n');
     }
     safe
@@ -44,6 +49,11 @@ mod tests {
     #[test]
     fn nothing_moves_the_cursor_or_reorders_the_line() {
         assert_eq!(harmless("a\u{1b}[2J\u{202e}é\r\tb"), "a\\u{1b}[2J\\u{202e}é\\r\tb\n");
+    }
+
+    #[test]
+    fn a_name_stays_on_its_line_and_hides_nothing() {
+        assert_eq!(inline("a\nb\rc\u{200f}\u{feff}"), "a\\nb\\rc\\u{200f}\\u{feff}");
     }
 
     #[test]
