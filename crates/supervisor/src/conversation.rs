@@ -51,13 +51,6 @@ impl Conversation {
         }
     }
 
-    /// Closes the child's standard input, once all that was sent has been written.
-    pub fn close_input(&mut self) {
-        if let Some(watch) = &mut self.watch {
-            watch.close_input();
-        }
-    }
-
     /// Waits at most this long for the next line.
     pub fn next_line(&mut self, wait: Duration) -> Result<Heard, Error> {
         if let Some(watch) = &mut self.watch {

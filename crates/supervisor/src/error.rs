@@ -14,6 +14,7 @@ pub enum Error {
 
     /// The program could not be started.
     #[error("cannot start `{}`: {cause}", program.display())]
+    #[non_exhaustive]
     Spawn {
         /// The program, as the job named it.
         program: PathBuf,
@@ -23,6 +24,7 @@ pub enum Error {
 
     /// A scratch folder could not be made.
     #[error("cannot make a scratch folder in `{}`: {cause}", root.display())]
+    #[non_exhaustive]
     Scratch {
         /// The folder that was to hold it.
         root: PathBuf,
@@ -32,6 +34,7 @@ pub enum Error {
 
     /// A system call that supervision rests on failed.
     #[error("cannot {action}: {cause}")]
+    #[non_exhaustive]
     System {
         /// What was being done.
         action: &'static str,
@@ -41,6 +44,7 @@ pub enum Error {
 
     /// This host is not Linux.
     #[error("cannot {action} on {}: that needs Linux", std::env::consts::OS)]
+    #[non_exhaustive]
     Unsupported {
         /// What was refused.
         action: &'static str,

@@ -13,8 +13,6 @@ pub struct Finished {
     pub stdout: Vec<u8>,
     /// Its standard error, up to the output limit.
     pub stderr: Vec<u8>,
-    /// Whether either stream was cut, at the output limit or to its tail.
-    pub truncated: bool,
     /// The time from its start to its end.
     pub wall_time: Duration,
     /// The user and system time of the child and of the descendants that it waited for.

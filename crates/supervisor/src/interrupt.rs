@@ -14,6 +14,9 @@ static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 /// starts. The program then unwinds through its errors, which removes its scratch folders. Work
 /// that runs long without starting a job should ask [`interrupted`] now and then.
 ///
+/// A program that does not stop, as when it waits on a pipe, is ended at once by another SIGINT
+/// two seconds or more later.
+///
 /// A program started with SIGHUP ignored, as by `nohup`, goes on ignoring it.
 pub fn handle_interrupts() -> Result<(), Error> {
     host::handle_interrupts(&INTERRUPTED)

@@ -28,13 +28,19 @@
 mod conversation;
 mod error;
 mod finished;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
-mod host;
 mod interrupt;
 mod job;
+#[cfg(target_os = "linux")]
+mod linux;
 mod scratch;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
 mod usage;
+
+#[cfg(target_os = "linux")]
+use linux as host;
+#[cfg(not(target_os = "linux"))]
+use unsupported as host;
 
 pub use conversation::{Conversation, Heard};
 pub use error::Error;
@@ -42,4 +48,4 @@ pub use finished::{Exit, Finished};
 pub use interrupt::{handle_interrupts, interrupted};
 pub use job::Job;
 pub use scratch::Scratch;
-pub use usage::{cpu_time, peak_rss};
+pub use usage::cpu_time;

@@ -24,8 +24,6 @@ impl Watch {
 
     pub(crate) fn send(&mut self, _: &[u8]) {}
 
-    pub(crate) fn close_input(&mut self) {}
-
     pub(crate) fn listen(&mut self, _: Option<Instant>) -> Result<Listened, Error> {
         match *self {}
     }
@@ -49,10 +47,6 @@ pub(crate) fn handle_interrupts(_: &Arc<AtomicBool>) -> Result<(), Error> {
 
 pub(crate) fn cpu_time() -> Result<Duration, Error> {
     Err(Error::Unsupported { action: "measure CPU time" })
-}
-
-pub(crate) fn peak_rss() -> Result<u64, Error> {
-    Err(Error::Unsupported { action: "measure memory" })
 }
 
 pub(crate) fn make_private(_: &Path) -> io::Result<()> {

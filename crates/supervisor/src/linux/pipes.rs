@@ -28,7 +28,6 @@ impl Pipes {
             heard: 0,
             searched: 0,
             keep: tail.map_or(Keep::Head(job.output_limit), Keep::Tail),
-            dropped: false,
         };
         Ok(Pipes {
             stdin: Feed {
@@ -73,10 +72,6 @@ impl Pipes {
         self.stdout.overflowed() || self.stderr.overflowed()
     }
 
-    pub(super) fn truncated(&self) -> bool {
-        self.overflowed() || self.stdout.dropped || self.stderr.dropped
-    }
-
     /// Standard output and standard error, cut to the limit.
     pub(super) fn into_output(self) -> (Vec<u8>, Vec<u8>) {
         (self.stdout.into_bytes(), self.stderr.into_bytes())
@@ -97,16 +92,11 @@ pub(super) struct Feed {
 
 impl Feed {
     pub(super) fn push(&mut self, bytes: &[u8]) {
-        if self.pipe.is_some() && self.more_may_come {
+        if self.pipe.is_some() {
             self.rest.extend(bytes);
             // The next turn meets the same error, and reports it.
             let _ = self.write();
         }
-    }
-
-    pub(super) fn close(&mut self) {
-        self.more_may_come = false;
-        let _ = self.write();
     }
 
     fn write(&mut self) -> io::Result<()> {
@@ -143,7 +133,6 @@ pub(super) struct Capture {
     /// There is no line feed between `heard` and this.
     searched: usize,
     keep: Keep,
-    dropped: bool,
 }
 
 impl Capture {
@@ -179,7 +168,7 @@ impl Capture {
             _ => {}
         }
         if let Keep::Tail(tail) = self.keep {
-            self.dropped |= self.bytes.drain(..self.bytes.len().saturating_sub(tail)).len() > 0;
+            self.bytes.drain(..self.bytes.len().saturating_sub(tail));
         }
         Ok(())
     }

@@ -53,6 +53,7 @@ pub(super) fn members(group: i32) -> io::Result<Vec<Process>> {
         .collect())
 }
 
+/// Not from `getrusage`, whose peak includes that of the program which started this one.
 pub(super) fn own_peak_rss() -> io::Result<u64> {
     bytes("/proc/self/status", "VmHWM:")
 }

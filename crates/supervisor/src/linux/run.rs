@@ -82,10 +82,6 @@ impl Watch {
         self.pipes.stdin.push(bytes);
     }
 
-    pub(crate) fn close_input(&mut self) {
-        self.pipes.stdin.close();
-    }
-
     /// Waits for a line. Limits are judged before each read, and so bind a child that never
     /// stops talking.
     pub(crate) fn listen(&mut self, until: Option<Instant>) -> Result<Listened, Error> {
@@ -133,10 +129,9 @@ impl Watch {
             Ending::Exited if peaked_above(memory_limit, reaped.rusage.maxrss) => Exit::MemoryLimit,
             Ending::Exited => exit_of(reaped.status),
         };
-        let truncated = pipes.truncated();
         let (stdout, stderr) = pipes.into_output();
         let cpu_time = reaped.rusage.utime + reaped.rusage.stime;
-        Ok(Finished { exit, stdout, stderr, truncated, wall_time: started.elapsed(), cpu_time })
+        Ok(Finished { exit, stdout, stderr, wall_time: started.elapsed(), cpu_time })
     }
 
     fn next_wake(&self) -> Option<Instant> {

@@ -1,11 +1,11 @@
-//! This process's own use of CPU time and memory.
+//! This process's own use of CPU time.
 
 use std::time::Duration;
 
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
-use super::{cannot, procfs};
+use super::cannot;
 use crate::Error;
 
 pub(crate) fn cpu_time() -> Result<Duration, Error> {
@@ -15,9 +15,4 @@ pub(crate) fn cpu_time() -> Result<Duration, Error> {
         Ok(Duration::from_micros(micros.unsigned_abs()))
     };
     Ok(of(UsageWho::RUSAGE_SELF)? + of(UsageWho::RUSAGE_CHILDREN)?)
-}
-
-/// Not from `getrusage`, whose peak includes that of the program which started this one.
-pub(crate) fn peak_rss() -> Result<u64, Error> {
-    procfs::own_peak_rss().map_err(cannot("read this process's memory use from /proc"))
 }

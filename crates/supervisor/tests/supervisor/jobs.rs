@@ -13,7 +13,6 @@ fn reports_the_exit_and_both_streams() {
     let finished = sh("echo out; echo err >&2; exit 3").run().unwrap();
     assert_eq!(finished.exit, Exit::Code(3));
     assert_eq!((text(&finished.stdout), text(&finished.stderr)), ("out\n", "err\n"));
-    assert!(!finished.truncated);
 }
 
 #[test]
@@ -105,17 +104,6 @@ fn cpu_time_counts_descendants_and_not_sleep() {
 
     let idle = sh("sleep 1").run().unwrap();
     assert!(idle.wall_time >= Duration::from_secs(1) && idle.cpu_time < busy.cpu_time, "{idle:?}");
-}
-
-#[test]
-fn peak_rss_remembers_memory_that_was_freed() {
-    const BYTES: usize = 64 << 20;
-    if role().is_none() {
-        return assert_passes(rerun_as("alone"));
-    }
-    assert!(supervisor::peak_rss().unwrap() < BYTES as u64);
-    drop(std::hint::black_box(vec![1u8; BYTES]));
-    assert!(supervisor::peak_rss().unwrap() >= BYTES as u64);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn limits_too_large_to_reach_are_no_limits() {
 #[test]
 fn a_flood_on_either_stream_is_cut() {
     let finished = sh("yes").output_limit(3 * MIB).run().unwrap();
-    assert_eq!((finished.exit, finished.truncated), (Exit::OutputLimit, true));
+    assert_eq!(finished.exit, Exit::OutputLimit);
     assert_eq!(finished.stdout.len(), 3 * MIB);
 
     let finished = sh("echo ok; yes >&2").output_limit(6).run().unwrap();
@@ -65,7 +65,7 @@ fn a_flood_on_either_stream_is_cut() {
 #[test]
 fn the_output_limit_is_exact() {
     let run = |limit| sh("printf 12345").output_limit(limit).run().unwrap();
-    assert_eq!((run(5).exit, run(5).truncated), (Exit::Code(0), false));
+    assert_eq!((run(5).exit, text(&run(5).stdout)), (Exit::Code(0), "12345"));
     assert_eq!((run(4).exit, text(&run(4).stdout)), (Exit::OutputLimit, "1234"));
     assert_eq!((run(0).exit, text(&run(0).stdout)), (Exit::OutputLimit, ""));
 }

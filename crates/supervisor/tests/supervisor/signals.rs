@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
+use signal_hook::consts::SIGINT;
 use supervisor::{Error, Exit, Job, Scratch};
 
-use crate::support::{assert_all_end, assert_passes, rerun_as, rerun_under, role, sh};
+use crate::support::{assert_all_end, assert_passes, rerun_as, rerun_under, role, sh, text};
 
 const WORKERS: usize = 3;
 
@@ -72,6 +74,21 @@ fn after_kill_9_the_children_end_and_the_next_run_sweeps() {
     assert_eq!(scratch_folders(dir.path()), WORKERS);
     drop(Scratch::new_in(dir.path().join("roots")).unwrap());
     assert_eq!(scratch_folders(dir.path()), 0);
+}
+
+#[test]
+fn a_program_that_does_not_stop_is_ended_by_insisting() {
+    if role().is_none() {
+        let finished = rerun_as("deaf").run().unwrap();
+        assert!(text(&finished.stdout).contains("still here"), "{finished:?}");
+        return assert_eq!(finished.exit, Exit::Signal(SIGINT));
+    }
+    supervisor::handle_interrupts().unwrap();
+    loop {
+        signal_hook::low_level::raise(SIGINT).unwrap();
+        println!("still here");
+        std::thread::sleep(Duration::from_millis(100));
+    }
 }
 
 #[test]

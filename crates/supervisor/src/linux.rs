@@ -12,7 +12,7 @@ mod watchdog;
 pub(crate) use files::{is_ours, make_private};
 pub(crate) use run::{Watch, run};
 pub(crate) use signals::handle_interrupts;
-pub(crate) use usage::{cpu_time, peak_rss};
+pub(crate) use usage::cpu_time;
 
 /// For `map_err`: names what a failed system call was for.
 fn cannot<E: Into<std::io::Error>>(action: &'static str) -> impl FnOnce(E) -> crate::Error {
