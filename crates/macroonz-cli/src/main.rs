@@ -1,5 +1,6 @@
 //! The `macroonz` program: arguments and display. The libraries do the work.
 
+mod completions;
 mod cover;
 mod t27;
 mod tools;
@@ -32,6 +33,8 @@ enum Command {
     Cover(Box<cover::Command>),
     /// Show the outside tools, or install them
     Tools(tools::Arguments),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -45,5 +48,6 @@ fn run(command: Command) -> Result<Exit> {
         Command::T27(command) => command.run(),
         Command::Cover(command) => command.run(),
         Command::Tools(arguments) => arguments.run(),
+        Command::Completions(arguments) => Ok(arguments.run()),
     }
 }

@@ -6,7 +6,10 @@ use clap::{Args, Subcommand};
 use cli_output::{Exit, inline, line};
 use toolbox::{Error, Tool, Toolbox};
 
+const EXIT_CODES: &str = "Exit 0: each tool is there. Exit 2: one is missing.";
+
 #[derive(Args)]
+#[command(after_help = EXIT_CODES)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -15,6 +18,7 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Fetch the tools that are missing into the tool folder (MACROONZ_TOOLS). Needs no root
+    #[command(after_help = EXIT_CODES)]
     Install {
         /// The tools to fetch [default: all]
         #[arg(value_name = "TOOL", value_parser = PossibleValuesParser::new(Tool::ALL.iter().map(|tool| tool.name())))]
@@ -30,30 +34,27 @@ impl Arguments {
         line(format!("tool folder: {}", inline(toolbox.folder().display())));
         for &tool in Tool::ALL {
             let found = match &self.command {
-                Some(Command::Install { names }) if names.is_empty() => toolbox.ensure(tool),
-                Some(Command::Install { names })
-                    if names.iter().any(|name| name == tool.name()) =>
-                {
-                    toolbox.ensure(tool)
-                }
-                Some(Command::Install { .. }) => continue,
                 None => toolbox.find(tool, None),
+                Some(Command::Install { names }) if is_chosen(tool, names) => toolbox.ensure(tool),
+                Some(Command::Install { .. }) => continue,
             };
             match found {
                 Ok(found) => {
-                    line(format!(
-                        "{tool:<15}{:<8} {}",
-                        found.version(),
-                        inline(found.path().display())
-                    ));
+                    let (version, path) = (found.version(), inline(found.path().display()));
+                    line(format!("{tool:<15}{version:<8} {path}"));
                 }
                 Err(error @ Error::Interrupted) => return Err(error.into()),
                 Err(error) => {
-                    line(format!("{tool:<15}{:<9}{error}", "missing"));
+                    line(format!("{tool:<15}missing"));
+                    cli_output::error(error);
                     exit = Exit::Unchecked;
                 }
             }
         }
         Ok(exit)
     }
+}
+
+fn is_chosen(tool: Tool, names: &[String]) -> bool {
+    names.is_empty() || names.iter().any(|name| name == tool.name())
 }

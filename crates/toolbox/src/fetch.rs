@@ -27,7 +27,7 @@ impl Toolbox {
         let Some(toolchain) = rustc.sysroot().file_name() else { return Ok(false) };
         announce("Asking rustup for its component llvm-tools");
         let add = Job::new(rustup).args(["component", "add", "llvm-tools", "--toolchain"]);
-        let added = add.arg(toolchain).deadline(DEADLINE).run()?.exit.success();
+        let added = add.arg(toolchain).output_to_stderr().deadline(DEADLINE).run()?.exit.success();
         Ok(added && rustc.llvm_folder().join(tool.name()).is_file())
     }
 }

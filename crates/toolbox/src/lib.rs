@@ -36,4 +36,4 @@ pub use error::{Error, Flaw};
 pub use found::Found;
 pub use rustc::Rustc;
 pub use tool::Tool;
-pub use toolbox::Toolbox;
+pub use toolbox::{Toolbox, cache_folder};

@@ -18,19 +18,11 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// The user's own: the folder in `MACROONZ_TOOLS`, or else `macroonz/tools` in their cache
-    /// folder (`XDG_CACHE_HOME`, or `~/.cache`); and `PATH`.
+    /// The user's own: the folder in `MACROONZ_TOOLS`, or else `tools` in the [`cache_folder`];
+    /// and `PATH`.
     pub fn from_env() -> Result<Toolbox, Error> {
-        let var = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let cache = || {
-            // The XDG specification says to ignore a relative path.
-            let xdg = var("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-            xdg.or_else(|| Some(env::home_dir()?.join(".cache")))
-        };
-        let folder = var("MACROONZ_TOOLS")
-            .map(PathBuf::from)
-            .or_else(|| Some(cache()?.join("macroonz").join("tools")))
-            .ok_or(Error::NoFolder)?;
+        let folder = var("MACROONZ_TOOLS").or_else(|| Some(cache_folder()?.join("tools")));
+        let folder = folder.ok_or(Error::NoFolder)?;
         Toolbox::new(folder, var("PATH").iter().flat_map(env::split_paths))
     }
 
@@ -97,6 +89,18 @@ impl Toolbox {
         let on_path = (bare && !program.is_file()).then(|| self.on_path(program).next());
         on_path.flatten().map_or_else(|| absolute(program), Ok)
     }
+}
+
+/// The folder `macroonz` in the user's cache folder, which is `XDG_CACHE_HOME` or `~/.cache`. It
+/// need not exist yet. `None` for a user without a home.
+pub fn cache_folder() -> Option<PathBuf> {
+    // The XDG specification says to ignore a relative path.
+    let xdg = var("XDG_CACHE_HOME").filter(|dir| dir.is_absolute());
+    Some(xdg.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("macroonz"))
+}
+
+fn var(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, Error> {

@@ -118,7 +118,7 @@ fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
     let run = |more: &[&str]| folder.run(&[&["--timeout=0.3", "--report=list.md"], more].concat());
     let list = || fs::read_to_string(folder.path("list.md")).unwrap();
 
-    run(&["--check", "."]).exits(1).says("list.md is out of date");
+    run(&["--check", "."]).exits(1).says("`list.md` is out of date");
     run(&["."]).exits(0).says("wrote list.md");
     assert!(
         list().starts_with("# Unverified rules\n\n")

@@ -64,9 +64,10 @@ fn a_failed_install_leaves_nothing() {
     for (then, cause) in [
         ("exit 101", "`cargo install` exited with code 101"),
         (r#"rm "$program""#, "the installer succeeded, but `bin/t27c` does not exist"),
+        (r#"ln -sf /bin/false "$program""#, "`bin/t27c` exited with code 1"),
     ] {
         cargo(&machine, then);
-        assert_says(machine.toolbox().install(Tool::T27c), &["cannot install t27c 0.5.2", cause]);
+        assert_says(machine.toolbox().ensure(Tool::T27c), &["cannot install t27c 0.5.2", cause]);
         assert_eq!(contents(&machine), [""; 0]);
     }
 }
@@ -82,31 +83,15 @@ fn a_damaged_install_is_replaced() {
 }
 
 #[test]
-fn another_version_lies_beside_the_pin() {
-    let machine = Machine::new();
-    let toolbox = machine.toolbox();
-    cargo(&machine, "");
-    let pinned = toolbox.install(Tool::T27c).unwrap();
-    assert_says(toolbox.install_version(Tool::T27c, "0.4.0"), &["is version 0.5.2, not 0.4.0"]);
-    assert_says(toolbox.install_version(Tool::T27c, "0.4/../x"), &["not a version"]);
-
-    machine.script("bin/old", "echo t27c 0.4.0");
-    cargo(&machine, r#"mv "${0%/*}/old" "$program""#);
-    assert_eq!(toolbox.install_version(Tool::T27c, "0.4.0").unwrap().version(), "0.4.0");
-    assert_eq!(contents(&machine), ["t27c-0.4.0", "t27c-0.5.2"]);
-    assert_eq!(toolbox.find(Tool::T27c, None).unwrap().path(), pinned.path());
-}
-
-#[test]
 fn a_missing_installer_or_an_unusable_folder_is_named() {
     let machine = Machine::new();
-    assert_says(machine.toolbox().install(Tool::T27c), &["`cargo` is not on PATH", "rustup"]);
-    assert_says(machine.toolbox().install(Tool::Zig), &["`python3` is not on PATH"]);
+    assert_says(machine.toolbox().ensure(Tool::T27c), &["`cargo` is not on PATH", "rustup"]);
+    assert_says(machine.toolbox().ensure(Tool::Zig), &["`python3` is not on PATH"]);
     machine.script("bin/python3", "echo No module named $2 >&2; exit 1");
-    assert_says(machine.toolbox().install(Tool::Zig), &["has no pip", "python3-pip"]);
+    assert_says(machine.toolbox().ensure(Tool::Zig), &["has no pip", "python3-pip"]);
 
     let toolbox = Toolbox::new("/dev/null/tools", []).unwrap();
-    assert_says(toolbox.install(Tool::Zig), &["cannot create the tool folder `/dev/null/tools`"]);
+    assert_says(toolbox.ensure(Tool::Zig), &["cannot write to the tool folder `/dev/null/tools`"]);
 }
 
 #[test]
@@ -116,7 +101,7 @@ fn an_install_that_was_cut_short_is_never_taken_for_a_finished_one() {
     if let Some(installers) = std::env::var_os(INSTALLERS) {
         supervisor::handle_interrupts().unwrap();
         let toolbox = Toolbox::new(Toolbox::from_env().unwrap().folder(), [installers.into()]);
-        let result = toolbox.unwrap().install(Tool::T27c);
+        let result = toolbox.unwrap().ensure(Tool::T27c);
         return assert!(matches!(result, Err(Error::Interrupted)), "{result:?}");
     }
     for (signal, exit, left) in [("INT", Exit::Code(0), 0), ("KILL", Exit::Signal(9), 1)] {

@@ -8,7 +8,7 @@ use rucc_verify::{Counterexample, Obligation, Outcome, Report, Solver, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::files;
+use crate::cannot;
 
 /// Raised when a key changes its meaning or goes. Keys may be added.
 const VERSION: u32 = 1;
@@ -89,7 +89,8 @@ impl Record {
 
     pub(crate) fn write(mut self, path: &Path, accepted: bool, time: Duration) -> Result<()> {
         (self.accepted, self.seconds) = (accepted, time.as_secs_f64());
-        files::write(path, &(serde_json::to_string_pretty(&self)? + "\n"))
+        let text = serde_json::to_string_pretty(&self)? + "\n";
+        storage::write(path, text).map_err(cannot("write", path))
     }
 }
 

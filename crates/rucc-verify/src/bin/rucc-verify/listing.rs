@@ -1,14 +1,21 @@
 //! The `--report` file: the rules that have only a bounded proof, in Markdown.
 
-use std::fs;
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use cli_output::{Exit, inline, line};
 use rucc_verify::{Report, Rule, Verdict};
 
-use crate::output::{inline, line};
-use crate::{Exit, files, refusal};
+use crate::cannot;
+
+/// The format's version stands in a comment that starts so.
+const VERSION_MARK: &str = "<!-- rucc-verify report ";
+const VERSION: &str = "1";
+
+/// Some 50,000 entries, and so far more than anybody reviews.
+const MAX_BYTES: u64 = 16 << 20;
 
 const PREAMBLE: &str = "\
 # Unverified rules
@@ -37,7 +44,7 @@ impl Listing {
 
     pub(crate) fn add(&mut self, file: &Path, rules: &[Rule], report: &Report) {
         if report.bounded() > 0 {
-            self.entries += &format!("## {}\n\n", code(&inline(file)));
+            self.entries += &format!("## {}\n\n", code(&inline(file.display())));
         }
         for (rule, outcome) in rules.iter().zip(report.outcomes()) {
             let Verdict::Bounded(widths) = outcome.verdict() else { continue };
@@ -50,41 +57,47 @@ impl Listing {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<Exit> {
-        files::write(path, &self.text())?;
-        line(format!("rucc-verify: wrote {}", inline(path)));
-        Ok(Exit::Accepted)
+        storage::write(path, self.text()).map_err(cannot("write", path))?;
+        line(format!("rucc-verify: wrote {}", inline(path.display())));
+        Ok(Exit::Clean)
     }
 
     pub(crate) fn check(&self, path: &Path) -> Result<Exit> {
-        let (name, text) = (inline(path), self.text());
-        let stored = match fs::read_to_string(path) {
+        let (name, text) = (inline(path.display()), self.text());
+        let stored = match storage::read_text(path, MAX_BYTES) {
             Ok(stored) => stored,
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            Err(error) => bail!("cannot read {name}: {error}"),
+            Err(error) => return Err(cannot("read", path)(error)),
         };
-        let stored = stored.trim_start_matches('\u{feff}');
-        if stored.lines().eq(text.lines()) {
-            line(format!("rucc-verify: {name} is up to date"));
-            return Ok(Exit::Accepted);
+        let version = stored.lines().find_map(|line| line.strip_prefix(VERSION_MARK));
+        let version = version.and_then(|rest| rest.strip_suffix(" -->"));
+        if let Some(other) = version.filter(|version| *version != VERSION) {
+            bail!("`{name}` is a report of version {other}, and this program reads {VERSION}");
         }
-        let mut message = format!("{name} is out of date: run again without --check to write it");
-        for (change, these, others) in [("added", &*text, stored), ("removed", stored, &*text)] {
-            let bullets = these.lines().filter_map(|line| Some((line, line.strip_prefix("- ")?)));
-            for (_, bullet) in bullets.filter(|(line, _)| !others.lines().any(|o| o == *line)) {
+        if stored == text {
+            line(format!("rucc-verify: {name} is up to date"));
+            return Ok(Exit::Clean);
+        }
+        let mut message = format!("`{name}` is out of date: run again without --check to write it");
+        for (change, these, others) in [("added", &text, &stored), ("removed", &stored, &text)] {
+            let others: HashSet<_> = others.lines().collect();
+            let changed = these.lines().filter(|line| !others.contains(line));
+            for bullet in changed.filter_map(|line| line.strip_prefix("- ")) {
                 message += &format!("\n  {change}: {bullet}");
             }
         }
-        refusal::general(&message);
-        Ok(Exit::Refused)
+        cli_output::error(message);
+        Ok(Exit::Finding)
     }
 
     fn text(&self) -> String {
+        let head = format!("{PREAMBLE}\n{VERSION_MARK}{VERSION} -->\n");
         let count = match self.count {
-            0 => return format!("{PREAMBLE}\nNo rule is on this list.\n"),
+            0 => return format!("{head}\nNo rule is on this list.\n"),
             1 => "One rule is".into(),
             count => format!("{count} rules are"),
         };
-        format!("{PREAMBLE}\n{count} on this list.\n\n{}", self.entries)
+        format!("{head}\n{count} on this list.\n\n{}", self.entries)
     }
 }
 
@@ -100,8 +113,8 @@ fn code(text: &str) -> String {
 fn prose(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let mut safe = String::new();
-    for c in words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars() {
-        if "\\`*_[]<>&~".contains(c) {
+    for c in inline(words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")).chars() {
+        if "\\`*_[]<>&~$".contains(c) {
             safe.push('\\');
         }
         safe.push(c);

@@ -1,28 +1,44 @@
 //! Telling a rule's author what is wrong: `FILE:LINE:COLUMN: message`, then the source.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
+use cli_output::{Exit, Level, Place, inline, note};
 use rucc_verify::{Diagnostic, Obligation, Outcome, Rule, Span, Verdict};
-
-use crate::output::{annotate, note};
 
 /// More source than this is not shown: it is no rule that a person wrote.
 const MAX_SHOWN_BYTES: usize = 8 << 10;
 
-/// A failure that has no place in a file.
-pub(crate) fn general(message: &str) {
-    note(format!("rucc-verify: {message}"));
-    annotate("error", None, message);
+/// A failure that has been printed, and what it means for the run.
+pub(crate) struct Explained {
+    pub(crate) exit: Exit,
+    pub(crate) reasons: Vec<String>,
 }
 
-pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
-    let (span, message) = (diagnostic.span(), diagnostic.message());
-    let mut text = format!("{span}: {message}{}", source(span, &[(span, "")]));
+pub(crate) fn explain(error: &rule_lang::Error) -> Explained {
+    if let rule_lang::Error::Refused(reasons) = error {
+        reasons.iter().for_each(diagnostic);
+        let reasons = reasons.iter().map(ToString::to_string).collect();
+        return Explained { exit: Exit::Finding, reasons };
+    }
+    cli_output::error(inline(error));
+    Explained { exit: Exit::Unchecked, reasons: vec![error.to_string()] }
+}
+
+fn diagnostic(diagnostic: &Diagnostic) {
+    let (span, message) = (diagnostic.span(), inline(diagnostic.message()));
+    let mut text = format!("{}: {message}{}", inline(span), source(span, &[(span, "")]));
     if let Some((span, remark)) = diagnostic.note() {
-        text += &format!("\n{span}: note: {remark}{}", source(span, &[(span, "")]));
+        text += &format!("\n{}: note: {remark}{}", inline(span), source(span, &[(span, "")]));
     }
     note(text);
     let remark = diagnostic.note().map(|(span, remark)| format!("\n{span}: {remark}"));
-    annotate("error", Some(span), &(message.to_owned() + &remark.unwrap_or_default()));
+    annotate(Level::Error, span, &(message + &remark.unwrap_or_default()));
+}
+
+fn annotate(level: Level, span: &Span, message: &str) {
+    // A file within the size limit has far fewer lines and columns than 32 bits hold.
+    let lines = span.line() as u32..=span.last_line() as u32;
+    let place = Place::new(span.path(), lines, span.column() as u32);
+    cli_output::annotate(level, Some(place), message);
 }
 
 /// Whether there is anything to say about a rule.
@@ -32,7 +48,7 @@ pub(crate) fn is_remarkable(outcome: &Outcome) -> bool {
 
 /// Says it.
 pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
-    let span = outcome.span();
+    let (span, at) = (outcome.span(), inline(outcome.span()));
     let (pattern, replacement) = (rule.pattern_span(), rule.replacement_span());
     let (guard, claim) = (rule.guard_span(), rule.claim_span());
     let mut marks = Vec::new();
@@ -40,10 +56,10 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
         Verdict::Discharged => {
             let message =
                 "the rule is proved at its own width: its `bounded` clause is no longer needed";
-            note(format!("{span}: note: {message}"));
-            return annotate("notice", Some(span), message);
+            note(format!("{at}: note: {message}"));
+            return annotate(Level::Notice, span, message);
         }
-        Verdict::Bounded(_) => return note(format!("{span}: note: {}", outcome.verdict())),
+        Verdict::Bounded(_) => return note(format!("{at}: note: {}", outcome.verdict())),
         Verdict::Invalid(reasons) => return reasons.iter().for_each(diagnostic),
         Verdict::Refuted(counterexample) => {
             if counterexample.failed().contains(&Obligation::Agreement) {
@@ -62,8 +78,8 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
         Verdict::Error(_) => String::new(),
         _ => source(span, &marks),
     };
-    note(format!("{span}: {headline}{shown}{values}"));
-    annotate("error", Some(span), &message);
+    note(format!("{at}: {headline}{shown}{values}"));
+    annotate(Level::Error, span, &message);
 }
 
 /// A line break and the numbered lines of `whole`, with these parts of it marked.
@@ -83,6 +99,7 @@ fn source(whole: &Span, marks: &[(&Span, &str)]) -> String {
         mark.label(Some(*label).filter(|label| !label.is_empty()))
     });
     let snippet = Snippet::source(&text[start..end]).line_start(whole.line()).fold(false);
-    let group = Group::with_level(Level::ERROR).element(snippet.annotations(marks));
+    let group =
+        Group::with_level(annotate_snippets::Level::ERROR).element(snippet.annotations(marks));
     format!("\n{}", Renderer::plain().render(&[group]).trim_end())
 }

@@ -4,8 +4,14 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use cli_output::{Exit, Level, Place, annotate, inline, note};
 use rule_lang::{Error, Model, Rule, RuleFile};
+
+use crate::cannot;
+use crate::refusal::{Explained, explain};
+
+pub(crate) const NO_FILES: &str = "found no rule file, so nothing is proved";
 
 /// A rule file, or the rules on one of its lines.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +28,8 @@ pub(crate) fn targets(paths: &[PathBuf]) -> Result<Vec<Target>> {
             targets.push(Target::named(path));
             continue;
         }
-        let unreadable = || format!("cannot read {}", path.display());
-        for entry in fs::read_dir(path).with_context(unreadable)? {
-            let path = entry.with_context(unreadable)?.path();
+        for entry in fs::read_dir(path).map_err(cannot("read", path))? {
+            let path = entry.map_err(cannot("read", path))?.path();
             if path.extension().is_some_and(|extension| extension == "rules") && !path.is_dir() {
                 targets.push(Target { path, line: None });
             }
@@ -50,7 +55,26 @@ impl Target {
         target
     }
 
-    pub(crate) fn load(&self) -> Result<Loaded, Error> {
+    /// One or more rules and their model; or, once they are printed, the reasons why not.
+    pub(crate) fn load(&self) -> Result<Loaded, Explained> {
+        let loaded = self.read().map_err(|error| explain(&error))?;
+        if !loaded.rules().is_empty() {
+            return Ok(loaded);
+        }
+        let file = inline(self.path.display());
+        if let Some(line) = self.line {
+            let message = format!("{file}:{line}: there is no rule on this line");
+            cli_output::error(&message);
+            return Err(Explained { exit: Exit::Unchecked, reasons: vec![message] });
+        }
+        let cause = "the file holds no rule, so nothing is proved";
+        let message = format!("{file}:1:1: {cause}");
+        note(&message);
+        annotate(Level::Error, Some(Place::new(&self.path, 1..=1, 1)), cause);
+        Err(Explained { exit: Exit::Finding, reasons: vec![message] })
+    }
+
+    fn read(&self) -> Result<Loaded, Error> {
         let model = || Model::load(Model::path_for(&self.path));
         let file = RuleFile::read(&self.path).map_err(|mut error| {
             if let Error::Refused(reasons) = &mut error
@@ -77,7 +101,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    /// The rules that the target names. There may be none.
+    /// The rules that the target names.
     pub(crate) fn rules(&self) -> &[Rule] {
         &self.file.rules()[self.chosen.clone()]
     }

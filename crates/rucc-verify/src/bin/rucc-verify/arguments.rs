@@ -1,0 +1,102 @@
+//! The command line.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use clap_complete::Shell;
+use cli_output::inline;
+
+/// Proves rewrite and lowering rules with an SMT solver. X.rules is checked against X.model beside it.
+#[derive(Parser)]
+#[command(name = "rucc-verify", version, after_help = EXIT_CODES, arg_required_else_help = true)]
+pub(crate) struct Arguments {
+    /// A rule file, a folder of *.rules files, or FILE:LINE for one rule
+    #[arg(value_name = "PATH", required = true)]
+    pub(crate) paths: Vec<PathBuf>,
+
+    /// Write the list of rules that have only a bounded proof
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
+
+    /// Compare the list with the report's file instead, and fail if it has changed
+    #[arg(long, requires = "report")]
+    pub(crate) check: bool,
+
+    /// Write each rule's verdict, route and time
+    #[arg(long, value_name = "FILE")]
+    pub(crate) json: Option<PathBuf>,
+
+    /// A z3 or cvc5 of any version [default: the pinned z3]
+    #[arg(long, value_name = "PATH")]
+    pub(crate) solver: Option<PathBuf>,
+
+    /// Rules to prove at once, each by a solver process of its own [default: one a core]
+    #[arg(long, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+
+    /// Work for a rule before the solver gives up, counted in steps and not by the clock
+    /// [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub(crate) timeout: Option<Duration>,
+
+    /// The folder of proofs [default: $RUCC_VERIFY_CACHE, or macroonz/proofs in your cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// Neither read nor keep proofs
+    #[arg(long)]
+    no_cache: bool,
+
+    /// Turn every route off, and put each rule's own query to the solver
+    #[arg(long)]
+    pub(crate) plain: bool,
+
+    /// Print the rules' SMT-LIB queries, and prove nothing
+    #[arg(long, conflicts_with_all = ["report", "json"])]
+    pub(crate) query: bool,
+
+    /// Scale the printed queries to this narrow width
+    #[arg(long, value_name = "BITS", requires = "query")]
+    pub(crate) width: Option<NonZeroU32>,
+
+    /// Print the script that completes these flags in a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub(crate) completions: Option<Shell>,
+}
+
+const EXIT_CODES: &str =
+    "Exit 0: every rule is proved. Exit 1: a file is refused. Exit 2: could not check.";
+
+impl Arguments {
+    pub(crate) fn cache_folder(&self) -> Option<PathBuf> {
+        let named = env::var_os("RUCC_VERIFY_CACHE").filter(|value| !value.is_empty());
+        let folder = self.cache.clone().or(named.map(PathBuf::from));
+        folder.or_else(|| Some(toolbox::cache_folder()?.join("proofs"))).filter(|_| !self.no_cache)
+    }
+
+    /// `--json *.rules` would otherwise overwrite the first of them.
+    pub(crate) fn check_outputs(&self) -> Result<()> {
+        let resolved = |path: &Path| {
+            fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or(path.into())
+        };
+        for output in self.report.iter().chain(&self.json) {
+            let (file, name) = (resolved(output), inline(output.display()));
+            let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
+                || self.paths.iter().any(|path| resolved(path) == file && file.is_file());
+            ensure!(!is_input, "will not write `{name}`: it names rules or a model");
+        }
+        if let (Some(report), Some(json)) = (&self.report, &self.json) {
+            ensure!(resolved(report) != resolved(json), "--report and --json name the same file");
+        }
+        Ok(())
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|seconds| !seconds.is_zero()).ok_or("expected a number of seconds above 0")
+}
