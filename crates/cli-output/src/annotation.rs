@@ -62,7 +62,7 @@ fn properties(Place { file, lines, column }: Place) -> String {
 
 /// GitHub knows a file by its path from the workspace, wherever the step works.
 fn in_checkout(file: &Path, here: &Path, workspace: Option<&Path>) -> PathBuf {
-    let whole = here.join(file);
+    let whole: PathBuf = here.join(file).components().collect();
     let inside = workspace.into_iter().chain([here]).find_map(|top| whole.strip_prefix(top).ok());
     inside.unwrap_or(file).into()
 }

@@ -6,6 +6,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use storage::shell_word;
+
 use crate::{Conversation, Error, Finished, host, interrupted};
 
 /// More than any tool's honest output, and little enough to hold once for each core.
@@ -16,7 +18,7 @@ const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
 /// By default it inherits the environment and the working folder, reads an empty standard input,
 /// has its output captured, and has no limit but the one on output.
 ///
-/// It displays as a command for a POSIX shell, without its input and its limits:
+/// It displays as a command for a shell, without its input and its limits:
 ///
 /// ```
 /// let job = supervisor::Job::new("zig").args(["test", "my $file.zig"]).current_dir("/tmp");
@@ -194,29 +196,21 @@ impl Job {
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(dir) = &self.current_dir {
-            write!(f, "cd {} && ", quote(dir.as_os_str()))?;
+            write!(f, "cd {} && ", shell_word(dir))?;
         }
         if !self.env.is_empty() {
             f.write_str("env ")?;
         }
         // `env` takes its options before its assignments.
         for (name, _) in self.env.iter().filter(|(_, value)| value.is_none()) {
-            write!(f, "-u {} ", quote(name))?;
+            write!(f, "-u {} ", shell_word(name))?;
         }
         for (name, value) in &self.env {
             if let Some(value) = value {
-                write!(f, "{}={} ", quote(name), quote(value))?;
+                write!(f, "{}={} ", shell_word(name), shell_word(value))?;
             }
         }
-        f.write_str(&quote(&self.program))?;
-        self.args.iter().try_for_each(|arg| write!(f, " {}", quote(arg)))
+        f.write_str(&shell_word(&self.program))?;
+        self.args.iter().try_for_each(|arg| write!(f, " {}", shell_word(arg)))
     }
-}
-
-/// One shell word. Bytes that are not text, and control characters that a terminal would obey,
-/// show as U+FFFD: a command that is safe to print matters more than an exact one.
-fn quote(word: &OsStr) -> String {
-    let obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
-    let text = word.to_string_lossy().replace(obeyed, "\u{fffd}");
-    shlex::try_quote(&text).expect("only NUL is refused, and it was replaced").into_owned()
 }

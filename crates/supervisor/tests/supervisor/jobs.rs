@@ -41,7 +41,8 @@ fn the_shown_command_does_what_the_job_does() {
         .env("A", "1; echo no")
         .env_remove("HOME")
         .current_dir(dir);
-    let (direct, shown) = (job.run().unwrap(), sh(&job.to_string()).run().unwrap());
+    let shown = Job::new("bash").arg("-c").arg(job.to_string());
+    let (direct, shown) = (job.run().unwrap(), shown.run().unwrap());
     assert!(text(&direct.stdout).contains("[1; echo no][unset][][a b]"));
     assert_eq!(text(&shown.stdout), text(&direct.stdout));
     assert!(!Job::new("a\u{1b}[2J\0").to_string().contains(char::is_control));
