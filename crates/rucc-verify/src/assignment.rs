@@ -5,6 +5,7 @@ use num_bigint::{BigInt, BigUint};
 use rule_lang::{Bits, Evaluation, Float, Format, Memory, Op, Sort, Terms, Value, evaluate};
 
 use crate::goal::Goal;
+use crate::numbers::{signed, wrapped};
 
 /// The evaluator's work, in operations on a machine word, that one try may take on average. A
 /// goal that takes more gets fewer tries.
@@ -103,6 +104,7 @@ pub(crate) fn small(sort: Sort, number: i8) -> Value {
         Sort::Bits(width) => Value::Bits(Bits::from_signed(width, number.into())),
         Sort::Float(format) => Value::Float(Float::from_f64(format, number.into())),
         Sort::Memory => Value::Memory(Memory::filled(number as u8)),
+        _ => unreachable!("{sort} has no small value yet"),
     }
 }
 
@@ -118,7 +120,7 @@ impl Draw<'_> {
             _ if other.sort() == sort && self.rng.u8(..8) == 0 => other.clone(),
             Sort::Bits(width) => Value::Bits(self.bits(width)),
             Sort::Float(format) => Value::Float(self.float(format)),
-            Sort::Bool | Sort::Memory => small(sort, self.rng.i8(0..2)),
+            _ => small(sort, self.rng.i8(0..2)),
         }
     }
 
@@ -130,7 +132,7 @@ impl Draw<'_> {
             2 => power(width - 1),
             3 => power(self.rng.u32(..width)) * [1, 1, -1][self.rng.usize(..3)],
             4 | 5 if !self.constants.is_empty() => {
-                self.constants[self.rng.usize(..self.constants.len())].to_bigint()
+                signed(self.constants[self.rng.usize(..self.constants.len())])
             }
             _ => {
                 let mut bytes = vec![0; width.div_ceil(8) as usize];
@@ -138,7 +140,7 @@ impl Draw<'_> {
                 BigUint::from_bytes_le(&bytes).into()
             }
         };
-        Bits::from_bigint(width, &(near + [0, 0, -1, 1][self.rng.usize(..4)]))
+        wrapped(width, &(near + [0, 0, -1, 1][self.rng.usize(..4)]))
     }
 
     fn float(&mut self, format: Format) -> Float {

@@ -1,10 +1,8 @@
 //! Proofs that need not be made again. Nothing else is kept: no refutation, and no giving up.
 //!
 //! A proof is a small file that is named after its key and repeats it. Whatever is not exactly
-//! that file is a miss, so a write that was cut short, or damage, costs one proof's time.
+//! that file is a miss, so damage, or an entry of another version, costs one proof's time.
 
-use std::fs;
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Once;
 
@@ -43,20 +41,30 @@ impl Cache {
     pub(crate) fn holds(&self, key: Key) -> bool {
         let Some(folder) = &self.folder else { return false };
         let entry = key.entry();
-        let mut found = Vec::new();
-        fs::File::open(folder.join(key.0.to_string()))
-            .and_then(|file| file.take(entry.len() as u64 + 1).read_to_end(&mut found))
-            .is_ok_and(|_| found == entry.as_bytes())
+        storage::read(&folder.join(key.0.to_string()), entry.len() as u64)
+            .is_ok_and(|found| found == entry.as_bytes())
     }
 
     pub(crate) fn keep(&self, key: Key) {
         let Some(folder) = &self.folder else { return };
-        let written = fs::create_dir_all(folder)
-            .and_then(|()| fs::write(folder.join(key.0.to_string()), key.entry()));
-        if let Err(cause) = written {
+        if let Err(cause) = storage::write_unsynced(&folder.join(key.0.to_string()), key.entry()) {
             self.warned.call_once(|| {
                 tracing::warn!("cannot keep proofs in `{}`: {cause}", folder.display());
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sample_entry_is_held() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/proof-cache");
+        let name = std::fs::read_dir(folder).unwrap().next().unwrap().unwrap().file_name();
+        let key = Key(blake3::Hash::from_hex(name.as_encoded_bytes()).unwrap());
+        let cache = Cache::new(Some(folder.into()));
+        assert!(cache.holds(key) && !cache.holds(Key::of(["another proof"])));
     }
 }

@@ -7,6 +7,7 @@ use rule_lang::{Elaborated, Op, Value};
 
 use crate::assignment::Assignment;
 use crate::goal::Goal;
+use crate::numbers::signed;
 use crate::shrink::shrink;
 
 /// One of the two things that a rule must do.
@@ -121,13 +122,12 @@ impl Counterexample {
 
     /// One of its values as it is displayed: in hex, then signed or as a float. Of a memory, the
     /// bytes that the rule touches.
-    pub fn describe(&self, value: Option<&Value>) -> String {
+    pub fn describe(&self, value: &Value) -> String {
         match value {
-            None => "an unspecified value".into(),
-            Some(Value::Bool(truth)) => truth.to_string(),
-            Some(Value::Bits(bits)) if bits.width() == 1 => format!("{bits} (i1)"),
-            Some(Value::Bits(bits)) => format!("{bits} ({}, i{})", bits.to_bigint(), bits.width()),
-            Some(Value::Float(float)) => {
+            Value::Bool(truth) => truth.to_string(),
+            Value::Bits(bits) if bits.width() == 1 => format!("{bits} (i1)"),
+            Value::Bits(bits) => format!("{bits} ({}, i{})", signed(bits), bits.width()),
+            Value::Float(float) => {
                 let format = float.format();
                 let digits = format.bits() as usize / 4;
                 let short = format!("{:?}", float.to_f64());
@@ -135,9 +135,10 @@ impl Counterexample {
                 let number = if format.bits() <= 64 { short } else { float.to_string() };
                 format!("0x{:0digits$x} ({number}, f{})", float.to_bits(), format.bits())
             }
-            Some(Value::Memory(memory)) => {
+            Value::Memory(memory) => {
                 bytes(self.memory.iter().map(|&(address, _)| (address, memory.get(address))))
             }
+            other => format!("{other:?}"),
         }
     }
 }
@@ -169,13 +170,16 @@ impl fmt::Display for Counterexample {
         f.write_str(&failures.collect::<Vec<_>>().join(joint))?;
 
         for (name, value) in self.variables() {
-            write!(f, "\n  {name} = {}", self.describe(Some(value)))?;
+            write!(f, "\n  {name} = {}", self.describe(value))?;
         }
         if !self.memory.is_empty() {
             write!(f, "\n  (mem) = {}", bytes(self.memory.iter().copied()))?;
         }
-        write!(f, "\n  the pattern computes     {}", self.describe(self.pattern()))?;
-        write!(f, "\n  the replacement computes {}", self.describe(self.replacement()))?;
+        let side = |value: Option<&Value>| {
+            value.map_or_else(|| "an unspecified value".into(), |value| self.describe(value))
+        };
+        write!(f, "\n  the pattern computes     {}", side(self.pattern()))?;
+        write!(f, "\n  the replacement computes {}", side(self.replacement()))?;
         if self.is_wrapping() {
             f.write_str(
                 "\n  (found only where the guard and the computed operands wrap and mean what the \

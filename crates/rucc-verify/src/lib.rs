@@ -7,11 +7,10 @@
 //! does it install a solver, or say that a model describes its machine.
 //!
 //! ```
-//! use std::path::Path;
 //! use rucc_verify::{Error, Model, RuleFile, Solver, admit};
 //!
 //! let model = Model::parse(
-//!     Path::new("toy.model"),
+//!     "toy.model",
 //!     "(semantics (reg.i8 r) r)
 //!      (semantics (double.i8 a) (bvadd a a))
 //!      (semantics (toy.shl a n) (bvshl a n))",
@@ -20,7 +19,7 @@
 //!     let rule = format!(
 //!         "(rule (lower (double.i8 (reg.i8 x))) (toy.shl x {count}) (spec (= (result) (+ x x))))"
 //!     );
-//!     RuleFile::parse(Path::new("toy.rules"), &rule)
+//!     RuleFile::parse("toy.rules", &rule)
 //! };
 //! let solver = Solver::find()?;
 //!
@@ -38,6 +37,7 @@ mod error;
 mod gate;
 mod goal;
 mod judge;
+mod numbers;
 mod prove;
 mod query;
 mod routes;
@@ -52,7 +52,10 @@ pub use error::{Error, SolverError};
 pub use gate::{Admitted, admit, verify, verify_with};
 pub use query::{query, query_at};
 pub use routes::Route;
-pub use rule_lang::{DEFAULT_WIDTH, Diagnostic, Model, Rule, RuleFile, Span, Value};
+pub use rule_lang::{
+    Bits, DEFAULT_WIDTH, Diagnostic, Error as LanguageError, Float, Format, Kind, Memory, Model,
+    Rule, RuleFile, Sort, Span, Value,
+};
 pub use solver::{Answer, Solver};
 pub use verdict::{Outcome, Report, Undecided, Verdict};
 pub use widths::{BOUNDED_WIDTHS, Widths, rule_width};

@@ -5,6 +5,7 @@ use rule_lang::{Bits, Float, Memory, Value};
 
 use crate::assignment::{Assignment, NOTABLE_FLOATS, affordable, small};
 use crate::goal::Goal;
+use crate::numbers::{signed, wrapped};
 
 /// Enough to clear every bit of a handful of 64-bit variables, several times over.
 const TRIES: usize = 8000;
@@ -76,14 +77,14 @@ fn simpler(value: &Value) -> Vec<Value> {
         Value::Float(float) => {
             before(NOTABLE_FLOATS.map(|x| Value::Float(Float::from_f64(float.format(), x))).into())
         }
-        Value::Bool(_) | Value::Memory(_) => Vec::new(),
+        _ => Vec::new(),
     }
 }
 
 /// Numbers of less magnitude, read as signed: the powers of two and their neighbours, and the
 /// number with its magnitude cut short, halved, or less one bit.
 fn nearer_zero(bits: &Bits) -> Vec<Bits> {
-    let number = bits.to_bigint();
+    let number = signed(bits);
     let (sign, magnitude) = (number.sign(), BigInt::from(number.magnitude().clone()));
     let mut list = vec![&magnitude >> 1_u8, &magnitude - 1];
     for power in (0..magnitude.bits()).map(|exponent| BigInt::from(1) << exponent) {
@@ -92,6 +93,6 @@ fn nearer_zero(bits: &Bits) -> Vec<Bits> {
     list.retain(|other| *other < magnitude);
     list.sort();
     list.dedup();
-    let signed = |other: BigInt| BigInt::from_biguint(sign, other.into_parts().1);
-    list.into_iter().map(|other| Bits::from_bigint(bits.width(), &signed(other))).collect()
+    let with_sign = |other: BigInt| BigInt::from_biguint(sign, other.into_parts().1);
+    list.into_iter().map(|other| wrapped(bits.width(), &with_sign(other))).collect()
 }

@@ -45,8 +45,16 @@ impl Bits {
         if value < 0 { magnitude.neg() } else { magnitude }
     }
 
+    /// The number with these bytes, least significant first, modulo 2^width.
+    pub fn from_le_bytes(width: u32, bytes: &[u8]) -> Self {
+        if width > u128::BITS {
+            return Self::from_biguint(width, &BigUint::from_bytes_le(bytes));
+        }
+        Self::new(width, bytes.iter().rfold(0, |high, &byte| high << 8 | u128::from(byte)))
+    }
+
     /// `value` modulo 2^width.
-    pub fn from_biguint(width: u32, value: &BigUint) -> Self {
+    fn from_biguint(width: u32, value: &BigUint) -> Self {
         let value = value & big_mask(width);
         match value.to_u128() {
             Some(small) => Self::new(width, small),
@@ -55,7 +63,7 @@ impl Bits {
     }
 
     /// `value` modulo 2^width, in two's complement.
-    pub fn from_bigint(width: u32, value: &BigInt) -> Self {
+    pub(crate) fn from_bigint(width: u32, value: &BigInt) -> Self {
         let magnitude = Self::from_biguint(width, value.magnitude());
         if *value < BigInt::zero() { magnitude.neg() } else { magnitude }
     }
@@ -73,8 +81,18 @@ impl Bits {
         }
     }
 
+    /// The value read as unsigned, in as many bytes as hold the width, least significant first.
+    pub fn to_le_bytes(&self) -> Vec<u8> {
+        let mut bytes = match &self.digits {
+            Digits::Small(value) => value.to_le_bytes().into(),
+            Digits::Big(value) => value.to_bytes_le(),
+        };
+        bytes.resize(self.width.div_ceil(8) as usize, 0);
+        bytes
+    }
+
     /// The value read as unsigned.
-    pub fn to_biguint(&self) -> BigUint {
+    pub(crate) fn to_biguint(&self) -> BigUint {
         match &self.digits {
             Digits::Small(value) => (*value).into(),
             Digits::Big(value) => value.clone(),
@@ -82,13 +100,13 @@ impl Bits {
     }
 
     /// The value read as signed.
-    pub fn to_bigint(&self) -> BigInt {
+    pub(crate) fn to_bigint(&self) -> BigInt {
         let magnitude = BigInt::from(self.magnitude().to_biguint());
         if self.is_negative() { -magnitude } else { magnitude }
     }
 
     /// Whether the bit of weight 2^index is set.
-    pub fn bit(&self, index: u32) -> bool {
+    fn bit(&self, index: u32) -> bool {
         match &self.digits {
             Digits::Small(value) => index < 128 && value >> index & 1 == 1,
             Digits::Big(value) => value.bit(index.into()),
@@ -96,7 +114,7 @@ impl Bits {
     }
 
     /// Whether no bit is set.
-    pub fn is_zero(&self) -> bool {
+    fn is_zero(&self) -> bool {
         self.to_u128() == Some(0)
     }
 

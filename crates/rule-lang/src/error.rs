@@ -11,12 +11,13 @@ use crate::limits::MAX_DIAGNOSTICS;
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be read, so nothing is known about it.
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file.
         path: PathBuf,
         /// What the system said.
-        source: io::Error,
+        cause: io::Error,
     },
     /// The input is wrong, for each of these reasons. There is at least one.
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]

@@ -2,7 +2,8 @@
 //!
 //! A [`RuleFile`] lists rewrites, and a [`Model`] defines their operators. [`elaborate`] turns
 //! one rule into typed [`Terms`], and [`evaluate`] gives those values. Each stage reports every
-//! error that it finds, with its place, and refuses input past the [`limits`].
+//! error that it finds, with its place, and refuses input past the limits that
+//! `docs/rule-language.md` states.
 //!
 //! This crate proves nothing and knows no solver. It reads files, and writes none.
 //!
@@ -34,7 +35,7 @@ mod float;
 mod form;
 mod integer;
 mod lex;
-pub mod limits;
+mod limits;
 mod model;
 mod op;
 mod reach;

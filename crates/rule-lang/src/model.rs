@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::builtin::Builtin;
 use crate::error::{Diagnostics, quoted};
 use crate::form::{Form, Shape, read_forms};
-use crate::limits::{MAX_MODEL_BYTES, MAX_MODEL_FILES};
+use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES, MAX_MODEL_FILES};
 use crate::source::{Extent, Source};
 use crate::syntax::{KEYWORDS, Place, Syntax, TermReader, all};
 use crate::{Diagnostic, Error, Sort, Span, suffix};
@@ -71,8 +71,8 @@ impl Model {
 fn missing(error: Error, refusal: impl FnOnce() -> Diagnostic) -> Error {
     use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
     match &error {
-        Error::Io { source, .. }
-            if matches!(source.kind(), NotFound | IsADirectory | NotADirectory) =>
+        Error::Io { cause, .. }
+            if matches!(cause.kind(), NotFound | IsADirectory | NotADirectory) =>
         {
             refusal().into()
         }
@@ -88,7 +88,8 @@ fn resolved(path: &Path) -> PathBuf {
 /// The nearest folder above `file` whose `Cargo.toml` holds a workspace.
 fn repository_root(file: &Path) -> Option<PathBuf> {
     let is_root = |folder: &&Path| {
-        fs::read_to_string(folder.join("Cargo.toml")).is_ok_and(|text| text.contains("[workspace]"))
+        storage::read_text(&folder.join("Cargo.toml"), MAX_FILE_BYTES as u64)
+            .is_ok_and(|text| text.contains("[workspace]"))
     };
     resolved(file).ancestors().skip(1).find(is_root).map(Path::to_owned)
 }
@@ -168,7 +169,7 @@ impl Loader {
             return Err(refusal(format!("the model is past the limit of {limit}")).into());
         }
         let source = Source::read(&path).map_err(|error| {
-            missing(error, || refusal(format!("there is no file {}", path.display())))
+            missing(error, || refusal(format!("there is no file `{}`", path.display())))
         })?;
         self.bytes += source.text().len();
         Ok(Some(source))

@@ -4,9 +4,8 @@ use crate::limits::MAX_WIDTH;
 use crate::{Bits, Format, Sort};
 
 /// What a term does with its arguments. Meanings are SMT-LIB's.
-///
-/// The list is closed on purpose: code that translates terms must stop compiling when it grows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     /// The variable at that place in [`Terms::variables`](crate::Terms::variables).
     Var(usize),

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// The type of a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Sort {
     /// A truth value. It is not a one-bit bitvector.
     Bool,
@@ -38,6 +39,7 @@ impl fmt::Display for Sort {
 
 /// A binary floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Format {
     /// `f16`.
     Half,
@@ -53,10 +55,10 @@ pub enum Format {
 
 impl Format {
     /// Every format, narrowest first.
-    pub const ALL: [Self; 5] = [Self::Half, Self::Single, Self::Double, Self::Extended, Self::Quad];
+    const ALL: [Self; 5] = [Self::Half, Self::Single, Self::Double, Self::Extended, Self::Quad];
 
     /// The format that the suffix `fN` names.
-    pub fn named(bits: u32) -> Option<Self> {
+    pub(crate) fn named(bits: u32) -> Option<Self> {
         Self::ALL.into_iter().find(|format| format.bits() == bits)
     }
 

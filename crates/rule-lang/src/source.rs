@@ -1,8 +1,7 @@
 //! Source files, and places in them.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +13,7 @@ use crate::{Diagnostic, Error};
 /// found in a file of one long line.
 const BLOCK_BYTES: usize = 512;
 
-/// The text of one file, without a byte-order mark and with LF for each CRLF.
+/// The text of one file, without a byte-order mark and with each line ended by one LF.
 pub(crate) struct Source {
     path: PathBuf,
     text: String,
@@ -40,22 +39,25 @@ impl Extent {
 
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Error> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|source| Error::Io { path: path.to_owned(), source })?;
-        check_size(path, bytes.len())?;
-        let Some(first) = bytes.utf8_chunks().next() else { return Self::new(path, "") };
-        let source = Self::new(path, first.valid())?;
-        if first.invalid().is_empty() {
-            return Ok(source);
-        }
-        let end = source.text.len() as u32;
-        Err(source.error(Extent { start: end, end }, "this is not UTF-8").into())
+        let bytes =
+            storage::read(path, MAX_FILE_BYTES as u64).map_err(|cause| match cause.kind() {
+                ErrorKind::FileTooLarge => too_large(path),
+                _ => Error::Io { path: path.to_owned(), cause },
+            })?;
+        let valid = match str::from_utf8(&bytes) {
+            Ok(text) => return Self::new(path, text),
+            Err(error) => String::from_utf8_lossy(&bytes[..error.valid_up_to()]),
+        };
+        // The text is cut short at the first bad byte, and a stand-in shows where that was.
+        let source = Self::normalised(path, &format!("{valid}?"));
+        let start = (source.text.len() - "?\n".len()) as u32;
+        Err(source.error(Extent { start, end: start + 1 }, "this is not UTF-8").into())
     }
 
     pub(crate) fn new(path: &Path, text: &str) -> Result<Arc<Self>, Error> {
-        check_size(path, text.len())?;
+        if text.len() > MAX_FILE_BYTES {
+            return Err(too_large(path));
+        }
         Ok(Self::normalised(path, text))
     }
 
@@ -65,7 +67,7 @@ impl Source {
     }
 
     fn normalised(path: &Path, text: &str) -> Arc<Self> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = storage::clean(text);
         let later_lines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(later_lines).collect();
         let later_blocks = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |before, block| {
@@ -122,12 +124,9 @@ impl fmt::Debug for Source {
     }
 }
 
-fn check_size(path: &Path, bytes: usize) -> Result<(), Diagnostic> {
-    if bytes <= MAX_FILE_BYTES {
-        return Ok(());
-    }
+fn too_large(path: &Path) -> Error {
     let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-    Err(Source::absent(path).error(Extent::START, message))
+    Source::absent(path).error(Extent::START, message).into()
 }
 
 /// A stretch of a rule or model file. It displays as `FILE:LINE:COLUMN`.
@@ -164,12 +163,11 @@ impl Span {
         self.extent.range()
     }
 
-    /// The text that this covers.
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.source.slice(self.extent)
     }
 
-    /// The whole file, without a byte-order mark and with LF for each CRLF.
+    /// The whole file, without a byte-order mark and with each line ended by one LF.
     pub fn source(&self) -> &str {
         &self.source.text
     }

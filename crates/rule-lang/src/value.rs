@@ -6,6 +6,7 @@ use crate::{Bits, Float, Sort};
 
 /// A value of some sort. `==` is the language's `=`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Value {
     /// A truth value.
     Bool(bool),
@@ -72,7 +73,7 @@ impl Memory {
     }
 
     /// The addresses and bytes that differ from the background, lowest address first.
-    pub fn cells(&self) -> impl Iterator<Item = (u64, u8)> + '_ {
+    fn cells(&self) -> impl Iterator<Item = (u64, u8)> + '_ {
         self.cells.iter().map(|(address, byte)| (*address, *byte))
     }
 

@@ -8,6 +8,7 @@ use num_bigint::BigUint;
 use rule_lang::{Op, Sort, TermId, Terms};
 
 use crate::goal::{Goal, width};
+use crate::numbers::unsigned;
 use crate::smt::{Encoding, Exact, Writer};
 
 /// Whether every operator of the goal has a linear meaning.
@@ -73,7 +74,7 @@ impl Encoding for Integers {
             smt.ite(smt.lt(a, b), smt.plus(exact, power(bits(0))), exact)
         };
         match op {
-            Op::Const(constant) => smt.atom(constant.to_biguint().to_string()),
+            Op::Const(constant) => smt.atom(unsigned(constant).to_string()),
             Op::BvAdd => {
                 let (exact, modulus) = (smt.plus(args[0], args[1]), power(bits(0)));
                 smt.ite(smt.lt(exact, modulus), exact, smt.sub(exact, modulus))

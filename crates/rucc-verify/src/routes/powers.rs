@@ -1,12 +1,13 @@
 //! A case for each power of two that a factor or divisor can be, and one that these are all.
 
-use num_bigint::BigUint;
+use num_bigint::BigInt;
 use rule_lang::{Bits, Op, TermId, Terms, Value};
 
 use super::tidy::tidy;
 use super::uninterpreted::Hidden;
 use crate::assignment::Assignment;
 use crate::goal::{Goal, width};
+use crate::numbers::wrapped;
 
 /// A wider variable would make too many cases.
 const MAX_WIDTH: u32 = 128;
@@ -28,8 +29,7 @@ pub(super) fn candidate(goal: &Goal) -> Option<usize> {
 /// nothing but powers of two for this variable.
 pub(super) fn cases(goal: &Goal, index: usize) -> Vec<Goal> {
     let bits = width(&goal.terms, goal.terms.variables()[index].term());
-    let powers: Vec<_> =
-        (0..bits).map(|n| Bits::from_biguint(bits, &(BigUint::from(1_u8) << n))).collect();
+    let powers: Vec<_> = (0..bits).map(|n| wrapped(bits, &(BigInt::from(1) << n))).collect();
     let is = |terms: &mut Terms, power: &Bits| -> TermId {
         let sides = [terms.variables()[index].term(), terms.constant(power.clone())];
         tidy(terms, Op::Eq, &sides)

@@ -227,7 +227,7 @@ fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
                 let bits = terms.constant(Bits::new(float.format().bits(), float.to_bits()));
                 apply(terms, FloatFromBits(float.format()), &[bits])
             }
-            Value::Memory(_) => unreachable!("no table is of memories"),
+            other => unreachable!("no table holds {other:?}"),
         };
         apply(terms, Eq, &[term, value])
     };

@@ -5,6 +5,7 @@ use rule_lang::{Format, Op, Sort, TermId, Terms};
 
 use super::{Encoding, Writer};
 use crate::goal::width;
+use crate::numbers::unsigned;
 use crate::solver::Dialect;
 
 /// The encoding that changes nothing.
@@ -47,7 +48,7 @@ impl Encoding for Exact {
             Op::Var(_) | Op::Mem => return writer.inline(term),
             Op::Bool(truth) => return writer.smt.atom(truth.to_string()),
             Op::Const(bits) => {
-                return writer.smt.atom(format!("(_ bv{} {})", bits.to_biguint(), bits.width()));
+                return writer.smt.atom(format!("(_ bv{} {})", unsigned(bits), bits.width()));
             }
             Op::BitsFromFloat if *self == Exact::Portable => return bits_of_float(writer, term),
             Op::BitsFromFloat => "fp.to_ieee_bv",
@@ -93,6 +94,7 @@ impl Encoding for Exact {
             Op::FloatFromBits(to) => &to_fp(*to),
             Op::FloatFromFloat(to) | Op::FloatFromSigned(to) => &format!("{} RNE", to_fp(*to)),
             Op::SignedFromFloat { to } => &format!("(_ fp.to_sbv {to}) RTZ"),
+            other => unreachable!("{other:?} has no encoding yet"),
         };
         let args: Vec<_> = args.iter().map(|&arg| writer.inline(arg)).collect();
         writer.call(head, &args)
@@ -127,5 +129,6 @@ pub(super) fn sort(terms: &Terms, sort: Sort) -> String {
             let (address, byte) = (terms.address_bits(), terms.byte_bits());
             format!("(Array (_ BitVec {address}) (_ BitVec {byte}))")
         }
+        _ => unreachable!("{sort} has no encoding yet"),
     }
 }

@@ -48,7 +48,7 @@ impl Probe {
             assignment.variables[index] = match terms.variables()[index].sort() {
                 Sort::Bits(width) => Value::Bits(bits(&smt, next()?, width)?),
                 Sort::Float(format) => Value::Float(float(&smt, next()?, format)?),
-                Sort::Bool | Sort::Memory => return None,
+                _ => return None,
             };
         }
         for _ in &self.addresses {
@@ -89,7 +89,7 @@ fn bits(smt: &Context, expr: SExpr, width: u32) -> Option<Bits> {
         _ => return None,
     };
     let number = BigUint::parse_bytes(digits.as_bytes(), radix)?;
-    (number.bits() <= width.into()).then(|| Bits::from_biguint(width, &number))
+    (number.bits() <= width.into()).then(|| Bits::from_le_bytes(width, &number.to_bytes_le()))
 }
 
 fn float(smt: &Context, expr: SExpr, format: Format) -> Option<Float> {

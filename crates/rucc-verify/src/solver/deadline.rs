@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use super::Effort;
 use crate::error::SolverError;
 
 /// How often a solver that has not answered is measured. Even on a very busy machine, one that
@@ -14,6 +15,10 @@ pub(super) const INTERVAL: Duration = Duration::from_secs(1);
 /// A solver may work for this many timeouts. z3 counts its steps at less than a third of its
 /// usual pace when it divides floats, and the count must still run out first.
 const WORK_FACTOR: u32 = 4;
+
+/// A question with a small share of the timeout counts as having this many times that share. So a
+/// solver that spins is found out at a rule's first, quick question, and a slow one is not.
+const SHARE_FACTOR: u32 = 15;
 
 /// CPU time to read a large question, which is not counted in steps.
 const WORK_SLACK: Duration = Duration::from_secs(10);
@@ -31,7 +36,8 @@ pub(super) struct Deadline {
 }
 
 impl Deadline {
-    pub(super) fn new(timeout: Duration) -> Deadline {
+    pub(super) fn new(timeout: Duration, effort: Effort) -> Deadline {
+        let timeout = timeout.min(effort.0.saturating_mul(SHARE_FACTOR));
         Deadline { timeout, cpu_time: None, worked: Duration::ZERO, idled: Duration::ZERO }
     }
 
@@ -58,8 +64,10 @@ mod tests {
     use super::*;
 
     /// After how many intervals a solver is ended that uses these milliseconds in each, and why.
-    fn end(used: &[u64]) -> (usize, SolverError) {
-        let (mut deadline, mut total) = (Deadline::new(Duration::from_secs(10)), Duration::ZERO);
+    fn end(timeout: u64, effort: u64, used: &[u64]) -> (usize, SolverError) {
+        let effort = Effort(Duration::from_secs(effort));
+        let mut deadline = Deadline::new(Duration::from_secs(timeout), effort);
+        let mut total = Duration::ZERO;
         let mut intervals = used.iter().cycle().enumerate();
         let ended = intervals.find_map(|(interval, &millis)| {
             total += Duration::from_millis(millis);
@@ -70,13 +78,19 @@ mod tests {
 
     #[test]
     fn a_solver_gets_the_same_work_under_any_load() {
-        assert!(matches!(end(&[1000]), (50, SolverError::Deadline { .. })));
-        assert!(matches!(end(&[20]), (2500, SolverError::Deadline { .. })));
+        assert!(matches!(end(10, 10, &[1000]), (50, SolverError::Deadline { .. })));
+        assert!(matches!(end(10, 10, &[20]), (2500, SolverError::Deadline { .. })));
+    }
+
+    #[test]
+    fn a_quick_question_has_a_shorter_deadline_than_the_whole_timeout() {
+        assert!(matches!(end(300, 2, &[1000]), (130, SolverError::Deadline { .. })));
+        assert!(matches!(end(300, 300, &[1000]), (1210, SolverError::Deadline { .. })));
     }
 
     #[test]
     fn one_that_sleeps_is_ended_soon_after_the_timeout_even_if_it_stirs() {
-        assert!(matches!(end(&[0]), (15, SolverError::Stalled { .. })));
-        assert!(matches!(end(&[10, 0, 0, 0]), (19, SolverError::Stalled { .. })));
+        assert!(matches!(end(10, 10, &[0]), (15, SolverError::Stalled { .. })));
+        assert!(matches!(end(10, 10, &[10, 0, 0, 0]), (19, SolverError::Stalled { .. })));
     }
 }

@@ -82,28 +82,33 @@ impl Process {
             Some(Context::Fresh) => "(reset)\n",
         };
         let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
-        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"))
+        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"), effort)
     }
 
     /// Runs a script with one `check-sat` in a fresh context.
     pub(crate) fn run(&mut self, script: &str, effort: Effort) -> Result<Answer, SolverError> {
         let close = self.open.replace(Context::Fresh).map_or("", |_| "(reset)\n");
         let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
-        self.answer(format!(
-            "{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"
-        ))
+        self.answer(
+            format!("{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"),
+            effort,
+        )
     }
 
     /// The reply to `get-value` of these terms, after a `sat`.
-    pub(crate) fn values(&mut self, terms: &[String]) -> Result<String, SolverError> {
-        self.exchange(format!("(get-value ({}))\n", terms.join(" ")), |_, line| {
+    pub(crate) fn values(
+        &mut self,
+        terms: &[String],
+        effort: Effort,
+    ) -> Result<String, SolverError> {
+        self.exchange(format!("(get-value ({}))\n", terms.join(" ")), effort, |_, line| {
             !line.contains("(error")
         })
     }
 
-    fn answer(&mut self, request: String) -> Result<Answer, SolverError> {
+    fn answer(&mut self, request: String, effort: Effort) -> Result<Answer, SolverError> {
         let dialect = self.dialect;
-        let reply = self.exchange(request, |so_far, line| {
+        let reply = self.exchange(request, effort, |so_far, line| {
             so_far.is_empty() && dialect.answer(line).is_some()
         })?;
         dialect.answer(reply.trim_end()).ok_or(SolverError::NoAnswer)
@@ -113,6 +118,7 @@ impl Process {
     fn exchange(
         &mut self,
         mut request: String,
+        effort: Effort,
         expected: impl Fn(&str, &str) -> bool,
     ) -> Result<String, SolverError> {
         self.requests += 1;
@@ -121,7 +127,7 @@ impl Process {
         tracing::trace!("to the solver:\n{request}");
         self.conversation.send(request);
 
-        let mut deadline = Deadline::new(self.timeout);
+        let mut deadline = Deadline::new(self.timeout, effort);
         let mut measured = Instant::now();
         let mut reply = String::new();
         loop {

@@ -6,7 +6,7 @@ use toolbox::{Tool, Toolbox};
 
 use crate::support::{Folder, TRUE, bare};
 
-fn faulty(folder: &Folder, fault: &str) -> Job {
+pub(crate) fn faulty(folder: &Folder, fault: &str) -> Job {
     let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verify/faulty-solver.sh");
     folder.job().env("Z3", z3.path()).env("FAULT", fault).args(["--solver", script, "toy.rules"])

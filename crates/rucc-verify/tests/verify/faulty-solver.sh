@@ -11,6 +11,7 @@ while IFS= read -r line; do
             [ "$ONCE" ] && : >"$ONCE"
             case $FAULT in
             hang) exec sleep 3600 ;;
+            signal) kill -s "$SIGNAL" $PPID && exec sleep 3600 ;;
             die) exit 3 ;;
             error-then-unsat) line='(no-such-command) (echo "unsat")' ;;
             error-on-stderr) echo '(error "aside")' >&2 && line='(echo "unsat")' ;;

@@ -42,7 +42,7 @@ fn a_solvers_counterexample_is_made_small() {
     let (file, model) = parse(FALSE, "");
     let report = verify(file.rules(), &model, &Solver::find().unwrap().plain()).unwrap();
     let Verdict::Refuted(found) = report.outcomes()[0].verdict() else { panic!("{report}") };
-    let mut values: Vec<_> = found.variables().map(|(_, v)| found.describe(Some(v))).collect();
+    let mut values: Vec<_> = found.variables().map(|(_, v)| found.describe(v)).collect();
     values.sort();
     assert_eq!(values, ["0x00000000 (0, i32)", "0x00000001 (1, i32)"]);
     assert_eq!((found.failed(), found.is_confirmed()), (&[Obligation::Agreement][..], true));

@@ -3,6 +3,8 @@
 mod cache;
 mod faults;
 mod fixtures;
+mod formats;
 mod library;
+mod outputs;
 mod program;
 mod support;

@@ -73,6 +73,7 @@ impl Folder {
             .current_dir(self.0.path())
             .env("RUCC_VERIFY_CACHE", self.path("cache"))
             .env_remove("GITHUB_ACTIONS")
+            .env_remove("GITHUB_WORKSPACE")
             .deadline(DEADLINE)
     }
 

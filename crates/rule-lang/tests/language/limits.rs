@@ -1,9 +1,12 @@
 //! Input that is refused for its size.
 
 use rule_lang::RuleFile;
-use rule_lang::limits::{MAX_DIAGNOSTICS, MAX_NESTING};
 
 use crate::{read, read_at, refusal};
+
+// As `docs/rule-language.md` states them.
+const MAX_NESTING: usize = 128;
+const MAX_DIAGNOSTICS: usize = 1000;
 
 /// A rule that uses `m{levels}`, where each entry is `body` of the one below, called `M`.
 fn tower(levels: usize, first: &str, body: &str) -> (String, String) {

@@ -13,6 +13,12 @@ fn apply(op: Op, args: &[Value]) -> Option<Value> {
     evaluate(&terms, args, &Memory::filled(0)).unwrap().value(term).cloned()
 }
 
+/// `n` modulo 2^width.
+fn at(width: u32, n: BigInt) -> Value {
+    let low: BigInt = n & ((BigInt::from(1) << width) - 1);
+    Value::Bits(Bits::from_le_bytes(width, &low.to_bytes_le().1))
+}
+
 #[test]
 fn bitvectors_of_any_width() {
     let rng = &mut Rng::with_seed(1);
@@ -27,7 +33,6 @@ fn bitvectors_of_any_width() {
         let signed = |n: &BigInt| if n * 2 >= modulus { n - &modulus } else { n.clone() };
         let (x, y, by_zero) = (signed(&a), signed(&b), b == 0.into());
         let count = u32::try_from(&b).unwrap_or(width).min(width);
-        let at = |width, n: BigInt| Value::Bits(Bits::from_bigint(width, &n));
         let args = [at(width, a.clone()), at(width, b.clone())];
         let negative = x < 0.into();
         for (op, expected) in [
@@ -122,13 +127,12 @@ fn doubles_are_the_machines() {
 
 #[test]
 fn each_format_has_its_precision() {
-    for format in Format::ALL {
+    for format in [Format::Half, Format::Single, Format::Double, Format::Extended, Format::Quad] {
         let through = |n: &BigInt| {
-            let float =
-                apply(Op::FloatFromSigned(format), &[Value::Bits(Bits::from_bigint(400, n))]);
+            let float = apply(Op::FloatFromSigned(format), &[at(400, n.clone())]);
             apply(Op::SignedFromFloat { to: 400 }, &[float.unwrap()])
         };
-        let exactly = |n: BigInt| Some(Value::Bits(Bits::from_bigint(400, &n)));
+        let exactly = |n: BigInt| Some(at(400, n));
         let end: BigInt = BigInt::from(1) << format.significand();
         assert_eq!(through(&(1 - &end)), exactly(1 - &end), "{format:?}");
         assert_eq!(through(&(&end + 1)), exactly(end.clone()), "a tie goes to even");

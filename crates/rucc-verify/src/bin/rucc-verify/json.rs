@@ -120,15 +120,14 @@ fn rule(file: &str, outcome: &Outcome) -> Rule {
 fn counterexample(found: &Counterexample) -> Value {
     let failed = [(Obligation::Agreement, "agreement"), (Obligation::Spec, "spec")];
     let failed = failed.iter().filter(|(which, _)| found.failed().contains(which)).map(|f| f.1);
-    let variables =
-        found.variables().map(|(name, v)| (name.into(), found.describe(Some(v)).into()));
+    let variables = found.variables().map(|(name, v)| (name.into(), found.describe(v).into()));
     let memory = found.memory().iter().map(|(at, byte)| (format!("{at:#x}"), json!(byte)));
     json!({
         "failed": failed.collect::<Vec<_>>(),
         "variables": Value::Object(variables.collect()),
         "memory": Value::Object(memory.collect()),
-        "pattern": found.pattern().map(|value| found.describe(Some(value))),
-        "replacement": found.replacement().map(|value| found.describe(Some(value))),
+        "pattern": found.pattern().map(|value| found.describe(value)),
+        "replacement": found.replacement().map(|value| found.describe(value)),
         "confirmed": found.is_confirmed(),
         "wrapping": found.is_wrapping(),
         "narrow_width": found.narrow_width(),

@@ -28,6 +28,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// Time for a solver to print its version on a busy machine.
 const VERSION_DEADLINE: Duration = Duration::from_secs(10);
 
+/// A thousand times what a trial question takes.
+const TRIAL_EFFORT: Duration = Duration::from_secs(1);
+
 /// Several times what z3 holds after five minutes on a 64-bit division.
 const MEMORY_LIMIT: u64 = 4 << 30;
 
@@ -185,7 +188,7 @@ impl Solver {
             for (bound, wrong) in [("#b00", Answer::Sat), ("#b01", Answer::Unsat)] {
                 let body = format!("(declare-const x (_ BitVec 2))\n(assert (bvult x {bound}))\n");
                 let question = Question { logic: "QF_BV", body };
-                let effort = Effort(self.timeout);
+                let effort = Effort(self.timeout.min(TRIAL_EFFORT));
                 if process.check(&question, Context::Shared, Tactic::Default, effort)? == wrong {
                     return Err(SolverError::Unqualified);
                 }
@@ -205,7 +208,9 @@ impl Solver {
         self.questions.fetch_add(1, Ordering::Relaxed);
         self.unless_it_keeps_failing(|process| {
             match process.check(question, manner.context, manner.tactic, manner.effort)? {
-                Answer::Sat if !wanted.is_empty() => Ok((Answer::Sat, process.values(wanted)?)),
+                Answer::Sat if !wanted.is_empty() => {
+                    Ok((Answer::Sat, process.values(wanted, manner.effort)?))
+                }
                 answer => Ok((answer, String::new())),
             }
         })

@@ -1,0 +1,71 @@
+//! The files that the program writes, against the samples in `fixtures/formats/`.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Folder, TRUE, bare, fixtures};
+
+const RESULTS: &str = "../formats/rule-results/version-1.json";
+const REPORT: &str = "../formats/rule-report/version-1.md";
+
+/// What the sample of `--json` was made from, in `fixtures/rules/`.
+const EVERY_KEY: [&str; 6] = [
+    "cases/unreachable-rule",
+    "own/bounded",
+    "own/bounded-not-needed",
+    "own/gave-up",
+    "own/wrong-memory",
+    "own/wrong-spec",
+];
+
+/// Each path to a value, with the value's type.
+fn shape(value: &Value, path: &str) -> BTreeSet<String> {
+    // These keys are the rule's names and addresses.
+    let is_table = path.ends_with(".variables") || path.ends_with(".memory");
+    let kind = match value {
+        Value::Array(items) => {
+            return items.iter().flat_map(|item| shape(item, &format!("{path}[]"))).collect();
+        }
+        Value::Object(fields) => {
+            let below = |key: &str| format!("{path}.{}", if is_table { "*" } else { key });
+            return fields.iter().flat_map(|(key, value)| shape(value, &below(key))).collect();
+        }
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "fraction",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+    };
+    [format!("{path}: {kind}")].into()
+}
+
+#[test]
+fn the_json_has_the_keys_and_types_of_its_sample() {
+    let sample: Value =
+        serde_json::from_slice(&fs::read(fixtures().join(RESULTS)).unwrap()).unwrap();
+    let folder = Folder::empty();
+    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.3").args(EVERY_KEY);
+    let fresh = folder.finish(job).exits(1).json;
+    assert_eq!(shape(&fresh, ""), shape(&sample, ""));
+    assert_eq!((&fresh["version"], &fresh["files"]), (&sample["version"], &sample["files"]));
+}
+
+#[test]
+fn the_sample_report_is_up_to_date() {
+    let folder = Folder::empty();
+    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.3");
+    bare(job.args(["--report", REPORT, "--check", "own/bounded"])).exits(0).says("up to date");
+}
+
+#[test]
+fn a_report_of_another_version_or_past_the_limit_is_refused_by_name() {
+    let folder = Folder::with(TRUE);
+    let check = || folder.run(&["--report=list.md", "--check", "toy.rules"]).exits(2);
+    let sample = fs::read_to_string(fixtures().join(REPORT)).unwrap();
+    folder.write("list.md", &sample.replace("report 1 -->", "report 2 -->"));
+    check().says("`list.md` is a report of version 2");
+    fs::File::create(folder.path("list.md")).unwrap().set_len(1 << 30).unwrap();
+    check().says("cannot read `list.md`: it is larger than the limit");
+}
