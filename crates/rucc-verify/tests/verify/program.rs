@@ -124,7 +124,7 @@ fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
         list().starts_with("# Unverified rules\n\n")
             && list().ends_with("\n\nNo rule is on this list.\n")
     );
-    folder.write("list.md", &format!("\u{feff}{}", list().replace('\n', "\r\n")));
+    folder.write("list.md", &format!("\u{feff}{}\r\n ", list().replace('\n', " \r\n")));
     run(&["--check", "."]).exits(0).says("list.md is up to date");
 
     folder.write("slow.rules", &read("case.rules"));

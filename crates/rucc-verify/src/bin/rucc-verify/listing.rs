@@ -69,19 +69,19 @@ impl Listing {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             Err(error) => return Err(cannot("read", path)(error)),
         };
-        let version = stored.lines().find_map(|line| line.strip_prefix(VERSION_MARK));
+        let version = content(&stored).find_map(|line| line.strip_prefix(VERSION_MARK));
         let version = version.and_then(|rest| rest.strip_suffix(" -->"));
         if let Some(other) = version.filter(|version| *version != VERSION) {
             bail!("`{name}` is a report of version {other}, and this program reads {VERSION}");
         }
-        if stored == text {
+        if content(&stored).eq(content(&text)) {
             line(format!("rucc-verify: {name} is up to date"));
             return Ok(Exit::Clean);
         }
         let mut message = format!("`{name}` is out of date: run again without --check to write it");
         for (change, these, others) in [("added", &text, &stored), ("removed", &stored, &text)] {
-            let others: HashSet<_> = others.lines().collect();
-            let changed = these.lines().filter(|line| !others.contains(line));
+            let others: HashSet<_> = content(others).collect();
+            let changed = content(these).filter(|line| !others.contains(line));
             for bullet in changed.filter_map(|line| line.strip_prefix("- ")) {
                 message += &format!("\n  {change}: {bullet}");
             }
@@ -99,6 +99,11 @@ impl Listing {
         };
         format!("{head}\n{count} on this list.\n\n{}", self.entries)
     }
+}
+
+/// The lines that say something, since an editor may change the blanks around them.
+fn content(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty())
 }
 
 /// A code span, whose fence is longer than any run of backticks in it.

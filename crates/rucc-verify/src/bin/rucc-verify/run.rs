@@ -104,6 +104,7 @@ impl Run<'_> {
         };
         let rules = loaded.rules();
         let (bar, done) = (ProgressLine::new(target.path.display()), AtomicU64::new(0));
+        bar.advance(0, rules.len() as u64);
         let report = verify_with(rules, &loaded.model, solver, |rule, outcome| {
             bar.advance(done.fetch_add(1, Ordering::Relaxed) + 1, rules.len() as u64);
             if refusal::is_remarkable(outcome) {
