@@ -12,13 +12,12 @@ mod t27;
 mod watch;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use cli_output::{Exit, line};
 
 struct Benchmark {
     name: &'static str,
@@ -119,39 +118,34 @@ impl Target {
     }
 
     /// Prints it, and says whether it is met.
-    fn report(&self) -> Result<bool> {
+    fn report(&self) -> bool {
         let (met, words, bound) = match self.bound {
             Bound::AtLeast(bound) => (self.measured >= bound, "at least", bound),
             Bound::AtMost(bound) => (self.measured <= bound, "at most", bound),
         };
         let verdict = if met { "met" } else { "MISSED" };
-        print(&format!("{}: {:.1} (target: {words} {bound}) {verdict}", self.what, self.measured))?;
-        Ok(met)
+        line(format!("{}: {:.1} (target: {words} {bound}) {verdict}", self.what, self.measured));
+        met
     }
 }
 
-pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
-    let options = Options::try_parse_from(flags).unwrap_or_else(|error| error.exit());
+pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
+    let options = Options::parse_from(flags);
     let mut all_met = true;
     for benchmark in BENCHMARKS {
         if options.name.as_ref().is_none_or(|name| name == benchmark.name) {
-            print(&format!("# {}: {}\n", benchmark.name, benchmark.measures))?;
+            line(format!("# {}: {}\n", benchmark.name, benchmark.measures));
             for target in (benchmark.run)(&options)? {
-                all_met &= target.report()?;
+                all_met &= target.report();
             }
-            print("")?;
+            line("");
         }
     }
-    Ok(if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_met { Exit::Clean } else { Exit::Finding })
 }
 
 fn names() -> PossibleValuesParser {
     PossibleValuesParser::new(
         BENCHMARKS.iter().map(|row| PossibleValue::new(row.name).help(row.measures)),
     )
-}
-
-/// Unlike `println!`, this does not panic on a closed pipe.
-fn print(line: &str) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{line}")?)
 }

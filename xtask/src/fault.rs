@@ -11,15 +11,12 @@ mod tests;
 mod token;
 
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use supervisor::{Exit, Job};
+use supervisor::Job;
 
+use crate::workspace;
 use list::FAULTS;
 use site::Site;
 use syntax::{Kind, Node};
@@ -72,18 +69,18 @@ pub(crate) fn named(name: &str) -> Result<&'static Fault> {
 }
 
 /// `FAULT T27C ARGUMENT...`
-pub(crate) fn run(args: &[OsString]) -> Result<ExitCode> {
+pub(crate) fn run(args: &[OsString]) -> Result<cli_output::Exit> {
     let [fault, t27c, args @ ..] = args else { bail!("`{RECIPE}` needs a fault and a t27c") };
     let fault = named(&fault.to_string_lossy())?;
     let job = Job::new(t27c).args(args).inherit_stderr();
     let ran = job.run()?;
-    let Exit::Code(code) = ran.exit else { bail!("`{job}` {}", ran.exit) };
+    let exit = workspace::verdict(&job, ran.exit)?;
     let mut output = String::from_utf8(ran.stdout)?;
-    if code == 0 && args.first().is_some_and(|subcommand| subcommand == "gen") {
+    if ran.exit.success() && args.first().is_some_and(|subcommand| subcommand == "gen") {
         output = fault.inject(&output)?;
     }
-    io::stdout().write_all(output.as_bytes())?;
-    Ok(u8::try_from(code)?.into())
+    cli_output::verbatim(&output);
+    Ok(exit)
 }
 
 impl Fault {
@@ -91,8 +88,7 @@ impl Fault {
     pub(crate) fn wrap(&self, t27c: &Path, folder: &Path) -> Result<PathBuf> {
         let command = Job::new(std::env::current_exe()?).args([RECIPE, self.name]).arg(t27c);
         let script = folder.join(self.name);
-        fs::write(&script, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
-        fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+        storage::write_executable(&script, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
         Ok(script)
     }
 

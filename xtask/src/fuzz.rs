@@ -1,15 +1,15 @@
 //! `cargo xtask fuzz [FLAGS]`: `macroonz t27 fuzz`, with this repository's fixtures.
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use anyhow::Result;
+use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
 use crate::workspace::{self, has};
 
-pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
+pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     if !has(flags, "--help") && !has(flags, "-h") {
         for tool in [Tool::Zig, Tool::T27c] {
             if !has(flags, &format!("--{tool}")) {

@@ -1,15 +1,13 @@
 //! `cargo xtask test`: all that a change must pass.
 
-use std::process::ExitCode;
-
 use anyhow::{Result, bail};
-use supervisor::Exit;
+use cli_output::{Exit, note};
 use toolbox::{Tool, Toolbox};
 
+use crate::verify_rules;
 use crate::workspace::cargo;
-use crate::{say, verify_rules};
 
-pub(crate) fn run() -> Result<ExitCode> {
+pub(crate) fn run() -> Result<Exit> {
     let toolbox = Toolbox::from_env()?;
     for &tool in Tool::ALL {
         toolbox.ensure(tool)?;
@@ -27,23 +25,23 @@ pub(crate) fn run() -> Result<ExitCode> {
         ),
     ];
     for (name, job) in steps {
-        say(&format!("Checking the {name}"));
+        note(format!("Checking the {name}"));
         // Each test runs in its own package's folder, so it needs the absolute path.
         let job = job.env("MACROONZ_TOOLS", toolbox.folder()).inherit_output();
         match job.run()?.exit {
-            Exit::Code(0) => {}
-            Exit::Code(_) => {
-                say(&format!("The check of the {name} failed. To repeat it: {job}"));
-                return Ok(ExitCode::FAILURE);
+            supervisor::Exit::Code(0) => {}
+            supervisor::Exit::Code(_) => {
+                note(format!("The check of the {name} failed. To repeat it: {job}"));
+                return Ok(Exit::Finding);
             }
             exit => bail!("`{job}` {exit}"),
         }
     }
-    say("Proving the rules");
+    note("Proving the rules");
     let proved = verify_rules::run(&["--no-cache".into()])?;
-    if proved != ExitCode::SUCCESS {
+    if proved != Exit::Clean {
         return Ok(proved);
     }
-    say("All checks passed");
-    Ok(ExitCode::SUCCESS)
+    note("All checks passed");
+    Ok(Exit::Clean)
 }

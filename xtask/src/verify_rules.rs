@@ -1,23 +1,23 @@
 //! `cargo xtask verify-rules [FLAGS]`: `rucc-verify` on every folder of `specs/` that has rules.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
 use crate::workspace;
 
-pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
+pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     if !["--help", "-h", "--solver"].into_iter().any(|name| workspace::has(flags, name)) {
         Toolbox::from_env()?.ensure(Tool::Z3)?;
     }
     let specs = workspace::root().join("specs");
-    let mut folders = Vec::new();
-    find_rule_folders(&specs, &mut folders)?;
+    let files = workspace::files(&specs, "rules")?;
+    // `rucc-verify` does not look into the folders of a folder.
+    let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
     ensure!(!folders.is_empty(), "there is no rule file under {}", specs.display());
 
     // A report and an annotation spell a file as it was given, so give it from the user's folder.
@@ -29,15 +29,4 @@ pub(crate) fn run(flags: &[OsString]) -> Result<ExitCode> {
     // The solver does nearly all the work, so a release build would only be a longer wait.
     let job = Job::new(workspace::build_in("dev", "rucc-verify", "rucc-verify")?);
     workspace::hand_over(job.args(folders).args(flags))
-}
-
-/// `rucc-verify` does not look into the folders of a folder.
-fn find_rule_folders(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-    let paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    if paths.iter().any(|path| path.is_file() && path.extension().is_some_and(|it| it == "rules")) {
-        found.push(folder.to_owned());
-    }
-    paths.iter().filter(|path| path.is_dir()).try_for_each(|path| find_rule_folders(path, found))
 }

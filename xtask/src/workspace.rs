@@ -1,12 +1,13 @@
 //! Building this workspace's programs, and running them for the user.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use supervisor::{Exit, Job};
+use cli_output::Exit;
+use supervisor::Job;
 
 /// After Ctrl-C, a program writes its partial report and removes its scratch folders. That takes
 /// a moment; this allows for a slow disk.
@@ -57,10 +58,39 @@ pub(crate) fn has(flags: &[OsString], name: &str) -> bool {
 }
 
 /// Runs one of our programs on the user's terminal, and returns its exit code.
-pub(crate) fn hand_over(job: Job) -> Result<ExitCode> {
+pub(crate) fn hand_over(job: Job) -> Result<Exit> {
     let job = job.inherit_output().grace(GRACE);
-    match job.run()?.exit {
-        Exit::Code(code) => Ok(u8::try_from(code)?.into()),
+    verdict(&job, job.run()?.exit)
+}
+
+/// The exit of a program that keeps to our three codes. Any other end is an error.
+pub(crate) fn verdict(job: &Job, exit: supervisor::Exit) -> Result<Exit> {
+    match exit {
+        supervisor::Exit::Code(0) => Ok(Exit::Clean),
+        supervisor::Exit::Code(1) => Ok(Exit::Finding),
+        supervisor::Exit::Code(2) => Ok(Exit::Unchecked),
         exit => bail!("`{job}` {exit}"),
     }
+}
+
+/// The files with this extension at any depth below `folder`, in order. Builds are left out.
+pub(crate) fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?
+    {
+        let path = entry?.path();
+        if path.is_dir() && !path.ends_with("target") {
+            found.extend(files(&path, extension)?);
+        } else if path.extension().is_some_and(|it| it == extension) {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// The text of a file of this repository.
+pub(crate) fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -5,13 +5,14 @@ use std::fs;
 
 use anyhow::{Context, Result};
 use clap::value_parser;
+use cli_output::{line, note};
 use fastrand::Rng;
 use serde::Deserialize;
 use supervisor::Scratch;
 
 use super::program::succeed;
-use super::{Bound, Options, Target, print};
-use crate::{say, workspace};
+use super::{Bound, Options, Target};
+use crate::workspace;
 
 /// What reading directly has to gain to be worth a reader of our own.
 const RATIO: Bound = Bound::AtLeast(30.0);
@@ -76,15 +77,15 @@ struct Comparison {
 pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let CoverOptions { line_inputs, region_inputs } = options.cover;
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..));
-    print(&format!("seed {seed}\n"))?;
+    line(format!("seed {seed}\n"));
     let mut targets = Vec::new();
     for parser in &PARSERS {
         for (unit, count) in [("lines", line_inputs), ("regions", region_inputs)] {
             let what = format!("{}, {count} inputs, by {unit}", parser.name);
-            say(&format!("Comparing the readers on {what}"));
+            note(format!("Comparing the readers on {what}"));
             let found = compare(parser, unit, &inputs(parser, count, seed))?;
             let each = |seconds: f64| seconds * 1000.0 / f64::from(count);
-            print(&format!(
+            line(format!(
                 "{what}: {} of {} reached, and {} inputs added some\n  \
                  direct {:.2} ms of CPU a case ({:.2} in the subject), three processes {:.1} ms\n  \
                  {} inputs differed between two runs, and not between the readers of one run",
@@ -95,11 +96,8 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
                 each(found.subject_seconds),
                 each(found.llvm_seconds),
                 found.unstable,
-            ))?;
-            found
-                .differences
-                .iter()
-                .try_for_each(|difference| print(&format!("  {difference}")))?;
+            ));
+            found.differences.iter().for_each(|difference| line(format!("  {difference}")));
             let (ratio, differing) =
                 (found.llvm_seconds / found.direct_seconds, found.differences.len());
             targets.extend([
@@ -108,7 +106,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
             ]);
         }
     }
-    print("")?;
+    line("");
     Ok(targets)
 }
 

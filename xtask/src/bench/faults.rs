@@ -10,12 +10,12 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use cli_output::{line, note};
 use supervisor::{Job, Scratch};
 
 use super::program::{Macroonz, Run, succeed};
-use super::{Bound, Options, Target, print};
+use super::{Bound, Options, Target};
 use crate::fault::{self, Fault, Group};
-use crate::say;
 
 /// A default run should let hardly any fault through,
 const PERCENT_CAUGHT: Bound = Bound::AtLeast(95.0);
@@ -84,10 +84,10 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let macroonz = Macroonz::prepare(options)?;
     let scratch = Scratch::new()?;
     let (folder, out) = (scratch.path(), scratch.path().join("out"));
-    say(&format!("Running {within} cases without a fault"));
+    note(format!("Running {within} cases without a fault"));
     let finished = macroonz.fuzz(None, *within, options.seed, &out).arg("--no-reduce").run()?;
     let clean = Run::read(&finished, *within, &out)?;
-    print(&format!("Without a fault: {clean}\n"))?;
+    line(format!("Without a fault: {clean}\n"));
 
     let faults: Vec<_> = chosen.iter().map(|(fault, _)| *fault).collect();
     let written = (0..*within).map(|_| Mutex::default()).collect();
@@ -101,15 +101,15 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         if rows.is_empty() {
             continue;
         }
-        print(&format!("{title:<32}   cases  with a site  rejected  undecided"))?;
+        line(format!("{title:<32}   cases  with a site  rejected  undecided"));
         for ((fault, _), hunt) in &rows {
             let (name, cases, Hunt { changed, rejected, undecided, .. }) =
                 (fault.name, hunt.result(), hunt);
-            print(&format!("{name:<32}{cases:>8}{changed:>13}{rejected:>10}{undecided:>11}"))?;
+            line(format!("{name:<32}{cases:>8}{changed:>13}{rejected:>10}{undecided:>11}"));
         }
         let took: Vec<_> = rows.iter().map(|(_, hunt)| hunt.caught_after).collect();
         let caught = took.iter().flatten().count();
-        print(&format!("{caught} of {} caught\n", took.len()))?;
+        line(format!("{caught} of {} caught\n", took.len()));
         let share = 100.0 * caught as f64 / took.len() as f64;
         targets.extend([
             Target::new(format!("{title}: % caught within {within} cases"), share, PERCENT_CAUGHT),
@@ -135,7 +135,7 @@ impl Cases<'_> {
                         // The other workers need not go on.
                         while next().is_some() {}
                     })?;
-                say(&format!("{}: {} ({} rejected)", fault.name, hunt.result(), hunt.rejected));
+                note(format!("{}: {} ({} rejected)", fault.name, hunt.result(), hunt.rejected));
             }
             Ok(())
         };

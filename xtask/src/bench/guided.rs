@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use cli_output::{line, note};
 use serde::Deserialize;
 use supervisor::{Exit, Scratch};
 
 use super::program::{Macroonz, succeed};
-use super::{Bound, Options, Target, print};
-use crate::say;
+use super::{Bound, Options, Target};
 
 /// What guidance has to gain to be the default.
 const SHARE_OF_TIME: Bound = Bound::AtMost(100.0 / 3.0);
@@ -76,12 +76,12 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     succeed(&macroonz.t27(None, "reach").args(["--cases", "1"]).inherit_stderr())?;
 
     let first = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 48));
-    print(
+    line(
         "                    blind: CPU  cases  lines  defects   guided: CPU  cases  lines  defects  time to blind's lines",
-    )?;
+    );
     let mut shares = Vec::new();
     for seed in (0..guided_seeds).map(|nth| first.wrapping_add(nth)) {
-        say(&format!("Running the seed {seed}"));
+        note(format!("Running the seed {seed}"));
         let scratch = Scratch::new()?;
         let out = |name: &str| scratch.path().join(name);
         let fuzz =
@@ -100,7 +100,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         let needed = grown.growth.iter().find(|moment| moment.lines >= goal);
         let share =
             needed.map(|at| 100.0 * at.cases as f64 / guided.cases as f64 * guided.cpu / blind.cpu);
-        print(&format!(
+        line(format!(
             "{seed:<20}{:>10.1}{:>7}{goal:>7}{:>9}{:>14.1}{:>7}{:>7}{:>9}  {}",
             blind.cpu,
             blind.cases,
@@ -110,7 +110,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
             grown.lines(),
             defects[1].defects(),
             share.map_or("never".to_owned(), |share| format!("{share:.0}%")),
-        ))?;
+        ));
         shares.push(share.unwrap_or(f64::INFINITY));
     }
     shares.sort_by(f64::total_cmp);

@@ -10,10 +10,11 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{ValueEnum, value_parser};
+use cli_output::{line, note};
 use supervisor::Scratch;
 
-use super::{Bound, Options, Target, print};
-use crate::{say, workspace};
+use super::{Bound, Options, Target};
+use crate::workspace;
 use judge::Judge;
 use ours::{Limit, Macroonz};
 use theirs::CargoFuzz;
@@ -89,7 +90,7 @@ struct Score {
 pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     // libFuzzer takes 32 bits.
     let seed = options.seed.map_or_else(|| fastrand::u32(..), |seed| seed as u32);
-    print(&format!("seed {seed}\n"))?;
+    line(format!("seed {seed}\n"));
     let builds = workspace::root().join("target/bench-libfuzzer");
     let ours = Macroonz::prepare(options, &builds)?;
     let bench = Bench { options: &options.libfuzzer, seed, ours, builds: &builds };
@@ -102,7 +103,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
                 Part::Jobs => bench.jobs()?,
                 Part::Long => bench.long()?,
             });
-            print("")?;
+            line("");
         }
     }
     Ok(targets)
@@ -140,10 +141,10 @@ impl Bench<'_> {
                 our_speed / their_speed,
             ));
         }
-        print(
+        line(
             "\n| Medians | Our lines | libFuzzer's | Ratio | Our executions a CPU-second | libFuzzer's | Ratio |",
-        )?;
-        print(&format!("|---|---|---|---|---|---|---|\n{}", rows.join("\n")))?;
+        );
+        line(format!("|---|---|---|---|---|---|---|\n{}", rows.join("\n")));
         let behind = lines.iter().filter(|&&ratio| ratio < 1.0).count() as f64;
         let worst = lines.iter().copied().fold(f64::INFINITY, f64::min);
         Ok(vec![
@@ -175,7 +176,7 @@ impl Bench<'_> {
         audit: bool,
     ) -> Result<([Score; 2], ours::Run)> {
         let theirs = CargoFuzz::build(subject, self.builds)?;
-        say(&format!("Fuzzing {} with each tool for {seconds} s of CPU", subject.name));
+        note(format!("Fuzzing {} with each tool for {seconds} s of CPU", subject.name));
         let (our_folder, their_folder) = (Scratch::new()?, Scratch::new()?);
         let our = self.ours.run(subject, seed, Limit::Cpu { seconds, audit }, our_folder.path())?;
         let their = theirs.run(seed, Duration::from_secs(seconds), false, their_folder.path())?;
@@ -183,11 +184,11 @@ impl Bench<'_> {
         let judge = Judge::new(self.ours.program_of(subject, &our)?)?;
         let score = |tool: &str, folder: &Scratch, executions: u64, cpu: f64, rest: String| {
             let judged = judge.judge(&folder.path().join("corpus"))?;
-            print(&format!(
+            line(format!(
                 "{}, seed {seed}, {tool}: {} lines in {cpu:.1} s of CPU, {executions} executions; \
                  {} inputs kept, of {:.0} bytes on average; {rest}",
                 subject.name, judged.lines, judged.inputs, judged.mean_length,
-            ))?;
+            ));
             anyhow::Ok(Score {
                 lines: judged.lines as f64,
                 executions_a_second: executions as f64 / cpu,
@@ -237,7 +238,7 @@ impl Bench<'_> {
                     Some(seconds) => format!("{seconds:.2} s"),
                     None => format!("not in {PLANTED_SECONDS} s"),
                 });
-                print(&format!("{name}, seed {seed}: ours {our_words}, libFuzzer {their_words}"))?;
+                line(format!("{name}, seed {seed}: ours {our_words}, libFuzzer {their_words}"));
                 slowest = slowest.max(our.unwrap_or(f64::INFINITY));
             }
             let what = format!("Most seconds of CPU to the panic of {name}");
@@ -252,10 +253,10 @@ impl Bench<'_> {
             let speed = |seed, jobs| {
                 let limit = Limit::Wall { seconds: self.options.trial_seconds, jobs };
                 let run = self.ours.run(subject, seed, limit, Scratch::new()?.path())?;
-                print(&format!(
+                line(format!(
                     "{}, seed {seed}, --jobs {jobs}: {} executions in {:.1} s, with {:.1} s of CPU",
                     subject.name, run.executions, run.seconds, run.cpu_seconds,
-                ))?;
+                ));
                 anyhow::Ok(run.executions as f64 / run.seconds)
             };
             let gains = self.seeds().map(|seed| Ok(speed(seed, 2)? / speed(seed, 1)?));
@@ -276,14 +277,14 @@ impl Bench<'_> {
             let ([our, their], run) =
                 self.duel(subject, self.seed.max(1), self.options.long_seconds, true)?;
             let audit = anyhow::Context::context(run.audit, "the run made no audit")?;
-            print(&format!(
+            line(format!(
                 "{name}: {:.3} times libFuzzer's lines; peak memory {:.0} MiB in macroonz and {:.0} MiB \
                  in the scout; {} unstable points",
                 our.lines / their.lines,
                 run.own_mib,
                 run.scout_mib,
                 audit.unstable.len(),
-            ))?;
+            ));
             let differences = (audit.differences.len() + audit.failed) as f64;
             targets.extend([
                 Target::new(

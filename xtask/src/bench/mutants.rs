@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use cli_output::{line, note};
 use fastrand::Rng;
 use supervisor::{Exit, Scratch};
 
@@ -17,8 +18,7 @@ use self::mutate::Mutant;
 use super::rules::corpus::Corpus;
 use super::rules::verifiers::{Run, Verifiers};
 use super::rules::write_pair;
-use super::{Bound, Options, Target, print};
-use crate::say;
+use super::{Bound, Options, Target};
 
 const PERCENT_DECIDED: Bound = Bound::AtLeast(90.0);
 const PERCENT_ANSWERED_SOON: Bound = Bound::AtLeast(95.0);
@@ -60,7 +60,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let corpus = &Corpus::lay_out(&options.rules)?;
     let bench = Bench { verifiers, corpus, scratch: Scratch::new()?, timeout };
     let seed = options.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    print(&format!("seed {seed}"))?;
+    line(format!("seed {seed}"));
 
     let cases = bench.draw(mutants as usize, &mut Rng::with_seed(seed))?;
     let plain = bench.judge("plain", &["--plain"], cases.iter().map(|case| case.path.as_path()))?;
@@ -71,16 +71,14 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
             decided += 1;
             if verdicts[0] != verdicts[1] {
                 contradictions += 1;
-                show(&format!("routed {}, but plain {}", verdicts[0], verdicts[1]), case)?;
+                show(&format!("routed {}, but plain {}", verdicts[0], verdicts[1]), case);
             }
         }
         accepted.extend(verdicts.contains(&"discharged").then_some(case));
     }
 
     let refused = bench.refused_by_published("that we accept", &accepted)?;
-    refused
-        .iter()
-        .try_for_each(|case| show("accepted, but the published program refuses", case))?;
+    refused.iter().for_each(|case| show("accepted, but the published program refuses", case));
     let controls = cases.iter().filter(|case| case.routed == "refuted").take(CONTROLS);
     let caught = bench.refused_by_published("that we refute", &controls.collect::<Vec<_>>())?;
     ensure!(!caught.is_empty(), "the published program refused no mutant, so it checked nothing");
@@ -104,8 +102,8 @@ fn percent(part: usize, whole: usize) -> f64 {
     100.0 * part as f64 / whole as f64
 }
 
-fn show(what: &str, case: &Case) -> Result<()> {
-    print(&format!("{what}:\n{}\n{}", case.mutant.rule, case.mutant.model))
+fn show(what: &str, case: &Case) {
+    line(format!("{what}:\n{}\n{}", case.mutant.rule, case.mutant.model));
 }
 
 impl<'a> Bench<'a> {
@@ -148,7 +146,7 @@ impl<'a> Bench<'a> {
         let job =
             self.verifiers.ours().args(["--no-cache", "--timeout", &self.timeout.to_string()]);
         let run = Run::of(job.args(flags).args(paths.clone()))?;
-        print(&format!("{what}: {run}"))?;
+        line(format!("{what}: {run}"));
         let unread = paths.map(|path| (path.to_owned(), "invalid".to_owned()));
         Ok(unread.chain(run.rules.into_iter().map(|rule| (rule.file, rule.verdict))).collect())
     }
@@ -159,7 +157,7 @@ impl<'a> Bench<'a> {
         which: &str,
         cases: &[&'c Case<'a>],
     ) -> Result<Vec<&'c Case<'a>>> {
-        say(&format!("Running the published rucc-verify on {} mutants {which}", cases.len()));
+        note(format!("Running the published rucc-verify on {} mutants {which}", cases.len()));
         let (mut proved, mut undecided, mut refused) = (0, 0, Vec::new());
         for case in cases {
             let job = self.verifiers.published().arg(&case.path);
@@ -170,17 +168,17 @@ impl<'a> Bench<'a> {
             }
         }
         let counts = format!("{proved} proved, {} refused, {undecided} undecided", refused.len());
-        print(&format!("published, on {} {which}: {counts}", cases.len()))?;
+        line(format!("published, on {} {which}: {counts}", cases.len()));
         Ok(refused)
     }
 
     /// Each edit is made in its own file, and then all the files are checked, as a user would.
     fn percent_answered_soon(&self, edits: &[&Case]) -> Result<f64> {
-        say(&format!("Checking the whole set after each of {} edits", edits.len()));
+        note(format!("Checking the whole set after each of {} edits", edits.len()));
         let job = self.verifiers.ours().arg("--cache").arg(self.scratch.path().join("cache"));
         let job = job.args(self.corpus.paths());
         let cold = Run::of(job.clone())?;
-        print(&format!("cold: {cold}"))?;
+        line(format!("cold: {cold}"));
         let cold = Duration::from_secs_f64(cold.wall_seconds);
         let mut times = Vec::new();
         for Case { mutant, .. } in edits {
@@ -199,7 +197,7 @@ impl<'a> Bench<'a> {
         }
         times.sort();
         let median = times.get(times.len() / 2).context("no mutant edits a rule")?;
-        print(&format!("{} edits: median {:.2} s\n", times.len(), median.as_secs_f64()))?;
+        line(format!("{} edits: median {:.2} s\n", times.len(), median.as_secs_f64()));
         Ok(percent(times.iter().filter(|time| **time < cold / 2).count(), times.len()))
     }
 }

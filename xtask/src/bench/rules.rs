@@ -10,13 +10,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cli_output::{line, note};
 use supervisor::Scratch;
 
 use self::corpus::Corpus;
 use self::tree::Tree;
 use self::verifiers::{Run, Verifiers};
-use super::{Bound, Options, Target, print};
-use crate::say;
+use super::{Bound, Options, Target};
 
 /// The rules that version 0.30.15 publishes.
 const PUBLISHED_RULES: usize = 1862;
@@ -45,7 +45,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let measure = |what: &str, files: &[PathBuf], cache: &str| -> Result<(Run, f64)> {
         let job = verifiers.ours().arg("--cache").arg(scratch.path().join(cache)).args(files);
         let (run, mib) = memory::peak_mib_during(|| Run::of(job))?;
-        print(&format!("{what}: {run}, {mib:.0} MiB"))?;
+        line(format!("{what}: {run}, {mib:.0} MiB"));
         Ok((run, mib))
     };
     let paths = corpus.paths();
@@ -59,7 +59,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         ensure!(run.count("discharged") == expected, "expected {expected} discharged: {run}");
     }
 
-    say("Running the published rucc-verify, which takes minutes on all the rules");
+    note("Running the published rucc-verify, which takes minutes on all the rules");
     let published = verifiers.published().args(&paths).run()?;
     let said = String::from_utf8_lossy(&published.stderr);
     // It gives up by the clock, so on a slow machine it may stop early. That only favours it.
@@ -74,7 +74,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let summary = String::from_utf8_lossy(&published.stdout);
     let summary = summary.lines().last().unwrap_or_default();
     let published_cpu = published.cpu_time.as_secs_f64();
-    print(&format!("published: {published_cpu:.1} s of CPU, gave up on {gave_up}; {summary}\n"))?;
+    line(format!("published: {published_cpu:.1} s of CPU, gave up on {gave_up}; {summary}\n"));
 
     let all = if options.rules.rule_file.is_empty() { PUBLISHED_RULES } else { rules };
     let none = Bound::AtMost(0.0);

@@ -4,12 +4,12 @@ use std::fs;
 
 use anyhow::Result;
 use clap::value_parser;
+use cli_output::{line, note};
 use supervisor::Scratch;
 
 use super::program::{Macroonz, Run};
 use super::watch::{self, Usage};
-use super::{Bound, Options, Target, print};
-use crate::say;
+use super::{Bound, Options, Target};
 
 /// What a small container can spare beside zig.
 const MEMORY_MIB: Bound = Bound::AtMost(512.0);
@@ -41,7 +41,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
 
 /// Points all that a run writes into one new folder, zig's cache included.
 fn measure(macroonz: &Macroonz, cases: u64, seed: Option<u64>) -> Result<Usage> {
-    say(&format!("Running {cases} cases"));
+    note(format!("Running {cases} cases"));
     let scratch = Scratch::new()?;
     let [out, temporary, tools, cache] =
         ["out", "tmp", "tools", "cache"].map(|name| scratch.path().join(name));
@@ -57,13 +57,13 @@ fn measure(macroonz: &Macroonz, cases: u64, seed: Option<u64>) -> Result<Usage> 
             .env("XDG_CACHE_HOME", &cache)
     };
     let (finished, usage) = watch::run(job, Some(scratch.path()))?;
-    print(&Run::read(&finished, cases, &out)?.to_string())?;
-    print(&format!(
+    line(Run::read(&finished, cases, &out)?);
+    line(format!(
         "  peak memory {:.1} MiB, peak disk use {:.1} MiB, {:.0} s, {:.0} s of CPU\n",
         usage.peak_memory.mib(),
         usage.peak_disk.mib(),
         finished.wall_time.as_secs_f64(),
         finished.cpu_time.as_secs_f64(),
-    ))?;
+    ));
     Ok(usage)
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::value_parser;
+use cli_output::{line, note};
 use supervisor::{Job, Scratch};
 
 use super::program::{Macroonz, Run, succeed};
-use super::{Bound, Options, Target, print, watch};
-use crate::say;
+use super::{Bound, Options, Target, watch};
 
 /// What batching has to gain to be worth a test runner of our own.
 const RATIO: Bound = Bound::AtLeast(100.0);
@@ -41,16 +41,16 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let (folder, out) = (scratch.path(), scratch.path().join("out"));
 
     // The case has a seed of its own, so that no cache holds one that is measured.
-    say("Warming zig's caches");
+    note("Warming zig's caches");
     let warm = Run::read(&macroonz.fuzz(None, 1, None, &out).run()?, 1, &out)?;
     plain(&macroonz, &macroonz.write_case(&warm, 0, folder)?, folder)?;
 
-    say(&format!("Running {cases} cases"));
+    note(format!("Running {cases} cases"));
     let job = |launcher| macroonz.fuzz(Some(launcher), cases, options.seed, &out);
     let (finished, usage) = watch::run(job, None)?;
     let run = Run::read(&finished, cases, &out)?;
 
-    say(&format!("Running {sample} of them one at a time"));
+    note(format!("Running {sample} of them one at a time"));
     let mut peer = Vec::new();
     // A case that zig refuses would cost the peer next to nothing.
     for case in (0..sample).map(|nth| nth * cases / sample).filter(|&case| run.agrees_on(case)) {
@@ -64,7 +64,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     let own = each(usage.own_cpu, cases);
     let all = each(peer.iter().map(|plain| plain.cpu).sum(), peer.len() as u64);
     let quiet = each(passing.iter().map(|plain| plain.cpu).sum(), passing.len() as u64);
-    print(&format!("{run}\n"))?;
+    line(format!("{run}\n"));
     for (what, ms) in [
         ("macroonz t27 fuzz".to_owned(), ours),
         ("  its own process".to_owned(), own),
@@ -72,9 +72,9 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         (format!("t27c gen and zig test, {} evenly spaced cases", peer.len()), all),
         (format!("  the {} that do not trap", passing.len()), quiet),
     ] {
-        print(&format!("{what:<48}{ms:>8.2} ms of CPU a case"))?;
+        line(format!("{what:<48}{ms:>8.2} ms of CPU a case"));
     }
-    print("")?;
+    line("");
     Ok(vec![
         Target::new("Times less CPU a case", all / ours, RATIO),
         Target::new("The same, against cases that do not trap", quiet / ours, RATIO),

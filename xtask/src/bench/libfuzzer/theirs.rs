@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use cli_output::note;
 use supervisor::{Exit, Job};
 use toolbox::{Rustc, Toolbox};
 
 use super::Subject;
-use crate::{say, workspace};
+use crate::workspace;
 
 const VERSION: &str = "0.13.2";
 /// Its closing figures are the last that it prints.
@@ -85,7 +86,7 @@ fn install() -> Result<PathBuf> {
     let root = Toolbox::from_env()?.folder().join(format!("cargo-fuzz-{VERSION}"));
     let program = root.join("bin/cargo-fuzz");
     if !program.is_file() {
-        say(&format!("Installing cargo-fuzz {VERSION} into {}", root.display()));
+        note(format!("Installing cargo-fuzz {VERSION} into {}", root.display()));
         // It only starts cargo, so it need not be optimised.
         let install = Job::new("cargo").args(["install", "--locked", "--debug", "cargo-fuzz"]);
         let install = install.args(["--version", VERSION, "--root"]).arg(&root);

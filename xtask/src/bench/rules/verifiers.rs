@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
+use cli_output::note;
 use serde::Deserialize;
 use supervisor::{Exit, Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
 use super::RuleOptions;
-use crate::{say, workspace};
+use crate::workspace;
 
 pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
 
@@ -56,7 +57,7 @@ fn install_published(toolbox: &Toolbox) -> Result<PathBuf> {
     let root = toolbox.folder().join(format!("rucc-verify-{PUBLISHED_VERSION}"));
     let program = root.join("bin").join("rucc-verify");
     if !program.is_file() {
-        say(&format!("Installing rucc-verify {PUBLISHED_VERSION} into {}", root.display()));
+        note(format!("Installing rucc-verify {PUBLISHED_VERSION} into {}", root.display()));
         // A build in our target folder would replace our own program of that name.
         let build = Scratch::new()?;
         let job = Job::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).args([
