@@ -30,4 +30,21 @@ jobs:
         with:
           path: ~/.cache/macroonz/tools
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('crates/toolbox/src/tool.rs') }}
-      - run: cargo xtask test
+      - name: Run the README's commands
+        run: |
+          grep '^    cargo xtask ' README.md >"$RUNNER_TEMP/readme.sh"
+          bash -ex "$RUNNER_TEMP/readme.sh"
+
+  # With no cache, so that `macroonz tools install` has to fetch every tool.
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+          # Cargo cannot fetch from a shallow clone.
+          fetch-depth: 0
+      - name: Install the toolchain of rust-toolchain.toml
+        run: rustup toolchain install
+      - run: cargo xtask try-install

@@ -7,7 +7,9 @@ use macroonz_fuzz::read_every_way;
 
 fn executed(tracefile: &Tracefile) -> Vec<(&str, Vec<u32>, usize)> {
     let files = tracefile.files();
-    files.map(|(path, it)| (path, it.executed_lines().collect(), it.executed_branches().count())).collect()
+    files
+        .map(|(path, it)| (path, it.executed_lines().collect(), it.executed_branches().count()))
+        .collect()
 }
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -1,11 +1,14 @@
 //! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
 
+mod average;
 mod cover;
 mod faults;
 mod guided;
 mod libfuzzer;
 mod mutants;
+mod process;
 mod program;
+mod published;
 mod rules;
 mod scale;
 mod t27;

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use supervisor::Job;
 
-use crate::workspace;
+use crate::child;
 use list::FAULTS;
 use site::Site;
 use syntax::{Kind, Node};
@@ -74,7 +74,7 @@ pub(crate) fn run(args: &[OsString]) -> Result<cli_output::Exit> {
     let fault = named(&fault.to_string_lossy())?;
     let job = Job::new(t27c).args(args).inherit_stderr();
     let ran = job.run()?;
-    let exit = workspace::verdict(&job, ran.exit)?;
+    let exit = child::verdict(&job, ran.exit)?;
     let mut output = String::from_utf8(ran.stdout)?;
     if ran.exit.success() && args.first().is_some_and(|subcommand| subcommand == "gen") {
         output = fault.inject(&output)?;

@@ -7,7 +7,8 @@ use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::workspace::{self, has};
+use crate::child::{hand_over, has};
+use crate::workspace;
 
 pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     if !has(flags, "--help") && !has(flags, "-h") {
@@ -20,9 +21,9 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
             Toolbox::from_env()?.ensure(Tool::LlvmCov)?;
         }
     }
-    let mut job = Job::new(workspace::build("macroonz-cli", "macroonz")?).args(["t27", "fuzz"]);
+    let mut job = Job::new(workspace::macroonz(None)?).args(["t27", "fuzz"]);
     if !has(flags, "--fixtures") {
         job = job.arg("--fixtures").arg(workspace::root().join("fixtures").join("t27"));
     }
-    workspace::hand_over(job.args(flags))
+    hand_over(job.args(flags))
 }

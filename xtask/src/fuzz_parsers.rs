@@ -12,7 +12,7 @@ use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::workspace;
+use crate::{child, workspace};
 use seeds::TARGETS;
 
 /// Fuzz this repository's own readers, one after another.
@@ -39,10 +39,7 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     for tool in [Tool::LlvmProfdata, Tool::LlvmCov] {
         Toolbox::from_env()?.ensure(tool)?;
     }
-    let macroonz = match options.macroonz {
-        Some(path) => std::path::absolute(path)?,
-        None => workspace::build("macroonz-cli", "macroonz")?,
-    };
+    let macroonz = workspace::macroonz(options.macroonz.as_deref())?;
     let is_chosen =
         |name| options.targets.is_empty() || options.targets.iter().any(|it| it == name);
     let mut worst = Exit::Clean;
@@ -53,7 +50,7 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
             .args(["cover", "run", target.name, "--seconds", &options.seconds.to_string()])
             .args(&options.flags)
             .current_dir(workspace::root());
-        worst = worst.max(workspace::hand_over(job)?);
+        worst = worst.max(child::hand_over(job)?);
     }
     Ok(worst)
 }

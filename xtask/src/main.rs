@@ -3,11 +3,15 @@
 //! A recipe installs the tools that it needs and calls the programs. It holds no product logic.
 //! Exit 1 means that a check found something wrong, and exit 2 that it could not check.
 
+mod architecture;
 mod bench;
+mod child;
+mod dist;
 mod fault;
 mod fuzz;
 mod fuzz_parsers;
 mod test;
+mod try_install;
 mod verify_rules;
 mod workspace;
 
@@ -21,13 +25,16 @@ const USAGE: &str = "\
 Usage: cargo xtask RECIPE
 
 Recipes:
-  bench [NAME]  Run one benchmark, or all; `bench --help` lists them
-  fuzz [FLAGS]  Run `macroonz t27 fuzz` with this repository's fixtures
-  fuzz-parsers  Fuzz this repository's own readers with `macroonz cover run`
-  test          Check formatting, lints, tests, documentation and the rules
-  verify-rules  Prove the rules of specs/ with `rucc-verify`; it takes that program's flags
+  test                      Check formatting, lints, tests, documentation and the rules
+  fuzz [FLAGS]              Run `macroonz t27 fuzz` with this repository's fixtures
+  verify-rules [FLAGS]      Run `rucc-verify` on the rules of specs/
+  fuzz-parsers [TARGET]...  Run `macroonz cover run` on this repository's own readers
+  dist                      Pack both programs and their manual into an archive
+  try-install [PART]...     Install the programs and depend on the crates as a user would
+  bench [NAME]              Run one benchmark, or all
 
-Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.";
+Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.
+All but `test` take `--help`.";
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -37,15 +44,17 @@ fn main() -> ExitCode {
 fn run(args: &[OsString]) -> Result<Exit> {
     supervisor::handle_interrupts()?;
     let Some((recipe, flags)) = args.split_first() else { bail!("name a recipe\n\n{USAGE}") };
-    match (recipe.to_str(), flags) {
-        (Some("bench"), _) => bench::run(flags),
-        (Some(fault::RECIPE), _) => fault::run(flags),
-        (Some("fuzz"), _) => fuzz::run(flags),
-        (Some("fuzz-parsers"), _) => fuzz_parsers::run(flags),
-        (Some("verify-rules"), _) => verify_rules::run(flags),
-        (Some("test"), []) => test::run(),
-        (Some("test"), _) => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),
-        (Some("help" | "--help" | "-h"), _) => {
+    match recipe.to_str() {
+        Some("test") if flags.is_empty() => test::run(),
+        Some("test") => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),
+        Some("fuzz") => fuzz::run(flags),
+        Some("verify-rules") => verify_rules::run(flags),
+        Some("fuzz-parsers") => fuzz_parsers::run(flags),
+        Some("dist") => dist::run(flags),
+        Some("try-install") => try_install::run(flags),
+        Some("bench") => bench::run(flags),
+        Some(fault::RECIPE) => fault::run(flags),
+        Some("help" | "--help" | "-h") => {
             cli_output::line(USAGE);
             Ok(Exit::Clean)
         }

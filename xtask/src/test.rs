@@ -5,7 +5,7 @@ use cli_output::{Exit, note};
 use toolbox::{Tool, Toolbox};
 
 use crate::verify_rules;
-use crate::workspace::cargo;
+use crate::workspace::{self, cargo, cargo_on};
 
 pub(crate) fn run() -> Result<Exit> {
     let toolbox = Toolbox::from_env()?;
@@ -13,9 +13,17 @@ pub(crate) fn run() -> Result<Exit> {
         toolbox.ensure(tool)?;
     }
 
+    // The fuzz targets are a workspace of their own, whose one feature needs a C++ compiler.
+    let fuzz = |subcommand| cargo_on(&workspace::root().join("fuzz"), subcommand);
+    let lint_fuzz = fuzz("clippy")
+        .arg("--no-default-features")
+        .arg("--target-dir")
+        .arg(workspace::target_folder()?);
     let steps = [
         ("formatting", cargo("fmt").args(["--all", "--check"])),
+        ("formatting of the fuzz targets", fuzz("fmt").arg("--check")),
         ("lints", cargo("clippy").args(["--workspace", "--all-targets", "--", "-D", "warnings"])),
+        ("lints of the fuzz targets", lint_fuzz.args(["--", "-D", "warnings"])),
         // Without the features that the tests' dependencies switch on, as a user builds it.
         ("build", cargo("check").arg("--workspace")),
         ("tests", cargo("test").args(["--workspace", "--no-fail-fast"])),

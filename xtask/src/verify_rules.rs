@@ -8,10 +8,10 @@ use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::workspace;
+use crate::{child, workspace};
 
 pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
-    if !["--help", "-h", "--solver"].into_iter().any(|name| workspace::has(flags, name)) {
+    if !["--help", "-h", "--solver"].into_iter().any(|name| child::has(flags, name)) {
         Toolbox::from_env()?.ensure(Tool::Z3)?;
     }
     let specs = workspace::root().join("specs");
@@ -28,5 +28,5 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     });
     // The solver does nearly all the work, so a release build would only be a longer wait.
     let job = Job::new(workspace::build_in("dev", "rucc-verify", "rucc-verify")?);
-    workspace::hand_over(job.args(folders).args(flags))
+    child::hand_over(job.args(folders).args(flags))
 }

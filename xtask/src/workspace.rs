@@ -1,33 +1,49 @@
-//! Building this workspace's programs, and running them for the user.
+//! This repository: its files, and the building of its programs.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use cli_output::Exit;
+use anyhow::{Context, Result, ensure};
 use supervisor::Job;
 
-/// After Ctrl-C, a program writes its partial report and removes its scratch folders. That takes
-/// a moment; this allows for a slow disk.
-pub(crate) const GRACE: Duration = Duration::from_secs(20);
+use crate::child::GRACE;
+
+/// The programs that a user installs, each after its package.
+pub(crate) const PROGRAMS: [(&str, &str); 2] =
+    [("macroonz-cli", "macroonz"), ("rucc-verify", "rucc-verify")];
 
 /// The top of the repository.
 pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
 }
 
-/// The cargo that started us, on this workspace.
-///
-/// It stays in the user's folder, from which a relative `CARGO_TARGET_DIR` or `MACROONZ_TOOLS`
-/// starts.
-pub(crate) fn cargo(subcommand: &str) -> Job {
+/// The folder that cargo builds into, which this program lies two levels below.
+pub(crate) fn target_folder() -> Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    Ok(program.ancestors().nth(2).context("xtask is not in a target folder")?.into())
+}
+
+/// The cargo that started us.
+pub(crate) fn any_cargo(subcommand: &str) -> Job {
     Job::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
         .arg(subcommand)
-        .arg("--manifest-path")
-        .arg(root().join("Cargo.toml"))
         .grace(GRACE)
+}
+
+/// That cargo, on this workspace.
+pub(crate) fn cargo(subcommand: &str) -> Job {
+    cargo_on(root(), subcommand)
+}
+
+/// It stays in the user's folder, from which a relative `CARGO_TARGET_DIR` or `MACROONZ_TOOLS`
+/// starts.
+pub(crate) fn cargo_on(workspace: &Path, subcommand: &str) -> Job {
+    any_cargo(subcommand).arg("--manifest-path").arg(workspace.join("Cargo.toml"))
+}
+
+/// The `macroonz` that a flag names, or else a release build.
+pub(crate) fn macroonz(ready: Option<&Path>) -> Result<PathBuf> {
+    ready.map_or_else(|| build("macroonz-cli", "macroonz"), |path| Ok(std::path::absolute(path)?))
 }
 
 /// Builds a package's program in release, and returns its path.
@@ -52,27 +68,6 @@ pub(crate) fn build_in(profile: &str, package: &str, program: &str) -> Result<Pa
         .with_context(|| format!("cargo did not say where it put `{program}`"))
 }
 
-/// Whether the user gave `--name` or `--name=VALUE`.
-pub(crate) fn has(flags: &[OsString], name: &str) -> bool {
-    flags.iter().any(|flag| flag.to_string_lossy().split('=').next() == Some(name))
-}
-
-/// Runs one of our programs on the user's terminal, and returns its exit code.
-pub(crate) fn hand_over(job: Job) -> Result<Exit> {
-    let job = job.inherit_output().grace(GRACE);
-    verdict(&job, job.run()?.exit)
-}
-
-/// The exit of a program that keeps to our three codes. Any other end is an error.
-pub(crate) fn verdict(job: &Job, exit: supervisor::Exit) -> Result<Exit> {
-    match exit {
-        supervisor::Exit::Code(0) => Ok(Exit::Clean),
-        supervisor::Exit::Code(1) => Ok(Exit::Finding),
-        supervisor::Exit::Code(2) => Ok(Exit::Unchecked),
-        exit => bail!("`{job}` {exit}"),
-    }
-}
-
 /// The files with this extension at any depth below `folder`, in order. Builds are left out.
 pub(crate) fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
@@ -90,7 +85,10 @@ pub(crate) fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// The text of a file of this repository.
 pub(crate) fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    storage::write_unsynced(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }

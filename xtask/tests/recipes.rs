@@ -74,7 +74,7 @@ fn an_interrupted_fuzz_gets_time_to_report() {
 fn test_stops_at_the_first_failed_check() {
     let finished = xtask(&["test"], r#"echo "$1"; [ "$1" != test ]"#, "");
     assert_ends(&finished, 1, "The check of the tests failed");
-    assert_eq!(finished.stdout, b"fmt\nclippy\ncheck\ntest\n");
+    assert_eq!(finished.stdout, b"fmt\nfmt\nclippy\nclippy\ncheck\ntest\n");
 
     let cargo = r#"case $1 in
         doc) echo "$RUSTDOCFLAGS" ;;

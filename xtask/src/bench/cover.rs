@@ -10,8 +10,8 @@ use fastrand::Rng;
 use serde::Deserialize;
 use supervisor::Scratch;
 
-use super::program::succeed;
 use super::{Bound, Options, Target};
+use crate::child::succeed;
 use crate::workspace;
 
 /// What reading directly has to gain to be worth a reader of our own.
@@ -145,7 +145,7 @@ fn compare(parser: &Parser, unit: &str, inputs: &BTreeSet<Vec<u8>>) -> Result<Co
         .args(["--release", "--package", "cov-exec", "--example", "compare_readers", "--"])
         .args([campaign, workspace::root().join("fixtures/subjects/parsers/Cargo.toml")])
         .arg(parser.name)
-        .args([workspace::root().join("target"), folder])
+        .args([workspace::target_folder()?, folder])
         .inherit_stderr();
     serde_json::from_slice(&succeed(&job)?.stdout).context("cannot read the comparison")
 }

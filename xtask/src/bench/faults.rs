@@ -13,8 +13,9 @@ use clap::value_parser;
 use cli_output::{line, note};
 use supervisor::{Job, Scratch};
 
-use super::program::{Macroonz, Run, succeed};
-use super::{Bound, Options, Target};
+use super::program::{Macroonz, Run};
+use super::{Bound, Options, Target, average};
+use crate::child::succeed;
 use crate::fault::{self, Fault, Group};
 
 /// A default run should let hardly any fault through,
@@ -215,9 +216,7 @@ impl Hunt {
 
 /// A missed fault counts as taking for ever.
 fn median(took: &[Option<u64>]) -> f64 {
-    let mut took: Vec<_> = took.iter().map(|n| n.map_or(f64::INFINITY, |n| n as f64)).collect();
-    took.sort_by(f64::total_cmp);
-    took[(took.len() - 1) / 2].midpoint(took[took.len() / 2])
+    average::median(took.iter().map(|n| n.map_or(f64::INFINITY, |n| n as f64)).collect())
 }
 
 #[cfg(test)]

@@ -9,8 +9,9 @@ use cli_output::{line, note};
 use serde::Deserialize;
 use supervisor::{Exit, Scratch};
 
-use super::program::{Macroonz, succeed};
+use super::program::Macroonz;
 use super::{Bound, Options, Target};
+use crate::child::succeed;
 
 /// What guidance has to gain to be the default.
 const SHARE_OF_TIME: Bound = Bound::AtMost(100.0 / 3.0);

@@ -13,6 +13,7 @@ use clap::{ValueEnum, value_parser};
 use cli_output::{line, note};
 use supervisor::Scratch;
 
+use super::average::{geometric_mean, median};
 use super::{Bound, Options, Target};
 use crate::workspace;
 use judge::Judge;
@@ -91,7 +92,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     // libFuzzer takes 32 bits.
     let seed = options.seed.map_or_else(|| fastrand::u32(..), |seed| seed as u32);
     line(format!("seed {seed}\n"));
-    let builds = workspace::root().join("target/bench-libfuzzer");
+    let builds = workspace::target_folder()?.join("bench-libfuzzer");
     let ours = Macroonz::prepare(options, &builds)?;
     let bench = Bench { options: &options.libfuzzer, seed, ours, builds: &builds };
     let mut targets = Vec::new();
@@ -301,13 +302,4 @@ impl Bench<'_> {
         }
         Ok(targets)
     }
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
-}
-
-fn geometric_mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

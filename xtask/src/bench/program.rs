@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use supervisor::{Exit, Finished, Job};
+use supervisor::{Finished, Job};
 use toolbox::{Tool, Toolbox};
 
 use super::Options;
+use crate::child::{self, succeed};
 use crate::workspace;
 
 /// The program under measurement, and its tools.
@@ -44,17 +45,14 @@ impl Macroonz {
         let toolbox = Toolbox::from_env()?;
         let tool = |tool| toolbox.ensure(tool).map(|found| found.path().to_owned());
         let (zig, t27c) = (tool(Tool::Zig)?, tool(Tool::T27c)?);
-        let path = match &options.macroonz {
-            Some(path) => path.clone(),
-            None => workspace::build("macroonz-cli", "macroonz")?,
-        };
+        let path = workspace::macroonz(options.macroonz.as_deref())?;
         Ok(Self { path, t27c, zig })
     }
 
     /// `macroonz t27 SUBCOMMAND`, as an argument of `launcher` if there is one.
     pub(super) fn t27(&self, launcher: Option<Job>, subcommand: &str) -> Job {
         let job = launcher.map_or_else(|| Job::new(&self.path), |job| job.arg(&self.path));
-        job.args(["t27", subcommand]).grace(workspace::GRACE)
+        job.args(["t27", subcommand]).grace(child::GRACE)
     }
 
     /// A run with default settings.
@@ -86,13 +84,7 @@ impl Run {
         struct Latest {
             fuzz: Run,
         }
-        ensure!(
-            matches!(finished.exit, Exit::Code(0 | 1)),
-            "the run {}:\n{}{}",
-            finished.exit,
-            String::from_utf8_lossy(&finished.stdout),
-            String::from_utf8_lossy(&finished.stderr),
-        );
+        child::ensure_checked(finished)?;
         let report = fs::read(out.join("latest.json")).context("the run left no report")?;
         let Latest { fuzz: mut run } =
             serde_json::from_slice(&report).context("cannot read the run's report")?;
@@ -116,12 +108,4 @@ impl fmt::Display for Run {
         write!(f, "seed {seed}, {cases} cases: {agree} agree, {disagree} disagree, ")?;
         write!(f, "{rejected} rejected, {unjudged} unjudged")
     }
-}
-
-/// Runs a job that has to exit with 0.
-pub(super) fn succeed(job: &Job) -> Result<Finished> {
-    let finished = job.run()?;
-    let stderr = String::from_utf8_lossy(&finished.stderr);
-    ensure!(finished.exit.success(), "`{job}` {}:\n{stderr}", finished.exit);
-    Ok(finished)
 }

@@ -9,8 +9,9 @@ use clap::value_parser;
 use cli_output::{line, note};
 use supervisor::{Job, Scratch};
 
-use super::program::{Macroonz, Run, succeed};
+use super::program::{Macroonz, Run};
 use super::{Bound, Options, Target, watch};
+use crate::child::succeed;
 
 /// What batching has to gain to be worth a test runner of our own.
 const RATIO: Bound = Bound::AtLeast(100.0);

@@ -3,11 +3,12 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use supervisor::{Finished, Job, Scratch};
+
+use super::process::{sample, status};
 
 /// A batch's files are all on the disk for longer than this, while zig compiles and runs them.
 const INTERVAL: Duration = Duration::from_millis(50);
@@ -44,18 +45,14 @@ pub(super) fn run(
     // The supervisor tells no process id, so a shell writes down its own and becomes the program.
     let job = job(Job::new("sh").args(["-c", r#"echo $$ >"$0" && exec "$@""#]).arg(&pid_file));
     let mut usage = Usage::default();
-    let finished = thread::scope(|scope| {
-        let running = scope.spawn(|| job.run());
-        while !running.is_finished() {
-            if let Some((cpu, memory)) = read_process(&pid_file) {
-                usage.own_cpu = usage.own_cpu.max(cpu);
-                usage.peak_memory = usage.peak_memory.max(memory);
-            }
-            usage.peak_disk = usage.peak_disk.max(Bytes(folder.map_or(0, disk_use)));
-            thread::sleep(INTERVAL);
+    let look = || {
+        if let Some((cpu, memory)) = read_process(&pid_file) {
+            usage.own_cpu = usage.own_cpu.max(cpu);
+            usage.peak_memory = usage.peak_memory.max(memory);
         }
-        running.join().expect("running a job does not panic")
-    })?;
+        usage.peak_disk = usage.peak_disk.max(Bytes(folder.map_or(0, disk_use)));
+    };
+    let finished = sample(INTERVAL, look, || job.run())?;
     let measured = usage.peak_memory > Bytes(0) || !finished.exit.success();
     ensure!(measured, "cannot read the program's use of memory from /proc");
     Ok((finished, usage))
@@ -68,9 +65,7 @@ fn read_process(pid_file: &Path) -> Option<(Duration, Bytes)> {
     // User and system time are the 12th and 13th fields after the name, which may hold spaces.
     let times = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
     let ticks: u32 = times.map(|field| field.parse::<u32>().ok()).sum::<Option<_>>()?;
-    let status = fs::read_to_string(process.join("status")).ok()?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-    Some((TICK * ticks, Bytes(peak.trim().parse::<u64>().ok()? << 10)))
+    status(&process, ["VmHWM"]).map(|[kib]| (TICK * ticks, Bytes(kib << 10)))
 }
 
 /// As `du` counts it. Links are not followed, and what vanishes meanwhile counts as nothing.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::workspace;
 
@@ -50,8 +50,7 @@ impl Target {
     pub(super) fn seed(&self, corpus: &Path) -> Result<()> {
         for seed in self.seeds()? {
             let path = corpus.join(format!("seed-{:.16}", blake3::hash(seed.as_bytes()).to_hex()));
-            storage::write_unsynced(&path, seed)
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            workspace::write(&path, seed)?;
         }
         Ok(())
     }

@@ -2,17 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
-use supervisor::{Exit, Job};
+use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
 use super::Subject;
-use crate::bench::{Options, watch};
-use crate::workspace;
+use crate::bench::{Options, process, watch};
+use crate::{child, workspace};
 
 /// The kernel keeps the peak, so only a scout that lives less long than this can go unseen.
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -64,10 +63,7 @@ impl Macroonz {
         let toolbox = Toolbox::from_env()?;
         toolbox.ensure(Tool::LlvmProfdata)?;
         toolbox.ensure(Tool::LlvmCov)?;
-        let path = match &options.macroonz {
-            Some(path) => std::path::absolute(path)?,
-            None => workspace::build("macroonz-cli", "macroonz")?,
-        };
+        let path = workspace::macroonz(options.macroonz.as_deref())?;
         Ok(Macroonz { path, builds: builds.into() })
     }
 
@@ -97,24 +93,12 @@ impl Macroonz {
             (job.arg(format!("--seed={seed}")).args(flags.split(' ')))
                 .current_dir(subject.folder())
                 .env("CARGO_TARGET_DIR", &self.builds)
-                .grace(workspace::GRACE)
+                .grace(child::GRACE)
         };
         let mut scout_mib: f64 = 0.0;
-        let (finished, usage) = thread::scope(|scope| {
-            let running = scope.spawn(|| watch::run(job, None));
-            while !running.is_finished() {
-                scout_mib = scouts(&self.builds).fold(scout_mib, f64::max);
-                thread::sleep(INTERVAL);
-            }
-            running.join().expect("running a job does not panic")
-        })?;
-        let [stdout, stderr] =
-            [&finished.stdout, &finished.stderr].map(|s| String::from_utf8_lossy(s));
-        ensure!(
-            matches!(finished.exit, Exit::Code(0 | 1)),
-            "the run {}:\n{stdout}{stderr}",
-            finished.exit
-        );
+        let look = || scout_mib = scouts(&self.builds).fold(scout_mib, f64::max);
+        let (finished, usage) = process::sample(INTERVAL, look, || watch::run(job, None))?;
+        child::ensure_checked(&finished)?;
         let report = fs::read(folder.join("json")).context("the run left no report")?;
         let run: Run = serde_json::from_slice(&report).context("cannot read the run's report")?;
         Ok(Run { own_mib: usage.peak_memory.mib(), scout_mib, ..run })
@@ -136,13 +120,10 @@ impl Macroonz {
 
 /// The peak memory, in MiB, of each scout that runs from `builds`.
 fn scouts(builds: &Path) -> impl Iterator<Item = f64> {
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |process| {
-        let command = fs::read_to_string(process.path().join("cmdline")).ok()?;
+    process::all().filter_map(move |folder| {
+        let command = fs::read_to_string(folder.join("cmdline")).ok()?;
         let (program, _) = command.split_once("\0--macroonz-scout\0")?;
         Path::new(program).strip_prefix(builds).ok()?;
-        let status = fs::read_to_string(process.path().join("status")).ok()?;
-        let peak =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-        Some(peak.trim().parse::<f64>().ok()? / 1024.0)
+        process::status(&folder, ["VmHWM"]).map(|[kib]| kib as f64 / 1024.0)
     })
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use cli_output::note;
 use supervisor::{Exit, Job};
-use toolbox::{Rustc, Toolbox};
+use toolbox::Rustc;
 
 use super::Subject;
-use crate::workspace;
+use crate::bench::published;
+use crate::child;
 
 const VERSION: &str = "0.13.2";
 /// Its closing figures are the last that it prints.
@@ -31,7 +31,9 @@ pub(super) struct Run {
 
 impl CargoFuzz {
     pub(super) fn build(subject: Subject, builds: &Path) -> Result<CargoFuzz> {
-        let mut build = Job::new(install()?)
+        // It only starts cargo, so it need not be optimised.
+        let cargo_fuzz = published::install("cargo-fuzz", VERSION, &["--locked", "--debug"])?;
+        let mut build = Job::new(cargo_fuzz)
             .args(["fuzz", "build", "--sanitizer=none", "--fuzz-dir=.", subject.name])
             .current_dir(subject.folder())
             .env("CARGO_TARGET_DIR", builds);
@@ -62,7 +64,7 @@ impl CargoFuzz {
                 .current_dir(folder)
                 .env("RUST_BACKTRACE", "0")
                 .cpu_limit(cpu - run.cpu)
-                .grace(workspace::GRACE)
+                .grace(child::GRACE)
                 .keep_tail(TAIL_BYTES)
                 .run()?;
             let said = String::from_utf8_lossy(&finished.stderr);
@@ -79,19 +81,4 @@ impl CargoFuzz {
         }
         Ok(run)
     }
-}
-
-/// Cargo puts the program in place in one step, so one that is there is whole.
-fn install() -> Result<PathBuf> {
-    let root = Toolbox::from_env()?.folder().join(format!("cargo-fuzz-{VERSION}"));
-    let program = root.join("bin/cargo-fuzz");
-    if !program.is_file() {
-        note(format!("Installing cargo-fuzz {VERSION} into {}", root.display()));
-        // It only starts cargo, so it need not be optimised.
-        let install = Job::new("cargo").args(["install", "--locked", "--debug", "cargo-fuzz"]);
-        let install = install.args(["--version", VERSION, "--root"]).arg(&root);
-        let exit = install.output_to_stderr().run()?.exit;
-        ensure!(exit.success(), "`cargo install cargo-fuzz` {exit}");
-    }
-    Ok(program)
 }

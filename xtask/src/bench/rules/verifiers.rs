@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
-use cli_output::note;
 use serde::Deserialize;
-use supervisor::{Exit, Job, Scratch};
+use supervisor::{Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
 use super::RuleOptions;
-use crate::workspace;
+use crate::bench::published;
+use crate::{child, workspace};
 
 pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
 
@@ -40,38 +40,18 @@ impl Verifiers {
             Some(path) => path.clone(),
             None => workspace::build("rucc-verify", "rucc-verify")?,
         };
-        Ok(Self { ours, published: install_published(&toolbox)?, z3, search_path })
+        let published = published::install("rucc-verify", PUBLISHED_VERSION, &[])?;
+        Ok(Self { ours, published, z3, search_path })
     }
 
     pub(crate) fn ours(&self) -> Job {
         let job = Job::new(&self.ours).arg("--solver").arg(&self.z3);
-        job.env_remove("GITHUB_ACTIONS").keep_tail(TAIL_BYTES).grace(workspace::GRACE)
+        job.env_remove("GITHUB_ACTIONS").keep_tail(TAIL_BYTES).grace(child::GRACE)
     }
 
     pub(crate) fn published(&self) -> Job {
         Job::new(&self.published).env("PATH", &self.search_path).keep_tail(TAIL_BYTES)
     }
-}
-
-fn install_published(toolbox: &Toolbox) -> Result<PathBuf> {
-    let root = toolbox.folder().join(format!("rucc-verify-{PUBLISHED_VERSION}"));
-    let program = root.join("bin").join("rucc-verify");
-    if !program.is_file() {
-        note(format!("Installing rucc-verify {PUBLISHED_VERSION} into {}", root.display()));
-        // A build in our target folder would replace our own program of that name.
-        let build = Scratch::new()?;
-        let job = Job::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into())).args([
-            "install",
-            "--quiet",
-            "rucc-verify",
-            "--version",
-            PUBLISHED_VERSION,
-        ]);
-        let job = job.arg("--root").arg(&root).arg("--target-dir").arg(build.path());
-        let exit = job.inherit_stderr().run()?.exit;
-        ensure!(exit.success(), "cannot install the published rucc-verify: cargo {exit}");
-    }
-    Ok(program)
 }
 
 /// What our program reported, and what that cost.
@@ -97,8 +77,7 @@ impl Run {
         let scratch = Scratch::new()?;
         let report = scratch.path().join("report.json");
         let finished = job.arg("--json").arg(&report).run()?;
-        let said = String::from_utf8_lossy(&finished.stderr);
-        ensure!(matches!(finished.exit, Exit::Code(0 | 1)), "the run {}:\n{said}", finished.exit);
+        child::ensure_checked(&finished)?;
         let report = fs::read(report).context("the run left no report")?;
         Ok(Self {
             cpu_seconds: finished.cpu_time.as_secs_f64(),
