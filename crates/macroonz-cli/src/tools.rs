@@ -8,6 +8,9 @@ use toolbox::{Error, Tool, Toolbox};
 
 const EXIT_CODES: &str = "Exit 0: each tool is there. Exit 2: one is missing.";
 
+/// As wide as the version of an LLVM tool from rustup, such as `22.1.2-rust-1.95.0-stable`.
+const VERSION_WIDTH: usize = 25;
+
 #[derive(Args)]
 #[command(after_help = EXIT_CODES)]
 pub(crate) struct Arguments {
@@ -41,7 +44,7 @@ impl Arguments {
             match found {
                 Ok(found) => {
                     let (version, path) = (found.version(), inline(found.path().display()));
-                    line(format!("{tool:<15}{version:<8} {path}"));
+                    line(format!("{tool:<15}{version:<VERSION_WIDTH$} {path}"));
                 }
                 Err(error @ Error::Interrupted) => return Err(error.into()),
                 Err(error) => {
