@@ -1,13 +1,12 @@
 //! Building one target against the scout.
 
-use std::fs;
 use std::path::Path;
 
 use cov_exec::{Binary, Build};
 use cov_preflight::ReadyPreflight;
 
-use crate::project::LIBFUZZER;
-use crate::{Error, Project, one_input, package};
+use crate::project::{LIBFUZZER, MAX_FILE_BYTES};
+use crate::{Error, Project, one_input, package, wire};
 
 /// The counters then live in the profile file, where the scout can read them at any time.
 const CONTINUOUS_MODE: &str = "-Cllvm-args=-runtime-counter-relocation";
@@ -61,7 +60,7 @@ impl Built {
         &self.binary
     }
 
-    /// What the user should be told.
+    /// What the user should be told: a toolchain that was replaced, a hook that is ignored.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -92,13 +91,15 @@ impl Project {
             .env(package::MANIFEST_DIR, self.folder());
         let built = build.run(ready)?;
 
-        let binary = Binary::new(built.path(), self.target_dir()).working_dir(&self.start);
+        let binary = Binary::new(built.path(), self.target_dir())
+            .working_dir(&self.start)
+            .stack_probe(wire::STACK_PROBE);
         let binary = built.roots().iter().fold(binary, |binary, root| {
             let is_generated = Some(root.dir()) == generated.manifest.parent();
             binary.root(root.name(), if is_generated { self.folder() } else { root.dir() })
         });
-        let notes = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
-        Ok(Built { binary, notes })
+        let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
+        Ok(Built { binary, notes: self.toolchain.note().into_iter().chain(ignored).collect() })
     }
 
     /// Safe Rust has no weak symbols, so a hook works only beside its `fuzz_target!`. Cargo's list
@@ -106,7 +107,7 @@ impl Project {
     fn ignored_hooks(&self, source: &Path, program: &Path) -> Result<Vec<String>, Error> {
         let hooked = one_input::hooks(program)?;
         let list = program.with_added_extension("d");
-        let list = fs::read_to_string(&list).map_err(Error::io("read", &list))?;
+        let list = storage::read_text(&list, MAX_FILE_BYTES).map_err(Error::io("read", &list))?;
         // Make's syntax, in which a backslash keeps a space inside a path.
         let list = list.replace("\\ ", "\0");
         let files = list.split_whitespace().skip(1).map(|file| file.replace('\0', " "));
@@ -116,7 +117,7 @@ impl Project {
 
         let mut notes = Vec::new();
         for file in users {
-            let text = fs::read_to_string(&file).unwrap_or_default();
+            let text = storage::read_text(file.as_ref(), MAX_FILE_BYTES).unwrap_or_default();
             for hook in ["fuzz_mutator", "fuzz_crossover"] {
                 let call = format!("{hook}!");
                 let calls =

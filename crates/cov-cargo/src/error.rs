@@ -12,12 +12,14 @@ pub enum Error {
         "found no fuzz/Cargo.toml in {} or above it; `macroonz cover init` starts one",
         start.display()
     )]
+    #[non_exhaustive]
     NoProject {
         /// Where the search began.
         start: PathBuf,
     },
     /// The project has no target of that name.
     #[error("{} has no target `{name}`; it has: {}", manifest.display(), known.join(", "))]
+    #[non_exhaustive]
     NoTarget {
         /// The project's manifest.
         manifest: PathBuf,
@@ -28,6 +30,7 @@ pub enum Error {
     },
     /// The project uses something that has no counterpart here.
     #[error("{}: {what}", path.display())]
+    #[non_exhaustive]
     Unsupported {
         /// The file that says so.
         path: PathBuf,
@@ -36,6 +39,7 @@ pub enum Error {
     },
     /// Cargo or a parser refused a file of the project.
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Manifest {
         /// The file.
         path: PathBuf,
@@ -44,12 +48,14 @@ pub enum Error {
     },
     /// The project asks for nightly Rust, and no stable one can take its place.
     #[error("{reason}, and rustup has no stable toolchain; run `rustup toolchain install stable`")]
+    #[non_exhaustive]
     NoStable {
         /// Why another toolchain was looked for.
         reason: String,
     },
     /// [`init`](crate::init) would have to overwrite something, or has nothing to fuzz.
     #[error("cannot start a fuzz project in {}: {cause}", folder.display())]
+    #[non_exhaustive]
     Init {
         /// Where it would be.
         folder: PathBuf,
@@ -57,7 +63,8 @@ pub enum Error {
         cause: String,
     },
     /// The target's process failed apart from any input.
-    #[error("the scout cannot run {}: {cause}", program.display())]
+    #[error("the scout cannot run `{}`: {cause}", program.display())]
+    #[non_exhaustive]
     Scout {
         /// The target.
         program: PathBuf,
@@ -65,7 +72,8 @@ pub enum Error {
         cause: String,
     },
     /// A file could not be used.
-    #[error("cannot {action} {}: {cause}", path.display())]
+    #[error("cannot {action} `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// What was tried.
         action: &'static str,

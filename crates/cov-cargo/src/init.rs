@@ -1,7 +1,6 @@
 //! Starting a project that works under cargo-fuzz too.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -46,11 +45,12 @@ pub fn init(start: &Path, target: &str) -> Result<Vec<PathBuf>, Error> {
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         return Err(refuse(format!("{} is there already", path.display())));
     }
-    let targets = folder.join("fuzz_targets");
-    fs::create_dir_all(&targets).map_err(Error::io("create", &targets))?;
-    for (path, text) in &files {
-        let write = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-        write.map_err(Error::io("write", path))?;
+    for (done, (path, text)) in files.iter().enumerate() {
+        if let Err(cause) = storage::write(path, text) {
+            // Half a project would be in the way of a second try.
+            files[..done].iter().for_each(|(path, _)| drop(fs::remove_file(path)));
+            return Err(Error::io("write", path)(cause));
+        }
     }
     Ok(files.into_iter().map(|(path, _)| path).collect())
 }

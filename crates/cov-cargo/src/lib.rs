@@ -14,14 +14,14 @@
 //!
 //! # let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/subjects/planted");
 //! let project = Project::find(folder.as_ref())?;
-//! let ready = preflight_ready(&CoverageCampaign::new("any bytes", "v1"), &project.host()?.0)?;
+//! let ready = preflight_ready(&CoverageCampaign::new("any bytes", "v1"), &project.host())?;
 //! let built = project.build("magic_string", &BuildOptions::new(), &ready)?;
 //! let subject = Subject::new(&ready, built.binary())?;
 //!
 //! let mut scout = Scout::start(&Plan::new(&subject), Settings::new(1))?;
 //! let suspect = loop {
 //!     if let [first, ..] = scout.search(Allowance::new(100_000))?.suspects() {
-//!         break first.clone();
+//!         break first.input().to_vec();
 //!     }
 //! };
 //! let confirmed = observe_rustc_profile(&subject, &DefaultSupervisor::default(), &suspect)?;
@@ -39,6 +39,9 @@ mod plan;
 mod project;
 mod scout;
 mod toolchain;
+#[expect(dead_code, reason = "the rest is the scout's end")]
+#[path = "../../cov-scout/src/wire.rs"]
+mod wire;
 
 pub use build::{BuildOptions, Built};
 pub use error::Error;
@@ -47,4 +50,4 @@ pub use literals::literals;
 pub use one_input::{debug_input, is_rejected};
 pub use plan::Plan;
 pub use project::Project;
-pub use scout::{Allowance, Report, Scout, Settings};
+pub use scout::{Allowance, Report, Scout, Settings, Suspect};

@@ -121,9 +121,7 @@ fn neighbours(files: &HashSet<&Path>) -> BTreeSet<PathBuf> {
 }
 
 fn read(file: &Path) -> Scanned {
-    let small = fs::metadata(file).is_ok_and(|metadata| metadata.len() <= MAX_FILE_BYTES);
-    let text = small.then(|| fs::read_to_string(file).ok()).flatten();
-    text.map(|text| scan::scan(&text)).unwrap_or_default()
+    storage::read_text(file, MAX_FILE_BYTES).map(|text| scan::scan(&text)).unwrap_or_default()
 }
 
 #[cfg(test)]

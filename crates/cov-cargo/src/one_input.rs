@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use cov_exec::Subject;
-use cov_scout::wire;
 use supervisor::Job;
 
 use crate::Error;
+use crate::wire;
 
 /// For `init:` and one decoding. A derived `Arbitrary` may well be what hangs.
 const DEADLINE: Duration = Duration::from_secs(30);

@@ -6,15 +6,15 @@
 mod manifest;
 mod stand_in;
 
-use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::semver::Version;
 use toml::Table;
 
-use crate::project::LIBFUZZER;
+use crate::project::{LIBFUZZER, read_toml};
 use crate::{Error, Project};
 
 /// Makes `env!("CARGO_MANIFEST_DIR")` name the user's folder, where their files are.
@@ -40,29 +40,28 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     let qualification = project.target_dir().join("qualification");
     let folder = qualification.join("fuzz").join(&hash[..16]);
     let (package, scout) = (folder.join("package"), folder.join(LIBFUZZER));
-    write(&qualification.join(".gitignore"), "*\n", 0o644)?;
+    write(&qualification.join(".gitignore"), "*\n")?;
 
     let root = project.workspace.workspace_root.as_std_path();
     let lock_path = root.join("Cargo.lock");
-    let mut lock = lock_path.exists().then(|| read(&lock_path)).transpose()?;
+    let mut lock = lock_path.exists().then(|| read_toml(&lock_path)).transpose()?;
     let version = match lock.as_mut().and_then(unpin) {
         Some(locked) if (locked.major, locked.minor) == (0, 4) => locked,
         _ => newest_allowed(project)?,
     };
     stand_in::write_to(&scout, &version)?;
     if let Some(lock) = lock {
-        write(&package.join("Cargo.lock"), &lock.to_string(), 0o644)?;
+        write(&package.join("Cargo.lock"), &lock.to_string())?;
     }
 
-    let (own, workspace) = (read(project.manifest())?, read(&root.join("Cargo.toml"))?);
+    let (own, workspace) = (read_toml(project.manifest())?, read_toml(&root.join("Cargo.toml"))?);
     let generated =
         Generated { manifest: package.join("Cargo.toml"), wrapper: folder.join("rustc") };
-    write(
-        &generated.manifest,
-        &manifest::derive(project, own, workspace, &scout).to_string(),
-        0o644,
-    )?;
-    write(&generated.wrapper, WRAPPER, 0o755)?;
+    write(&generated.manifest, &manifest::derive(project, own, workspace, &scout).to_string())?;
+    if !holds(&generated.wrapper, WRAPPER) {
+        storage::write_executable(&generated.wrapper, WRAPPER)
+            .map_err(Error::io("write", &generated.wrapper))?;
+    }
     if project.package.targets.iter().any(|target| target.is_custom_build()) {
         link_files(project.folder(), &package).map_err(Error::io("link files into", &package))?;
     }
@@ -105,24 +104,14 @@ fn link_files(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn read(path: &Path) -> Result<Table, Error> {
-    let text = fs::read_to_string(path).map_err(Error::io("read", path))?;
-    text.parse().map_err(|cause| Error::manifest(path, cause))
+fn holds(path: &Path, text: &str) -> bool {
+    storage::read(path, text.len() as u64).is_ok_and(|old| old == text.as_bytes())
 }
 
 /// All at once, since another run may be building from the same folder.
-fn write(path: &Path, text: &str, mode: u32) -> Result<(), Error> {
-    let replace = || {
-        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(mode))
-            .tempfile_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.into_temp_path().persist(path).map_err(io::Error::from)
-    };
-    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+fn write(path: &Path, text: &str) -> Result<(), Error> {
+    if holds(path, text) {
         return Ok(());
     }
-    replace().map_err(Error::io("write", path))
+    storage::write_unsynced(path, text).map_err(Error::io("write", path))
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use cov_exec::Subject;
 use cov_map::Region;
-use cov_scout::wire::{self, Form, Gate, Term, Wire};
 
 use crate::literals::Harvest;
+use crate::wire::{self, Form, Gate, Term, Wire};
 
 /// How many of the forms before a gate may lead to it. The function's entry always does.
 const MAX_APPROACHES: usize = 12;

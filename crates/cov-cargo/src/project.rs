@@ -11,6 +11,9 @@ use crate::toolchain::Toolchain;
 /// The package that a fuzz target gets its macros from.
 pub(crate) const LIBFUZZER: &str = "libfuzzer-sys";
 
+/// For the text files of a project. The lock file of a very large workspace has a megabyte.
+pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
+
 /// A package of fuzz targets, as cargo-fuzz lays it out.
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -19,7 +22,7 @@ pub struct Project {
     /// Where the user stands, which decides the cargo configuration that applies.
     pub(crate) start: PathBuf,
     folder: PathBuf,
-    toolchain: Toolchain,
+    pub(crate) toolchain: Toolchain,
 }
 
 impl Project {
@@ -67,10 +70,9 @@ impl Project {
         self.workspace.target_directory.as_std_path()
     }
 
-    /// Where preflight finds a stable toolchain; and what to tell the user, if the project asked
-    /// for another.
-    pub fn host(&self) -> Result<(Host, Option<String>), Error> {
-        Ok(self.toolchain.host())
+    /// Where preflight finds a stable toolchain.
+    pub fn host(&self) -> Host {
+        self.toolchain.host()
     }
 
     pub(crate) fn manifest(&self) -> &Path {
@@ -86,10 +88,14 @@ impl Project {
     }
 }
 
+pub(crate) fn read_toml(path: &Path) -> Result<toml::Table, Error> {
+    let text = storage::read_text(path, MAX_FILE_BYTES).map_err(Error::io("read", path))?;
+    text.parse().map_err(|cause| Error::manifest(path, cause))
+}
+
 fn is_marked(folder: &Path) -> bool {
     let mark = || {
-        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
-        let manifest: toml::Table = manifest.parse().ok()?;
+        let manifest = read_toml(&folder.join("Cargo.toml")).ok()?;
         manifest.get("package")?.get("metadata")?.get("cargo-fuzz")?.as_bool()
     };
     mark() == Some(true)

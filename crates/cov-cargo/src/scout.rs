@@ -3,19 +3,21 @@
 mod deaths;
 mod process;
 mod request;
+mod suspect;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::time::{Duration, Instant};
 
 use cov_exec::PointSet;
-use cov_scout::wire::{self, Command, Doubt, Event};
 use supervisor::Scratch;
 
+use crate::wire::{self, Command, Doubt, Event};
 use crate::{Error, Plan};
 use deaths::Deaths;
-use process::{News, Process};
+use process::{News, Process, Remains};
 pub use request::{Allowance, Report, Settings};
+pub use suspect::Suspect;
 
 /// The most of the user's inputs in one batch. Most of a mature corpus adds nothing.
 const TRIAGE_BATCH: usize = 256;
@@ -213,17 +215,28 @@ impl Scout {
                 News::Event(Event::Spoiled {}) => {
                     return self.bury(process, report).map(|_| Ending::Broken(None));
                 }
+                News::Event(Event::Panicked { input, location, message }) => {
+                    let follows_panic = std::mem::replace(&mut process.has_panicked, true);
+                    report.suspects.push(Suspect::panicked(
+                        input,
+                        &location,
+                        &message,
+                        follows_panic,
+                    ));
+                    continue;
+                }
                 News::Event(event) => {
                     self.note(event, report)?;
                     continue;
                 }
                 News::TimeIsUp => return self.bury(process, report).map(|_| Ending::Spent),
                 News::Failed => {
-                    let culprit = self.bury(process, report)?;
+                    let follows_panic = process.has_panicked;
+                    let Remains { last_input: culprit, exit, .. } = self.bury(process, report)?;
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
                         self.deaths.died(input, tokens);
-                        report.suspects.push(input.clone());
+                        report.suspects.push(Suspect::died(input.clone(), exit, follows_panic));
                     }
                     return Ok(Ending::Broken(culprit));
                 }
@@ -247,12 +260,7 @@ impl Scout {
                 self.doubted.retain(|form| !forms.contains(form));
                 self.claimed.extend(forms);
             }
-            Event::Panicked { input } => report.suspects.push(input),
             Event::Vanished { inputs, forms } => self.vanished.push((inputs, forms)),
-            Event::HookFailed { message } => {
-                let place = String::from_utf8_lossy(&message);
-                return Err(self.failure(format!("its custom mutator panicked at {place}")));
-            }
             _ => return Err(self.failure("it answered out of turn".into())),
         }
         Ok(())
@@ -275,8 +283,8 @@ impl Scout {
         Ok(())
     }
 
-    /// Ends a process, accounts for its work, and returns the input that it was on.
-    fn bury(&mut self, process: Process, report: &mut Report) -> Result<Option<Vec<u8>>, Error> {
+    /// Ends a process, and accounts for its work.
+    fn bury(&mut self, process: Process, report: &mut Report) -> Result<Remains, Error> {
         let remains = process.end()?;
         report.executions += remains.unaccounted.runs;
         report.bytes += remains.unaccounted.bytes;
@@ -286,7 +294,7 @@ impl Scout {
                 self.failure(format!("it {} outside any input, time after time", remains.exit))
             );
         }
-        Ok(remains.last_input)
+        Ok(remains)
     }
 
     fn start_process(&mut self) -> Result<Process, Error> {

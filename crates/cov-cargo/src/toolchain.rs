@@ -1,6 +1,6 @@
 //! The choice of a stable toolchain, for a project that may pin nightly.
 
-use std::fs;
+use std::env;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -8,6 +8,7 @@ use cov_preflight::Host;
 use supervisor::Job;
 
 use crate::Error;
+use crate::project::MAX_FILE_BYTES;
 
 /// How to start cargo and rustc for a project.
 #[derive(Clone, Debug)]
@@ -38,23 +39,36 @@ impl Toolchain {
                 _ => return Ok(own),
             },
         };
-        let Some(name) = best_stable(&installed) else { return Err(Error::NoStable { reason }) };
+        // For rustup too, the variable outranks a pin.
+        let named = env::var("RUSTUP_TOOLCHAIN").ok();
+        let named = named.as_deref().filter(|name| !name.is_empty() && !is_unstable(name));
+        let Some(name) = named.or(best_stable(&installed)) else {
+            return Err(Error::NoStable { reason });
+        };
         let note = format!("{reason}; building with the stable toolchain {name} instead");
         Ok(Toolchain { replacement: Some((name.into(), note)), ..own })
     }
 
-    pub(crate) fn host(&self) -> (Host, Option<String>) {
+    pub(crate) fn host(&self) -> Host {
         let host = Host::default().current_dir(&self.folder);
-        match self.replacement.clone() {
-            Some((name, note)) => (host.rustup_toolchain(name), Some(note)),
-            None => (host, None),
-        }
+        self.replacement.iter().fold(host, |host, (name, _)| host.rustup_toolchain(name))
+    }
+
+    /// What to tell the user, if the project asked for another toolchain.
+    pub(crate) fn note(&self) -> Option<String> {
+        self.replacement.as_ref().map(|(_, note)| note.clone())
     }
 
     /// What cargo makes of a manifest's own workspace. It resolves nothing, and so writes nothing.
     pub(crate) fn metadata(&self, manifest: &Path, config_dir: &Path) -> Result<Metadata, Error> {
         let mut cargo = Job::new("cargo")
-            .args(["metadata", "--format-version=1", "--no-deps", "--manifest-path"])
+            .args([
+                "metadata",
+                "--format-version=1",
+                "--no-deps",
+                "--color=never",
+                "--manifest-path",
+            ])
             .arg(manifest)
             .current_dir(config_dir);
         if let Some((name, _)) = &self.replacement {
@@ -88,10 +102,10 @@ fn pin(folder: &Path) -> Option<(PathBuf, String)> {
     let names = ["rust-toolchain", "rust-toolchain.toml"];
     let mut files = folder.ancestors().flat_map(|folder| names.map(|name| folder.join(name)));
     let file = files.find(|file| file.is_file())?;
-    let text = fs::read_to_string(&file).ok()?;
+    let text = storage::read_text(&file, MAX_FILE_BYTES).ok()?;
     let channel = match text.parse::<toml::Table>() {
         Ok(table) => table.get("toolchain")?.get("channel")?.as_str()?.into(),
-        Err(_) => text.trim_start_matches('\u{feff}').trim().into(),
+        Err(_) => text.trim().into(),
     };
     Some((file, channel))
 }

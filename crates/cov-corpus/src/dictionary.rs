@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::stored::{check_size, read_limited, without_mark};
-use crate::{FileError, FileFlaw};
+use cov_file::{FileError, check_size, malformed, unread};
 
 /// Byte strings that mean something to a subject: its keywords and magic numbers.
 ///
@@ -29,22 +28,23 @@ impl Dictionary {
 
     /// Reads a dictionary file.
     pub fn read(path: impl AsRef<Path>) -> Result<Dictionary, FileError> {
-        Dictionary::parse(&path, &read_limited(path.as_ref(), Dictionary::MAX_FILE_BYTES)?)
+        let (path, limit) = (path.as_ref(), Dictionary::MAX_FILE_BYTES);
+        Dictionary::parse(path, &storage::read(path, limit).map_err(unread(path, limit))?)
     }
 
     /// Reads the contents of a dictionary file. Errors call it `name`.
     pub fn parse(name: impl AsRef<Path>, text: &[u8]) -> Result<Dictionary, FileError> {
         let name = name.as_ref();
-        check_size(text.len(), Dictionary::MAX_FILE_BYTES, name)?;
-        let lines = without_mark(text)
+        check_size(name, text.len(), Dictionary::MAX_FILE_BYTES, "bytes")?;
+        // A token or a comment need not be UTF-8.
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let lines = text
             .split(|&byte| byte == b'\n')
             .flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
         (1..)
             .zip(lines.map(<[u8]>::trim_ascii))
             .filter(|(_, entry)| !entry.is_empty() && !entry.starts_with(b"#"))
-            .map(|(line, entry)| {
-                token(entry).map_err(|cause| FileFlaw::Malformed { line, cause }.at(name))
-            })
+            .map(|(line, entry)| token(entry).map_err(|cause| malformed(name, line, cause)))
             .collect()
     }
 

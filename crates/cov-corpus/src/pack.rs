@@ -4,14 +4,12 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use cov_file::{FileError, Format, check_hash, check_size};
 use cov_preflight::CoverageCampaign;
 use serde::{Deserialize, Serialize};
 
-use crate::stored::{Format, check_hash};
-use crate::{FileError, FileFlaw};
-
-const FORMAT: Format =
-    Format { name: "macroonz-seed-pack", version: 1, max_bytes: SeedPack::MAX_FILE_BYTES };
+const NAME: &str = "macroonz-seed-pack";
+const FORMAT: Format = Format::new(NAME, 1, SeedPack::MAX_FILE_BYTES);
 
 const SUFFIX: &str = ".seeds.json";
 
@@ -130,7 +128,7 @@ impl Stored {
         let encoder = self.encoder.as_ref();
         let version = encoder.map(|encoder| encoder.version.to_string()).unwrap_or_default();
         let name = encoder.map_or("", EncoderVersion::name);
-        let heading = [FORMAT.name, &self.population, &self.revision, name, &version];
+        let heading = [NAME, &self.population, &self.revision, name, &version];
         let inputs = self.inputs.iter().map(|input| input.0.as_slice());
         let mut hasher = blake3::Hasher::new();
         for field in heading.map(str::as_bytes).into_iter().chain(inputs) {
@@ -140,11 +138,7 @@ impl Stored {
     }
 
     fn check_count(&self, path: &Path) -> Result<(), FileError> {
-        if self.inputs.len() > SeedPack::MAX_INPUTS {
-            let limit = SeedPack::MAX_INPUTS as u64;
-            return Err(FileFlaw::TooLarge { limit, unit: "inputs" }.at(path));
-        }
-        Ok(())
+        check_size(path, self.inputs.len(), SeedPack::MAX_INPUTS as u64, "inputs")
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Binary {
     roots: Vec<Root>,
     pub(crate) holes: Vec<PathBuf>,
     pub(crate) working_dir: Option<PathBuf>,
+    pub(crate) stack_probe: Option<String>,
 }
 
 impl Binary {
@@ -28,7 +29,7 @@ impl Binary {
     pub fn new(path: impl Into<PathBuf>, target_dir: impl Into<PathBuf>) -> Binary {
         let (path, target_dir) = (path.into(), target_dir.into());
         let holes = vec![target_dir.clone()];
-        Binary { path, target_dir, roots: Vec::new(), holes, working_dir: None }
+        Binary { path, target_dir, roots: Vec::new(), holes, working_dir: None, stack_probe: None }
     }
 
     /// Counts the source under `dir`, by the name `name`. Where roots nest, the inner one holds.
@@ -40,6 +41,13 @@ impl Binary {
     /// Runs the program in `dir`, and not in each case's own folder.
     pub fn working_dir(self, dir: impl Into<PathBuf>) -> Binary {
         Binary { working_dir: Some(dir.into()), ..self }
+    }
+
+    /// For a program without Rust's own `main`, whose stack overflow is a bare SIGSEGV. After that
+    /// signal the input is run again with this variable set. If the program then aborts, as Rust's
+    /// runtime would have, that run stands for both.
+    pub fn stack_probe(self, variable: impl Into<String>) -> Binary {
+        Binary { stack_probe: Some(variable.into()), ..self }
     }
 
     /// The program.
@@ -93,11 +101,11 @@ fn stamp(path: &Path) -> io::Result<Stamp> {
 }
 
 #[cfg(unix)]
-pub(crate) fn make_executable(file: &File) -> io::Result<()> {
+fn make_executable(file: &File) -> io::Result<()> {
     file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o555))
 }
 
 #[cfg(not(unix))]
-pub(crate) fn make_executable(_: &File) -> io::Result<()> {
+fn make_executable(_: &File) -> io::Result<()> {
     Ok(())
 }

@@ -156,6 +156,8 @@ impl Build {
             .args([subcommand, "--manifest-path"])
             .arg(&manifest)
             .args(&self.cargo_args)
+            // CI often sets CARGO_TERM_COLOR, and an error that quotes cargo must be plain text.
+            .args((!self.show_progress).then_some("--color=never"))
             .current_dir(dir);
         let job = self.env.iter().fold(job, |job, (name, value)| job.env(name, value));
         Ok(job.env("RUSTC", ready.toolchain().rustc()))

@@ -1,18 +1,23 @@
 //! One fresh process, in a folder of its own.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use cov_preflight::{Budget, Delivery};
+use signal_hook::consts::{SIGABRT, SIGSEGV};
 use supervisor::{Exit, Finished, Job};
 
 use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 
 /// A panic's location comes before its message, which may print two large values.
 const TAIL_BYTES: usize = 256 << 10;
+
+/// What a stack probe gets beyond the deadline, which may be a few milliseconds.
+const PROBE_TIME: Duration = Duration::from_secs(30);
 
 /// The profile runtime takes any `%` for a pattern, and has no way to escape one. Such a folder can
 /// be reached only by a bare name, from inside.
@@ -54,7 +59,17 @@ impl<'a> Case<'a> {
     ) -> Result<Finished, Error> {
         let job = supervisor.limits().apply(self.job(candidate, profile)?);
         self.subject.0.copy.check()?;
-        Ok(job.run()?)
+        let finished = job.run()?;
+        if let Some(variable) = &self.subject.0.stack_probe
+            && finished.exit == Exit::Signal(SIGSEGV)
+        {
+            let deadline = supervisor.limits().deadline().saturating_add(PROBE_TIME);
+            let probed = job.env(variable, "1").deadline(deadline).run()?;
+            if probed.exit == Exit::Signal(SIGABRT) {
+                return Ok(probed);
+            }
+        }
+        Ok(finished)
     }
 
     pub(crate) fn judge(
@@ -106,17 +121,11 @@ impl<'a> Case<'a> {
     /// A raw profile, under the export budget. One that was never written is empty.
     pub(crate) fn read_profile(&self, path: &Path) -> Result<Vec<u8>, Error> {
         let limit = self.subject.ready().campaign().budgets().export_bytes();
-        let file = match File::open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            file => file.map_err(Error::io("read", path))?,
-        };
-        let length = file.metadata().map_err(Error::io("read", path))?.len();
-        if length > limit {
-            return Err(Error::Budget { budget: Budget::ExportBytes, limit });
-        }
-        let mut bytes = Vec::with_capacity(length as usize);
-        file.take(length).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-        Ok(bytes)
+        storage::read(path, limit).or_else(|error| match error.kind() {
+            ErrorKind::NotFound => Ok(Vec::new()),
+            ErrorKind::FileTooLarge => Err(Error::Budget { budget: Budget::ExportBytes, limit }),
+            _ => Err(Error::io("read", path)(error)),
+        })
     }
 }
 

@@ -35,16 +35,6 @@ impl Ledger {
         self.spent().candidate_bytes
     }
 
-    /// The attempts that may still be made.
-    pub fn attempts_left(&self) -> u64 {
-        self.budgets.attempts() - self.attempts()
-    }
-
-    /// The candidate bytes that may still be spent.
-    pub fn candidate_bytes_left(&self) -> u64 {
-        self.budgets.candidate_bytes() - self.candidate_bytes()
-    }
-
     /// Spends both amounts, or neither. Each observation does this by itself; call it for
     /// executions that are made in another way, such as a batch inside one process.
     pub fn charge(&self, attempts: u64, candidate_bytes: u64) -> Result<(), Error> {

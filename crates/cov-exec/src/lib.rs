@@ -5,15 +5,27 @@
 //! the export budget, and the closing audit of a [`CorpusProfile`].
 //!
 //! It does not choose candidates, keep them, or judge whether a point is new. It is no sandbox: a
-//! subject can do all that its user can.
+//! subject can do all that its user can. [`cov_preflight`] is re-exported, so this is the only
+//! dependency that you need.
 //!
 //! ```
+//! use cov_exec::cov_preflight::{CoverageCampaign, Host, preflight_ready};
 //! use cov_exec::{Build, Class, DefaultSupervisor, Subject, observe_rustc_profile};
-//! use cov_preflight::{CoverageCampaign, Host, preflight_ready};
 //!
+//! // `parser` has code for the input `abc`, and aborts on `abort`.
+//! # let package = tempfile::tempdir()?;
+//! # let manifest = package.path().join("Cargo.toml");
+//! # std::fs::write(&manifest, "[package]\nname = 'parser'\nedition = '2024'\n[workspace]")?;
+//! # std::fs::create_dir(package.path().join("src"))?;
+//! # std::fs::write(package.path().join("src/main.rs"), r#"fn main() {
+//! #     match std::io::read_to_string(std::io::stdin()).as_deref() {
+//! #         Ok("abc") => println!("letters"),
+//! #         Ok("abort") => std::process::abort(),
+//! #         _ => {}
+//! #     }
+//! # }"#)?;
 //! let ready = preflight_ready(&CoverageCampaign::new("any bytes", "v1"), &Host::default())?;
-//! let build = Build::bin("../../fixtures/subjects/conduct/Cargo.toml", "conduct");
-//! let subject = Subject::new(&ready, &build.target_dir("../../target/tmp").run(&ready)?)?;
+//! let subject = Subject::new(&ready, &Build::bin(manifest, "parser").run(&ready)?)?;
 //! let observe = |input| observe_rustc_profile(&subject, &DefaultSupervisor::default(), input);
 //!
 //! let (plain, special) = (observe(b"")?, observe(b"abc")?);
@@ -42,7 +54,8 @@ mod supervise;
 pub use binary::Binary;
 pub use build::Build;
 pub use corpus_profile::{Audit, CorpusProfile, FileCoverage, FunctionCoverage};
-pub use cov_map::Span;
+pub use cov_map::{self, Span};
+pub use cov_preflight;
 pub use error::Error;
 pub use ledger::Ledger;
 pub use observe::{Execution, Observation, observe_rustc_profile};

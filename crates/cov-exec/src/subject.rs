@@ -20,6 +20,9 @@ use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Superv
 /// Enough files to show where the compiler thought the source was.
 const EXAMPLES: usize = 3;
 
+/// A binary is read whole. A whole compiler with its debug information has a fraction of this.
+const MAX_BINARY_BYTES: u64 = 4 << 30;
+
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(blake3::Hash);
@@ -61,6 +64,7 @@ pub(crate) struct Inner {
     pub(crate) copy: PrivateCopy,
     pub(crate) direct: Direct,
     working_dir: Option<PathBuf>,
+    pub(crate) stack_probe: Option<String>,
     pub(crate) cases_made: AtomicU64,
     scratch: Scratch,
 }
@@ -70,7 +74,7 @@ impl Subject {
     pub fn new(ready: &ReadyPreflight, binary: &Binary) -> Result<Subject, Error> {
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io("find", path));
         let origin = absolute(binary.path())?;
-        let bytes = fs::read(&origin).map_err(Error::io("read", &origin))?;
+        let bytes = storage::read(&origin, MAX_BINARY_BYTES).map_err(Error::io("read", &origin))?;
         let map = CoverageMap::parse(&bytes)
             .map_err(|cause| Error::Map { binary: origin.clone(), cause })?;
 
@@ -99,6 +103,7 @@ impl Subject {
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
+            stack_probe: binary.stack_probe.clone(),
             cases_made: AtomicU64::new(0),
             origin,
             roots,

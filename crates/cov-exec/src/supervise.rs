@@ -15,6 +15,7 @@ const DEFAULT_MEMORY: u64 = 2 << 30;
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Class {
     /// It exited with one of the campaign's success codes. Only such a run has points.
     Success,

@@ -11,6 +11,9 @@ use crate::shares::in_shares;
 use crate::target::Target;
 use crate::{folder, page, report};
 
+/// The page of a whole compiler has some tens of megabytes.
+const MAX_PAGE_BYTES: u64 = 1 << 30;
+
 /// What [`write_coverage`] found and wrote.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -40,13 +43,16 @@ pub fn write_coverage(
     listener: Listener<'_>,
 ) -> Result<Coverage> {
     let (lcov, html) = (out.join("lcov.info"), out.join("index.html"));
-    let is_foreign = |page: Vec<u8>| !String::from_utf8_lossy(&page).contains(page::MARK);
-    if out != target.state_folder() && html.is_file() && std::fs::read(&html).is_ok_and(is_foreign)
+    let is_ours = |page: Vec<u8>| String::from_utf8_lossy(&page).contains(page::MARK);
+    if out != target.state_folder()
+        && html.is_file()
+        && !storage::read(&html, MAX_PAGE_BYTES).is_ok_and(is_ours)
     {
         return Err(Error::content(&html, "this is no report of coverage; name another folder"));
     }
     let growth = report::read_growth(&target.report_file())?;
     let stored = folder::list_some(folders)?;
+    folder::check_writable(out)?;
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
         let (mut paths, subject) = (Vec::new(), &target.subject);

@@ -14,6 +14,7 @@ pub enum Error {
     Interrupted,
     /// A budget of the campaign has no room for the next step.
     #[error("the campaign's budget `{budget}`, which is {limit}, is spent")]
+    #[non_exhaustive]
     Budget {
         /// Which one.
         budget: Budget,
@@ -22,6 +23,7 @@ pub enum Error {
     },
     /// A file or folder could not be used.
     #[error("cannot {action} `{}`: {cause}", shown(path))]
+    #[non_exhaustive]
     Io {
         /// What was being done.
         action: &'static str,
@@ -32,12 +34,27 @@ pub enum Error {
     },
     /// A file does not hold what it should.
     #[error("`{}`: {cause}", shown(path))]
+    #[non_exhaustive]
     Content {
         /// The file.
         path: PathBuf,
         /// What is wrong.
         cause: String,
     },
+    /// An input failed, and could not be saved. The message is all that is left of it.
+    #[error("{cause}; it was to hold the input \"{input}\", which fails: {title}")]
+    #[non_exhaustive]
+    Unsaved {
+        /// How it fails.
+        title: String,
+        /// The input, escaped as in a byte string.
+        input: String,
+        /// Why it was not saved.
+        cause: Box<Error>,
+    },
+    /// A report could not be read or written.
+    #[error(transparent)]
+    File(#[from] cov_file::FileError),
     /// The settings ask for something that cannot be done.
     #[error("{0}")]
     Settings(String),

@@ -9,7 +9,7 @@ use cov_replay::{
     reduce_failure,
 };
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folder;
 use crate::report::{Failure, Reduction};
 use crate::target::Target;
@@ -26,6 +26,9 @@ pub(crate) const REPLAY_SUFFIX: &str = ".replay.json";
 
 /// The bytes of an input that are shown: a line or two. The artifact has the rest.
 const SHOWN_BYTES: usize = 96;
+
+/// Where no artifact has it: all of an input of the default length.
+const UNSAVED_BYTES: usize = 4096;
 
 /// The end of standard error that is shown: a panic's message, with room to spare.
 const SHOWN_STDERR_BYTES: usize = 2048;
@@ -74,15 +77,15 @@ pub(crate) fn reduce(
     Ok(with_deadline(target.timeout)?)
 }
 
-/// The input of `failed`, as it is.
-pub(crate) fn unreduced(failed: &Execution, reduction: Reduction) -> Failure {
+/// A failing input, as it is.
+pub(crate) fn unreduced(input: &[u8], stderr: &[u8], reduction: Reduction) -> Failure {
     Failure {
-        input: shown(failed.candidate()),
-        len: failed.candidate().len(),
-        original_len: failed.candidate().len(),
+        input: shown(input),
+        len: input.len(),
+        original_len: input.len(),
         reduction,
         debug: None,
-        stderr: stderr(failed),
+        stderr: tail(stderr),
         replay_file: None,
     }
 }
@@ -104,17 +107,31 @@ pub(crate) fn record(target: &Target, replay: &Replay) -> Result<Failure> {
             _ => Reduction::Partial,
         },
         debug: target.debug(input),
-        stderr: again.as_ref().map(stderr).unwrap_or_default(),
+        stderr: again.map(|again| tail(again.stderr_tail())).unwrap_or_default(),
         replay_file: Some(path),
     })
 }
 
-pub(crate) fn shown(input: &[u8]) -> String {
-    let more = if input.len() > SHOWN_BYTES { "…" } else { "" };
-    format!("{}{more}", input[..input.len().min(SHOWN_BYTES)].escape_ascii())
+/// For `map_err`, where a failing input could not be stored.
+pub(crate) fn unsaved(fingerprint: &Fingerprint, input: &[u8]) -> impl FnOnce(Error) -> Error {
+    move |cause| Error::Unsaved {
+        title: fingerprint.to_string(),
+        input: escaped(input, UNSAVED_BYTES),
+        cause: cause.into(),
+    }
 }
 
-pub(crate) fn stderr(execution: &Execution) -> String {
-    let tail = execution.stderr_tail();
-    String::from_utf8_lossy(&tail[tail.len().saturating_sub(SHOWN_STDERR_BYTES)..]).trim().into()
+pub(crate) fn shown(input: &[u8]) -> String {
+    escaped(input, SHOWN_BYTES)
+}
+
+fn escaped(input: &[u8], most: usize) -> String {
+    let more = if input.len() > most { "…" } else { "" };
+    format!("{}{more}", input[..input.len().min(most)].escape_ascii())
+}
+
+pub(crate) fn tail(stderr: &[u8]) -> String {
+    String::from_utf8_lossy(&stderr[stderr.len().saturating_sub(SHOWN_STDERR_BYTES)..])
+        .trim()
+        .into()
 }

@@ -3,67 +3,46 @@
 //! A file is named by the SHA-1 of its bytes and appears in one step, so any number of runs can
 //! add to one folder, and any of them can be killed.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-
-use cov_corpus::stored::{UNFINISHED, write_whole};
 
 use crate::error::{Error, Result, shown};
 
 /// An input is held in memory several times over. A longer file is in the folder by mistake.
-const LONGEST: u64 = 64 << 20;
+pub(crate) const LONGEST: u64 = 64 << 20;
 
-/// A folder that is open for adding to.
-pub(crate) struct InputFolder {
-    path: PathBuf,
-    /// Every writer holds this shared, so whoever gets it alone knows that none is at work.
-    _writers: File,
+/// Stores `input` in `folder` under its [`name`], unless that file is there, and waits for the disk.
+pub(crate) fn add(folder: &Path, prefix: &str, input: &[u8]) -> Result<PathBuf> {
+    let path = folder.join(name(prefix, input));
+    if !path.exists() {
+        write(&path, input)?;
+    }
+    Ok(path)
 }
 
-impl InputFolder {
-    /// Makes the folder if need be, and removes the half-written files of killed runs.
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        let open = || {
-            fs::create_dir_all(path)?;
-            let writers = File::open(path)?;
-            if writers.try_lock().is_ok() {
-                for entry in fs::read_dir(path)? {
-                    let entry = entry?;
-                    if entry.file_name().as_encoded_bytes().starts_with(UNFINISHED.as_bytes()) {
-                        fs::remove_file(entry.path())?;
-                    }
-                }
-                writers.unlock()?;
-            }
-            writers.lock_shared()?;
-            Ok(Self { path: path.into(), _writers: writers })
-        };
-        open().map_err(Error::io("open the folder", path))
+/// As [`add`] without the wait, as a search finds hundreds of inputs a second.
+pub(crate) fn add_quickly(folder: &Path, input: &[u8]) -> Result<()> {
+    let path = folder.join(name("", input));
+    if path.exists() {
+        return Ok(());
     }
-
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub(crate) fn has(&self, prefix: &str, input: &[u8]) -> bool {
-        self.path.join(name(prefix, input)).exists()
-    }
-
-    /// Stores `input` under its [`name`], unless that file is there.
-    pub(crate) fn add(&self, prefix: &str, input: &[u8]) -> Result<PathBuf> {
-        let path = self.path.join(name(prefix, input));
-        if !path.exists() {
-            write(&path, input)?;
-        }
-        Ok(path)
-    }
+    storage::write_unsynced(&path, input).map_err(Error::io("write", &path))
 }
 
-/// Replaces the file at `path` in one step. It does not wait for the disk, as a search finds
-/// hundreds of inputs a second.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_whole(path, |file| file.write_all(bytes)).map_err(Error::io("write", path))
+    storage::write(path, bytes).map_err(Error::io("write", path))
+}
+
+/// Refuses before the work, and not after it. It makes the folder if need be, and removes the
+/// half-written files of killed runs.
+pub(crate) fn check_writable(folder: &Path) -> Result<()> {
+    storage::check_writable(&folder.join(name("", b""))).map_err(Error::io("write in", folder))
+}
+
+/// As [`check_writable`], for one file.
+pub(crate) fn check_file_writable(path: &Path) -> Result<()> {
+    storage::check_writable(path).map_err(Error::io("write", path))
 }
 
 /// Whether there is nothing at `path`, not even a broken link. A run that shares a folder removes
@@ -86,12 +65,7 @@ pub(crate) struct InputFile {
 
 /// The input in the file at `path`.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut input = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(LONGEST + 1).read_to_end(&mut input));
-    if read.map_err(Error::io("read", path))? as u64 > LONGEST {
-        return Err(Error::content(path, format!("an input may have at most {LONGEST} bytes")));
-    }
-    Ok(input)
+    storage::read(path, LONGEST).map_err(Error::io("read", path))
 }
 
 /// The inputs in `folders` and below, shortest first. As under libFuzzer, a file of any name is
@@ -103,7 +77,7 @@ pub(crate) fn list(folders: &[impl AsRef<Path>]) -> Result<Vec<InputFile>> {
         for entry in fs::read_dir(&folder).map_err(Error::io("read the folder", &folder))? {
             let entry = entry.map_err(Error::io("read the folder", &folder))?;
             let (name, path) = (entry.file_name(), entry.path());
-            if name.as_encoded_bytes().starts_with(UNFINISHED.as_bytes()) {
+            if storage::is_unfinished(&name) {
                 continue;
             }
             let metadata = match fs::metadata(&path) {
@@ -140,20 +114,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_half_written_file_is_no_input_and_goes_once_no_run_is_writing() {
+    fn a_file_has_libfuzzers_name_and_a_half_written_one_is_no_input() {
         let scratch = supervisor::Scratch::new().unwrap();
-        let first = InputFolder::open(scratch.path()).unwrap();
-        let empty = first.add("", b"").unwrap();
+        let empty = add(scratch.path(), "", b"").unwrap();
         assert!(empty.ends_with("da39a3ee5e6b4b0d3255bfef95601890afd80709"));
-        let half = scratch.path().join(format!("{UNFINISHED}x"));
-        fs::write(&half, "ha").unwrap();
+        fs::write(scratch.path().join(".macroonz-unfinished-x"), "ha").unwrap();
         let listed: Vec<_> = list(&[scratch.path()]).unwrap().into_iter().map(|f| f.path).collect();
         assert_eq!(listed, [empty]);
-
-        drop(InputFolder::open(scratch.path()).unwrap());
-        assert!(half.exists());
-        drop(first);
-        drop(InputFolder::open(scratch.path()).unwrap());
-        assert!(!half.exists());
     }
 }

@@ -53,7 +53,9 @@ pub use error::Error;
 pub use minimize::{Minimized, minimize};
 pub use progress::{Listener, Progress};
 pub use replay::{Reduced, Replayed, input_files, reduce, replay};
-pub use report::{Audit, Conclusion, Counts, Ending, Failure, Finding, Reduction, Report, Sample};
+pub use report::{
+    Audit, Conclusion, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning,
+};
 pub use run::run;
 pub use settings::{Commands, Settings};
 pub use target::{Program, Target, TargetSettings};

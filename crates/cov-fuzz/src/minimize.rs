@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use cov_corpus::Minimizer;
+use supervisor::Scratch;
 
-use crate::error::{Error, Result};
-use crate::folder::{self, InputFolder};
+use crate::error::{Error, Result, shown};
+use crate::folder;
 use crate::progress::Listener;
 use crate::shares::in_shares;
 use crate::target::Target;
@@ -40,10 +41,12 @@ pub fn minimize(
     listener: Listener<'_>,
 ) -> Result<Minimized> {
     if out.exists() && out.read_dir().map_err(Error::io("read the folder", out))?.next().is_some() {
-        let out = out.display();
+        let out = shown(out);
         return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
     }
     let stored = folder::list_some(folders)?;
+    let out = std::path::absolute(out).map_err(Error::io("write", out))?;
+    let beside = Scratch::new_in(out.parent().unwrap_or(&out))?;
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
     let failing = in_shares(&stored, jobs, listener, |share| {
         let mut failing = Vec::new();
@@ -65,7 +68,7 @@ pub fn minimize(
     failing.sort();
     let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
     let kept = minimizer.finish();
-    publish(&kept, out)?;
+    publish(&kept, &beside.path().join("inputs"), &out)?;
     Ok(Minimized {
         inputs: stored.len(),
         bytes: stored.iter().map(|file| file.len).sum(),
@@ -77,10 +80,8 @@ pub fn minimize(
 }
 
 /// A user may go on to replace the old folders by this one, so it must never be there in part.
-fn publish(inputs: &[Vec<u8>], out: &Path) -> Result<()> {
-    let out = std::path::absolute(out).map_err(Error::io("write", out))?;
-    let beside = supervisor::Scratch::new_in(out.parent().unwrap_or(&out))?;
-    let folder = InputFolder::open(&beside.path().join("inputs"))?;
-    inputs.iter().try_for_each(|input| folder.add("", input).map(drop))?;
-    std::fs::rename(folder.path(), &out).map_err(Error::io("write", &out))
+fn publish(inputs: &[Vec<u8>], draft: &Path, out: &Path) -> Result<()> {
+    std::fs::create_dir(draft).map_err(Error::io("write", out))?;
+    inputs.iter().try_for_each(|input| folder::add(draft, "", input).map(drop))?;
+    std::fs::rename(draft, out).map_err(Error::io("write", out))
 }

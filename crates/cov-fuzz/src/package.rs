@@ -22,7 +22,13 @@ impl Package {
         bin: &str,
         only: Option<&str>,
     ) -> Result<Self> {
-        let job = Job::new(cargo).args(["metadata", "--no-deps", "--format-version", "1"]);
+        let job = Job::new(cargo).args([
+            "metadata",
+            "--no-deps",
+            "--color=never",
+            "--format-version",
+            "1",
+        ]);
         let answer = job.current_dir(start).run()?;
         if !answer.exit.success() {
             let said = String::from_utf8_lossy(&answer.stderr);

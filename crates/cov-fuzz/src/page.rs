@@ -17,6 +17,9 @@ const CONTEXT: u32 = 2;
 /// A generated source can be one line of megabytes.
 const SHOWN_CHARS: usize = 240;
 
+/// A longer source file is generated, and only the numbers of its lines are shown.
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
+
 /// Up to this many files, each starts unfolded.
 const UNFOLDED_FILES: usize = 8;
 
@@ -56,8 +59,8 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
                     @for (index, (file, (reached, all))) in files.iter().enumerate() {
                         tr {
                             td {
-                                @if reached < all { a href={ "#file-" (index) } { (title(file)) } }
-                                @else { (title(file)) }
+                                @if reached < all { a href={ "#file-" (index) } { (file.source) } }
+                                @else { (file.source) }
                             }
                             td { (all - reached) }
                             td { (all) }
@@ -71,7 +74,7 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
                 @for (index, (file, (reached, all))) in files.iter().enumerate() {
                     @if reached < all {
                         details open[files.len() <= UNFOLDED_FILES] {
-                            summary { (title(file)) " " small { (all - reached) " of " (all) " lines" } }
+                            summary { (file.source) " " small { (all - reached) " of " (all) " lines" } }
                             // Inside, since a browser unfolds what a link leads into.
                             div id={ "file-" (index) } { (functions(file)) (source(file)) }
                         }
@@ -81,10 +84,6 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
         }
     };
     markup.into_string()
-}
-
-fn title(file: &FileCoverage) -> String {
-    format!("{}/{}", file.source.root(), file.source.path())
 }
 
 /// Rounded down, so that 100% means all.
@@ -106,8 +105,8 @@ fn functions(file: &FileCoverage) -> Markup {
 fn source(file: &FileCoverage) -> Markup {
     let counts: BTreeMap<_, _> = file.lines.iter().copied().collect();
     let missed = counts.iter().filter(|(_, count)| **count == 0).map(|(line, _)| *line);
-    let text = match std::fs::read(file.source.location()) {
-        Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+    let text = match storage::read_text(file.source.location(), MAX_SOURCE_BYTES) {
+        Ok(text) => text,
         Err(cause) => {
             let lines: Vec<_> = missed.map(|line| line.to_string()).collect();
             return html! { p { "Cannot read the source: " (cause) ". Lines: " (lines.join(", ")) } };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cov_replay::{Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shown};
 use crate::failure::{self, REPLAY_SUFFIX};
 use crate::folder;
 use crate::report::Failure;
@@ -67,7 +67,7 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     Ok(Replayed {
         input: failure::shown(&input),
         debug: failure.as_ref().and_then(|_| target.debug(&input)),
-        stderr: failure::stderr(&execution),
+        stderr: failure::tail(execution.stderr_tail()),
         against_record: record.map(|record| record.run(&mut binding)).transpose()?,
         failure,
     })
@@ -84,18 +84,23 @@ pub fn reduce(
     time: Duration,
 ) -> Result<Option<Reduced>> {
     if let Some(out) = out.filter(|out| out.symlink_metadata().is_ok()) {
-        return Err(Error::Settings(format!("`{}` exists; name a new file", out.display())));
+        return Err(Error::Settings(format!("`{}` exists; name a new file", shown(out))));
     }
     let failed = target.execute(&read(file)?.0)?;
     let Some(fingerprint) = Fingerprint::of(&failed, &target.subject) else { return Ok(None) };
+    match out {
+        Some(out) => folder::check_file_writable(out)?,
+        None => folder::check_writable(target.artifacts_folder())?,
+    }
     let budget = ReductionBudget::default().with_probes(u64::MAX).with_time(time);
     let replay = failure::reduce(target, &failed, SHORT_DEADLINE, budget)?.ok_or_else(|| {
         Error::content(file, format!("the input does not fail every time; once: {fingerprint}"))
     })?;
     let artifact = match out {
         Some(out) => folder::write(out, replay.input()).map(|()| out.into())?,
-        None => folder::InputFolder::open(target.artifacts_folder())?
-            .add(failure::prefix(&fingerprint), replay.input())?,
+        None => {
+            folder::add(target.artifacts_folder(), failure::prefix(&fingerprint), replay.input())?
+        }
     };
     Ok(Some(Reduced { fingerprint, failure: failure::record(target, &replay)?, artifact }))
 }

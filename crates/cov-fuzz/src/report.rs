@@ -3,21 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use cov_exec::ExecutionReport;
+use cov_file::Format;
 use cov_replay::Fingerprint;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::folder;
+use crate::error::Result;
 
-/// The version of the format. A key can be added without changing it.
-pub(crate) const VERSION: u32 = 1;
+/// A key can be added without a new version. There is room for 50 values of 4 MiB.
+const FORMAT: Format = Format::new("macroonz-cover-report", 1, 256 << 20);
 
 /// The record of a run. Times leave out the build and the audit.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The version of the format.
-    pub version: u32,
     /// The name of the binary or target.
     pub target: String,
     /// The run's seed.
@@ -48,6 +46,8 @@ pub struct Report {
     pub corpus: PathBuf,
     /// Each distinct failure, in the order of discovery.
     pub findings: Vec<Finding>,
+    /// What went wrong, and may not be the subject's fault. It changes no verdict.
+    pub warnings: Vec<Warning>,
     /// What `llvm-cov` says of the corpus, if it was asked.
     pub audit: Option<Audit>,
     /// How the points grew.
@@ -115,8 +115,6 @@ pub struct Counts {
     pub proposals: u64,
     /// Those of them that added none in a fresh process.
     pub unconfirmed_proposals: u64,
-    /// Inputs that failed in a scout but not in a fresh process, or that timed out only once.
-    pub unconfirmed_failures: u64,
     /// Inputs that were stopped before the timeout, as likely repeats of a known hang.
     pub cut_off: u64,
 }
@@ -140,7 +138,7 @@ pub struct Finding {
     /// The input, and how it fails.
     #[serde(flatten)]
     pub failure: Failure,
-    /// How many inputs failed this way in a fresh process.
+    /// How many inputs were seen to fail this way.
     pub hits: u64,
     /// When it was first met.
     pub seconds: f64,
@@ -180,6 +178,21 @@ pub enum Reduction {
     Partial,
     /// Not at all, since it does not fail every time.
     Flaky,
+    /// Not at all: it failed in a scout, after other inputs, and passes in a fresh process.
+    ScoutOnly,
+}
+
+/// A kind of mishap that a fresh process did not repeat, and that need not be the subject's fault.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What happened, such as "a scout timed out".
+    pub title: String,
+    /// The file that holds the input on which it first did.
+    #[serde(serialize_with = "lossy")]
+    pub file: PathBuf,
+    /// How often it happened.
+    pub hits: u64,
 }
 
 /// What `llvm-cov` says of the kept inputs, run once more.
@@ -214,17 +227,12 @@ pub struct Sample {
 
 impl Report {
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let json = serde_json::to_string_pretty(self).map_err(|cause| Error::content(path, cause));
-        folder::write(path, format!("{}\n", json?).as_bytes())
+        Ok(FORMAT.write(path, self)?)
     }
 }
 
 /// The growth that the report at `path` records, or none if there is no such file.
 pub(crate) fn read_growth(path: &Path) -> Result<Vec<Sample>> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
     #[derive(Deserialize)]
     struct Stored {
         growth: Vec<Sample>,
@@ -232,16 +240,7 @@ pub(crate) fn read_growth(path: &Path) -> Result<Vec<Sample>> {
     if !path.exists() {
         return Ok(Vec::new());
     }
-    let text = std::fs::read_to_string(path).map_err(Error::io("read", path))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let refuse = |cause| Error::content(path, cause);
-    match serde_json::from_str::<Versioned>(text).map_err(refuse)?.version {
-        VERSION => Ok(serde_json::from_str::<Stored>(text).map_err(refuse)?.growth),
-        other => Err(Error::content(
-            path,
-            format!("this report has version {other}, and only version {VERSION} is known"),
-        )),
-    }
+    Ok(FORMAT.read::<Stored>(path)?.growth)
 }
 
 /// A name that is not UTF-8 must not cost a run its report.

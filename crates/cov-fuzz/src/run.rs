@@ -8,9 +8,11 @@ mod patience;
 mod purse;
 mod state;
 mod stored;
+mod unconfirmed;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,9 +20,9 @@ use cov_cargo::Plan;
 use cov_preflight::Budget;
 
 use crate::error::{Error, Result};
-use crate::folder::InputFolder;
+use crate::folder;
 use crate::progress::{Listener, Progress};
-use crate::report::{self, Conclusion, Ending, Report};
+use crate::report::{Conclusion, Ending, Report};
 use crate::settings::Settings;
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
@@ -74,8 +76,8 @@ struct Run<'a> {
     target: &'a Target,
     settings: &'a Settings,
     listener: Listener<'a>,
-    corpus: InputFolder,
-    artifacts: InputFolder,
+    corpus: &'a Path,
+    artifacts: &'a Path,
     stored: Stored,
     /// Present if the candidates come from scouts.
     plan: Option<Plan>,
@@ -90,8 +92,8 @@ impl<'a> Run<'a> {
         let clock = Clock::start(settings)?;
         let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
         let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());
-        let (corpus, artifacts) = (InputFolder::open(corpus)?, InputFolder::open(artifacts)?);
-        let stored = Stored::list(corpus.path(), artifacts.path(), settings.artifacts.is_none())?;
+        check(target, settings, [corpus, artifacts])?;
+        let stored = Stored::list(corpus, artifacts, settings.artifacts.is_none())?;
         let longest = stored.longest().clamp(*DEFAULT_MAX_LEN.start(), *DEFAULT_MAX_LEN.end());
 
         let given = settings.dictionaries.iter().flat_map(|dictionary| dictionary.tokens());
@@ -200,7 +202,6 @@ impl<'a> Run<'a> {
         };
         let (seed, runs) = (self.settings.seed, counts.runs);
         Report {
-            version: report::VERSION,
             target: self.target.program.name().into(),
             seed: self.settings.seed,
             jobs: self.settings.jobs.get(),
@@ -213,13 +214,29 @@ impl<'a> Run<'a> {
             counts,
             mean_input_length: counts.executed_bytes as f64 / counts.executions.max(1) as f64,
             all_points: self.target.subject.all_points().len(),
-            corpus: self.corpus.path().into(),
+            corpus: self.corpus.into(),
             findings,
+            warnings: state.warnings.clone(),
             audit,
             growth: state.growth(),
             execution: self.target.subject.report(),
         }
     }
+}
+
+/// Refuses what would otherwise fail only after the search.
+fn check(target: &Target, settings: &Settings, folders: [&Path; 2]) -> Result<()> {
+    if settings.max_len.is_some_and(|len| len as u64 > folder::LONGEST) {
+        return Err(Error::Settings(format!(
+            "an input may have at most {} bytes",
+            folder::LONGEST
+        )));
+    }
+    // With no search, stored inputs can be checked where they are read-only.
+    let is_written = |folder: &&Path| settings.runs != Some(0) || !folder.exists();
+    folders.into_iter().filter(is_written).try_for_each(folder::check_writable)?;
+    let own = target.report_file();
+    settings.json.iter().chain([&own]).try_for_each(|path| folder::check_file_writable(path))
 }
 
 fn ending(error: &Error) -> Ending {

@@ -7,6 +7,7 @@ mod walk;
 
 use std::time::{Duration, Instant};
 
+use cov_cargo::Suspect;
 use cov_exec::PointSet;
 
 use crate::error::Result;
@@ -58,12 +59,12 @@ pub(crate) struct Batch {
 }
 
 /// What a source says of a candidate.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub(crate) enum Claim {
     /// It has not been run.
     Untried,
     /// It reached something new.
     Novel,
-    /// It failed.
-    Suspect,
+    /// It failed, in this way.
+    Suspect(Suspect),
 }

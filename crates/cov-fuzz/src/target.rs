@@ -65,11 +65,11 @@ pub struct TargetSettings {
 
 impl TargetSettings {
     /// Far more than a parser needs for a few kilobytes, even on a busy machine.
-    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+    const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
     /// libFuzzer's, so that one input exhausts both.
-    pub const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
+    const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
 
-    /// The defaults, in the working folder.
+    /// The defaults: the working folder, 2 seconds and 2 GiB.
     pub fn new(program: Program) -> Self {
         Self {
             program,
@@ -95,6 +95,7 @@ impl TargetSettings {
 }
 
 /// An instrumented program, ready to run.
+#[derive(Debug)]
 pub struct Target {
     pub(crate) program: Program,
     pub(crate) subject: Subject,
@@ -225,8 +226,7 @@ fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Buil
 
 fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
     let project = Project::find(start)?;
-    let (host, note) = project.host()?;
-    let ready = settings.preflight(&host)?;
+    let ready = settings.preflight(&project.host())?;
     let mut options = BuildOptions::new().features(settings.features.clone());
     if settings.all_features {
         options = options.all_features();
@@ -237,7 +237,7 @@ fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Res
     let built = project.build(name, &options, &ready)?;
     Ok(Build {
         subject: Subject::new(&ready, built.binary())?,
-        notes: note.into_iter().chain(built.notes().iter().cloned()).collect(),
+        notes: built.notes().into(),
         fuzz: project.folder().into(),
         target_dir: project.target_dir().into(),
     })

@@ -31,4 +31,4 @@ mod sections;
 pub use error::Error;
 pub use items::{Function, Line, Region, Span, Term};
 pub use map::CoverageMap;
-pub use profile::{Counters, HEADER_BYTES, counter_bytes};
+pub use profile::{Counters, counter_bytes};

@@ -64,15 +64,10 @@ impl CoverageMap {
         &self.functions
     }
 
-    /// How many counters the program has.
-    pub fn counter_count(&self) -> usize {
-        self.uses.len()
-    }
-
     /// The counters in a `.profraw` file. If several processes of this program wrote to it, they
     /// are summed; what other programs wrote is passed over.
     pub fn counters(&self, profile: &[u8]) -> Result<Counters, Error> {
-        profile::read(profile, &self.signature, self.counter_count())
+        profile::read(profile, &self.signature, self.uses.len())
     }
 
     /// The count of each of [`regions`](Self::regions). A counter that is zero costs next to nothing.

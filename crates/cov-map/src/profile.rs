@@ -8,9 +8,7 @@ use crate::sections::DATA_RECORD_BYTES;
 
 const MAGIC: u64 = 0xff6c_7072_6f66_7281;
 const VERSION: u64 = 10;
-
-/// The bytes at the start of a profile that [`counter_bytes`] needs.
-pub const HEADER_BYTES: usize = 128;
+const HEADER_BYTES: usize = 128;
 
 /// Each counter's value, from one run or summed over several.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,8 +28,8 @@ impl Counters {
 
 /// Where a profile's counters lie in its file, as little-endian `u64`s. In continuous mode they
 /// can be read there while the program runs.
-pub fn counter_bytes(header: &[u8]) -> Result<Range<usize>, Error> {
-    Ok(Layout::read(header)?.counters)
+pub fn counter_bytes(profile: &[u8]) -> Result<Range<usize>, Error> {
+    Ok(Layout::read(profile)?.counters)
 }
 
 struct Layout {

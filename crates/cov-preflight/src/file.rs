@@ -1,8 +1,6 @@
 //! A campaign as TOML, and the checks on what it declares.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -137,7 +135,7 @@ impl CoverageCampaign {
     /// Reads a campaign file, as [`from_toml`](Self::from_toml) does.
     pub fn read(path: impl AsRef<Path>, encoders: &[Arc<dyn Encoder>]) -> Result<Self, Error> {
         let path = path.as_ref();
-        read_text(path)
+        storage::read_text(path, MAX_FILE_BYTES)
             .map_err(Error::Io)
             .and_then(|text| CoverageCampaign::from_toml(&text, encoders))
             .map_err(|cause| Error::File { path: path.into(), cause: Box::new(cause) })
@@ -147,13 +145,4 @@ impl CoverageCampaign {
     pub fn to_toml(&self) -> String {
         toml::to_string(&self.declared).expect("a campaign is text and numbers")
     }
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(io::Error::other(format!("it is longer than {MAX_FILE_BYTES} bytes")));
-    }
-    String::from_utf8(bytes).map_err(io::Error::other)
 }

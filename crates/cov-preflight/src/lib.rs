@@ -30,3 +30,4 @@ pub use campaign::{CoverageCampaign, Delivery, Encoder, Interpretation, Reader};
 pub use error::Error;
 pub use identity::{CampaignId, ToolchainId};
 pub use ready::{Host, ReadyPreflight, Toolchain, preflight_ready};
+pub use toolbox;

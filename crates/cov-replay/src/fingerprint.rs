@@ -1,7 +1,6 @@
 //! What makes two failures the same.
 
 use std::fmt;
-use std::fs;
 use std::path::Path;
 
 use cov_exec::{Class, Execution, Exit, Subject};
@@ -16,6 +15,9 @@ const ID_DIGITS: usize = 16;
 
 /// The lines of source in which a panic's format string is looked for.
 const CALL_LINES: usize = 12;
+
+/// A longer source file is generated, and is not searched for a format string.
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
 /// How a run failed, without what is particular to one input or one machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -54,39 +56,51 @@ impl Fingerprint {
     /// How a run of `subject` failed, or `None` if it succeeded.
     pub fn of(execution: &Execution, subject: &Subject) -> Option<Fingerprint> {
         let exit = execution.exit();
-        let plain = |kind, detail| Some(Fingerprint { kind, site: None, detail });
         match execution.class() {
-            Class::Success => return None,
-            Class::Timeout => return plain(FailureKind::Timeout, String::new()),
-            _ if exit == Exit::MemoryLimit => {
-                return plain(FailureKind::MemoryExhaustion, String::new());
+            Class::Success => None,
+            Class::Timeout => Some(Fingerprint::plain(FailureKind::Timeout, "")),
+            Class::ResourceExhaustion if exit != Exit::MemoryLimit => {
+                Some(Fingerprint::plain(FailureKind::ResourceExhaustion, exit))
             }
-            Class::ResourceExhaustion => {
-                return plain(FailureKind::ResourceExhaustion, exit.to_string());
+            _ => {
+                let (stderr, candidate) = (execution.stderr_tail(), execution.candidate());
+                Some(Fingerprint::of_failure(exit, stderr, candidate, subject))
             }
-            _ => {}
         }
+    }
 
-        let stderr = String::from_utf8_lossy(execution.stderr_tail());
+    /// The fingerprint of a failure that no [`Execution`] records, such as one in a process that
+    /// runs many inputs: `subject` ended so on `candidate`, with this on standard error.
+    pub fn of_failure(
+        exit: Exit,
+        stderr: &[u8],
+        candidate: &[u8],
+        subject: &Subject,
+    ) -> Fingerprint {
+        let stderr = String::from_utf8_lossy(stderr);
         let aborted = exit == Exit::Signal(SIGABRT);
         let said = |words| aborted && stderr.contains(words);
         if said("fatal runtime error: stack overflow") {
-            return plain(FailureKind::StackOverflow, String::new());
+            return Fingerprint::plain(FailureKind::StackOverflow, "");
         }
-        if said("memory allocation of ") && said(" bytes failed") {
-            return plain(FailureKind::MemoryExhaustion, String::new());
+        if exit == Exit::MemoryLimit || said("memory allocation of ") && said(" bytes failed") {
+            return Fingerprint::plain(FailureKind::MemoryExhaustion, "");
         }
         // No panic ends in another signal, so one that was reported before it was caught.
         let may_be_panic = aborted || matches!(exit, Exit::Code(_));
         match (panic::culprit(&stderr).filter(|_| may_be_panic), exit) {
-            (Some(panic), _) => Some(Fingerprint::of_panic(&panic, execution, subject)),
-            _ if aborted => plain(FailureKind::Abort, String::new()),
-            (None, Exit::Signal(_)) => plain(FailureKind::Signal, exit.to_string()),
-            (None, _) => plain(FailureKind::ExitCode, exit.to_string()),
+            (Some(panic), _) => Fingerprint::of_panic(&panic, candidate, subject),
+            _ if aborted => Fingerprint::plain(FailureKind::Abort, ""),
+            (None, Exit::Signal(_)) => Fingerprint::plain(FailureKind::Signal, exit),
+            (None, _) => Fingerprint::plain(FailureKind::ExitCode, exit),
         }
     }
 
-    fn of_panic(panic: &Panic, execution: &Execution, subject: &Subject) -> Fingerprint {
+    fn plain(kind: FailureKind, detail: impl ToString) -> Fingerprint {
+        Fingerprint { kind, site: None, detail: detail.to_string() }
+    }
+
+    fn of_panic(panic: &Panic, candidate: &[u8], subject: &Subject) -> Fingerprint {
         let Panic { file, line, column, message, .. } = *panic;
         // Cargo names a member's files from the workspace's folder, and all others in full.
         let path = Path::new(file);
@@ -100,7 +114,7 @@ impl Fingerprint {
             })
             .filter_map(|source| source_from(source.location(), line, column))
             .collect();
-        let input = subject.ready().campaign().encode(execution.candidate());
+        let input = subject.ready().campaign().encode(candidate);
         Fingerprint {
             kind: FailureKind::Panic,
             site: Some(format!("{name}:{line}:{column}")),
@@ -136,7 +150,7 @@ impl Fingerprint {
 }
 
 fn source_from(path: &Path, line: usize, column: usize) -> Option<String> {
-    let text = fs::read_to_string(path).ok()?;
+    let text = storage::read_text(path, MAX_SOURCE_BYTES).ok()?;
     let lines = text.lines().skip(line.checked_sub(1)?).take(CALL_LINES);
     // rustc counts a tab as four columns.
     let call = lines.collect::<Vec<_>>().join("\n").replace('\t', "    ");

@@ -14,6 +14,7 @@ const TARGET_PROBE: &str = "target";
 
 /// What a probe says of an input.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ProbeAnswer {
     /// Nothing is wrong.
     Pass,

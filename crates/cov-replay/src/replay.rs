@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use cov_corpus::stored::{Format, check_hash};
 use cov_exec::{Execution, Subject};
+use cov_file::{Format, check_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::probe::{Facts, check_custody};
 use crate::{Error, Fingerprint, Reduction, ReductionEnd, ReductionProbeBinding, ReplayReport};
 
-const FORMAT: Format =
-    Format { name: "macroonz-replay", version: 1, max_bytes: Replay::MAX_FILE_BYTES };
+const FORMAT: Format = Format::new("macroonz-replay", 1, Replay::MAX_FILE_BYTES);
 
 /// An input, how it fails, and what that was seen with.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -17,6 +17,7 @@ pub struct ReplayReport {
 
 /// What the recorded input does now.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ReplayVerdict {
     /// It fails the same way.
     Reproduced,

@@ -8,10 +8,8 @@ use std::{env, fs, panic, process};
 
 use arbitrary::{Arbitrary, Unstructured};
 
-use crate::{Corpus, scout, wire};
+use crate::{Corpus, scout, stack, wire};
 
-/// The code with which any Rust program ends after a panic.
-const PANICKED: i32 = 101;
 /// The target was never reached.
 const COULD_NOT_RUN: i32 = 2;
 
@@ -89,8 +87,8 @@ pub fn main(target: Target) -> i32 {
         [flag, folder] if flag == wire::SCOUT_FLAG => scout::serve(target, Path::new(folder)),
         [flag] if flag == wire::HOOKS_FLAG => name_hooks(target),
         [flag] if flag == wire::SHOW_FLAG => read_stdin().map(|input| once(target, &input, true)),
-        [] => read_stdin().map(|input| once(target, &input, false)),
-        [file] => fs::read(file).map(|input| once(target, &input, false)),
+        [] => read_stdin().and_then(|input| run(target, &input)),
+        [file] => fs::read(file).and_then(|input| run(target, &input)),
         _ => Err(io::Error::other("give one file, or an input on standard input")),
     };
     // Rust's own `main`, which would do this, is not there.
@@ -116,12 +114,20 @@ fn name_hooks(target: Target) -> io::Result<()> {
     names.into_iter().flatten().try_for_each(|name| writeln!(io::stdout(), "{name}"))
 }
 
+fn run(target: Target, bytes: &[u8]) -> io::Result<()> {
+    if env::var_os(wire::STACK_PROBE).is_some() {
+        return stack::probe(|| once(target, bytes, false));
+    }
+    once(target, bytes, false);
+    Ok(())
+}
+
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
 fn once(target: Target, bytes: &[u8], show: bool) {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         print(info);
-        process::exit(PANICKED);
+        process::exit(wire::PANICKED);
     }));
     let verdict = panic::catch_unwind(|| {
         (target.init)();
@@ -131,6 +137,6 @@ fn once(target: Target, bytes: &[u8], show: bool) {
         Ok(Corpus::Keep) => {}
         Ok(Corpus::Reject) => drop(io::stderr().write_all(wire::REJECTED.as_bytes())),
         // The target has set a hook of its own.
-        Err(_) => process::exit(PANICKED),
+        Err(_) => process::exit(wire::PANICKED),
     }
 }

@@ -21,14 +21,16 @@
 //! assert_ne!(mutant(1), mutant(2));
 //! ```
 
+// Public only because the macros expand to its names in the user's crate.
 #[doc(hidden)]
 pub mod expansion;
 mod macros;
 mod mutator;
 mod random;
 mod scout;
-#[doc(hidden)]
-pub mod wire;
+mod stack;
+#[expect(dead_code, reason = "the rest is the host's end, in `cov-cargo`")]
+mod wire;
 
 pub use arbitrary;
 pub use mutator::{Mutator, fuzzer_mutate};

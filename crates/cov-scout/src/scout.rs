@@ -7,8 +7,10 @@ mod runner;
 mod sift;
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
+use std::panic;
 use std::path::Path;
 
 use crate::expansion::Target;
@@ -17,7 +19,7 @@ use crate::wire::{self, Command, Entry, Event, Plan, Wire};
 use breeder::Breeder;
 use counters::Gauge;
 use pool::Pool;
-use runner::{Runner, Site};
+use runner::{Panic, Runner, Site};
 use sift::Finds;
 
 /// A batch is small while finds are frequent, since each find runs its batch again.
@@ -39,7 +41,7 @@ enum Stop {
     /// The next step would pass the allowance.
     Spent,
     Spoiled,
-    Hook(Box<Site>),
+    Hook(Box<Panic>),
     Io(io::Error),
 }
 
@@ -69,10 +71,19 @@ struct Scout {
     until_weighing: u64,
 }
 
-/// Obeys the host until it hangs up.
+/// Obeys the host until it hangs up. A failure of the scout's own is told, or the host would blame
+/// the last input for it.
 pub(crate) fn serve(target: Target, folder: &Path) -> io::Result<()> {
-    let mut commands = BufReader::new(File::open(wire::COMMANDS)?);
     let mut events = File::options().write(true).open(wire::EVENTS)?;
+    let cause = match panic::catch_unwind(|| obey(target, folder, events.try_clone()?)) {
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "internal error in the scout".into(),
+    };
+    send(&mut events, &Event::GaveUp { cause: cause.into() })
+}
+
+fn obey(target: Target, folder: &Path, mut events: File) -> io::Result<Infallible> {
+    let mut commands = BufReader::new(File::open(wire::COMMANDS)?);
     (0..wire::FIRST_TICKS).for_each(|_| (target.tick)());
     send(&mut events, &Event::Started {})?;
     let mut scout = Scout::begin(target, folder, receive(&mut commands)?, events)?;
@@ -102,7 +113,7 @@ pub(crate) fn serve(target: Target, folder: &Path) -> io::Result<()> {
             Ok(()) => Event::Done { total },
             Err(Stop::Spent) => Event::Spent { total },
             Err(Stop::Spoiled) => Event::Spoiled {},
-            Err(Stop::Hook(site)) => Event::HookFailed { message: site.location.into_bytes() },
+            Err(Stop::Hook(panic)) => return Err(panicked("custom mutator", &panic)),
             Err(Stop::Io(error)) => return Err(error),
         })?;
     }
@@ -141,7 +152,7 @@ impl Scout {
             until_weighing: 0,
         };
         runner::watch_panics();
-        runner::guarded(target.init).map_err(|_| io::Error::other("`init:` panicked"))?;
+        runner::guarded(target.init).map_err(|panic| panicked("`init:`", &panic))?;
         scout.tell(&Event::Ready {})?;
         Ok(scout)
     }
@@ -203,6 +214,10 @@ impl Scout {
         self.has_news = true;
         send(&mut self.events, event)
     }
+}
+
+fn panicked(part: &str, Panic { location, message }: &Panic) -> io::Error {
+    io::Error::other(format!("its {part} panicked at {location}: {message}"))
 }
 
 /// Takes over the pool of the scout that died, without running any of it.

@@ -4,37 +4,41 @@
 //! Commands are framed by their length. An event is a line of hexadecimal digits.
 
 /// Followed by a folder that holds the files named below: serve the host.
-pub const SCOUT_FLAG: &str = "--macroonz-scout";
+pub(crate) const SCOUT_FLAG: &str = "--macroonz-scout";
 /// Print the decoded input, after [`SHOWN`].
-pub const SHOW_FLAG: &str = "--macroonz-show";
+pub(crate) const SHOW_FLAG: &str = "--macroonz-show";
 /// Print the names of the macros whose hooks are in effect.
-pub const HOOKS_FLAG: &str = "--macroonz-hooks";
+pub(crate) const HOOKS_FLAG: &str = "--macroonz-hooks";
+/// Set in the environment: abort as Rust's runtime would, if the input overflows the stack.
+pub(crate) const STACK_PROBE: &str = "MACROONZ_STACK_PROBE";
+/// The code with which any Rust program ends after a panic.
+pub(crate) const PANICKED: i32 = 101;
 /// Tells a decoded input from what `init:` has printed.
-pub const SHOWN: &str = "\nmacroonz: the input is\n";
+pub(crate) const SHOWN: &str = "\nmacroonz: the input is\n";
 /// The end of the standard error of a run whose input is not to be kept.
-pub const REJECTED: &str = "macroonz: the target rejected the input\n";
+pub(crate) const REJECTED: &str = "macroonz: the target rejected the input\n";
 
 /// The standard streams are the target's to use, so the host moves its pipes here.
-pub const COMMANDS: &str = "/proc/self/fd/3";
+pub(crate) const COMMANDS: &str = "/proc/self/fd/3";
 /// Like [`COMMANDS`].
-pub const EVENTS: &str = "/proc/self/fd/4";
+pub(crate) const EVENTS: &str = "/proc/self/fd/4";
 /// The [`Plan`], written by the host.
-pub const PLAN_FILE: &str = "plan";
+pub(crate) const PLAN_FILE: &str = "plan";
 /// The live counters.
-pub const PROFILE_FILE: &str = "profile";
+pub(crate) const PROFILE_FILE: &str = "profile";
 /// The [`Batch`] that is running.
-pub const BATCH_FILE: &str = "batch";
+pub(crate) const BATCH_FILE: &str = "batch";
 /// What the scouts before this one have kept.
-pub const JOURNAL_FILE: &str = "journal";
+pub(crate) const JOURNAL_FILE: &str = "journal";
 
 /// How often the scout ticks before [`Event::Started`]. The host looks for the counter with this
 /// value; any number will do that a static constructor is unlikely to count to.
-pub const FIRST_TICKS: u64 = 1009;
+pub(crate) const FIRST_TICKS: u64 = 1009;
 /// Sifting a batch seldom takes more than this many times its runs.
-pub const SIFTING_FACTOR: u64 = 8;
+pub(crate) const SIFTING_FACTOR: u64 = 8;
 
 /// A value that can be sent.
-pub trait Wire: Sized {
+pub(crate) trait Wire: Sized {
     /// Appends it.
     fn put(&self, out: &mut Vec<u8>);
     /// Takes one from the front, unless the bytes end too soon.
@@ -78,7 +82,7 @@ macro_rules! records {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-        pub struct $name { $($(#[$about])* pub $field: $type,)* }
+        pub(crate) struct $name { $($(#[$about])* pub(crate) $field: $type,)* }
 
         impl Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
@@ -97,8 +101,7 @@ macro_rules! messages {
     }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq)]
-        #[allow(missing_docs)]
-        pub enum $name { $($(#[$about])* $variant { $($field: $type),* },)* }
+        pub(crate) enum $name { $($(#[$about])* $variant { $($field: $type),* },)* }
 
         impl Wire for $name {
             fn put(&self, out: &mut Vec<u8>) {
@@ -208,8 +211,8 @@ messages! {
         1 Ready {},
         /// This input passed, and was the first to reach these forms.
         2 Found { input: Vec<u8>, forms: Vec<u32> },
-        /// This input panicked.
-        3 Panicked { input: Vec<u8> },
+        /// This input panicked. The location is empty if the target has a panic hook of its own.
+        3 Panicked { input: Vec<u8>, location: Vec<u8>, message: Vec<u8> },
         /// These inputs reached these forms, but not when they ran again.
         4 Vanished { inputs: Vec<Vec<u8>>, forms: Vec<u32> },
         /// The command is done. `total` is this process's work so far.
@@ -218,15 +221,15 @@ messages! {
         6 Spent { total: Work },
         /// A panic has left state behind that fails good inputs. This process is of no more use.
         7 Spoiled {},
-        /// The custom mutator or crossover panicked.
-        8 HookFailed { message: Vec<u8> },
+        /// The scout cannot go on, and no input is to blame.
+        8 GaveUp { cause: Vec<u8> },
     }
 }
 
 /// The inputs that run between two looks at the counters, as they lie in [`BATCH_FILE`]. One write
 /// a batch is all that it costs to know the exact input after a crash.
 #[derive(Default)]
-pub struct Batch {
+pub(crate) struct Batch {
     bytes: Vec<u8>,
     spans: Vec<std::ops::Range<usize>>,
 }
@@ -236,7 +239,7 @@ impl Batch {
     const ALIGNMENT: usize = 16;
 
     /// Holds these inputs from now on. `before` is the work that the process has done so far.
-    pub fn fill(&mut self, before: &Work, inputs: &[&[u8]]) {
+    pub(crate) fn fill(&mut self, before: &Work, inputs: &[&[u8]]) {
         self.bytes.clear();
         self.spans.clear();
         before.put(&mut self.bytes);
@@ -251,18 +254,18 @@ impl Batch {
     }
 
     /// What to write to the file.
-    pub fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
     /// The inputs, in order.
-    pub fn inputs(&self) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &[u8]> {
         self.spans.iter().map(|span| &self.bytes[span.clone()])
     }
 
     /// For a process that has started `runs` inputs and left `file`: its work, and its last input.
     /// There is none if the process ended between two batches.
-    pub fn pin(file: &[u8], runs: u64) -> (Work, Option<&[u8]>) {
+    pub(crate) fn pin(file: &[u8], runs: u64) -> (Work, Option<&[u8]>) {
         let mut rest = file;
         let before = Work::take(&mut rest).unwrap_or_default();
         let lengths = Vec::<u64>::take(&mut rest).unwrap_or_default();
@@ -279,6 +282,6 @@ impl Batch {
 
 /// Whether the `count`-th failure of one kind is reported: the 1st, 2nd, 4th and so on. A later one
 /// gets its turn, since the earlier ones may have depended on leaked state.
-pub fn is_reported(count: u64) -> bool {
+pub(crate) fn is_reported(count: u64) -> bool {
     count.is_power_of_two()
 }

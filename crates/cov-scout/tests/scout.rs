@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use cov_scout::wire::{Batch, Event, Wire, Work};
 use cov_scout::{Mutator, fuzzer_mutate};
 
 fn mutants(parent: &[u8], donor: &[u8], max_len: usize) -> HashSet<Vec<u8>> {
@@ -52,25 +51,4 @@ fn the_lent_mutator_keeps_within_its_sizes() {
         assert_eq!(&data[4..], b"ef--");
     }
     assert_eq!(sizes, (0..=4).collect());
-}
-
-#[test]
-fn a_count_of_runs_pins_its_input() {
-    let mut batch = Batch::default();
-    batch.fill(&Work { runs: 10, bytes: 100 }, &[b"one", b"", b"three"]);
-    // An earlier, longer batch leaves its end in the file.
-    let file = [batch.bytes(), b"left over"].concat();
-    let expected: [(u64, u64, Option<&[u8]>); 4] =
-        [(10, 100, None), (11, 103, Some(b"one")), (12, 103, Some(b"")), (13, 108, Some(b"three"))];
-    for (runs, bytes, input) in expected {
-        assert_eq!(Batch::pin(&file, runs), (Work { runs, bytes }, input));
-    }
-}
-
-#[test]
-fn a_message_that_is_cut_short_is_not_taken() {
-    let event = Event::Found { input: b"abc".to_vec(), forms: vec![1, u32::MAX] };
-    let bytes = event.encode();
-    assert_eq!(Event::take(&mut bytes.as_slice()), Some(event));
-    assert!((0..bytes.len()).all(|len| Event::take(&mut &bytes[..len]).is_none()));
 }

@@ -11,18 +11,21 @@ pub enum LcovError {
     Io(#[from] io::Error),
     /// The file is longer than the caller allowed.
     #[error("the tracefile is longer than its budget of {budget} bytes")]
+    #[non_exhaustive]
     OverBudget {
         /// The bytes that were allowed.
         budget: u64,
     },
     /// A line is longer than [`MAX_LINE_BYTES`](crate::MAX_LINE_BYTES).
     #[error("line {line} is longer than {} bytes", crate::MAX_LINE_BYTES)]
+    #[non_exhaustive]
     LineTooLong {
         /// Which line.
         line: u64,
     },
     /// A record cannot be understood, or stands where it cannot.
     #[error("line {line}: {cause}, in `{text}`")]
+    #[non_exhaustive]
     Malformed {
         /// Which line.
         line: u64,

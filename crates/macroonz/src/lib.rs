@@ -24,6 +24,7 @@ pub mod fuzz {
     pub use cov_corpus::{
         Admission, CoverageCorpus, Error as CorpusError, InterestingBytes, neighboring_inputs,
     };
+    pub use cov_exec::cov_map;
     pub use cov_exec::{
         Binary, Build, Class, DefaultSupervisor, Ending, Error as ExecError, Execution, Exit,
         Ledger, Limits, Observation, Place, Point, PointSet, Root, SourceFile, Span, Subject,

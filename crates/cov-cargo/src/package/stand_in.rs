@@ -28,6 +28,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "scout/pool.rs",
     "scout/runner.rs",
     "scout/sift.rs",
+    "stack.rs",
     "wire.rs",
 ];
 
@@ -51,6 +52,6 @@ arbitrary-derive = ["arbitrary/derive"]
 unsafe_code = "forbid"
 "#
     );
-    write(&folder.join("Cargo.toml"), &manifest, 0o644)?;
-    SOURCES.iter().try_for_each(|(path, text)| write(&folder.join("src").join(path), text, 0o644))
+    write(&folder.join("Cargo.toml"), &manifest)?;
+    SOURCES.iter().try_for_each(|(path, text)| write(&folder.join("src").join(path), text))
 }

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cov_exec::Subject;
-use cov_scout::wire::{self, Batch, Command, Event, Wire, Work};
 use supervisor::{Conversation, Heard, Job};
 
 use super::{Deaths, Settings};
 use crate::Error;
+use crate::wire::{self, Batch, Command, Event, Wire, Work};
 
 /// Leaves the standard streams to the target, which may print or read as it likes. Safe Rust
 /// cannot move a descriptor, and a shell can.
@@ -32,6 +32,7 @@ pub(super) struct Process {
     tick: u64,
     /// The work that has been reported to the caller.
     accounted: Work,
+    pub(super) has_panicked: bool,
 }
 
 pub(super) enum News {
@@ -91,6 +92,7 @@ impl Process {
             profile: File::open(&profile_path).map_err(Error::io("read", &profile_path))?,
             tick: (counters.start + tick * size_of::<u64>()) as u64,
             accounted: Work::default(),
+            has_panicked: false,
         };
         process.send(&Command::Begin {
             start: counters.start as u64,
@@ -182,7 +184,12 @@ pub(super) fn failure(program: &Path, cause: impl ToString) -> Error {
 
 fn decode(line: &[u8], program: &Path) -> Result<Event, Error> {
     let event = hex::decode(line).ok().and_then(|bytes| Event::take(&mut bytes.as_slice()));
-    event.ok_or_else(|| failure(program, "it wrote to descriptor 4, which is the scout's"))
+    match event {
+        Some(Event::GaveUp { cause }) => Err(failure(program, String::from_utf8_lossy(&cause))),
+        event => {
+            event.ok_or_else(|| failure(program, "it wrote to descriptor 4, which is the scout's"))
+        }
+    }
 }
 
 fn expect(
@@ -199,4 +206,34 @@ fn expect(
     };
     let advice = "it needs `#![no_main]`, a `fuzz_target!`, and an `init:` that succeeds";
     Err(failure(program, format!("it {what} before its first input; {advice}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_of_runs_pins_its_input() {
+        let mut batch = Batch::default();
+        batch.fill(&Work { runs: 10, bytes: 100 }, &[b"one", b"", b"three"]);
+        // An earlier, longer batch leaves its end in the file.
+        let file = [batch.bytes(), b"left over"].concat();
+        let expected: [(u64, u64, Option<&[u8]>); 4] = [
+            (10, 100, None),
+            (11, 103, Some(b"one")),
+            (12, 103, Some(b"")),
+            (13, 108, Some(b"three")),
+        ];
+        for (runs, bytes, input) in expected {
+            assert_eq!(Batch::pin(&file, runs), (Work { runs, bytes }, input));
+        }
+    }
+
+    #[test]
+    fn a_message_that_is_cut_short_is_not_taken() {
+        let event = Event::Found { input: b"abc".to_vec(), forms: vec![1, u32::MAX] };
+        let bytes = event.encode();
+        assert_eq!(Event::take(&mut bytes.as_slice()), Some(event));
+        assert!((0..bytes.len()).all(|len| Event::take(&mut &bytes[..len]).is_none()));
+    }
 }

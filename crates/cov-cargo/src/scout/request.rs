@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use cov_scout::wire::Work;
+use super::Suspect;
+use crate::wire::Work;
 
 /// As under libFuzzer.
 const DEFAULT_MAX_LEN: usize = 4096;
@@ -96,7 +97,7 @@ pub struct Report {
     pub(super) bytes: u64,
     pub(super) consumed: usize,
     pub(super) proposals: Vec<Vec<u8>>,
-    pub(super) suspects: Vec<Vec<u8>>,
+    pub(super) suspects: Vec<Suspect>,
 }
 
 impl Report {
@@ -121,9 +122,8 @@ impl Report {
         &self.proposals
     }
 
-    /// Inputs that panicked, or were running when the process died, hung or grew too large. Of the
-    /// panics at one place, only the 1st, 2nd, 4th and so on are here.
-    pub fn suspects(&self) -> &[Vec<u8>] {
+    /// Inputs that failed. Of the panics at one place, only the 1st, 2nd, 4th and so on are here.
+    pub fn suspects(&self) -> &[Suspect] {
         &self.suspects
     }
 }

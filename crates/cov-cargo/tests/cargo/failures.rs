@@ -27,7 +27,8 @@ fn a_failure_in_mid_batch_is_pinned_and_confirmed_and_the_search_goes_on() {
         let mut search = Search::awkward(habit);
         search.triage(&["first"]);
         let report = search.triage(&batch());
-        assert!(report.suspects().iter().all(|input| input == b"trap"), "{habit}: {report:?}");
+        assert!(report.suspects().iter().all(|it| it.input() == b"trap"), "{habit}: {report:?}");
+        assert_eq!(report.suspects()[0].doubt(), None, "{habit}");
         assert!(search.suspects(b"trap"), "{habit}");
         assert!(report.proposals().contains(&b"goat".into()), "{habit}: {report:?}");
         assert_eq!(observe(&search.subject, b"trap").class(), class, "{habit}");
@@ -36,6 +37,15 @@ fn a_failure_in_mid_batch_is_pinned_and_confirmed_and_the_search_goes_on() {
         search.until(|search| search.suspects(b"trap") && search.suspects(b"goal"));
         assert_eq!(search.unconfirmed, 0, "{habit}");
     }
+}
+
+#[test]
+fn a_stack_overflow_is_told_from_any_other_sigsegv() {
+    let said = |habit| stderr(&subject("forms", "awkward", habit), b"trap");
+    assert!(said("overflow").contains("stack overflow"));
+    assert!(said("deep").contains("stack overflow"));
+    let wild = observe(&subject("forms", "awkward", "segv"), b"trap");
+    assert_eq!(wild.exit().to_string(), "was killed by SIGSEGV");
 }
 
 #[test]
@@ -49,7 +59,8 @@ fn an_abort_behind_a_literal_does_not_take_up_the_search() {
 fn a_hang_is_pinned() {
     let mut search = Search::awkward("hang");
     search.scout.set_timeout(Duration::from_secs(2));
-    search.triage(&batch());
+    let report = search.triage(&batch());
+    assert_eq!(report.suspects()[0].doubt().unwrap(), "a scout timed out");
     assert!(search.suspects(b"trap") && search.kept.contains(&b"goat".into()));
 }
 
@@ -57,7 +68,9 @@ fn a_hang_is_pinned() {
 fn a_blow_up_of_memory_is_pinned() {
     let settings = settings(1).timeout(Duration::from_secs(3600)).memory_limit(64 << 20);
     let mut search = Search::new(subject("forms", "awkward", "memory"), settings);
-    assert_eq!(search.triage(&batch()).suspects(), [b"trap"]);
+    let report = search.triage(&batch());
+    assert_eq!(search.suspects, [b"trap"]);
+    assert_eq!(report.suspects()[0].doubt().unwrap(), "a scout passed its memory limit");
 }
 
 #[test]

@@ -26,10 +26,10 @@ fn a_new_project_builds_with_stable_though_nightly_is_pinned() {
         let project = Project::find(&folder.path().join(start)).unwrap();
         assert_eq!(project.targets(), ["parse"]);
         assert!(project.folder().ends_with("fuzz"));
-        let note = project.host().unwrap().1.unwrap();
-        assert!(note.contains("pins nightly-2020-02-02; building with the stable"), "{note}");
     }
     let built = build(&folder.path().join("fuzz"), "parse").unwrap();
+    let note = &built.notes()[0];
+    assert!(note.contains("pins nightly-2020-02-02; building with the stable"), "{note}");
     let ready = ready(&Project::find(folder.path()).unwrap(), "");
     assert_eq!(
         observe(&Subject::new(&ready, built.binary()).unwrap(), b"x").class(),

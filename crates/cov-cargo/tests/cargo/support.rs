@@ -51,7 +51,7 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) {
 
 pub(crate) fn ready(project: &Project, habit: &str) -> ReadyPreflight {
     let campaign = CoverageCampaign::new("any bytes", "v1").with_env("HABIT", habit);
-    preflight_ready(&campaign, &project.host().unwrap().0).unwrap()
+    preflight_ready(&campaign, &project.host()).unwrap()
 }
 
 pub(crate) fn build(folder: &Path, target: &str) -> Result<Built, Error> {
@@ -110,7 +110,7 @@ impl Search {
             }
         }
         self.scout.settle(&self.frontier);
-        self.suspects.extend_from_slice(report.suspects());
+        self.suspects.extend(report.suspects().iter().map(|suspect| suspect.input().into()));
         self.runs += report.executions();
     }
 

@@ -5,13 +5,11 @@
 //! procedural macros are compiled as ever.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Build;
 use crate::Error;
-use crate::binary::make_executable;
 
 /// The variable that passes on the user's own wrapper.
 pub(super) const INNER: &str = "MACROONZ_INNER_RUSTC_WRAPPER";
@@ -30,15 +28,8 @@ pub(super) fn write(
         .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
     let dir = builds.join(&blake3::hash(script.as_bytes()).to_hex()[..NAME_DIGITS]);
     let path = dir.join("rustc-wrapper");
-    let write = || {
-        fs::create_dir_all(&dir)?;
-        let mut file = tempfile::NamedTempFile::new_in(&dir)?;
-        file.write_all(script.as_bytes())?;
-        make_executable(file.as_file())?;
-        file.into_temp_path().persist(&path).map_err(io::Error::from)
-    };
     if !path.exists() {
-        write().map_err(Error::io("write", &path))?;
+        storage::write_executable(&path, script).map_err(Error::io("write", &path))?;
     }
     Ok((dir, path))
 }

@@ -54,7 +54,7 @@ fn threads_and_batches_share_one_ledger() {
         let work = || (0..5).filter(|_| refused(observe(&subject, "a")).is_none()).count();
         [(); 4].map(|()| scope.spawn(work)).into_iter().map(|thread| thread.join().unwrap()).sum()
     });
-    assert_eq!((observed, spent(&subject), subject.ledger().attempts_left()), (10, (110, 17), 0));
+    assert_eq!((observed, spent(&subject)), (10, (110, 17)));
 }
 
 /// The size of what each reader reads is measured apart from it, with the tools themselves.

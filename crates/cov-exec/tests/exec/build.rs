@@ -95,6 +95,8 @@ fn a_wrong_name_or_a_failed_build_says_why() {
     assert!(said.ends_with(r#"no binary named "conducts"; it has ["conduct"]"#), "{said}");
     let wrong_root = refusal(bin("conduct"), campaign().with_dependency_roots(["toml"]));
     assert!(matches!(wrong_root, Error::Unknown { what: "dependency", .. }));
-    let said = refusal(bin("conduct").coverage_flags(["--no such $flag"]), campaign()).to_string();
+    let wrong_flag = bin("conduct").coverage_flags(["--no such $flag"]);
+    let said = refusal(wrong_flag.env("CARGO_TERM_COLOR", "always"), campaign()).to_string();
+    assert!(!said.contains('\u{1b}'), "{said}");
     assert!(said.contains("Unrecognized option: 'no such $flag'"), "{said}");
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use cov_exec::{Binary, Build, Subject};
-use cov_map::{CoverageMap, Error, HEADER_BYTES, counter_bytes};
+use cov_map::{CoverageMap, Error, counter_bytes};
 use supervisor::Job;
 
 use crate::{CONDUCT, TARGET, campaign, conduct, fixture, points, ready};
@@ -42,7 +42,7 @@ fn continuous_mode_has_the_same_counters() {
     let counters = subject.map().counters(&live).unwrap();
     assert_eq!(counters, subject.map().counters(&profile(&binary, "raw")).unwrap());
     let bytes: Vec<u8> = counters.values().iter().flat_map(|value| value.to_le_bytes()).collect();
-    assert_eq!(live[counter_bytes(&live[..HEADER_BYTES]).unwrap()], bytes);
+    assert_eq!(live[counter_bytes(&live).unwrap()], bytes);
     assert!(counters.values().iter().any(|&value| value > 0));
 }
 
@@ -91,7 +91,7 @@ fn damage_is_read_or_refused_without_a_panic() {
         binary[at] = kept;
 
         let mut damaged = raw.clone();
-        damaged[random.usize(..HEADER_BYTES)] = random.u8(..);
+        damaged[random.usize(..128)] = random.u8(..);
         let _either = map.counters(&damaged);
     }
     assert!(refused > 50, "{refused}");

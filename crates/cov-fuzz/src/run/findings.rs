@@ -10,9 +10,9 @@ use cov_replay::{Fingerprint, ReductionBudget, Replay};
 use super::Run;
 use super::judge::Origin;
 use crate::error::Result;
-use crate::failure;
 use crate::progress::Progress;
-use crate::report::{Ending, Finding, Reduction};
+use crate::report::{Ending, Failure, Finding, Reduction};
+use crate::{failure, folder};
 
 /// The distinct failures that end a run. Nobody reads more, and the disk must not fill.
 const MOST_FINDINGS: usize = 50;
@@ -24,7 +24,14 @@ const MOST_AT_A_SITE: usize = 3;
 const REDUCTION_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub(super) struct Findings(BTreeMap<Fingerprint, Entry>);
+pub(super) struct Findings {
+    confirmed: Kinds,
+    /// One of these is reported only until a fresh process fails the same way.
+    in_scouts: Kinds,
+}
+
+#[derive(Default)]
+struct Kinds(BTreeMap<Fingerprint, Entry>);
 
 struct Entry {
     hits: u64,
@@ -32,7 +39,7 @@ struct Entry {
     saved: Option<Finding>,
 }
 
-impl Findings {
+impl Kinds {
     /// Counts a failure. True for the first of its kind, which the caller must then see to.
     fn meet(&mut self, fingerprint: &Fingerprint) -> bool {
         let site = fingerprint.site();
@@ -44,86 +51,125 @@ impl Findings {
         entry.hits == 1
     }
 
+    fn saved(&self) -> impl Iterator<Item = (&Finding, u64)> {
+        self.0.values().filter_map(|entry| Some((entry.saved.as_ref()?, entry.hits)))
+    }
+}
+
+impl Findings {
+    /// True for the first of a kind that no fresh process has shown.
+    pub(super) fn meet_in_scout(&mut self, fingerprint: &Fingerprint) -> bool {
+        !self.confirmed.0.contains_key(fingerprint) && self.in_scouts.meet(fingerprint)
+    }
+
     fn update(&mut self, finding: &Finding) {
-        if let Some(entry) = self.0.get_mut(&finding.fingerprint) {
+        let kinds = match finding.failure.reduction {
+            Reduction::ScoutOnly => &mut self.in_scouts,
+            _ => &mut self.confirmed,
+        };
+        if let Some(entry) = kinds.0.get_mut(&finding.fingerprint) {
             entry.saved = Some(finding.clone());
         }
     }
 
+    fn reported(&self) -> impl Iterator<Item = (&Finding, u64)> {
+        let is_alone = |(finding, _): &(&Finding, u64)| {
+            self.confirmed.saved().all(|(other, _)| other.fingerprint != finding.fingerprint)
+        };
+        self.confirmed.saved().chain(self.in_scouts.saved().filter(is_alone))
+    }
+
     pub(super) fn len(&self) -> usize {
-        self.0.values().filter(|entry| entry.saved.is_some()).count()
+        self.reported().count()
     }
 
     /// In the order of discovery.
     pub(super) fn saved(&self) -> Vec<Finding> {
-        let counted = |entry: &Entry| Some(Finding { hits: entry.hits, ..entry.saved.clone()? });
-        let mut findings: Vec<_> = self.0.values().filter_map(counted).collect();
+        let counted = self.reported().map(|(finding, hits)| Finding { hits, ..finding.clone() });
+        let mut findings: Vec<_> = counted.collect();
         findings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         findings
     }
 }
 
 impl Run<'_> {
-    pub(super) fn failed(&self, failed: &Execution, origin: Origin<'_>) -> Result<()> {
+    /// Whether the failure stands. A timeout that does not come again does not.
+    pub(super) fn failed(&self, failed: &Execution, origin: Origin<'_>) -> Result<bool> {
         let Some(fingerprint) = Fingerprint::of(failed, &self.target.subject) else {
-            return Ok(());
+            return Ok(false);
         };
-        let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
-        let title = fingerprint.to_string();
+        let (input, title) = (failed.candidate(), fingerprint.to_string());
         if failed.class() == Class::Timeout {
             // One timeout can be the machine's fault. Any other failure is the subject's, even
             // once. It is not met until it is confirmed, or it would hide another worker's hang.
-            if !self.state().findings.0.contains_key(&fingerprint) {
+            if !self.state().findings.confirmed.0.contains_key(&fingerprint) {
                 (self.listener)(Progress::Reducing(&title));
-                let again = self.target.execute(failed.candidate())?;
+                let again = self.target.execute(input)?;
                 match again.class() {
                     Class::Timeout => {}
                     Class::Success => {
-                        self.state().tally.unconfirmed_failures += 1;
-                        return Ok(());
+                        return self
+                            .warn("a fresh process timed out".into(), input)
+                            .map(|()| false);
                     }
                     _ => return self.failed(&again, origin),
                 }
             }
             self.state().patience.hung(failed.cpu_time());
         }
-        if !self.state().findings.meet(&fingerprint) {
-            return Ok(());
+        if !self.state().findings.confirmed.meet(&fingerprint) {
+            return Ok(true);
         }
         (self.listener)(Progress::Reducing(&title));
 
         // Saved as it is first, so that a kill in the middle of its reduction loses nothing.
         let prefix = failure::prefix(&fingerprint);
-        let is_ours = !self.artifacts.has(prefix, failed.candidate());
-        let artifact = self.artifacts.add(prefix, failed.candidate())?;
-        let mut finding = Finding {
+        let first = self.artifacts.join(folder::name(prefix, input));
+        let is_ours = !first.exists();
+        let as_it_is = failure::unreduced(input, failed.stderr_tail(), Reduction::Partial);
+        let mut finding = self.save(fingerprint, input, as_it_is, origin)?;
+
+        if let Some(replay) = self.reduce(failed, &finding.fingerprint)? {
+            finding.failure = failure::record(self.target, &replay)?;
+            finding.artifact = folder::add(self.artifacts, prefix, replay.input())?;
+            finding.replay = self.replay_command(&finding.artifact);
+        } else {
+            finding.failure.reduction = Reduction::Flaky;
+            finding.failure.debug = self.target.debug(input);
+        }
+        self.publish(&finding);
+        if is_ours && first != finding.artifact {
+            // Another run on this folder may have been quicker, and a file too many does no harm.
+            let _ = std::fs::remove_file(first);
+        }
+        (self.listener)(Progress::Found(&finding));
+        Ok(true)
+    }
+
+    /// Stores the input among the artifacts, and puts the finding in the report.
+    pub(super) fn save(
+        &self,
+        fingerprint: Fingerprint,
+        input: &[u8],
+        failure: Failure,
+        origin: Origin<'_>,
+    ) -> Result<Finding> {
+        let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
+        let artifact = folder::add(self.artifacts, failure::prefix(&fingerprint), input)
+            .map_err(failure::unsaved(&fingerprint, input))?;
+        let finding = Finding {
+            title: fingerprint.to_string(),
             replay: self.replay_command(&artifact),
             origin: origin.path().map(Into::into),
-            failure: failure::unreduced(failed, Reduction::Partial),
             hits: 1,
-            artifact: artifact.clone(),
             fingerprint,
-            title,
+            artifact,
+            failure,
             seconds,
             cpu_seconds,
         };
         self.publish(&finding);
-
-        if let Some(replay) = self.reduce(failed, &finding.fingerprint)? {
-            finding.failure = failure::record(self.target, &replay)?;
-            finding.artifact = self.artifacts.add(prefix, replay.input())?;
-            finding.replay = self.replay_command(&finding.artifact);
-        } else {
-            finding.failure.reduction = Reduction::Flaky;
-            finding.failure.debug = self.target.debug(failed.candidate());
-        }
-        self.publish(&finding);
-        if is_ours && artifact != finding.artifact {
-            // Another run on this folder may have been quicker, and a file too many does no harm.
-            let _ = std::fs::remove_file(artifact);
-        }
-        (self.listener)(Progress::Found(&finding));
-        Ok(())
+        Ok(finding)
     }
 
     /// An input that an earlier run reduced is not reduced again.

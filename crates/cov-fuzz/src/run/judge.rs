@@ -8,6 +8,7 @@ use cov_exec::{Class, Observation};
 use super::Run;
 use crate::error::Result;
 use crate::failure::HANG_PREFIX;
+use crate::folder;
 use crate::source::Claim;
 
 /// Where a candidate came from.
@@ -32,28 +33,31 @@ impl Run<'_> {
     pub(super) fn judge(
         &self,
         input: &[u8],
-        claim: Claim,
+        claim: &Claim,
         origin: Origin<'_>,
         worker: usize,
     ) -> Result<bool> {
         let may_cut_off = match origin {
-            Origin::Search => claim != Claim::Novel,
+            Origin::Search => *claim != Claim::Novel,
             Origin::Corpus(_) => false,
             Origin::Artifact(path) => {
                 path.file_name().unwrap_or_default().to_string_lossy().starts_with(HANG_PREFIX)
             }
         };
         let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
-        let admitted = match (observation.class(), origin) {
-            (Class::Success, Origin::Artifact(_)) => false,
-            (Class::Success, _) => self.passed(&observation, origin, worker)?,
-            _ => self.failed(observation.execution(), origin).map(|()| false)?,
-        };
-        let mut state = self.state();
-        state.tally.proposals += u64::from(claim == Claim::Novel);
-        state.tally.unconfirmed_proposals += u64::from(claim == Claim::Novel && !admitted);
-        if claim == Claim::Suspect && observation.class() == Class::Success {
-            state.tally.unconfirmed_failures += 1;
+        let passes = observation.class() == Class::Success;
+        let fails = !passes && self.failed(observation.execution(), origin)?;
+        if let Claim::Suspect(suspect) = claim
+            && !fails
+        {
+            self.passed_alone(suspect, origin)?;
+        }
+        let is_artifact = matches!(origin, Origin::Artifact(_));
+        let admitted = passes && !is_artifact && self.passed(&observation, origin, worker)?;
+        if *claim == Claim::Novel {
+            let mut state = self.state();
+            state.tally.proposals += 1;
+            state.tally.unconfirmed_proposals += u64::from(!admitted);
         }
         Ok(admitted)
     }
@@ -91,7 +95,7 @@ impl Run<'_> {
         if matches!(origin, Origin::Search) {
             state.tally.added += 1;
             drop(state);
-            self.corpus.add("", observation.candidate())?;
+            folder::add_quickly(self.corpus, observation.candidate())?;
         }
         Ok(true)
     }

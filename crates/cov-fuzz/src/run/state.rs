@@ -5,7 +5,7 @@ use cov_corpus::CoverageCorpus;
 use super::findings::Findings;
 use super::patience::Patience;
 use super::purse::Purse;
-use crate::report::{Counts, Ending, Sample};
+use crate::report::{Counts, Ending, Sample, Warning};
 use crate::target::Target;
 
 /// The samples of growth that a report keeps: about one for each pixel of the chart.
@@ -16,6 +16,7 @@ pub(super) struct State {
     /// The worker that found each input of the corpus.
     pub(super) finders: Vec<usize>,
     pub(super) findings: Findings,
+    pub(super) warnings: Vec<Warning>,
     pub(super) patience: Patience,
     pub(super) purse: Purse,
     /// Those of the counts that nothing else keeps.
@@ -32,6 +33,7 @@ impl State {
             corpus: CoverageCorpus::new(&target.subject),
             finders: Vec::new(),
             findings: Findings::default(),
+            warnings: Vec::new(),
             patience: Patience::new(target.timeout),
             purse: Purse::new(target.subject.ready().campaign().budgets()),
             tally: Counts { stored, ..Counts::default() },

@@ -34,7 +34,7 @@ impl<'a> Worker<'a> {
         {
             match folder::read(path) {
                 Err(_) if folder::is_gone(path) => {}
-                input => self.judge(&input?, Claim::Untried, Origin::Artifact(path))?,
+                input => self.judge(&input?, &Claim::Untried, Origin::Artifact(path))?,
             }
             self.loaded(1);
         }
@@ -79,7 +79,7 @@ impl<'a> Worker<'a> {
                 let place = inputs[done..].iter().position(|input| input == candidate);
                 let origin =
                     place.map_or(Origin::Search, |at| Origin::Corpus(&files[done + at].path));
-                self.judge(candidate, *claim, origin)?;
+                self.judge(candidate, claim, origin)?;
             }
             done += batch.inputs as usize;
             self.loaded(batch.inputs);
@@ -116,19 +116,19 @@ impl<'a> Worker<'a> {
             state.tally.runs += batch.as_ref().map_or(0, |batch| batch.inputs);
         }
         for (claim, candidate) in &batch?.candidates {
-            self.judge(candidate, *claim, Origin::Search)?;
+            self.judge(candidate, claim, Origin::Search)?;
         }
         let counts = run.state().counts();
         (run.listener)(Progress::Searching(&counts));
         Ok(true)
     }
 
-    fn judge(&mut self, candidate: &[u8], claim: Claim, origin: Origin<'_>) -> Result<()> {
+    fn judge(&mut self, candidate: &[u8], claim: &Claim, origin: Origin<'_>) -> Result<()> {
         match self.run.judge(candidate, claim, origin, self.index) {
             Ok(true) => self.source.admitted(candidate),
             Ok(false) => {}
             // That is no orderly end: the run has seen a failure, and cannot say if it is real.
-            Err(spent @ Error::Budget { .. }) if claim == Claim::Suspect => {
+            Err(spent @ Error::Budget { .. }) if matches!(claim, Claim::Suspect(_)) => {
                 let cause = format!("a failure in a scout could not be confirmed: {spent}");
                 self.run.state().end(Ending::Error(cause));
             }
@@ -152,6 +152,9 @@ impl<'a> Worker<'a> {
         while done < theirs.len() {
             let batch =
                 self.batch(u64::MAX, None, |source, most| source.share(&theirs[done..], most))?;
+            for (claim, candidate) in &batch.candidates {
+                self.judge(candidate, claim, Origin::Search)?;
+            }
             done += batch.inputs as usize;
         }
         self.source.settle(&frontier, patience);

@@ -39,9 +39,11 @@ impl Source for Scouting {
         Ok(batch(report.executions(), &report))
     }
 
-    /// A fresh process has judged them already, so what the scout claims of them is dropped.
+    /// A fresh process has judged them already, so only a failure is news.
     fn share(&mut self, inputs: &[Vec<u8>], allowance: Allowance) -> Result<Batch> {
-        Ok(Batch { candidates: Vec::new(), ..self.triage(inputs, allowance)? })
+        let mut batch = self.triage(inputs, allowance)?;
+        batch.candidates.retain(|(claim, _)| *claim != Claim::Novel);
+        Ok(batch)
     }
 
     fn settle(&mut self, frontier: &PointSet, patience: Duration) {
@@ -64,7 +66,8 @@ impl From<Allowance> for cov_cargo::Allowance {
 
 fn batch(inputs: u64, report: &cov_cargo::Report) -> Batch {
     let proposals = report.proposals().iter().map(|input| (Claim::Novel, input.clone()));
-    let suspects = report.suspects().iter().map(|input| (Claim::Suspect, input.clone()));
+    let suspects =
+        report.suspects().iter().map(|it| (Claim::Suspect(it.clone()), it.input().into()));
     Batch {
         inputs,
         executions: report.executions(),

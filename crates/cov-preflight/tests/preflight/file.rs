@@ -57,6 +57,20 @@ fn each_declaration_changes_the_identity_and_survives_toml() {
     }
 }
 
+/// Replay files hold a campaign's identity, so a new key must leave that of an old campaign alone.
+#[test]
+fn the_sample_of_version_1_opens_with_its_identity_and_is_what_we_write() {
+    let path =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/campaign/version-1.toml");
+    let sample = CoverageCampaign::read(path, &encoders()).unwrap();
+    assert_eq!(
+        sample.id().to_string(),
+        "e088ed19899a17afa66bb3198316c96ba88f69a36f59b41cd4ff4ac54b3c0a2f"
+    );
+    let manual = CoverageCampaign::from_toml(example(), &encoders()).unwrap();
+    assert_eq!(manual.to_toml(), std::fs::read_to_string(path).unwrap());
+}
+
 #[test]
 fn a_byte_order_mark_and_line_ends_change_nothing() {
     let read = |text: &str| CoverageCampaign::from_toml(text, &encoders()).unwrap();
@@ -85,7 +99,7 @@ fn a_wrong_file_is_refused_with_its_name_and_the_cause() {
         ("env.LLVM_PROFILE_FILE = 'x'", "for each case"),
         ("encoder = { name = 'choices', version = 3 }", "version 3 of the encoder"),
         (&deep, "line 1"),
-        (&long, "longer than"),
+        (&long, "limit of 1048576 bytes"),
     ] {
         std::fs::write(&path, text).unwrap();
         let said = CoverageCampaign::read(&path, &encoders()).unwrap_err().to_string();

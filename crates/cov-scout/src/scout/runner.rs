@@ -17,15 +17,30 @@ use crate::wire::{self, Batch, Form, Work};
 
 /// Enough of a panic's message to tell two faults in one place apart.
 const MESSAGE_WORDS: usize = 40;
+/// Enough of it to show, where no fresh process repeats it.
+const MESSAGE_CHARS: usize = 1024;
 
 /// Whether [`PANIC`] holds one. It is read after each input, which a lock would slow down.
 static PANICKED: AtomicBool = AtomicBool::new(false);
-static PANIC: Mutex<Option<Site>> = Mutex::new(None);
+static PANIC: Mutex<Option<Panic>> = Mutex::new(None);
+
+#[derive(Default, PartialEq)]
+pub(super) struct Panic {
+    pub(super) location: String,
+    pub(super) message: String,
+}
+
+impl Panic {
+    pub(super) fn site(&self) -> Site {
+        let words = self.message.chars().take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
+        Site { location: self.location.clone(), words: words.take(MESSAGE_WORDS).collect() }
+    }
+}
 
 /// Where a panic came from.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct Site {
-    pub(super) location: String,
+    location: String,
     /// The words with which its message starts.
     pub(super) words: String,
 }
@@ -34,7 +49,7 @@ pub(super) struct Site {
 pub(super) enum Outcome {
     Passed,
     Rejected,
-    Panicked(Box<Site>),
+    Panicked(Box<Panic>),
 }
 
 /// What a batch did.
@@ -56,24 +71,23 @@ pub(super) struct Runner {
 /// From now on a panic on any thread is noted, and prints nothing.
 pub(super) fn watch_panics() {
     panic::set_hook(Box::new(|info| {
-        let message = info.payload_as_str().unwrap_or_default().chars();
-        let words = message.take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
-        PANIC.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Site {
+        let message = info.payload_as_str().unwrap_or_default();
+        PANIC.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Panic {
             location: info.location().map(ToString::to_string).unwrap_or_default(),
-            words: words.take(MESSAGE_WORDS).collect(),
+            message: message.chars().take(MESSAGE_CHARS).collect(),
         });
         PANICKED.store(true, Ordering::Release);
     }));
 }
 
 /// Runs some of the user's code. A panic counts even if that code caught it.
-pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Site>> {
+pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Panic>> {
     match panic::catch_unwind(panic::AssertUnwindSafe(code)) {
         Ok(value) if !PANICKED.load(Ordering::Acquire) => Ok(value),
         _ => {
             PANICKED.store(false, Ordering::Release);
-            let site = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
-            Err(Box::new(site.unwrap_or_default()))
+            let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
+            Err(Box::new(panic.unwrap_or_default()))
         }
     }
 }
@@ -120,7 +134,7 @@ impl Runner {
             match guarded(|| call(Call::run(input))) {
                 Ok(Corpus::Keep) => Outcome::Passed,
                 Ok(Corpus::Reject) => Outcome::Rejected,
-                Err(site) => Outcome::Panicked(site),
+                Err(panic) => Outcome::Panicked(panic),
             }
         };
         Ok(self.batch.inputs().map(run).collect())

@@ -1,6 +1,6 @@
 //! From a batch that reached something new to the inputs that did it.
 
-use super::runner::{Measured, Outcome, Site};
+use super::runner::{Measured, Outcome, Panic};
 use super::{Scout, Stop};
 use crate::wire::{self, Entry, Event};
 
@@ -138,11 +138,11 @@ impl Scout {
 
     fn report_panics(&mut self, inputs: &[&[u8]], outcomes: &[Outcome]) -> Result<(), Stop> {
         let mut panics = inputs.iter().zip(outcomes).filter_map(|(input, outcome)| match outcome {
-            Outcome::Panicked(site) => Some((input, site)),
+            Outcome::Panicked(panic) => Some((input, panic)),
             _ => None,
         });
-        let Some((input, site)) = panics.next() else { return Ok(()) };
-        self.report_panic(input, site)?;
+        let Some((input, panic)) = panics.next() else { return Ok(()) };
+        self.report_panic(input, panic)?;
         // The first panic may have poisoned a lock, and the others may be its echoes.
         for _ in 0..WITNESSES {
             let Some(witness) = self.pool.any(&mut self.random) else { break };
@@ -152,18 +152,19 @@ impl Scout {
                 Err(_) => break,
             }
         }
-        panics.try_for_each(|(input, site)| self.report_panic(input, site))
+        panics.try_for_each(|(input, panic)| self.report_panic(input, panic))
     }
 
-    fn report_panic(&mut self, input: &[u8], site: &Site) -> Result<(), Stop> {
-        let mut site = site.clone();
+    fn report_panic(&mut self, input: &[u8], panic: &Panic) -> Result<(), Stop> {
+        let mut site = panic.site();
         if self.sites.len() >= MAX_SITES && !self.sites.contains_key(&site) {
             site.words.clear();
         }
         let count = self.sites.entry(site).or_default();
         *count += 1;
         if wire::is_reported(*count) {
-            self.tell(&Event::Panicked { input: input.to_vec() })?;
+            let (location, message) = (panic.location.clone().into(), panic.message.clone().into());
+            self.tell(&Event::Panicked { input: input.to_vec(), location, message })?;
         }
         Ok(())
     }

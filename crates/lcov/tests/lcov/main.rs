@@ -89,7 +89,7 @@ fn the_budget_holds_to_the_byte() {
     let size = EVERY_FORM.len() as u64;
     assert!(read_lcov(EVERY_FORM.as_bytes(), size).is_ok());
     let refused = read_lcov(EVERY_FORM.as_bytes(), size - 1);
-    assert!(matches!(refused, Err(LcovError::OverBudget { budget }) if budget == size - 1));
+    assert!(matches!(refused, Err(LcovError::OverBudget { budget, .. }) if budget == size - 1));
     let endless = read_lcov(io::repeat(b'\n'), 10_000);
     assert!(matches!(endless, Err(LcovError::OverBudget { .. })));
 }
@@ -99,8 +99,8 @@ fn the_length_of_a_line_holds_to_the_byte() {
     for end in ["", "\n", "\r\n"] {
         assert!(read(&format!("{}{end}", "#".repeat(MAX_LINE_BYTES))).is_ok());
         let refused = read(&format!("{}{end}", "#".repeat(MAX_LINE_BYTES + 1)));
-        assert!(matches!(refused, Err(LcovError::LineTooLong { line: 1 })));
+        assert!(matches!(refused, Err(LcovError::LineTooLong { line: 1, .. })));
     }
     let endless = read_lcov(b"TN:\n".chain(io::repeat(0)), u64::MAX);
-    assert!(matches!(endless, Err(LcovError::LineTooLong { line: 2 })));
+    assert!(matches!(endless, Err(LcovError::LineTooLong { line: 2, .. })));
 }

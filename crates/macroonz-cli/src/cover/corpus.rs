@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use cli_output::{Exit, ProgressLine, inline, line};
+use cli_output::{Exit, ProgressLine, counted, inline, line};
 use cov_fuzz::Target;
 
 use super::flags::{TargetFlags, jobs};
@@ -38,11 +38,13 @@ impl Minimize {
                 summary::progress(&bar, at)
             })?
         };
-        line(format!("read: {} inputs, {} bytes", done.inputs, done.bytes));
+        line(format!("read: {}, {}", counted(done.inputs, "input"), counted(done.bytes, "byte")));
         let exit = failing(&done.failing);
         line(format!(
-            "kept: {} inputs, {} bytes, {} points",
-            done.kept, done.kept_bytes, done.points
+            "kept: {}, {}, {}",
+            counted(done.kept, "input"),
+            counted(done.kept_bytes, "byte"),
+            counted(done.points, "point")
         ));
         line(inline(format!("corpus: {}", self.out.display())));
         Ok(exit)
@@ -75,7 +77,8 @@ impl Report {
                 summary::progress(&bar, at)
             })?
         };
-        line(format!("{} inputs reach {} of {} lines", done.inputs, done.lines, done.all_lines));
+        let (lines, inputs) = (counted(done.all_lines, "line"), counted(done.inputs, "input"));
+        line(format!("reached: {} of {lines}, by {inputs}", done.lines));
         let exit = failing(&done.failing);
         line(inline(format!("lcov: {}", done.lcov.display())));
         line(inline(format!("page: {}", done.html.display())));

@@ -1,13 +1,19 @@
 //! `macroonz cover points`.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use cli_output::{Exit, inline, line};
 use cov_preflight::CoverageBudgets;
+use lcov::{LcovError, Tracefile, read_lcov};
+
+/// How often the wait for a tracefile looks for Ctrl-C.
+const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Args)]
 pub(crate) struct Points {
@@ -22,15 +28,16 @@ pub(crate) struct Points {
 impl Points {
     pub(super) fn run(self) -> Result<Exit> {
         let name = inline(self.file.display());
-        let reader: Box<dyn Read> = if self.file == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(
-                File::open(&self.file).map_err(|cause| anyhow!("cannot read `{name}`: {cause}"))?,
-            )
-        };
-        let tracefile = lcov::read_lcov(reader, self.max_bytes)
-            .map_err(|cause| anyhow!("`{name}`: {cause}"))?;
+        // A pipe or a terminal can block for ever, and Ctrl-C is only a flag.
+        let reading = thread::Builder::new().spawn(move || self.read())?;
+        while !reading.is_finished() {
+            if supervisor::interrupted() {
+                bail!("interrupted");
+            }
+            thread::sleep(POLL);
+        }
+        let read = reading.join().map_err(|_| anyhow!("internal error in reading `{name}`"))?;
+        let tracefile = read.map_err(|cause| anyhow!("`{name}`: {cause}"))?;
         if tracefile.files().next().is_none() {
             bail!("`{name}` names no source file, so the export that made it may have failed");
         }
@@ -47,5 +54,12 @@ impl Points {
             );
         }
         Ok(Exit::Clean)
+    }
+
+    fn read(&self) -> Result<Tracefile, LcovError> {
+        if self.file == Path::new("-") {
+            return read_lcov(io::stdin(), self.max_bytes);
+        }
+        read_lcov(File::open(&self.file)?, self.max_bytes)
     }
 }

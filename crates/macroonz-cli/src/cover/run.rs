@@ -35,7 +35,7 @@ pub(crate) struct Run {
     /// Stop at the first failure
     #[arg(long)]
     stop_at_first: bool,
-    /// What every choice follows from [default: a new one]
+    /// What every choice follows from [default: a fresh one]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// How many workers search

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use cli_output::{Exit, ProgressLine, inline, line};
-use cov_fuzz::{Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report};
+use cli_output::{Exit, Level, ProgressLine, annotate, counted, inline, line};
+use cov_fuzz::{Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report, Warning};
 use cov_replay::FailureKind;
 use indicatif::HumanCount;
 
@@ -23,12 +23,12 @@ pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
             bar.say(format!("running the stored inputs: {done} of {total}"));
         }
         Progress::Searching(counts) => bar.say(format!(
-            "{} executions ({}/s): {} points, {} inputs, {} failures",
+            "{} executions ({}/s): {}, {}, {}",
             HumanCount(counts.executions),
             HumanCount((counts.executions as f64 / bar.elapsed().as_secs_f64()) as u64),
-            counts.points,
-            counts.kept,
-            counts.failures
+            counted(counts.points, "point"),
+            counted(counts.kept, "input"),
+            counted(counts.failures, "failure")
         )),
         Progress::Reducing(title) => bar.say(format!("reducing: {title}")),
         // At once, since the run may go on for hours or be killed.
@@ -59,7 +59,8 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
         Ending::Budget(text) | Ending::Error(text) => text,
         _ => "interrupted",
     };
-    line(format!("ended: {ended}"));
+    line(inline(format!("ended: {ended}")));
+    report.warnings.iter().for_each(warning);
     if was_unguided(report) {
         line("note: no input reached more than the first. If a dependency does the work,");
         line("      name it in a campaign's `dependency-roots`.");
@@ -73,7 +74,11 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
         Conclusion::Findings => (Exit::Finding, "FAILED: "),
         Conclusion::Unchecked => (Exit::Unchecked, "COULD NOT CHECK: "),
     };
-    line(format!("{verdict}{}", report.reasons.join("; ")));
+    let verdict = inline(format!("{verdict}{}", report.reasons.join("; ")));
+    line(&verdict);
+    if exit == Exit::Unchecked {
+        annotate(Level::Error, None, &verdict);
+    }
     exit
 }
 
@@ -95,22 +100,34 @@ fn finding(finding: &Finding) {
     if finding.fingerprint.kind() == FailureKind::ExitCode {
         line("    if that is how the program refuses an input, say so with --success-code");
     }
-    if finding.fingerprint.detail().contains("SIGSEGV") {
-        line("    in a cargo-fuzz target with no unsafe code, that is a stack overflow");
-    }
-    line(format!("    replay: {}", finding.replay));
+    let next = if finding.failure.reduction == Reduction::ScoutOnly {
+        line("    alone it passes: the failure needs chance, or state that earlier inputs left");
+        inline(format!("saved: {}", finding.artifact.display()))
+    } else {
+        format!("replay: {}", finding.replay)
+    };
+    line(format!("    {next}"));
+    annotate(Level::Error, None, &format!("{}\n{next}", finding.title));
+}
+
+fn warning(warning: &Warning) {
+    let (title, times, file) = (&warning.title, times(warning.hits), warning.file.display());
+    let text = inline(format!("{title} {times}, on input that passed in a fresh process: {file}"));
+    line(format!("warning: {text}"));
+    annotate(Level::Warning, None, &text);
 }
 
 pub(super) fn failure(failure: &Failure, indent: &str) {
     let (len, from) = (failure.len, failure.original_len);
-    let bytes = if len == 1 { "byte" } else { "bytes" };
+    let bytes = counted(len, "byte");
     let reduced = if len < from { format!(", reduced from {from}") } else { String::new() };
     let how = match failure.reduction {
         Reduction::Minimal => "",
+        Reduction::ScoutOnly => "; it failed only inside a scout",
         Reduction::Flaky => "; it does not fail every time",
         _ => "; not fully reduced",
     };
-    line(format!("{indent}input: \"{}\" ({len} {bytes}{reduced}{how})", failure.input));
+    line(format!("{indent}input: \"{}\" ({bytes}{reduced}{how})", failure.input));
     quote(failure.debug.as_deref(), &failure.stderr, indent);
 }
 
@@ -149,10 +166,6 @@ fn table(report: &Report) {
         row("fresh processes", &counts.fresh_processes, "");
         let remark = format!("of {}: nothing new in a fresh process", counts.proposals);
         row("unconfirmed proposals", &counts.unconfirmed_proposals, &remark);
-    }
-    if counts.unconfirmed_failures > 0 {
-        let remark = "did not fail again in a fresh process";
-        row("unconfirmed failures", &counts.unconfirmed_failures, remark);
     }
     if counts.cut_off > 0 {
         row("cut off", &counts.cut_off, "as likely repeats of the hang");

@@ -13,7 +13,9 @@ fn start(seed: u32) -> String {
 }
 
 fn assert_whole(package: &Package) -> usize {
-    let corpus = package.files("fuzz/corpus/tokens");
+    let mut corpus = package.files("fuzz/corpus/tokens");
+    // An empty draft may be a live run's, so it is left for a minute.
+    corpus.retain(|name, bytes| !(name.starts_with('.') && bytes.is_empty()));
     for (name, input) in &corpus {
         assert_eq!(*name, sha1_smol::Sha1::from(input).digest().to_string());
     }
@@ -87,4 +89,29 @@ fn a_subject_that_fails_on_the_empty_input_is_still_searched() {
     assert_eq!(findings(&report)["panic"]["len"], 0);
     assert!(report["points"].as_u64().unwrap() > 0);
     assert_eq!(package.files("fuzz/artifacts/unruly").into_values().collect::<Vec<_>>(), [b""]);
+}
+
+#[test]
+fn an_output_that_cannot_be_written_is_no_pass_and_a_closed_pipe_changes_no_verdict() {
+    let package = Package::copy("readers");
+    package.write("in/bad", "crash now");
+    package.write("file", "");
+    let cover = |command: &str| format!("macroonz cover {command} --bin unruly {PATIENT}");
+    for command in [
+        "run --corpus file/x",
+        "run --artifacts file/x",
+        "run --json file/x",
+        "reduce in/bad --out file/x",
+        "minimize in --out file/x",
+        "report in --out file/x",
+    ] {
+        let refused = package.expect(2, &cover(command));
+        assert!(refused.err.contains("file") && !refused.out.contains("executions"), "{refused:?}");
+    }
+    package.expect(2, &cover("run --runs 0 --corpus in --json /dev/full"));
+    package.expect(2, &format!("{} > /dev/full", cover("replay in")));
+
+    // A pipe whose only reader has gone.
+    let closed = "mkfifo pipe; exec 3<>pipe 4>pipe 3<&-";
+    package.expect(1, &format!("{closed}; {} >&4 2>&4", cover("run --runs 0 --corpus in")));
 }

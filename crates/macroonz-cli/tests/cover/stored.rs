@@ -1,6 +1,7 @@
 //! The commands that work on stored inputs.
 
 use crate::package::{PATIENT, Package, assert_has};
+use crate::targets::SAMPLE;
 
 #[test]
 fn minimize_joins_folders_into_a_new_one_and_touches_no_other() {
@@ -69,6 +70,16 @@ fn report_shows_what_was_never_reached_as_text() {
     assert_has(&package.expect(2, &report).err, "name another folder");
     assert_eq!(package.read("site/index.html"), "my home page");
 
-    package.write("target/macroonz/cover/tokens/latest.json", "{\"version\": 9}");
+    package.write("target/macroonz/cover/tokens/latest.json", SAMPLE);
+    package.expect(0, &format!("macroonz cover report --bin tokens {PATIENT}"));
+    let sample: serde_json::Value = serde_json::from_str(SAMPLE).unwrap();
+    let growth =
+        format!("reached {} points in {} executions", sample["points"], sample["executions"]);
+    assert_has(&package.read("target/macroonz/cover/tokens/index.html"), &growth);
+
+    package.write(
+        "target/macroonz/cover/tokens/latest.json",
+        SAMPLE.replacen("\"version\": 1", "\"version\": 9", 1),
+    );
     assert_has(&package.expect(2, "macroonz cover report --bin tokens").err, "version 9");
 }

@@ -1,8 +1,14 @@
 //! Runs of cargo-fuzz targets, whose candidates come from scouts.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::package::{PATIENT, Package, assert_has, findings};
+
+/// A report of [`a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning`].
+pub(crate) const SAMPLE: &str =
+    include_str!("../../../../fixtures/formats/cover-report/version-1.json");
 
 /// A script that runs `command` in the fixture itself, so that its build is kept between tests.
 /// The desk is `$desk`.
@@ -28,7 +34,7 @@ fn each_way_to_fail_is_one_finding_and_the_search_goes_on() {
     let found = findings(&report);
     assert_eq!(
         found.keys().copied().collect::<Vec<_>>(),
-        ["abort", "memory-exhaustion", "panic", "signal", "timeout"]
+        ["abort", "memory-exhaustion", "panic", "stack-overflow", "timeout"]
     );
     assert_eq!((&report["runs"], desk.files("artifacts").len()), (&json!(100_000), 5));
     assert_has(found["memory-exhaustion"]["artifact"].as_str().unwrap(), "/oom-");
@@ -36,6 +42,62 @@ fn each_way_to_fail_is_one_finding_and_the_search_goes_on() {
     assert!(value.starts_with("(2,20"), "{value}");
     let replayed = desk.expect(1, &in_project(found["panic"]["replay"].as_str().unwrap()));
     assert_has(&replayed.out, "a shallow panic");
+}
+
+/// Each key's path, with the type of its value.
+fn shape(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
+    let kind = match value {
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .for_each(|(key, field)| shape(field, &format!("{path}.{key}"), keys));
+        }
+        Value::Array(items) => {
+            items.iter().for_each(|item| shape(item, &format!("{path}[]"), keys));
+            "array"
+        }
+        Value::Number(number) if number.is_f64() => "float",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+        Value::Bool(_) => "boolean",
+        Value::Null => "null",
+    };
+    keys.insert(format!("{path}: {kind}"));
+}
+
+#[test]
+fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
+    let desk = Package::empty();
+    let run = |code, corpus: &str, inputs: &[&str], flags: &str| {
+        inputs.iter().for_each(|input| desk.write(&format!("{corpus}/{input}"), input));
+        desk.expect(0, "rm -rf artifacts");
+        fuzz(&desk, code, corpus, &format!("leaky {PATIENT} --runs 0 {flags}"))
+    };
+
+    let killed = run(0, "killed", &["a", "kill"], "");
+    assert_eq!(killed["warnings"][0]["title"], "a scout was killed by SIGKILL");
+    assert_eq!(std::fs::read(killed["warnings"][0]["file"].as_str().unwrap()).unwrap(), b"kill");
+
+    let aborted = run(1, "aborted", &["a", "abort"], "");
+    assert_eq!(findings(&aborted)["abort"]["reduction"], "scout-only");
+    assert_eq!(desk.files("artifacts").into_values().collect::<Vec<_>>(), [b"abort"]);
+
+    run(0, "allowed", &["a", "panic"], "--success-code 101");
+    let twice = run(1, "confirmed", &["a", "panic", "panic alone"], "");
+    assert_eq!(findings(&twice)["panic"]["input"], "panic alone");
+
+    let report = run(1, "sample", &["a", "kill", "again", "panic", "exit alone"], "");
+    let panic = findings(&report)["panic"];
+    assert_has(panic["title"].as_str().unwrap(), "leaky.rs:");
+    assert_has(panic["stderr"].as_str().unwrap(), "the cache holds 1 entries");
+    assert_eq!((&panic["input"], &panic["reduction"]), (&json!("panic"), &json!("scout-only")));
+
+    let [fresh, stored] = [report, serde_json::from_str(SAMPLE).unwrap()].map(|report| {
+        let mut keys = BTreeSet::new();
+        shape(&report, "", &mut keys);
+        keys
+    });
+    assert_eq!(fresh, stored);
 }
 
 #[test]
