@@ -16,7 +16,7 @@ use crate::engine::{Limits, ToolBuild};
 use crate::error::Error;
 use crate::outcome::{Outcome, TestOutcome};
 use crate::sites::Outline;
-use crate::t27c::T27c;
+use crate::t27c::{Place, T27c};
 use batch::Batch;
 use stop::Stop;
 pub(crate) use stop::Traps;
@@ -137,7 +137,7 @@ impl<C: Compiler> BackEnd<C> {
         }))
     }
 
-    /// The t27 outcome of a file's tests. A twin is made only if a line is needed.
+    /// The t27 outcome of a file's tests.
     fn outcome(
         &self,
         case: &Translated<'_>,
@@ -145,20 +145,11 @@ impl<C: Compiler> BackEnd<C> {
         folder: &Path,
         limits: Limits,
     ) -> Result<Outcome, Error> {
-        let outline = Outline::new(&case.input);
-        let mut lines: Vec<_> = stops
-            .iter()
-            .map(|stop| stop.unequal().and_then(|_| outline.only_assert_eq()))
-            .collect();
-        let (wanted, sites): (Vec<_>, Vec<_>) = (lines.iter_mut().zip(&stops))
-            .filter(|(line, _)| line.is_none())
-            .filter_map(|(line, stop)| Some((line, stop.site()?)))
-            .unzip();
-        if !sites.is_empty() {
-            let twin = folder.join(format!("{}-twin.t27", case.file.stem));
-            let found = self.t27c.lines(&outline, &case.file.text, &sites, &twin, limits)?;
-            wanted.into_iter().zip(found).for_each(|(line, found)| *line = found);
-        }
+        let place =
+            |stop: &Stop| Place { index: stop.site(), is_assert_eq: stop.unequal().is_some() };
+        let places: Vec<_> = stops.iter().map(place).collect();
+        let twin = folder.join(format!("{}-twin.t27", case.file.stem));
+        let lines = self.t27c.lines(&case.input, &case.file.text, &places, &twin, limits)?;
         let ends = stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, line));
         let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
         Ok(Outcome::Ran(tests.collect()))

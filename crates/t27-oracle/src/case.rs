@@ -34,7 +34,7 @@ impl Case {
     }
 
     /// Whether the case is meant for `engine`.
-    pub fn is_for(&self, engine: &EngineName) -> bool {
+    pub(crate) fn is_for(&self, engine: &EngineName) -> bool {
         self.only_for.as_ref().is_none_or(|engines| engines.contains(engine))
     }
 

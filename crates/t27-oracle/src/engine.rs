@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use t27_lang::{Fuel, TrapKind};
 use toolbox::Found;
 
@@ -23,8 +23,10 @@ pub trait Engine: Send + Sync {
         Role::Other
     }
 
-    /// The outside programs that it runs.
-    fn tools(&self) -> Vec<ToolBuild>;
+    /// The outside programs that it runs. A merge refuses shards in which they differ.
+    fn tools(&self) -> Vec<ToolBuild> {
+        Vec::new()
+    }
 
     /// The number of cases in a batch beyond which a case gets little cheaper.
     fn batch_size(&self) -> usize {
@@ -41,6 +43,12 @@ pub trait Engine: Send + Sync {
     /// What goes wrong with one case is that case's outcome. An error means that the engine
     /// cannot run any case, or that the user asked to stop.
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error>;
+}
+
+impl fmt::Debug for dyn Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engine").field(&self.name().as_str()).finish()
+    }
 }
 
 /// The name of an engine.
@@ -84,8 +92,7 @@ impl fmt::Display for EngineName {
 }
 
 /// The part that an engine plays in a comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Role {
     /// It states the rules, and the others are judged against it.
@@ -104,7 +111,8 @@ pub enum Role {
 pub struct ToolBuild {
     /// The program, such as `t27c`.
     pub name: String,
-    /// Where it is.
+    /// Where it is. Bytes that are not UTF-8 are stored as U+FFFD.
+    #[serde(serialize_with = "as_text")]
     pub path: PathBuf,
     /// The version that it reports, or `unknown`.
     pub version: String,
@@ -122,6 +130,10 @@ impl ToolBuild {
             hash: found.hash()?.to_owned(),
         })
     }
+}
+
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 /// What one test may use.

@@ -20,6 +20,13 @@ pub enum Error {
         /// What it did.
         cause: String,
     },
+    /// A tool failed for a cause that is the machine's, such as a full disk.
+    #[error("a tool failed because {cause}")]
+    #[non_exhaustive]
+    Machine {
+        /// That cause.
+        cause: &'static str,
+    },
     /// Two engines of one oracle have the same name.
     #[error("two engines are called `{0}`")]
     DuplicateEngine(EngineName),
@@ -27,7 +34,8 @@ pub enum Error {
     #[error("cannot split the runner command `{0}` into words")]
     Runner(String),
     /// The file that describes an engine is wrong.
-    #[error("{}: line {line}: {cause}", path.display())]
+    #[error("`{}`: line {line}: {cause}", path.display())]
+    #[non_exhaustive]
     Description {
         /// The file.
         path: PathBuf,
@@ -43,8 +51,11 @@ pub enum Error {
     #[error(transparent)]
     Process(supervisor::Error),
     /// A file could not be read or written.
-    #[error("cannot use {}: {cause}", path.display())]
+    #[error("cannot {action} `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     File {
+        /// What was being done.
+        action: &'static str,
         /// The file.
         path: PathBuf,
         /// What the system said.
@@ -53,8 +64,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::File { path: path.to_owned(), cause }
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { action, path: path.to_owned(), cause }
     }
 }
 

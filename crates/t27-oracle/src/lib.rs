@@ -8,9 +8,9 @@
 //!
 //! ```
 //! use std::sync::Arc;
-//! use t27_oracle::{Case, Class, Engine, Limits, Oracle, Reference};
+//! use t27_oracle::{Case, Class, Engine, Limits, Oracle, Reference, Toolbox};
 //!
-//! let reference = Reference::new(&toolbox::Toolbox::from_env()?, None, None)?;
+//! let reference = Reference::new(&Toolbox::from_env()?, None, None)?;
 //! let oracle = Oracle::new([Arc::new(reference) as Arc<dyn Engine>])?;
 //! oracle.self_check()?;
 //!
@@ -53,3 +53,6 @@ pub use oracle::Oracle;
 pub use outcome::{Blocker, Crash, Outcome, Stage, TestEnd, TestOutcome};
 pub use printed::Printed;
 pub use signature::{Signature, Symptom};
+/// The programs, constructs, traps and lines that cases and outcomes are made of.
+pub use t27_lang;
+pub use toolbox::Toolbox;

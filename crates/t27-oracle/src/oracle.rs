@@ -10,7 +10,7 @@ use crate::judgement::{Answer, Judgement};
 use crate::self_check;
 
 /// Judges cases on the model and on a list of other engines. Threads may share one.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Oracle {
     engines: Vec<Arc<dyn Engine>>,
 }

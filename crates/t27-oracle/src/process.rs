@@ -21,16 +21,37 @@ const STARVED_WALL_PER_CPU: u32 = 50;
 /// Longer than any compiler's message, and short enough for a line of a report.
 const MESSAGE_CHARS: usize = 300;
 
+/// What a machine can deny a program, and how zig and the C library say so.
+const SHORTAGES: &[(&str, &[&str])] = &[
+    (
+        "no space is left in TMPDIR or the tool folder",
+        &["NoSpaceLeft", ": DiskQuota", "No space left on device", "Disk quota exceeded"],
+    ),
+    ("too many files are open", &["FdQuotaExceeded", "Too many open files"]),
+    ("the disk cannot be used", &[": InputOutput\n", ": ReadOnlyFileSystem", "Input/output error"]),
+];
+
 /// Runs `job` under the limits for work on one module. A crowded machine does not make it a hang.
 pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
     let job = job.cpu_limit(cpu).memory_limit(MEMORY_LIMIT).output_limit(OUTPUT_LIMIT);
     // A backtrace costs a tenth of a second, and is never read.
     let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
-    let ended = job.run()?;
+    let mut ended = job.run()?;
     if ended.exit == Exit::TimedOut && ended.cpu_time * STARVED_WALL_PER_CPU > ended.wall_time {
-        return Ok(job.deadline(cpu.saturating_mul(STARVED_WALL_PER_CPU)).run()?);
+        ended = job.deadline(cpu.saturating_mul(STARVED_WALL_PER_CPU)).run()?;
     }
-    Ok(ended)
+    match shortage(&ended) {
+        Some(cause) => Err(Error::Machine { cause }),
+        None => Ok(ended),
+    }
+}
+
+/// What the machine denied a program that failed. zig reports that as an error in the file at hand,
+/// which would pass for a refusal.
+fn shortage(ended: &Finished) -> Option<&'static str> {
+    let stderr = (!ended.exit.success()).then(|| String::from_utf8_lossy(&ended.stderr))?;
+    let is_named = |sign: &&str| stderr.contains(sign);
+    SHORTAGES.iter().find(|(_, signs)| signs.iter().any(is_named)).map(|(cause, _)| *cause)
 }
 
 /// What a program does with a module, once chance and a broken program are ruled out.
@@ -89,6 +110,7 @@ pub(crate) fn first_message(stderr: &str) -> Option<String> {
     let mut listed = lines().filter_map(|line| line.strip_prefix("- "));
     let line = (panic.or_else(|| listed.find(|item| !item.starts_with("warning"))))
         .or_else(|| lines().find_map(|line| line.strip_prefix("Error: ")))
+        .or_else(|| lines().find(|line| !line.starts_with("warning")))
         .or_else(|| lines().next())?;
     // Its parser repeats its place once for each block around the error.
     Some(one_line(line.rfind("near line ").map_or(line, |last| &line[last..])))
@@ -101,7 +123,7 @@ pub(crate) fn one_line(text: &str) -> String {
 }
 
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
-    fs::write(path, text).map_err(Error::file(path))
+    fs::write(path, text).map_err(Error::file("write", path))
 }
 
 /// Standard error, with one name for the case's file wherever that was.
@@ -123,6 +145,7 @@ mod tests {
                 "near line 4: bad cast",
             ),
             ("\nthread 'main' (71) panicked at a.rs:1:2:\nattempt to add\n", "attempt to add"),
+            ("warning(zcu): a stale cache\nerror: AccessDenied\n", "error: AccessDenied"),
             ("\x1b[31mred\n", " [31mred"),
         ] {
             assert_eq!(first_message(stderr).as_deref(), Some(message));

@@ -1,5 +1,6 @@
 //! Running one of t27c's back ends.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::time::Duration;
 
@@ -23,6 +24,14 @@ pub(crate) struct T27c {
     /// The engine that is broken if t27c is.
     pub(crate) engine: EngineName,
     subcommand: &'static str,
+}
+
+/// Where in t27c's output a test stopped.
+pub(crate) struct Place {
+    /// The index of the line, if that is known.
+    pub(crate) index: Option<usize>,
+    /// Whether an `assert_eq` failed there.
+    pub(crate) is_assert_eq: bool,
 }
 
 impl T27c {
@@ -62,24 +71,29 @@ impl T27c {
         })
     }
 
-    /// The t27 lines for these indices into the lines of `output`, which t27c printed for the
-    /// outlined source. A twin, if one is needed, is written to `file`.
+    /// The t27 line of each of `places` in `output`, which t27c printed for `source`. A twin, if
+    /// one is needed, is written to `file`.
     pub(crate) fn lines(
         &self,
-        outline: &Outline<'_>,
+        source: &str,
         output: &str,
-        indices: &[usize],
+        places: &[Place],
         file: &Path,
         limits: Limits,
     ) -> Result<Vec<Option<Line>>, Error> {
-        let sites = Sites::new(outline, output);
-        let mut lines: Vec<_> = indices.iter().map(|&index| sites.evident_line(index)).collect();
-        if lines.contains(&None)
+        let outline = LazyCell::new(|| Outline::new(source));
+        let sites = LazyCell::new(|| Sites::new(&outline, output));
+        let evident = |place: &Place| {
+            let only = place.is_assert_eq.then(|| outline.only_assert_eq()).flatten();
+            only.or_else(|| place.index.and_then(|index| sites.evident_line(index)))
+        };
+        let mut lines: Vec<_> = places.iter().map(evident).collect();
+        if lines.iter().zip(places).any(|(line, place)| line.is_none() && place.index.is_some())
             && let Ok(twin) = self.translate(&outline.twin(), file, limits)?
         {
             let twin = Twin::read(&twin);
-            for (line, &index) in lines.iter_mut().zip(indices) {
-                *line = line.or_else(|| sites.line(index, &twin));
+            for (line, place) in lines.iter_mut().zip(places) {
+                *line = line.or_else(|| sites.line(place.index?, &twin));
             }
         }
         Ok(lines)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use t27_lang::{Constructs, Ending, Gap, Rule};
 
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::engine::{Engine, EngineName, Limits, Role};
 use crate::error::Error;
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 
@@ -20,10 +20,6 @@ impl Engine for Model {
 
     fn role(&self) -> Role {
         Role::Model
-    }
-
-    fn tools(&self) -> Vec<ToolBuild> {
-        Vec::new()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -1,7 +1,5 @@
 //! A user's own engine: a program that behaves as t27b does, described in a file of TOML.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -58,17 +56,12 @@ pub struct OwnEngine {
 impl OwnEngine {
     /// The engine that the file at `path` describes.
     pub fn read(toolbox: &Toolbox, path: &Path) -> Result<Self, Error> {
-        let mut text = String::new();
-        (File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)))
-            .map_err(Error::file(path))?;
+        let text = storage::read_text(path, MAX_BYTES).map_err(Error::file("read", path))?;
         let wrong = |span: Range<usize>, cause: String| Error::Description {
             path: path.to_owned(),
             line: text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1,
             cause,
         };
-        if text.len() as u64 > MAX_BYTES {
-            return Err(wrong(0..0, format!("it is longer than {MAX_BYTES} bytes")));
-        }
         let unread = |error: toml::de::Error| {
             wrong(error.span().unwrap_or_default(), error.message().to_owned())
         };

@@ -1,6 +1,5 @@
 //! The reference: `t27c gen`, then `zig test`.
 
-use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -13,8 +12,7 @@ use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
 use crate::error::Error;
 use crate::outcome::{Outcome, TestOutcome};
 use crate::self_check;
-use crate::sites::Outline;
-use crate::t27c::T27c;
+use crate::t27c::{Place, T27c};
 use crate::zig::{Run, Stop, Zig};
 
 /// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
@@ -71,7 +69,7 @@ impl Reference {
         files.iter().map(|text| self.zig.run_plain(text, Scratch::new()?.path(), limits)).collect()
     }
 
-    /// The t27 outcome of the tests that ran from `zig`. A twin is made only if a line is needed.
+    /// The t27 outcome of the tests that ran from `zig`.
     fn outcome(
         &self,
         case: &Case,
@@ -80,19 +78,12 @@ impl Reference {
         twin: &Path,
         limits: Limits,
     ) -> Result<Outcome, Error> {
-        let outline = LazyCell::new(|| Outline::new(case.source()));
-        let mut lines: Vec<_> = stops
-            .iter()
-            .map(|(_, stop)| stop.unequal().and_then(|_| outline.only_assert_eq()))
-            .collect();
-        let (wanted, sites): (Vec<_>, Vec<_>) = (lines.iter_mut().zip(&stops))
-            .filter(|(line, _)| line.is_none())
-            .filter_map(|(line, (_, stop))| Some((line, stop.site(zig)?)))
-            .unzip();
-        if !sites.is_empty() {
-            let found = self.t27c.lines(&outline, zig, &sites, twin, limits)?;
-            wanted.into_iter().zip(found).for_each(|(line, found)| *line = found);
-        }
+        let place = |(_, stop): &(_, Stop)| Place {
+            index: stop.site(zig),
+            is_assert_eq: stop.unequal().is_some(),
+        };
+        let places: Vec<_> = stops.iter().map(place).collect();
+        let lines = self.t27c.lines(case.source(), zig, &places, twin, limits)?;
         let test =
             |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
         Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))

@@ -109,9 +109,20 @@ fn a_test_that_is_dropped_skipped_or_stuck_is_a_bug() {
 #[test]
 fn a_zig_that_fails_on_everything_gives_one_message() {
     let scripts = Scripts::new();
-    let broken = scripts.wrap_zig("echo 'error: NoSpaceLeft' >&2; exit 1");
+    let broken = scripts.wrap_zig("echo 'error: Unexpected' >&2; exit 1");
     let error = oracle(broken).judge(&cases(&vec![good(); 20]), SHORT).unwrap_err();
-    assert!(error.to_string().ends_with("zig exited with code 1: error: NoSpaceLeft"), "{error}");
+    assert!(error.to_string().ends_with("zig exited with code 1: error: Unexpected"), "{error}");
+}
+
+#[test]
+fn a_full_disk_is_no_refusal_even_where_zig_blames_a_file() {
+    let scripts = Scripts::new();
+    let full = scripts.wrap_zig(
+        r#"[ -e t27case1.zig ] && grep -q t27case1 "$2" &&
+            echo "t27case1.zig:1:1: error: unable to load 't27case1.zig': NoSpaceLeft" >&2 && exit 1"#,
+    );
+    let error = oracle(full).judge(&cases(&[good(), good()]), SHORT).unwrap_err();
+    assert!(error.to_string().contains("no space is left in TMPDIR"), "{error}");
 }
 
 #[test]

@@ -8,5 +8,6 @@ mod faults;
 mod own;
 mod samples;
 mod sites;
+mod stored;
 mod support;
 mod t27b;

@@ -1,5 +1,6 @@
 //! An engine that a user describes in TOML.
 
+use t27_oracle::t27_lang::TrapKind;
 use t27_oracle::{Class, Engine};
 
 use crate::support::{Scripts, judge, module, with_t27b_line};
@@ -40,10 +41,25 @@ fn a_wrong_description_is_refused_with_its_file_line_and_cause() {
         (format!("{HEAD}lacks = [\n'goto']"), 5, "`goto`"),
         (format!("{HEAD}runner = 'sh \"'"), 4, "cannot split the runner command"),
         (format!("{HEAD}runner = "), 4, "string"),
-        ("#".repeat(70_000), 1, "longer than"),
     ] {
         let message = scripts.own(&description).unwrap_err().to_string();
-        let place = format!("{}: line {line}: ", scripts.path("mine.toml").display());
+        let place = format!("`{}`: line {line}: ", scripts.path("mine.toml").display());
         assert!(message.starts_with(&place) && message.contains(cause), "{message}");
+    }
+    let long = scripts.own(&"#".repeat(70_000)).unwrap_err().to_string();
+    assert!(long.ends_with("mine.toml`: it is larger than the limit of 65536 bytes"), "{long}");
+}
+
+#[test]
+fn the_stored_sample_opens_whatever_its_line_ends() {
+    let text = include_str!("../../../../fixtures/formats/t27-engine/version-1.toml");
+    let source = module("fn f(a: u8) -> u8 { return ~a; }", "0", "255");
+    for form in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n").trim_end())] {
+        let scripts = Scripts::new();
+        let engine = scripts.own(&form).unwrap();
+        assert_eq!(engine.tools()[0].path, scripts.path("t27b"));
+        assert_eq!(engine.unpromised_traps(), [TrapKind::Overflow, TrapKind::CastRange]);
+        let judgement = judge(engine, &[&source]).remove(0);
+        assert_eq!(judgement.opinions[0].to_string(), "my-jit: unsupported: bit-not");
     }
 }
