@@ -107,7 +107,7 @@ pub(crate) struct Merge {
     /// Store the report here too, keeping the file's other top-level keys
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Publish the shards that there are, marked as partial. The exit code is then 2
+    /// Publish the shards that can be read, marked as partial if any is lacking. That exits 2
     #[arg(long)]
     allow_incomplete: bool,
 }

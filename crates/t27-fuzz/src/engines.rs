@@ -44,7 +44,7 @@ pub struct EngineSettings {
 }
 
 /// The engines of a run, ready to judge.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Engines {
     pub(crate) oracle: Oracle,
     /// The same engines, as a user would run them on one file.
@@ -237,7 +237,7 @@ impl Builder<'_> {
             "gen-rust" => {
                 Ok(both(GenRust::new(self.toolbox, self.t27c, self.settings.rustc.as_deref())?))
             }
-            file if file.ends_with(".toml") => {
+            file if file.to_ascii_lowercase().ends_with(".toml") => {
                 Ok(both(OwnEngine::read(self.toolbox, Path::new(file))?))
             }
             _ => Err(Error::Settings(format!("no engine is called `{name}`; there are {NAMES}"))),

@@ -12,6 +12,7 @@ pub enum Error {
     Interrupted,
     /// A file or folder could not be used.
     #[error("cannot {action} `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// What was being done.
         action: &'static str,
@@ -22,6 +23,7 @@ pub enum Error {
     },
     /// A file does not hold what it should.
     #[error("`{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Content {
         /// The file.
         path: PathBuf,
@@ -30,6 +32,7 @@ pub enum Error {
     },
     /// Another run is writing to the same folder.
     #[error("another run is using `{}`; wait for it, or choose another folder", folder.display())]
+    #[non_exhaustive]
     Locked {
         /// The folder.
         folder: PathBuf,

@@ -85,15 +85,12 @@ impl Fixture {
     /// Reads a text that has no file of its own. `path` gives its name, and its place in errors.
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Self::from_text(&name, &files::clean(text)).map_err(|fault| Error::content(path, fault))
+        Self::from_text(&name, &storage::clean(text)).map_err(|fault| Error::content(path, fault))
     }
 
     fn from_text(name: &str, text: &str) -> Result<Self, Fault> {
         let (header, body) = header::split(text);
-        let entries = header::entries(header);
-        check_format(header, entries.as_deref().ok())?;
-        let entries = entries?;
-        check_keys(&entries)?;
+        let entries = checked_entries(header)?;
         let entry = |key: &str| {
             let missing =
                 || Fault { line: 1, cause: format!("the header has no `// {key}:` line") };
@@ -229,18 +226,25 @@ pub(crate) fn folder_of(class: Class) -> &'static str {
     }
 }
 
+fn checked_entries(header: &str) -> Result<Vec<Entry<'_>>, Fault> {
+    check_format(header)?;
+    let entries = header::entries(header)?;
+    check_keys(&entries)?;
+    Ok(entries)
+}
+
 /// Comes first, so that a file of another kind or a later format is called that, and nothing else.
-fn check_format(header: &str, entries: Option<&[Entry<'_>]>) -> Result<(), Fault> {
+fn check_format(header: &str) -> Result<(), Fault> {
     let key = KEYS[0];
-    match entries.unwrap_or_default().iter().find(|entry| entry.key == key) {
-        Some(format) if format.parse::<u32>()? != FORMAT => {
+    match header::find(header, key) {
+        Some(format) if format.parse::<u32>()? == FORMAT => Ok(()),
+        Some(format) => {
             Err(format.fault(format!("this program reads format {FORMAT}, not {}", format.value)))
         }
-        None if entries.is_some() || !header.contains(key) => {
+        None => {
             let cause = format!("not a fixture: the header has no `// {key}: {FORMAT}` line");
             Err(Fault { line: 1, cause })
         }
-        _ => Ok(()),
     }
 }
 

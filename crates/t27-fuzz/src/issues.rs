@@ -39,6 +39,7 @@ impl Settings {
 
 /// What became of a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Filing {
     /// It has a new issue, of this number.
     Opened(u64),
@@ -64,6 +65,7 @@ pub enum Error {
     Finding(String),
     /// `gh` failed, or its answer made no sense.
     #[error("cannot {action}: {cause}")]
+    #[non_exhaustive]
     Gh {
         /// What was being done.
         action: String,
@@ -91,12 +93,12 @@ pub fn open(
 
     let mut numbers = BTreeMap::new();
     let mut left = settings.max;
-    gh.each_issue(|issue| {
+    for issue in gh.issues()? {
         for id in draft::ids(&issue) {
             numbers.entry(id.to_owned()).or_insert(issue.number);
         }
         left = left.saturating_sub(usize::from(draft::is_from(&issue, report.seed)));
-    })?;
+    }
 
     for finding in findings {
         let filing = match numbers.get(&finding.id) {

@@ -7,12 +7,15 @@ use t27_oracle::ToolBuild;
 
 use crate::error::{Error, Result};
 use crate::out::OutFolder;
-use crate::report::{self, Report, add, keep_first};
+use crate::report::{self, Explanation, Finding, Report, add, keep_first};
 use crate::selection::{CaseId, Shard};
 use crate::{files, profile};
 
 /// An error names this many missing shards, and counts the rest.
 const MISSING_NAMED: usize = 20;
+
+/// Leaves room for a number and an extension in the 255 bytes of a file's name.
+const MAX_NAME_BYTES: usize = 200;
 
 /// Where a merge writes, and what it tolerates.
 #[derive(Clone, Debug)]
@@ -22,8 +25,8 @@ pub struct MergeSettings {
     pub out: PathBuf,
     /// Another file to store the report in, besides the folder's `latest.json`.
     pub json: Option<PathBuf>,
-    /// Whether to go on without the shards that are missing or were cut short. The report is then
-    /// marked as partial.
+    /// Whether to go on without the shards that are missing, unreadable or cut short. The report is
+    /// then marked as partial.
     pub allow_incomplete: bool,
 }
 
@@ -42,14 +45,15 @@ struct Part<'a> {
 /// Joins the results in the folders of a run's shards into those of the whole run.
 ///
 /// A shard that is missing, repeated or cut short, or that is from another seed, profile or build
-/// of a tool, is refused by name.
+/// of a tool, is refused by name. A damaged finding counts as a disagreement left unreduced.
 pub fn merge(folders: &[PathBuf], settings: &MergeSettings) -> Result<Report> {
     let mut parts = Vec::new();
     for folder in folders {
-        let path = folder.join(report::FILE_NAME);
-        // A shard that was killed leaves a folder with no report, or none at all.
-        if path.exists() || !settings.allow_incomplete {
-            parts.push(Part { folder, report: Report::read(&path)? });
+        match Part::read(folder) {
+            Ok(part) => parts.push(part),
+            // A shard that was killed leaves a folder with no report, or none at all.
+            Err(error) if settings.allow_incomplete => tracing::warn!("left out: {error}"),
+            Err(error) => return Err(error),
         }
     }
     parts.sort_by(|a, b| a.report.shards.cmp(&b.report.shards));
@@ -62,7 +66,7 @@ pub fn merge(folders: &[PathBuf], settings: &MergeSettings) -> Result<Report> {
 
     let mut cases = BTreeMap::new();
     for part in &parts {
-        cases.extend(part.saved_cases()?);
+        cases.extend(part.saved_cases());
         keep_first(&mut cases, parts[0].report.working.max_saved);
     }
     let mut whole = parts.into_iter().map(|part| part.report).reduce(join).expect("checked");
@@ -72,7 +76,7 @@ pub fn merge(folders: &[PathBuf], settings: &MergeSettings) -> Result<Report> {
     let out = OutFolder::lock(&settings.out)?;
     settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
     whole.profile = profile::save(&whole.profile.content, out.path())?;
-    whole.publish(&out, settings.json.as_deref(), &cases)?;
+    whole.publish(out, settings.json.as_deref(), &cases)?;
     Ok(whole)
 }
 
@@ -115,7 +119,26 @@ fn check(parts: &[Part<'_>], allow_incomplete: bool) -> Result<Vec<Shard>> {
     })
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    /// Leaves out the findings that could not be published, so that they cost the merge no other.
+    fn read(folder: &'a Path) -> Result<Self> {
+        let path = folder.join(report::FILE_NAME);
+        let mut report = Report::read(&path)?;
+        report.working.reductions.retain(|reduction| {
+            let Explanation::New(finding) = &reduction.explanation else { return true };
+            let origin = reduction.origin;
+            check_finding(finding)
+                .inspect_err(|cause| {
+                    tracing::warn!(
+                        "`{}`: the finding of {origin} is damaged: {cause}",
+                        path.display()
+                    );
+                })
+                .is_ok()
+        });
+        Ok(Self { folder, report })
+    }
+
     /// All that the shards of one run have in common.
     fn identity(&self) -> [(&'static str, String); 13] {
         let report = &self.report;
@@ -144,12 +167,21 @@ impl Part<'_> {
     }
 
     /// Those whose files came along: a shard's `latest.json` is enough to merge it.
-    fn saved_cases(&self) -> Result<Vec<(CaseId, String)>> {
+    fn saved_cases(&self) -> impl Iterator<Item = (CaseId, String)> {
         let inside = self.report.saved.iter().filter(|(_, file)| files::stays_inside(file));
         let paths = inside.map(|(id, file)| (*id, self.folder.join(file)));
-        let read = |(id, path): (_, PathBuf)| Ok((id, files::read(&path, files::MAX_TEXT_BYTES)?));
-        paths.filter(|(_, path)| path.exists()).map(read).collect()
+        paths.filter(|(_, path)| path.is_file()).filter_map(|(id, path)| {
+            let text = files::read(&path, files::MAX_TEXT_BYTES);
+            Some((id, text.inspect_err(|error| tracing::warn!("left out: {error}")).ok()?))
+        })
     }
+}
+
+fn check_finding(finding: &Finding) -> Result<(), String> {
+    if finding.name.len() > MAX_NAME_BYTES || finding.name.contains(char::is_control) {
+        return Err("no file can have its name".to_owned());
+    }
+    finding.fixture().map(drop).map_err(|error| error.to_string())
 }
 
 fn join(mut whole: Report, part: Report) -> Report {
@@ -159,7 +191,7 @@ fn join(mut whole: Report, part: Report) -> Report {
     whole.guidance.extend(part.guidance);
     whole.counts.merge(part.counts);
     for (own, other) in whole.fixtures.iter_mut().zip(part.fixtures) {
-        own.removed += other.removed;
+        own.removed = own.removed.saturating_add(other.removed);
         if other.state > own.state {
             (own.state, own.observed) = (other.state, other.observed);
         }

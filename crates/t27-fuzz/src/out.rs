@@ -1,10 +1,11 @@
 //! The folder that a run writes to. It is locked, and only our own files in it are ever replaced.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use storage::Lock;
 
 use crate::error::{Error, Result};
 use crate::files;
@@ -13,28 +14,37 @@ const LOCK: &str = ".lock";
 const MANIFEST: &str = ".written.json";
 const MANIFEST_FORMAT: u32 = 1;
 
-/// What the last run wrote: each file's path in the folder, and the digest of its content.
+/// Paths in the folder, each with the digest of its content.
+type Digests = BTreeMap<String, String>;
+
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
     format: u32,
-    files: BTreeMap<String, String>,
+    /// What runs have written.
+    #[serde(default)]
+    files: Digests,
+    /// What a run was about to write. If it was killed, any of these may be there.
+    #[serde(default)]
+    pending: Digests,
+}
+
+/// Read first, so that a manifest of a later format is called that, and nothing else.
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
 }
 
 pub(crate) struct OutFolder {
     path: PathBuf,
-    lock: File,
+    manifest: Manifest,
+    _lock: Lock,
 }
 
 impl OutFolder {
     pub(crate) fn lock(path: &Path) -> Result<Self> {
-        let lock = fs::create_dir_all(path)
-            .and_then(|()| File::options().append(true).create(true).open(path.join(LOCK)))
-            .map_err(Error::io("write to", path))?;
-        match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.to_owned(), lock }),
-            Err(TryLockError::WouldBlock) => Err(Error::Locked { folder: path.to_owned() }),
-            Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
-        }
+        let lock = Lock::try_take(&path.join(LOCK)).map_err(Error::io("write to", path))?;
+        let _lock = lock.ok_or_else(|| Error::Locked { folder: path.to_owned() })?;
+        Ok(Self { path: path.to_owned(), manifest: Manifest::read(&path.join(MANIFEST))?, _lock })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -42,60 +52,90 @@ impl OutFolder {
     }
 
     /// Starts a new set of results, which takes the place of the last.
-    pub(crate) fn results(&self) -> Results<'_> {
-        let text = files::read(&self.path.join(MANIFEST), files::MAX_TEXT_BYTES);
-        let manifest = text.ok().and_then(|text| serde_json::from_str::<Manifest>(&text).ok());
-        let mut old =
-            manifest.filter(|old| old.format == MANIFEST_FORMAT).unwrap_or_default().files;
+    pub(crate) fn results(self) -> Results {
         // A file that was edited since is the user's now.
-        old.retain(|name, digest| {
-            files::stays_inside(name)
-                && fs::read(self.path.join(name)).is_ok_and(|now| files::digest(now) == *digest)
-        });
-        Results { folder: &self.path, old, new: BTreeMap::new() }
+        let is_ours = |(name, digest): &(&String, &String)| {
+            files::stays_inside(name) && self.digest(name).as_ref() == Some(digest)
+        };
+        let listed = self.manifest.files.iter().chain(&self.manifest.pending).filter(is_ours);
+        let old = listed.map(|(name, digest)| (name.clone(), digest.clone())).collect();
+        Results { out: self, old, new: BTreeMap::new() }
+    }
+
+    fn digest(&self, name: &str) -> Option<String> {
+        let path = Some(self.path.join(name)).filter(|path| path.is_file())?;
+        storage::read(&path, files::MAX_REPORT_BYTES).ok().map(files::digest)
+    }
+
+    fn record(&self, files: Digests, pending: Digests) -> Result<()> {
+        let manifest = Manifest { format: MANIFEST_FORMAT, files, pending };
+        let text = serde_json::to_string_pretty(&manifest).expect("a map of strings is JSON");
+        files::write(&self.path.join(MANIFEST), &(text + "\n"))
     }
 }
 
-impl Drop for OutFolder {
-    /// Closing the file is not enough: a child that another thread is just starting holds it too.
-    fn drop(&mut self) {
-        drop(self.lock.unlock());
+impl Manifest {
+    fn read(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let text = files::read(path, files::MAX_REPORT_BYTES)?;
+        let wrong = |cause: String| {
+            Error::content(path, format!("{cause}; delete it, or choose another folder"))
+        };
+        let unread = |cause: serde_json::Error| wrong(cause.to_string());
+        match serde_json::from_str::<Versioned>(&text).map_err(unread)?.format {
+            MANIFEST_FORMAT => serde_json::from_str(&text).map_err(unread),
+            other => {
+                Err(wrong(format!("this program reads format {MANIFEST_FORMAT}, not {other}")))
+            }
+        }
     }
 }
 
-pub(crate) struct Results<'a> {
-    folder: &'a Path,
-    old: BTreeMap<String, String>,
+/// Files that have their names, and are not written yet.
+pub(crate) struct Results {
+    out: OutFolder,
+    old: Digests,
+    /// The text of each.
     new: BTreeMap<String, String>,
 }
 
-impl Results<'_> {
-    /// Writes `STEM.EXTENSION`, or `STEM-2.EXTENSION` where a user's file has that name. Gives the
-    /// path within the folder.
-    pub(crate) fn write(&mut self, stem: &str, extension: &str, text: &str) -> Result<String> {
-        let mut name = format!("{stem}.{extension}");
-        for number in 2.. {
-            let path = self.folder.join(&name);
-            let same = || fs::read(&path).is_ok_and(|now| now == text.as_bytes());
-            if self.old.remove(&name).is_some() || !path.exists() || same() {
-                break;
-            }
-            name = format!("{stem}-{number}.{extension}");
-        }
-        files::write(&self.folder.join(&name), text)?;
-        self.new.insert(name.clone(), files::digest(text));
-        Ok(name)
+impl Results {
+    /// Names a file `STEM.EXTENSION`, or `STEM-2.EXTENSION` where that is taken, and gives its path
+    /// within the folder.
+    pub(crate) fn add(&mut self, stem: &str, extension: &str, text: String) -> String {
+        let is_free = |name: &String| {
+            !self.new.contains_key(name)
+                && (self.old.contains_key(name)
+                    || !self.out.path.join(name).exists()
+                    || self.out.digest(name) == Some(files::digest(&text)))
+        };
+        let name = |number: u64| match number {
+            1 => format!("{stem}.{extension}"),
+            _ => format!("{stem}-{number}.{extension}"),
+        };
+        let name = (1..).map(name).find(is_free).expect("a folder has only so many files");
+        self.new.insert(name.clone(), text);
+        name
     }
 
-    /// Removes what the last run wrote and this one did not.
-    pub(crate) fn finish(self) -> Result<()> {
-        for name in self.old.keys() {
-            let path = self.folder.join(name);
+    /// Writes the files and then calls `report`. Only after that, and only if the results are
+    /// `complete`, does it remove what earlier runs wrote and this one did not.
+    pub(crate) fn write(self, complete: bool, report: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Self { out, mut old, new } = self;
+        let digests: Digests =
+            new.iter().map(|(name, text)| (name.clone(), files::digest(text))).collect();
+        // Listed before they are written, or a kill would leave files that pass for a user's.
+        out.record(old.clone(), digests.clone())?;
+        new.iter().try_for_each(|(name, text)| files::write(&out.path.join(name), text))?;
+        report()?;
+        for (name, _) in old.extract_if(.., |name, _| complete && !new.contains_key(name)) {
+            let path = out.path.join(name);
             fs::remove_file(&path).map_err(Error::io("remove", &path))?;
         }
-        let manifest = Manifest { format: MANIFEST_FORMAT, files: self.new };
-        let text = serde_json::to_string_pretty(&manifest).expect("a map of strings is JSON");
-        files::write(&self.folder.join(MANIFEST), &text)
+        old.extend(digests);
+        out.record(old, Digests::new())
     }
 }
 
@@ -103,35 +143,41 @@ impl Results<'_> {
 mod tests {
     use super::*;
 
+    /// Writes `text` to each of `stems`, and gives the names that they got.
+    fn run(folder: &Path, stems: &[&str], text: &str, end: Result<bool>) -> Vec<String> {
+        let mut results = OutFolder::lock(folder).unwrap().results();
+        let names = stems.iter().map(|stem| results.add(stem, "t27", text.to_owned())).collect();
+        let ended = end.is_ok();
+        assert_eq!(results.write(matches!(end, Ok(true)), || end.map(drop)).is_ok(), ended);
+        names
+    }
+
     #[test]
     fn a_run_replaces_its_own_files_and_keeps_a_users() {
         let folder = tempfile::tempdir().unwrap();
         let read = |name: &str| fs::read_to_string(folder.path().join(name)).ok();
-        let out = OutFolder::lock(folder.path()).unwrap();
-        let mut first = out.results();
-        for stem in ["cases/stale", "cases/edited", "cases/again"] {
-            first.write(stem, "t27", "first").unwrap();
-        }
-        first.finish().unwrap();
-        fs::write(folder.path().join("cases/edited.t27"), "mine").unwrap();
-        fs::write(folder.path().join("cases/notes.t27"), "mine").unwrap();
+        run(folder.path(), &["stale", "edited", "again"], "first", Ok(true));
+        fs::write(folder.path().join("edited.t27"), "mine").unwrap();
+        fs::write(folder.path().join("notes.t27"), "mine").unwrap();
 
-        let mut second = out.results();
-        assert_eq!(second.write("cases/again", "t27", "second").unwrap(), "cases/again.t27");
-        assert_eq!(second.write("cases/edited", "t27", "second").unwrap(), "cases/edited-2.t27");
-        second.finish().unwrap();
-        assert_eq!(read("cases/stale.t27"), None);
-        assert_eq!(read("cases/again.t27").unwrap(), "second");
-        assert_eq!(read("cases/edited.t27").unwrap(), "mine");
-        assert_eq!(read("cases/notes.t27").unwrap(), "mine");
+        let names = run(folder.path(), &["again", "edited"], "second", Ok(true));
+        assert_eq!(names, ["again.t27", "edited-2.t27"]);
+        assert_eq!(read("stale.t27"), None);
+        assert_eq!(read("again.t27").unwrap(), "second");
+        assert_eq!(read("edited.t27").unwrap(), "mine");
+        assert_eq!(read("notes.t27").unwrap(), "mine");
     }
 
     #[test]
-    fn a_second_run_is_refused_until_the_first_ends() {
+    fn a_run_that_dies_or_is_cut_short_removes_nothing_and_its_files_stay_ours() {
         let folder = tempfile::tempdir().unwrap();
-        let first = OutFolder::lock(folder.path()).unwrap();
-        assert!(matches!(OutFolder::lock(folder.path()), Err(Error::Locked { .. })));
-        drop(first);
-        assert!(OutFolder::lock(folder.path()).is_ok());
+        let has = |name: &str| folder.path().join(name).exists();
+        run(folder.path(), &["page", "first"], "1", Ok(true));
+        run(folder.path(), &["page", "second"], "2", Err(Error::Interrupted));
+        run(folder.path(), &["page"], "3", Err(Error::Interrupted));
+        assert_eq!(run(folder.path(), &["page"], "4", Ok(false)), ["page.t27"]);
+        assert!(has("first.t27") && has("second.t27"));
+        assert_eq!(run(folder.path(), &["page"], "5", Ok(true)), ["page.t27"]);
+        assert!(!has("first.t27") && !has("second.t27"));
     }
 }

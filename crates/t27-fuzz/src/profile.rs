@@ -21,20 +21,21 @@ pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
     derive(&[(EngineName::REFERENCE, Constructs::default())], &open)
 }
 
-/// Reads a profile that a run saved, as TOML or JSON.
+/// Reads a profile that a run saved.
 pub fn read_profile(path: &Path) -> Result<Profile> {
     let text = files::read(path, files::MAX_TEXT_BYTES)?;
     let version = text.lines().next().and_then(|first| first.strip_prefix(GENERATOR));
     if version.is_some_and(|version| version.parse() != Ok(t27_gen::VERSION)) {
-        tracing::warn!("{path:?} is from another version of the generator: its cases will differ");
+        tracing::warn!(
+            "`{}` is from another version of the generator: its cases will differ",
+            path.display()
+        );
     }
-    let wrong =
-        |cause: String| Error::content(path, format!("not a profile: {}", cause.trim_end()));
-    if text.trim_start().starts_with('{') {
-        serde_json::from_str(&text).map_err(|cause| wrong(cause.to_string()))
-    } else {
-        toml::from_str(&text).map_err(|cause| wrong(cause.to_string()))
-    }
+    toml::from_str(&text).map_err(|cause| {
+        let before = text.bytes().take(cause.span().unwrap_or_default().start);
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        Error::content(path, format!("line {line}: not a profile: {}", cause.message()))
+    })
 }
 
 /// Half of the cases go to all engines at once. The other half is shared out among the engines

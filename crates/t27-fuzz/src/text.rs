@@ -1,8 +1,9 @@
 //! Keeps a text that came from a user or a tool from being taken for anything but text.
 
-/// On one line, with nothing that a terminal would act on.
+/// On one line, with nothing that a terminal would act on, or that reorders the line.
 pub(crate) fn one_line(text: &str) -> String {
-    let breaks = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    let breaks =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.split(breaks).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
@@ -67,7 +68,7 @@ mod tests {
         assert_eq!(prose("`a * b` is <b>*x*</b>"), r"`a * b` is \<b\>\*x\*\</b\>");
         assert_eq!(prose("one ` [tick](x)"), r"one \` \[tick\](x)");
         assert_eq!(prose("`a``<i>`"), r"\`a\``<i>`");
-        assert_eq!(code_span("a `b`\n\u{1b}c"), "`` a `b` c ``");
+        assert_eq!(code_span("a `b`\n\u{1b}\u{202e}c"), "`` a `b` c ``");
         assert_eq!(code_block("", "```\n# x\n"), "````\n```\n# x\n````\n");
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use cli_output::{Exit, ProgressLine, inline, line};
+use cli_output::{Exit, ProgressLine, counted, inline, line};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
 use super::flags::{EngineFlags, FixtureFlags};
@@ -28,7 +28,7 @@ pub(crate) struct Fuzz {
     /// Take only part I of N of the cases, counting from 0
     #[arg(long, value_name = "I/N", requires = "seed")]
     shard: Option<Shard>,
-    /// Begin nothing new after this long
+    /// Begin no batch after this long. One that has begun is finished, which takes some seconds
     #[arg(long, value_name = "N")]
     seconds: Option<NonZeroU64>,
     /// How many batches run at once [default: one a core]
@@ -75,7 +75,7 @@ pub(crate) struct Fuzz {
     #[arg(long, help_heading = "Reducing")]
     #[arg(conflicts_with_all = ["reduce_seconds", "per_signature"])]
     no_reduce: bool,
-    /// The time that reducing may take
+    /// Begin no round of reducing after this long
     #[arg(long, help_heading = "Reducing", value_name = "N")]
     #[arg(default_value_t = Settings::DEFAULT_REDUCE_TIME.as_secs())]
     reduce_seconds: u64,
@@ -91,8 +91,9 @@ impl Fuzz {
         if let Some(folder) =
             self.fixtures.folder.as_ref().filter(|_| self.accept || self.record_fixed)
         {
-            std::fs::create_dir_all(folder)
-                .map_err(|cause| anyhow!("cannot make `{}`: {cause}", folder.display()))?;
+            // Now, and not after hours. This also makes the folder.
+            storage::check_writable(&folder.join("any.t27"))
+                .map_err(|cause| anyhow!("cannot write to `{}`: {cause}", folder.display()))?;
         }
         let fixtures = self.fixtures.load()?;
         let mut engines = self.engines.settings();
@@ -192,7 +193,10 @@ fn show(bar: &ProgressLine, settings: &Settings, progress: Progress<'_>) {
         }
         Progress::Judged(counts) => {
             let (cases, failing, unjudged) = (counts.cases, counts.seeds.len(), counts.unjudged);
-            bar.say(format!("{cases} cases judged: {failing} failing, {unjudged} unjudged"));
+            bar.say(format!(
+                "{} judged: {failing} failing, {unjudged} unjudged",
+                counted(cases, "case")
+            ));
             advance(cases);
         }
         Progress::Reducing { done, total, .. } => {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
-use cli_output::{Exit, inline, line};
-use t27_fuzz::Report;
+use cli_output::{Exit, inline, line, note};
+use storage::Lock;
 use t27_fuzz::issues::{self, Filing, Settings};
+use t27_fuzz::{Conclusion, Report};
 
 #[derive(Args)]
 pub(crate) struct Issues {
@@ -30,6 +31,11 @@ pub(crate) struct Issues {
 impl Issues {
     pub(super) fn run(self) -> Result<Exit> {
         let report = Report::read(&self.folder.join("latest.json"))?;
+        // Two at once could both open an issue. A folder that is read-only is filed all the same.
+        let lock = Lock::try_take(&self.folder.join(".lock"));
+        if let Ok(None) = lock {
+            bail!("another run is using `{}`; wait for it", self.folder.display());
+        }
         let mut settings = Settings::new(self.repo);
         (settings.max, settings.dry_run) = (self.max, self.dry_run);
         settings.gh = self.gh.unwrap_or(settings.gh);
@@ -40,11 +46,15 @@ impl Issues {
                 Filing::Exists(number) => format!("already filed as #{number}"),
                 Filing::NotReduced => "held back, not fully reduced".to_owned(),
                 Filing::OverLimit => format!("held back, over the limit of {}", settings.max),
+                _ => "held back".to_owned(),
             };
             line(inline(format!("{what}: {} {} {}", finding.id, finding.class, finding.title)));
         })?;
         if report.findings.is_empty() {
             line("no new finding to file");
+        }
+        if report.conclusion == Conclusion::Unchecked {
+            note(inline(format!("the run could not check: {}", report.reasons.join("; "))));
         }
         Ok(Exit::Clean)
     }

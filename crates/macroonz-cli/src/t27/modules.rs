@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
-use cli_output::{Exit, ProgressLine, inline, line, note};
+use cli_output::{Exit, ProgressLine, counted, inline, line, note};
 use t27_fuzz::Engines;
 use t27_oracle::Class;
 
@@ -61,7 +61,7 @@ pub(crate) struct Reduce {
     /// Leave the module as it is, and only write its header anew from a run
     #[arg(long)]
     no_reduce: bool,
-    /// Begin no new round after this long
+    /// Begin no round of reducing after this long
     #[arg(long, value_name = "N", default_value_t = REDUCE_SECONDS, conflicts_with = "no_reduce")]
     seconds: u64,
     #[command(flatten)]
@@ -73,6 +73,10 @@ pub(crate) struct Reduce {
 impl Reduce {
     pub(super) fn run(self) -> Result<Exit> {
         let fixtures = self.fixtures.load()?;
+        if let Some(path) = &self.output {
+            storage::check_writable(path)
+                .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))?;
+        }
         let engines = Engines::open(&self.engines.settings())?;
         let spinner = ProgressLine::new("running the module");
         let recorded = if self.no_reduce {
@@ -84,7 +88,10 @@ impl Reduce {
                 &self.file,
                 Duration::from_secs(self.seconds),
                 &|best| {
-                    spinner.say(format!("reducing: {} lines", best.source().lines().count()));
+                    spinner.say(format!(
+                        "reducing: {}",
+                        counted(best.source().lines().count(), "line")
+                    ));
                 },
             )
         };
@@ -100,7 +107,8 @@ impl Reduce {
         let fixture = &recorded.fixture;
         match &self.output {
             Some(path) => {
-                fixture.write(path)?;
+                // Minutes of reducing must not be lost to a full disk.
+                fixture.write(path).inspect_err(|_| cli_output::verbatim(&fixture.to_string()))?;
                 line(inline(format!(
                     "{} {}: {}",
                     fixture.class(),

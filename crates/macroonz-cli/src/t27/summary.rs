@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use cli_output::{Exit, inline, line};
+use cli_output::{Exit, counted, inline, line};
 use t27_fuzz::{Conclusion, Replay, ReplayState, Report};
 
 /// Rows of a list that can be of any length. `latest.json` has the rest.
 const ROWS: usize = 10;
+
+/// One long name must not push every title off the screen.
+const NAME_WIDTH: usize = 48;
 
 /// What is known before the first case: the engines, and what they lack.
 pub(super) fn survey(report: &Report) {
@@ -43,24 +46,25 @@ pub(super) fn results(report: &Report, folder: &Path) -> Exit {
     }
     if !report.saved.is_empty() {
         line(inline(format!(
-            "saved: {} cases in {}",
-            report.saved.len(),
+            "saved: {} in {}",
+            counted(report.saved.len(), "case"),
             folder.join("cases").display()
         )));
     }
     line(inline(format!("report: {}", folder.join("latest.json").display())));
-    line(format!("repeat: {}", report.repeat));
+    line(inline(format!("repeat: {}", report.repeat)));
     let (exit, verdict) = match report.conclusion {
         Conclusion::Clean => (Exit::Clean, "ok: nothing new is wrong"),
         Conclusion::Findings => (Exit::Finding, "FAILED: "),
         Conclusion::Unchecked => (Exit::Unchecked, "COULD NOT CHECK: "),
     };
-    line(format!("{verdict}{}", report.reasons.join("; ")));
+    line(inline(format!("{verdict}{}", report.reasons.join("; "))));
     exit
 }
 
 fn fixtures(report: &Report) {
     let width = report.fixtures.iter().map(|replay| replay.name.len()).max().unwrap_or(0);
+    let width = width.min(NAME_WIDTH);
     let in_state = |state| report.fixtures.iter().filter(move |replay| replay.state == state);
     let known = |replay: &Replay| {
         let matched = match replay.matched.as_slice() {
@@ -108,7 +112,7 @@ fn probes(report: &Report) {
 
 fn findings(report: &Report, folder: &Path) {
     let rows = report.findings.iter().flat_map(|finding| {
-        let lines = finding.source.lines().count();
+        let lines = counted(finding.source.lines().count(), "line");
         let unfinished = if finding.minimal { "" } else { ", not fully reduced" };
         let own = finding.judgement.opinion(&finding.engine).map(|own| own.outcome.to_string());
         [
@@ -120,7 +124,7 @@ fn findings(report: &Report, folder: &Path) {
                 own.unwrap_or_default()
             ),
             format!(
-                "  {} ({lines} lines{unfinished}; from {})",
+                "  {} ({lines}{unfinished}; from {})",
                 folder.join(&finding.file).display(),
                 first_few(&finding.origins)
             ),
@@ -166,7 +170,8 @@ fn table(report: &Report) {
         let executed = counts.constructs.values().filter(|count| **count > 0).count();
         let all = counts.constructs.len();
         line(format!(
-            "\nexecuted: {executed} of {all} constructs; rarest: {construct} ({count} cases)"
+            "\nexecuted: {executed} of {all} constructs; rarest: {construct} ({})",
+            counted(*count, "case")
         ));
     }
     line(format!("time: {:.1} s", report.seconds));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{Desk, MACROONZ};
+use crate::support::{Desk, MACROONZ, samples};
 
 #[test]
 fn each_cause_of_not_checking_is_named() {
@@ -23,7 +23,8 @@ fn each_cause_of_not_checking_is_named() {
         ("--fixtures bad", "x.t27`: line 1: not a fixture"),
         ("--profile later.toml", "this profile has format 9"),
         ("--out later.toml", "cannot write to `later.toml`"),
-        ("--json bad", "it is not a regular file"),
+        ("--json bad", "cannot write `bad`: is a directory"),
+        ("--fixtures later.toml --accept", "cannot write to `later.toml`"),
         ("--seed 1 --shard 2/2", "a shard is `I/N`"),
         ("--first 18446744073709551615", "case numbers end at"),
     ] {
@@ -107,4 +108,42 @@ fn t27b_is_asked_to_check_itself_on_request() {
     assert_eq!(desk.sh("DESK=$PWD macroonz t27 fuzz --t27b ./t27b --t27b-check").code, 2);
     assert_eq!(desk.read("flag"), "--check\n");
     assert!(desk.report("t27-fuzz")["repeat"].as_str().unwrap().contains(" --t27b-check "));
+}
+
+#[test]
+fn the_printed_command_works_whatever_the_names_hold() {
+    let desk = Desk::new();
+    desk.wrap_t27c("t27c", "true");
+    let ran = desk.sh(r#"name=$(printf -- '-it'\''s\n::error::\033[2J\377 ##[x] $(touch no)')
+         mv -- t27c "$name.sh"
+         macroonz t27 fuzz --cases 0 --no-reduce --t27c "./$name.sh" --out="$name" > first
+         sed -n 's/^repeat: //p' first > repeat
+         bash repeat && cat first"#);
+    assert_eq!(ran.code, 0, "{ran:?}");
+    assert!(!ran.out.contains("\n::") && !ran.out.contains('\u{1b}'), "{ran:?}");
+    let tool = desk.report("t27-fuzz")["tools"][0]["path"].take();
+    assert!(tool.as_str().unwrap().ends_with("\u{fffd} ##[x] $(touch no).sh"), "{tool}");
+    assert!(!desk.path("no").exists());
+}
+
+#[test]
+fn a_reduction_that_cannot_be_written_is_printed_or_not_begun() {
+    let desk = Desk::new();
+    let reduce = format!("macroonz t27 reduce --no-reduce {}/disagree/zig_neg_* -o", samples());
+    let full = desk.sh(&format!("{reduce} /dev/full"));
+    assert!(full.code == 2 && full.out.starts_with("// t27-fixture: 1\n"), "{full:?}");
+    let folder = desk.sh(&format!("{reduce} ."));
+    assert!(folder.code == 2 && folder.out.is_empty(), "{folder:?}");
+}
+
+#[test]
+fn two_filings_of_one_folder_do_not_overlap() {
+    let desk = Desk::new();
+    let sample = format!("{}/../formats/t27-run/version-1", samples());
+    let issues = format!("'{MACROONZ}' t27 issues night --repo owner/name --dry-run --gh");
+    desk.script("idle", "echo []");
+    desk.script("busy", &format!("{issues} ./idle 2> second; echo []"));
+    let ran = desk.sh(&format!("cp -R {sample} night; {issues} ./busy"));
+    assert!(ran.code == 0 && ran.out.starts_with("would open: "), "{ran:?}");
+    assert!(desk.read("second").contains("another run is using `night`"));
 }

@@ -47,7 +47,8 @@ impl Desk {
         let job =
             Job::new("sh").arg("-c").arg(format!("PATH={}:$PATH\n{script}", quoted(programs)));
         let job = job.current_dir(self.path("")).env("TMPDIR", self.path("my temp"));
-        let ended = job.deadline(DEADLINE).run().unwrap();
+        // Under that variable, an error is also an annotation on standard output.
+        let ended = job.env_remove("GITHUB_ACTIONS").deadline(DEADLINE).run().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (out, err) = (text(&ended.stdout), text(&ended.stderr));
         let Exit::Code(code) = ended.exit else { panic!("{script}: {}\n{out}{err}", ended.exit) };

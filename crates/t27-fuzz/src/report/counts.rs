@@ -26,10 +26,8 @@ pub struct Counts {
     /// Those on which a tool failed.
     pub unjudged: u64,
     /// Those, of any class, in which the profile left room for nothing but a constant.
-    #[serde(default)]
     pub starved: u64,
     /// The candidates that each fixture's triggers threw out of the starved cases.
-    #[serde(default)]
     pub starved_by: BTreeMap<String, u64>,
     /// The disagreements that the baseline has too.
     pub inherited: u64,
@@ -101,14 +99,18 @@ impl Counts {
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        self.cases += other.cases;
-        self.agree += other.agree;
-        self.disagree += other.disagree;
-        self.rejected += other.rejected;
-        self.unjudged += other.unjudged;
-        self.starved += other.starved;
+        for (sum, count) in [
+            (&mut self.cases, other.cases),
+            (&mut self.agree, other.agree),
+            (&mut self.disagree, other.disagree),
+            (&mut self.rejected, other.rejected),
+            (&mut self.unjudged, other.unjudged),
+            (&mut self.starved, other.starved),
+            (&mut self.inherited, other.inherited),
+        ] {
+            *sum = sum.saturating_add(count);
+        }
         add(&mut self.starved_by, other.starved_by);
-        self.inherited += other.inherited;
         self.seeds.extend(other.seeds);
         add(&mut self.classes, other.classes);
         add(&mut self.constructs, other.constructs);
@@ -121,10 +123,11 @@ impl Counts {
     }
 }
 
-/// Adds to the count of each key.
+/// Adds to the count of each key. A damaged shard must not wrap a count around to none.
 pub(crate) fn add<K: Ord>(sums: &mut BTreeMap<K, u64>, more: impl IntoIterator<Item = (K, u64)>) {
     for (key, count) in more {
-        *sums.entry(key).or_default() += count;
+        let sum = sums.entry(key).or_default();
+        *sum = sum.saturating_add(count);
     }
 }
 

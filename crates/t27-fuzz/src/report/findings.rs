@@ -78,7 +78,6 @@ pub(crate) struct Working {
     /// How far past `first` the run got, where its time ended it.
     pub(crate) reached: Option<u64>,
     /// Whether the run ended before it had a profile, so that the report's only fills the place.
-    #[serde(default)]
     pub(crate) placeholder_profile: bool,
     pub(crate) per_signature: usize,
     pub(crate) max_saved: usize,

@@ -12,27 +12,27 @@ impl Report {
     /// Concludes the report and writes it, with the text of each of `cases`.
     pub(crate) fn publish(
         &mut self,
-        out: &OutFolder,
+        out: OutFolder,
         json: Option<&Path>,
         cases: &BTreeMap<CaseId, String>,
     ) -> Result<()> {
         self.conclude(out.path());
+        let latest = out.path().join(FILE_NAME);
         let mut results = out.results();
         self.saved.clear();
         for (id, text) in cases {
-            let file = results.write(&format!("cases/{}-{}", id.seed, id.case), "t27", text)?;
+            let file = results.add(&format!("cases/{}-{}", id.seed, id.case), "t27", text.clone());
             self.saved.insert(*id, file);
         }
         for finding in &mut self.findings {
             let fixture = finding.fixture()?;
             let stem = format!("findings/{}", fixture.place().trim_end_matches(".t27"));
-            finding.file = results.write(&stem, "t27", &fixture.to_string())?;
-            finding.markdown_file = results.write(&stem, "md", &fixture.markdown())?;
+            finding.file = results.add(&stem, "t27", fixture.to_string());
+            finding.markdown_file = results.add(&stem, "md", fixture.markdown());
         }
-        results.write("report", "html", &super::page::render(self))?;
+        results.add("report", "html", super::page::render(self));
         // The folder always has the report, since a merge looks for it there.
-        self.write(&out.path().join(FILE_NAME))?;
-        json.map_or(Ok(()), |json| self.write(json))?;
-        results.finish()
+        results.write(!self.partial, || self.write(&latest))?;
+        json.map_or(Ok(()), |json| self.write(json))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -17,26 +18,36 @@ const KEY: &str = "fuzz";
 /// ours would round its numbers.
 type Entries = Vec<(String, String)>;
 
+#[derive(Deserialize)]
+struct Stored<T> {
+    fuzz: T,
+}
+
+/// Read first, so that a report of a later format is called that, and nothing else.
+#[derive(Deserialize)]
+struct Versioned {
+    format: u32,
+}
+
 impl Report {
     /// Reads the report in a `latest.json`.
     pub fn read(path: &Path) -> Result<Self> {
-        let Some((_, text)) = top_level(path)?.into_iter().rfind(|(key, _)| key == KEY) else {
-            return Err(Error::content(path, format!("it has no key `{KEY}`")));
-        };
-        let wrong = |cause| Error::content(path, format!("`{KEY}`: {cause}"));
-        let report: Value = serde_json::from_str(&text).map_err(wrong)?;
-        let format = &report["format"];
-        if *format != FORMAT {
-            let cause = format!("`{KEY}.format` is {format}, and this program reads {FORMAT}");
-            return Err(Error::content(path, cause));
+        let text = files::read(path, files::MAX_REPORT_BYTES)?;
+        let wrong = |cause| Error::content(path, format!("not a report: {cause}"));
+        match serde_json::from_str::<Stored<Versioned>>(&text).map_err(wrong)?.fuzz.format {
+            FORMAT => Ok(serde_json::from_str::<Stored<Self>>(&text).map_err(wrong)?.fuzz),
+            other => Err(Error::content(
+                path,
+                format!("this program reads format {FORMAT}, not {other}"),
+            )),
         }
-        serde_json::from_value(report).map_err(wrong)
     }
 
     /// Stores the report in one step, and keeps the file's other top-level keys.
     pub fn write(&self, path: &Path) -> Result<()> {
-        let mut top = if path.exists() { top_level(path)? } else { Entries::new() };
-        let own = serde_json::to_string_pretty(self).expect("every key is a string");
+        let mut top = top_level(path)?;
+        let own = serde_json::to_string_pretty(self)
+            .map_err(|cause| Error::io("write", path)(cause.into()))?;
         let place = top.iter().position(|(key, _)| key == KEY).unwrap_or(top.len());
         top.retain(|(key, _)| key != KEY);
         top.insert(place, (KEY.to_owned(), own.replace('\n', "\n  ")));
@@ -48,11 +59,15 @@ impl Report {
 
 /// Finds out before a run, and not after it, that its report has nowhere to go.
 pub(crate) fn check_replaceable(path: &Path) -> Result<()> {
-    files::check_writable(path)?;
-    if path.exists() { top_level(path).map(drop) } else { Ok(()) }
+    storage::check_writable(path).map_err(Error::io("write", path))?;
+    top_level(path).map(drop)
 }
 
 fn top_level(path: &Path) -> Result<Entries> {
+    // A pipe has no keys to keep, and to read it would be to wait for ourselves.
+    if !path.is_file() {
+        return Ok(Entries::new());
+    }
     let text = files::read(path, files::MAX_REPORT_BYTES)?;
     if text.trim().is_empty() {
         return Ok(Entries::new());

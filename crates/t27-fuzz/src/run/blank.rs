@@ -2,9 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use t27_gen::{Lane, Profile};
-use t27_lang::Constructs;
-
 use super::Settings;
 use crate::engines::{self, Engines};
 use crate::error::{Error, Result};
@@ -13,36 +10,24 @@ use crate::profile;
 use crate::report::{self, Report};
 use crate::survey::Survey;
 
-/// Publishes that `error` kept a run from beginning.
-pub(super) fn publish_failure(
+/// Publishes the report of a run that `failure`, or else Ctrl-C, ended before its first case. It
+/// repeats what was asked for, since nothing was reached.
+pub(super) fn publish(
     engines: Option<&Engines>,
     settings: &Settings,
-    out: &OutFolder,
-    error: &Error,
-) -> Result<()> {
-    let mut report = unbegun(engines, settings, out)?;
-    report.failure = Some(error.to_string());
-    report.publish(out, settings.json.as_deref(), &BTreeMap::new())
-}
-
-/// The report of a run that ended before its survey did. It repeats what was asked for, since
-/// nothing was reached.
-pub(super) fn unbegun(
-    engines: Option<&Engines>,
-    settings: &Settings,
-    out: &OutFolder,
+    out: OutFolder,
+    failure: Option<&Error>,
 ) -> Result<Report> {
-    let profile = settings.profile.clone().unwrap_or_else(|| {
-        let lane = Lane::new(Vec::new(), 1, Constructs::default(), BTreeMap::new());
-        Profile::new(vec![lane]).expect("it leaves nothing out")
-    });
+    let profile = settings.profile.clone().unwrap_or_default();
     let survey = engines.map(Survey::empty).unwrap_or_default();
     let mut report = report(engines, settings, survey, profile::save(&profile, out.path())?);
     report.partial = true;
+    report.failure = failure.map(Error::to_string);
     report.working.placeholder_profile = settings.profile.is_none();
     if let Some(time) = settings.time {
         report.working.command += &format!(" --seconds {}", time.as_secs().max(1));
     }
+    report.publish(out, settings.json.as_deref(), &BTreeMap::new())?;
     Ok(report)
 }
 

@@ -22,6 +22,7 @@ pub struct Settings {
     /// The part of the cases that this run takes.
     pub shard: Shard,
     /// The time after which no batch is begun, whether of cases or of a reduction's candidates.
+    /// The survey and the first batches always run, and no batch is stopped halfway.
     pub time: Option<Duration>,
     /// How many batches run at once. It changes no result.
     pub jobs: NonZeroUsize,

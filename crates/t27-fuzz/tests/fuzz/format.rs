@@ -5,7 +5,7 @@ use std::fs;
 use t27_fuzz::{Fixture, Fixtures, Status};
 use t27_oracle::Class;
 
-use crate::support::{Lab, NEG_MODULE};
+use crate::support::{Faulty, Lab, NEG_MODULE};
 
 const HEADER: &str = "// t27-fixture: 1
 // title: `-(a + b)` loses its <parentheses>
@@ -68,6 +68,16 @@ fn a_wrong_header_is_refused_with_its_line_and_cause() {
 }
 
 #[test]
+fn a_later_format_is_named_and_not_rewritten() {
+    let lab = Lab::new();
+    let path = lab.write("later.t27", &format!("// t27-fixture: 2\n// a new syntax\n{NEG_MODULE}"));
+    let recorded = t27_fuzz::record(&Faulty::t27b(&[]).engines(), &Fixtures::default(), &path);
+    for error in [Fixture::read(&path).unwrap_err(), recorded.unwrap_err()] {
+        assert!(error.to_string().ends_with("reads format 1, not 2"), "{error}");
+    }
+}
+
+#[test]
 fn the_markdown_has_all_that_a_maintainer_needs() {
     let lab = Lab::new();
     let text =
@@ -78,6 +88,9 @@ fn the_markdown_has_all_that_a_maintainer_needs() {
     {
         assert!(text.contains(part), "no `{part}` in:\n{text}");
     }
+    let own = format!("{HEADER}{NEG_MODULE}").replace("engine: reference", "engine: my-jit");
+    let text = Fixture::read(&lab.write("own.t27", &own)).unwrap().markdown();
+    assert!(text.contains("check --engine engine.toml case.t27"), "{text}");
 }
 
 #[test]

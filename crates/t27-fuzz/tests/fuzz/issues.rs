@@ -79,7 +79,9 @@ fn an_issue_counts_when_it_is_closed_edited_and_pages_away() {
         (issue["state"], issue["labels"]) = (json!("closed"), json!([]));
     }
     let others = (3..250).map(|number| json!({"number": number, "title": "other", "body": null}));
-    tracker.store(others.chain(ours));
+    let title = format!("Mend it [t27 {}]", tracker.report.findings[0].id);
+    let request = json!({"number": 250, "title": title, "body": null, "pull_request": {}});
+    tracker.store([request].into_iter().chain(others).chain(ours));
     tracker.report.seed = Seed(2);
     assert_eq!(tracker.file().unwrap(), [Filing::Exists(1), Filing::Exists(2)]);
 }
@@ -101,6 +103,8 @@ fn a_failure_is_reported_and_leads_to_no_duplicate() {
     assert!(matches!(tracker.file(), Err(Error::Finding(_))));
     tracker.lab.write("issues", "<html>\n");
     assert!(tracker.file().unwrap_err().to_string().contains("unexpected answer"));
+    tracker.lab.write("silent", "");
+    assert!(tracker.file().unwrap_err().to_string().contains("unexpected answer: EOF"));
     tracker.settings.gh = tracker.lab.path("nowhere");
     assert!(tracker.file().unwrap_err().to_string().contains("cannot start"));
     for name in ["name", "owner/", "../name", "owner/name/issues", "owner/name?x"] {

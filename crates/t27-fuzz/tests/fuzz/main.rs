@@ -7,4 +7,5 @@ mod issues;
 mod page;
 mod runs;
 mod shards;
+mod stored;
 mod support;

@@ -73,7 +73,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
         (&["profile"], "profile` has the profile"),
         (&["build"], "build` has the tool builds t27b abc"),
         (&["stopped"], "stopped` was cut short"),
-        (&["future"], "`fuzz.format` is 2"),
+        (&["future"], "future/latest.json`: this program reads format 1, not 2"),
         (&["nowhere"], "nowhere/latest.json"),
     ] {
         let error = merge(&folders(other), &settings).unwrap_err().to_string();
@@ -82,7 +82,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
     assert!(!lab.path("merged").exists());
 
     settings.allow_incomplete = true;
-    let survivors = merge(&folders(&["nowhere"]), &settings).unwrap();
+    let survivors = merge(&folders(&["nowhere", "future"]), &settings).unwrap();
     assert_eq!((survivors.partial, survivors.counts.cases), (true, 3));
     assert_eq!(survivors.conclusion, Conclusion::Unchecked);
     assert_eq!(survivors.missing_shards, ["1/2".parse().unwrap()]);

@@ -7,7 +7,7 @@ use t27_fuzz::{Engines, Fixtures, ReplayState, Report, Seed, Settings};
 use t27_gen::Trigger;
 use t27_oracle::{
     Blocker, Case, Crash, Engine, EngineName, Limits, Model, Oracle, Outcome, Role, TestEnd,
-    TestOutcome, ToolBuild,
+    TestOutcome,
 };
 use tempfile::TempDir;
 
@@ -69,10 +69,6 @@ impl Engine for Faulty {
 
     fn role(&self) -> Role {
         if self.name == EngineName::T27B { Role::T27b } else { Role::Reference }
-    }
-
-    fn tools(&self) -> Vec<ToolBuild> {
-        Vec::new()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, t27_oracle::Error> {

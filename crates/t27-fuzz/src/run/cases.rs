@@ -1,0 +1,160 @@
+//! Generating a run's cases in batches, judging them, and keeping count.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use t27_gen::{Choices, Generated};
+use t27_oracle::{Case, Class, Judgement, Verdict};
+
+use super::{Progress, Run, Settings, Tally};
+use crate::engines::Before;
+use crate::error::{Error, Result};
+use crate::fixture::{self, Notes};
+use crate::guide::Guide;
+use crate::profile;
+use crate::reduce::Suspect;
+use crate::report::{Origin, add, keep_first};
+use crate::selection::CaseId;
+use crate::workers::{self, Deadline, lock};
+
+/// For engines that take one case at a time: fewer, and the threads mostly wait for the tally.
+const LEAST_BATCH: usize = 20;
+
+/// The cases of all batches under way. Each takes about 100 KiB, whatever the number of cores.
+const MOST_AT_ONCE: usize = 2500;
+
+/// A batch cannot be stopped halfway, so a run against the clock takes short ones. The fixed cost
+/// of a compilation is then about a fifth.
+const TIMED_BATCH: usize = 100;
+
+/// The share of a bounded run's time that cases may take, once there is something to reduce.
+const SHARE_FOR_CASES: f64 = 0.5;
+
+impl Run<'_> {
+    /// Hands out the numbered cases in order, so that a run that its time ends has left no gap.
+    pub(super) fn judge_all(&self, guide: Option<&dyn Guide>) -> Result<()> {
+        let Settings { first, cases, shard, time, jobs, .. } = *self.settings;
+        let numbers = shard.cases(first, cases.unwrap_or(u64::MAX));
+        let count = numbers.size_hint().0;
+        let most = self.engines.oracle.batch_size().min(MOST_AT_ONCE / jobs).max(LEAST_BATCH);
+        let most = if time.is_some() { most.min(TIMED_BATCH) } else { most };
+        let size = batch_size(count, jobs.get(), most);
+        let numbers = Mutex::new(numbers.peekable());
+
+        let end = Deadline::new(self.started, time);
+        let end_to_reduce =
+            Deadline::new(self.started, time.map(|time| time.mul_f64(SHARE_FOR_CASES)));
+        let has_time = || {
+            let reduces = !self.settings.reduce_time.is_zero() && !lock(&self.queue).is_empty();
+            !if reduces { end_to_reduce } else { end }.has_passed()
+        };
+        let judged = workers::run(jobs.get().min(count.div_ceil(size)), "judging cases", |stop| {
+            // One batch is always run: to pass on no case would be to pass on nothing.
+            while stop.go_on()? {
+                let batch: Vec<_> = lock(&numbers).by_ref().take(size).collect();
+                if batch.is_empty() {
+                    break;
+                }
+                self.judge_batch(&batch, guide)?;
+                if !has_time() {
+                    break;
+                }
+            }
+            Ok(())
+        });
+        let reached = lock(&numbers).peek().map(|next| next - first);
+        lock(&self.tally).report.working.reached = reached;
+        judged
+    }
+
+    fn judge_batch(&self, batch: &[u64], guide: Option<&dyn Guide>) -> Result<()> {
+        let mut removed = BTreeMap::new();
+        let (mut starved, mut starved_by) = (0, BTreeMap::new());
+        let mut cases = Vec::with_capacity(batch.len());
+        for number in batch {
+            let Generated { program, lane, removed: own, starved: is_starved, .. } =
+                self.generate(self.id(*number), guide)?;
+            let by_fixture =
+                own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
+            if is_starved {
+                starved += 1;
+                add(&mut starved_by, by_fixture.clone());
+            }
+            add(&mut removed, by_fixture);
+            cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
+        }
+        let judgements = self.engines.judge(&cases)?;
+        let has_baseline = self.engines.baseline.is_some();
+        let failing: Vec<Case> = (cases.iter().zip(&judgements))
+            .filter(|(_, judged)| has_baseline && judged.class.is_finding())
+            .map(|(case, _)| case.clone())
+            .collect();
+        let mut baseline = self.engines.judge_before(&failing)?.into_iter();
+
+        let mut tally = lock(&self.tally);
+        add(&mut tally.removed, removed);
+        tally.report.counts.starved += starved;
+        add(&mut tally.report.counts.starved_by, starved_by);
+        for ((number, case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
+            let before = judgement.class.is_finding().then(|| baseline.next()).flatten().flatten();
+            self.count(&mut tally, self.id(*number), case, judgement, before.as_ref());
+        }
+        (self.progress)(Progress::Judged(&tally.report.counts));
+        Ok(())
+    }
+
+    fn generate(&self, id: CaseId, guide: Option<&dyn Guide>) -> Result<Generated> {
+        if supervisor::interrupted() {
+            return Err(Error::Interrupted);
+        }
+        let choices = match guide {
+            Some(guide) => guide.choose(id),
+            None => Choices::of_case(id.seed.0, id.case),
+        };
+        let generate = || t27_gen::generate(&self.profile.content, &choices);
+        let generated = catch_unwind(AssertUnwindSafe(generate))
+            .map_err(|_| Error::Internal(format!("generating the case {id}")))?;
+        guide.map_or(Ok(()), |guide| guide.learn(&choices, &generated))?;
+        Ok(generated)
+    }
+
+    fn count(
+        &self,
+        tally: &mut Tally,
+        id: CaseId,
+        case: &Case,
+        now: &Judgement,
+        before: Option<&Judgement>,
+    ) {
+        tally.report.counts.count(id, now);
+        let program = case.program().expect("it was made from a program");
+        let mut save = now.class == Class::Unjudged;
+        for opinion in &now.opinions {
+            let Verdict::Differs(signature) = &opinion.verdict else { continue };
+            let before = Before::of(opinion, before);
+            if before == Before::Same {
+                tally.report.counts.inherited += 1;
+                continue;
+            }
+            save = true;
+            add(&mut tally.suspects, [(signature.clone(), 1)]);
+            self.enqueue(Suspect::new(Origin::Case(id), program, signature, now, before));
+        }
+        if save {
+            let notes = Notes::of_origin(Origin::Case(id), &self.provenance);
+            tally.saved.insert(id, fixture::saved_case(program, &notes, now));
+            keep_first(&mut tally.saved, self.settings.max_saved);
+        }
+    }
+
+    fn id(&self, case: u64) -> CaseId {
+        CaseId { seed: self.settings.seed, case }
+    }
+}
+
+/// As large as `most` allows, with the same number of batches for each thread.
+fn batch_size(cases: usize, jobs: usize, most: usize) -> usize {
+    let per_thread = cases.div_ceil(jobs).max(1);
+    per_thread.div_ceil(per_thread.div_ceil(most)).max(LEAST_BATCH)
+}
