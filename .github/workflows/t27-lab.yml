@@ -93,10 +93,6 @@ jobs:
           tar -xf program.tar
           tar -xf tools.tar
           export PATH=$PWD:$PATH MACROONZ_TOOLS=$PWD/tools
-          # The runner obeys commands in the log, and a compiler's message could hold one.
-          token=$(cat /proc/sys/kernel/random/uuid)
-          echo "::stop-commands::$token"
-          trap 'echo "::$token::"' EXIT
           # Stopped before the job's own limit, a shard still writes what it has, and exits 2.
           status=0
           timeout --preserve-status --kill-after 5m 135m \
@@ -128,9 +124,6 @@ jobs:
       - name: Merge
         run: |
           tar -xf program.tar
-          token=$(cat /proc/sys/kernel/random/uuid)
-          echo "::stop-commands::$token"
-          trap 'echo "::$token::"' EXIT
           ./macroonz t27 merge shards/* --allow-incomplete --out night
       - uses: actions/upload-artifact@v4
         id: store
@@ -181,7 +174,4 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           tar -xf program.tar
-          token=$(cat /proc/sys/kernel/random/uuid)
-          echo "::stop-commands::$token"
-          trap 'echo "::$token::"' EXIT
           ./macroonz t27 issues night --repo "$GITHUB_REPOSITORY" --max 3
