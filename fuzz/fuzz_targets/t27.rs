@@ -3,7 +3,7 @@
 #![no_main]
 
 use macroonz_fuzz::read_every_way;
-use t27_lang::{Fuel, Program};
+use t27_lang::{ErrorKind, Fuel, Program};
 
 /// Enough to enter every construct, and too little for a loop to slow the search.
 const FUEL: Fuel = Fuel(2_000);
@@ -12,7 +12,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let parse = |bytes: &[u8]| Program::parse(&String::from_utf8_lossy(bytes));
     let read = |bytes: &[u8]| parse(bytes).map(|program| program.module().clone());
     let Some(module) = read_every_way(data, read) else { return };
-    let printed = Program::from_module(&module).unwrap();
-    assert!(*printed.module() == module, "another tree is printed:\n{}", printed.source());
-    printed.run(FUEL);
+    match Program::from_module(&module) {
+        Ok(printed) => assert!(*printed.module() == module, "it prints as:\n{}", printed.source()),
+        // The limits bind the text, to which printing adds parentheses.
+        Err(refusal) => assert_eq!(refusal.kind(), ErrorKind::Limit, "{refusal}"),
+    }
+    parse(data).unwrap().run(FUEL);
 });

@@ -1,7 +1,5 @@
 //! What the benchmarks make of a run's results. A script stands in for `macroonz`.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use supervisor::{Exit, Job, Scratch};
@@ -46,8 +44,7 @@ fn check(args: &str, env: &[(&str, &str)], code: i32, expected: &[&str]) {
     }
     let scratch = Scratch::new().unwrap();
     let macroonz = scratch.path().join("macroonz");
-    fs::write(&macroonz, MACROONZ).unwrap();
-    fs::set_permissions(&macroonz, fs::Permissions::from_mode(0o755)).unwrap();
+    storage::write_executable(&macroonz, MACROONZ).unwrap();
     let job = Job::new(env!("CARGO_BIN_EXE_xtask")).arg("bench").args(args.split(' '));
     let job =
         job.arg("--macroonz").arg(macroonz).env("TMPDIR", scratch.path()).env("UNJUDGED", "0");

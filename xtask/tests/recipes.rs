@@ -2,7 +2,6 @@
 //! builds, so that either can fail on demand.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -17,9 +16,8 @@ const BUILDS: &str = r#"echo '{"target":{"name":"macroonz"},"executable":"./macr
 fn xtask(args: &[&str], cargo: &str, macroonz: &str) -> Finished {
     let scratch = Scratch::new().unwrap();
     for (name, body) in [("cargo", cargo), ("macroonz", macroonz)] {
-        let path = scratch.path().join(name);
-        fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        storage::write_executable(&scratch.path().join(name), format!("#!/bin/sh\n{body}\n"))
+            .unwrap();
     }
     // A missing tool fails the test here, where xtask would install it.
     let toolbox = toolbox::Toolbox::from_env().unwrap();
@@ -90,4 +88,35 @@ fn test_stops_at_the_first_failed_check() {
 fn a_wrong_recipe_gets_the_usage() {
     assert_ends(&xtask(&["fuzzz"], "", ""), 2, "Usage: cargo xtask");
     assert_ends(&xtask(&[], "", ""), 2, "Usage: cargo xtask");
+}
+
+#[test]
+fn dist_packs_the_programs_with_their_completions_and_a_checksum() {
+    let scratch = Scratch::new().unwrap();
+    let folder = scratch.path();
+    let shell = |script: &str| {
+        let finished = Job::new("sh").args(["-ec", script]).current_dir(folder).run().unwrap();
+        assert_ends(&finished, 0, "");
+        String::from_utf8(finished.stdout).unwrap()
+    };
+    // Only a real program can be stripped.
+    let source = "#include <stdio.h>\nint main(int n, char **v) { puts(v[1]); puts(v[2]); }";
+    fs::write(folder.join("program.c"), source).unwrap();
+    shell("cc -o program program.c");
+    let cargo = format!(
+        r#"for name in macroonz rucc-verify; do
+            echo '{{"target":{{"name":"'$name'"}},"executable":{:?}}}'
+        done"#,
+        folder.join("program"),
+    );
+    assert_ends(&xtask(&["dist", "--out", folder.to_str().unwrap()], &cargo, ""), 0, "");
+
+    let name = format!("macroonz-{}-*-linux-*.tar.gz", env!("CARGO_PKG_VERSION"));
+    shell(&format!("sha256sum --check {name}.sha256; tar -xzf {name} --strip-components=1"));
+    assert_eq!(shell("bin/macroonz a b; bin/rucc-verify c d"), "a\nb\nc\nd\n");
+    assert_eq!(
+        shell("cd share; cat bash-*/*/macroonz zsh/*/_rucc-verify fish/*/macroonz.fish"),
+        "completions\nbash\n--completions\nzsh\ncompletions\nfish\n",
+    );
+    shell("cd share/doc/macroonz; ls LICENSE README.md docs/install.md specs/t27/rules.md");
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 use supervisor::Exit;
 
 use super::as_user;
@@ -51,7 +52,11 @@ pub(super) fn run_all(bin: &Path, folder: &Path) -> Result<()> {
 impl User<'_> {
     /// The run is quiet only if the known defects have come along inside the program.
     fn fuzz_t27(&self) -> Result<()> {
-        self.expect("macroonz t27 fuzz --cases 50 --seed 1", 0, "50 agree")
+        self.expect("macroonz t27 fuzz --cases 50 --seed 1 --json t27.json", 0, "nothing new")?;
+        let report: Value = serde_json::from_str(&read(&self.folder.join("t27.json"))?)?;
+        let agree = &report["fuzz"]["agree"];
+        ensure!(*agree == 50, "of 50 cases, {agree} agree");
+        Ok(())
     }
 
     fn verify_rules(&self) -> Result<()> {
@@ -92,5 +97,21 @@ impl User<'_> {
             "`{command}` should exit with {code} and print `{text}`, but {exit}:\n{printed}"
         );
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use supervisor::Scratch;
+
+    use super::*;
+
+    #[test]
+    fn a_command_needs_both_its_exit_code_and_its_words() {
+        let scratch = Scratch::new().unwrap();
+        let user = User { bin: Path::new("/bin"), folder: scratch.path() };
+        user.expect("echo refuted", 0, "refuted").unwrap();
+        assert!(user.expect("echo refuted", 1, "refuted").is_err());
+        assert!(user.expect("echo proved", 0, "refuted").is_err());
     }
 }
