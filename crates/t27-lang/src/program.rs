@@ -29,6 +29,9 @@ impl Program {
     }
 
     /// Prints a syntax tree and reads it back, so that every node has its line and its type.
+    ///
+    /// The [`limits`](crate::limits) bind the printed text. That can have more parentheses than the
+    /// source of the tree had, so a tree that was read near a limit may be refused.
     pub fn from_module(module: &Module) -> Result<Self, Error> {
         Self::parse(&module.to_string())
     }

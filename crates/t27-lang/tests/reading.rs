@@ -131,3 +131,10 @@ fn input_past_a_limit_is_refused() {
         assert_eq!(error.kind(), ErrorKind::Limit, "{:.60}: {error}", source);
     }
 }
+
+#[test]
+fn a_tree_whose_printed_text_passes_a_limit_is_refused_by_that_limit() {
+    let source = format!("module M; fn f(a: u8) -> u8 {{ return {}a; }}", "~".repeat(60));
+    let program = Program::parse(&source).unwrap();
+    assert_eq!(Program::from_module(program.module()).unwrap_err().kind(), ErrorKind::Limit);
+}
