@@ -27,6 +27,7 @@ pub(crate) enum Slot {
     Types,
     Globals,
     Trap,
+    Spelling,
     Statement { function: usize, index: usize },
 }
 
@@ -39,6 +40,7 @@ impl Slot {
             Slot::Types => (2, 2),
             Slot::Globals => (3, 3),
             Slot::Trap => (4, 4),
+            Slot::Spelling => (5, 5),
             Slot::Statement { function, index } => (
                 CASE_SLOTS + function % FUNCTIONS * STATEMENTS + index % STATEMENTS,
                 CASE_SLOTS + (function << 12) + index,
@@ -77,7 +79,7 @@ impl Choices {
 
     /// Choices for a program near the one that these gave, whose statements were `decisions`.
     /// The lane, the features and the types stay. Most often one or two statements are drawn
-    /// again; sometimes the trap, or all from one statement on.
+    /// again; sometimes the trap, the spellings, or all from one statement on.
     #[must_use]
     pub fn vary(&self, decisions: &Decisions, seed: u64) -> Self {
         let (mut dice, made) = (Dice::new(seed), &decisions.0[..]);
@@ -87,6 +89,7 @@ impl Choices {
             0..3 => vec![made[at]],
             3..6 => vec![made[at], made[dice.below(made.len())]],
             6 => vec![Slot::Trap],
+            7 => vec![Slot::Spelling],
             _ => made[at..].to_vec(),
         };
         let mut bytes = self.0.clone();

@@ -5,8 +5,8 @@
 //! knows no engine.
 //!
 //! ```
+//! use t27_gen::t27_lang::{Ending, Fuel};
 //! use t27_gen::{Choices, Profile, generate};
-//! use t27_lang::{Ending, Fuel};
 //!
 //! let case = generate(&Profile::default(), &Choices::of_case(1, 0));
 //! assert!(case.program.source().contains("assert_eq(run(), "));
@@ -20,6 +20,7 @@ mod filter;
 mod probe;
 mod profile;
 pub mod shrink;
+mod spell;
 mod swarm;
 mod trigger;
 
@@ -30,6 +31,7 @@ pub use choices::{Choices, Decisions};
 use filter::Filter;
 pub use probe::{Probe, probes};
 pub use profile::{Lane, Profile, ProfileError};
+pub use t27_lang;
 use t27_lang::{Fuel, Program};
 pub use trigger::{Trigger, TriggerError};
 

@@ -15,6 +15,7 @@ pub struct Probe {
 /// For each construct: declarations, the body of `fn f(a: u64) -> u64`, and the value of `f(6)`.
 fn source(construct: Construct) -> (String, String, u64) {
     use Construct as C;
+    const ENUM_TEST: &str = "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;";
     const POINT: &str = "pub struct P { x: u64, y: u64, }";
     let (declarations, body, value) = match construct {
         C::U8
@@ -131,11 +132,7 @@ fn source(construct: Construct) -> (String, String, u64) {
                 format!("{POINT} fn g(b: u64) -> P {{ return P {{ x: 1, y: b }}; }}");
             return (declarations, "const p: P = g(a); return p.y;".into(), 6);
         }
-        C::Enum => (
-            "pub const E = enum(u8) { x, y };",
-            "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;",
-            6,
-        ),
+        C::Enum => ("pub const E = enum(u8) { x, y };", ENUM_TEST, 6),
         C::Array => ("", "var b: [2]u64 = [1, 2]; b[1] = a; return b[1];", 6),
         C::NestedArray => ("", "const b: [2][2]u64 = [[1, 2], [a, 4]]; return b[1][0];", 6),
         C::ArrayRepeat => ("", "const b: [2]u64 = [7; 2]; return b[1];", 7),
@@ -165,6 +162,34 @@ fn source(construct: Construct) -> (String, String, u64) {
         C::EarlyReturn => ("", "if (a > 5) { return 2; } return 3;", 2),
         C::Assert => ("", "assert(a > 5); return a;", 6),
         C::MissingReturn => ("", "if (a < 5) { return 0; }", 0),
+        C::HexLiteral => ("", "return a ^ 0xFB;", 253),
+        C::BinaryLiteral => ("", "return a ^ 0b101;", 3),
+        C::DigitGroups => ("", "return a + 1_000;", 1006),
+        C::CharLiteral => ("", "return a + 'a';", 103),
+        C::SymbolicLogic => ("", "return if (a > 5 && (a == 0 || a < 7)) 2 else 3;", 2),
+        C::FewParentheses => ("", "return a | a & 3 ^ 9;", 15),
+        C::BracedBranches => ("", "const r: u64 = if (a > 5) { 2 } else { 3 }; return r;", 2),
+        C::DottedFields => (POINT, "const p: P = P { .x = 1, .y = a }; return p.y;", 6),
+        C::SizedArray => ("", "const b: [2]u64 = [2]u64{ 1, a }; return b[1];", 6),
+        C::TrailingComma => ("fn g(b: u64) -> u64 { return b; }", "return g(a,);", 6),
+        C::LetKeyword => ("", "let b: u64 = a + 1; let mut r: u64 = 1; r = r + b; return r;", 8),
+        C::DeclaredDiscard => ("fn g(b: u64) -> u64 { return b; }", "const _ = g(a); return a;", 6),
+        C::BareAssert => ("", "assert a > 5; return a;", 6),
+        C::BareCondition => ("", "var r: u64 = 1; if a > 5 { r = 2; } return r;", 2),
+        C::ForInArray => {
+            ("", "var r: u64 = 0; const b: [2]u64 = [1, a]; for x in b { r = x; } return r;", 6)
+        }
+        C::InclusiveRange => ("", "var r: u64 = a; for k in 0..=4 { r = k as u64; } return r;", 4),
+        C::TailExpression => ("", "a + 1", 7),
+        C::LineComment => ("", "// note\nreturn a;", 6),
+        C::BlockComment => ("", "/* note */ return a;", 6),
+        C::Public => ("pub fn g(b: u64) -> u64 { return b; }", "return g(a);", 6),
+        C::ShortSignature => ("fn g(b: u64) u64 { return b; }", "return g(a);", 6),
+        C::ConstStruct => {
+            ("const P = struct { x: u64 };", "const p: P = P { x: a }; return p.x;", 6)
+        }
+        C::EnumKeyword => ("enum E(u8) { x, y }", ENUM_TEST, 6),
+        C::EnumValues => ("const E = enum(u8) { x = 0, y = 1 };", ENUM_TEST, 6),
         _ => ("", "return a;", 6),
     };
     (declarations.into(), body.into(), value)
@@ -174,9 +199,13 @@ fn source(construct: Construct) -> (String, String, u64) {
 pub fn probes() -> Vec<Probe> {
     let probe = |construct: &Construct| {
         let (declarations, body, value) = source(*construct);
+        let test = match construct {
+            Construct::TestStatements => format!("const r: u64 = run(); assert_eq(r, {value});"),
+            _ => format!("assert_eq(run(), {value});"),
+        };
         let text = format!(
             "module M; {declarations} fn f(a: u64) -> u64 {{ {body} }}
-             fn run() -> u64 {{ return f(6); }} test t {{ assert_eq(run(), {value}); }}"
+             fn run() -> u64 {{ return f(6); }} test t {{ {test} }}"
         );
         let laid_out =
             Program::parse(&text).and_then(|program| Program::from_module(program.module()));

@@ -53,7 +53,9 @@ pub(crate) struct Swarm {
 impl Swarm {
     pub(crate) fn draw(dice: &mut Dice, allowed: Constructs) -> Self {
         // Drawn for every construct, so that leaving one out of a lane does not move the others.
-        let drawn = Construct::ALL.iter().copied().filter(|_| !dice.percent(LEFT_OUT));
+        let drawn = (Constructs::all() - Constructs::spellings())
+            .iter()
+            .filter(|_| !dice.percent(LEFT_OUT));
         let constructs = drawn.collect::<Constructs>() & allowed;
         let odds_if = |construct, odds| if constructs.contains(construct) { odds } else { 0 };
         Self {

@@ -22,7 +22,13 @@ fn sound(program: &Program) -> TestRun {
     assert_eq!(program.module().to_string(), source, "parse, then print");
     let again = Program::from_module(program.module()).unwrap();
     assert_eq!(again.module(), program.module(), "print, then parse:\n{source}");
-    let [run] = program.run(Fuel(1_000_000)).try_into().unwrap();
+    let mut runs = program.run(Fuel(1_000_000));
+    let mut run = runs.remove(0);
+    for second in runs {
+        assert!(second.ending == Ending::Passed && second.gaps.is_empty(), "{source}");
+        run.executed |= second.executed;
+        run.lines.extend(second.lines);
+    }
     assert!(
         matches!(run.ending, Ending::Passed | Ending::Trapped(_)),
         "{:?}\n{source}",

@@ -154,7 +154,7 @@ impl Checker {
 
     /// Declares an enum.
     pub fn declare_enum(&mut self, declared: &Enum) -> Result<()> {
-        let Enum { name, tag, variants, position } = declared;
+        let Enum { name, tag, variants, position, .. } = declared;
         distinct(variants.iter(), *position)?;
         if variants.is_empty() || !tag.holds(variants.len() as i128 - 1) {
             let most = tag.max_value() + 1;

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ast::{Global, Struct};
+use crate::ast::{Global, StmtKind, Struct, Test};
 use crate::named::named_enum;
 use crate::rule::Rule;
 use crate::types::{IntType, Type};
@@ -119,6 +119,56 @@ constructs! {
     Assert "assert" Assert,
     /// A function that owes a result and can reach its end.
     MissingReturn "missing-return" MissingReturn,
+    /// A test with a statement that is no `assert` or `assert_eq`.
+    TestStatements "test-statements" Assert,
+    /// `0xFF`.
+    HexLiteral "hex-literal" Spelling,
+    /// `0b101`.
+    BinaryLiteral "binary-literal" Spelling,
+    /// `1_000`.
+    DigitGroups "digit-groups" Spelling,
+    /// `'a'`.
+    CharLiteral "char-literal" Spelling,
+    /// `&&` and `||`.
+    SymbolicLogic "symbolic-logic" Spelling,
+    /// `a | b & c`: an operand that only t27's own precedence holds together.
+    FewParentheses "few-parentheses" Spelling,
+    /// `if (c) { a } else { b }` as a value.
+    BracedBranches "braced-branches" Spelling,
+    /// `S { .a = 1 }`.
+    DottedFields "dotted-fields" Spelling,
+    /// `[2]u8{ a, b }`.
+    SizedArray "sized-array" Spelling,
+    /// A comma after the last argument, field or element.
+    TrailingComma "trailing-comma" Spelling,
+    /// `let` and `let mut`.
+    LetKeyword "let-keyword" Spelling,
+    /// `const _ = value;`
+    DeclaredDiscard "declared-discard" Spelling,
+    /// `assert c;`
+    BareAssert "bare-assert" Spelling,
+    /// `if c {` and `while c {`.
+    BareCondition "bare-condition" Spelling,
+    /// `for x in array`.
+    ForInArray "for-in-array" Spelling,
+    /// `0..=4`.
+    InclusiveRange "inclusive-range" Spelling,
+    /// A function's last value, without `return` and semicolon.
+    TailExpression "tail-expression" Spelling,
+    /// `//` before a statement.
+    LineComment "line-comment" Spelling,
+    /// `/* */` before a statement.
+    BlockComment "block-comment" Spelling,
+    /// `pub` before a function or a global.
+    Public "public" Spelling,
+    /// `fn f() u8`, and `fn f()` for `void`.
+    ShortSignature "short-signature" Spelling,
+    /// `const S = struct { };`
+    ConstStruct "const-struct" Spelling,
+    /// `enum E(u8) { }`.
+    EnumKeyword "enum-keyword" Spelling,
+    /// `a = 1` in an enum.
+    EnumValues "enum-values" Spelling,
 }
 
 impl From<IntType> for Construct {
@@ -163,7 +213,11 @@ impl Constructs {
 
     /// The members, in the order of [`Construct::ALL`].
     pub fn iter(self) -> impl Iterator<Item = Construct> {
-        Construct::ALL.iter().copied().filter(move |construct| self.contains(*construct))
+        let without_first = |bits: &u128| Some(bits & bits.wrapping_sub(1));
+        let rests = std::iter::successors(Some(self.0), without_first);
+        rests
+            .take_while(|bits| *bits != 0)
+            .map(|bits| Construct::ALL[bits.trailing_zeros() as usize])
     }
 
     /// The constructs that it takes to write `ty`, without those inside a struct.
@@ -191,6 +245,13 @@ impl Constructs {
     pub(crate) fn of_global(global: &Global) -> Self {
         let kind = if global.mutable { Construct::VarGlobal } else { Construct::ConstGlobal };
         global.ty.as_ref().map(Self::of_type).unwrap_or_default() | kind
+    }
+
+    /// The constructs that a test uses itself, without its body.
+    pub fn of_test(test: &Test) -> Self {
+        let asserts =
+            |kind: &StmtKind| matches!(kind, StmtKind::Assert(_) | StmtKind::AssertEq(..));
+        Self::default().with(Construct::TestStatements, !test.body.iter().all(|s| asserts(&s.kind)))
     }
 
     /// This set, and `construct` too if `condition` holds.

@@ -35,6 +35,7 @@ mod position;
 mod print;
 mod program;
 mod rule;
+mod spelling;
 mod types;
 mod value;
 

@@ -90,6 +90,9 @@ pub(crate) fn run(
         }
     }
     let functions = machine::Borrowed(module.functions().map(|f| (&f.name, f)).collect());
+    // A type or a global is never run, so its spelling counts for every test.
+    let not_run = module.items.iter().filter(|item| !matches!(item, Item::Function(_)));
+    let declared: Constructs = not_run.map(Item::spelling).collect();
     let mut written_by_earlier_tests = order::Globals::default();
     let mut runs = Vec::new();
     for test in module.tests() {
@@ -106,7 +109,7 @@ pub(crate) fn run(
             ending,
             lines: reached.map(|(_, line)| Line(line)).collect(),
             steps: Fuel(fuel.0 - machine.fuel),
-            executed: machine.executed,
+            executed: machine.executed | declared | Constructs::of_test(test),
             gaps: machine.gaps,
         });
     }

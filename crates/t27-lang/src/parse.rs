@@ -1,17 +1,20 @@
-//! Reading t27 source: the cursor over its tokens, types, and the items of a module.
+//! Reading t27 source: the cursor over its tokens, names, lists and types.
 
 mod expr;
+mod item;
 mod lex;
 mod stmt;
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 pub(crate) use lex::is_identifier;
 use lex::{Token, TokenKind};
 
-use crate::ast::{Enum, Expr, Field, Function, Global, Item, Module, Struct, Test};
+use crate::ast::{Expr, Module};
+use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
-use crate::limits::{MAX_NAMES, MAX_NESTING, MAX_SOURCE_BYTES};
+use crate::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
 use crate::name::Name;
 use crate::position::{Line, Position};
 use crate::types::{IntType, Type};
@@ -24,12 +27,15 @@ pub(crate) fn module(source: &str) -> Result<Module> {
     let tokens = lex::tokens(source)?;
     // `E.a` and `s.a` look alike, and an enum may be declared after its first use.
     let enums = (tokens.windows(3))
-        .filter(|three| three[1].text == "=" && three[2].text == "enum")
-        .map(|three| three[0].text)
+        .filter_map(|three| match [three[0].text, three[1].text, three[2].text] {
+            [name, "=", "enum"] | ["enum", name, "("] => Some(name),
+            _ => None,
+        })
         .collect();
-    Parser { tokens, next: 0, enums, depth: 0, in_range: false }.module()
+    Parser { tokens, enums, ..Parser::default() }.module()
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     next: usize,
@@ -37,7 +43,11 @@ struct Parser<'a> {
     /// The depth in the tree of the node that is being read.
     depth: usize,
     /// In `for i in 0..n {`, the brace opens the body and not a literal of a struct `n`.
-    in_range: bool,
+    before_block: bool,
+    /// Whether this is the body of a function that may end in a bare value.
+    owes_result: bool,
+    /// The tokens of the last expression that stood in parentheses, with those.
+    group: Range<usize>,
 }
 
 impl<'a> Parser<'a> {
@@ -109,6 +119,11 @@ impl<'a> Parser<'a> {
         Ok(members)
     }
 
+    /// The spelling of the [`list`](Self::list) that has just ended.
+    fn trailing_comma(&self) -> Constructs {
+        Constructs::default().with(Construct::TrailingComma, self.tokens[self.next - 2].text == ",")
+    }
+
     fn ty(&mut self) -> Result<Type> {
         if self.eat("?") {
             return Ok(Type::optional(self.nested(Self::ty)?));
@@ -128,12 +143,6 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn field(&mut self) -> Result<Field> {
-        let name = self.name()?;
-        self.expect(":")?;
-        Ok(Field::new(name, self.ty()?))
-    }
-
     /// Reads `: T = value;`, where the type may be left out.
     fn initialiser(&mut self) -> Result<(Option<Type>, Expr)> {
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
@@ -141,71 +150,5 @@ impl<'a> Parser<'a> {
         let value = self.expr()?;
         self.expect(";")?;
         Ok((ty, value))
-    }
-
-    fn module(mut self) -> Result<Module> {
-        self.expect("module")?;
-        let name = self.name()?;
-        self.expect(";")?;
-        let mut items = Vec::new();
-        while self.peek().kind != TokenKind::End {
-            if items.len() == MAX_NAMES {
-                return Err(Error::limit(self.peek().position, MAX_NAMES, "items in a module"));
-            }
-            items.push(self.item()?);
-        }
-        Ok(Module::new(name, items))
-    }
-
-    fn item(&mut self) -> Result<Item> {
-        let position = self.peek().position;
-        self.eat("pub");
-        if self.eat("struct") {
-            let name = self.name()?;
-            self.expect("{")?;
-            Ok(Item::Struct(Struct { name, fields: self.list("}", Self::field)?, position }))
-        } else if self.eat("fn") {
-            let name = self.name()?;
-            self.expect("(")?;
-            let parameters = self.list(")", Self::field)?;
-            self.eat("->");
-            let result = if self.peek().text == "{" { Type::Void } else { self.ty()? };
-            let function = Function::new(name, parameters, result, self.block()?);
-            Ok(Item::Function(Function { position, ..function }))
-        } else if self.eat("test") {
-            let name = match self.peek().kind {
-                TokenKind::Text => self.advance().text.trim_matches('"').into(),
-                _ => self.name()?,
-            };
-            Ok(Item::Test(Test { name, body: self.block()?, position }))
-        } else if matches!(self.peek().text, "const" | "var") {
-            self.constant_or_variable(position)
-        } else {
-            Err(self.unexpected("`fn`, `test`, `const`, `var` or `struct`"))
-        }
-    }
-
-    fn constant_or_variable(&mut self, position: Position) -> Result<Item> {
-        let mutable = self.advance().text == "var";
-        let name = self.name()?;
-        if mutable || self.peek().text != "=" || !matches!(self.ahead(1).text, "enum" | "struct") {
-            let (ty, value) = self.initialiser()?;
-            return Ok(Item::Global(Box::new(Global { name, mutable, ty, value, position })));
-        }
-        self.advance();
-        let item = if self.advance().text == "enum" {
-            self.expect("(")?;
-            let tag = IntType::from_name(self.peek().text);
-            let tag = tag.ok_or_else(|| self.unexpected("an integer type"))?;
-            self.advance();
-            self.expect(")")?;
-            self.expect("{")?;
-            Item::Enum(Enum { name, tag, variants: self.list("}", Self::name)?, position })
-        } else {
-            self.expect("{")?;
-            Item::Struct(Struct { name, fields: self.list("}", Self::field)?, position })
-        };
-        self.expect(";")?;
-        Ok(item)
     }
 }

@@ -33,6 +33,7 @@ named_enum! {
         Assert "assert",
         MissingReturn "missing-return",
         Validity "validity",
+        Spelling "spelling",
     }
 }
 

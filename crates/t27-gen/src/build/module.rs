@@ -2,17 +2,21 @@
 
 use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, Qualifier, StmtKind, Test};
 use t27_lang::stepwise::{Checker, Machine, State};
-use t27_lang::{Ending, IntType, Name, Type};
+use t27_lang::{Construct, Ending, IntType, Name, Type};
 
 use super::function::Plan;
 use super::{Access, Builder, Frame, Library};
 use crate::CASE_FUEL;
 use crate::choices::{Choices, Decisions, Slot};
 use crate::filter::Filter;
+use crate::spell::spell;
 use crate::swarm::Swarm;
 
 /// Variables that `run` starts with, so that its first expressions have operands.
 const FIRST_VARIABLES: usize = 3;
+
+/// The chance in percent that a case which can has `run`'s statements again, as a second test.
+const TWINS: u8 = 30;
 
 const RUN: &str = "run";
 
@@ -21,6 +25,19 @@ fn with_test(mut items: Vec<Item>, checksum: i128) -> Module {
     let body = vec![StmtKind::AssertEq(run, Expr::int(checksum)).into()];
     items.push(Item::Test(Test::new("t".into(), body)));
     Module::new("M".into(), items)
+}
+
+/// A test of `run`'s statements, which a compiler may treat in another way there. There is none if
+/// `run` returns early, or if it could see what the first test stored.
+fn run_as_a_test(items: &[Item], checksum: i128) -> Option<Item> {
+    let mut body = items.iter().find(|item| item.name().as_str() == RUN)?.body().to_vec();
+    let StmtKind::Return(Some(sum)) = body.pop()?.kind else { return None };
+    let mut stands_alone = !items.iter().any(|item| matches!(item, Item::Global(it) if it.mutable));
+    for top in &body {
+        top.walk(&mut |stmt| stands_alone &= !matches!(stmt.kind, StmtKind::Return(_)));
+    }
+    body.push(StmtKind::AssertEq(sum, Expr::int(checksum)).into());
+    stands_alone.then(|| Item::Test(Test::new("u".into(), body)))
 }
 
 /// The least that a case can be, for a lane whose triggers leave nothing else.
@@ -66,9 +83,9 @@ pub(crate) fn build(
     let mut run = builder.function(RUN.into(), plan, |builder, _| builder.run_body())?.expr();
     builder.checker.expression(&mut run, None).ok()?;
     let mut machine = Machine::new(&builder.library, CASE_FUEL);
-    let checksum = match machine.evaluate(&run, &builder.state) {
-        Ok(value) => value.as_int()?,
-        Err(Ending::Trapped(_)) => 0,
+    let (checksum, ends) = match machine.evaluate(&run, &builder.state) {
+        Ok(value) => (value.as_int()?, true),
+        Err(Ending::Trapped(_)) => (0, false),
         Err(_) => return None,
     };
     machine.gaps().is_empty().then_some(())?;
@@ -79,7 +96,14 @@ pub(crate) fn build(
         let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
         items[declarations..].reverse();
     }
-    Some((with_test(items, checksum), builder.decisions))
+    let wants_twin = builder.swarm.has(Construct::TestStatements) && builder.dice.percent(TWINS);
+    let twin = wants_twin.then(|| run_as_a_test(&items, checksum)).flatten();
+    let twin = twin.filter(|twin| ends && builder.filter.admits_item(twin, &builder.fields));
+    let mut module = with_test(items, checksum);
+    module.items.extend(twin);
+    let mut dice = choices.dice(Slot::Spelling, attempt);
+    spell(&mut module.items, &builder.fields, &mut dice, builder.filter);
+    Some((module, builder.decisions))
 }
 
 impl Builder<'_, '_> {

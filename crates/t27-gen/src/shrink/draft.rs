@@ -112,7 +112,8 @@ impl Bounds {
     pub(super) fn apply(&self, draft: &Draft, edit: &Edit) -> Option<Draft> {
         let mut module = draft.module().clone();
         edit.apply(&mut module);
-        if module == *draft.module() {
+        // Equality overlooks spellings.
+        if module == *draft.module() && !draft.0.size.has_spellings() {
             return None;
         }
         tree::rewrite_blocks(&mut module, &mut drop_unreachable);

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, Stmt, StmtKind};
-use t27_lang::{Construct, Program, Type};
+use t27_lang::{Construct, Constructs, Program, Type};
 
 use super::{literal, size, tree};
 
@@ -29,7 +29,7 @@ pub struct Fingerprint(u64);
 #[error("`{0}` is not a fingerprint, which has {DIGITS} hex digits")]
 pub struct InvalidFingerprint(String);
 
-/// Hashes the shape of a program: its statements, operators and kinds of type.
+/// Hashes the shape of a program: its statements, operators, kinds of type and spellings.
 ///
 /// It ignores names, layout, the order of items and of operands that commute, the widths of
 /// integers, the lengths of arrays, and tests of the form `assert_eq(f(literals), literal)`. Of
@@ -39,7 +39,9 @@ pub struct InvalidFingerprint(String);
 /// It does not say how an engine failed, so group findings by that as well.
 pub fn fingerprint(program: &Program) -> Fingerprint {
     let items = program.module().items.iter().filter(|item| !literal::is_plain_test(item));
-    let hash = blake3::hash(set(items.filter_map(item)).as_bytes());
+    let spellings =
+        (program.constructs() & Constructs::spellings()).iter().map(|it| it.to_string());
+    let hash = blake3::hash(set(items.filter_map(item).chain(spellings)).as_bytes());
     let bytes = hash.as_bytes().iter().take(DIGITS / 2);
     Fingerprint(bytes.fold(0, |number, byte| number << 8 | u64::from(*byte)))
 }

@@ -4,6 +4,7 @@ mod constants;
 mod expressions;
 mod items;
 mod outline;
+mod spellings;
 mod statements;
 mod twins;
 mod types;
@@ -50,6 +51,7 @@ type Pass = fn(&Arc<Subject>) -> Vec<Edit>;
 /// The stage of each pass, and how many edits it has in a turn. It gives its most promising first.
 const PASSES: &[(Stage, usize, Pass)] = &[
     (Stage::Cut, 1, items::keep_one_test),
+    (Stage::Cut, 1, spellings::plain),
     (Stage::Cut, 1, items::drop_all_unused),
     (Stage::Cut, 1, statements::drop_unexecuted),
     (Stage::Cut, 1, outline::functions),
@@ -80,6 +82,7 @@ const PASSES: &[(Stage, usize, Pass)] = &[
     (Stage::Polish, 1, outline::early_returns),
     (Stage::Polish, 1, outline::other_inputs),
     (Stage::Polish, 1, statements::delete_without_sweep),
+    (Stage::Polish, 1, spellings::plain_each),
     (Stage::Polish, 1, statements::respell),
     (Stage::Polish, 1, expressions::parts_to_literals),
     (Stage::Polish, 1, expressions::hoist_grandchildren),

@@ -1,6 +1,6 @@
 //! The order in which one program is smaller than another.
 //!
-//! Beyond length, it prefers one of any two spellings to the other, so that reductions of one
+//! Beyond length, it prefers one of any two forms to the other, so that reductions of one
 //! defect end in the same place.
 
 use std::collections::HashSet;
@@ -44,7 +44,9 @@ pub(super) struct Size {
     /// Uses of any variable but a parameter.
     variables: usize,
     nodes: usize,
-    spelling: usize,
+    /// Uses of the constructs that are only another way to write something.
+    spellings: usize,
+    oddities: usize,
     constants: usize,
     names: usize,
 }
@@ -69,6 +71,7 @@ impl Size {
         }
         module.items.iter().for_each(|item| size.add_item(item));
         for expr in tree::expressions(module) {
+            size.spellings += expr.spelling.iter().count();
             if !expected.contains(&expr.position.offset) {
                 size.add_expression(expr);
             }
@@ -76,23 +79,28 @@ impl Size {
         size
     }
 
+    pub(super) fn has_spellings(&self) -> bool {
+        self.spellings > 0
+    }
+
     fn add_item(&mut self, item: &Item) {
+        self.spellings += item.spelling().iter().count();
         match item {
             Item::Test(_) => self.irregular_tests += usize::from(!literal::is_plain_test(item)),
             Item::Struct(declared) => self.nodes += declared.fields.len(),
             Item::Enum(declared) => {
                 self.nodes += declared.variants.len();
-                self.spelling += rank(&INT_TYPES, declared.tag);
+                self.oddities += rank(&INT_TYPES, declared.tag);
             }
             Item::Function(function) => self.nodes += function.parameters.len(),
             Item::Global(global) => {
                 let oddities = 3 + usize::from(global.mutable) + usize::from(global.ty.is_none());
-                self.spelling += ODDITY * oddities;
+                self.oddities += ODDITY * oddities;
             }
             _ => {}
         }
         for ty in tree::written_types(item) {
-            self.spelling += match ty {
+            self.oddities += match ty {
                 Type::Int(int) => rank(&INT_TYPES, *int),
                 Type::Array(_, length) => INT_TYPES.len() + length,
                 _ => INT_TYPES.len(),
@@ -101,10 +109,11 @@ impl Size {
     }
 
     fn add_statement(&mut self, stmt: &Stmt) {
+        self.spellings += stmt.spelling.iter().count();
         self.nodes += 1;
         self.constant_operands +=
             usize::from(assigned_operand(stmt).is_some_and(literal::is_literal));
-        self.spelling += match &stmt.kind {
+        self.oddities += match &stmt.kind {
             StmtKind::Let { mutable, ty, .. } => {
                 ODDITY * (usize::from(*mutable) + usize::from(ty.is_none()))
             }
@@ -116,7 +125,7 @@ impl Size {
 
     fn add_expression(&mut self, expr: &Expr) {
         self.nodes += 1;
-        self.spelling += ODDITY * usize::from(expr.facts.uses.contains(Construct::MixedWidths));
+        self.oddities += ODDITY * usize::from(expr.facts.uses.contains(Construct::MixedWidths));
         match &expr.kind {
             ExprKind::Int(value) => self.constants += int_cost(*value),
             ExprKind::Float(value) => self.constants += float_cost(*value),
@@ -128,15 +137,15 @@ impl Size {
             }
             ExprKind::Null => self.constants += 1,
             ExprKind::Variant(Qualifier::Dot(_), _) => {}
-            ExprKind::Variant(..) | ExprKind::Array(Some(_), _) => self.spelling += ODDITY,
+            ExprKind::Variant(..) | ExprKind::Array(Some(_), _) => self.oddities += ODDITY,
             ExprKind::Repeat(_, count) => {
                 self.nodes += count - 1;
-                self.spelling += ODDITY;
+                self.oddities += ODDITY;
             }
             ExprKind::Array(..) | ExprKind::Struct(..) => {}
             _ => self.operations += 1,
         }
-        self.spelling += match expr.kind {
+        self.oddities += match expr.kind {
             ExprKind::Binary(op, ..) => operator_rank(op),
             ExprKind::Unary(op, _) => rank(UnaryOp::ALL, op),
             _ => 0,

@@ -1,5 +1,6 @@
 //! Guessing a trigger from a reduced program.
 
+use t27_lang::Constructs;
 use t27_lang::ast::BinaryOp;
 
 use super::tag::Tags;
@@ -81,6 +82,9 @@ const MARKS: &[(&str, usize)] = &[
     ("missing-return", 8),
 ];
 
+/// How much a spelling hints at a defect.
+const SPELLING: usize = 8;
+
 fn has(node: Node<'_>, name: &str) -> bool {
     Tags::named(name).is_some_and(|tag| node.tags().has_all(tag))
 }
@@ -89,14 +93,17 @@ fn has(node: Node<'_>, name: &str) -> bool {
 fn describe(node: Node<'_>) -> (String, usize) {
     let operator = BinaryOp::ALL.iter().find(|op| node.tags().has_all(**op)).map(|op| op.symbol());
     let head = HEADS.iter().copied().find(|head| has(node, head));
-    let marks = MARKS.iter().filter(|(mark, _)| has(node, mark));
+    let marks = MARKS.iter();
+    // One that a reduction could not take off is part of the defect.
+    let spellings = Constructs::spellings().iter().map(|it| (it.name(), SPELLING));
+    let marks = marks.copied().chain(spellings).filter(|(mark, _)| has(node, mark));
+    let marks: Vec<_> = marks.collect();
     let is_plain = operator.is_none() && head.is_none_or(|head| PLAIN.contains(&head));
-    let weight =
-        marks.clone().map(|(_, weight)| weight).sum::<usize>() + 2 * usize::from(!is_plain);
+    let weight = marks.iter().map(|(_, weight)| weight).sum::<usize>() + 2 * usize::from(!is_plain);
     if weight == 0 {
         return ("_".to_owned(), 0);
     }
-    let words = head.into_iter().chain(operator).chain(marks.map(|(mark, _)| *mark));
+    let words = head.into_iter().chain(operator).chain(marks.iter().map(|(mark, _)| *mark));
     (words.collect::<Vec<_>>().join(":"), weight)
 }
 

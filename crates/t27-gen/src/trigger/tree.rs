@@ -99,7 +99,7 @@ fn of_binding(binding: Binding) -> Tags {
 }
 
 /// The tags of a name by its spelling. A field has to share its name with another to be a namesake.
-fn of_spelling(name: &Name, is_field: bool, fields: &[Name]) -> Tags {
+fn of_name(name: &Name, is_field: bool, fields: &[Name]) -> Tags {
     let namesakes = fields.iter().filter(|field| *field == name).count();
     (Tags::default().with(Tag::Namesake, namesakes > is_field.into()))
         .with(Tag::Reserved, RESERVED.contains(&name.as_str()))
@@ -112,12 +112,12 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             let no_point = matches!(expr.kind, ExprKind::Int(_)) && expr.ty().is_float();
             Tags::from(Tag::Literal).with(Tag::NoPoint, no_point)
         }
-        ExprKind::Name(name) => (of_spelling(name, false, fields) | Tag::Name)
+        ExprKind::Name(name) => (of_name(name, false, fields) | Tag::Name)
             .with(Tag::Target, context.target == Some(name))
             .with(Tag::BoundToLiteral, flow.is_bound_to_literal(name))
             .with(Tag::Copy, flow.is_copy(name))
             .with(Tag::NeverRead, flow.never_read.contains(name)),
-        ExprKind::Variant(qualifier, name) => (of_spelling(name, false, &[]) | Tag::Variant)
+        ExprKind::Variant(qualifier, name) => (of_name(name, false, &[]) | Tag::Variant)
             .with(Tag::Inferred, *qualifier == Qualifier::Inferred),
         ExprKind::Unary(UnaryOp::Neg, _) => Tags::from(Tag::Unary) | Tag::Neg,
         ExprKind::Unary(UnaryOp::Not, _) => Tags::from(Tag::Unary) | Tag::Not,
@@ -126,8 +126,8 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             (Tags::from(*op) | Tag::Binary).with(Tag::Repeated, flow.is_repeated(expr))
         }
         ExprKind::Cast(..) => Tag::As.into(),
-        ExprKind::Call(name, _) => of_spelling(name, false, &[]),
-        ExprKind::Field(_, name) => of_spelling(name, true, fields) | Tag::Field,
+        ExprKind::Call(name, _) => of_name(name, false, &[]),
+        ExprKind::Field(_, name) => of_name(name, true, fields) | Tag::Field,
         ExprKind::Index(..) => Tag::Index.into(),
         ExprKind::Switch(..) => Tag::Switch.into(),
         ExprKind::Struct(..) => Tag::StructLiteral.into(),
@@ -138,7 +138,7 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
     };
     let wrapped = expr.facts.uses.contains(Construct::Optional)
         && !Constructs::of_type(expr.ty()).contains(Construct::Optional);
-    (own.with(Tag::Wrapped, wrapped) | expr.facts.uses | of_type(expr.ty()))
+    (own.with(Tag::Wrapped, wrapped) | expr.facts.uses | expr.spelling | of_type(expr.ty()))
         .with(Tag::TopLevel, context.top_level)
         | expr.facts.known.as_ref().map(of_value).unwrap_or_default()
         | expr.facts.binding.map(of_binding).unwrap_or_default()
@@ -151,9 +151,8 @@ fn of_declaration(mutable: bool, ty: Option<&Type>, value: &Expr) -> Tags {
 fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
     let own = match &stmt.kind {
         StmtKind::Let { name, mutable, ty, value } => {
-            (of_declaration(*mutable, ty.as_ref(), value)
-                | of_spelling(name, false, context.fields))
-            .with(Tag::NeverRead, context.flow.never_read.contains(name))
+            (of_declaration(*mutable, ty.as_ref(), value) | of_name(name, false, context.fields))
+                .with(Tag::NeverRead, context.flow.never_read.contains(name))
                 | Tag::Let
         }
         StmtKind::Assign { target, op, .. } => {
@@ -165,7 +164,7 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
                 Iterable::Range(start, end, _) => bound(end).zip(bound(start)).map(|(e, s)| e - s),
                 _ => None,
             };
-            (of_spelling(capture, false, context.fields) | Tag::For)
+            (of_name(capture, false, context.fields) | Tag::For)
                 .with(Tag::Few, rounds.is_some_and(|rounds| (1..=FEW_ROUNDS).contains(&rounds)))
                 .with(Tag::Single, rounds == Some(1))
         }
@@ -173,7 +172,9 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
         StmtKind::AssertEq(..) => Tag::AssertEq.into(),
         _ => Tags::default(),
     };
-    (own | stmt.uses).with(Tag::TopLevel, context.top_level).with(Tag::Diverges, stmt.diverges())
+    (own | stmt.uses | stmt.spelling)
+        .with(Tag::TopLevel, context.top_level)
+        .with(Tag::Diverges, stmt.diverges())
 }
 
 impl Tree {
@@ -271,7 +272,7 @@ impl Tree {
     fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {
         for Field { name, ty, .. } in members {
             let tags = of_type(ty) | Constructs::of_type(ty) | Tag::Declaration | kind;
-            self.add(tags | of_spelling(name, kind == Tag::Field, fields), |_| {});
+            self.add(tags | of_name(name, kind == Tag::Field, fields), |_| {});
         }
     }
 
@@ -289,17 +290,14 @@ impl Tree {
     }
 
     pub(crate) fn add_item(&mut self, item: &Item, fields: &[Name]) {
-        let tags = of_spelling(item.name(), false, fields) | Tag::Declaration;
+        let tags = of_name(item.name(), false, fields) | Tag::Declaration | item.spelling();
         match item {
             Item::Struct(declared) => self.add(tags | Tag::Struct, |tree| {
                 tree.add_members(&declared.fields, Tag::Field, fields);
             }),
             Item::Enum(declared) => self.add(tags | Tag::Enum | declared.tag, |tree| {
                 for name in &declared.variants {
-                    tree.add(
-                        of_spelling(name, false, &[]) | Tag::Declaration | Tag::Variant,
-                        |_| {},
-                    );
+                    tree.add(of_name(name, false, &[]) | Tag::Declaration | Tag::Variant, |_| {});
                 }
             }),
             Item::Global(global) => {
@@ -317,7 +315,11 @@ impl Tree {
                     },
                 );
             }
-            _ => self.add(Tag::Test.into(), |tree| tree.add_body(item, fields)),
+            Item::Test(test) => {
+                let tags = Tags::from(Tag::Test) | Constructs::of_test(test);
+                self.add(tags, |tree| tree.add_body(item, fields));
+            }
+            _ => {}
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::value::Value;
 
 /// An expression. Parentheses leave no trace: the printer puts back those that are needed.
 ///
-/// Two expressions are equal when they are written the same, whether checked or not.
+/// Two expressions are equal when they differ at most in spelling, whether checked or not.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Expr {
@@ -17,6 +17,8 @@ pub struct Expr {
     pub kind: ExprKind,
     /// Where it starts; for an operator, where that stands.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
     /// What the checker found.
     pub facts: Facts,
 }
@@ -159,7 +161,8 @@ impl PartialEq for Expr {
 
 impl From<ExprKind> for Expr {
     fn from(kind: ExprKind) -> Self {
-        Self { kind, position: Position::default(), facts: Facts::default() }
+        let (position, spelling, facts) = Default::default();
+        Self { kind, position, spelling, facts }
     }
 }
 

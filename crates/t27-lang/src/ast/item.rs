@@ -17,7 +17,7 @@ pub struct Module {
     pub items: Vec<Item>,
 }
 
-/// A declaration at the top of a module. `pub` changes nothing that a test can see, and is not kept.
+/// A declaration at the top of a module.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant is the type of that name")]
@@ -49,6 +49,8 @@ pub struct Struct {
     pub fields: Vec<Field>,
     /// Where it starts.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
 }
 
 /// `pub const name = enum(tag) { variants };`.
@@ -63,6 +65,8 @@ pub struct Enum {
     pub variants: Vec<Name>,
     /// Where it starts.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
 }
 
 /// `const name: ty = value;`, or with `var`, outside a function.
@@ -79,6 +83,8 @@ pub struct Global {
     pub value: Expr,
     /// Where it starts.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
 }
 
 /// `fn name(parameters) -> result { body }`.
@@ -95,6 +101,8 @@ pub struct Function {
     pub body: Vec<Stmt>,
     /// Where it starts.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
     /// The constructs that it uses itself, without its body. The checker sets it.
     pub uses: Constructs,
 }
@@ -177,10 +185,12 @@ impl Item {
             Self::Enum(declared) => Constructs::of_type(&Type::Enum(declared.name.clone())),
             Self::Global(global) => Constructs::of_global(global),
             Self::Function(function) => function.uses,
-            Self::Test(_) => Constructs::default(),
-        };
-        self.body().iter().for_each(|stmt| stmt.walk(&mut |inner| all |= inner.uses));
-        self.walk_expressions(&mut |expr| all |= expr.facts.uses);
+            Self::Test(test) => Constructs::of_test(test),
+        } | self.spelling();
+        self.body()
+            .iter()
+            .for_each(|stmt| stmt.walk(&mut |inner| all |= inner.uses | inner.spelling));
+        self.walk_expressions(&mut |expr| all |= expr.facts.uses | expr.spelling);
         all
     }
 }
@@ -195,29 +205,32 @@ impl Field {
 impl Struct {
     /// A struct of these fields.
     pub fn new(name: Name, fields: Vec<Field>) -> Self {
-        Self { name, fields, position: Position::default() }
+        let (position, spelling) = Default::default();
+        Self { name, fields, position, spelling }
     }
 }
 
 impl Enum {
     /// An enum of these variants.
     pub fn new(name: Name, tag: IntType, variants: Vec<Name>) -> Self {
-        Self { name, tag, variants, position: Position::default() }
+        let (position, spelling) = Default::default();
+        Self { name, tag, variants, position, spelling }
     }
 }
 
 impl Global {
     /// A global with this first value.
     pub fn new(name: Name, mutable: bool, ty: Option<Type>, value: Expr) -> Self {
-        Self { name, mutable, ty, value, position: Position::default() }
+        let (position, spelling) = Default::default();
+        Self { name, mutable, ty, value, position, spelling }
     }
 }
 
 impl Function {
     /// A function with this body.
     pub fn new(name: Name, parameters: Vec<Field>, result: Type, body: Vec<Stmt>) -> Self {
-        let (position, uses) = Default::default();
-        Self { name, parameters, result, body, position, uses }
+        let (position, spelling, uses) = Default::default();
+        Self { name, parameters, result, body, position, spelling, uses }
     }
 }
 

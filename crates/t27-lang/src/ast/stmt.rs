@@ -7,7 +7,7 @@ use crate::name::Name;
 use crate::position::Position;
 use crate::types::Type;
 
-/// A statement. Two are equal when they are written the same, whether checked or not.
+/// A statement. Two are equal when they differ at most in spelling, whether checked or not.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Stmt {
@@ -15,6 +15,8 @@ pub struct Stmt {
     pub kind: StmtKind,
     /// Where it starts. A trap inside it has this line.
     pub position: Position,
+    /// The spellings that it is written with.
+    pub spelling: Constructs,
     /// The constructs that it uses itself, without its expressions and blocks. The checker sets it.
     pub uses: Constructs,
 }
@@ -79,7 +81,8 @@ impl PartialEq for Stmt {
 
 impl From<StmtKind> for Stmt {
     fn from(kind: StmtKind) -> Self {
-        Self { kind, position: Position::default(), uses: Constructs::default() }
+        let (position, spelling, uses) = Default::default();
+        Self { kind, position, spelling, uses }
     }
 }
 

@@ -18,7 +18,8 @@ fn is_nan(value: &Value) -> bool {
 
 impl Machine<'_> {
     pub(super) fn eval(&mut self, expr: &Expr, locals: &[Value]) -> Step<Value> {
-        let value = self.step(expr.facts.uses, |machine| machine.node(expr, locals))?;
+        let value =
+            self.step(expr.facts.uses | expr.spelling, |machine| machine.node(expr, locals))?;
         if let Some(observe) = self.observe.as_mut().filter(|_| !self.speculating) {
             observe(expr, &value);
         }
@@ -160,8 +161,9 @@ impl Machine<'_> {
     fn call(&mut self, name: &Name, mut arguments: Vec<Value>) -> Step<Value> {
         let function = self.functions.function(name).ok_or_else(|| Box::new(Ending::OutOfFuel))?;
         let caller = self.line;
-        let flow =
-            self.step(function.uses, |machine| machine.statements(&function.body, &mut arguments))?;
+        let flow = self.step(function.uses | function.spelling, |machine| {
+            machine.statements(&function.body, &mut arguments)
+        })?;
         self.line = function.position.line;
         let result = match flow {
             Flow::Return(result) => result,

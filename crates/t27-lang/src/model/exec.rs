@@ -75,7 +75,7 @@ impl Machine<'_> {
             self.lines.resize(self.lines.len().max(line + 1), false);
             self.lines[line] = true;
         }
-        self.step(stmt.uses, |machine| match &stmt.kind {
+        self.step(stmt.uses | stmt.spelling, |machine| match &stmt.kind {
             StmtKind::If { condition, capture, then, otherwise } => {
                 match machine.eval(condition, locals)? {
                     Value::Null => machine.block(otherwise, None, locals),

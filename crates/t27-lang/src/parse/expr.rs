@@ -1,18 +1,27 @@
 //! Reading expressions.
 
 use super::Parser;
-use super::lex::{Token, TokenKind};
+use super::lex::{Token, TokenKind, is_identifier};
 use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, Qualifier, UnaryOp};
+use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
-use crate::limits::MAX_SCALARS;
+use crate::limits::{MAX_NESTING, MAX_SCALARS};
 use crate::name::Name;
 use crate::position::Position;
+use crate::spelling::{Parentheses, parentheses};
 
 fn height(expr: &Expr) -> usize {
     1 + expr.children().map(height).max().unwrap_or(0)
 }
 
-fn number(token: Token<'_>) -> Result<ExprKind> {
+fn spelled(kind: ExprKind, spelling: Constructs) -> Expr {
+    Expr { spelling, ..kind.into() }
+}
+
+fn number(token: Token<'_>) -> Result<Expr> {
+    if let [b'\'', letter, _] = token.text.as_bytes() {
+        return Ok(spelled(ExprKind::Int((*letter).into()), Construct::CharLiteral.into()));
+    }
     let digits = token.text.replace('_', "");
     let integer = |digits: &str, radix| i128::from_str_radix(digits, radix).ok().map(ExprKind::Int);
     let literal = match digits.split_at_checked(2) {
@@ -23,7 +32,10 @@ fn number(token: Token<'_>) -> Result<ExprKind> {
         }
         _ => integer(&digits, 10),
     };
-    literal.ok_or_else(|| {
+    let spelling = (Constructs::default().with(Construct::HexLiteral, digits.starts_with("0x")))
+        .with(Construct::BinaryLiteral, digits.starts_with("0b"))
+        .with(Construct::DigitGroups, digits != token.text);
+    literal.map(|kind| spelled(kind, spelling)).ok_or_else(|| {
         let message = format!("`{:.40}` is not an integer below 2^127 or a finite f64", token.text);
         Error::syntax(token.position, message)
     })
@@ -35,10 +47,24 @@ impl Parser<'_> {
     }
 
     pub(super) fn parenthesised(&mut self) -> Result<Expr> {
+        let start = self.next;
         self.expect("(")?;
         let inner = self.enclosed(Self::expr)?;
         self.expect(")")?;
+        self.group = start..self.next;
         Ok(inner)
+    }
+
+    /// An expression that a block follows.
+    pub(super) fn before_block(&mut self) -> Result<Expr> {
+        self.before_block = true;
+        let inner = self.expr()?;
+        self.before_block = false;
+        Ok(inner)
+    }
+
+    pub(super) fn signed_integer(&mut self) -> Result<i128> {
+        Ok(if self.eat("-") { -self.integer()? } else { self.integer()? })
     }
 
     /// The length of an array.
@@ -52,7 +78,7 @@ impl Parser<'_> {
     fn integer(&mut self) -> Result<i128> {
         let token = self.peek();
         match (token.kind == TokenKind::Number).then(|| number(token)).transpose()? {
-            Some(ExprKind::Int(value)) => {
+            Some(Expr { kind: ExprKind::Int(value), .. }) => {
                 self.advance();
                 Ok(value)
             }
@@ -62,9 +88,9 @@ impl Parser<'_> {
 
     /// Reads what stands between brackets, where a brace cannot open a loop's body.
     fn enclosed<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = std::mem::take(&mut self.in_range);
+        let outer = std::mem::take(&mut self.before_block);
         let inner = read(self)?;
-        self.in_range = outer;
+        self.before_block = outer;
         Ok(inner)
     }
 
@@ -77,6 +103,7 @@ impl Parser<'_> {
 
     /// An expression whose operators all bind tighter than `floor`.
     fn binary(&mut self, floor: u8) -> Result<Expr> {
+        let start = self.next;
         let mut left = self.unary()?;
         loop {
             let op = match self.peek().text {
@@ -85,9 +112,17 @@ impl Parser<'_> {
                 symbol => BinaryOp::from_symbol(symbol),
             };
             let Some(op) = op.filter(|op| op.precedence() > floor) else { return Ok(left) };
-            let position = self.advance().position;
+            let is_bare = |parser: &Self, operand: &Expr, start, is_left| {
+                parser.group != (start..parser.next)
+                    && parentheses(operand, op, is_left) == Parentheses::Usual
+            };
+            let bare_left = is_bare(self, &left, start, true);
+            let (symbol, middle) = (self.advance(), self.next);
             let right = self.nested(|parser| parser.binary(op.precedence()))?;
-            left = self.around(position, left.binary(op, right))?;
+            let spelling = (Constructs::default())
+                .with(Construct::SymbolicLogic, symbol.text != op.symbol())
+                .with(Construct::FewParentheses, bare_left || is_bare(self, &right, middle, false));
+            left = self.around(symbol.position, Expr { spelling, ..left.binary(op, right) })?;
         }
     }
 
@@ -98,7 +133,7 @@ impl Parser<'_> {
         let is_sign = op == UnaryOp::Neg && self.peek().kind == TokenKind::Number;
         let operand = self.nested(Self::unary)?;
         let expr = match operand.kind {
-            ExprKind::Int(value) if is_sign => Expr::int(-value),
+            ExprKind::Int(value) if is_sign => spelled(ExprKind::Int(-value), operand.spelling),
             ExprKind::Float(value) if is_sign => ExprKind::Float(-value).into(),
             _ => operand.unary(op),
         };
@@ -131,38 +166,41 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Result<Expr> {
         let token = self.peek();
-        let kind = match token.text {
+        let expr = match token.text {
             "(" => return self.parenthesised(),
             _ if token.kind == TokenKind::Number => number(self.advance())?,
-            "true" | "false" => ExprKind::Bool(self.advance().text == "true"),
-            _ if self.eat("null") => ExprKind::Null,
-            _ if self.eat(".") => ExprKind::Variant(Qualifier::Inferred, self.name()?),
+            "true" | "false" => ExprKind::Bool(self.advance().text == "true").into(),
+            _ if self.eat("null") => ExprKind::Null.into(),
+            _ if self.eat(".") => ExprKind::Variant(Qualifier::Inferred, self.name()?).into(),
             _ if self.eat("@") => {
                 self.expect("bitCast")?;
-                ExprKind::BitCast(Box::new(self.parenthesised()?))
+                ExprKind::BitCast(Box::new(self.parenthesised()?)).into()
             }
             _ if self.eat("[") => self.enclosed(Self::array)?,
             _ if self.eat("if") => self.if_expression()?,
-            _ if self.eat("switch") => self.switch()?,
+            _ if self.eat("switch") => self.switch()?.into(),
             _ => {
                 let name = self.name().map_err(|_| self.unexpected("an expression"))?;
                 self.after_name(name)?
             }
         };
-        Ok(Expr { position: token.position, ..kind.into() })
+        Ok(Expr { position: token.position, ..expr })
     }
 
-    fn after_name(&mut self, name: Name) -> Result<ExprKind> {
+    fn after_name(&mut self, name: Name) -> Result<Expr> {
         Ok(if self.eat("(") {
-            ExprKind::Call(name, self.enclosed(|parser| parser.list(")", Self::expr))?)
+            let arguments = self.enclosed(|parser| parser.list(")", Self::expr))?;
+            spelled(ExprKind::Call(name, arguments), self.trailing_comma())
         } else if self.eat("::") {
-            ExprKind::Variant(Qualifier::Colons(name), self.name()?)
+            ExprKind::Variant(Qualifier::Colons(name), self.name()?).into()
         } else if self.enums.contains(name.as_str()) && self.eat(".") {
-            ExprKind::Variant(Qualifier::Dot(name), self.name()?)
-        } else if !self.in_range && self.eat("{") {
-            ExprKind::Struct(name, self.list("}", Self::field_value)?)
+            ExprKind::Variant(Qualifier::Dot(name), self.name()?).into()
+        } else if !self.before_block && self.eat("{") {
+            let dotted = self.peek().text == ".";
+            let kind = ExprKind::Struct(name, self.list("}", Self::field_value)?);
+            spelled(kind, self.trailing_comma().with(Construct::DottedFields, dotted))
         } else {
-            ExprKind::Name(name)
+            Expr::name(name)
         })
     }
 
@@ -174,11 +212,22 @@ impl Parser<'_> {
         Ok((name, self.expr()?))
     }
 
-    fn if_expression(&mut self) -> Result<ExprKind> {
+    fn if_expression(&mut self) -> Result<Expr> {
         let condition = self.parenthesised()?;
-        let then = self.expr()?;
+        let spelling =
+            Constructs::default().with(Construct::BracedBranches, self.peek().text == "{");
+        let then = self.branch()?;
         self.expect("else")?;
-        Ok(condition.select(then, self.expr()?).kind)
+        Ok(Expr { spelling, ..condition.select(then, self.branch()?) })
+    }
+
+    fn branch(&mut self) -> Result<Expr> {
+        if !self.eat("{") {
+            return self.expr();
+        }
+        let value = self.enclosed(Self::expr)?;
+        self.expect("}")?;
+        Ok(value)
     }
 
     fn switch(&mut self) -> Result<ExprKind> {
@@ -193,28 +242,23 @@ impl Parser<'_> {
             Pattern::Else
         } else if self.eat(".") {
             Pattern::Variant(self.name()?)
-        } else if self.eat("-") {
-            Pattern::Int(-self.integer()?)
         } else {
-            Pattern::Int(self.integer()?)
+            Pattern::Int(self.signed_integer()?)
         };
         self.expect("=>")?;
         Ok(Arm { pattern, value: self.expr()? })
     }
 
     /// An array literal, after its opening bracket.
-    fn array(&mut self) -> Result<ExprKind> {
-        if self.eat("_") {
-            self.expect("]")?;
-            let element = self.ty()?;
-            self.expect("{")?;
-            return Ok(ExprKind::Array(Some(element), self.list("}", Self::expr)?));
+    fn array(&mut self) -> Result<Expr> {
+        if self.peek().text == "_" || self.is_length_of_a_type() {
+            return self.typed_array();
         }
         let first = self.expr()?;
         if self.eat(";") {
             let count = self.length()?;
             self.expect("]")?;
-            return Ok(ExprKind::Repeat(Box::new(first), count));
+            return Ok(ExprKind::Repeat(Box::new(first), count).into());
         }
         let mut elements = vec![first];
         if self.eat(",") {
@@ -222,6 +266,36 @@ impl Parser<'_> {
         } else {
             self.expect("]")?;
         }
-        Ok(ExprKind::Array(None, elements))
+        Ok(spelled(ExprKind::Array(None, elements), self.trailing_comma()))
+    }
+
+    /// Tells `[2][3]u8{` from `[2][0]`: after the brackets comes a name, and then a brace.
+    fn is_length_of_a_type(&self) -> bool {
+        let is_length =
+            |at| self.ahead(at).kind == TokenKind::Number && self.ahead(at + 1).text == "]";
+        let mut at = 2;
+        while is_length(0) && at < 3 * MAX_NESTING {
+            match self.ahead(at).text {
+                "?" => at += 1,
+                "[" if is_length(at + 1) => at += 3,
+                name => return is_identifier(name) && self.ahead(at + 1).text == "{",
+            }
+        }
+        false
+    }
+
+    fn typed_array(&mut self) -> Result<Expr> {
+        let position = self.peek().position;
+        let length = if self.eat("_") { None } else { Some(self.length()?) };
+        self.expect("]")?;
+        let element = self.ty()?;
+        self.expect("{")?;
+        let elements = self.list("}", Self::expr)?;
+        if let Some(length) = length.filter(|length| *length != elements.len()) {
+            let cause = format!("expected {length} elements, found {}", elements.len());
+            return Err(Error::invalid(position, cause));
+        }
+        let spelling = self.trailing_comma().with(Construct::SizedArray, length.is_some());
+        Ok(spelled(ExprKind::Array(Some(element), elements), spelling))
     }
 }

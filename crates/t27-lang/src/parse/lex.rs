@@ -1,5 +1,6 @@
 //! Cutting a source into tokens.
 
+use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
 use crate::position::{Line, Position};
 
@@ -19,6 +20,8 @@ pub(super) struct Token<'a> {
     pub(super) kind: TokenKind,
     pub(super) text: &'a str,
     pub(super) position: Position,
+    /// The kinds of comment between it and the token before.
+    pub(super) comments: Constructs,
 }
 
 /// Symbols of two characters. They are tried before those of one.
@@ -82,7 +85,7 @@ fn number_length(rest: &[u8]) -> usize {
 pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
     let mut found = Vec::with_capacity(source.len() / 3);
     let mut rest = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let mut line = Line(1);
+    let (mut line, mut comments) = (Line(1), Constructs::default());
     loop {
         let position = Position { line, offset: source.len() - rest.len() };
         let bytes = rest.as_bytes();
@@ -93,7 +96,7 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                     offset: last.position.offset + last.text.len(),
                     ..last.position
                 });
-                found.push(Token { kind: TokenKind::End, text: "", position });
+                found.push(Token { kind: TokenKind::End, text: "", position, comments });
                 return Ok(found);
             }
             [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
@@ -106,6 +109,9 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                 Some(end) if bytes[end + 1] == b'"' => (Some(TokenKind::Text), end + 2),
                 _ => return Err(Error::syntax(position, "expected plain text and a closing `\"`")),
             },
+            [b'\'', letter, b'\'', ..] if letter.is_ascii_alphanumeric() => {
+                (Some(TokenKind::Number), 3)
+            }
             [b'0'..=b'9', ..] => (Some(TokenKind::Number), number_length(bytes)),
             [byte, ..] if is_word_byte(*byte) => {
                 (Some(TokenKind::Word), bytes.iter().take_while(|b| is_word_byte(**b)).count())
@@ -121,8 +127,15 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
         };
         let (text, after) = rest.split_at(length);
         match kind {
-            Some(kind) => found.push(Token { kind, text, position }),
-            None => line.0 += text.bytes().filter(|byte| *byte == b'\n').count() as u32,
+            Some(kind) => {
+                found.push(Token { kind, text, position, comments: std::mem::take(&mut comments) })
+            }
+            None => {
+                line.0 += text.bytes().filter(|byte| *byte == b'\n').count() as u32;
+                comments = comments
+                    .with(Construct::LineComment, text.starts_with("//"))
+                    .with(Construct::BlockComment, text.starts_with("/*"));
+            }
         }
         rest = after;
     }

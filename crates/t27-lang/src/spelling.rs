@@ -1,0 +1,212 @@
+//! The other ways to write a node. A spelling changes the text that a compiler reads, and never
+//! what it means.
+//!
+//! Each node has the set of spellings that it is written with. The parser fills that in, and the
+//! printer follows those that fit the node, so an edit that makes one unfit does no harm.
+
+use crate::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind};
+use crate::construct::{Construct, Constructs};
+use crate::rule::Rule;
+
+impl Constructs {
+    /// The constructs that are only another way to write something.
+    pub fn spellings() -> Self {
+        Construct::ALL.iter().copied().filter(|it| it.rule() == Rule::Spelling).collect()
+    }
+}
+
+/// How an operand stands beside its operator.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Parentheses {
+    Never,
+    /// The rules do not need them, but C, Zig and Rust do not all agree.
+    Usual,
+    Needed,
+}
+
+pub(crate) fn parentheses(operand: &Expr, parent: BinaryOp, is_left: bool) -> Parentheses {
+    let (level, additive) = (parent.precedence(), BinaryOp::Add.precedence());
+    match &operand.kind {
+        ExprKind::Binary(op, ..) => {
+            let chains = is_left && !op.is_comparison();
+            match op.precedence() + u8::from(chains) > level {
+                true if level == additive => Parentheses::Never,
+                true => Parentheses::Usual,
+                false => Parentheses::Needed,
+            }
+        }
+        ExprKind::Unary(..) | ExprKind::Cast(..) => Parentheses::Usual,
+        _ if has_brackets(operand) => Parentheses::Needed,
+        _ => Parentheses::Never,
+    }
+}
+
+/// Whether it has braces or brackets of its own, or reaches as far to the right as it can.
+fn has_brackets(expr: &Expr) -> bool {
+    use ExprKind::{Array, If, Repeat, Struct, Switch};
+    matches!(expr.kind, If(..) | Switch(..) | Struct(..) | Array(..) | Repeat(..))
+}
+
+/// Whether it can follow a keyword, or stand before a block, with nothing around it.
+fn stands_bare(expr: &Expr) -> bool {
+    !expr.any(&mut has_brackets)
+        && expr.to_string().starts_with(|c: char| c.is_ascii_alphanumeric() || c == '!')
+}
+
+pub(crate) fn of_integer(value: i128) -> Constructs {
+    let is_letter = u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphanumeric());
+    (Constructs::from(Construct::HexLiteral) | Construct::BinaryLiteral)
+        .with(Construct::DigitGroups, value.unsigned_abs() >= 1000)
+        .with(Construct::CharLiteral, is_letter)
+}
+
+impl Expr {
+    /// Those of `wanted` that it can be written with.
+    pub(crate) fn fitting(&self, wanted: Constructs) -> Constructs {
+        let none = Constructs::default();
+        if wanted.is_empty() {
+            return none;
+        }
+        let fit = match &self.kind {
+            ExprKind::Int(value) => of_integer(*value),
+            ExprKind::Binary(op, left, right) => {
+                let usual = |side, is_left| parentheses(side, *op, is_left) == Parentheses::Usual;
+                none.with(Construct::SymbolicLogic, op.is_logical())
+                    .with(Construct::FewParentheses, usual(left, true) || usual(right, false))
+            }
+            ExprKind::If(..) => Construct::BracedBranches.into(),
+            ExprKind::Struct(_, fields) if !fields.is_empty() => {
+                none | Construct::DottedFields | Construct::TrailingComma
+            }
+            ExprKind::Call(_, all) => none.with(Construct::TrailingComma, !all.is_empty()),
+            ExprKind::Array(ty, all) => none
+                .with(Construct::TrailingComma, !all.is_empty())
+                .with(Construct::SizedArray, ty.is_some()),
+            _ => none,
+        };
+        fit & wanted
+    }
+
+    fn respell(&mut self, wanted: Constructs, visit: &mut impl FnMut(&mut Constructs, Constructs)) {
+        self.children_mut().for_each(|child| child.respell(wanted, visit));
+        let fitting = self.fitting(wanted);
+        visit(&mut self.spelling, fitting);
+    }
+}
+
+/// Where a statement stands.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    /// It is a loop's step, or the `if` of an `else if`.
+    Joined,
+    OnItsLine,
+    /// It is the last of a function's body.
+    Tail,
+}
+
+impl Standing {
+    pub(crate) fn in_body(is_function: bool, index: usize, length: usize) -> Self {
+        if is_function && index + 1 == length { Self::Tail } else { Self::OnItsLine }
+    }
+}
+
+impl Stmt {
+    /// Those of `wanted` that it can be written with.
+    pub(crate) fn fitting(&self, wanted: Constructs, standing: Standing) -> Constructs {
+        let none = Constructs::default();
+        let bare =
+            |spelling, expr| none.with(spelling, wanted.contains(spelling) && stands_bare(expr));
+        let fit = match &self.kind {
+            StmtKind::Let { .. } => Construct::LetKeyword.into(),
+            StmtKind::Discard(_) => Construct::DeclaredDiscard.into(),
+            StmtKind::Assert(condition) => bare(Construct::BareAssert, condition),
+            StmtKind::If { condition, capture: None, .. }
+            | StmtKind::While { condition, step: None, .. } => {
+                bare(Construct::BareCondition, condition)
+            }
+            StmtKind::For { over: Iterable::Array(array), .. } => {
+                bare(Construct::ForInArray, array)
+            }
+            StmtKind::For { over: Iterable::Range(_, end, _), .. } => {
+                none.with(Construct::InclusiveRange, matches!(end.kind, ExprKind::Int(1..)))
+            }
+            StmtKind::Return(Some(value)) if standing == Standing::Tail => {
+                bare(Construct::TailExpression, value)
+            }
+            _ => none,
+        };
+        let starts_line = standing != Standing::Joined;
+        fit.with(Construct::LineComment, starts_line).with(Construct::BlockComment, starts_line)
+            & wanted
+    }
+
+    fn respell(
+        &mut self,
+        wanted: Constructs,
+        standing: Standing,
+        visit: &mut impl FnMut(&mut Constructs, Constructs),
+    ) {
+        self.expressions_mut().for_each(|expr| expr.respell(wanted, visit));
+        let fitting = self.fitting(wanted, standing);
+        visit(&mut self.spelling, fitting);
+        let joined = match &self.kind {
+            StmtKind::While { step: Some(_), .. } => Some(0),
+            StmtKind::If { then, otherwise, .. } => else_if(otherwise).map(|_| then.len()),
+            _ => None,
+        };
+        for (index, child) in self.children_mut().enumerate() {
+            let standing =
+                if joined == Some(index) { Standing::Joined } else { Standing::OnItsLine };
+            child.respell(wanted, standing, visit);
+        }
+    }
+}
+
+/// The `if` that is all of an `else` block.
+pub(crate) fn else_if(otherwise: &[Stmt]) -> Option<&Stmt> {
+    match otherwise {
+        [only @ Stmt { kind: StmtKind::If { .. }, .. }] => Some(only),
+        _ => None,
+    }
+}
+
+impl Item {
+    /// The spellings that its own head is written with.
+    pub fn spelling(&self) -> Constructs {
+        match self {
+            Self::Struct(declared) => declared.spelling,
+            Self::Enum(declared) => declared.spelling,
+            Self::Global(global) => global.spelling,
+            Self::Function(function) => function.spelling,
+            Self::Test(_) => Constructs::default(),
+        }
+    }
+
+    /// Calls `visit` with the spellings of each node, to change them, and with those of `wanted`
+    /// that the node can be written with.
+    pub fn respell(
+        &mut self,
+        wanted: Constructs,
+        mut visit: impl FnMut(&mut Constructs, Constructs),
+    ) {
+        use Construct::{ConstStruct, EnumKeyword, EnumValues, Public, ShortSignature};
+        let is_function = matches!(self, Self::Function(_));
+        let mut head = |own: &mut Constructs, fit: &[Construct]| {
+            visit(own, fit.iter().copied().collect::<Constructs>() & wanted);
+        };
+        match self {
+            Self::Struct(declared) => head(&mut declared.spelling, &[ConstStruct]),
+            Self::Enum(declared) => head(&mut declared.spelling, &[EnumKeyword, EnumValues]),
+            Self::Function(function) => head(&mut function.spelling, &[Public, ShortSignature]),
+            Self::Global(global) => {
+                head(&mut global.spelling, &[Public]);
+                global.value.respell(wanted, &mut visit);
+            }
+            Self::Test(_) => {}
+        }
+        let length = self.body().len();
+        for (index, stmt) in self.body_mut().into_iter().flatten().enumerate() {
+            stmt.respell(wanted, Standing::in_body(is_function, index, length), &mut visit);
+        }
+    }
+}
