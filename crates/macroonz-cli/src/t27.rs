@@ -5,6 +5,7 @@ mod fuzz;
 mod guided;
 mod issues;
 mod modules;
+mod reach;
 mod summary;
 
 use std::path::PathBuf;
@@ -24,7 +25,7 @@ pub(crate) enum Command {
     /// Print one generated case
     Gen(Gen),
     /// Show how much of t27c's source the generated cases reach, without running any engine
-    Reach(guided::ReachCommand),
+    Reach(reach::ReachCommand),
     /// Compare the engines on your own modules: one line a file, starting with its class
     Check(modules::Check),
     /// Reduce a module that an engine gets wrong, and print it as a fixture

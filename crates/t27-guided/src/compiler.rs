@@ -5,13 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cov_exec::{Binary, Build, Subject};
-use cov_preflight::{CoverageCampaign, Delivery, Encoder, Host, preflight_ready};
-use t27_gen::{Choices, Profile};
+use cov_preflight::{CoverageCampaign, Delivery, Host, preflight_ready};
 use toolbox::{Tool, Toolbox};
 
 use crate::Error;
+use crate::encoder::Generator;
 
-pub(crate) const ENCODER: &str = "t27-gen";
 const POPULATION: &str = "choice sequences of the t27 generator";
 
 /// The build is the longest wait of a first guided run: five minutes of CPU even at this level.
@@ -68,9 +67,9 @@ impl Compiler {
         Ok(Compiler { binary: build.run(&ready)?, origin, back_end })
     }
 
-    pub(crate) fn subject(&self, profile: &Profile) -> Result<Subject, Error> {
+    pub(crate) fn subject(&self, generator: Arc<Generator>) -> Result<Subject, Error> {
         let campaign = CoverageCampaign::new(POPULATION, self.to_string())
-            .with_encoder(Arc::new(Generator(profile.clone())))
+            .with_encoder(generator)
             .with_arguments([self.back_end.subcommand()])
             .with_delivery(Delivery::File { suffix: ".t27".into() });
         Ok(Subject::new(&preflight_ready(&campaign, &Host::default())?, &self.binary)?)
@@ -86,20 +85,4 @@ impl fmt::Display for Compiler {
 fn build_of(folder: &Path) -> Build {
     let (name, level) = OPT_LEVEL;
     Build::bin(folder.join("Cargo.toml"), Tool::T27c.name()).env(name, level)
-}
-
-struct Generator(Profile);
-
-impl Encoder for Generator {
-    fn name(&self) -> &str {
-        ENCODER
-    }
-
-    fn version(&self) -> u32 {
-        t27_gen::VERSION
-    }
-
-    fn encode(&self, choices: &[u8]) -> Vec<u8> {
-        t27_gen::generate(&self.0, &Choices::from_bytes(choices.into())).program.source().into()
-    }
 }

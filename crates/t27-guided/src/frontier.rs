@@ -1,7 +1,7 @@
 //! What the programs so far have reached in the compiler, and when.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use cov_corpus::{Admission, CoverageCorpus};
@@ -9,6 +9,7 @@ use cov_exec::{CorpusProfile, DefaultSupervisor, PointSet, Subject, observe_rust
 use t27_fuzz::{Growth, Guidance};
 use t27_gen::{Choices, Profile};
 
+use crate::encoder::Generator;
 use crate::{Compiler, Error};
 
 /// A program takes milliseconds. The engines, not the guide, say whether the compiler hangs.
@@ -18,6 +19,7 @@ const DEADLINE: Duration = Duration::from_secs(120);
 /// Threads share one.
 pub(crate) struct Frontier {
     pub(crate) subject: Subject,
+    pub(crate) generator: Arc<Generator>,
     compiler: String,
     /// For each line of the compiler, the points of which any one reaches it.
     lines: Vec<Vec<u32>>,
@@ -43,7 +45,8 @@ pub(crate) enum Seen {
 impl Frontier {
     pub(crate) fn new(compiler: &Compiler, profile: &Profile) -> Result<Frontier, Error> {
         let started = (Instant::now(), cpu_time());
-        let subject = compiler.subject(profile)?;
+        let generator = Arc::new(Generator::new(profile));
+        let subject = compiler.subject(generator.clone())?;
         let mut lines: BTreeMap<_, Vec<u32>> = BTreeMap::new();
         for line in subject.map().lines() {
             let Some(source) = subject.source(line.file()) else { continue };
@@ -57,6 +60,7 @@ impl Frontier {
             compiler: compiler.to_string(),
             state: Mutex::new(State { corpus, cases: 0, failed: 0, first_failure: None, growth }),
             subject,
+            generator,
             started,
         })
     }

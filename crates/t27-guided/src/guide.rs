@@ -64,10 +64,11 @@ impl Guide for CoverageGuide {
         let inputs: Vec<_> = self.pack.iter().flat_map(SeedPack::inputs).collect();
         for input in &inputs {
             let choices = Choices::from_bytes(input.to_vec());
+            let generated = t27_gen::generate(profile, &choices);
+            frontier.generator.expect(&choices, &generated);
             match frontier.observe_seed(&choices)? {
                 Seen::New(points) | Seen::Known(points) => {
-                    let decisions = t27_gen::generate(profile, &choices).decisions;
-                    schedule.learn(&choices, &decisions, &points);
+                    schedule.learn(&choices, &generated.decisions, &points);
                 }
                 Seen::Failed => failing.push(input.to_vec()),
             }
@@ -102,6 +103,7 @@ impl Guide for CoverageGuide {
 
     fn learn(&self, choices: &Choices, generated: &Generated) -> Result<(), t27_fuzz::Error> {
         let Campaign { frontier, schedule, .. } = self.campaign();
+        frontier.generator.expect(choices, generated);
         let seen = frontier.observe(choices)?;
         if let Seen::New(points) | Seen::Known(points) = &seen {
             lock(schedule).learn(choices, &generated.decisions, points);

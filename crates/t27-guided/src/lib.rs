@@ -21,6 +21,7 @@
 
 mod blind;
 mod compiler;
+mod encoder;
 mod error;
 mod frontier;
 mod guide;

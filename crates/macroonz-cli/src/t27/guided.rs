@@ -1,14 +1,13 @@
-//! The compiler's coverage: the flags of `t27 fuzz --guided`, and `t27 reach`.
+//! The compiler's coverage: the flags and the summary of `t27 fuzz --guided`.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
-use cli_output::{Exit, ProgressLine, inline, line};
-use t27_fuzz::{Guidance, Reach, Seed};
+use cli_output::{counted, inline, line};
+use t27_fuzz::{Guidance, Reach};
 use t27_guided::{BackEnd, Compiler, CoverageGuide};
 
-use super::flags::ProfileFlags;
 use crate::words::Words;
 
 const PACK: &str = "corpus.seeds.json";
@@ -52,60 +51,7 @@ impl GuideFlags {
     }
 }
 
-#[derive(Args)]
-pub(crate) struct ReachCommand {
-    /// How many cases
-    #[arg(long, value_name = "N", default_value_t = 1000)]
-    cases: u64,
-    /// What the cases are drawn from [default: a fresh one]
-    #[arg(long, value_name = "S")]
-    seed: Option<u64>,
-    /// The engine whose back end is measured
-    #[arg(long, value_name = "NAME", default_value = "reference")]
-    #[arg(value_parser = ["reference", "gen-c", "gen-rust"])]
-    engine: String,
-    /// A checkout of t27c [default: the pinned release]
-    #[arg(long, value_name = "DIR")]
-    t27c_source: Option<PathBuf>,
-    /// Write the coverage as an LCOV tracefile
-    #[arg(long, value_name = "FILE")]
-    lcov: Option<PathBuf>,
-    /// Write the parts, the unreached functions and the growth as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    #[command(flatten)]
-    profile: ProfileFlags,
-}
-
-impl ReachCommand {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (profile, seed) = (self.profile.load()?, self.seed.map_or_else(Seed::fresh, Seed));
-        line(format!("seed {seed}"));
-        let back_end = back_end(&self.engine).expect("the flag takes no other name");
-        let compiler = build(self.t27c_source.as_deref(), back_end)?;
-        let bar = ProgressLine::new("cases compiled");
-        let advance = |done| bar.advance(done, self.cases);
-        let reached = t27_guided::reach(&compiler, &profile, seed, 0..self.cases, &advance);
-        drop(bar);
-        let reached = reached?;
-
-        line(inline(format!("{compiler}: {} cases, {} failed", self.cases, reached.failed)));
-        parts(&reached.reach);
-        let json = serde_json::json!({
-            "format": 1, "seed": seed, "cases": self.cases, "failed": reached.failed,
-            "reach": reached.reach, "growth": reached.growth,
-        });
-        for (path, text) in [(&self.lcov, reached.lcov), (&self.json, format!("{json:#}\n"))] {
-            if let Some(path) = path {
-                std::fs::write(path, text)
-                    .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))?;
-            }
-        }
-        Ok(Exit::Clean)
-    }
-}
-
-fn back_end(engine: &str) -> Option<BackEnd> {
+pub(super) fn back_end(engine: &str) -> Option<BackEnd> {
     match engine {
         "reference" => Some(BackEnd::Zig),
         "gen-c" => Some(BackEnd::C),
@@ -114,7 +60,7 @@ fn back_end(engine: &str) -> Option<BackEnd> {
     }
 }
 
-fn build(source: Option<&Path>, back_end: BackEnd) -> Result<Compiler> {
+pub(super) fn build(source: Option<&Path>, back_end: BackEnd) -> Result<Compiler> {
     cli_output::note("Building t27c with coverage. The first time, that takes some minutes");
     Ok(match source {
         Some(folder) => Compiler::of_checkout(folder, back_end)?,
@@ -126,16 +72,17 @@ fn build(source: Option<&Path>, back_end: BackEnd) -> Result<Compiler> {
 pub(super) fn summary(guidance: &Guidance) {
     let Guidance { compiler, resumed, resumed_points, kept, points, failed, .. } = guidance;
     line("");
-    line(inline(format!("guided by {compiler}, which failed on {failed} programs")));
+    line(inline(format!("guided by {compiler}, which failed on {}", counted(*failed, "program"))));
     line(inline(format!(
-        "corpus: from {resumed} inputs with {resumed_points} points to {kept} with {points}, in {}",
+        "corpus: from {} with {resumed_points} points to {kept} with {points}, in {}",
+        counted(*resumed, "input"),
         guidance.corpus.display()
     )));
     guidance.notes.iter().for_each(|note| line(inline(format!("note: {note}"))));
     guidance.reach.iter().for_each(parts);
 }
 
-fn parts(reach: &Reach) {
+pub(super) fn parts(reach: &Reach) {
     line(format!("lines reached: {} of {}", reach.reached, reach.lines));
     for part in reach.parts.iter().take(PARTS) {
         let names: Vec<_> = part.unreached.iter().take(FUNCTIONS).map(|f| &*f.name).collect();

@@ -140,9 +140,11 @@ impl Builder<'_, '_> {
             Type::Bool => terms.push(self.bool_term(place)?),
             Type::F64 => terms.push(self.float_term(place, &sample.value)?),
             Type::Enum(name) => {
-                let arms = self.variants(&name).into_iter().zip(1..).map(|(variant, number)| Arm {
-                    pattern: Pattern::Variant(variant),
-                    value: if number == 1 { Expr::int(1).cast(SUM) } else { Expr::int(number) },
+                let arms = self.variants(&name).into_iter().zip(1..).map(|(variant, number)| {
+                    Arm::new(
+                        Pattern::Variant(variant),
+                        if number == 1 { Expr::int(1).cast(SUM) } else { Expr::int(number) },
+                    )
                 });
                 let numbered =
                     Expr::from(ExprKind::Switch(Box::new(place.clone()), arms.collect()));

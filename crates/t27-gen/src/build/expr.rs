@@ -179,7 +179,7 @@ impl Builder<'_, '_> {
             _ => return None,
         }
         let arms = patterns.into_iter().enumerate().map(|(index, pattern)| {
-            Some(Arm { pattern, value: self.branch(ty, depth.min(1), in_context, index)? })
+            Some(Arm::new(pattern, self.branch(ty, depth.min(1), in_context, index)?))
         });
         let arms = arms.collect::<Option<_>>()?;
         self.vet_as(ExprKind::Switch(Box::new(subject.expr), arms).into(), in_context.then_some(ty))

@@ -81,6 +81,7 @@ pub enum Qualifier {
 
 /// One arm of a `switch`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Arm {
     /// When it is taken.
     pub pattern: Pattern,
@@ -98,6 +99,13 @@ pub enum Pattern {
     Variant(Name),
     /// `else`.
     Else,
+}
+
+impl Arm {
+    /// `pattern => value`.
+    pub fn new(pattern: Pattern, value: Expr) -> Self {
+        Self { pattern, value }
+    }
 }
 
 impl Pattern {

@@ -26,7 +26,7 @@ impl UnaryOp {
     }
 
     /// The operator that is written `symbol`.
-    pub fn from_symbol(symbol: &str) -> Option<Self> {
+    pub(crate) fn from_symbol(symbol: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|op| op.symbol() == symbol)
     }
 }
@@ -50,7 +50,7 @@ macro_rules! binary_operators {
             }
 
             /// The operator that is written `symbol`.
-            pub fn from_symbol(symbol: &str) -> Option<Self> {
+            pub(crate) fn from_symbol(symbol: &str) -> Option<Self> {
                 match symbol { $($symbol => Some(Self::$variant),)* _ => None }
             }
 
@@ -105,7 +105,7 @@ impl BinaryOp {
     }
 
     /// Whether this is `and` or `or`.
-    pub fn is_logical(self) -> bool {
+    pub(crate) fn is_logical(self) -> bool {
         matches!(self, Self::And | Self::Or)
     }
 
