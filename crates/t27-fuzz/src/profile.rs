@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use t27_gen::{Lane, Profile, Trigger};
+use t27_gen::{Lane, Profile, ProfileError, Trigger};
 use t27_lang::Constructs;
 use t27_oracle::EngineName;
 
@@ -14,6 +14,11 @@ use crate::report::SavedProfile;
 
 /// Starts the first line of a saved profile.
 const GENERATOR: &str = "# For generator ";
+
+#[derive(serde::Deserialize)]
+struct Heading {
+    format: u32,
+}
 
 /// The profile of a run on the reference alone, if each open one of `fixtures` still fails.
 pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
@@ -30,6 +35,12 @@ pub fn read_profile(path: &Path) -> Result<Profile> {
             "`{}` is from another version of the generator: its cases will differ",
             path.display()
         );
+    }
+    // Judged first, since another format may have any shape.
+    if let Ok(Heading { format }) = toml::from_str(&text)
+        && format != Profile::FORMAT
+    {
+        return Err(Error::content(path, ProfileError::Format(format)));
     }
     toml::from_str(&text).map_err(|cause| {
         let before = text.bytes().take(cause.span().unwrap_or_default().start);

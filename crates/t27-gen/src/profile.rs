@@ -7,9 +7,6 @@ use t27_lang::{Construct, Constructs};
 
 use crate::trigger::Trigger;
 
-/// The version of a stored profile.
-const FORMAT: u32 = 1;
-
 /// Every case is a test that calls a function for a `u64`.
 const ESSENTIAL: [Construct; 2] = [Construct::U64, Construct::Call];
 
@@ -51,7 +48,7 @@ pub enum ProfileError {
     #[error("no program can be made without `{0}`")]
     Essential(Construct),
     /// It was stored by a later release.
-    #[error("this profile has format {0}, and only format {FORMAT} is known")]
+    #[error("this profile has format {0}, and only format {} is known", Profile::FORMAT)]
     Format(u32),
 }
 
@@ -66,7 +63,7 @@ impl TryFrom<Stored> for Profile {
     type Error = ProfileError;
 
     fn try_from(stored: Stored) -> Result<Self, ProfileError> {
-        if stored.format != FORMAT {
+        if stored.format != Self::FORMAT {
             return Err(ProfileError::Format(stored.format));
         }
         Self::new(stored.lanes)
@@ -74,6 +71,9 @@ impl TryFrom<Stored> for Profile {
 }
 
 impl Profile {
+    /// The version of the stored form, under the key `format`.
+    pub const FORMAT: u32 = 1;
+
     /// A profile of these lanes.
     pub fn new(lanes: Vec<Lane>) -> Result<Self, ProfileError> {
         if lanes.iter().all(|lane| lane.weight == 0) {
@@ -82,7 +82,7 @@ impl Profile {
         let lacking: Constructs = lanes.iter().map(|lane| lane.without).collect();
         match ESSENTIAL.into_iter().find(|construct| lacking.contains(*construct)) {
             Some(construct) => Err(ProfileError::Essential(construct)),
-            None => Ok(Self { format: FORMAT, lanes }),
+            None => Ok(Self { format: Self::FORMAT, lanes }),
         }
     }
 
@@ -96,7 +96,7 @@ impl Default for Profile {
     /// One lane that allows everything.
     fn default() -> Self {
         let lane = Lane::new(Vec::new(), 1, Constructs::default(), BTreeMap::new());
-        Self { format: FORMAT, lanes: vec![lane] }
+        Self { format: Self::FORMAT, lanes: vec![lane] }
     }
 }
 

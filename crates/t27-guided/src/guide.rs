@@ -118,7 +118,8 @@ impl Guide for CoverageGuide {
         let campaign = self.campaign();
         let mut guidance = campaign.frontier.guidance()?;
         guidance.kept = self.save()?;
-        guidance.corpus.clone_from(&self.file.path);
+        // JSON holds only text.
+        guidance.corpus = self.file.path.to_string_lossy().into_owned().into();
         (guidance.resumed, guidance.resumed_points) = (campaign.resumed, campaign.resumed_points);
         guidance.notes.clone_from(&campaign.notes);
         guidance.reach = match campaign.frontier.profile() {

@@ -140,6 +140,17 @@ fn a_run_that_never_ended_is_resumed_whole_even_on_a_changed_compiler() {
     assert_eq!(SeedPack::open(&whole.corpus).unwrap(), before);
 }
 
+#[test]
+fn a_stored_corpus_is_resumed() {
+    let lab = Lab::new();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/t27-guided");
+    let sample = PathBuf::from(sample).join("corpus-1.seeds.json");
+    fs::copy(&sample, lab.path("corpus.seeds.json")).unwrap();
+    let guidance = lab.steer(&lab.compiler(""), 0).end().unwrap();
+    assert_eq!(guidance.resumed, 3);
+    assert!(guidance.resumed_points > 0);
+}
+
 struct Earlier;
 
 impl Encoder for Earlier {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use t27_lang::{Ending, ErrorKind, Fuel, Line, Program};
+use t27_lang::{Constructs, Ending, ErrorKind, Fuel, Line, Program};
 
 fn samples(folder: &str) -> Vec<String> {
     let folder =
@@ -75,6 +75,9 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("f(a);", "takes 3 arguments"),
         ("const x: f32 = 1.0;", "`f32` is not a type"),
         ("a <<= 1;", "expected an expression, found `=`"),
+        ("_ = [3]u8{ a, a };", "expected 3 elements, found 2"),
+        ("for k in 0..=a { _ = k; }", "expected a literal after `..=`"),
+        ("a }", "expected an assignment"),
         ("_ = 0x;", "is not an integer"),
     ] {
         let source = format!("module M;\nfn f(a: u8, i: i8, b: bool) {{\n{body}\n}}");
@@ -85,6 +88,60 @@ fn invalid_programs_are_refused_with_the_cause() {
     let cyclic = Program::parse("module M; struct A { b: B } struct B { a: A }").unwrap_err();
     assert!(cyclic.message().contains("holds itself"));
     Program::parse("module M; struct A { b: B } struct B { a: u8 }").unwrap();
+}
+
+#[test]
+fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
+    let module = |text: &str| {
+        let (items, body) = text.split_once('$').unwrap_or(("", text));
+        let head = "fn f(a: u8, c: bool, r: [2]u8) -> u8 {";
+        let source = format!("module M; struct S {{ x: u8 }} {items} {head} {body} }}");
+        Program::parse(&source).unwrap_or_else(|error| panic!("{text}: {error}"))
+    };
+    let mut seen = Constructs::default();
+    for (spelled, plain) in [
+        ("return 0xFF;", "return 255;"),
+        ("return 0b101;", "return 5;"),
+        ("return (-0x12_34 / -1_000) as u8;", "return (-4660 / -1000) as u8;"),
+        ("return 'a';", "return 97;"),
+        ("_ = c && (c || c); return a;", "_ = c and (c or c); return a;"),
+        ("return a | a ^ a & a << a + 1;", "return a | (a ^ (a & (a << (a + 1))));"),
+        ("return ~a / a as u8 / (a / a);", "return ((~a) / (a as u8)) / (a / a);"),
+        ("return if (c) { 1 } else { a };", "return if (c) 1 else a;"),
+        ("_ = S { .x = a, }; return a;", "_ = S { x: a }; return a;"),
+        ("_ = [1][2]u8{ r, }; return a;", "_ = [_][2]u8{ r }; return a;"),
+        ("let mut b: u8 = a; let d = b; return d;", "var b: u8 = a; const d = b; return d;"),
+        ("const _ = a; return a;", "_ = a; return a;"),
+        ("assert !c; return a;", "assert(!c); return a;"),
+        ("while c { break; } if c { } return a;", "while (c) { break; } if (c) { } return a;"),
+        ("for x in r { _ = x; } return a;", "for (r) |x| { _ = x; } return a;"),
+        ("for (0..=4) |_| { } return a;", "for (0..5) |_| { } return a;"),
+        ("f(a, c, r)", "return f(a, c, r);"),
+        ("pub fn g() u8 { return 1; } $ return a;", "fn g() -> u8 { return 1; } $ return a;"),
+        ("pub const T = struct { y: u8, }; $ return a;", "struct T { y: u8 } $ return a;"),
+        (
+            "pub enum E(i8) { p = -1, q = 0 } $ return a;",
+            "const E = enum(i8) { p, q }; $ return a;",
+        ),
+        ("// it's \"{ v0; ]\n /* it's \"{ v0; ] */ return a;", "return a;"),
+    ] {
+        let (program, plain) = (module(spelled), module(plain));
+        let printed = program.module().to_string();
+        let flat = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(spelled.split('$').all(|part| flat(&printed).contains(&flat(part))), "{printed}");
+        assert_eq!(Program::parse(&printed).unwrap().constructs(), program.constructs());
+        seen |= program.constructs();
+
+        let mut stripped = program.module().clone();
+        for item in &mut stripped.items {
+            item.respell(Constructs::default(), |own, none| *own = none);
+        }
+        assert_eq!(stripped.to_string(), plain.module().to_string());
+        assert!((plain.constructs() & Constructs::spellings()).is_empty(), "{spelled}");
+    }
+    assert_eq!(Constructs::spellings() - seen, Constructs::default());
+    let twice = Program::parse("module M; enum E(u8) { p = 1, q, r = 2 }").unwrap_err();
+    assert!(twice.message().starts_with("`r` is 2"), "{twice}");
 }
 
 #[test]

@@ -65,6 +65,10 @@ impl Run {
 }
 
 impl Grown {
+    fn cases_to(&self, lines: u64) -> Option<u64> {
+        self.growth.iter().find(|moment| moment.lines >= lines).map(|moment| moment.cases)
+    }
+
     fn lines(&self) -> u64 {
         self.growth.last().map_or(0, |last| last.lines)
     }
@@ -78,7 +82,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
 
     let first = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 48));
     line(
-        "                    blind: CPU  cases  lines  defects   guided: CPU  cases  lines  defects  time to blind's lines",
+        "                    blind: CPU  cases  lines  defects   guided: CPU  cases  lines  defects  to blind's lines: guided  blind",
     );
     let mut shares = Vec::new();
     for seed in (0..guided_seeds).map(|nth| first.wrapping_add(nth)) {
@@ -95,14 +99,17 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         let reach = macroonz.t27(None, "reach").arg(format!("--seed={seed}"));
         let reach = reach.arg(format!("--cases={}", blind.cases)).arg("--json").arg(out("reach"));
         succeed(&reach.arg("--profile").arg(out("blind").join(&blind.profile.file)))?;
-        let goal = serde_json::from_slice::<Grown>(&fs::read(out("reach"))?)?.lines();
+        let reached: Grown = serde_json::from_slice(&fs::read(out("reach"))?)?;
+        let goal = reached.lines();
+        // A blind run that levels off early makes the aim easy, and this shows it.
+        let own_share = reached.cases_to(goal).unwrap_or(0) * 100 / blind.cases.max(1);
 
         let grown = guided.guidance.first().context("the guided run reports no guidance")?;
-        let needed = grown.growth.iter().find(|moment| moment.lines >= goal);
+        let needed = grown.cases_to(goal);
         let share =
-            needed.map(|at| 100.0 * at.cases as f64 / guided.cases as f64 * guided.cpu / blind.cpu);
+            needed.map(|cases| 100.0 * cases as f64 / guided.cases as f64 * guided.cpu / blind.cpu);
         line(format!(
-            "{seed:<20}{:>10.1}{:>7}{goal:>7}{:>9}{:>14.1}{:>7}{:>7}{:>9}  {}",
+            "{seed:<20}{:>10.1}{:>7}{goal:>7}{:>9}{:>14.1}{:>7}{:>7}{:>9}{:>26}{own_share:>6}%",
             blind.cpu,
             blind.cases,
             defects[0].defects(),

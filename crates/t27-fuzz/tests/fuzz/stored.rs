@@ -118,6 +118,22 @@ fn a_stored_manifest_tells_the_next_run_which_files_are_its_own() {
 }
 
 #[test]
+fn a_later_profile_is_refused_by_its_format() {
+    let lab = Lab::new();
+    let later = lab.write("later.toml", "format = 2\nbias = 'loops'\n");
+    let error = t27_fuzz::read_profile(&later).unwrap_err().to_string();
+    assert!(error.ends_with("this profile has format 2, and only format 1 is known"), "{error}");
+}
+
+#[test]
+fn stored_guidance_opens_whole_and_has_every_key() {
+    let stored = json(&sample("t27-guided/guidance-1.json"));
+    let guidance: t27_fuzz::Guidance = serde_json::from_value(stored.clone()).unwrap();
+    assert!(!guidance.reach.as_ref().unwrap().parts[0].unreached.is_empty());
+    assert_eq!(json!(guidance), stored);
+}
+
+#[test]
 fn a_stored_fixture_opens_whole() {
     let path = sample("t27-fixture/version-1.t27");
     let fixture = Fixture::read(&path).unwrap();
