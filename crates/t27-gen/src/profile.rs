@@ -48,7 +48,7 @@ pub enum ProfileError {
     #[error("no program can be made without `{0}`")]
     Essential(Construct),
     /// It was stored by a later release.
-    #[error("this profile has format {0}, and only format {} is known", Profile::FORMAT)]
+    #[error("this profile has format {0}, and only format {known} is known", known = Profile::FORMAT)]
     Format(u32),
 }
 

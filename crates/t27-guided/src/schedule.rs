@@ -10,8 +10,9 @@ use t27_gen::{Choices, Decisions};
 /// to be rare.
 const FRESH_AT_FIRST: u64 = 100;
 
-/// The share of later cases that are variations.
-const VARIED: f64 = 0.5;
+/// The share of later cases that are variations. A variation repeats most of its parent, so in
+/// t27c it reaches a new line less often than a fresh case does, and larger shares reach fewer.
+const VARIED: f64 = 0.25;
 
 #[derive(Default)]
 pub(crate) struct Schedule {

@@ -3,4 +3,5 @@
 mod commands;
 mod faults;
 mod lab;
+mod reach;
 mod support;
