@@ -1,25 +1,34 @@
 //! Writing a finished module in some of the other ways that t27 has.
 
-use t27_lang::Constructs;
-use t27_lang::Name;
 use t27_lang::ast::Item;
+use t27_lang::{Construct, Constructs, Name};
 
 use crate::choices::Dice;
 use crate::filter::Filter;
 
-/// The chance in percent that a case uses any one spelling.
-const IN_A_CASE: u8 = 35;
+/// Chances in percent.
+struct Odds {
+    /// That a case uses a spelling.
+    case: u8,
+    /// That a node then takes it. Some do not, so that one thing is written in two ways.
+    node: u8,
+}
 
-/// The chance that a node then takes it. Some do not, so that one thing is written in two ways.
-const ON_A_NODE: u8 = 70;
-
-/// The same for comments and binary literals, which fit nearly anywhere and would swell the text.
-const RARELY: u8 = 10;
+fn odds(spelling: Construct) -> Odds {
+    use Construct as C;
+    match spelling {
+        // These fit nearly anywhere, and would swell the text.
+        C::LineComment | C::BlockComment | C::BinaryLiteral => Odds { case: 35, node: 10 },
+        // Few cases have a place for these.
+        C::DeclaredDiscard | C::ForInArray | C::BareAssert => Odds { case: 70, node: 90 },
+        _ => Odds { case: 35, node: 70 },
+    }
+}
 
 /// Gives each item the spellings that the lane admits for it.
 pub(crate) fn spell(items: &mut [Item], fields: &[Name], dice: &mut Dice, filter: &mut Filter<'_>) {
     // Drawn for every spelling, so that leaving one out of a lane does not move the others.
-    let drawn = Constructs::spellings().iter().filter(|_| dice.percent(IN_A_CASE));
+    let drawn = Constructs::spellings().iter().filter(|it| dice.percent(odds(*it).case));
     let wanted = drawn.collect::<Constructs>() & filter.allowed();
     for item in items {
         let dice = Dice::new(dice.bits());
@@ -36,17 +45,9 @@ pub(crate) fn spell(items: &mut [Item], fields: &[Name], dice: &mut Dice, filter
 }
 
 fn apply(item: &mut Item, spellings: Constructs, mut dice: Dice) {
-    use t27_lang::Construct::{BinaryLiteral, BlockComment, LineComment};
     item.respell(spellings, |own, fitting| {
+        // Dice of its own, so that leaving out one spelling does not move the later nodes.
         let mut dice = Dice::new(dice.bits());
-        *own = match fitting.is_empty() {
-            true => fitting,
-            false => (fitting.iter())
-                .filter(|it| match it {
-                    LineComment | BlockComment | BinaryLiteral => dice.percent(RARELY),
-                    _ => dice.percent(ON_A_NODE),
-                })
-                .collect(),
-        };
+        *own = fitting.iter().filter(|it| dice.percent(odds(*it).node)).collect();
     });
 }

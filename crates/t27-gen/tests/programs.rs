@@ -128,7 +128,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (1, "83376cfecad4c0d5"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (1, "fea25dcaf1d37ea2"));
 }
 
 #[test]

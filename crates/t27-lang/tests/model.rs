@@ -174,7 +174,13 @@ fn only_what_ran_counts_as_executed() {
 #[test]
 fn the_spec_states_each_rule_and_gap_once() {
     let spec = include_str!("../../../specs/t27/rules.md");
-    let stated = spec.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let (rules, rest) = spec.split_once("## Spellings").unwrap();
+    let (spellings, gaps) = rest.split_once("## Gaps").unwrap();
+    for spelling in t27_lang::Constructs::spellings().iter() {
+        assert!(spellings.contains(&format!("`{spelling}`")), "{spelling}");
+    }
+    let lines = rules.lines().chain(gaps.lines());
+    let stated = lines.filter_map(|line| line.strip_prefix("| `")?.split('`').next());
     let cited =
         Rule::ALL.iter().map(|rule| rule.name()).chain(Gap::ALL.iter().map(|gap| gap.name()));
     assert_eq!(stated.collect::<Vec<_>>(), cited.collect::<Vec<_>>());

@@ -6,7 +6,7 @@ use crate::support::Desk;
 
 const CHECKOUT: &str = "mkdir -p toy/src
 printf '[package]\\nname = \"t27c\"\\n[workspace]\\n' > toy/Cargo.toml
-printf 'fn main() {}\\n#[no_mangle]\\npub fn never() {}\\n' > toy/src/main.rs";
+printf 'fn main() {\\n    std::env::args().nth(9).map(never); }\\nfn never(_: String) {}\\n' > toy/src/main.rs";
 
 #[test]
 fn it_names_what_was_not_called_and_repeats() {
@@ -18,7 +18,7 @@ fn it_names_what_was_not_called_and_repeats() {
     let json: Value = desk.read("new/a b.json").parse().unwrap();
     let keys: Vec<_> = json.as_object().unwrap().keys().collect();
     assert_eq!(keys, ["format", "seed", "cases", "failed", "reach", "growth"]);
-    assert_eq!((&json["format"], &json["reach"]["reached"]), (&1.into(), &1.into()));
+    assert_eq!((&json["format"], &json["reach"]["reached"]), (&1.into(), &2.into()));
 
     let repeat = ran.out.lines().find_map(|line| line.strip_prefix("repeat: ")).unwrap();
     assert_eq!(desk.sh(repeat).out, ran.out);

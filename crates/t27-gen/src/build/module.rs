@@ -15,9 +15,6 @@ use crate::swarm::Swarm;
 /// Variables that `run` starts with, so that its first expressions have operands.
 const FIRST_VARIABLES: usize = 3;
 
-/// The chance in percent that a case which can has `run`'s statements again, as a second test.
-const TWINS: u8 = 30;
-
 const RUN: &str = "run";
 
 fn with_test(mut items: Vec<Item>, checksum: i128) -> Module {
@@ -96,9 +93,9 @@ pub(crate) fn build(
         let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
         items[declarations..].reverse();
     }
-    let wants_twin = builder.swarm.has(Construct::TestStatements) && builder.dice.percent(TWINS);
+    let wants_twin = ends && builder.swarm.has(Construct::TestStatements);
     let twin = wants_twin.then(|| run_as_a_test(&items, checksum)).flatten();
-    let twin = twin.filter(|twin| ends && builder.filter.admits_item(twin, &builder.fields));
+    let twin = twin.filter(|twin| builder.filter.admits_item(twin, &builder.fields));
     let mut module = with_test(items, checksum);
     module.items.extend(twin);
     let mut dice = choices.dice(Slot::Spelling, attempt);

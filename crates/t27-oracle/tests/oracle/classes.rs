@@ -25,7 +25,7 @@ fn the_class_sums_up_the_verdicts() {
     let refused = module("fn f(a: bool) -> u8 { return a as u8; }", "true", "1");
     let traps = module("fn f(a: u8) -> u8 { return a + 1; }", "255", "0");
     let gap = module("fn f(a: f64) -> u64 { return @bitCast(a / a); }", "0.0", "0");
-    let unread = module("fn f(a: i32) -> i32 { a }", "7", "7");
+    let unread = module("fn f(a: i32) -> i32 { if (a > 0) return a; return 0; }", "7", "7");
     let invalid = module("fn f(a: u8, b: i8) -> u8 { return a + b; }", "1, 1", "2");
     let endless = module("fn f(a: u8) -> u8 { while (a > 0) {} return a; }", "1", "1");
     let says = with_t27b_line;
