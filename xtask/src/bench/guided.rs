@@ -82,7 +82,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
 
     let first = options.seed.unwrap_or_else(|| fastrand::u64(..1 << 48));
     line(
-        "                    blind: CPU  cases  lines  defects   guided: CPU  cases  lines  defects  to blind's lines: guided  blind",
+        "seed             run      CPU  cases  lines  to blind's lines   --no-avoid: CPU  defects",
     );
     let mut shares = Vec::new();
     for seed in (0..guided_seeds).map(|nth| first.wrapping_add(nth)) {
@@ -102,23 +102,24 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         let reached: Grown = serde_json::from_slice(&fs::read(out("reach"))?)?;
         let goal = reached.lines();
         // A blind run that levels off early makes the aim easy, and this shows it.
-        let own_share = reached.cases_to(goal).unwrap_or(0) * 100 / blind.cases.max(1);
+        let own_share = 100.0 * reached.cases_to(goal).unwrap_or(0) as f64 / blind.cases as f64;
 
         let grown = guided.guidance.first().context("the guided run reports no guidance")?;
         let needed = grown.cases_to(goal);
         let share =
             needed.map(|cases| 100.0 * cases as f64 / guided.cases as f64 * guided.cpu / blind.cpu);
-        line(format!(
-            "{seed:<20}{:>10.1}{:>7}{goal:>7}{:>9}{:>14.1}{:>7}{:>7}{:>9}{:>26}{own_share:>6}%",
-            blind.cpu,
-            blind.cases,
-            defects[0].defects(),
-            guided.cpu,
-            guided.cases,
-            grown.lines(),
-            defects[1].defects(),
-            share.map_or("never".to_owned(), |share| format!("{share:.0}%")),
-        ));
+        let rows = [
+            ("blind", &blind, goal, Some(own_share), &defects[0]),
+            ("guided", &guided, grown.lines(), share, &defects[1]),
+        ];
+        for (name, Run { cpu, cases, .. }, lines, share, unguarded) in rows {
+            let share = share.map_or("never".to_owned(), |share| format!("{share:.0}%"));
+            line(format!(
+                "{seed:<17}{name:<6}{cpu:>6.1}{cases:>7}{lines:>7}{share:>18}{:>18.1}{:>9}",
+                unguarded.cpu,
+                unguarded.defects(),
+            ));
+        }
         shares.push(share.unwrap_or(f64::INFINITY));
     }
     shares.sort_by(f64::total_cmp);

@@ -56,9 +56,9 @@ fn each_fault_leaves_zig_that_compiles() {
 
 #[test]
 fn a_fault_applies_wherever_it_can_and_by_precedence() {
-    let zig = "fn f() u8 { return g(a -% b * c) -% d; } // a -% b";
+    let zig = "fn f() u8 { return g(a -% b * c) -% 'd'; } // a -% b";
     let spoiled = named("wrap-sub-swaps-operands").unwrap().inject(zig).unwrap();
-    assert_eq!(spoiled, "fn f() u8 { return d -% g(b * c -% a); } // a -% b");
+    assert_eq!(spoiled, "fn f() u8 { return 'd' -% g(b * c -% a); } // a -% b");
 }
 
 #[test]

@@ -43,6 +43,7 @@ fn length(text: &str) -> usize {
             });
             close.map_or(bytes.len(), |at| at + 2)
         }
+        b'\'' if bytes.get(2) == Some(&b'\'') => 3,
         b'0'..=b'9' => end(&|at| match bytes[at] {
             b'.' => bytes.get(at + 1).is_some_and(u8::is_ascii_digit),
             b'-' | b'+' => bytes[at - 1] == b'e',
