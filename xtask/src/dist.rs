@@ -68,14 +68,11 @@ fn add_programs(prefix: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The pages keep their places, so that the links between them hold.
+/// With the known defects and the samples, each in its place, so that the links to them hold.
 fn add_documents(folder: &Path) -> Result<()> {
-    let mut files = vec![root().join("LICENSE"), root().join("README.md")];
-    for pages in ["docs", "specs"] {
-        files.extend(workspace::files(&root().join(pages), "md")?);
-    }
-    for file in files {
-        workspace::write(&folder.join(file.strip_prefix(root())?), workspace::read(&file)?)?;
-    }
-    Ok(())
+    fs::create_dir_all(folder)?;
+    let copy = Job::new("cp").args(["--recursive", "--parents"]).current_dir(root());
+    let copy =
+        copy.args(["LICENSE", "README.md", "docs", "specs", "fixtures/t27", "fixtures/formats"]);
+    succeed(&copy.arg(folder)).map(drop)
 }

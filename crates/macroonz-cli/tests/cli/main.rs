@@ -2,6 +2,7 @@
 
 mod commands;
 mod faults;
+mod help;
 mod lab;
 mod reach;
 mod support;

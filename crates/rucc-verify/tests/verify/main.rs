@@ -4,6 +4,7 @@ mod cache;
 mod faults;
 mod fixtures;
 mod formats;
+mod help;
 mod library;
 mod outputs;
 mod program;
