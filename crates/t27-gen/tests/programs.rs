@@ -120,6 +120,26 @@ fn a_variation_is_another_sound_program_that_shares_much() {
     assert!(2 * shared > lines, "{shared} of {lines}");
 }
 
+/// An edit leaves a node its spellings, which may then not fit it.
+#[test]
+fn a_tree_with_any_spellings_on_any_node_reads_back_the_same() {
+    let spellings: Vec<_> = Constructs::spellings().iter().collect();
+    let mut bits = blake3::Hasher::new().finalize_xof();
+    for program in cases(&Profile::default(), 8, 60) {
+        let mut module = program.module().clone();
+        for item in &mut module.items {
+            item.respell(Constructs::default(), |own, _| {
+                let mut draws = vec![0; spellings.len()];
+                bits.fill(&mut draws);
+                let drawn = spellings.iter().zip(draws).filter(|(_, draw)| draw % 2 == 0);
+                *own = drawn.map(|(spelling, _)| *spelling).collect();
+            });
+        }
+        let again = Program::from_module(&module).unwrap_or_else(|e| panic!("{e}\n{module}"));
+        assert_eq!(again.module(), program.module(), "{module}");
+    }
+}
+
 /// A stored seed means the same programs for as long as `VERSION` stands. When this fails after a
 /// release, raise `VERSION`; then record the new hash.
 #[test]

@@ -20,7 +20,9 @@ impl Display for Module {
 
 impl Display for Item {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        if self.spelling().contains(Construct::Public) {
+        // A type has its `pub` anyway.
+        let may_be_private = matches!(self, Self::Global(_) | Self::Function(_));
+        if may_be_private && self.spelling().contains(Construct::Public) {
             f.write_str("pub ")?;
         }
         match self {

@@ -79,6 +79,19 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("for k in 0..=a { _ = k; }", "expected a literal after `..=`"),
         ("a }", "expected an assignment"),
         ("_ = 0x;", "is not an integer"),
+        ("_ = 010;", "leading zero"),
+        ("_ = 0_x1;", "leading zero"),
+        ("_ = 1__0;", "stray `_`"),
+        ("_ = 10_;", "stray `_`"),
+        ("_ = 0x_A;", "stray `_`"),
+        ("_ = 0b_1;", "stray `_`"),
+        ("_ = 1_.5;", "stray `_`"),
+        ("_ = 1.0e_5;", "stray `_`"),
+        ("_ = if (b) { a } else { a } + 1;", "parentheses around this `if`"),
+        ("_ = if (b) a else { a } as u16;", "parentheses around this `if`"),
+        ("/* one /* two */ _ = a;", "inside a comment"),
+        ("/* one /*/ _ = a;", "inside a comment"),
+        ("; _ = a;", "which t27c skips"),
     ] {
         let source = format!("module M;\nfn f(a: u8, i: i8, b: bool) {{\n{body}\n}}");
         let error = Program::parse(&source).expect_err(body);
@@ -102,6 +115,8 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
     for (spelled, plain) in [
         ("return 0xFF;", "return 255;"),
         ("return 0b101;", "return 5;"),
+        ("return (0xA_BC / 0xFF) as u8;", "return (2748 / 255) as u8;"),
+        ("pub const K = 1; $ return a;", "const K = 1; $ return a;"),
         ("return (-0x12_34 / -1_000) as u8;", "return (-4660 / -1000) as u8;"),
         ("return 'a';", "return 97;"),
         ("_ = c && (c || c); return a;", "_ = c and (c or c); return a;"),
@@ -130,6 +145,7 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
         let flat = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(spelled.split('$').all(|part| flat(&printed).contains(&flat(part))), "{printed}");
         assert_eq!(Program::parse(&printed).unwrap().constructs(), program.constructs());
+        assert_eq!(program.module(), plain.module());
         seen |= program.constructs();
 
         let mut stripped = program.module().clone();

@@ -7,7 +7,7 @@ use crate::name::Name;
 use crate::position::Position;
 use crate::types::{IntType, Type};
 
-/// `module name;` and its items.
+/// `module name;` and its items. Two are equal when they differ at most in layout and spelling.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Module {
@@ -40,7 +40,7 @@ pub struct Field {
 }
 
 /// `pub struct name { fields }`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Struct {
     /// Its name.
@@ -54,7 +54,7 @@ pub struct Struct {
 }
 
 /// `pub const name = enum(tag) { variants };`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Enum {
     /// Its name.
@@ -70,7 +70,7 @@ pub struct Enum {
 }
 
 /// `const name: ty = value;`, or with `var`, outside a function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Global {
     /// Its name.
@@ -234,16 +234,27 @@ impl Function {
     }
 }
 
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.name, &self.parameters, &self.result, &self.body)
-            == (&other.name, &other.parameters, &other.result, &other.body)
-    }
-}
-
 impl Test {
     /// A test with this body.
     pub fn new(name: Name, body: Vec<Stmt>) -> Self {
         Self { name, body, position: Position::default() }
     }
+}
+
+/// Equality by the fields that bear on the meaning.
+macro_rules! equal_by {
+    ($($item:ident: $($field:ident),+;)*) => {$(
+        impl PartialEq for $item {
+            fn eq(&self, other: &Self) -> bool {
+                $(self.$field == other.$field)&&+
+            }
+        }
+    )*};
+}
+
+equal_by! {
+    Struct: name, fields;
+    Enum: name, tag, variants;
+    Global: name, mutable, ty, value;
+    Function: name, parameters, result, body;
 }

@@ -18,9 +18,30 @@ fn spelled(kind: ExprKind, spelling: Constructs) -> Expr {
     Expr { spelling, ..kind.into() }
 }
 
+fn operator(symbol: &str) -> Option<BinaryOp> {
+    match symbol {
+        "&&" => Some(BinaryOp::And),
+        "||" => Some(BinaryOp::Or),
+        _ => BinaryOp::from_symbol(symbol),
+    }
+}
+
+/// Whether each `_` stands between two digits, and no zero leads: C would read `010` as 8.
+fn is_well_formed(number: &str) -> bool {
+    let bytes = number.as_bytes();
+    let radix = if number.starts_with("0x") { 16 } else { 10 };
+    let is_digit = |at: usize| bytes.get(at).is_some_and(|byte| char::from(*byte).is_digit(radix));
+    !matches!(bytes, [b'0', b'0'..=b'9' | b'_', ..])
+        && (1..bytes.len()).all(|at| bytes[at] != b'_' || is_digit(at - 1) && is_digit(at + 1))
+}
+
 fn number(token: Token<'_>) -> Result<Expr> {
     if let [b'\'', letter, _] = token.text.as_bytes() {
         return Ok(spelled(ExprKind::Int((*letter).into()), Construct::CharLiteral.into()));
+    }
+    if !is_well_formed(token.text) {
+        let message = format!("`{:.40}` has a leading zero or a stray `_`", token.text);
+        return Err(Error::syntax(token.position, message));
     }
     let digits = token.text.replace('_', "");
     let integer = |digits: &str, radix| i128::from_str_radix(digits, radix).ok().map(ExprKind::Int);
@@ -106,11 +127,7 @@ impl Parser<'_> {
         let start = self.next;
         let mut left = self.unary()?;
         loop {
-            let op = match self.peek().text {
-                "&&" => Some(BinaryOp::And),
-                "||" => Some(BinaryOp::Or),
-                symbol => BinaryOp::from_symbol(symbol),
-            };
+            let op = operator(self.peek().text);
             let Some(op) = op.filter(|op| op.precedence() > floor) else { return Ok(left) };
             let is_bare = |parser: &Self, operand: &Expr, start, is_left| {
                 parser.group != (start..parser.next)
@@ -227,6 +244,11 @@ impl Parser<'_> {
         }
         let value = self.enclosed(Self::expr)?;
         self.expect("}")?;
+        // Without the braces, the operator would be part of the branch.
+        let next = self.peek().text;
+        if operator(next).is_some() || matches!(next, "as" | "." | "[") {
+            return Err(self.unexpected("parentheses around this `if`"));
+        }
         Ok(value)
     }
 

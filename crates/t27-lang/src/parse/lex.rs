@@ -102,9 +102,17 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
             [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
             [b'/', b'/', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
             [b'/', b'*', ..] => match rest[2..].find("*/") {
+                // t27c nests comments and C does not, so each would end this one elsewhere.
+                Some(end) if rest[2..end + 3].contains("/*") => {
+                    return Err(Error::syntax(position, "no rule covers `/*` inside a comment"));
+                }
                 Some(end) => (None, end + 4),
                 None => return Err(Error::syntax(position, "this comment is never closed")),
             },
+            [b';', b' ' | b'\t', ..] if source[..position.offset].ends_with('\n') => {
+                let message = "no rule covers a line that starts with `; `, which t27c skips";
+                return Err(Error::syntax(position, message));
+            }
             [b'"', ..] => match rest[1..].find(['"', '\n', '\\']) {
                 Some(end) if bytes[end + 1] == b'"' => (Some(TokenKind::Text), end + 2),
                 _ => return Err(Error::syntax(position, "expected plain text and a closing `\"`")),
