@@ -54,3 +54,4 @@ pub use report::{
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
 pub use selection::{BadShard, CaseId, Seed, Shard};
+pub use {t27_gen, t27_lang, t27_oracle};

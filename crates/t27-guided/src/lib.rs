@@ -4,18 +4,26 @@
 //! other: the generator is the encoder of a coverage campaign, and that campaign is the
 //! [`Guide`](t27_fuzz::Guide) of a differential run. It judges no program, and prints nothing.
 //!
-//! ```no_run
-//! use t27_fuzz::{EngineSettings, Engines, Fixtures, Settings};
+//! ```
+//! use t27_guided::t27_fuzz::{self, EngineSettings, Engines, Fixtures, Settings};
 //! use t27_guided::{BackEnd, Compiler, CoverageGuide};
 //!
-//! // The first build takes some minutes.
-//! let compiler = Compiler::pinned(BackEnd::Zig)?;
-//! let mut guide = CoverageGuide::open(compiler, "nightly/corpus.seeds.json")?;
+//! # let folder = tempfile::tempdir()?;
+//! # let (checkout, out) = (folder.path().join("t27c"), folder.path().join("nightly"));
+//! # std::fs::create_dir_all(checkout.join("src"))?;
+//! # std::fs::write(checkout.join("Cargo.toml"), "[package]\nname = 't27c'\n[workspace]")?;
+//! # std::fs::write(checkout.join("src/main.rs"), "fn main() {}")?;
+//! // Or `Compiler::pinned`, whose first build takes some minutes.
+//! let compiler = Compiler::of_checkout(checkout, BackEnd::Zig)?;
+//! let mut guide = CoverageGuide::open(compiler, out.join("corpus.seeds.json"))?;
+//!
+//! let mut settings = Settings::new(out);
+//! (settings.seed, settings.cases) = (t27_fuzz::Seed(1), Some(2));
+//! settings.reduce_time = std::time::Duration::ZERO;
 //! let engines = Engines::open(&EngineSettings::default())?;
-//! let settings = Settings::new("nightly");
 //! let report =
 //!     t27_fuzz::fuzz_guided(&engines, &Fixtures::shipped()?, &settings, &mut guide, &|_| {})?;
-//! println!("{} points", report.guidance[0].points);
+//! assert!(report.guidance[0].points > 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -33,3 +41,4 @@ pub use blind::{Reached, reach};
 pub use compiler::{BackEnd, Compiler};
 pub use error::Error;
 pub use guide::CoverageGuide;
+pub use t27_fuzz;
