@@ -184,6 +184,7 @@ fn a_trigger_is_kept_out_and_counted() {
         "(binary bound-to-literal)",
         "function:missing-return",
         "namesake",
+        "hex-literal:large",
     ];
     let triggers = texts.map(|text| text.parse::<Trigger>().unwrap());
     let free: Vec<_> = cases(&Profile::default(), 5, 400).collect();

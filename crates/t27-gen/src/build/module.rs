@@ -17,23 +17,23 @@ const FIRST_VARIABLES: usize = 3;
 
 const RUN: &str = "run";
 
-fn with_test(mut items: Vec<Item>, checksum: i128) -> Module {
+fn with_test(mut items: Vec<Item>, checksum: Expr) -> Module {
     let run = ExprKind::Call(RUN.into(), Vec::new()).into();
-    let body = vec![StmtKind::AssertEq(run, Expr::int(checksum)).into()];
+    let body = vec![StmtKind::AssertEq(run, checksum).into()];
     items.push(Item::Test(Test::new("t".into(), body)));
     Module::new("M".into(), items)
 }
 
 /// A test of `run`'s statements, which a compiler may treat in another way there. There is none if
 /// `run` returns early, or if it could see what the first test stored.
-fn run_as_a_test(items: &[Item], checksum: i128) -> Option<Item> {
+fn run_as_a_test(items: &[Item], checksum: Expr) -> Option<Item> {
     let mut body = items.iter().find(|item| item.name().as_str() == RUN)?.body().to_vec();
     let StmtKind::Return(Some(sum)) = body.pop()?.kind else { return None };
     let mut stands_alone = !items.iter().any(|item| matches!(item, Item::Global(it) if it.mutable));
     for top in &body {
         top.walk(&mut |stmt| stands_alone &= !matches!(stmt.kind, StmtKind::Return(_)));
     }
-    body.push(StmtKind::AssertEq(sum, Expr::int(checksum)).into());
+    body.push(StmtKind::AssertEq(sum, checksum).into());
     stands_alone.then(|| Item::Test(Test::new("u".into(), body)))
 }
 
@@ -42,7 +42,7 @@ pub(crate) fn trivial() -> Module {
     let body = vec![StmtKind::Return(Some(Expr::int(1))).into()];
     with_test(
         vec![Item::Function(Function::new(RUN.into(), Vec::new(), IntType::U64.into(), body))],
-        1,
+        Expr::int(1),
     )
 }
 
@@ -93,8 +93,11 @@ pub(crate) fn build(
         let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
         items[declarations..].reverse();
     }
+    // Checked, so that a trigger sees its type and value when it is spelled.
+    let mut checksum = Expr::int(checksum);
+    builder.checker.expression(&mut checksum, Some(&IntType::U64.into())).ok()?;
     let wants_twin = ends && builder.swarm.has(Construct::TestStatements);
-    let twin = wants_twin.then(|| run_as_a_test(&items, checksum)).flatten();
+    let twin = wants_twin.then(|| run_as_a_test(&items, checksum.clone())).flatten();
     let twin = twin.filter(|twin| builder.filter.admits_item(twin, &builder.fields));
     let mut module = with_test(items, checksum);
     module.items.extend(twin);
