@@ -78,6 +78,7 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("_ = [3]u8{ a, a };", "expected 3 elements, found 2"),
         ("for k in 0..=a { _ = k; }", "expected a literal after `..=`"),
         ("a }", "expected an assignment"),
+        ("_ = (-2 << 126) + 1 < 0;", "overflow"),
         ("_ = 0x;", "is not an integer"),
         ("_ = 010;", "leading zero"),
         ("_ = 0_x1;", "leading zero"),

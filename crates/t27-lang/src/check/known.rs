@@ -25,6 +25,14 @@ fn of(expr: &Expr) -> Option<&Value> {
 
 /// The value of a node of type `ty`, from those of its children. Names are the caller's.
 pub(super) fn node(kind: &ExprKind, ty: &Type) -> Known {
+    match computed(kind, ty)? {
+        // Its digits are past the limit of a literal, so it could not be printed and read back.
+        Some(Value::Int(i128::MIN)) => Err(Fault(TrapKind::Overflow, Rule::Literals)),
+        known => Ok(known),
+    }
+}
+
+fn computed(kind: &ExprKind, ty: &Type) -> Known {
     Ok(match kind {
         ExprKind::Int(value) => Some(Value::Int(*value)),
         ExprKind::Float(value) => Some(Value::Float(*value)),
