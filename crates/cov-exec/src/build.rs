@@ -62,7 +62,8 @@ impl Build {
         self.cargo_args(features.into_iter().map(|name| format!("--features={}", name.into())))
     }
 
-    /// Adds arguments for both `cargo metadata` and `cargo build`, such as `--locked`.
+    /// Adds arguments for both `cargo metadata` and `cargo build`, such as `--locked`. Name
+    /// features with [`Build::features`], which keeps builds with different ones apart.
     pub fn cargo_args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Build {
         self.cargo_args.extend(args.into_iter().map(Into::into));
         self

@@ -18,7 +18,8 @@ pub(super) const INNER: &str = "MACROONZ_INNER_RUSTC_WRAPPER";
 const NAME_DIGITS: usize = 16;
 
 /// Gives a folder to build in, and the wrapper. cargo does not rebuild when a wrapper changes, so
-/// each has a folder of its own.
+/// each has a folder of its own. So has each choice of features: cargo gives every build the same
+/// path, where another run's could replace it before it is read.
 pub(super) fn write(
     builds: &Path,
     build: &Build,
@@ -26,7 +27,9 @@ pub(super) fn write(
 ) -> Result<(PathBuf, PathBuf), Error> {
     let script = script(build, instrumented)
         .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
-    let dir = builds.join(&blake3::hash(script.as_bytes()).to_hex()[..NAME_DIGITS]);
+    let features = build.cargo_args.iter().filter(|arg| arg.contains("features"));
+    let key = features.fold(script.clone(), |key, arg| key + arg);
+    let dir = builds.join(&blake3::hash(key.as_bytes()).to_hex()[..NAME_DIGITS]);
     let path = dir.join("rustc-wrapper");
     if !path.exists() {
         storage::write_executable(&path, script).map_err(Error::io("write", &path))?;

@@ -100,3 +100,22 @@ fn a_wrong_name_or_a_failed_build_says_why() {
     assert!(!said.contains('\u{1b}'), "{said}");
     assert!(said.contains("Unrecognized option: 'no such $flag'"), "{said}");
 }
+
+#[test]
+fn a_build_with_other_features_does_not_replace_one_that_is_yet_to_be_read() {
+    let dir = tempfile::tempdir().unwrap();
+    let manifest = dir.path().join("Cargo.toml");
+    let package = "package = { name = 'either', edition = '2024' }";
+    fs::write(&manifest, format!("{package}\nfeatures.on = []\n[workspace]")).unwrap();
+    fs::create_dir(dir.path().join("src")).unwrap();
+    let main = r#"fn main() { print!("{}", cfg!(feature = "on")) }"#;
+    fs::write(dir.path().join("src/main.rs"), main).unwrap();
+
+    let ready = ready(&campaign());
+    let build = Build::bin(manifest, "either").target_dir(dir.path().join("target"));
+    let [on, off] = [build.clone().features(["on"]), build].map(|b| b.run(&ready).unwrap());
+    for (binary, said) in [(on, "true"), (off, "false")] {
+        let subject = Subject::new(&ready, &binary).unwrap();
+        assert_eq!(observe(&subject, "").unwrap().stdout_tail(), said.as_bytes());
+    }
+}
