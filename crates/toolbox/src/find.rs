@@ -51,6 +51,13 @@ impl Toolbox {
         }
     }
 
+    /// As [`identify`](Self::identify), for a program that no flag names. A file of that name in
+    /// the working folder is never taken for it.
+    pub fn identify_on_path(&self, name: &str) -> Result<Found, Error> {
+        let absent = || Error::Unusable { path: name.into(), flaw: Flaw::Absent };
+        self.identify(&self.on_path(name).next().ok_or_else(absent)?, &[])
+    }
+
     fn search(&self, tool: Tool) -> Result<Found, Error> {
         let version = self.wanted(tool)?;
         let major = version.split('.').next().unwrap_or_default();

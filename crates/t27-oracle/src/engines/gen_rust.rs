@@ -84,7 +84,10 @@ struct Rustc(ToolBuild);
 
 impl Rustc {
     fn find(toolbox: &Toolbox, flag: Option<&Path>) -> Result<Self, Error> {
-        let mut found = toolbox.identify(flag.unwrap_or(Path::new("rustc")), &[])?;
+        let mut found = match flag {
+            Some(program) => toolbox.identify(program, &[])?,
+            None => toolbox.identify_on_path("rustc")?,
+        };
         if flag.is_none() {
             // rustup's proxy picks a toolchain by the working folder, and builds run in another.
             let asked = process::run(Job::new(found.path()).arg("--print=sysroot"), SYSROOT_CPU)?;

@@ -119,3 +119,12 @@ fn identifies_a_program_through_its_runner() {
     assert_eq!(toolbox.identify(&program, &["emulator".into()]).unwrap().version(), "unknown");
     assert_says(toolbox.identify(&program, &["qemu-none".into()]), &["qemu-none", "not exist"]);
 }
+
+#[test]
+fn a_file_in_the_working_folder_is_not_the_program_on_the_search_path() {
+    // Cargo runs a test in its package's folder.
+    let (machine, name) = (Machine::new(), "Cargo.toml");
+    assert_says(machine.toolbox().identify_on_path(name), &["does not exist"]);
+    let program = machine.script(&format!("bin/{name}"), "echo tool 1.2.3");
+    assert_eq!(machine.toolbox().identify_on_path(name).unwrap().path(), program);
+}
