@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::sync::OnceLock;
 
+use crate::progress::eraser;
 use crate::text::harmless;
 
 /// The first failure to print a result. A run goes on regardless, since it has files to write.
@@ -26,8 +27,9 @@ pub fn verbatim(text: &str) {
 
 /// Prints a remark that is no result.
 pub fn note(text: impl Display) {
+    let text = format!("{}{}", eraser(), harmless(&text.to_string()));
     // There is nowhere left to say that this failed.
-    drop(io::stderr().write_all(harmless(&text.to_string()).as_bytes()));
+    drop(io::stderr().write_all(text.as_bytes()));
 }
 
 /// Prints why something could not be checked, and under GitHub Actions annotates the run with it.

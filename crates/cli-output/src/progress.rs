@@ -1,6 +1,7 @@
 //! A line that says how far a long command is.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -8,6 +9,15 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::text::inline;
 
 const TICK: Duration = Duration::from_millis(200);
+
+/// How many lines of progress are on the terminal.
+static SHOWN: AtomicUsize = AtomicUsize::new(0);
+
+/// What to print before a remark, so that it replaces any line of progress. The next tick draws
+/// that again below.
+pub(crate) fn eraser() -> &'static str {
+    if SHOWN.load(Ordering::Relaxed) > 0 { "\r\u{1b}[2K" } else { "" }
+}
 
 /// A line of progress on standard error. It shows on a terminal only, and goes when it is dropped.
 #[derive(Debug)]
@@ -20,6 +30,7 @@ impl ProgressLine {
         let progress = ProgressLine(line.with_style(style("{spinner} {elapsed} {wide_msg}")));
         progress.say(message);
         if !progress.0.is_hidden() {
+            SHOWN.fetch_add(1, Ordering::Relaxed);
             progress.0.enable_steady_tick(TICK);
         }
         progress
@@ -45,6 +56,12 @@ impl ProgressLine {
     /// Takes the line away while `print` prints.
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
         self.0.suspend(print)
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        SHOWN.fetch_sub(usize::from(!self.0.is_hidden()), Ordering::Relaxed);
     }
 }
 
