@@ -1,5 +1,6 @@
 //! `macroonz t27 check` and `macroonz t27 reduce`.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -57,7 +58,7 @@ pub(crate) struct Reduce {
     file: PathBuf,
     /// Write the fixture to this file, which may be FILE itself, and do not print it
     #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    out: Option<PathBuf>,
     /// Leave the module as it is, and only write its header anew from a run
     #[arg(long)]
     no_reduce: bool,
@@ -73,12 +74,13 @@ pub(crate) struct Reduce {
 impl Reduce {
     pub(super) fn run(self) -> Result<Exit> {
         let fixtures = self.fixtures.load()?;
-        if let Some(path) = &self.output {
+        if let Some(path) = &self.out {
             storage::check_writable(path)
                 .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))?;
         }
         let engines = Engines::open(&self.engines.settings())?;
         let spinner = ProgressLine::new("running the module");
+        let best_so_far = RefCell::new(None);
         let recorded = if self.no_reduce {
             t27_fuzz::record(&engines, &fixtures, &self.file)
         } else {
@@ -88,6 +90,7 @@ impl Reduce {
                 &self.file,
                 Duration::from_secs(self.seconds),
                 &|best| {
+                    best_so_far.replace(Some(best.source().to_owned()));
                     spinner.say(format!(
                         "reducing: {}",
                         counted(best.source().lines().count(), "line")
@@ -96,6 +99,11 @@ impl Reduce {
             )
         };
         drop(spinner);
+        // Minutes of reducing must not be lost to Ctrl-C or a failing tool.
+        if let (Err(_), Some(source)) = (&recorded, best_so_far.into_inner()) {
+            cli_output::verbatim(&source);
+            note("the smallest module so far is printed, unconfirmed: reduce it to go on");
+        }
         let Some(recorded) = recorded? else {
             note(format!(
                 "{} {}: there is nothing to reduce",
@@ -105,7 +113,7 @@ impl Reduce {
             return Ok(Exit::Clean);
         };
         let fixture = &recorded.fixture;
-        match &self.output {
+        match &self.out {
             Some(path) => {
                 // Minutes of reducing must not be lost to a full disk.
                 fixture.write(path).inspect_err(|_| cli_output::verbatim(&fixture.to_string()))?;

@@ -137,6 +137,20 @@ fn a_reduction_that_cannot_be_written_is_printed_or_not_begun() {
 }
 
 #[test]
+fn an_interrupted_reduction_prints_its_best_module() {
+    let desk = Desk::new();
+    // Only the first round of reducing offers a module with no statement.
+    desk.wrap_t27c("t27c", r#"grep -q ' = \|(' "$2" || kill -INT "$(cat "$DESK/pid")""#);
+    let ran = desk.sh(&format!(
+        "export DESK=$PWD; echo $$ > pid
+         exec macroonz t27 reduce --t27c ./t27c --out small.t27 {}/disagree/zig_neg_*",
+        samples()
+    ));
+    assert!(ran.code == 2 && ran.out.contains("return -("), "{ran:?}");
+    assert!(!desk.path("small.t27").exists());
+}
+
+#[test]
 fn two_filings_of_one_folder_do_not_overlap() {
     let desk = Desk::new();
     let sample = format!("{}/../formats/t27-run/version-1", samples());
