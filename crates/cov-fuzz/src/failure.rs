@@ -18,6 +18,9 @@ const CRASH_PREFIX: &str = "crash-";
 const MEMORY_PREFIX: &str = "oom-";
 pub(crate) const HANG_PREFIX: &str = "timeout-";
 
+/// For an input that passes alone. Its name is all that travels with it to another machine.
+pub(crate) const SCOUT_ONLY_PREFIX: &str = "crash-scout-only-";
+
 /// How libFuzzer starts the names of failing inputs.
 pub(crate) const ARTIFACT_PREFIXES: [&str; 3] = [CRASH_PREFIX, MEMORY_PREFIX, HANG_PREFIX];
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use cov_replay::{Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport};
 
 use crate::error::{Error, Result, shown};
-use crate::failure::{self, REPLAY_SUFFIX};
+use crate::failure::{self, REPLAY_SUFFIX, SCOUT_ONLY_PREFIX};
 use crate::folder;
 use crate::report::Failure;
 use crate::target::Target;
@@ -26,6 +26,8 @@ pub struct Replayed {
     pub debug: Option<String>,
     /// The end of what the subject wrote to standard error.
     pub stderr: String,
+    /// Whether a run saved it as failing only in a scout. That it passes then shows no fix.
+    pub scout_only: bool,
     /// For a replay file: how this compares with its record, and what has changed since.
     pub against_record: Option<ReplayReport>,
 }
@@ -64,7 +66,9 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let failure = Fingerprint::of(&execution, &target.subject);
     let supervisor = target.supervisor(target.timeout);
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
     Ok(Replayed {
+        scout_only: name.starts_with(SCOUT_ONLY_PREFIX),
         input: failure::shown(&input),
         debug: failure.as_ref().and_then(|_| target.debug(&input)),
         stderr: failure::tail(execution.stderr_tail()),

@@ -155,7 +155,11 @@ impl Run<'_> {
         origin: Origin<'_>,
     ) -> Result<Finding> {
         let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
-        let artifact = folder::add(self.artifacts, failure::prefix(&fingerprint), input)
+        let prefix = match failure.reduction {
+            Reduction::ScoutOnly => failure::SCOUT_ONLY_PREFIX,
+            _ => failure::prefix(&fingerprint),
+        };
+        let artifact = folder::add(self.artifacts, prefix, input)
             .map_err(failure::unsaved(&fingerprint, input))?;
         let finding = Finding {
             title: fingerprint.to_string(),

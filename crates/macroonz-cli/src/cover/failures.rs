@@ -38,6 +38,10 @@ impl Replay {
                 summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
             } else {
                 line(format!("passes {name}"));
+                if replayed.scout_only {
+                    line("  that shows no fix: it failed only after earlier inputs, or by chance;");
+                    line("  search again with `macroonz cover run`");
+                }
             }
             if let Some(record) = &replayed.against_record {
                 record.to_string().lines().for_each(|text| line(format!("  {text}")));

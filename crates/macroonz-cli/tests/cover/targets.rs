@@ -81,6 +81,8 @@ fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
     let aborted = run(1, "aborted", &["a", "abort"], "");
     assert_eq!(findings(&aborted)["abort"]["reduction"], "scout-only");
     assert_eq!(desk.files("artifacts").into_values().collect::<Vec<_>>(), [b"abort"]);
+    let replay = in_project(findings(&aborted)["abort"]["replay"].as_str().unwrap());
+    assert_has(&desk.expect(0, &replay).out, "that shows no fix");
 
     run(0, "allowed", &["a", "panic"], "--success-code 101");
     let twice = run(1, "confirmed", &["a", "panic", "panic alone"], "");
