@@ -14,7 +14,7 @@ use super::{Bound, Options, Target};
 use crate::child::succeed;
 
 /// What guidance has to gain to be the default.
-const SHARE_OF_TIME: Bound = Bound::AtMost(100.0 / 3.0);
+const SHARE_OF_TIME: Bound = Bound::AtMost(33.3);
 
 #[derive(clap::Args)]
 pub(super) struct GuidedOptions {
