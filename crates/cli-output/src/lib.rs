@@ -15,12 +15,14 @@
 //! ```
 
 mod annotation;
+mod panics;
 mod print;
 mod program;
 mod progress;
 mod text;
 
 pub use annotation::{Level, Place, annotate};
+pub use panics::internal_error;
 pub use print::{error, line, note, verbatim};
 pub use program::{Exit, main};
 pub use progress::ProgressLine;

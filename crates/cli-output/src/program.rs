@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use tracing::level_filters::LevelFilter;
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
+use crate::panics::{self, NO_VERDICT, internal_error};
 use crate::print::{self, LOST_OUTPUT};
 
 /// How a command ended, from best to worst. The number is the exit code.
@@ -25,7 +27,27 @@ pub enum Exit {
 ///
 /// An error, or a result that could not be printed, is reported and is [`Exit::Unchecked`]. The
 /// error's own message must name its cause: no chain of sources is printed.
+///
+/// So is a panic:
+///
+/// ```
+/// let code = cli_output::main::<String>(|| panic!("a bug"));
+/// assert_eq!(code, 2.into());
+/// ```
+///
+/// That holds on any thread, and also if the body carries on as if nothing had happened:
+///
+/// ```
+/// let code = cli_output::main::<String>(|| {
+///     assert_eq!(cli_output::internal_error(), None);
+///     drop(std::thread::spawn(|| std::panic::catch_unwind(|| panic!("a bug"))).join());
+///     Ok(cli_output::Exit::Clean)
+/// });
+/// assert_eq!(code, 2.into());
+/// assert!(cli_output::internal_error().unwrap().ends_with(": a bug"));
+/// ```
 pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
+    panics::watch();
     let level = std::env::var("MACROONZ_LOG").ok().filter(|level| !level.is_empty());
     tracing_subscriber::fmt()
         .with_max_level(level.and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN))
@@ -34,14 +56,18 @@ pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
         .with_target(false)
         .without_time()
         .init();
-    let exit = body().map_err(|error| error.to_string()).and_then(|exit| match LOST_OUTPUT.get() {
-        Some(cause) => Err(format!("cannot write to standard output: {cause}")),
-        None => Ok(exit),
-    });
-    ExitCode::from(exit.unwrap_or_else(|cause| {
-        print::error(cause);
-        Exit::Unchecked
-    }) as u8)
+    let ended = catch_unwind(AssertUnwindSafe(|| body().map_err(|error| error.to_string())));
+    // The hook has seen every panic but one that `resume_unwind` began.
+    let internal = internal_error().or_else(|| ended.is_err().then(|| NO_VERDICT.into()));
+    let (exit, error) = match ended {
+        Ok(Ok(exit)) => (exit, None),
+        Ok(Err(error)) => (Exit::Unchecked, Some(error)),
+        Err(_) => (Exit::Unchecked, None),
+    };
+    let lost = LOST_OUTPUT.get().map(|cause| format!("cannot write to standard output: {cause}"));
+    let failures: Vec<_> = [error, lost, internal].into_iter().flatten().collect();
+    failures.iter().for_each(print::error);
+    ExitCode::from(if failures.is_empty() { exit } else { Exit::Unchecked } as u8)
 }
 
 /// Prints each event, which comes in one write, as a note: it may quote a user's text.

@@ -1,6 +1,7 @@
 //! A line that says how far a long command is.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -55,7 +56,9 @@ impl ProgressLine {
 
     /// Takes the line away while `print` prints.
     pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
-        self.0.suspend(print)
+        // A panic must not poison the bar's lock: the next one, in `drop`, would abort.
+        let printed = self.0.suspend(|| catch_unwind(AssertUnwindSafe(print)));
+        printed.unwrap_or_else(|panic| resume_unwind(panic))
     }
 }
 

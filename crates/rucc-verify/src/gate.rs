@@ -1,5 +1,6 @@
 //! Verifying many rules at once, and admitting a file.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -15,6 +16,8 @@ pub fn verify(rules: &[Rule], model: &Model, solver: &Solver) -> Result<Report, 
 }
 
 /// Like [`verify`], and shows `watch` each outcome as soon as it is known, from any thread.
+///
+/// A panic on one of those threads stops the others after their rules, and goes on in the caller.
 pub fn verify_with(
     rules: &[Rule],
     model: &Model,
@@ -27,23 +30,31 @@ pub fn verify_with(
     let interrupted_or = |error| if supervisor::interrupted() { Error::Interrupted } else { error };
     solver.qualify().map_err(|error| interrupted_or(error.into()))?;
 
-    let outcomes: Vec<OnceLock<Outcome>> = rules.iter().map(|_| OnceLock::new()).collect();
+    let slots: Vec<_> = rules.iter().map(|rule| (rule, OnceLock::new())).collect();
     let next = AtomicUsize::new(0);
-    let work = || loop {
-        let index = next.fetch_add(1, Ordering::Relaxed);
-        let Some(rule) = rules.get(index) else { return };
-        let outcome = judge(rule, model, solver);
-        if supervisor::interrupted() {
-            return;
+    let work = || {
+        while let Some((rule, slot)) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let outcome = judge(rule, model, solver);
+            // An empty slot is an error below.
+            if supervisor::interrupted() {
+                return;
+            }
+            watch(rule, slot.get_or_init(|| outcome));
         }
-        watch(rule, outcomes[index].get_or_init(|| outcome));
+    };
+    let worker = || {
+        // After a panic no further rule is taken up.
+        catch_unwind(AssertUnwindSafe(work))
+            .inspect_err(|_| next.store(rules.len(), Ordering::Relaxed))
     };
     thread::scope(|scope| {
-        for _ in 0..solver.jobs.get().min(rules.len()) {
-            scope.spawn(work);
+        let count = solver.jobs.get().min(rules.len());
+        let workers: Vec<_> = (0..count).map(|_| scope.spawn(worker)).collect();
+        for worker in workers {
+            worker.join().flatten().unwrap_or_else(|panic| resume_unwind(panic));
         }
     });
-    let outcomes = outcomes.into_iter().map(OnceLock::into_inner).collect::<Option<_>>();
+    let outcomes = slots.into_iter().map(|(_, slot)| slot.into_inner()).collect::<Option<_>>();
     Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)? })
 }
 

@@ -1,10 +1,12 @@
 //! A solver that fails never yields a pass, a narrower question, or an entry in the cache.
 
-use rucc_verify::{Answer, Error, Model, RuleFile, Solver, SolverError, admit};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rucc_verify::{Answer, Error, Model, RuleFile, Solver, SolverError, admit, verify_with};
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::support::{Folder, TRUE, bare};
+use crate::support::{Folder, MODEL, TRUE, bare};
 
 pub(crate) fn faulty(folder: &Folder, fault: &str) -> Job {
     let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
@@ -103,4 +105,16 @@ fn a_program_that_is_no_solver_is_refused() {
     let job = folder.job().env("MACROONZ_TOOLS", folder.path("none")).env("PATH", "");
     let ran = folder.finish(job.arg("toy.rules")).exits(2).says("macroonz tools install");
     assert_eq!(ran.json["accepted"], false);
+}
+
+#[test]
+fn a_panic_in_the_pool_reaches_the_caller_with_its_message() {
+    let rule = |n| TRUE.replace("(reg.i32 b)", &format!("(imm.i32 {n})"));
+    let file = RuleFile::parse("toy.rules", &(1..=6).map(rule).collect::<String>()).unwrap();
+    let model = Model::parse("toy.model", MODEL).unwrap();
+    let solver = Solver::find().unwrap().with_jobs(2.try_into().unwrap());
+    let run = || verify_with(file.rules(), &model, &solver, |_, _| panic!("a bug"));
+    let panic = catch_unwind(AssertUnwindSafe(run)).unwrap_err();
+    assert_eq!(panic.downcast_ref(), Some(&"a bug"));
+    assert_eq!(admit(&file, &model, &solver).unwrap().report().discharged(), 6);
 }
