@@ -28,6 +28,12 @@ impl<'a> Record<'a> {
         if text.contains('\r') {
             return Err("a carriage return alone does not end a line; use LF or CRLF".into());
         }
+        // A comment, a name and a path all run to the end of the line, and would take it in.
+        if text.split(may_end_a_line).skip(1).any(is_a_record) {
+            return Err(
+                "a record follows a character that does not end a line; use LF or CRLF".into()
+            );
+        }
         if text.is_empty() || text.starts_with('#') {
             return Ok(Self::Nothing);
         }
@@ -55,6 +61,16 @@ impl<'a> Record<'a> {
             _ => Err("this is no LCOV record".into()),
         }
     }
+}
+
+/// Whether some tool ends a line at `c`. U+FFFD is what NEL in Latin-1 is read as.
+fn may_end_a_line(c: char) -> bool {
+    matches!(c, '\0' | '\u{b}' | '\u{c}' | '\u{1c}'..='\u{1e}' | '\u{85}')
+        || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffd}')
+}
+
+fn is_a_record(text: &str) -> bool {
+    Record::parse(text).is_ok_and(|record| !matches!(record, Record::Nothing))
 }
 
 /// A record that starts with a number and goes on after it.

@@ -48,6 +48,7 @@ pub(crate) fn read_forms(
         }
         let atom = |shape| Form { extent, shape };
         let form = match errors.keep(token) {
+            // The error is recorded, so the file is refused.
             None => {
                 damaged = !open.is_empty();
                 continue;

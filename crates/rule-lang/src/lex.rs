@@ -18,6 +18,8 @@ pub(crate) enum Token {
 pub(crate) struct Lexer<'a> {
     source: &'a Arc<Source>,
     at: usize,
+    /// How many parentheses are open.
+    depth: usize,
 }
 
 fn starts_name(c: char) -> bool {
@@ -32,6 +34,20 @@ fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\r' | '\n')
 }
 
+/// Whether some editor or tool ends a line at `c`, though it is no line end here.
+fn may_end_a_line(c: char) -> bool {
+    matches!(c, '\0' | '\u{b}' | '\u{c}' | '\u{1c}'..='\u{1e}' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// The first such character in a comment that has what may be code after it, and its offset.
+/// Between forms only parentheses can make code; within one, any word can.
+fn hiding_place(comment: &str, in_a_form: bool) -> Option<(usize, char)> {
+    comment.char_indices().filter(|(_, c)| may_end_a_line(*c)).find(|(at, c)| {
+        let after = comment[at + c.len_utf8()..].split(|c| c == ';' || may_end_a_line(c));
+        after.take(1).any(|text| text.contains(['(', ')']) || in_a_form && !text.trim().is_empty())
+    })
+}
+
 /// The length of the first character of `text` and of those after it that pass `test`.
 fn run(text: &str, test: impl Fn(char) -> bool) -> usize {
     text.char_indices().skip(1).find(|(_, c)| !test(*c)).map_or(text.len(), |(at, _)| at)
@@ -39,7 +55,7 @@ fn run(text: &str, test: impl Fn(char) -> bool) -> usize {
 
 impl<'a> Lexer<'a> {
     pub(crate) fn new(source: &'a Arc<Source>) -> Self {
-        Self { source, at: 0 }
+        Self { source, at: 0, depth: 0 }
     }
 }
 
@@ -50,7 +66,19 @@ impl Iterator for Lexer<'_> {
         let text = self.source.text();
         let mut rest = text[self.at..].trim_start_matches(is_space);
         while rest.starts_with(';') {
-            rest = rest[run(rest, |c| c != '\n')..].trim_start_matches(is_space);
+            let (comment, after) = rest.split_at(run(rest, |c| c != '\n'));
+            if let Some((offset, c)) = hiding_place(comment, self.depth > 0) {
+                let start = text.len() - rest.len() + offset;
+                let extent = Extent { start: start as u32, end: (start + c.len_utf8()) as u32 };
+                self.at = text.len() - after.len();
+                let message = format!(
+                    "U+{:04X} does not end a line, so what follows it is still in the comment; \
+                     use a line feed, or remove it",
+                    u32::from(c)
+                );
+                return Some((extent, Err(self.source.error(extent, message))));
+            }
+            rest = after.trim_start_matches(is_space);
         }
         let is_integer =
             rest.strip_prefix('-').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit());
@@ -71,6 +99,11 @@ impl Iterator for Lexer<'_> {
                 Err(format!("{c:?} cannot appear outside a comment or a string")),
             ),
         };
+        match token {
+            Ok(Token::Open) => self.depth += 1,
+            Ok(Token::Close) => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
         let start = text.len() - rest.len();
         self.at = start + length;
         let extent = Extent { start: start as u32, end: self.at as u32 };

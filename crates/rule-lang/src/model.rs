@@ -23,6 +23,7 @@ const DEFAULT_ADDRESS_BITS: u32 = 64;
 pub struct Model {
     entries: FxHashMap<Box<str>, Entry>,
     address: Option<(u32, Span)>,
+    files: Vec<PathBuf>,
 }
 
 /// One `semantics` form.
@@ -62,6 +63,11 @@ impl Model {
         self.address.as_ref().map_or(DEFAULT_ADDRESS_BITS, |(bits, _)| *bits)
     }
 
+    /// Its own file and all that it includes, sorted, with symbolic links resolved.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     pub(crate) fn entry(&self, head: &str) -> Option<&Entry> {
         self.entries.get(head)
     }
@@ -86,12 +92,20 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 /// The nearest folder above `file` whose `Cargo.toml` holds a workspace.
-fn repository_root(file: &Path) -> Option<PathBuf> {
-    let is_root = |folder: &&Path| {
-        storage::read_text(&folder.join("Cargo.toml"), MAX_FILE_BYTES as u64)
-            .is_ok_and(|text| text.contains("[workspace]"))
-    };
-    resolved(file).ancestors().skip(1).find(is_root).map(Path::to_owned)
+fn repository_root(file: &Path) -> Result<Option<PathBuf>, Error> {
+    for folder in resolved(file).ancestors().skip(1) {
+        let path = folder.join("Cargo.toml");
+        if !path.is_file() {
+            continue;
+        }
+        // To pass over one that cannot be read would take the model from another repository.
+        let bytes = storage::read(&path, MAX_FILE_BYTES as u64);
+        let bytes = bytes.map_err(|cause| Error::Io { path, cause })?;
+        if String::from_utf8_lossy(&bytes).contains("[workspace]") {
+            return Ok(Some(folder.to_owned()));
+        }
+    }
+    Ok(None)
 }
 
 #[derive(Default)]
@@ -109,7 +123,7 @@ impl Loader {
         let mut waiting = VecDeque::from([first]);
         while let Some(source) = waiting.pop_front() {
             let includes = self.file(&source, &mut errors);
-            let root = includes.first().and_then(|_| repository_root(source.path()));
+            let root = if includes.is_empty() { None } else { repository_root(source.path())? };
             for name in includes {
                 match self.include(root.as_deref(), &source.span(name)) {
                     Ok(included) => waiting.extend(included),
@@ -123,6 +137,8 @@ impl Loader {
                 }
             }
         }
+        self.model.files = self.seen.into_iter().collect();
+        self.model.files.sort();
         errors.finish().map(|()| self.model)
     }
 
@@ -167,6 +183,10 @@ impl Loader {
         if self.seen.len() > MAX_MODEL_FILES || self.bytes > MAX_MODEL_BYTES {
             let limit = format!("{MAX_MODEL_FILES} files or {} MiB", MAX_MODEL_BYTES >> 20);
             return Err(refusal(format!("the model is past the limit of {limit}")).into());
+        }
+        // A pipe would be waited on for ever.
+        if path.exists() && !path.is_file() && !path.is_dir() {
+            return Err(Error::Io { path, cause: io::Error::other("it is not a regular file") });
         }
         let source = Source::read(&path).map_err(|error| {
             missing(error, || refusal(format!("there is no file `{}`", path.display())))

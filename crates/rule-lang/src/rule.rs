@@ -241,7 +241,11 @@ fn optional<T>(clause: Option<Option<T>>) -> Option<Option<T>> {
 /// What stands between the quotes of a `bounded` clause.
 fn reason(form: &Form, source: &Source, reader: &mut TermReader) -> Option<Extent> {
     let inside = Extent { start: form.extent.start + 1, end: form.extent.end - 1 };
+    let is_a_rule = |line: &str| line.trim_start().starts_with("(rule (");
     match form.shape {
+        Shape::Text if source.slice(inside).lines().skip(1).any(is_a_rule) => {
+            reader.refuse(form.extent, "this string takes in the next rule: a quote is missing")
+        }
         Shape::Text if !source.slice(inside).trim().is_empty() => Some(inside),
         _ => reader.refuse(form.extent, "`bounded` takes a reason: a string that is not blank"),
     }

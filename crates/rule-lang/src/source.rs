@@ -67,7 +67,11 @@ impl Source {
     }
 
     fn normalised(path: &Path, text: &str) -> Arc<Self> {
-        let text = storage::clean(text);
+        // A lone CR ends a line as it does in an editor, or a comment would run on past it. Those
+        // before an LF are one line end that was converted twice.
+        let lines = storage::clean(text);
+        let lines = lines.lines().map(|line| line.trim_end_matches('\r').replace('\r', "\n"));
+        let text: String = lines.map(|line| line + "\n").collect();
         let later_lines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(later_lines).collect();
         let later_blocks = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |before, block| {

@@ -85,6 +85,21 @@ fn a_malformed_record_is_named_by_its_line() {
 }
 
 #[test]
+fn no_stray_line_end_hides_a_record() {
+    for end in ['\r', '\0', '\u{b}', '\u{c}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'] {
+        for before in ["# a comment", "TN:name", "FN:1,main", "DA:2,1,checksum", "VER:1"] {
+            let refused = read(&format!("SF:a\n{before}{end}DA:1,1\nend_of_record\n"));
+            assert!(matches!(refused, Err(LcovError::Malformed { line: 2, .. })), "{refused:?}");
+        }
+        assert!(
+            read(&"TN:\nSF:a\nDA:1,1\nend_of_record\n".replace('\n', &end.to_string())).is_err()
+        );
+    }
+    assert!(read_lcov(&b"TN:\x85SF:a\x85DA:1,1\x85"[..], u64::MAX).is_err());
+    assert!(read("# wait\u{85} for it\nSF:a\u{2028}b.c\nend_of_record\n").is_ok());
+}
+
+#[test]
 fn the_budget_holds_to_the_byte() {
     let size = EVERY_FORM.len() as u64;
     assert!(read_lcov(EVERY_FORM.as_bytes(), size).is_ok());

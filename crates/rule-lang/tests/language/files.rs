@@ -18,10 +18,11 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 #[test]
-fn a_byte_order_mark_and_crlf_change_nothing() {
+fn a_byte_order_mark_and_line_ends_change_nothing() {
     let clean = "; é\n (rule (discharge (f.i16x4  a\n 0x1_0)) (if (> a -1)) 1 (spec (= a a))\n(bounded \"two\nlines\"))\n; end\n";
-    for text in [clean, &format!("\u{feff}{clean}"), &clean.replace('\n', "\r\n"), clean.trim_end()]
-    {
+    let ends = ["\r\n", "\r", "\r\r\n"].map(|end| clean.replace('\n', end));
+    let marked = format!("\u{feff}{clean}");
+    for text in [clean, &marked, clean.trim_end()].into_iter().chain(ends.iter().map(|it| &**it)) {
         let folder = folder(&[("a.rules", text)]);
         let file = RuleFile::read(folder.path().join("a.rules")).unwrap();
         let [rule] = file.rules() else { panic!("one rule") };
@@ -34,6 +35,38 @@ fn a_byte_order_mark_and_crlf_change_nothing() {
         assert_eq!(rule.pattern_text(), "(f.i16x4 a 16)");
         assert_eq!(rule.guard_text().unwrap(), "(> a -1)");
     }
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_comment_in_every_kind_of_file() {
+    let rules = "; one\n; two\r(rule (lower (f x)) x (spec (= x x)))\n";
+    assert_eq!(RuleFile::parse("a.rules", rules).unwrap().rules()[0].span().line(), 3);
+    let folder = folder(&[
+        ("Cargo.toml", "[workspace]"),
+        ("a.model", "; one\r(include b.model)\n"),
+        ("b.model", "; one\r\n; two\r(address 7)"),
+    ]);
+    assert!(refusal(Model::load(folder.path().join("a.model"))).contains("b.model:3:1: expected"));
+}
+
+#[test]
+fn no_other_line_end_hides_code_in_a_comment() {
+    for end in ['\0', '\u{b}', '\u{c}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'] {
+        let place = format!("a:2:4: U+{:04X} does not end a line", u32::from(end));
+        let hidden = format!("\n; é{end}(rule (lower (f x)) x (spec (= x x)))\n");
+        assert!(refusal(RuleFile::parse("a", &hidden)).starts_with(&place));
+        let operand = format!("(semantics (f a b) (concat a a\n; é{end} b\n))");
+        assert!(refusal(Model::parse("a", &operand)).starts_with(&place));
+        let harmless = format!("; prose{end} goes on{end}; (so)\n(address ;{end}\n32)");
+        assert_eq!(Model::parse("a", &harmless).unwrap().address_bits(), 32);
+    }
+}
+
+#[test]
+fn a_reason_does_not_take_in_the_next_rule() {
+    let text = "(rule (lower (f x)) x (spec (= x x)) (bounded \"slow))
+                (rule (lower (g x)) 0 (spec (= x 0)) (bounded slow\"))";
+    assert!(refusal(RuleFile::parse("a", text)).contains("a quote is missing"));
 }
 
 #[test]
