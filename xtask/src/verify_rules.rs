@@ -17,8 +17,10 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     let specs = workspace::root().join("specs");
     let files = workspace::files(&specs, "rules")?;
     // `rucc-verify` does not look into the folders of a folder.
-    let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
+    let mut folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
     ensure!(!folders.is_empty(), "there is no rule file under {}", specs.display());
+    // So that it names what this search did not take for a rule file.
+    folders.insert(&specs);
 
     // A report and an annotation spell a file as it was given, so give it from the user's folder.
     let here = std::env::current_dir()?;

@@ -8,7 +8,12 @@ use crate::progress::eraser;
 use crate::text::harmless;
 
 /// The first failure to print a result. A run goes on regardless, since it has files to write.
-pub(crate) static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
+static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
+
+/// The message that [`main`](crate::main) will end with, if a result could not be printed.
+pub fn lost_output() -> Option<String> {
+    LOST_OUTPUT.get().map(|cause| format!("cannot write to standard output: {cause}"))
+}
 
 /// Prints a result and a line feed.
 pub fn line(text: impl Display) {

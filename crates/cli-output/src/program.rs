@@ -10,7 +10,7 @@ use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
 use crate::panics::{self, NO_VERDICT, internal_error};
-use crate::print::{self, LOST_OUTPUT};
+use crate::print::{self, lost_output};
 
 /// How a command ended, from best to worst. The number is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,8 +64,7 @@ pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
         Ok(Err(error)) => (Exit::Unchecked, Some(error)),
         Err(_) => (Exit::Unchecked, None),
     };
-    let lost = LOST_OUTPUT.get().map(|cause| format!("cannot write to standard output: {cause}"));
-    let failures: Vec<_> = [error, lost, internal].into_iter().flatten().collect();
+    let failures: Vec<_> = [error, lost_output(), internal].into_iter().flatten().collect();
     failures.iter().for_each(print::error);
     ExitCode::from(if failures.is_empty() { exit } else { Exit::Unchecked } as u8)
 }

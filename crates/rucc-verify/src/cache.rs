@@ -1,10 +1,12 @@
 //! Proofs that need not be made again. Nothing else is kept: no refutation, and no giving up.
 //!
 //! A proof is a small file that is named after its key and repeats it. Whatever is not exactly
-//! that file is a miss, so damage, or an entry of another version, costs one proof's time.
+//! that file is a miss, so damage, or an entry of another version, costs one proof's time and
+//! a warning.
 
-use std::path::PathBuf;
-use std::sync::Once;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// Part of every key and of every entry, so that an entry of another format is never read.
 const FORMAT: &str = "rucc-verify proof 1";
@@ -30,29 +32,54 @@ impl Key {
 #[derive(Debug)]
 pub(crate) struct Cache {
     folder: Option<PathBuf>,
-    warned: Once,
+    /// The first failure of each kind: one cause can strike every entry.
+    unread: OnceLock<String>,
+    unwritten: OnceLock<String>,
 }
 
 impl Cache {
     pub(crate) fn new(folder: Option<PathBuf>) -> Cache {
-        Cache { folder, warned: Once::new() }
+        Cache { folder, unread: OnceLock::new(), unwritten: OnceLock::new() }
     }
 
     pub(crate) fn holds(&self, key: Key) -> bool {
         let Some(folder) = &self.folder else { return false };
-        let entry = key.entry();
-        storage::read(&folder.join(key.0.to_string()), entry.len() as u64)
-            .is_ok_and(|found| found == entry.as_bytes())
+        let (path, entry) = (folder.join(key.0.to_string()), key.entry());
+        let cause = match regular(&path).and_then(|()| storage::read(&path, entry.len() as u64)) {
+            Ok(found) if found == entry.as_bytes() => return true,
+            Ok(_) => "it is damaged".into(),
+            Err(cause) => match cause.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => return false,
+                ErrorKind::FileTooLarge => "it is damaged".into(),
+                _ => cause.to_string(),
+            },
+        };
+        self.unread.get_or_init(|| format!("did not use the proof `{}`: {cause}", path.display()));
+        false
     }
 
     pub(crate) fn keep(&self, key: Key) {
         let Some(folder) = &self.folder else { return };
-        if let Err(cause) = storage::write_unsynced(&folder.join(key.0.to_string()), key.entry()) {
-            self.warned.call_once(|| {
-                tracing::warn!("cannot keep proofs in `{}`: {cause}", folder.display());
-            });
+        let path = folder.join(key.0.to_string());
+        if let Err(cause) =
+            regular(&path).and_then(|()| storage::write_unsynced(&path, key.entry()))
+        {
+            self.unwritten
+                .get_or_init(|| format!("cannot keep proofs in `{}`: {cause}", folder.display()));
         }
     }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.unread.get().into_iter().chain(self.unwritten.get()).cloned().collect()
+    }
+}
+
+/// Fails on a pipe in an entry's place, which would be waited on for ever.
+fn regular(entry: &Path) -> io::Result<()> {
+    if entry.exists() && !entry.is_file() {
+        return Err(io::Error::other("the entry is not a regular file"));
+    }
+    Ok(())
 }
 
 #[cfg(test)]

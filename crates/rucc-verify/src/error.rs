@@ -19,6 +19,20 @@ pub enum Error {
     /// There is no rule, so a pass would mean nothing.
     #[error("there is no rule to prove")]
     NoRules,
+    /// `FILE:LINE` names a line that no rule is on.
+    #[error("there is no rule on line {line}")]
+    #[non_exhaustive]
+    NoRuleOnLine {
+        /// The line.
+        line: usize,
+    },
+    /// The model beside a rule file is a pipe or a device.
+    #[error("cannot read `{}`: it is not a regular file", path.display())]
+    #[non_exhaustive]
+    NotAFile {
+        /// The model.
+        path: PathBuf,
+    },
     /// A rule or a model could not be read, or makes no sense.
     #[error(transparent)]
     Language(#[from] rule_lang::Error),
@@ -87,7 +101,7 @@ pub enum SolverError {
     /// It finished a request without an answer.
     #[error("the solver gave no answer")]
     NoAnswer,
-    /// It got a question with a known answer wrong.
+    /// It got a question with a known answer wrong, or gave up on it.
     #[error("the solver gave the wrong answer to a trial question")]
     Unqualified,
     /// The evaluator does not agree that the solver's counterexample is one.
@@ -97,6 +111,9 @@ pub enum SolverError {
         /// The start of the solver's values.
         values: String,
     },
+    /// It said that there is no counterexample, and the evaluator has one.
+    #[error("the solver proved a rule that our own evaluator refutes")]
+    Unsound,
     /// It failed several times in a row, and was not asked again.
     #[error("the solver keeps failing, so it was not asked")]
     KeepsFailing,

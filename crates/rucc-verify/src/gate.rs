@@ -55,7 +55,7 @@ pub fn verify_with(
         }
     });
     let outcomes = slots.into_iter().map(|(_, slot)| slot.into_inner()).collect::<Option<_>>();
-    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)? })
+    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)?, warnings: solver.cache.warnings() })
 }
 
 /// Admits a file if every rule in it is discharged or has a bounded proof. Otherwise the error
@@ -88,12 +88,12 @@ pub struct Admitted<'a> {
 }
 
 impl<'a> Admitted<'a> {
-    /// The rules that were proved.
+    /// The rules, each with a full or a bounded proof.
     pub fn file(&self) -> &'a RuleFile {
         self.file
     }
 
-    /// How each was.
+    /// Which proof each has.
     pub fn report(&self) -> &Report {
         &self.report
     }

@@ -1,7 +1,8 @@
 //! Proves rewrite and lowering rules with an SMT solver.
 //!
 //! This crate owns a rule's query, the solver's processes, the routes to a quick proof, the cache
-//! of proofs, verdicts and counterexamples, and the gate: [`admit`].
+//! of proofs, verdicts and counterexamples, the gate, [`admit`], and the [`Account`] of a run over
+//! files and folders.
 //!
 //! It does not own the language: `rule-lang` reads, expands and evaluates rules and models. Nor
 //! does it install a solver, or say that a model describes its machine.
@@ -30,6 +31,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod account;
 mod assignment;
 mod cache;
 mod counterexample;
@@ -47,6 +49,7 @@ mod solver;
 mod verdict;
 mod widths;
 
+pub use account::{Account, FileAccount, LeftOut, Omission, Standing};
 pub use counterexample::{Counterexample, Obligation};
 pub use error::{Error, SolverError};
 pub use gate::{Admitted, admit, verify, verify_with};

@@ -125,7 +125,7 @@ impl Proof<'_> {
             return Ok(settled);
         }
         let plain = Attempt::plain(goal, Exact::of(solver.dialect));
-        if let Some(settled) = cached(&plain) {
+        if let Some(settled) = cached(&plain).filter(|_| !self.is_known_false()) {
             return Ok(settled);
         }
 
@@ -153,6 +153,12 @@ impl Proof<'_> {
         Ok(self.attempt(&plain, Context::Fresh, self.effort)?.unwrap_or(Settled::GaveUp))
     }
 
+    /// Without routes the evaluator settles nothing, but a proof must still not contradict it.
+    /// With them it has had its turn before any query.
+    fn is_known_false(&self) -> bool {
+        self.solver.plain && search(self.goal, FIRST_TRIES).is_some()
+    }
+
     /// `None` if the route cannot settle the goal with any effort.
     fn attempt(
         &mut self,
@@ -166,6 +172,7 @@ impl Proof<'_> {
         }
         let route = attempt.route;
         Ok(match ask(solver, goal, attempt, context, effort)? {
+            Asked::Proved if self.is_known_false() => return Err(SolverError::Unsound),
             Asked::Proved => {
                 // A proof without questions has nothing to be known by, and costs nothing.
                 if !attempt.questions.is_empty() {
@@ -203,6 +210,7 @@ fn ask(
         // Goals that differ can still share their cases, as the two readings of a rule do.
         let seen = (cases > 1)
             .then(|| solver.seen.entry(Key::of([&*format!("{manner:?}"), &posed.question.body])));
+        // An entry is set only by an `unsat`.
         if seen.as_ref().is_some_and(|seen| seen.get().is_some()) {
             continue;
         }

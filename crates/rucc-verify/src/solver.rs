@@ -179,17 +179,18 @@ impl Solver {
     }
 
     /// Asks one question with a known answer of each kind, so that a solver which is broken, or
-    /// which agrees to anything, is found out even by a run that would not have needed it.
+    /// which agrees to or gives up on anything, is found out even by a run that would not have
+    /// needed it.
     pub(crate) fn qualify(&self) -> Result<(), SolverError> {
         if self.qualified.load(Ordering::Relaxed) {
             return Ok(());
         }
         self.unless_it_keeps_failing(|process| {
-            for (bound, wrong) in [("#b00", Answer::Sat), ("#b01", Answer::Unsat)] {
+            for (bound, right) in [("#b00", Answer::Unsat), ("#b01", Answer::Sat)] {
                 let body = format!("(declare-const x (_ BitVec 2))\n(assert (bvult x {bound}))\n");
                 let question = Question { logic: "QF_BV", body };
-                let effort = Effort(self.timeout.min(TRIAL_EFFORT));
-                if process.check(&question, Context::Shared, Tactic::Default, effort)? == wrong {
+                let effort = Effort(TRIAL_EFFORT);
+                if process.check(&question, Context::Shared, Tactic::Default, effort)? != right {
                     return Err(SolverError::Unqualified);
                 }
             }

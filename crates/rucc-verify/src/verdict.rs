@@ -151,6 +151,7 @@ impl fmt::Display for Outcome {
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(crate) outcomes: Vec<Outcome>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Report {
@@ -177,6 +178,11 @@ impl Report {
     /// How many of those the solver failed on.
     pub fn unchecked(&self) -> usize {
         self.count(|verdict| matches!(verdict, Verdict::Error(_)))
+    }
+
+    /// What has gone wrong with the solver's cache so far. It changes no verdict.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     fn count(&self, test: fn(&Verdict) -> bool) -> usize {

@@ -63,16 +63,23 @@ fn damage_costs_a_proof_and_is_repaired() {
         ["", &good[..good.len() / 2], &good.replace("proof 1", "proof 2"), &good.repeat(2)]
     {
         fs::write(&entry, damaged).unwrap();
-        assert_eq!(proofs_started(&folder, &["toy.rules"]), 1);
+        let json = folder.run(&["toy.rules"]).exits(0).json;
+        assert_eq!(json["proofs_started"], 1);
+        assert!(json["account"]["warnings"][0].as_str().unwrap().ends_with("it is damaged"));
         assert_eq!(proofs_started(&folder, &["toy.rules"]), 0);
     }
+    fs::remove_file(&entry).unwrap();
+    folder.pipe(entry.to_str().unwrap());
+    folder.run(&["toy.rules"]).exits(0).says("not a regular file");
 }
 
 #[test]
 fn a_cache_that_cannot_be_written_is_a_warning() {
     let folder = Folder::with(TRUE);
     folder.write("cache", "a file in the folder's place");
-    folder.run(&["toy.rules"]).exits(0).says("cannot keep proofs");
+    let ran = folder.run(&["toy.rules"]).exits(0);
+    assert!(ran.stdout.contains("warning: cannot keep proofs"), "{}", ran.stdout);
+    assert!(ran.json["account"]["warnings"][0].as_str().unwrap().starts_with("cannot keep proofs"));
 }
 
 #[test]

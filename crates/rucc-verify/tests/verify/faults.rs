@@ -6,7 +6,7 @@ use rucc_verify::{Answer, Error, Model, RuleFile, Solver, SolverError, admit, ve
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::support::{Folder, MODEL, TRUE, bare};
+use crate::support::{FALSE, Folder, MODEL, TRUE, bare};
 
 pub(crate) fn faulty(folder: &Folder, fault: &str) -> Job {
     let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
@@ -61,6 +61,21 @@ fn a_solver_that_hangs_is_ended_at_the_deadline() {
 fn a_solver_that_agrees_to_anything_is_found_out() {
     let folder = Folder::with(TRUE);
     folder.finish(faulty(&folder, "yes-man")).exits(2).says("wrong answer to a trial question");
+}
+
+#[test]
+fn so_is_one_that_gives_up_on_everything() {
+    let folder = Folder::with("(rule (simplify (reg.i32 a)) a (spec (= (result) a)))");
+    folder.run(&["--timeout=0.000001", "toy.rules"]).exits(0);
+    folder.finish(faulty(&folder, "quitter")).exits(2).says("a trial question");
+}
+
+#[test]
+fn one_that_passes_its_trial_cannot_prove_what_the_evaluator_refutes() {
+    let folder = Folder::with(FALSE);
+    folder.finish(faulty(&folder, "liar")).exits(1);
+    folder.finish(faulty(&folder, "liar").arg("--plain")).exits(2).says("evaluator refutes");
+    assert!(!folder.path("cache").exists());
 }
 
 #[test]

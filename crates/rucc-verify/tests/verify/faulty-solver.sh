@@ -2,7 +2,7 @@
 # The z3 that $Z3 names, but that commits $FAULT when it is asked about a rule. With $ONCE naming
 # a file, it does so only while that file is missing. Every question about a rule declares v0.
 [ "$1" = --version ] && exec "$Z3" --version
-if [ "$FAULT" = yes-man ]; then about_a_rule=yes; fi
+if [ "$FAULT" = yes-man ] || [ "$FAULT" = quitter ]; then about_a_rule=yes; fi
 while IFS= read -r line; do
     case $line in
     *"declare-const v0"*) [ -e "$ONCE" ] || about_a_rule=yes ;;
@@ -20,7 +20,8 @@ while IFS= read -r line; do
             unsat-twice) line='(echo "unsat") (echo "unsat")' ;;
             unsat-then-die) echo '(echo "unsat")' && exit 0 ;;
             silence) line='' ;;
-            yes-man) line='(echo "unsat")' ;;
+            yes-man | liar) line='(echo "unsat")' ;;
+            quitter) line='(echo "unknown")' ;;
             false-counterexample) line='(reset) (declare-const v0 (_ BitVec 32)) (declare-const v1 (_ BitVec 32)) (check-sat)' ;;
             esac
         fi

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::support::{Folder, TRUE, bare, fixtures};
 
 const RESULTS: &str = "../formats/rule-results/version-1.json";
+const ACCOUNT: &str = "../formats/rule-results/version-1-with-account.json";
 const REPORT: &str = "../formats/rule-report/version-1.md";
 
 /// What the sample of `--json` was made from, in `fixtures/rules/`.
@@ -47,7 +48,10 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
         serde_json::from_slice(&fs::read(fixtures().join(RESULTS)).unwrap()).unwrap();
     let folder = Folder::empty();
     let job = folder.job().current_dir(fixtures()).arg("--timeout=0.3").args(EVERY_KEY);
-    let fresh = folder.finish(job).exits(1).json;
+    let mut fresh = folder.finish(job).exits(1).json;
+    let account = fresh.as_object_mut().unwrap().remove("account").unwrap();
+    let stored = fs::read(fixtures().join(ACCOUNT)).unwrap();
+    assert_eq!(account, serde_json::from_slice::<Value>(&stored).unwrap()["account"]);
     assert_eq!(shape(&fresh, ""), shape(&sample, ""));
     assert_eq!((&fresh["version"], &fresh["files"]), (&sample["version"], &sample["files"]));
 }

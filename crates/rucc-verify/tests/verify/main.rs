@@ -1,5 +1,6 @@
 //! The library and the program, with the real z3.
 
+mod account;
 mod cache;
 mod faults;
 mod fixtures;

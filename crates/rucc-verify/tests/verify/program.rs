@@ -130,7 +130,7 @@ fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
     folder.write("slow.rules", &read("case.rules"));
     folder.write("slow.model", &read("case.model"));
     run(&["--check", "."]).exits(1).says("\n  added: `(");
-    run(&["."]).exits(0).says("1 of them at bounded widths");
+    run(&["."]).exits(0).says("1 proved in full, 1 only at bounded widths");
     let tail = "One rule is on this list.\n\n## `./slow.rules`\n\n- `(";
     assert!(list().contains(tail), "{}", list());
     assert!(

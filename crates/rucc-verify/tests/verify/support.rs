@@ -64,7 +64,12 @@ impl Folder {
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
+    }
+
+    pub(crate) fn pipe(&self, name: &str) {
+        bare(Job::new("mkfifo").arg(self.path(name))).exits(0);
     }
 
     /// The program, with its cache in this folder.

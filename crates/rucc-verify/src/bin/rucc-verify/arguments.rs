@@ -68,10 +68,11 @@ pub(crate) struct Arguments {
     pub(crate) completions: Option<Shell>,
 }
 
-const EXIT_CODES: &str =
-    "Exit 0: every rule is proved. Exit 1: a file is refused. Exit 2: could not check.";
+const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
+                          refused. Exit 2: could not check.";
 
 impl Arguments {
+    /// Without a home folder there is no default, and every rule is proved anew.
     pub(crate) fn cache_folder(&self) -> Option<PathBuf> {
         let named = env::var_os("RUCC_VERIFY_CACHE").filter(|value| !value.is_empty());
         let folder = self.cache.clone().or(named.map(PathBuf::from));

@@ -4,16 +4,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use rucc_verify::{Counterexample, Obligation, Outcome, Report, Solver, Verdict};
+use rucc_verify::{Account, Counterexample, FileAccount};
+use rucc_verify::{Obligation, Outcome, Solver, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cannot;
+use crate::{cannot, refusal};
 
 /// Raised when a key changes its meaning or goes. Keys may be added.
 const VERSION: u32 = 1;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Record {
     version: u32,
     accepted: bool,
@@ -23,6 +24,7 @@ pub(crate) struct Record {
     solver_questions: u64,
     seconds: f64,
     errors: Vec<String>,
+    account: Value,
     files: Vec<File>,
     rules: Vec<Rule>,
 }
@@ -55,43 +57,67 @@ struct Rule {
 }
 
 impl Record {
-    pub(crate) fn new(plain: bool) -> Record {
-        Record { version: VERSION, plain, ..Record::default() }
-    }
-
-    /// A failure that belongs to no file.
-    pub(crate) fn error(&mut self, message: String) {
-        self.errors.push(message);
-    }
-
-    /// A file whose rules were not reached.
-    pub(crate) fn unproved(&mut self, path: &Path, errors: Vec<String>) {
-        self.files.push(File {
-            file: path.display().to_string(),
-            accepted: false,
-            errors,
-            rules: 0,
+    pub(crate) fn new(
+        account: &Account,
+        solver: Option<&Solver>,
+        plain: bool,
+        time: Duration,
+    ) -> Record {
+        let rules = account.files().iter().flat_map(|file| {
+            let name = file.path().display().to_string();
+            let outcomes = file.report().into_iter().flat_map(|report| report.outcomes());
+            outcomes.map(move |outcome| rule(&name, outcome))
         });
+        Record {
+            version: VERSION,
+            accepted: account.standing().is_accepted(),
+            solver: solver.map(|it| json!({ "name": it.name(), "version": it.version() })),
+            plain,
+            proofs_started: solver.map_or(0, Solver::proofs_started),
+            solver_questions: solver.map_or(0, Solver::questions),
+            seconds: time.as_secs_f64(),
+            errors: account.failures().map(Into::into).collect(),
+            account: totals(account),
+            files: account.files().iter().filter_map(file).collect(),
+            rules: rules.collect(),
+        }
     }
 
-    pub(crate) fn judged(&mut self, path: &Path, report: &Report) {
-        let file = path.display().to_string();
-        self.rules.extend(report.outcomes().iter().map(|outcome| rule(&file, outcome)));
-        let (accepted, rules) = (report.refused() == 0, report.outcomes().len());
-        self.files.push(File { file, accepted, errors: Vec::new(), rules });
-    }
-
-    pub(crate) fn used(&mut self, solver: &Solver) {
-        self.solver = Some(json!({ "name": solver.name(), "version": solver.version() }));
-        (self.proofs_started, self.solver_questions) =
-            (solver.proofs_started(), solver.questions());
-    }
-
-    pub(crate) fn write(mut self, path: &Path, accepted: bool, time: Duration) -> Result<()> {
-        (self.accepted, self.seconds) = (accepted, time.as_secs_f64());
-        let text = serde_json::to_string_pretty(&self)? + "\n";
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
         storage::write(path, text).map_err(cannot("write", path))
     }
+}
+
+fn totals(account: &Account) -> Value {
+    let left_out = account.left_out().into_iter().map(|item| {
+        json!({
+            "path": item.path().to_string_lossy(),
+            "why": item.why().name(),
+            "chosen": item.why().is_chosen(),
+            "message": item.message(),
+        })
+    });
+    json!({
+        "standing": account.standing().name(),
+        "given": account.given().iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+        "files": account.files().len(),
+        "rules": account.rules(),
+        "discharged": account.discharged(),
+        "bounded": account.bounded(),
+        "left_out": left_out.collect::<Vec<_>>(),
+        "warnings": account.warnings(),
+    })
+}
+
+/// `None` for one that the run did not get to, which the account has as left out.
+fn file(file: &FileAccount) -> Option<File> {
+    (file.report().is_some() || file.error().is_some()).then(|| File {
+        file: file.path().display().to_string(),
+        accepted: file.failure().is_none(),
+        errors: refusal::reasons(file),
+        rules: file.rules().len(),
+    })
 }
 
 fn rule(file: &str, outcome: &Outcome) -> Rule {

@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use cli_output::{Exit, inline, line};
-use rucc_verify::{Report, Rule, Verdict};
+use cli_output::{inline, line};
+use rucc_verify::{Account, Report, Rule, Verdict};
 
 use crate::cannot;
 
@@ -37,12 +37,18 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    /// How many rules are on the list.
-    pub(crate) fn count(&self) -> usize {
-        self.count
+    pub(crate) fn of(account: &Account) -> Listing {
+        let mut listing = Listing::default();
+        for file in account.files() {
+            // With a file that has none, the run fails and the list is not used.
+            if let Some(report) = file.report() {
+                listing.add(file.path(), file.rules(), report);
+            }
+        }
+        listing
     }
 
-    pub(crate) fn add(&mut self, file: &Path, rules: &[Rule], report: &Report) {
+    fn add(&mut self, file: &Path, rules: &[Rule], report: &Report) {
         if report.bounded() > 0 {
             self.entries += &format!("## {}\n\n", code(&inline(file.display())));
         }
@@ -56,17 +62,20 @@ impl Listing {
         }
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<Exit> {
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
         storage::write(path, self.text()).map_err(cannot("write", path))?;
         line(format!("rucc-verify: wrote {}", inline(path.display())));
-        Ok(Exit::Clean)
+        Ok(())
     }
 
-    pub(crate) fn check(&self, path: &Path) -> Result<Exit> {
+    /// How the file differs from the list, if it does.
+    pub(crate) fn difference(&self, path: &Path) -> Result<Option<String>> {
         let (name, text) = (inline(path.display()), self.text());
-        let stored = match storage::read_text(path, MAX_BYTES) {
-            Ok(stored) => stored,
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        let (stored, state) = match storage::read_text(path, MAX_BYTES) {
+            Ok(stored) => (stored, "out of date"),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                (String::new(), "out of date, for there is no such file")
+            }
             Err(error) => return Err(cannot("read", path)(error)),
         };
         let version = content(&stored).find_map(|line| line.strip_prefix(VERSION_MARK));
@@ -76,9 +85,9 @@ impl Listing {
         }
         if content(&stored).eq(content(&text)) {
             line(format!("rucc-verify: {name} is up to date"));
-            return Ok(Exit::Clean);
+            return Ok(None);
         }
-        let mut message = format!("`{name}` is out of date: run again without --check to write it");
+        let mut message = format!("`{name}` is {state}: run again without --check to write it");
         for (change, these, others) in [("added", &text, &stored), ("removed", &stored, &text)] {
             let others: HashSet<_> = content(others).collect();
             let changed = content(these).filter(|line| !others.contains(line));
@@ -86,8 +95,7 @@ impl Listing {
                 message += &format!("\n  {change}: {bullet}");
             }
         }
-        cli_output::error(message);
-        Ok(Exit::Finding)
+        Ok(Some(message))
     }
 
     fn text(&self) -> String {

@@ -6,7 +6,7 @@ mod listing;
 mod queries;
 mod refusal;
 mod run;
-mod targets;
+mod summary;
 
 use std::io;
 use std::path::Path;
@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
 use cli_output::{Exit, inline};
+use rucc_verify::Standing;
 
 use crate::arguments::Arguments;
 
@@ -33,7 +34,12 @@ fn start(arguments: &Arguments) -> Result<Exit> {
     }
     arguments.check_outputs()?;
     supervisor::handle_interrupts()?;
-    if arguments.query { queries::print(arguments) } else { run::prove(arguments) }
+    let account = if arguments.query { queries::print(arguments) } else { run::prove(arguments) }?;
+    Ok(match account.standing() {
+        Standing::Proved | Standing::Bounded | Standing::Queried => Exit::Clean,
+        Standing::Refused => Exit::Finding,
+        _ => Exit::Unchecked,
+    })
 }
 
 /// For `map_err`: names the file, and what was being done to it.

@@ -1,26 +1,48 @@
 //! Telling a rule's author what is wrong: `FILE:LINE:COLUMN: message`, then the source.
 
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
-use cli_output::{Exit, Level, Place, inline, note};
-use rucc_verify::{Diagnostic, Obligation, Outcome, Rule, Span, Verdict};
+use cli_output::{Level, Place, inline, note};
+use rucc_verify::{Diagnostic, Error, FileAccount, LanguageError};
+use rucc_verify::{Obligation, Outcome, Rule, Span, Verdict};
 
 /// More source than this is not shown: it is no rule that a person wrote.
 const MAX_SHOWN_BYTES: usize = 8 << 10;
 
-/// A failure that has been printed, and what it means for the run.
-pub(crate) struct Explained {
-    pub(crate) exit: Exit,
-    pub(crate) reasons: Vec<String>,
+const NO_RULE: &str = "the file holds no rule, so nothing is proved";
+
+/// What kept a file's rules from being read, if anything did.
+pub(crate) fn reasons(file: &FileAccount) -> Vec<String> {
+    let name = file.path().display();
+    match file.error() {
+        None => Vec::new(),
+        Some(Error::Language(LanguageError::Refused(reasons))) => {
+            reasons.iter().map(ToString::to_string).collect()
+        }
+        Some(Error::NoRules) => vec![format!("{name}:1:1: {NO_RULE}")],
+        Some(Error::NoRuleOnLine { line, .. }) => {
+            vec![format!("{name}:{line}: there is no rule on this line")]
+        }
+        Some(other) => vec![other.to_string()],
+    }
 }
 
-pub(crate) fn explain(error: &rule_lang::Error) -> Explained {
-    if let rule_lang::Error::Refused(reasons) = error {
-        reasons.iter().for_each(diagnostic);
-        let reasons = reasons.iter().map(ToString::to_string).collect();
-        return Explained { exit: Exit::Finding, reasons };
+/// Prints that.
+pub(crate) fn unread(file: &FileAccount) {
+    match file.error() {
+        Some(error @ Error::Language(_)) => explain(error),
+        Some(Error::NoRules) => {
+            reasons(file).iter().map(inline).for_each(note);
+            cli_output::annotate(Level::Error, Some(Place::new(file.path(), 1..=1, 1)), NO_RULE);
+        }
+        _ => reasons(file).iter().map(inline).for_each(cli_output::error),
     }
-    cli_output::error(inline(error));
-    Explained { exit: Exit::Unchecked, reasons: vec![error.to_string()] }
+}
+
+pub(crate) fn explain(error: &Error) {
+    match error {
+        Error::Language(LanguageError::Refused(reasons)) => reasons.iter().for_each(diagnostic),
+        other => cli_output::error(inline(other)),
+    }
 }
 
 fn diagnostic(diagnostic: &Diagnostic) {
@@ -59,7 +81,10 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
             note(format!("{at}: note: {message}"));
             return annotate(Level::Notice, span, message);
         }
-        Verdict::Bounded(_) => return note(format!("{at}: note: {}", outcome.verdict())),
+        Verdict::Bounded(_) => {
+            note(format!("{at}: note: {}", outcome.verdict()));
+            return annotate(Level::Notice, span, &outcome.verdict().to_string());
+        }
         Verdict::Invalid(reasons) => return reasons.iter().for_each(diagnostic),
         Verdict::Refuted(counterexample) => {
             if counterexample.failed().contains(&Obligation::Agreement) {
@@ -70,6 +95,7 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
             }
         }
         Verdict::Vacuous => marks.extend(guard.as_ref().map(|guard| (guard, "never true"))),
+        // The others have no part to mark.
         _ => {}
     }
     let message = outcome.verdict().to_string();

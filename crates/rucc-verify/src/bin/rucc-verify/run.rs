@@ -1,132 +1,124 @@
-//! A run: each file in turn, then the closing line and the reports.
+//! A run: each file in turn, then the reports and the closing lines.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use cli_output::{Exit, ProgressLine, counted, inline, line, note};
-use rucc_verify::{Solver, verify_with};
+use cli_output::{ProgressLine, counted, inline, line, note};
+use rucc_verify::{Account, FileAccount, Solver};
 
 use crate::arguments::Arguments;
 use crate::json::Record;
 use crate::listing::Listing;
-use crate::targets::{NO_FILES, Target, targets};
-use crate::{cannot, refusal};
+use crate::{cannot, refusal, summary};
 
-pub(crate) fn prove(arguments: &Arguments) -> Result<Exit> {
+pub(crate) fn prove(arguments: &Arguments) -> Result<Account> {
     let started = Instant::now();
     // Now, and not after the minutes that a run can take.
     if let Some(path) = &arguments.json {
         storage::check_writable(path).map_err(cannot("write", path))?;
     }
-    let mut run =
-        Run { arguments, record: Record::new(arguments.plain), listing: Listing::default() };
-    let exit = run.all().unwrap_or_else(|error| {
-        run.fail(error.to_string());
-        Exit::Unchecked
-    });
+    let mut run = Run { arguments, account: Account::of(&arguments.paths), solver: None };
+    // `cli_output` has a panic on record, and the account gets it from there.
+    if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| run.all())) {
+        run.account.fail(error.to_string());
+    }
+    let Run { mut account, solver, .. } = run;
+    account.failures().for_each(cli_output::error);
+    if let Some(panic) = cli_output::internal_error() {
+        account.fail(panic);
+    }
+    // Without a solver nothing was begun, and the error has said why.
+    if solver.is_some() || account.files().is_empty() {
+        summary::print(&account, line);
+    }
     // Also after a failure, lest an earlier run's file be taken for this one's.
     if let Some(path) = &arguments.json {
-        run.record.write(path, exit == Exit::Clean, started.elapsed())?;
+        if let Some(lost) = cli_output::lost_output() {
+            account.fail(lost);
+        }
+        Record::new(&account, solver.as_ref(), arguments.plain, started.elapsed()).write(path)?;
     }
-    Ok(exit)
+    Ok(account)
 }
 
 struct Run<'a> {
     arguments: &'a Arguments,
-    record: Record,
-    listing: Listing,
+    account: Account,
+    solver: Option<Solver>,
 }
 
 impl Run<'_> {
-    fn all(&mut self) -> Result<Exit> {
-        let targets = targets(&self.arguments.paths)?;
-        if self.arguments.report.is_some() && targets.iter().any(|target| target.line.is_some()) {
+    fn all(&mut self) -> Result<()> {
+        let (arguments, files) = (self.arguments, self.account.files());
+        if arguments.report.is_some() && files.iter().any(|file| file.line().is_some()) {
             bail!("--report lists whole files, so it does not go with FILE:LINE");
         }
-        if targets.is_empty() {
-            self.fail(NO_FILES.into());
-            return Ok(Exit::Finding);
+        // The account has refused that already.
+        if files.is_empty() {
+            return Ok(());
         }
-        if let Some(path) = self.arguments.report.as_ref().filter(|_| !self.arguments.check) {
+        if let Some(path) = arguments.report.as_ref().filter(|_| !arguments.check) {
             storage::check_writable(path).map_err(cannot("write", path))?;
         }
-        let solver = self.solver()?;
+        let solver = self.solver.insert(solver(arguments)?);
         let seconds = solver.timeout().as_secs_f64();
         line(format!("rucc-verify: asking {}, {seconds} seconds a rule", solver.name()));
+        self.account.files_mut().try_for_each(|file| prove_file(file, solver))?;
 
-        let exits: Result<Vec<_>> = targets.iter().map(|file| self.file(file, &solver)).collect();
-        self.record.used(&solver);
-        let exits = exits?;
-        for (exit, what) in [(Exit::Finding, "refused"), (Exit::Unchecked, "could not be checked")]
-        {
-            let count = exits.iter().filter(|&&other| other == exit).count();
-            if count > 0 {
-                note(format!("rucc-verify: {} {what}", counted(count, "file")));
-            }
+        let Some(path) = &arguments.report else { return Ok(()) };
+        let listing = Listing::of(&self.account);
+        if !self.account.standing().is_accepted() || cli_output::internal_error().is_some() {
+            let action = if arguments.check { "compared" } else { "written" };
+            note(format!("rucc-verify: {} is not {action}", inline(path.display())));
+        } else if !arguments.check {
+            listing.write(path)?;
+        } else if let Some(difference) = listing.difference(path)? {
+            self.account.refuse(difference);
         }
-        if let Some(worst) = exits.into_iter().filter(|&exit| exit != Exit::Clean).max() {
-            return Ok(worst);
-        }
-
-        let bounded = self.listing.count();
-        line(format!("rucc-verify: every rule is proved, {bounded} of them at bounded widths"));
-        match &self.arguments.report {
-            Some(path) if self.arguments.check => self.listing.check(path),
-            Some(path) => self.listing.write(path),
-            None => Ok(Exit::Clean),
-        }
+        Ok(())
     }
+}
 
-    fn solver(&self) -> Result<Solver> {
-        let arguments = self.arguments;
-        let mut solver = arguments.solver.as_ref().map_or_else(Solver::find, Solver::at)?;
-        if let Some(timeout) = arguments.timeout {
-            solver = solver.with_timeout(timeout);
-        }
-        if let Some(jobs) = arguments.jobs {
-            solver = solver.with_jobs(jobs);
-        }
-        if let Some(folder) = arguments.cache_folder() {
-            solver = solver.with_cache(folder);
-        }
-        Ok(if arguments.plain { solver.plain() } else { solver })
+fn solver(arguments: &Arguments) -> Result<Solver> {
+    let mut solver = arguments.solver.as_ref().map_or_else(Solver::find, Solver::at)?;
+    if let Some(timeout) = arguments.timeout {
+        solver = solver.with_timeout(timeout);
     }
+    if let Some(jobs) = arguments.jobs {
+        solver = solver.with_jobs(jobs);
+    }
+    if let Some(folder) = arguments.cache_folder() {
+        solver = solver.with_cache(folder);
+    }
+    Ok(if arguments.plain { solver.plain() } else { solver })
+}
 
-    fn file(&mut self, target: &Target, solver: &Solver) -> Result<Exit> {
-        let started = Instant::now();
-        let loaded = match target.load() {
-            Ok(loaded) => loaded,
-            Err(unread) => {
-                self.record.unproved(&target.path, unread.reasons);
-                return Ok(unread.exit);
-            }
-        };
-        let rules = loaded.rules();
-        let (bar, done) = (ProgressLine::new(target.path.display()), AtomicU64::new(0));
-        bar.advance(0, rules.len() as u64);
-        let report = verify_with(rules, &loaded.model, solver, |rule, outcome| {
-            bar.advance(done.fetch_add(1, Ordering::Relaxed) + 1, rules.len() as u64);
-            if refusal::is_remarkable(outcome) {
-                bar.suspend(|| refusal::outcome(rule, outcome));
-            }
-        })?;
-        drop(bar);
-        self.record.judged(&target.path, &report);
-        self.listing.add(&target.path, rules, &report);
-
-        let (file, count) = (inline(target.path.display()), counted(rules.len(), "rule"));
-        let seconds = started.elapsed().as_secs_f64();
-        if report.refused() == 0 {
-            line(format!("{file}: {count}: {report}, in {seconds:.0} seconds"));
-            return Ok(Exit::Clean);
+fn prove_file(file: &mut FileAccount, solver: &Solver) -> Result<()> {
+    let started = Instant::now();
+    refusal::unread(file);
+    let rules = file.rules().len() as u64;
+    let (bar, done) = (ProgressLine::new(file.path().display()), AtomicU64::new(0));
+    bar.advance(0, rules);
+    file.prove_with(solver, |rule, outcome| {
+        bar.advance(done.fetch_add(1, Ordering::Relaxed) + 1, rules);
+        if refusal::is_remarkable(outcome) {
+            bar.suspend(|| refusal::outcome(rule, outcome));
         }
-        line(format!("{file}: {count} in {seconds:.0} seconds, and not every one is proved"));
-        Ok(if report.unchecked() > 0 { Exit::Unchecked } else { Exit::Finding })
-    }
+    })?;
+    drop(bar);
 
-    fn fail(&mut self, message: String) {
-        cli_output::error(&message);
-        self.record.error(message);
+    let (name, count) = (inline(file.path().display()), counted(rules, "rule"));
+    let seconds = started.elapsed().as_secs_f64();
+    match file.report() {
+        Some(report) if report.refused() == 0 => {
+            line(format!("{name}: {count}: {report}, in {seconds:.0} seconds"));
+        }
+        Some(_) => {
+            line(format!("{name}: {count} in {seconds:.0} seconds, and not every one is proved"));
+        }
+        None => {}
     }
+    Ok(())
 }

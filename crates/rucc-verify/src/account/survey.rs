@@ -1,0 +1,95 @@
+//! From the given paths to the rule files, and to all that is passed over on the way.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rule_lang::Model;
+
+use super::folder::{Folder, Taken};
+use super::{FileAccount, LeftOut, Omission};
+
+pub(super) fn survey(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
+    let (mut targets, mut folders, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+    let mut listed = BTreeSet::new();
+    for path in given {
+        if !path.is_dir() {
+            // What is wrong with it shows when it is read.
+            targets.push(named(path));
+        } else if !listed.insert(resolved(path)) {
+            left_out.push(LeftOut::new(path, Omission::Duplicate, "the folder is given twice"));
+        } else {
+            match Folder::list(path) {
+                Ok(folder) => {
+                    targets.extend(folder.rule_files.iter().map(|file| (file.clone(), None)));
+                    folders.push(folder);
+                }
+                Err(cause) => {
+                    let message = format!("cannot read the folder: {cause}");
+                    left_out.push(LeftOut::new(path, Omission::Unreadable, message));
+                }
+            }
+        }
+    }
+    targets.sort();
+    let files = targets.into_iter().map(|(path, line)| FileAccount::read(path, line)).collect();
+    let files = each_rule_once(files, &mut left_out);
+
+    let mut taken = Taken { paths: listed };
+    for file in &files {
+        taken.paths.extend([resolved(file.path()), resolved(&Model::path_for(file.path()))]);
+        taken.paths.extend(file.loaded().into_iter().flat_map(|it| it.model.files()).cloned());
+    }
+    left_out.extend(folders.iter().flat_map(|folder| folder.passed_over(&taken)));
+    (files, left_out)
+}
+
+/// `path` without links. One that leads nowhere is known by its name.
+pub(super) fn resolved(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// `FILE`, `FILE:LINE`, or `FILE:LINE:COLUMN` as a diagnostic gives it.
+fn named(argument: &Path) -> (PathBuf, Option<usize>) {
+    let mut target = (argument.to_owned(), None);
+    for _ in ["column", "line"] {
+        let split = target.0.to_str().and_then(|text| text.rsplit_once(':'));
+        match split.map(|(path, number)| (path, number.parse())) {
+            Some((path, Ok(line))) if !target.0.exists() => target = (path.into(), Some(line)),
+            _ => break,
+        }
+    }
+    target
+}
+
+/// Drops the files that add no rule to the earlier ones, and notes the rules that none chose.
+fn each_rule_once(mut files: Vec<FileAccount>, left_out: &mut Vec<LeftOut>) -> Vec<FileAccount> {
+    // A whole file goes before its lines, however each is spelled.
+    files.sort_by_key(|file| file.line().is_some());
+    let mut seen = BTreeMap::new();
+    files.retain(|file| {
+        let Some(loaded) = file.loaded() else { return true };
+        // Under another model, the same text is another rule.
+        let key = (resolved(file.path()), resolved(&Model::path_for(file.path())));
+        let fresh = || (file.path().to_owned(), vec![false; loaded.file.rules().len()]);
+        let (first, chosen) = seen.entry(key).or_insert_with(fresh);
+        // A file that changed between two readings is checked both times.
+        let Some(chosen) = chosen.get_mut(loaded.chosen.clone()) else { return true };
+        let is_new = chosen.contains(&false);
+        chosen.fill(true);
+        if !is_new {
+            let message = format!("its rules are taken once, from `{}`", first.display());
+            left_out.push(LeftOut::new(file.path(), Omission::Duplicate, message));
+        }
+        is_new
+    });
+    for (path, chosen) in seen.into_values() {
+        let others = chosen.iter().filter(|chosen| !**chosen).count();
+        if others > 0 {
+            let message = format!("{others} of its {} rules, on other lines", chosen.len());
+            left_out.push(LeftOut::new(&path, Omission::OtherLines, message));
+        }
+    }
+    files.sort_by(|a, b| (a.path(), a.line()).cmp(&(b.path(), b.line())));
+    files
+}

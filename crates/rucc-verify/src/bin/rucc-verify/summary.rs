@@ -1,0 +1,55 @@
+//! The account of a run, in its closing lines.
+
+use cli_output::{Level, annotate, counted, inline, note};
+use rucc_verify::{Account, Omission, Standing};
+
+/// Gives `say` what was left out, the warnings, and the counts.
+pub(crate) fn print(account: &Account, say: fn(String)) {
+    let left_out = account.left_out();
+    for item in &left_out {
+        let text = format!("left out {}", inline(item));
+        match item.why() {
+            // The user has just named these, or an error has been shown for them.
+            Omission::OtherLines | Omission::Duplicate => {}
+            Omission::Unread | Omission::NotReached => {}
+            why if why.is_chosen() => annotate(Level::Warning, None, &text),
+            _ => annotate(Level::Error, None, &text),
+        }
+        say(format!("rucc-verify: {}{text}", if item.why().is_chosen() { "" } else { "error: " }));
+    }
+    for warning in account.warnings() {
+        say(format!("rucc-verify: warning: {}", inline(warning)));
+        annotate(Level::Warning, None, warning);
+    }
+    for (failure, what) in
+        [(Standing::Refused, "refused"), (Standing::Unchecked, "could not be checked")]
+    {
+        let count = account.files().iter().filter(|file| file.failure() == Some(failure)).count();
+        if count > 0 {
+            note(format!("rucc-verify: {} {what}", counted(count, "file")));
+        }
+    }
+    say(format!("rucc-verify: {}", closing(account, left_out.len())));
+}
+
+fn closing(account: &Account, left_out: usize) -> String {
+    let found = format!(
+        "{} in {}",
+        counted(account.rules(), "rule"),
+        counted(account.files().len(), "file")
+    );
+    let (full, bounded) = (account.discharged(), account.bounded());
+    let proved = format!("{full} proved in full, {bounded} only at bounded widths");
+    let counts = match account.standing() {
+        Standing::Proved if left_out == 0 => {
+            return "every rule is proved, 0 of them at bounded widths".into();
+        }
+        Standing::Queried => format!("{found}: queries printed, nothing proved"),
+        standing if standing.is_accepted() => format!("{found}: {proved}"),
+        _ => format!("no pass: {found}: {proved}, {} neither", account.rules() - full - bounded),
+    };
+    match left_out {
+        0 => counts,
+        count => format!("{counts}; {} left out, wholly or in part", counted(count, "path")),
+    }
+}
