@@ -114,6 +114,7 @@ impl Writer<'_> {
         let name = format!("t{}", self.definitions);
         self.definitions += 1;
         let (sort, expr) = (self.sort_of(term), self.smt.display(expr));
+        // Writing to a `String` cannot fail, here or below.
         let _ = writeln!(self.body, "(define-fun {name} () {sort} {expr})");
         let name = self.smt.atom(name);
         self.written[term.index()] = Some((name, 0));

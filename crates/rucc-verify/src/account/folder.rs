@@ -90,7 +90,9 @@ fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
 
 fn subfolder(folder: &Path, taken: &Taken) -> Option<(Omission, String)> {
     let is_rules = |path: &Path| has_extension(path, "rules") || is_near_miss(path);
-    let holds = match search(folder, &|path| is_rules(path) && !taken.has(path)) {
+    // A link to a rule file that is checked may have a model of its own beside it.
+    let is_checked = |path: &Path| taken.has(path) && taken.has(&Model::path_for(path));
+    let holds = match search(folder, &|path| is_rules(path) && !is_checked(path)) {
         Ok(Some(file)) => format!("holds `{}`", file.display()),
         Err(cause) => format!("may hold rule files ({cause})"),
         // As a mount of a file that is not there leaves behind.

@@ -119,6 +119,10 @@ fn a_rule_counts_once_and_other_lines_are_named() {
     symlink("toy.rules", folder.path("z.rules")).unwrap();
     folder.write("z.model", &MODEL.replace("bvsub", "bvxor"));
     assert_eq!(folder.run(&["."]).exits(1).each("verdict"), ["discharged", "refuted"]);
+    let folder = Folder::with(TRUE);
+    folder.write("x86/toy.model", MODEL);
+    symlink("../toy.rules", folder.path("x86/toy.rules")).unwrap();
+    leaves_out(folder.run(&["."]).exits(0), &[("./x86", "subfolder")]);
 }
 
 #[test]
