@@ -12,18 +12,26 @@ use crate::{Error, Project, one_input, package, wire};
 const CONTINUOUS_MODE: &str = "-Cllvm-args=-runtime-counter-relocation";
 /// The scout carries on after a panic. A run of one input ends at it in any case.
 const UNWIND: &str = "--config=profile.release.panic=\"unwind\"";
+/// The same, to outrank `RUSTFLAGS`.
+const UNWIND_FLAG: &str = "-Cpanic=unwind";
 
 /// The choices that `cargo build` would take.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct BuildOptions {
     cargo_args: Vec<String>,
+    package: Option<String>,
 }
 
 impl BuildOptions {
     /// The default features, and those that the target requires.
     pub fn new() -> BuildOptions {
         BuildOptions::default()
+    }
+
+    /// Names the package that has the target. A project is one package, so any other is refused.
+    pub fn package(self, name: impl Into<String>) -> BuildOptions {
+        BuildOptions { package: Some(name.into()), ..self }
     }
 
     /// Turns features on.
@@ -75,29 +83,30 @@ impl Project {
         options: &BuildOptions,
         ready: &ReadyPreflight,
     ) -> Result<Built, Error> {
+        if let Some(other) = options.package.as_ref().filter(|other| self.package.name != **other) {
+            let what = format!(
+                "the fuzz package here is `{}`, and not `{other}`; leave out `--package`, or run \
+                 from the folder of the other",
+                self.package.name
+            );
+            return Err(Error::Unsupported { path: self.manifest().into(), what });
+        }
         let target = self.target(name)?;
         let generated = package::generate(self)?;
         let build = Build::bin(&generated.manifest, name)
             .config_dir(&self.start)
+            .source_dir(self.folder())
             .target_dir(self.target_dir())
             .cargo_args(options.cargo_args.iter().map(String::as_str).chain([UNWIND]))
             .features(&target.required_features)
-            .rustc_flags(["--cfg=fuzzing", "--check-cfg=cfg(fuzzing)"])
+            .rustc_flags(["--cfg=fuzzing", "--check-cfg=cfg(fuzzing)", UNWIND_FLAG])
             .coverage_flags([CONTINUOUS_MODE])
             .root_packages(["*"])
             .uninstrumented(LIBFUZZER)
             .uninstrumented("arbitrary")
             .env("RUSTC_WORKSPACE_WRAPPER", &generated.wrapper)
             .env(package::MANIFEST_DIR, self.folder());
-        let built = build.run(ready)?;
-
-        let binary = Binary::new(built.path(), self.target_dir())
-            .working_dir(&self.start)
-            .stack_probe(wire::STACK_PROBE);
-        let binary = built.roots().iter().fold(binary, |binary, root| {
-            let is_generated = Some(root.dir()) == generated.manifest.parent();
-            binary.root(root.name(), if is_generated { self.folder() } else { root.dir() })
-        });
+        let binary = build.run(ready)?.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
         Ok(Built { binary, notes: self.toolchain.note().into_iter().chain(ignored).collect() })
     }
@@ -117,6 +126,7 @@ impl Project {
 
         let mut notes = Vec::new();
         for file in users {
+            // This is only a search for advice, and a list may name a folder or a file that is gone.
             let text = storage::read_text(file.as_ref(), MAX_FILE_BYTES).unwrap_or_default();
             for hook in ["fuzz_mutator", "fuzz_crossover"] {
                 let call = format!("{hook}!");

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::blind::Provenance;
 use crate::{Error, Root};
 
 /// The folder, in cargo's target folder, that holds all that this crate writes.
@@ -18,6 +19,9 @@ pub struct Binary {
     target_dir: PathBuf,
     roots: Vec<Root>,
     pub(crate) holes: Vec<PathBuf>,
+    /// Files that belong to the root of that name wherever they lie, by their canonical paths.
+    pub(crate) members: Vec<(PathBuf, String)>,
+    pub(crate) provenance: Option<Provenance>,
     pub(crate) working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
 }
@@ -29,7 +33,16 @@ impl Binary {
     pub fn new(path: impl Into<PathBuf>, target_dir: impl Into<PathBuf>) -> Binary {
         let (path, target_dir) = (path.into(), target_dir.into());
         let holes = vec![target_dir.clone()];
-        Binary { path, target_dir, roots: Vec::new(), holes, working_dir: None, stack_probe: None }
+        Binary {
+            path,
+            target_dir,
+            roots: Vec::new(),
+            holes,
+            members: Vec::new(),
+            provenance: None,
+            working_dir: None,
+            stack_probe: None,
+        }
     }
 
     /// Counts the source under `dir`, by the name `name`. Where roots nest, the inner one holds.
@@ -96,6 +109,7 @@ impl PrivateCopy {
     }
 }
 
+/// A file system may keep neither time; the length is then all that there is to compare.
 fn stamp(path: &Path) -> io::Result<Stamp> {
     fs::metadata(path).map(|file| (file.len(), file.modified().ok(), file.created().ok()))
 }

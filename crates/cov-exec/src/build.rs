@@ -1,22 +1,26 @@
 //! Building a binary with source coverage, by the user's own cargo configuration.
 
+mod linked;
 mod plan;
 mod wrapper;
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Message, Metadata};
+use cargo_metadata::Metadata;
 use cov_preflight::ReadyPreflight;
 use supervisor::Job;
 
 use crate::binary::QUALIFICATION;
+use crate::blind::{Provenance, Standing};
 use crate::error::output_of;
 use crate::{Binary, Error};
+use linked::Linked;
 use plan::Plan;
+use wrapper::{Selection, Wrapper};
 
 /// What changes in the user's release profile. The checks find faults that would pass unseen.
+/// A package's own profile and `RUSTFLAGS` outrank these, so the wrapper repeats them.
 const PROFILE: [&str; 3] = [
     "--config=profile.release.debug-assertions=true",
     "--config=profile.release.overflow-checks=true",
@@ -26,9 +30,11 @@ const PROFILE: [&str; 3] = [
 /// A `cargo build` of one binary, under `target/qualification`.
 ///
 /// It is the user's release profile, with debug assertions and overflow checks. Their lock file,
-/// cargo configuration and `RUSTFLAGS` apply. The roots are the workspace's members that the binary
-/// uses, and the campaign's dependency roots. Only they, and the packages that may instantiate
-/// their generics, are instrumented; build scripts and procedural macros never are.
+/// cargo configuration and `RUSTFLAGS` apply, but cannot take those checks from a root or a local
+/// package, nor remap a path. The roots are the local packages that the binary uses, in the
+/// workspace or at any other path, and the campaign's dependency roots. Only they, and the packages
+/// that may instantiate their generics, are instrumented; build scripts and procedural macros never
+/// are.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a build does nothing until it is run"]
 pub struct Build {
@@ -42,6 +48,7 @@ pub struct Build {
     root_packages: Option<Vec<String>>,
     env: Vec<(OsString, OsString)>,
     config_dir: Option<PathBuf>,
+    source_dir: Option<PathBuf>,
     target_dir: Option<PathBuf>,
     show_progress: bool,
 }
@@ -88,7 +95,7 @@ impl Build {
         self
     }
 
-    /// Makes these packages the roots in place of the workspace's members. `*` is all.
+    /// Makes these packages the roots in place of the local ones. `*` is all.
     pub fn root_packages(self, packages: impl IntoIterator<Item = impl Into<String>>) -> Build {
         Build { root_packages: Some(packages.into_iter().map(Into::into).collect()), ..self }
     }
@@ -104,6 +111,11 @@ impl Build {
         Build { config_dir: Some(dir.into()), ..self }
     }
 
+    /// Makes `dir` the root of the binary's package, for a manifest that was generated elsewhere.
+    pub fn source_dir(self, dir: impl Into<PathBuf>) -> Build {
+        Build { source_dir: Some(dir.into()), ..self }
+    }
+
     /// Puts `qualification` in `dir`, and not in the workspace's target folder.
     pub fn target_dir(self, dir: impl Into<PathBuf>) -> Build {
         Build { target_dir: Some(dir.into()), ..self }
@@ -116,36 +128,53 @@ impl Build {
 
     /// Builds it with the toolchain of `ready`.
     pub fn run(&self, ready: &ReadyPreflight) -> Result<Binary, Error> {
-        let triple = ready.toolchain().triple();
-        let job = self.cargo(ready, "metadata")?;
-        let job = job.args(["--format-version=1", "--filter-platform", triple]);
-        let metadata: Metadata =
-            serde_json::from_slice(&output_of("cargo metadata", &job)?).map_err(|cause| {
-                Error::Output { command: "cargo metadata", cause: cause.to_string() }
-            })?;
-        let plan = Plan::new(self, &metadata, ready.campaign().dependency_roots())?;
-
-        let own_target_dir = metadata.target_directory.as_std_path();
+        let (toolchain, triple) = (ready.toolchain(), ready.toolchain().triple());
+        let workspace = metadata(self.cargo(ready, "metadata")?.arg("--no-deps"))?;
+        let own_target_dir = workspace.target_directory.as_std_path();
         let target_dir = absolute(self.target_dir.as_deref().unwrap_or(own_target_dir))?;
-        let builds = target_dir.join(QUALIFICATION).join("build");
-        let (build_dir, wrapper) = wrapper::write(&builds, self, &plan.instrumented)?;
-        let mut job = (self.cargo(ready, "build")?)
+        let qualification = target_dir.join(QUALIFICATION);
+        let builds = qualification.join("build");
+
+        // Through a wrapper too, or cargo would not see the `--cfg` that it picks dependencies by.
+        let wrapper = Wrapper::write(&builds, self, toolchain, &Selection::default())?;
+        let job = self.cargo(ready, "metadata")?.args(["--filter-platform", triple]);
+        let resolved = metadata(wrapper.apply(job))?;
+        let plan = Plan::new(self, &resolved, ready.campaign(), &qualification)?;
+
+        let wrapper = Wrapper::write(&builds, self, toolchain, &plan.selection)?;
+        let mut job = (wrapper.apply(self.cargo(ready, "build")?))
             .args(["--release", "--message-format=json-render-diagnostics", "--target", triple])
             .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)])
             .args(PROFILE)
             .arg("--target-dir")
-            .arg(&build_dir)
-            .env("CARGO_BUILD_BUILD_DIR", &build_dir)
-            .env("RUSTC_WRAPPER", wrapper)
-            .env(wrapper::INNER, env::var_os("RUSTC_WRAPPER").unwrap_or_default());
+            .arg(&wrapper.build_dir)
+            .env("CARGO_BUILD_BUILD_DIR", &wrapper.build_dir);
         if self.show_progress {
             job = job.inherit_stderr();
         }
         let messages = output_of("cargo build", &job)?;
+        let Linked { executable, crates } = Linked::read(&messages, &plan, &wrapper, triple)?;
+        plan.check_uncounted(&crates)?;
 
-        let mut binary = Binary::new(self.executable(&messages)?, target_dir);
+        let mut binary = Binary::new(executable, target_dir);
         binary.holes.push(own_target_dir.into());
+        // A folder that is not there holds no generated file.
+        let outputs: Vec<_> =
+            binary.holes.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
+        for root in &plan.roots {
+            let dir = root.dir.canonicalize().map_err(Error::io("find the root", &root.dir))?;
+            let is_generated = |file: &Path| {
+                outputs.iter().any(|output| file.starts_with(output) && !dir.starts_with(output))
+                    || outputs.iter().any(|output| file.starts_with(output.join(QUALIFICATION)))
+            };
+            let own = crates.iter().filter(
+                |linked| matches!(&linked.standing, Standing::Root { name, .. } if *name == root.name),
+            );
+            let files = own.flat_map(|linked| &linked.sources).filter(|file| !is_generated(file));
+            binary.members.extend(files.map(|file| (file.clone(), root.name.clone())));
+        }
         binary.holes.extend(plan.holes);
+        binary.provenance = Some(Provenance { crates, named: plan.named });
         Ok(plan.roots.into_iter().fold(binary, |binary, root| binary.root(root.name, root.dir)))
     }
 
@@ -163,15 +192,12 @@ impl Build {
         let job = self.env.iter().fold(job, |job, (name, value)| job.env(name, value));
         Ok(job.env("RUSTC", ready.toolchain().rustc()))
     }
+}
 
-    fn executable(&self, messages: &[u8]) -> Result<PathBuf, Error> {
-        let found = Message::parse_stream(messages).flatten().find_map(|message| match message {
-            Message::CompilerArtifact(built) if built.target.name == self.bin => built.executable,
-            _ => None,
-        });
-        let cause = "it names no executable".into();
-        found.map(Into::into).ok_or(Error::Output { command: "cargo build", cause })
-    }
+fn metadata(job: Job) -> Result<Metadata, Error> {
+    let printed = output_of("cargo metadata", &job.arg("--format-version=1"))?;
+    serde_json::from_slice(&printed)
+        .map_err(|cause| Error::Output { command: "cargo metadata", cause: cause.to_string() })
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, Error> {

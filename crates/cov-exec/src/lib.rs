@@ -37,6 +37,7 @@
 //! ```
 
 mod binary;
+mod blind;
 mod build;
 mod case;
 mod corpus_profile;
@@ -52,6 +53,7 @@ mod subject;
 mod supervise;
 
 pub use binary::Binary;
+pub use blind::BlindSpot;
 pub use build::Build;
 pub use corpus_profile::{Audit, CorpusProfile, FileCoverage, FunctionCoverage};
 pub use cov_map::{self, Span};

@@ -1,10 +1,11 @@
 //! Giving source files names that do not depend on where they lie.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Error;
+use crate::{Binary, Error};
 
 /// A folder of source whose coverage counts, under a name of the user's choice.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +40,7 @@ impl SourceFile {
         &self.root
     }
 
-    /// Its path from that root.
+    /// Its path from that root, which begins with `..` for a module that lies outside it.
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -61,12 +62,14 @@ pub(crate) struct Roots {
     pub(crate) roots: Vec<Root>,
     /// Folders that are no part of a root that they lie in: build output, and other packages.
     holes: Vec<PathBuf>,
+    /// The index of the root that each file was compiled into, for those under no root's folder.
+    members: HashMap<PathBuf, usize>,
 }
 
 impl Roots {
-    pub(crate) fn new(declared: &[Root], holes: &[PathBuf]) -> Result<Roots, Error> {
+    pub(crate) fn new(binary: &Binary) -> Result<Roots, Error> {
         let mut roots: Vec<Root> = Vec::new();
-        for Root { name, dir } in declared {
+        for Root { name, dir } in binary.roots() {
             let refuse = |cause| Err(Error::Root { name: name.clone(), cause });
             let dir = dir.canonicalize().map_err(Error::io("find the root", dir))?;
             if name.is_empty() || name.contains('/') {
@@ -77,11 +80,38 @@ impl Roots {
             }
             roots.push(Root { name: name.clone(), dir });
         }
-        Ok(Roots { roots, holes: holes.iter().filter_map(|dir| dir.canonicalize().ok()).collect() })
+        // A folder that is not there holds no file to leave out.
+        let holes = binary.holes.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
+        let mut members = HashMap::new();
+        for (index, root) in roots.iter().enumerate() {
+            for (file, _) in binary.members.iter().filter(|(_, name)| *name == root.name) {
+                members.entry(file.clone()).or_insert(index);
+            }
+        }
+        Ok(Roots { roots, holes, members })
+    }
+
+    pub(crate) fn locate(&self, file: &Path) -> Option<SourceFile> {
+        self.by_folder(file).or_else(|| self.by_membership(file))
+    }
+
+    /// `file` is canonical.
+    pub(crate) fn is_in_hole(&self, file: &Path) -> bool {
+        self.holes.iter().any(|hole| file.starts_with(hole))
+    }
+
+    /// `[lib] path`, `#[path]`, `include!` and a link to a folder can all lead out of a package.
+    fn by_membership(&self, file: &Path) -> Option<SourceFile> {
+        let location = file.canonicalize().ok()?;
+        let root = &self.roots[*self.members.get(&location)?];
+        let path = root.dir.ancestors().enumerate().find_map(|(steps, folder)| {
+            Some("../".repeat(steps) + &location.strip_prefix(folder).ok()?.to_string_lossy())
+        })?;
+        Some(SourceFile { root: root.name.as_str().into(), path: path.into(), location })
     }
 
     /// A file that is gone, or a link out of its root, still goes by the folder that it is in.
-    pub(crate) fn locate(&self, file: &Path) -> Option<SourceFile> {
+    fn by_folder(&self, file: &Path) -> Option<SourceFile> {
         file.ancestors().find_map(|start| {
             let rest = file.strip_prefix(start).ok()?;
             let mut location = start.canonicalize().ok()?;

@@ -12,6 +12,7 @@ use cov_preflight::ReadyPreflight;
 use supervisor::Scratch;
 
 use crate::binary::{PrivateCopy, QUALIFICATION};
+use crate::blind::{self, BlindSpot};
 use crate::case::{Case, has_pattern};
 use crate::direct::Direct;
 use crate::roots::Roots;
@@ -21,7 +22,7 @@ use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Superv
 const EXAMPLES: usize = 3;
 
 /// A binary is read whole. A whole compiler with its debug information has a fraction of this.
-const MAX_BINARY_BYTES: u64 = 4 << 30;
+pub(crate) const MAX_BINARY_BYTES: u64 = 4 << 30;
 
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +61,7 @@ pub(crate) struct Inner {
     roots: Roots,
     map: CoverageMap,
     sources: Vec<Option<SourceFile>>,
+    blind_spots: Vec<BlindSpot>,
     ledger: Ledger,
     pub(crate) copy: PrivateCopy,
     pub(crate) direct: Direct,
@@ -86,7 +88,7 @@ impl Subject {
                 cause,
             )));
         }
-        let roots = Roots::new(binary.roots(), &binary.holes)?;
+        let roots = Roots::new(binary)?;
         let sources: Vec<_> = map.files().iter().map(|file| roots.locate(file)).collect();
         if sources.iter().all(Option::is_none) {
             let examples = map.files().iter().take(EXAMPLES).cloned().collect();
@@ -101,6 +103,7 @@ impl Subject {
             ready: ready.clone(),
             id: TargetId(blake3::hash(&bytes)),
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
+            blind_spots: blind::find(ready, binary, &roots, &map, &sources),
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
@@ -178,6 +181,12 @@ impl Subject {
     /// How many instrumented files are under no root, and so have no points.
     pub fn files_left_out(&self) -> usize {
         self.0.sources.iter().filter(|source| source.is_none()).count()
+    }
+
+    /// What is linked into it, or was named as a root, and has no points. Dependencies that nobody
+    /// asked to count, generated files and libraries without code are not among these.
+    pub fn blind_spots(&self) -> &[BlindSpot] {
+        &self.0.blind_spots
     }
 
     /// The [indices](PointSet::indices) of the points that a run has if it reaches the region with

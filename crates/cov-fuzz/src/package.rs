@@ -38,6 +38,14 @@ impl Package {
         let workspace: Metadata = serde_json::from_slice(&answer.stdout)
             .map_err(|cause| Error::Settings(format!("cannot read cargo's metadata: {cause}")))?;
 
+        let names: Vec<_> =
+            workspace.packages.iter().map(|package| package.name.as_str()).collect();
+        if let Some(only) = only.filter(|only| !names.contains(only)) {
+            let (root, names) = (&workspace.workspace_root, names.join(", "));
+            return Err(Error::Settings(format!(
+                "`{root}` has no package `{only}`; it has: {names}"
+            )));
+        }
         let bins: Vec<_> = (workspace.packages.iter())
             .filter(|package| only.is_none_or(|only| package.name.as_str() == only))
             .flat_map(|package| package.targets.iter().map(move |target| (package, target)))

@@ -228,6 +228,9 @@ fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Res
     let project = Project::find(start)?;
     let ready = settings.preflight(&project.host())?;
     let mut options = BuildOptions::new().features(settings.features.clone());
+    if let Some(package) = &settings.package {
+        options = options.package(package);
+    }
     if settings.all_features {
         options = options.all_features();
     }

@@ -159,6 +159,16 @@ impl CoverageCampaign {
         self
     }
 
+    /// Names what is not to count, when cargo builds the subject: packages, and the absolute paths
+    /// of files or folders that lie under no root.
+    pub fn with_uncounted(
+        mut self,
+        entries: impl IntoIterator<Item = impl Into<String>>,
+    ) -> CoverageCampaign {
+        self.declared.uncounted = entries.into_iter().map(Into::into).collect();
+        self
+    }
+
     /// What the inputs are, in words.
     pub fn population(&self) -> &str {
         &self.declared.population
@@ -217,6 +227,11 @@ impl CoverageCampaign {
     /// The dependencies whose source counts too.
     pub fn dependency_roots(&self) -> &BTreeSet<String> {
         &self.declared.dependency_roots
+    }
+
+    /// The packages, files and folders that are not to count.
+    pub fn uncounted(&self) -> &BTreeSet<String> {
+        &self.declared.uncounted
     }
 
     /// The hash of all that it declares.

@@ -23,6 +23,9 @@ pub(crate) struct Declared {
     pub(crate) reader: Reader,
     pub(crate) rustc: Option<String>,
     pub(crate) dependency_roots: BTreeSet<String>,
+    /// Left out when empty, so that a campaign without it has the identity that stored files name.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) uncounted: BTreeSet<String>,
     pub(crate) arguments: Vec<String>,
     pub(crate) success_codes: BTreeSet<i32>,
     #[serde(deserialize_with = "delivery")]
@@ -63,6 +66,7 @@ impl Default for Declared {
             reader: Reader::default(),
             rustc: None,
             dependency_roots: BTreeSet::new(),
+            uncounted: BTreeSet::new(),
             arguments: Vec::new(),
             success_codes: BTreeSet::from([0]),
             delivery: Delivery::default(),
@@ -86,6 +90,9 @@ impl Declared {
             && suffix.contains(['/', '\0'])
         {
             return invalid("delivery", format!("{suffix:?} cannot end a file's name"));
+        }
+        if let Some(name) = self.uncounted.intersection(&self.dependency_roots).next() {
+            return invalid("uncounted", format!("{name:?} is among the `dependency-roots` too"));
         }
         if let Some(argument) = self.arguments.iter().find(|argument| argument.contains('\0')) {
             return invalid("arguments", format!("{argument:?} holds a NUL"));
@@ -141,7 +148,7 @@ impl CoverageCampaign {
             .map_err(|cause| Error::File { path: path.into(), cause: Box::new(cause) })
     }
 
-    /// The campaign with every key written out. It reads back with the same identity.
+    /// The campaign with its defaults written out. It reads back with the same identity.
     pub fn to_toml(&self) -> String {
         toml::to_string(&self.declared).expect("a campaign is text and numbers")
     }

@@ -29,16 +29,6 @@ pub(super) fn derive(project: &Project, mut own: Table, mut root: Table, scout: 
             .into_iter()
             .for_each(|t| move_dependencies(t, project.folder(), scout));
     }
-    // These always apply here, and `cargo metadata`, which names the roots, would not know.
-    if let Some(Value::Table(mut fuzzing)) = table(&mut own, "target").remove("cfg(fuzzing)") {
-        for (name, dependency) in std::mem::take(table(&mut fuzzing, "dependencies")) {
-            match table(&mut own, "dependencies").entry(&name) {
-                toml::map::Entry::Vacant(vacant) => drop(vacant.insert(dependency)),
-                _ => drop(table(&mut fuzzing, "dependencies").insert(name, dependency)),
-            }
-        }
-        table(&mut own, "target").insert("cfg(fuzzing)".into(), fuzzing.into());
-    }
     name_targets(&mut own, project);
 
     let mut workspace = std::mem::take(table(&mut root, "workspace"));

@@ -20,6 +20,7 @@ fn the_users_settings_apply_and_their_files_stay_as_they_were() {
     let roots: Vec<&str> = subject.roots().iter().map(|root| root.name()).collect();
     assert_eq!(roots, ["forms", "forms-fuzz", "helper", "itoa", "semver"]);
     assert!(subject.roots()[4].dir().ends_with("semver-1.0.20"), "the locked version");
+    assert_eq!(subject.blind_spots(), []);
     let observed = observe(&subject, b"1.2.3");
     let reached: Vec<String> = observed.points().unwrap().iter().map(|p| p.to_string()).collect();
     for file in
@@ -85,6 +86,10 @@ fn what_is_not_supported_is_refused_by_name() {
         said(build(&forms, "refused")).contains("does not support this form of `fuzz_target!`")
     );
     assert!(said(build(&forms, "absent")).contains("no target `absent`; it has: awkward, hooked"));
+    let project = Project::find(&forms).unwrap();
+    let with = |options| said(project.build("typed", &options, &ready(&project, "")));
+    assert!(with(BuildOptions::new().package("forms")).contains("`forms-fuzz`, and not `forms`"));
+    assert!(with(BuildOptions::new().features(["absent"])).contains("absent"));
 
     let folder = tempfile::tempdir().unwrap();
     assert!(said(build(folder.path(), "one")).contains("`macroonz cover init`"));

@@ -1,72 +1,152 @@
 //! Which packages a build instruments, and which are its roots.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use cargo_metadata::{DependencyKind, Metadata, Package, PackageId};
+use cargo_metadata::{Artifact, DependencyKind, Metadata, Package, PackageId};
+use cov_preflight::CoverageCampaign;
 
 use super::Build;
+use super::wrapper::Selection;
+use crate::blind::{Crate, Standing, is_path};
 use crate::{Error, Root};
 
+/// Stands for every package, among the names of roots.
+const ALL: &str = "*";
+
 pub(super) struct Plan<'a> {
+    build: &'a Build,
+    metadata: &'a Metadata,
+    uncounted: &'a BTreeSet<String>,
     /// The one that has the binary.
     pub(super) package: &'a Package,
+    /// The packages that were asked for by name.
+    pub(super) named: BTreeSet<String>,
+    counts_all: bool,
+    /// Of each package that may be linked. cargo's metadata has the features of the whole
+    /// workspace, so the build may take fewer.
+    standings: BTreeMap<&'a PackageId, Standing>,
     pub(super) roots: Vec<Root>,
     /// The folders of the other packages, which may lie inside a root's.
     pub(super) holes: Vec<PathBuf>,
-    pub(super) instrumented: BTreeSet<&'a str>,
+    pub(super) selection: Selection<'a>,
 }
 
 type Edges<'a> = BTreeMap<&'a PackageId, Vec<&'a PackageId>>;
 
 impl<'a> Plan<'a> {
+    /// A package in the folder `generated` is ours, and not the user's.
     pub(super) fn new(
-        build: &Build,
+        build: &'a Build,
         metadata: &'a Metadata,
-        dependency_roots: &BTreeSet<String>,
+        campaign: &'a CoverageCampaign,
+        generated: &Path,
     ) -> Result<Plan<'a>, Error> {
         let package = package_of_binary(build, metadata)?;
         let (uses, used_by) = edges(metadata);
-        let allowed = |id: &PackageId| !build.uninstrumented.contains(&metadata[id].name);
         let linked = reach(&uses, [&package.id]);
-
-        let named: Vec<&str> = (build.root_packages.iter().flatten().chain(dependency_roots))
-            .map(String::as_str)
-            .collect();
         let names = || linked.iter().map(|id| metadata[id].name.as_str());
-        if let Some(name) = named.iter().find(|&&name| name != "*" && names().all(|n| n != name)) {
+
+        let asked = build.root_packages.iter().flatten().chain(campaign.dependency_roots());
+        let mut named: BTreeSet<String> = asked.cloned().collect();
+        let counts_all = named.remove(ALL);
+        if let Some(name) = named.iter().find(|name| names().all(|known| known != *name)) {
             return Err(unknown(build, "dependency", name, names()));
         }
-        let is_root = |id: &&PackageId| {
-            let by_default =
-                build.root_packages.is_none() && metadata.workspace_members.contains(id);
-            let is_named = named.contains(&"*") || named.contains(&metadata[id].name.as_str());
-            allowed(id) && (by_default || is_named)
+        let mut plan = Plan {
+            build,
+            metadata,
+            uncounted: campaign.uncounted(),
+            package,
+            named,
+            counts_all,
+            standings: BTreeMap::new(),
+            roots: Vec::new(),
+            holes: Vec::new(),
+            selection: Selection::default(),
         };
-        let root_ids: Vec<&PackageId> = linked.iter().copied().filter(is_root).collect();
+
+        let mut root_ids = Vec::new();
+        for &id in &linked {
+            let (used, name) = (&metadata[id], metadata[id].name.as_str());
+            let source_dir = build.source_dir.clone().filter(|_| used == package);
+            let dir = source_dir.unwrap_or_else(|| folder(used));
+            let is_local =
+                used.source.is_none() && (used == package || !dir.starts_with(generated));
+            let is_root = plan.is_root(name, is_local);
+            if plan.may_instrument(name) && (is_root || is_local) {
+                plan.selection.checked.insert(name);
+            }
+            let standing = if is_root {
+                let name = match names().filter(|other| *other == name).count() {
+                    1 => name.to_owned(),
+                    _ => format!("{name}@{}", used.version),
+                };
+                root_ids.push(id);
+                plan.roots.push(Root { name: name.clone(), dir });
+                Standing::Root { name, is_local, doubt: None }
+            } else {
+                plan.holes.push(dir);
+                plan.without_root(name, is_local)
+            };
+            plan.standings.insert(id, standing);
+        }
+        plan.roots.sort_by(|a, b| a.name.cmp(&b.name));
 
         // A generic or inlined function is counted only if the package that instantiates it is
         // instrumented too.
-        let users = reach(&used_by, root_ids.iter().copied());
-        let instrumented = users.intersection(&linked).filter(|id| allowed(id));
+        let users = reach(&used_by, root_ids);
+        let users = users.intersection(&linked).map(|id| metadata[id].name.as_str());
+        plan.selection.instrumented = users.filter(|name| plan.may_instrument(name)).collect();
+        Ok(plan)
+    }
 
-        let mut roots: Vec<Root> = (root_ids.iter().map(|id| &metadata[id]))
-            .map(|root| {
-                let name = match names().filter(|name| *name == root.name.as_str()).count() {
-                    1 => root.name.to_string(),
-                    _ => format!("{}@{}", root.name, root.version),
-                };
-                Root { name, dir: folder(root) }
-            })
-            .collect();
-        roots.sort_by(|a, b| a.name.cmp(&b.name));
-        let others = linked.iter().filter(|id| !root_ids.contains(id));
-        Ok(Plan {
-            package,
-            roots,
-            holes: others.map(|id| folder(&metadata[id])).collect(),
-            instrumented: instrumented.map(|id| metadata[id].name.as_str()).collect(),
-        })
+    /// The package of something that cargo built, and what it is to this plan.
+    pub(super) fn standing(&self, built: &Artifact) -> (String, Standing) {
+        let id = &built.package_id;
+        if let Some(standing) = self.standings.get(id) {
+            return (self.metadata[id].name.to_string(), standing.clone());
+        }
+        // A message names the library, and not its package.
+        let (name, is_local) = (&built.target.name, id.repr.starts_with("path+"));
+        let is_root = self.is_root(name, is_local);
+        (
+            name.clone(),
+            if is_root { Standing::Unforeseen } else { self.without_root(name, is_local) },
+        )
+    }
+
+    /// Refuses a package under the campaign's `uncounted` that is not there.
+    pub(super) fn check_uncounted(&self, crates: &[Crate]) -> Result<(), Error> {
+        let names = || crates.iter().map(|linked| linked.package.as_str());
+        let mut packages = self.uncounted.iter().filter(|entry| !is_path(entry));
+        match packages.find(|name| names().all(|known| known != *name)) {
+            Some(name) => Err(unknown(self.build, "linked package", name, names())),
+            None => Ok(()),
+        }
+    }
+
+    /// Where the relative paths of its members' sources start.
+    pub(super) fn workspace_root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    fn may_instrument(&self, name: &str) -> bool {
+        self.build.uninstrumented.iter().all(|other| other != name)
+    }
+
+    fn is_root(&self, name: &str, is_local: bool) -> bool {
+        let by_default = is_local && self.build.root_packages.is_none();
+        let is_wanted = by_default || self.counts_all || self.named.contains(name);
+        is_wanted && self.may_instrument(name) && !self.uncounted.contains(name)
+    }
+
+    fn without_root(&self, name: &str, is_local: bool) -> Standing {
+        match (self.uncounted.contains(name), is_local) {
+            (true, _) => Standing::Uncounted,
+            (false, true) => Standing::LeftOut,
+            (false, false) => Standing::ThirdParty,
+        }
     }
 }
 

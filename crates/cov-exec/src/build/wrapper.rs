@@ -1,57 +1,147 @@
-//! The `RUSTC_WRAPPER` that instruments some packages and not others.
+//! The scripts around rustc, which instrument some packages and not others.
 //!
 //! `RUSTFLAGS` would reach every package, and would displace the flags in the user's cargo
 //! configuration. cargo passes `--target` only for what goes into the binary, so build scripts and
 //! procedural macros are compiled as ever.
+//!
+//! rustc obeys the last of two flags, so ours outrank any profile and any `RUSTFLAGS`. They are
+//! added twice: by a `RUSTC_WRAPPER` before the user's wrappers, since a cache must see them, and
+//! by a `RUSTC` after those, which may have added flags of their own.
 
 use std::collections::BTreeSet;
+use std::env;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+
+use cov_preflight::Toolchain;
+use supervisor::Job;
 
 use super::Build;
 use crate::Error;
 
 /// The variable that passes on the user's own wrapper.
-pub(super) const INNER: &str = "MACROONZ_INNER_RUSTC_WRAPPER";
+const INNER: &str = "MACROONZ_INNER_RUSTC_WRAPPER";
 
 /// Enough of a hash to keep one user's builds apart.
 const NAME_DIGITS: usize = 16;
 
-/// Gives a folder to build in, and the wrapper. cargo does not rebuild when a wrapper changes, so
-/// each has a folder of its own. So has each choice of features: cargo gives every build the same
-/// path, where another run's could replace it before it is read.
-pub(super) fn write(
-    builds: &Path,
-    build: &Build,
-    instrumented: &BTreeSet<&str>,
-) -> Result<(PathBuf, PathBuf), Error> {
-    let script = script(build, instrumented)
-        .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
-    let features = build.cargo_args.iter().filter(|arg| arg.contains("features"));
-    let key = features.fold(script.clone(), |key, arg| key + arg);
-    let dir = builds.join(&blake3::hash(key.as_bytes()).to_hex()[..NAME_DIGITS]);
-    let path = dir.join("rustc-wrapper");
-    if !path.exists() {
-        storage::write_executable(&path, script).map_err(Error::io("write", &path))?;
-    }
-    Ok((dir, path))
+/// The file that says that rustc itself was told to instrument a crate. It lies beside the scripts.
+const STAMP: &str = r#""${0%/*}/$CARGO_PKG_NAME.$CARGO_BIN_NAME""#;
+
+/// The packages that get more than the common flags.
+#[derive(Default)]
+pub(super) struct Selection<'a> {
+    pub(super) instrumented: BTreeSet<&'a str>,
+    /// Those with debug assertions and overflow checks, whatever their profile says.
+    pub(super) checked: BTreeSet<&'a str>,
 }
 
-fn script(build: &Build, instrumented: &BTreeSet<&str>) -> Result<String, shlex::QuoteError> {
+pub(super) struct Wrapper {
+    /// The folder to build in.
+    pub(super) build_dir: PathBuf,
+    scripts: PathBuf,
+    inner: OsString,
+}
+
+impl Wrapper {
+    /// cargo does not rebuild when a wrapper changes, so each has a folder of its own. So has each
+    /// choice of features: cargo gives every build the same path, where another run's could replace
+    /// it before it is read.
+    pub(super) fn write(
+        builds: &Path,
+        build: &Build,
+        toolchain: &Toolchain,
+        selection: &Selection,
+    ) -> Result<Wrapper, Error> {
+        let [outer, rustc] = scripts(build, toolchain, selection)
+            .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
+        let inner = variable(build, "RUSTC_WRAPPER");
+        let features: Vec<_> = build.cargo_args.iter().filter(|a| a.contains("features")).collect();
+        let key = (&outer, &rustc, features, &inner, variable(build, "RUSTC_WORKSPACE_WRAPPER"));
+        let hash = blake3::hash(format!("{key:?}").as_bytes());
+        let build_dir = builds.join(&hash.to_hex()[..NAME_DIGITS]);
+        let scripts = build_dir.join("scripts");
+        for (name, script) in [("rustc-wrapper", outer), ("rustc", rustc)] {
+            let path = scripts.join(name);
+            if !path.exists() {
+                storage::write_executable(&path, script).map_err(Error::io("write", &path))?;
+            }
+        }
+        Ok(Wrapper { build_dir, scripts, inner })
+    }
+
+    pub(super) fn apply(&self, cargo: Job) -> Job {
+        cargo
+            .env("RUSTC_WRAPPER", self.scripts.join("rustc-wrapper"))
+            .env("RUSTC", self.scripts.join("rustc"))
+            .env(INNER, &self.inner)
+    }
+
+    /// Whether the flags reached rustc for a package's library, or for its binary `bin`. They did
+    /// not if a wrapper of the user's answered from a cache, or ran a compiler of its own choice.
+    pub(super) fn instrumented(&self, package: &str, bin: Option<&str>) -> bool {
+        self.scripts.join(format!("{package}.{}", bin.unwrap_or_default())).exists()
+    }
+}
+
+/// As cargo would see it. To cargo, an empty wrapper is none.
+fn variable(build: &Build, name: &str) -> OsString {
+    let set = build.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
+    set.or_else(|| env::var_os(name)).unwrap_or_default()
+}
+
+/// The `RUSTC_WRAPPER` and the `RUSTC`.
+fn scripts(
+    build: &Build,
+    toolchain: &Toolchain,
+    selection: &Selection,
+) -> Result<[String; 2], shlex::QuoteError> {
     let words = |flags: &[String]| shlex::try_join(flags.iter().map(String::as_str));
-    let (rustc_flags, coverage_flags) = (words(&build.rustc_flags)?, words(&build.coverage_flags)?);
-    let packages = shlex::try_join(instrumented.iter().copied())?;
-    Ok(format!(
-        r#"#!/bin/sh
+    let instrumented = shlex::try_join(selection.instrumented.iter().copied())?;
+    let checked = shlex::try_join(selection.checked.iter().copied())?;
+    let triple = shlex::try_quote(toolchain.triple())?;
+    // cargo passes its arguments in an `@` file when they are too many. A remapped path would lie
+    // under no root, and a stripped binary has no coverage map.
+    let script = |flags: &str, coverage_flags: &str, stamp: &str, program: &str| {
+        format!(
+            r#"#!/bin/sh
+is_linked= previous= is_value=
 for argument do
-    [ "$argument" = --target ] || continue
-    set -- "$@" {rustc_flags}
-    for package in {packages}; do
-        [ "$package" = "$CARGO_PKG_NAME" ] && set -- "$@" -C instrument-coverage {coverage_flags}
-    done
-    break
+    case $previous=$argument in
+        --target={triple} | *=--target={triple}) is_linked=1 ;;
+        *=@*) grep -qsx -e --target "${{argument#@}}" && is_linked=1 ;;
+    esac
+    previous=$argument
 done
-exec ${{{INNER}:+"${INNER}"}} "$@"
+if [ "$is_linked" ]; then
+    for argument do
+        shift
+        case $is_value:$argument in
+            1:*) is_value= ;;
+            :--remap-path-prefix) is_value=1 ;;
+            :--remap-path-prefix=*) ;;
+            *) set -- "$@" "$argument" ;;
+        esac
+    done
+    set -- "$@" -C strip=none {flags}
+    for package in {checked}; do
+        [ "$package" = "$CARGO_PKG_NAME" ] || continue
+        set -- "$@" -C debug-assertions=on -C overflow-checks=on
+    done
+    for package in {instrumented}; do
+        [ "$package" = "$CARGO_PKG_NAME" ] || continue
+        set -- "$@" -C instrument-coverage {coverage_flags}
+        {stamp} {STAMP}
+    done
+fi
+exec {program} "$@"
 "#
-    ))
+        )
+    };
+    let (flags, coverage_flags) = (words(&build.rustc_flags)?, words(&build.coverage_flags)?);
+    Ok([
+        script(&flags, &coverage_flags, "rm -f", &format!(r#"${{{INNER}:+"${INNER}"}}"#)),
+        script("", "", "touch", &shlex::try_quote(&toolchain.rustc().to_string_lossy())?),
+    ])
 }

@@ -52,6 +52,7 @@ fn the_same_subject_at_two_paths_gives_identical_points() {
     // The generated file is instrumented, and is in the package's folder.
     assert_eq!(first.facts().roots, ["constructs", "shapes"]);
     assert_eq!(first.files_left_out(), 1);
+    assert_eq!(first.blind_spots(), []);
     let is_profile = |file: &PathBuf| file.extension().is_some_and(|end| end == "profraw");
     assert_eq!(files(&spaced).into_iter().find(is_profile), None);
     assert_eq!(
@@ -75,6 +76,8 @@ fn the_flags_of_the_user_apply_and_only_roots_and_their_users_are_instrumented()
 
     let library = build(bin("library").root_packages(["shapes"]));
     assert_eq!(library.facts().roots, ["shapes"]);
+    let [spot] = library.blind_spots() else { panic!("{:?}", library.blind_spots()) };
+    assert_eq!((spot.what(), spot.is_chosen()), ("constructs", true));
     let only_there = |subject| -> Vec<_> {
         points(subject, "db").iter().filter(|point| point.root() == "shapes").collect()
     };

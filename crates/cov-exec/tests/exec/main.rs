@@ -1,6 +1,7 @@
 //! Real subjects, built by the real cargo and judged by the real LLVM tools.
 
 mod audit;
+mod blind;
 mod budgets;
 mod build;
 mod custody;

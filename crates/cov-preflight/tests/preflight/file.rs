@@ -49,6 +49,7 @@ fn each_declaration_changes_the_identity_and_survives_toml() {
         plain().with_success_codes([0, 1]),
         plain().with_rustc_release("1.98"),
         plain().with_dependency_roots(["toml"]),
+        plain().with_uncounted(["toml"]),
     ];
     assert_eq!(campaigns.iter().map(|c| c.id()).collect::<HashSet<_>>().len(), campaigns.len());
     for campaign in campaigns {
