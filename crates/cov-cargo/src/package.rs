@@ -68,7 +68,8 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     Ok(generated)
 }
 
-/// Turns the lock file's `libfuzzer-sys` into a package at a path, and returns its version.
+/// Turns the lock file's `libfuzzer-sys` into a package at a path, and returns its version. A lock
+/// file of another shape is copied as it is, for cargo to refuse.
 fn unpin(lock: &mut Table) -> Option<Version> {
     let packages = lock.get_mut("package")?.as_array_mut()?.iter_mut();
     let mut tables = packages.filter_map(toml::Value::as_table_mut);
@@ -104,6 +105,7 @@ fn link_files(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// A file that cannot be read is written anew, which reports what is wrong.
 fn holds(path: &Path, text: &str) -> bool {
     storage::read(path, text.len() as u64).is_ok_and(|old| old == text.as_bytes())
 }

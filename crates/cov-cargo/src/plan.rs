@@ -37,6 +37,7 @@ impl Plan {
         let mut forms = Vec::new();
         let mut indices = HashMap::new();
         let mut form_of = |region: &'_ Region| {
+            // A region under no root has no points, and one without counters cannot run.
             subject.source(region.file()).filter(|_| !region.terms().is_empty())?;
             Some(*indices.entry(region.terms().to_vec()).or_insert_with_key(|terms| {
                 let terms = terms.iter().map(|t| Term { counter: t.counter, factor: t.factor });

@@ -30,12 +30,7 @@ impl Project {
     /// says `cargo-fuzz = true`.
     pub fn find(start: &Path) -> Result<Project, Error> {
         let start = start.canonicalize().map_err(Error::io("open", start))?;
-        let nearest = start.ancestors().find_map(|folder| {
-            let below = folder.join("fuzz");
-            let marked = is_marked(folder).then(|| folder.to_owned());
-            marked.or(below.join("Cargo.toml").is_file().then_some(below))
-        });
-        let folder = nearest.ok_or_else(|| Error::NoProject { start: start.clone() })?;
+        let folder = nearest(&start)?;
         let manifest = folder.join("Cargo.toml");
         let toolchain = Toolchain::for_folder(&folder)?;
         let workspace = toolchain.metadata(&manifest, &start)?;
@@ -93,10 +88,21 @@ pub(crate) fn read_toml(path: &Path) -> Result<toml::Table, Error> {
     text.parse().map_err(|cause| Error::manifest(path, cause))
 }
 
-fn is_marked(folder: &Path) -> bool {
-    let mark = || {
-        let manifest = read_toml(&folder.join("Cargo.toml")).ok()?;
-        manifest.get("package")?.get("metadata")?.get("cargo-fuzz")?.as_bool()
-    };
-    mark() == Some(true)
+fn nearest(start: &Path) -> Result<PathBuf, Error> {
+    for folder in start.ancestors() {
+        if is_marked(&folder.join("Cargo.toml"))? {
+            return Ok(folder.into());
+        }
+        if folder.join("fuzz/Cargo.toml").is_file() {
+            return Ok(folder.join("fuzz"));
+        }
+    }
+    Err(Error::NoProject { start: start.into() })
+}
+
+/// One that cannot be read is refused: a project further up may have a target of the same name.
+fn is_marked(manifest: &Path) -> Result<bool, Error> {
+    let table = manifest.is_file().then(|| read_toml(manifest)).transpose()?;
+    let mark = || table?.get("package")?.get("metadata")?.get("cargo-fuzz")?.as_bool();
+    Ok(mark() == Some(true))
 }

@@ -83,6 +83,7 @@ impl Toolchain {
     }
 }
 
+/// `None` if the program is missing or fails. Preflight asks rustc again, and refuses with the cause.
 fn answer(job: Job, folder: &Path) -> Result<Option<String>, Error> {
     match job.current_dir(folder).run() {
         Err(supervisor::Error::Spawn { .. }) => Ok(None),
@@ -97,7 +98,7 @@ fn is_unstable(name: &str) -> bool {
     name.contains("nightly") || name.contains("beta")
 }
 
-/// The nearest toolchain file, and its channel. One that is malformed is for rustup to refuse.
+/// The nearest toolchain file, and its channel. One that is unreadable or malformed is for rustup to refuse.
 fn pin(folder: &Path) -> Option<(PathBuf, String)> {
     let names = ["rust-toolchain", "rust-toolchain.toml"];
     let mut files = folder.ancestors().flat_map(|folder| names.map(|name| folder.join(name)));

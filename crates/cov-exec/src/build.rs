@@ -12,9 +12,9 @@ use cov_preflight::ReadyPreflight;
 use supervisor::Job;
 
 use crate::binary::QUALIFICATION;
-use crate::blind::{Provenance, Standing};
+use crate::blind::{Crate, Provenance, Standing};
 use crate::error::output_of;
-use crate::{Binary, Error};
+use crate::{Binary, Error, Root};
 use linked::Linked;
 use plan::Plan;
 use wrapper::{Selection, Wrapper};
@@ -158,21 +158,7 @@ impl Build {
 
         let mut binary = Binary::new(executable, target_dir);
         binary.holes.push(own_target_dir.into());
-        // A folder that is not there holds no generated file.
-        let outputs: Vec<_> =
-            binary.holes.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
-        for root in &plan.roots {
-            let dir = root.dir.canonicalize().map_err(Error::io("find the root", &root.dir))?;
-            let is_generated = |file: &Path| {
-                outputs.iter().any(|output| file.starts_with(output) && !dir.starts_with(output))
-                    || outputs.iter().any(|output| file.starts_with(output.join(QUALIFICATION)))
-            };
-            let own = crates.iter().filter(
-                |linked| matches!(&linked.standing, Standing::Root { name, .. } if *name == root.name),
-            );
-            let files = own.flat_map(|linked| &linked.sources).filter(|file| !is_generated(file));
-            binary.members.extend(files.map(|file| (file.clone(), root.name.clone())));
-        }
+        binary.members = members(&plan.roots, &crates, &binary.holes)?;
         binary.holes.extend(plan.holes);
         binary.provenance = Some(Provenance { crates, named: plan.named });
         Ok(plan.roots.into_iter().fold(binary, |binary, root| binary.root(root.name, root.dir)))
@@ -192,6 +178,35 @@ impl Build {
         let job = self.env.iter().fold(job, |job, (name, value)| job.env(name, value));
         Ok(job.env("RUSTC", ready.toolchain().rustc()))
     }
+}
+
+/// The files that were compiled into each root, with its name, but for those that were generated
+/// in one of the target folders `outputs`.
+fn members(
+    roots: &[Root],
+    crates: &[Crate],
+    outputs: &[PathBuf],
+) -> Result<Vec<(PathBuf, String)>, Error> {
+    // A folder that is not there holds no generated file.
+    let outputs: Vec<_> = outputs.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
+    let mut members = Vec::new();
+    for root in roots {
+        let dir = root.dir.canonicalize().map_err(Error::io("find the root", &root.dir))?;
+        // A package may itself lie in a target folder, beside its source.
+        let generated = |output: &PathBuf| match dir.starts_with(output) {
+            true => output.join(QUALIFICATION),
+            false => output.clone(),
+        };
+        let generated: Vec<_> = outputs.iter().map(generated).collect();
+        for Crate { standing, sources, .. } in crates {
+            if matches!(standing, Standing::Root { name, .. } if *name == root.name) {
+                let written =
+                    sources.iter().filter(|f| !generated.iter().any(|g| f.starts_with(g)));
+                members.extend(written.map(|file| (file.clone(), root.name.clone())));
+            }
+        }
+    }
+    Ok(members)
 }
 
 fn metadata(job: Job) -> Result<Metadata, Error> {

@@ -194,6 +194,7 @@ impl CorpusProfile {
 
 impl Pool {
     /// The runtime names the file after the program, and the subject's children may add others.
+    /// Those are refused, and it is an error only if none is left.
     fn find(subject: &Subject, case: &Case) -> Result<Pool, Error> {
         let mut refusal = cov_map::Error::NoProfile;
         for entry in fs::read_dir(&case.dir).map_err(Error::io("list", &case.dir))? {

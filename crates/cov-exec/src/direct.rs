@@ -15,7 +15,8 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
-    /// `sources` has an entry for each file of the map.
+    /// `sources` has an entry for each file of the map. A file under no root gives no points, and
+    /// the subject accounts for it.
     pub(crate) fn new(
         map: &CoverageMap,
         sources: &[Option<SourceFile>],

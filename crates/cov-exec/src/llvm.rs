@@ -96,6 +96,7 @@ impl<'a> Indexed<'a> {
             if !sources.contains_key(file) {
                 sources.insert(file.into(), self.subject.locate(Path::new(file)));
             }
+            // Neither reader has points for a file under no root.
             let Some(source) = &sources[file] else { return };
             let point = Point::new(source, place);
             match reached.points.index_of(&point) {

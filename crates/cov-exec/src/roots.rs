@@ -91,6 +91,7 @@ impl Roots {
         Ok(Roots { roots, holes, members })
     }
 
+    /// A file that cannot be placed has no root, and the subject accounts for it.
     pub(crate) fn locate(&self, file: &Path) -> Option<SourceFile> {
         self.by_folder(file).or_else(|| self.by_membership(file))
     }

@@ -100,6 +100,7 @@ impl CoverageMap {
             let name = sections.names.get(&record.name).ok_or(malformed("a name is missing"))?;
             let table = sections.file_tables.get(&record.file_table);
             let namesakes = data_by_name.get(&record.name).map_or(&[][..], Vec::as_slice);
+            // Such a record is of a version that the linker dropped, whose code cannot run.
             let Some(copies) = counted_by(record, &raw_regions, namesakes) else { continue };
             for (index, raw) in raw_regions.into_iter().enumerate() {
                 let path = table.and_then(|table| table.get(raw.file));

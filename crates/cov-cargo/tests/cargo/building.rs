@@ -105,4 +105,7 @@ fn what_is_not_supported_is_refused_by_name() {
         let said = said(build(folder.path(), "one"));
         assert!(said.contains(words), "{said}");
     }
+    // It may be a fuzz package, so the project above it is not taken in its place.
+    write(&folder.path().join("other/Cargo.toml"), "[package");
+    assert!(said(build(&folder.path().join("other"), "one")).contains("other/Cargo.toml"));
 }

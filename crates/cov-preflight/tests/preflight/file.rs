@@ -95,6 +95,7 @@ fn a_wrong_file_is_refused_with_its_name_and_the_cause() {
         ("delivery.file.ending = '.c'", "`suffix`"),
         ("success-codes = []", "no run could succeed"),
         ("success-codes = [256]", "256"),
+        ("dependency-roots = ['a']\nuncounted = ['a']", "among the `dependency-roots` too"),
         ("rustc = 'nightly'", "not a release"),
         ("delivery.file.suffix = '/../x'", "cannot end a file's name"),
         ("env.LLVM_PROFILE_FILE = 'x'", "for each case"),
