@@ -1,23 +1,25 @@
 //! One fresh process, in a folder of its own.
 
+use std::env;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use cov_preflight::{Budget, Delivery};
-use signal_hook::consts::{SIGABRT, SIGSEGV};
 use supervisor::{Exit, Finished, Job};
 
+use crate::binary::PrivateCopy;
+use crate::trial::{self, Trial};
 use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 
-/// A panic's location comes before its message, which may print two large values.
+/// What callers get of each stream. Reports are looked for in all of it, as it comes.
 const TAIL_BYTES: usize = 256 << 10;
 
-/// What a stack probe gets beyond the deadline, which may be a few milliseconds.
-const PROBE_TIME: Duration = Duration::from_secs(30);
+/// In each of these, `log_path` would send a sanitizer's report where nobody looks.
+const SANITIZER_OPTIONS: [&str; 5] =
+    ["ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 
 /// The profile runtime takes any `%` for a pattern, and has no way to escape one. Such a folder can
 /// be reached only by a bare name, from inside.
@@ -27,7 +29,7 @@ pub(crate) fn has_pattern(dir: &Path) -> bool {
 
 /// A case's folder, which is removed on drop.
 pub(crate) struct Case<'a> {
-    subject: &'a Subject,
+    pub(crate) subject: &'a Subject,
     pub(crate) dir: PathBuf,
 }
 
@@ -47,8 +49,8 @@ impl<'a> Case<'a> {
         candidate: &[u8],
         profile: Option<&str>,
     ) -> Result<Execution, Error> {
-        let finished = self.execute(supervisor, candidate, profile)?;
-        self.judge(supervisor, candidate, finished)
+        let trial = self.execute(supervisor, candidate, profile)?;
+        self.judge(supervisor, candidate, trial)
     }
 
     pub(crate) fn execute(
@@ -56,40 +58,50 @@ impl<'a> Case<'a> {
         supervisor: &dyn Supervisor,
         candidate: &[u8],
         profile: Option<&str>,
-    ) -> Result<Finished, Error> {
-        let job = supervisor.limits().apply(self.job(candidate, profile)?);
-        self.subject.0.copy.check()?;
-        let finished = job.run()?;
-        if let Some(variable) = &self.subject.0.stack_probe
-            && finished.exit == Exit::Signal(SIGSEGV)
-        {
-            let deadline = supervisor.limits().deadline().saturating_add(PROBE_TIME);
-            let probed = job.env(variable, "1").deadline(deadline).run()?;
-            if probed.exit == Exit::Signal(SIGABRT) {
-                return Ok(probed);
-            }
-        }
-        Ok(finished)
+    ) -> Result<Trial, Error> {
+        let input = self.subject.ready().campaign().encode(candidate);
+        trial::conduct(self, supervisor.limits(), &input, profile)
     }
 
     pub(crate) fn judge(
         &self,
         supervisor: &dyn Supervisor,
         candidate: &[u8],
-        finished: Finished,
+        trial: Trial,
     ) -> Result<Execution, Error> {
-        let Finished { exit, cpu_time, .. } = finished;
+        let Finished { exit, cpu_time, .. } = trial.finished;
         let codes = self.subject.ready().campaign().success_codes();
         let has_success_code = matches!(exit, Exit::Code(code) if codes.contains(&code));
-        let ending = Ending { exit, has_success_code, stderr_tail: &finished.stderr, cpu_time };
+        let has_fault = trial.symptoms.sanitizer.is_some()
+            || (trial.symptoms.panic.is_some() && !self.subject.allows_panics());
+        let stderr_tail = &trial.finished.stderr;
+        let ending = Ending { exit, has_success_code, has_fault, stderr_tail, cpu_time };
         let class = supervisor.classify(&ending);
         if class == Class::Success && !has_success_code {
             return Err(Error::FalseSuccess(exit));
         }
-        Ok(Execution::new(self.subject, candidate, class, finished))
+        Ok(Execution::new(self.subject, candidate, class, trial))
     }
 
-    fn job(&self, candidate: &[u8], profile: Option<&str>) -> Result<Job, Error> {
+    /// Takes away what a run has left, but for profiles, so that the next does not trip over it.
+    pub(crate) fn clear(&self) -> Result<(), Error> {
+        for entry in fs::read_dir(&self.dir).map_err(Error::io("list", &self.dir))? {
+            let path = entry.map_err(Error::io("list", &self.dir))?.path();
+            if path.extension() != Some(OsStr::new("profraw")) {
+                // What resists stays, and at worst makes the next run fail as well.
+                let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn job(
+        &self,
+        copy: &PrivateCopy,
+        input: &[u8],
+        profile: Option<&str>,
+    ) -> Result<Job, Error> {
+        copy.check()?;
         let campaign = self.subject.ready().campaign();
         let working_dir = self.subject.working_dir();
         let profile = match profile {
@@ -97,7 +109,7 @@ impl<'a> Case<'a> {
             Some(name) => self.dir.join(name),
             None => "/dev/null".into(),
         };
-        let mut job = Job::new(self.subject.program())
+        let mut job = Job::new(&copy.path)
             .args(campaign.arguments())
             .current_dir(working_dir.unwrap_or(&self.dir))
             .keep_tail(TAIL_BYTES)
@@ -108,8 +120,13 @@ impl<'a> Case<'a> {
         for (name, value) in campaign.env() {
             job = job.env(name, value);
         }
+        for name in SANITIZER_OPTIONS {
+            let options = campaign.env().get(name).cloned().or_else(|| env::var(name).ok());
+            if let Some(options) = options.filter(|options| options.contains("log_path")) {
+                job = job.env(name, options + ":log_path=stderr");
+            }
+        }
 
-        let input = campaign.encode(candidate);
         let Delivery::File { suffix } = campaign.delivery() else { return Ok(job.stdin(input)) };
         let name = format!("input{suffix}");
         let path = self.dir.join(&name);

@@ -51,6 +51,9 @@ mod report;
 mod roots;
 mod subject;
 mod supervise;
+mod symptoms;
+mod trial;
+mod tripwire;
 
 pub use binary::Binary;
 pub use blind::BlindSpot;
@@ -67,3 +70,4 @@ pub use roots::{Root, SourceFile};
 pub use subject::{Subject, TargetId};
 pub use supervise::{Class, DefaultSupervisor, Ending, Limits, Supervisor};
 pub use supervisor::Exit;
+pub use symptoms::{Location, Panic, SanitizerReport, Symptoms};

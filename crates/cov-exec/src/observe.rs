@@ -7,7 +7,8 @@ use supervisor::{Exit, Finished};
 
 use crate::case::Case;
 use crate::llvm::Indexed;
-use crate::{Class, Error, PointSet, Subject, Supervisor, TargetId};
+use crate::trial::Trial;
+use crate::{Class, Error, PointSet, Subject, Supervisor, Symptoms, TargetId};
 
 const PROFILE: &str = "case.profraw";
 
@@ -20,6 +21,7 @@ pub struct Execution {
     target_id: TargetId,
     class: Class,
     finished: Finished,
+    symptoms: Symptoms,
 }
 
 /// An [`Execution`], with its points if it succeeded. Only [`observe_rustc_profile`] makes one, so
@@ -48,8 +50,9 @@ pub struct Observation {
 
 /// Runs `candidate` in one fresh process of `subject`, and reads the coverage of a success.
 ///
-/// It spends one attempt and the candidate's bytes, unless the process could not be run. Any
-/// number of threads may observe one subject at once.
+/// It spends one attempt and the candidate's bytes, unless the process could not be run. An input
+/// that panics or aborts takes further processes, which are not charged. Any number of threads may
+/// observe one subject at once.
 pub fn observe_rustc_profile(
     subject: &Subject,
     supervisor: &dyn Supervisor,
@@ -58,9 +61,9 @@ pub fn observe_rustc_profile(
     let (ledger, bytes) = (subject.ledger(), candidate.len() as u64);
     let case = Case::new(subject)?;
     ledger.charge(1, bytes)?;
-    let finished = case.execute(supervisor, candidate, Some(PROFILE));
-    let finished = finished.inspect_err(|_| ledger.refund(bytes))?;
-    let execution = case.judge(supervisor, candidate, finished)?;
+    let trial = case.execute(supervisor, candidate, Some(PROFILE));
+    let trial = trial.inspect_err(|_| ledger.refund(bytes))?;
+    let execution = case.judge(supervisor, candidate, trial)?;
     let points = (execution.class == Class::Success).then(|| read_points(subject, &case));
     let points = points.transpose()?;
     ledger.count(execution.class);
@@ -89,7 +92,7 @@ impl Execution {
         subject: &Subject,
         candidate: &[u8],
         class: Class,
-        finished: Finished,
+        Trial { finished, symptoms }: Trial,
     ) -> Self {
         Execution {
             candidate: candidate.into(),
@@ -98,6 +101,7 @@ impl Execution {
             target_id: subject.id(),
             class,
             finished,
+            symptoms,
         }
     }
 }
@@ -152,6 +156,8 @@ facts! {
     stdout_tail -> &[u8] = |run| &run.finished.stdout;
     /// The last 256 KiB of its standard error.
     stderr_tail -> &[u8] = |run| &run.finished.stderr;
+    /// Its panic and its sanitizer's report, wherever in its output they stood, if anywhere.
+    symptoms -> &Symptoms = |run| &run.symptoms;
     /// Its user and system time.
     cpu_time -> Duration = |run| run.finished.cpu_time;
     /// The time from its start to its end.

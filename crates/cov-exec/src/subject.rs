@@ -16,6 +16,7 @@ use crate::blind::{self, BlindSpot};
 use crate::case::{Case, has_pattern};
 use crate::direct::Direct;
 use crate::roots::Roots;
+use crate::tripwire::Tripwire;
 use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
 
 /// Enough files to show where the compiler thought the source was.
@@ -64,6 +65,7 @@ pub(crate) struct Inner {
     blind_spots: Vec<BlindSpot>,
     ledger: Ledger,
     pub(crate) copy: PrivateCopy,
+    pub(crate) tripwire: Tripwire,
     pub(crate) direct: Direct,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
@@ -102,6 +104,7 @@ impl Subject {
         Ok(Subject(Arc::new(Inner {
             ready: ready.clone(),
             id: TargetId(blake3::hash(&bytes)),
+            tripwire: Tripwire::lay(&copy.path, &bytes)?,
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             blind_spots: blind::find(ready, binary, &roots, &map, &sources),
             ledger: Ledger::new(ready.campaign().budgets()),

@@ -19,7 +19,8 @@ const DEFAULT_MEMORY: u64 = 2 << 30;
 pub enum Class {
     /// It exited with one of the campaign's success codes. Only such a run has points.
     Success,
-    /// It exited with another code, as it does with 101 after a panic.
+    /// It exited with another code. Or it panicked or a sanitizer reported a fault, and then it
+    /// exited with any code, or ran out of time.
     Failure,
     /// It died of a signal, as it does on an abort or a stack overflow.
     Crash,
@@ -95,6 +96,9 @@ pub struct Ending<'a> {
     pub exit: Exit,
     /// Whether that is one of the campaign's success codes.
     pub has_success_code: bool,
+    /// Whether it panicked or a sanitizer reported a fault, whatever it did next. A panic does not
+    /// count if 101 is a success code, unless the subject is a fuzz target.
+    pub has_fault: bool,
     /// The last of its standard error.
     pub stderr_tail: &'a [u8],
     /// The CPU time that it used.
@@ -102,9 +106,11 @@ pub struct Ending<'a> {
 }
 
 impl Ending<'_> {
-    /// The class that the exit alone shows.
+    /// The class that the exit and any fault show.
     pub fn class(&self) -> Class {
         match self.exit {
+            // Threads often wait for ever for one that has panicked.
+            Exit::Code(_) | Exit::TimedOut | Exit::CpuLimit if self.has_fault => Class::Failure,
             Exit::Code(_) if self.has_success_code => Class::Success,
             Exit::Code(_) => Class::Failure,
             Exit::TimedOut | Exit::CpuLimit => Class::Timeout,

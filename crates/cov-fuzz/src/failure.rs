@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cov_exec::{Class, Execution};
+use cov_exec::{Class, Execution, Panic};
 use cov_replay::{
     FailureKind, Fingerprint, ReductionBudget, ReductionEnd, ReductionProbeBinding, Replay,
     reduce_failure,
@@ -36,6 +36,10 @@ const UNSAVED_BYTES: usize = 4096;
 /// The end of standard error that is shown: a panic's message, with room to spare.
 const SHOWN_STDERR_BYTES: usize = 2048;
 
+/// The start of a report that is shown in its place: the fault, and the innermost frames.
+const REPORT_LINES: usize = 6;
+const REPORT_LINE_CHARS: usize = 300;
+
 pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
     match fingerprint.kind() {
         FailureKind::Timeout => HANG_PREFIX,
@@ -64,6 +68,7 @@ pub(crate) fn reduce(
         let supervisor = target.supervisor(deadline);
         let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
         match reduce_failure(failed, &mut binding, budget) {
+            // The caller reports it as flaky.
             Err(cov_replay::Error::NotReproduced { .. } | cov_replay::Error::Unstable { .. }) => {
                 Ok(None)
             }
@@ -110,7 +115,7 @@ pub(crate) fn record(target: &Target, replay: &Replay) -> Result<Failure> {
             _ => Reduction::Partial,
         },
         debug: target.debug(input),
-        stderr: again.map(|again| tail(again.stderr_tail())).unwrap_or_default(),
+        stderr: again.as_ref().map(said).unwrap_or_default(),
         replay_file: Some(path),
     })
 }
@@ -131,6 +136,19 @@ pub(crate) fn shown(input: &[u8]) -> String {
 fn escaped(input: &[u8], most: usize) -> String {
     let more = if input.len() > most { "…" } else { "" };
     format!("{}{more}", input[..input.len().min(most)].escape_ascii())
+}
+
+/// The end of what a run wrote to standard error; or the start of the report of its fault, if that
+/// is not there.
+pub(crate) fn said(execution: &Execution) -> String {
+    let (symptoms, end) = (execution.symptoms(), tail(execution.stderr_tail()));
+    let is_there = |panic: &&Panic| panic.location.iter().any(|at| end.contains(&at.to_string()));
+    let panic = symptoms.panic.as_ref().filter(|panic| !is_there(panic)).map(ToString::to_string);
+    let Some(report) = symptoms.sanitizer.as_ref().map(|it| &it.text).or(panic.as_ref()) else {
+        return end;
+    };
+    let cut = |line: &'_ str| line.chars().take(REPORT_LINE_CHARS).collect::<String>();
+    report.lines().take(REPORT_LINES).map(cut).collect::<Vec<_>>().join("\n").trim().into()
 }
 
 pub(crate) fn tail(stderr: &[u8]) -> String {

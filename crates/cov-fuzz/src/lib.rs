@@ -37,7 +37,6 @@ mod folder;
 mod minimize;
 mod package;
 mod page;
-mod policy;
 mod progress;
 mod replay;
 mod report;

@@ -71,7 +71,7 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
         scout_only: name.starts_with(SCOUT_ONLY_PREFIX),
         input: failure::shown(&input),
         debug: failure.as_ref().and_then(|_| target.debug(&input)),
-        stderr: failure::tail(execution.stderr_tail()),
+        stderr: failure::said(&execution),
         against_record: record.map(|record| record.run(&mut binding)).transpose()?,
         failure,
     })

@@ -9,14 +9,16 @@ use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::policy::Policy;
 use crate::stdin;
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
 
-/// The exit code after a panic. Whoever calls it success does not mind panics.
+/// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 const PANICKED: i32 = 101;
+
+const ONLY_BY_TEXT: &str = "the binary is stripped or shares its standard library, so a panic \
+                            that it survives is seen only if it prints its place";
 
 /// Which program to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +91,10 @@ impl TargetSettings {
         let default = || CoverageCampaign::new(self.program.name(), REVISION);
         let campaign = self.campaign.clone().unwrap_or_else(default);
         let codes = campaign.success_codes().iter().chain(&self.success_codes).copied();
-        let codes: Vec<_> = codes.collect();
+        let mut codes: Vec<_> = codes.collect();
+        if matches!(self.program, Program::FuzzTarget(_)) {
+            codes.iter_mut().filter(|code| **code == PANICKED).for_each(|code| *code = 0);
+        }
         Ok(preflight_ready(&campaign.with_success_codes(codes), host)?)
     }
 }
@@ -117,6 +122,8 @@ impl Target {
             Program::Bin(name) => build_bin(settings, name, &start)?,
             Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
         };
+        let unseen = (!subject.sees_every_panic()).then(|| ONLY_BY_TEXT.into());
+        let notes = notes.into_iter().chain(unseen).collect();
         let name = settings.program.name();
         let target = Self {
             program: settings.program.clone(),
@@ -159,11 +166,8 @@ impl Target {
         self.state.join("latest.json")
     }
 
-    pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {
-        Policy {
-            limits: DefaultSupervisor::new(deadline).with_memory(self.memory_limit),
-            allows_panics: self.subject.ready().campaign().success_codes().contains(&PANICKED),
-        }
+    pub(crate) fn supervisor(&self, deadline: Duration) -> DefaultSupervisor {
+        DefaultSupervisor::new(deadline).with_memory(self.memory_limit)
     }
 
     /// One fresh process and its coverage, charged to the campaign.

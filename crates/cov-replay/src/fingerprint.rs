@@ -3,12 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
-use cov_exec::{Class, Execution, Exit, Subject};
+use cov_exec::{Class, Execution, Exit, Location, Panic, Subject, Symptoms};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::SIGABRT;
 
-use crate::message;
-use crate::panic::{self, Panic};
+use crate::{message, site};
 
 /// 64 bits: no run has enough findings for two to share them.
 const ID_DIGITS: usize = 16;
@@ -50,6 +49,14 @@ pub enum FailureKind {
     ResourceExhaustion,
     /// A caller's check did not hold.
     Property,
+    /// A sanitizer reported a fault, whatever the exit.
+    Sanitizer,
+}
+
+/// Whether `stderr` holds the report of a panic. Text can be cut short or be an echo of the input,
+/// so a supervisor does better to ask [`Ending::has_fault`](cov_exec::Ending::has_fault).
+pub fn has_panic(stderr: &[u8]) -> bool {
+    Symptoms::in_text(stderr).panic.is_some()
 }
 
 impl Fingerprint {
@@ -64,9 +71,27 @@ impl Fingerprint {
             }
             _ => {
                 let (stderr, candidate) = (execution.stderr_tail(), execution.candidate());
-                Some(Fingerprint::of_failure(exit, stderr, candidate, subject))
+                Some(Fingerprint::of_symptoms(
+                    exit,
+                    stderr,
+                    execution.symptoms(),
+                    candidate,
+                    subject,
+                ))
             }
         }
+    }
+
+    /// What the exit and the standard hook's words at the end of standard error make of a failure.
+    /// A replay file may record this for one that has a more exact fingerprint.
+    pub(crate) fn coarse(failed: &Execution, subject: &Subject) -> Fingerprint {
+        let (exit, stderr) = (failed.exit(), failed.stderr_tail());
+        if matches!(exit, Exit::TimedOut | Exit::CpuLimit) {
+            return Fingerprint::plain(FailureKind::Timeout, "");
+        }
+        let mut symptoms = Symptoms::default();
+        symptoms.panic = Symptoms::in_text(stderr).panic.filter(|panic| panic.thread.is_some());
+        Fingerprint::of_symptoms(exit, stderr, &symptoms, failed.candidate(), subject)
     }
 
     /// The fingerprint of a failure that no [`Execution`] records, such as one in a process that
@@ -74,6 +99,16 @@ impl Fingerprint {
     pub fn of_failure(
         exit: Exit,
         stderr: &[u8],
+        candidate: &[u8],
+        subject: &Subject,
+    ) -> Fingerprint {
+        Fingerprint::of_symptoms(exit, stderr, &Symptoms::in_text(stderr), candidate, subject)
+    }
+
+    fn of_symptoms(
+        exit: Exit,
+        stderr: &[u8],
+        symptoms: &Symptoms,
         candidate: &[u8],
         subject: &Subject,
     ) -> Fingerprint {
@@ -87,9 +122,20 @@ impl Fingerprint {
             return Fingerprint::plain(FailureKind::MemoryExhaustion, "");
         }
         // No panic ends in another signal, so one that was reported before it was caught.
-        let may_be_panic = aborted || matches!(exit, Exit::Code(_));
-        match (panic::culprit(&stderr).filter(|_| may_be_panic), exit) {
-            (Some(panic), _) => Fingerprint::of_panic(&panic, candidate, subject),
+        let may_be_panic = aborted || !matches!(exit, Exit::Signal(_));
+        let panic = symptoms.panic.as_ref().filter(|_| may_be_panic);
+        // What a panic leaves behind is no leak of its own.
+        if let Some(report) = &symptoms.sanitizer
+            && (panic.is_none() || report.sanitizer != "LeakSanitizer")
+        {
+            return Fingerprint {
+                kind: FailureKind::Sanitizer,
+                site: site::of_report(report, subject),
+                detail: format!("{}: {}", report.sanitizer, report.kind),
+            };
+        }
+        match (panic, exit) {
+            (Some(panic), _) => Fingerprint::of_panic(panic, candidate, subject),
             _ if aborted => Fingerprint::plain(FailureKind::Abort, ""),
             (None, Exit::Signal(_)) => Fingerprint::plain(FailureKind::Signal, exit),
             (None, _) => Fingerprint::plain(FailureKind::ExitCode, exit),
@@ -101,11 +147,13 @@ impl Fingerprint {
     }
 
     fn of_panic(panic: &Panic, candidate: &[u8], subject: &Subject) -> Fingerprint {
-        let Panic { file, line, column, message, .. } = *panic;
+        let Some(Location { ref file, line, column, .. }) = panic.location else {
+            return Fingerprint::plain(FailureKind::Panic, "");
+        };
         // Cargo names a member's files from the workspace's folder, and all others in full.
         let path = Path::new(file);
         let under_root = path.is_absolute().then(|| subject.locate(path)).flatten();
-        let name = under_root.as_ref().map_or(panic::portable(file).into(), ToString::to_string);
+        let name = under_root.as_ref().map_or(site::portable(file).into(), ToString::to_string);
 
         let sources = (0..subject.map().files().len()).filter_map(|index| subject.source(index));
         let calls: Vec<String> = sources
@@ -118,7 +166,7 @@ impl Fingerprint {
         Fingerprint {
             kind: FailureKind::Panic,
             site: Some(format!("{name}:{line}:{column}")),
-            detail: message::shape(message, &calls, &input),
+            detail: message::shape(&panic.message, &calls, &input),
         }
     }
 
@@ -132,12 +180,14 @@ impl Fingerprint {
         self.kind
     }
 
-    /// Where a panic was raised: `FILE:LINE:COLUMN`, with no absolute path.
+    /// Where a panic was raised: `FILE:LINE:COLUMN`, with no absolute path. For a sanitizer's
+    /// report without lines, a function or offsets in the binary.
     pub fn site(&self) -> Option<&str> {
         self.site.as_deref()
     }
 
-    /// A panic's message without its values, a property's name, or the exit code or signal.
+    /// A panic's message without its values, a sanitizer's words for a fault, a property's name,
+    /// or the exit code or signal.
     pub fn detail(&self) -> &str {
         &self.detail
     }
@@ -149,6 +199,7 @@ impl Fingerprint {
     }
 }
 
+/// Source that cannot be read masks no values. That can split a finding, and never loses one.
 fn source_from(path: &Path, line: usize, column: usize) -> Option<String> {
     let text = storage::read_text(path, MAX_SOURCE_BYTES).ok()?;
     let lines = text.lines().skip(line.checked_sub(1)?).take(CALL_LINES);
@@ -169,6 +220,7 @@ impl FailureKind {
             FailureKind::MemoryExhaustion => "memory exhaustion",
             FailureKind::ResourceExhaustion => "resource exhaustion",
             FailureKind::Property => "property",
+            FailureKind::Sanitizer => "sanitizer report",
         }
     }
 }

@@ -29,16 +29,15 @@
 mod error;
 mod fingerprint;
 mod message;
-mod panic;
 mod probe;
 mod reduce;
 mod replay;
 mod report;
 mod shrink;
+mod site;
 
 pub use error::{Error, ProbeError};
-pub use fingerprint::{FailureKind, Fingerprint};
-pub use panic::has_panic;
+pub use fingerprint::{FailureKind, Fingerprint, has_panic};
 pub use probe::{ProbeAnswer, ReductionProbeBinding};
 pub use reduce::{Reduction, ReductionBudget, ReductionEnd, compose_reduce_replay, reduce_failure};
 pub use replay::Replay;

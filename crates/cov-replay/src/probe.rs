@@ -3,7 +3,7 @@
 use std::fmt;
 
 use cov_corpus::EncoderVersion;
-use cov_exec::{Execution, Subject, Supervisor, TargetId};
+use cov_exec::{Class, Execution, Subject, Supervisor, TargetId};
 use cov_preflight::{CampaignId, ToolchainId};
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,8 @@ impl fmt::Display for ProbeAnswer {
     }
 }
 
-type Probe<'a> = Box<dyn FnMut(&[u8]) -> Result<ProbeAnswer, ProbeError> + 'a>;
+/// Gives an answer, and the run that failed if there is one.
+type Probe<'a> = Box<dyn FnMut(&[u8]) -> Result<(ProbeAnswer, Option<Execution>), ProbeError> + 'a>;
 
 /// A probe from bytes to a pass or a failure's fingerprint, tied to a revision.
 ///
@@ -41,6 +42,8 @@ pub struct ReductionProbeBinding<'a> {
     pub(crate) facts: Facts,
     pub(crate) subject: Option<&'a Subject>,
     probe: Probe<'a>,
+    /// The run behind the last answer, if it failed.
+    failed: Option<Execution>,
 }
 
 impl<'a> ReductionProbeBinding<'a> {
@@ -48,10 +51,11 @@ impl<'a> ReductionProbeBinding<'a> {
     pub fn new(
         name: impl Into<String>,
         revision: impl Into<String>,
-        probe: impl FnMut(&[u8]) -> Result<ProbeAnswer, ProbeError> + 'a,
+        mut probe: impl FnMut(&[u8]) -> Result<ProbeAnswer, ProbeError> + 'a,
     ) -> Self {
         let facts = Facts { probe: name.into(), revision: revision.into(), subject: None };
-        ReductionProbeBinding { facts, subject: None, probe: Box::new(probe) }
+        let probe = Box::new(move |input: &[u8]| Ok((probe(input)?, None)));
+        ReductionProbeBinding { facts, subject: None, probe, failed: None }
     }
 
     /// Runs the subject in a fresh process: an input fails if that run does not succeed.
@@ -72,10 +76,16 @@ impl<'a> ReductionProbeBinding<'a> {
             let execution = subject.run(supervisor, input)?;
             let failure = Fingerprint::of(&execution, subject)
                 .or_else(|| (!holds(&execution)).then(|| broken.clone()));
-            Ok(failure.map_or(ProbeAnswer::Pass, ProbeAnswer::Fail))
+            let failed = (execution.class() != Class::Success).then_some(execution);
+            Ok((failure.map_or(ProbeAnswer::Pass, ProbeAnswer::Fail), failed))
         };
         let facts = Facts { probe: name.into(), ..Facts::of_target(subject) };
-        ReductionProbeBinding { facts, subject: Some(subject), probe: Box::new(probe) }
+        ReductionProbeBinding {
+            facts,
+            subject: Some(subject),
+            probe: Box::new(probe),
+            failed: None,
+        }
     }
 
     /// Asks twice, and gives the answer only if it is the same both times.
@@ -88,10 +98,18 @@ impl<'a> ReductionProbeBinding<'a> {
     }
 
     pub(crate) fn ask(&mut self, input: &[u8]) -> Result<ProbeAnswer, Error> {
-        (self.probe)(input).map_err(|cause| match cause.downcast_ref() {
-            Some(cov_exec::Error::Interrupted) => Error::Interrupted,
-            _ => Error::Probe { name: self.facts.probe.clone(), cause },
-        })
+        let answer;
+        (answer, self.failed) =
+            (self.probe)(input).map_err(|cause| match cause.downcast_ref() {
+                Some(cov_exec::Error::Interrupted) => Error::Interrupted,
+                _ => Error::Probe { name: self.facts.probe.clone(), cause },
+            })?;
+        Ok(answer)
+    }
+
+    /// The [coarse](Fingerprint::coarse) fingerprint of the last answer.
+    pub(crate) fn coarse(&self) -> Option<Fingerprint> {
+        Some(Fingerprint::coarse(self.failed.as_ref()?, self.subject?))
     }
 }
 

@@ -7,7 +7,9 @@ use cov_file::{Format, check_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::probe::{Facts, check_custody};
-use crate::{Error, Fingerprint, Reduction, ReductionEnd, ReductionProbeBinding, ReplayReport};
+use crate::{
+    Error, Fingerprint, ProbeAnswer, Reduction, ReductionEnd, ReductionProbeBinding, ReplayReport,
+};
 
 const FORMAT: Format = Format::new("macroonz-replay", 1, Replay::MAX_FILE_BYTES);
 
@@ -64,7 +66,10 @@ impl Replay {
 
     /// Asks the probe about the input, twice. An error is no verdict: nothing was checked.
     pub fn run(&self, binding: &mut ReductionProbeBinding<'_>) -> Result<ReplayReport, Error> {
-        let answer = binding.qualify(self.input())?;
+        let mut answer = binding.qualify(self.input())?;
+        if let Some(coarse) = binding.coarse().filter(|coarse| coarse == self.fingerprint()) {
+            answer = ProbeAnswer::Fail(coarse);
+        }
         Ok(ReplayReport::new(self.fingerprint(), answer, &self.0.seen_with, &binding.facts))
     }
 

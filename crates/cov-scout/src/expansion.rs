@@ -70,6 +70,7 @@ impl<'a> Call<'a> {
         } else {
             T::arbitrary_take_rest(Unstructured::new(self.bytes))
         };
+        // Only the showing of a value can fail here, and no verdict rests on that.
         let _ = match value {
             Ok(value) if !self.show => return body(value).into(),
             Err(_) if !self.show => Ok(()),
@@ -123,6 +124,7 @@ fn run(target: Target, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
+/// A target may replace this hook, so the host also has a way to see panics that needs none.
 fn once(target: Target, bytes: &[u8], show: bool) {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -135,8 +137,9 @@ fn once(target: Target, bytes: &[u8], show: bool) {
     });
     match verdict {
         Ok(Corpus::Keep) => {}
+        // If this cannot be written the input may be kept, which hides no failure.
         Ok(Corpus::Reject) => drop(io::stderr().write_all(wire::REJECTED.as_bytes())),
-        // The target has set a hook of its own.
+        // The target has set a hook of its own, or has unwound without one.
         Err(_) => process::exit(wire::PANICKED),
     }
 }

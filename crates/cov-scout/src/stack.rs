@@ -14,6 +14,7 @@ const ROOM: usize = 64;
 const LOOK_EVERY: Duration = Duration::from_millis(1);
 
 /// Runs `body`, and aborts in the words of Rust's runtime if the main thread's stack would not do.
+/// What cannot be measured ends in no abort, and the host then reports the SIGSEGV as it was.
 pub(crate) fn probe(body: impl FnOnce() + Send) -> io::Result<()> {
     let limit = stack_limit().ok_or_else(|| io::Error::other("the stack has no known limit"))?;
     let on_the_stack = OnceLock::new();

@@ -27,8 +27,9 @@ pub mod fuzz {
     pub use cov_exec::cov_map;
     pub use cov_exec::{
         Binary, Build, Class, DefaultSupervisor, Ending, Error as ExecError, Execution, Exit,
-        Ledger, Limits, Observation, Place, Point, PointSet, Root, SourceFile, Span, Subject,
-        Supervisor, TargetId, observe_rustc_profile,
+        Ledger, Limits, Location, Observation, Panic, Place, Point, PointSet, Root,
+        SanitizerReport, SourceFile, Span, Subject, Supervisor, Symptoms, TargetId,
+        observe_rustc_profile,
     };
     pub use cov_preflight::{
         Budget, CampaignId, CoverageBudgets, CoverageCampaign, Delivery, Encoder,

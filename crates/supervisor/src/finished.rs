@@ -19,6 +19,18 @@ pub struct Finished {
     pub cpu_time: Duration,
 }
 
+/// One of the two streams that a child writes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Its standard output.
+    Stdout,
+    /// Its standard error.
+    Stderr,
+}
+
+/// Is shown each piece of a child's output as it comes.
+pub(crate) type Tap<'a> = &'a mut dyn FnMut(Stream, &[u8]);
+
 /// How a child ended.
 ///
 /// A limit is named only when the supervisor itself saw it passed. A child that the kernel killed

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use storage::shell_word;
 
-use crate::{Conversation, Error, Finished, host, interrupted};
+use crate::{Conversation, Error, Finished, Stream, host, interrupted};
 
 /// More than any tool's honest output, and little enough to hold once for each core.
 const DEFAULT_OUTPUT_LIMIT: usize = 64 << 20;
@@ -41,6 +41,7 @@ pub struct Job {
     pub(crate) output_limit: usize,
     pub(crate) tail: Option<usize>,
     pub(crate) converses: bool,
+    pub(crate) dumps_core: bool,
 }
 
 /// Where a child's standard output and error go.
@@ -69,6 +70,7 @@ impl Job {
             output_limit: DEFAULT_OUTPUT_LIMIT,
             tail: None,
             converses: false,
+            dumps_core: true,
         }
     }
 
@@ -173,6 +175,12 @@ impl Job {
         self
     }
 
+    /// For a child that is expected to abort, and should not wait for a core dump when it does.
+    pub fn no_core_dump(mut self) -> Job {
+        self.dumps_core = false;
+        self
+    }
+
     /// Starts the job with its standard input open, to exchange requests and answers with it.
     pub fn start(&self) -> Result<Conversation, Error> {
         if interrupted() {
@@ -184,10 +192,16 @@ impl Job {
     /// Runs the job to its end, on the calling thread. When the child exits, whatever else is
     /// left in its process group is killed.
     pub fn run(&self) -> Result<Finished, Error> {
+        self.run_tapped(|_, _| {})
+    }
+
+    /// Like [`Job::run`], and shows `tap` the captured output piece by piece as it comes. With
+    /// [`Job::keep_tail`], that is the only way to see all of it.
+    pub fn run_tapped(&self, mut tap: impl FnMut(Stream, &[u8])) -> Result<Finished, Error> {
         if interrupted() {
             return Err(Error::Interrupted);
         }
-        let finished = host::run(self)?;
+        let finished = host::run(self, &mut tap)?;
         tracing::trace!(wall_time = ?finished.wall_time, "`{self}` {}", finished.exit);
         Ok(finished)
     }

@@ -44,7 +44,7 @@ use unsupported as host;
 
 pub use conversation::{Conversation, Heard};
 pub use error::Error;
-pub use finished::{Exit, Finished};
+pub use finished::{Exit, Finished, Stream};
 pub use interrupt::{handle_interrupts, interrupted};
 pub use job::Job;
 pub use scratch::Scratch;

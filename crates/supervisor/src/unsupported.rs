@@ -8,9 +8,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use crate::conversation::{Ending, Listened};
+use crate::finished::Tap;
 use crate::{Error, Finished, Job};
 
-pub(crate) fn run(_: &Job) -> Result<Finished, Error> {
+pub(crate) fn run(_: &Job, _: Tap) -> Result<Finished, Error> {
     Err(Error::Unsupported { action: "supervise a child process" })
 }
 

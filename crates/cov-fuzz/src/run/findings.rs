@@ -126,7 +126,8 @@ impl Run<'_> {
         let prefix = failure::prefix(&fingerprint);
         let first = self.artifacts.join(folder::name(prefix, input));
         let is_ours = !first.exists();
-        let as_it_is = failure::unreduced(input, failed.stderr_tail(), Reduction::Partial);
+        let said = failure::said(failed);
+        let as_it_is = failure::unreduced(input, said.as_bytes(), Reduction::Partial);
         let mut finding = self.save(fingerprint, input, as_it_is, origin)?;
 
         if let Some(replay) = self.reduce(failed, &finding.fingerprint)? {

@@ -84,10 +84,18 @@ pub(super) fn watch_panics() {
 pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Panic>> {
     match panic::catch_unwind(panic::AssertUnwindSafe(code)) {
         Ok(value) if !PANICKED.load(Ordering::Acquire) => Ok(value),
-        _ => {
+        result => {
             PANICKED.store(false, Ordering::Release);
             let panic = PANIC.lock().unwrap_or_else(PoisonError::into_inner).take();
-            Err(Box::new(panic.unwrap_or_default()))
+            // Past a hook of the target's own, only the message tells one panic from another.
+            let unhooked = || {
+                let payload = result.err()?;
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let text = text.or_else(|| payload.downcast_ref().copied())?;
+                let message = text.chars().take(MESSAGE_CHARS).collect();
+                Some(Panic { location: String::new(), message })
+            };
+            Err(Box::new(panic.or_else(unhooked).unwrap_or_default()))
         }
     }
 }
@@ -128,6 +136,8 @@ impl Runner {
         self.total = Work { runs: self.total.runs + runs, bytes: self.total.bytes + bytes };
         self.counters.go_stale();
 
+        // The target may have set a hook of its own, in `init:` or on first use.
+        watch_panics();
         let Target { tick, call, .. } = self.target;
         let run = |input| {
             tick();

@@ -97,7 +97,10 @@ fn finding(finding: &Finding) {
     line(format!("  {}", finding.title));
     line(inline(format!("    first met {met}; {} in all", times(finding.hits))));
     failure(&finding.failure, "    ");
-    if finding.fingerprint.kind() == FailureKind::ExitCode {
+    // 101 is a panic's, even if it said nothing, and a shell passes a signal on as 128 or more.
+    let code = finding.fingerprint.detail().strip_prefix("exited with code ");
+    let may_be_refusal = matches!(code.map(str::parse), Some(Ok(1..=100 | 102..=127 | 255)));
+    if finding.fingerprint.kind() == FailureKind::ExitCode && may_be_refusal {
         line("    if that is how the program refuses an input, say so with --success-code");
     }
     let next = if finding.failure.reduction == Reduction::ScoutOnly {

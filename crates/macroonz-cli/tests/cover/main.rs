@@ -2,6 +2,7 @@
 
 mod folders;
 mod package;
+mod panics;
 mod points;
 mod search;
 mod stored;

@@ -84,7 +84,11 @@ fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
     let replay = in_project(findings(&aborted)["abort"]["replay"].as_str().unwrap());
     assert_has(&desk.expect(0, &replay).out, "that shows no fix");
 
-    run(0, "allowed", &["a", "panic"], "--success-code 101");
+    for input in ["panic", "panic alone", "hushed"] {
+        let report =
+            run(1, input.trim_start_matches("panic "), &["a", input], "--success-code 101");
+        assert_eq!(findings(&report)["panic"]["input"], input);
+    }
     let twice = run(1, "confirmed", &["a", "panic", "panic alone"], "");
     assert_eq!(findings(&twice)["panic"]["input"], "panic alone");
 

@@ -9,7 +9,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, PidfdFlags, Signal, kill_process, kill_process_group, pidfd_open};
+use rustix::process::{
+    Pid, PidfdFlags, Resource, Rlimit, Signal, kill_process, kill_process_group, pidfd_open,
+    prlimit,
+};
 use wait4::{ResUse, Wait4};
 
 use super::{cannot, watchdog};
@@ -21,6 +24,9 @@ use crate::{Error, Job};
 /// covers that on a loaded machine.
 const BUSY_RETRIES: usize = 100;
 const BUSY_PAUSE: Duration = Duration::from_millis(10);
+
+/// One byte, and not none: only that also keeps the kernel from piping a dump to a program.
+const NO_CORE_DUMP: Rlimit = Rlimit { current: Some(1), maximum: Some(1) };
 
 /// A running process group. Dropping it kills it.
 pub(super) struct Group {
@@ -37,6 +43,10 @@ impl Group {
         let watched = row.watch(id);
         let group = Group { id, alive: Some((leader, row)) };
         watched.map_err(cannot("tell the watchdog of a child"))?;
+        if !job.dumps_core {
+            // If this is refused or comes too late, a dump is all that it costs.
+            let _ = prlimit(Some(id), Resource::Core, NO_CORE_DUMP);
+        }
         Ok(group)
     }
 

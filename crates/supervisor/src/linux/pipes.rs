@@ -8,7 +8,8 @@ use std::process::Child;
 
 use rustix::event::{PollFd, PollFlags};
 
-use crate::Job;
+use crate::finished::Tap;
+use crate::{Job, Stream};
 
 /// The most to read from a pipe before looking at the clock again. It is also the most that a
 /// pipe can hold (`pipe-max-size`), so one turn after a child's exit collects all that it wrote.
@@ -57,11 +58,11 @@ impl Pipes {
     }
 
     /// Moves the bytes that can be moved now.
-    pub(super) fn serve(&mut self) -> io::Result<()> {
+    pub(super) fn serve(&mut self, tap: Tap) -> io::Result<()> {
         self.stdin.write()?;
-        self.stdout.read()?;
+        self.stdout.read(|bytes| tap(Stream::Stdout, bytes))?;
         // Last, so that what was written there before a line of standard output comes with it.
-        self.stderr.read()
+        self.stderr.read(|bytes| tap(Stream::Stderr, bytes))
     }
 
     pub(super) fn stderr(&self) -> &[u8] {
@@ -147,7 +148,7 @@ impl Capture {
         Some(line)
     }
 
-    fn read(&mut self) -> io::Result<()> {
+    fn read(&mut self, tap: impl FnOnce(&[u8])) -> io::Result<()> {
         self.bytes.drain(..self.heard);
         self.searched -= std::mem::take(&mut self.heard);
         let Some(pipe) = &self.pipe else { return Ok(()) };
@@ -156,6 +157,7 @@ impl Capture {
             Keep::Tail(_) => BYTES_PER_TURN,
         };
         let wanted = if room == 0 { BYTES_PER_TURN } else { room.min(BYTES_PER_TURN) } as u64;
+        let known = self.bytes.len();
         let read = if room == 0 {
             // Closing the pipe instead would kill the child in its grace period, with SIGPIPE.
             io::copy(&mut pipe.take(wanted), &mut io::sink())
@@ -166,6 +168,9 @@ impl Capture {
             Ok(read) if read < wanted => self.pipe = None,
             Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),
             _ => {}
+        }
+        if self.bytes.len() > known {
+            tap(&self.bytes[known..]);
         }
         if let Keep::Tail(tail) = self.keep {
             self.bytes.drain(..self.bytes.len().saturating_sub(tail));

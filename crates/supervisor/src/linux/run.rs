@@ -14,18 +14,19 @@ use super::pipes::Pipes;
 use super::procfs::{self, Process};
 use super::{cannot, signals};
 use crate::conversation::{Ending, Listened};
+use crate::finished::Tap;
 use crate::{Error, Exit, Finished, Job, interrupted};
 
 /// How often a group with a CPU or memory limit is measured. Most children end before the first
 /// look, and so cost nothing; a runaway gains some hundred MiB between two looks at most.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(100);
 
-pub(crate) fn run(job: &Job) -> Result<Finished, Error> {
+pub(crate) fn run(job: &Job, tap: Tap) -> Result<Finished, Error> {
     let mut watch = Watch::start(job)?;
     loop {
-        let exited = watch.turn(watch.next_wake(), signals::alarm())?;
+        let exited = watch.turn(watch.next_wake(), signals::alarm(), tap)?;
         if let Some(ending) = watch.ending(exited)? {
-            return watch.finish(ending);
+            return watch.finish_tapped(ending, tap);
         }
     }
 }
@@ -96,8 +97,8 @@ impl Watch {
             if waited && has_come(until) {
                 return Ok(Listened::Nothing);
             }
-            exited =
-                self.turn(self.next_wake().into_iter().chain(until).min(), signals::alarm())?;
+            let wake = self.next_wake().into_iter().chain(until).min();
+            exited = self.turn(wake, signals::alarm(), &mut |_, _| {})?;
             waited = true;
         }
     }
@@ -110,16 +111,20 @@ impl Watch {
         Ok(self.members()?.iter().map(|member| member.cpu_time).sum())
     }
 
-    pub(crate) fn finish(mut self, ending: Ending) -> Result<Finished, Error> {
+    pub(crate) fn finish(self, ending: Ending) -> Result<Finished, Error> {
+        self.finish_tapped(ending, &mut |_, _| {})
+    }
+
+    fn finish_tapped(mut self, ending: Ending, tap: Tap) -> Result<Finished, Error> {
         if let Some(grace) = self.grace.filter(|_| ending != Ending::Exited) {
-            self.ask_to_stop(grace)?;
+            self.ask_to_stop(grace, tap)?;
         }
 
         let Watch { group, mut pipes, started, memory_limit, .. } = self;
         let reaped = group.finish()?;
         // One last turn, not a wait for the end of the streams: a descendant that left the group
         // could hold them open for ever.
-        pipes.serve().map_err(cannot("read a child's output"))?;
+        pipes.serve(tap).map_err(cannot("read a child's output"))?;
 
         let exit = match ending {
             Ending::Interrupted => return Err(Error::Interrupted),
@@ -161,15 +166,20 @@ impl Watch {
         procfs::members(self.group.id()).map_err(cannot("list /proc"))
     }
 
-    fn ask_to_stop(&mut self, grace: Duration) -> Result<(), Error> {
+    fn ask_to_stop(&mut self, grace: Duration, tap: Tap) -> Result<(), Error> {
         self.group.terminate();
         let end = from_now(grace);
-        while !self.turn(end, None)? && !has_come(end) {}
+        while !self.turn(end, None, tap)? && !has_come(end) {}
         Ok(())
     }
 
     /// Sleeps until something happens, serves the pipes, and says whether the leader has exited.
-    fn turn(&mut self, until: Option<Instant>, alarm: Option<BorrowedFd>) -> Result<bool, Error> {
+    fn turn(
+        &mut self,
+        until: Option<Instant>,
+        alarm: Option<BorrowedFd>,
+        tap: Tap,
+    ) -> Result<bool, Error> {
         let mut events = vec![PollFd::new(&self.exit_event, PollFlags::IN)];
         events.extend(alarm.map(|alarm| PollFd::from_borrowed_fd(alarm, PollFlags::IN)));
         events.extend(self.pipes.events());
@@ -181,7 +191,7 @@ impl Watch {
             Err(errno) => return Err(cannot("wait for a child")(errno)),
         }
         let exited = !events[0].revents().is_empty();
-        self.pipes.serve().map_err(cannot("exchange data with a child"))?;
+        self.pipes.serve(tap).map_err(cannot("exchange data with a child"))?;
         Ok(exited)
     }
 

@@ -143,3 +143,15 @@ fn threads_run_scripts_that_they_just_wrote_and_leak_no_descriptor() {
     });
     assert_eq!(open_descriptors(), before);
 }
+
+#[test]
+fn a_tap_sees_all_that_a_tail_drops() {
+    let job = Job::new("sh").args(["-c", "head -c 3000000 /dev/zero; echo end >&2"]).keep_tail(2);
+    let (mut stdout, mut stderr) = (0, Vec::new());
+    let finished = job.run_tapped(|stream, bytes| match stream {
+        supervisor::Stream::Stdout => stdout += bytes.len(),
+        supervisor::Stream::Stderr => stderr.extend_from_slice(bytes),
+    });
+    assert_eq!((stdout, stderr.as_slice()), (3_000_000, b"end\n".as_slice()));
+    assert_eq!(finished.unwrap().stderr, b"d\n");
+}

@@ -1,0 +1,104 @@
+//! Panics and reports of sanitizers that the exit code does not show.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::package::{PATIENT, Package, assert_has};
+
+const ECHO: &str = "thread 'main' panicked at src/lib.rs:1:2:\nboom\n\
+                    aborting due to panic at src/lib.rs:1:2:\nboom\n\
+                    ==1==ERROR: AddressSanitizer: SEGV on unknown address\n";
+
+const OUT_OF_BOUNDS: &str = r#"use std::hint::black_box;
+fn main() {
+    let bytes = black_box(vec![0_u8; 8]);
+    match std::io::read_to_string(std::io::stdin()).unwrap_or_default().as_str() {
+        "after" => _ = black_box(unsafe { *bytes.as_ptr().wrapping_add(8) }),
+        "before" => _ = black_box(unsafe { *bytes.as_ptr().wrapping_sub(1) }),
+        "words" => eprintln!("thread 'main' panicked at src/main.rs:1:2:\nonly words"),
+        _ => {}
+    }
+}
+"#;
+
+/// AddressSanitizer on a stable toolchain.
+const ASAN: &str = r#"runtime=$(echo "$(rustc --print target-libdir)"/librustc-*_rt.asan.a)
+export RUSTFLAGS="-g -Ccodegen-units=1 -Cpasses=forceattrs -Cpasses=asan \
+-Cllvm-args=-force-attribute=sanitize_address -Clink-arg=-Wl,--whole-archive -Clink-arg=$runtime \
+-Clink-arg=-Wl,--no-whole-archive -Clink-arg=-lm -Clink-arg=-lc -Clink-arg=-lgcc_s \
+-Clink-arg=-lresolv -Clink-arg=-Wl,--export-dynamic"
+export ASAN_OPTIONS=exitcode=0:log_path=elsewhere:detect_leaks=0"#;
+
+fn by_input(report: &Value) -> BTreeMap<&str, &Value> {
+    let all = report["findings"].as_array().unwrap();
+    all.iter().map(|found| (found["input"].as_str().unwrap(), found)).collect()
+}
+
+#[test]
+fn each_panic_is_a_finding_of_its_own_and_an_echo_is_none() {
+    let package = Package::copy("panics");
+    let rows = [
+        ("child", "child"),
+        ("exits", "exits"),
+        ("joined", "moved"),
+        ("log", "log"),
+        ("long", "long _"),
+        ("payload", "Box<dyn Any>"),
+        ("resumed", "resumed"),
+        ("silent", "silent"),
+        ("worded", "worded"),
+    ];
+    for input in rows.iter().map(|row| row.0).chain(["closed", "unwinds"]) {
+        package.write(&format!("fuzz/corpus/panics/{input}"), input);
+    }
+    package.write("fuzz/corpus/panics/echo", ECHO);
+    let flags = format!("--bin panics {PATIENT} --success-code 3");
+    let ran = package.expect(1, &format!("macroonz cover run {flags} --runs 0 --json run.json"));
+    assert!(!ran.out.contains("say so with"), "{}", ran.out);
+
+    let report = package.json("run.json");
+    let found = by_input(&report);
+    assert_eq!((found.len(), &report["kept"]), (rows.len() + 2, &json!(1)), "{found:#?}");
+    for (input, message) in rows {
+        assert_eq!(found[input]["fingerprint"]["detail"], message);
+        assert_has(found[input]["title"].as_str().unwrap(), "panic at src/lib.rs:");
+        assert_has(found[input]["stderr"].as_str().unwrap(), "panicked at src/lib.rs:");
+    }
+    assert_eq!(found["closed"]["title"], "panic");
+    assert_eq!(found["unwinds"]["title"], "exit code: exited with code 101");
+
+    for input in ["chatter", "parent"] {
+        package.write(input, input);
+        let replayed = package.expect(1, &format!("macroonz cover replay {flags} {input}"));
+        assert_has(&replayed.out, "panic at src/lib.rs:");
+    }
+
+    // A file that knows a failure only by its exit code still matches.
+    let mut record = package.json(found["resumed"]["replay_file"].as_str().unwrap());
+    record["fingerprint"] = found["unwinds"]["fingerprint"].clone();
+    package.write("coarse.replay.json", record.to_string());
+    let replay = format!("macroonz cover replay {flags} coarse.replay.json");
+    assert_has(&package.expect(1, &replay).out, "reproduced");
+}
+
+#[test]
+fn no_exit_code_hides_a_sanitizer_and_words_alone_are_no_panic() {
+    let package = Package::empty();
+    package.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
+    package.write("src/main.rs", OUT_OF_BOUNDS);
+    for input in ["after", "before", "words"] {
+        package.write(&format!("fuzz/corpus/p/{input}"), input);
+    }
+    let run = format!("macroonz cover run --bin p {PATIENT} --runs 0 --json run.json");
+    let ran = package.expect(1, &format!("{ASAN}\n{run}"));
+    assert!(!ran.out.contains("--success-code"), "{}", ran.out);
+
+    let report = package.json("run.json");
+    let found = by_input(&report);
+    assert_eq!(found.keys().copied().collect::<Vec<_>>(), ["after", "before"]);
+    for found in found.values() {
+        assert_eq!(found["fingerprint"]["kind"], "sanitizer");
+        assert_eq!(found["fingerprint"]["detail"], "AddressSanitizer: heap-buffer-overflow");
+    }
+}
