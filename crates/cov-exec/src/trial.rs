@@ -63,6 +63,15 @@ pub(crate) fn conduct(
     runner.probe_stack(trial)
 }
 
+/// The tripwire reports piece by piece and takes no lock, so other threads' words can get into its
+/// message. A hook that printed the same panic shows where the message starts and ends.
+fn is_torn(tripped: &Panic, worded: &Panic) -> bool {
+    tripped.location == worded.location
+        && tripped.message.lines().next() != Some(&worded.message)
+        && !worded.message.is_empty()
+        && tripped.message.contains(&worded.message)
+}
+
 impl Process {
     fn run(job: &Job) -> Result<Process, Error> {
         let (mut stdout, mut stderr) = (Excerpts::default(), Excerpts::default());
@@ -142,9 +151,12 @@ impl Runner<'_> {
     /// The standard hook's reports come first: they go on past a panic that was caught.
     fn name(&self, tripped: &Process, plain: &Process) -> Option<Panic> {
         let mut reports = tripped.streams().into_iter().flat_map(|text| self.reader.aborts(text));
-        let first = reports.next();
-        let standard = self.reader.standard_panic(&plain.stderr);
-        standard.or(first).or_else(|| self.worded_panic(plain))
+        self.reader.standard_panic(&plain.stderr).or_else(|| {
+            match (reports.next(), self.worded_panic(plain)) {
+                (Some(first), Some(worded)) if is_torn(&first, &worded) => Some(worded),
+                (first, worded) => first.or(worded),
+            }
+        })
     }
 
     fn worded_panic(&self, process: &Process) -> Option<Panic> {

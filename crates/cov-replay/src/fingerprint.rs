@@ -137,6 +137,7 @@ impl Fingerprint {
         match (panic, exit) {
             (Some(panic), _) => Fingerprint::of_panic(panic, candidate, subject),
             _ if aborted => Fingerprint::plain(FailureKind::Abort, ""),
+            (None, Exit::TimedOut | Exit::CpuLimit) => Fingerprint::plain(FailureKind::Timeout, ""),
             (None, Exit::Signal(_)) => Fingerprint::plain(FailureKind::Signal, exit),
             (None, _) => Fingerprint::plain(FailureKind::ExitCode, exit),
         }

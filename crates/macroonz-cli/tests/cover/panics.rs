@@ -87,7 +87,10 @@ fn no_exit_code_hides_a_sanitizer_and_words_alone_are_no_panic() {
     let package = Package::empty();
     package.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
     package.write("src/main.rs", OUT_OF_BOUNDS);
-    for input in ["after", "before", "words"] {
+    package.write("words", "words");
+    package.expect(0, &format!("macroonz cover replay --bin p {PATIENT} words"));
+
+    for input in ["after", "before"] {
         package.write(&format!("fuzz/corpus/p/{input}"), input);
     }
     let run = format!("macroonz cover run --bin p {PATIENT} --runs 0 --json run.json");
