@@ -9,6 +9,7 @@ fn main() -> io::Result<()> {
     let root = variable("CARGO_MANIFEST_DIR").join("../../fixtures/t27");
     println!("cargo::rerun-if-changed={}", root.display());
 
+    // A test holds these against all that a run reads from the same folder.
     let mut table = String::from("&[\n");
     for folder in entries(&root)?.into_iter().filter(|path| path.is_dir()) {
         for file in entries(&folder)? {

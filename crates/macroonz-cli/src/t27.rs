@@ -86,10 +86,11 @@ pub(crate) struct Markdown {
 impl Markdown {
     fn run(self) -> Result<Exit> {
         let name = self.fixture.to_string_lossy();
+        let fixtures = self.fixtures.load_aloud()?;
         let fixture = if self.fixture.exists() {
             Fixture::read(&self.fixture)?
         } else {
-            let known = self.fixtures.load()?.get(&name).cloned();
+            let known = fixtures.get(&name).cloned();
             known.ok_or_else(|| anyhow!("no file and no fixture is called `{name}`"))?
         };
         cli_output::verbatim(&fixture.markdown());

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use t27_oracle::{
-    Case, Engine, EngineName, GenC, GenRust, Judgement, Limits, Opinion, Oracle, Outcome,
+    Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
     OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
 };
 use toolbox::Toolbox;
 
 use crate::error::{Error, Result};
+use crate::report::Account;
+use crate::text::first_few;
 
 /// What [`Builder::engine`] knows.
 const NAMES: &str = "reference, t27b, gen-c, gen-rust, and your own as FILE.toml";
@@ -51,6 +53,8 @@ pub struct Engines {
     plain: Oracle,
     pub(crate) baseline: Option<Oracle>,
     pub(crate) limits: Limits,
+    /// What is odd about the settings.
+    warnings: Vec<String>,
 }
 
 impl Engines {
@@ -59,6 +63,7 @@ impl Engines {
         let mut names: Vec<EngineName> = settings.names.iter().map(|n| n.as_str().into()).collect();
         names.extend(names.is_empty().then_some(EngineName::REFERENCE));
         names.extend(settings.t27b.as_ref().map(|_| EngineName::T27B));
+        // The model is always run.
         names.retain(|name| *name != EngineName::MODEL);
         // The order of the flags must not change a profile.
         names.sort();
@@ -80,17 +85,31 @@ impl Engines {
             ..current
         };
         let baseline = (old_t27c.is_some() || old_t27b.is_some()).then(|| old.oracles(&names));
-        let engines = Self {
+        let mut engines = Self {
             oracle,
             plain,
             baseline: baseline.transpose()?.map(|(batched, _)| batched),
             limits: Limits::DEFAULT
                 .with_timeout(settings.timeout.unwrap_or(Limits::DEFAULT.timeout)),
+            warnings: Vec::new(),
         };
+        let used = tools(&engines.oracle);
+        let is_used = |tool| used.iter().any(|used| used.name == tool);
         for (given, tool) in [(old_t27c, "t27c"), (old_t27b, "t27b")] {
-            if given.is_some() && tools(&engines.oracle).iter().all(|used| used.name != tool) {
+            if given.is_some() && !is_used(tool) {
                 let cause = format!("there is a baseline of {tool}, but no engine runs {tool}");
                 return Err(Error::Settings(cause));
+            }
+            if given.is_some() {
+                engines.warn_of_same_builds(|name| name == tool);
+            }
+        }
+        let builds = [(&settings.t27c, "t27c"), (&settings.zig, "zig"), (&settings.rustc, "rustc")];
+        for (given, tool) in builds {
+            if let Some(path) = given.as_ref().filter(|_| !is_used(tool)) {
+                toolbox.identify(path, &[])?;
+                let path = path.display();
+                engines.warnings.push(format!("`{path}` is not used: no engine runs {tool}"));
             }
         }
         Ok(engines)
@@ -98,14 +117,59 @@ impl Engines {
 
     /// Engines of your own.
     pub fn new(oracle: Oracle, limits: Limits) -> Self {
-        Self { plain: oracle.clone(), oracle, baseline: None, limits }
+        Self { plain: oracle.clone(), oracle, baseline: None, limits, warnings: Vec::new() }
     }
 
     /// With the same engines as they were before a change. A run then fails only on what these
     /// do not do too.
     #[must_use]
     pub fn with_baseline(self, baseline: Oracle) -> Self {
-        Self { baseline: Some(baseline), ..self }
+        let mut engines = Self { baseline: Some(baseline), ..self };
+        engines.warn_of_same_builds(|_| true);
+        engines
+    }
+
+    /// Warns if the `changed` tools are, byte for byte, those of the baseline. A change that leaves
+    /// a compiler as it was gives that too, so it fails no run.
+    fn warn_of_same_builds(&mut self, changed: impl Fn(&str) -> bool) {
+        let builds = |oracle| {
+            let builds = tools(oracle).into_iter().filter(|tool| changed(&tool.name));
+            builds.map(|tool| (tool.name, tool.hash)).collect::<Vec<_>>()
+        };
+        let now = builds(&self.oracle);
+        if !now.is_empty() && self.baseline.as_ref().is_some_and(|old| builds(old) == now) {
+            self.warnings.push(format!(
+                "the baseline is the same build of {} as the one under test, so all that it \
+                 gets wrong counts as inherited",
+                first_few(now.iter().map(|(name, _)| name))
+            ));
+        }
+    }
+
+    /// What is odd about the settings, and what has gone wrong since this was last called that no
+    /// judgement need show. A run and [`check`](crate::check) call it, and report what it gives.
+    pub fn take_incidents(&self) -> Vec<Incident> {
+        // The plain engines share their incidents with the batched ones.
+        let own = self.oracle.take_incidents().into_iter().map(|(engine, incident)| {
+            let what = format!("{engine}: {incident}");
+            match incident {
+                Incident::Crash(_) => Incident::Crash(what),
+                _ => Incident::Warning(what),
+            }
+        });
+        // What the build before a change does is not the fault of the change.
+        let before = self.baseline.iter().flat_map(Oracle::take_incidents);
+        let before = before.map(|(engine, incident)| format!("baseline {engine}: {incident}"));
+        own.chain(self.warnings.iter().cloned().chain(before).map(Incident::Warning)).collect()
+    }
+
+    pub(crate) fn add_incidents(&self, account: &mut Account) {
+        for incident in self.take_incidents() {
+            match incident {
+                Incident::Crash(what) => account.crashes.insert(what),
+                other => account.warnings.insert(other.to_string()),
+            };
+        }
     }
 
     /// The oracle that judges batches.

@@ -89,6 +89,10 @@ impl Fixture {
     }
 
     fn from_text(name: &str, text: &str) -> Result<Self, Fault> {
+        t27_lang::check_line_ends(text).map_err(|error| Fault {
+            line: error.line().0 as usize,
+            cause: error.message().to_owned(),
+        })?;
         let (header, body) = header::split(text);
         let entries = checked_entries(header)?;
         let entry = |key: &str| {
@@ -172,6 +176,7 @@ impl Fixture {
 
     /// The value of the first header line with this key, such as `cause` or `rule`.
     pub fn get(&self, key: &str) -> Option<String> {
+        // The header was read before, so this cannot fail.
         let entries = header::entries(&self.header).ok()?;
         entries.into_iter().find(|entry| entry.key == key).map(|entry| entry.value)
     }

@@ -1,5 +1,6 @@
 //! Steering a run from outside, and what the steering reports.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +39,9 @@ pub struct Guidance {
     pub kept: u64,
     /// The programs on which the compiler did not succeed, and which so earned no coverage.
     pub failed: u64,
+    /// How the compiler ended on those where it died of its own signal. Each fails the run.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub crashes: BTreeSet<String>,
     /// The points that the resumed inputs reach.
     pub resumed_points: u64,
     /// The points that all inputs reach.

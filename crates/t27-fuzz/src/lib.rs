@@ -49,8 +49,8 @@ pub use merge::{MergeSettings, merge};
 pub use module::{Checked, Recorded, check, record, reduce};
 pub use profile::{default_profile, read_profile};
 pub use report::{
-    Conclusion, Counts, EngineSummary, FailedProbe, Finding, Origin, Replay, ReplayState, Report,
-    SavedProfile, Unreduced,
+    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Omission, Origin, Replay,
+    ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
 pub use selection::{BadShard, CaseId, Seed, Shard};

@@ -7,8 +7,9 @@ use t27_oracle::ToolBuild;
 
 use crate::error::{Error, Result};
 use crate::out::OutFolder;
-use crate::report::{self, Explanation, Finding, Report, add, keep_first};
+use crate::report::{self, Explanation, Finding, Omission, Report, Standing, add, keep_first};
 use crate::selection::{CaseId, Shard};
+use crate::text::first_few;
 use crate::{files, profile};
 
 /// An error names this many missing shards, and counts the rest.
@@ -47,31 +48,41 @@ struct Part<'a> {
 /// A shard that is missing, repeated or cut short, or that is from another seed, profile or build
 /// of a tool, is refused by name. A damaged finding counts as a disagreement left unreduced.
 pub fn merge(folders: &[PathBuf], settings: &MergeSettings) -> Result<Report> {
-    let mut parts = Vec::new();
+    let (mut parts, mut omissions) = (Vec::new(), Vec::new());
+    let mut leave_out = |what: String| omissions.push(Omission::new(Standing::Chosen, what));
     for folder in folders {
         match Part::read(folder) {
             Ok(part) => parts.push(part),
             // A shard that was killed leaves a folder with no report, or none at all.
-            Err(error) if settings.allow_incomplete => tracing::warn!("left out: {error}"),
+            Err(error) if settings.allow_incomplete => {
+                leave_out(format!("a shard's folder: {error}"))
+            }
             Err(error) => return Err(error),
         }
     }
     parts.sort_by(|a, b| a.report.shards.cmp(&b.report.shards));
     // One that was stopped before it had a profile has nothing to give, and would be taken for
     // a shard of another run.
-    parts.retain(|part| {
-        !settings.allow_incomplete || !part.report.partial || part.report.counts.cases > 0
-    });
+    let never_began = |part: &mut Part<'_>| {
+        settings.allow_incomplete && part.report.partial && part.report.counts.cases == 0
+    };
+    let mut crashes = Vec::new();
+    for Part { folder, report } in parts.extract_if(.., never_began) {
+        leave_out(format!("`{}`: {}", folder.display(), report.reasons.join("; ")));
+        crashes.extend(report.account.crashes);
+    }
     let missing = check(&parts, settings.allow_incomplete)?;
 
-    let mut cases = BTreeMap::new();
-    for part in &parts {
+    let (mut cases, max_saved) = (BTreeMap::new(), parts[0].report.working.max_saved);
+    for part in &mut parts {
         cases.extend(part.saved_cases());
-        keep_first(&mut cases, parts[0].report.working.max_saved);
+        keep_first(&mut cases, max_saved);
     }
     let mut whole = parts.into_iter().map(|part| part.report).reduce(join).expect("checked");
     whole.partial |= !missing.is_empty();
     whole.missing_shards = missing;
+    whole.working.omissions.extend(omissions);
+    whole.account.crashes.extend(crashes);
 
     let out = OutFolder::lock(&settings.out)?;
     settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
@@ -127,15 +138,22 @@ impl<'a> Part<'a> {
         report.working.reductions.retain(|reduction| {
             let Explanation::New(finding) = &reduction.explanation else { return true };
             let origin = reduction.origin;
-            check_finding(finding)
-                .inspect_err(|cause| {
-                    tracing::warn!(
-                        "`{}`: the finding of {origin} is damaged: {cause}",
-                        path.display()
-                    );
-                })
-                .is_ok()
+            let Err(cause) = check_finding(finding) else { return true };
+            let what = format!("`{}`: the finding of {origin} is damaged: {cause}", path.display());
+            report.account.warnings.insert(what);
+            false
         });
+        // A merge of shards of which only some ran out of time does not say how far it got.
+        if let ([shard], Some(cases), None) =
+            (&report.shards[..], report.requested, report.working.reached)
+            && !report.partial
+            && report.counts.cases != shard.count_of(report.first, cases)
+        {
+            return Err(Error::content(
+                &path,
+                "it is damaged: its cases are not those of its shard",
+            ));
+        }
         Ok(Self { folder, report })
     }
 
@@ -167,13 +185,22 @@ impl<'a> Part<'a> {
     }
 
     /// Those whose files came along: a shard's `latest.json` is enough to merge it.
-    fn saved_cases(&self) -> impl Iterator<Item = (CaseId, String)> {
-        let inside = self.report.saved.iter().filter(|(_, file)| files::stays_inside(file));
-        let paths = inside.map(|(id, file)| (*id, self.folder.join(file)));
-        paths.filter(|(_, path)| path.is_file()).filter_map(|(id, path)| {
-            let text = files::read(&path, files::MAX_TEXT_BYTES);
-            Some((id, text.inspect_err(|error| tracing::warn!("left out: {error}")).ok()?))
-        })
+    fn saved_cases(&mut self) -> Vec<(CaseId, String)> {
+        let (mut cases, mut lost) = (Vec::new(), Vec::new());
+        for (id, file) in &self.report.saved {
+            let path = self.folder.join(file);
+            let is_there = files::stays_inside(file) && path.is_file();
+            match is_there.then(|| files::read(&path, files::MAX_TEXT_BYTES)) {
+                Some(Ok(text)) => cases.push((*id, text)),
+                Some(Err(_)) | None => lost.push(file),
+            }
+        }
+        if !lost.is_empty() {
+            let (folder, lost) = (self.folder.display(), first_few(lost));
+            let what = format!("saved cases that are missing or unreadable in `{folder}`: {lost}");
+            self.report.working.omissions.push(Omission::new(Standing::Allowed, what));
+        }
+        cases
     }
 }
 
@@ -190,6 +217,23 @@ fn join(mut whole: Report, part: Report) -> Report {
     whole.shards.extend(part.shards);
     whole.guidance.extend(part.guidance);
     whole.counts.merge(part.counts);
+    whole.account.crashes.extend(part.account.crashes);
+    whole.account.warnings.extend(part.account.warnings);
+    for omission in part.working.omissions {
+        if !whole.working.omissions.contains(&omission) {
+            whole.working.omissions.push(omission);
+        }
+    }
+    for (own, other) in whole.engines.values_mut().zip(part.engines.into_values()) {
+        own.unsupported.extend(other.unsupported);
+        own.lost.extend(other.lost);
+        own.lost.sort_unstable();
+        own.lost.dedup();
+        own.passed_probes = own.passed_probes.into_iter().chain(other.passed_probes).min();
+    }
+    for (engine, count) in part.not_replayed {
+        whole.not_replayed.entry(engine).or_insert(count);
+    }
     for (own, other) in whole.fixtures.iter_mut().zip(part.fixtures) {
         own.removed = own.removed.saturating_add(other.removed);
         if other.state > own.state {

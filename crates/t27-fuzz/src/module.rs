@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use t27_lang::Program;
-use t27_oracle::{Case, Class, Judgement};
+use t27_oracle::{Case, Class, Incident, Judgement};
 
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::fixture::{Fixture, Fixtures, Notes};
 use crate::reduce::{Disagreement, Lockstep, Shrunk};
+use crate::report::Conclusion;
 use crate::workers::Deadline;
 
 /// What [`check`] found of one file.
@@ -22,6 +23,20 @@ pub struct Checked {
     /// Why the model cannot read the module, if so, with the place shown. The other engines are
     /// then compared with each other.
     pub unreadable: Option<String>,
+    /// What went wrong in the file's batch that no judgement need show.
+    pub incidents: Vec<Incident>,
+}
+
+impl Checked {
+    /// What the file comes to. It is clean only if every engine ran every test, and agreed.
+    pub fn conclusion(&self) -> Conclusion {
+        let crashed = self.incidents.iter().any(|incident| matches!(incident, Incident::Crash(_)));
+        match self.judgement.class {
+            Class::Unjudged => Conclusion::Unchecked,
+            Class::Agree if !crashed => Conclusion::Clean,
+            _ => Conclusion::Findings,
+        }
+    }
 }
 
 /// What [`reduce`] or [`record`] made of a file.
@@ -43,11 +58,14 @@ pub fn check(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>
     for paths in paths.chunks(engines.oracle.batch_size().max(1)) {
         let read = |path: &PathBuf| Ok(Case::new(&files::read(path, files::MAX_TEXT_BYTES)?));
         let cases: Vec<Result<Case>> = paths.iter().map(read).collect();
+        // A file that could not be read keeps its error, below.
         let batch: Vec<Case> = cases.iter().flatten().cloned().collect();
         let mut judged = engines.judge(&batch)?.into_iter();
+        let incidents = if batch.is_empty() { Vec::new() } else { engines.take_incidents() };
         for (path, case) in paths.iter().zip(cases) {
             results.push(case.map(|case| Checked {
                 judgement: judged.next().expect("each case has a judgement"),
+                incidents: incidents.clone(),
                 unreadable:
                     case.program().err().map(|e| e.render(&path.to_string_lossy(), case.source())),
             }));
@@ -114,13 +132,25 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let judgement = engines.judge(&[case])?.remove(0);
     let Some(signature) = judgement.signatures().next() else {
         return match judgement.class {
-            Class::Agree => Ok(None),
+            Class::Agree => check_others(engines, &notes, path, program).map(|()| None),
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
     };
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
     Ok(Some((notes, disagreement, Shrunk { program, seen, minimal: false })))
+}
+
+/// That the engine which a header names agrees says nothing of the others that were given.
+fn check_others(engines: &Engines, notes: &Notes, path: &Path, program: Program) -> Result<()> {
+    let Some(named) = notes.engine().filter(|_| engines.names().len() > 1) else { return Ok(()) };
+    match engines.judge(&[program.into()])?.remove(0) {
+        judgement if judgement.class == Class::Agree => Ok(()),
+        judgement => Err(Error::Unjudged(format!(
+            "`{}`: its header names `{named}`, which agrees, but not all engines do: {judgement}",
+            path.display()
+        ))),
+    }
 }
 
 fn finish(

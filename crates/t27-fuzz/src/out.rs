@@ -62,6 +62,7 @@ impl OutFolder {
         Results { out: self, old, new: BTreeMap::new() }
     }
 
+    /// A file that cannot be read has none, so it is taken for the user's and left alone.
     fn digest(&self, name: &str) -> Option<String> {
         let path = Some(self.path.join(name)).filter(|path| path.is_file())?;
         storage::read(&path, files::MAX_REPORT_BYTES).ok().map(files::digest)

@@ -26,23 +26,29 @@ pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
     derive(&[(EngineName::REFERENCE, Constructs::default())], &open)
 }
 
-/// Reads a profile that a run saved.
+/// Reads a profile that a run saved. It logs a warning if that was for another version of the
+/// generator; [`Settings::load_profile`](crate::Settings::load_profile) puts that in the report.
 pub fn read_profile(path: &Path) -> Result<Profile> {
+    let (profile, warning) = read(path)?;
+    warning.inspect(|warning| tracing::warn!("{warning}"));
+    Ok(profile)
+}
+
+/// Also gives the warning, if one is due.
+pub(crate) fn read(path: &Path) -> Result<(Profile, Option<String>)> {
     let text = files::read(path, files::MAX_TEXT_BYTES)?;
     let version = text.lines().next().and_then(|first| first.strip_prefix(GENERATOR));
-    if version.is_some_and(|version| version.parse() != Ok(t27_gen::VERSION)) {
-        tracing::warn!(
-            "`{}` is from another version of the generator: its cases will differ",
-            path.display()
-        );
-    }
+    let warning = version.filter(|version| version.parse() != Ok(t27_gen::VERSION)).map(|_| {
+        let path = path.display();
+        format!("`{path}` is from another version of the generator: its cases will differ")
+    });
     // Judged first, since another format may have any shape.
     if let Ok(Heading { format }) = toml::from_str(&text)
         && format != Profile::FORMAT
     {
         return Err(Error::content(path, ProfileError::Format(format)));
     }
-    toml::from_str(&text).map_err(|cause| {
+    toml::from_str(&text).map(|profile| (profile, warning)).map_err(|cause| {
         let before = text.bytes().take(cause.span().unwrap_or_default().start);
         let line = before.filter(|byte| *byte == b'\n').count() + 1;
         Error::content(path, format!("line {line}: not a profile: {}", cause.message()))

@@ -1,5 +1,6 @@
 //! What a run found. It is stored under the key `fuzz` of `latest.json`.
 
+mod account;
 mod conclusion;
 mod counts;
 mod findings;
@@ -14,6 +15,7 @@ use t27_gen::Profile;
 use t27_lang::Construct;
 use t27_oracle::{Class, EngineName, Outcome, Signature, ToolBuild};
 
+pub use account::{Account, Omission, Standing, Work};
 pub use counts::Counts;
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
@@ -39,6 +41,9 @@ pub struct Report {
     pub conclusion: Conclusion,
     /// Why the conclusion is not [`Conclusion::Clean`], one sentence a cause.
     pub reasons: Vec<String>,
+    /// What was given, what was checked, and what was left out.
+    #[serde(default)]
+    pub account: Account,
     /// Whether the run was cut short, or shards of it are missing.
     pub partial: bool,
     /// The error that kept the run from beginning its cases.
@@ -112,6 +117,9 @@ pub struct EngineSummary {
     pub unsupported: BTreeMap<Construct, String>,
     /// Those of them that its baseline build handles.
     pub lost: Vec<Construct>,
+    /// How many probes it passed, if the report says.
+    #[serde(default)]
+    pub passed_probes: Option<u64>,
 }
 
 /// The profile of a run.

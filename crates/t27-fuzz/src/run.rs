@@ -21,9 +21,9 @@ use crate::guide::Guide;
 use crate::out::OutFolder;
 use crate::profile;
 use crate::reduce::{Queue, Reducer, Suspect};
-use crate::report::{self, Report};
+use crate::report::{self, Omission, Report, Standing};
 use crate::selection::CaseId;
-use crate::workers::{Deadline, lock};
+use crate::workers::{self, Deadline, lock};
 
 /// Runs the cases that `settings` ask for, reduces what disagrees, and writes the results.
 ///
@@ -79,7 +79,7 @@ fn drive(
         Some(guide) => run.judge_guided(guide),
         None => run.judge_all(None),
     };
-    lock(&run.tally).report.partial |= judged.is_err();
+    note_end(&mut lock(&run.tally).report, &judged);
     match judged {
         Ok(()) | Err(Error::Interrupted) => run.finish(out),
         // What was found until then is still worth keeping.
@@ -95,7 +95,19 @@ pub fn record_failure(settings: &Settings, error: &Error) {
     warn_if_stale(OutFolder::lock(&settings.out).and_then(publish));
 }
 
-/// The error that stopped the run is the one to return, so this one is only logged.
+/// Marks a report as partial if a stage of its run ended early, and says why.
+fn note_end(report: &mut Report, ended: &Result<()>) {
+    report.partial |= ended.is_err();
+    if let Err(error) = ended
+        && !matches!(error, Error::Interrupted)
+    {
+        let what = format!("the run was stopped: {error}");
+        report.working.omissions.push(Omission::new(Standing::Unchecked, what));
+    }
+}
+
+/// The run has failed already, and its own error is the one to return. There is no report to
+/// put this one in, so it is only logged.
 fn warn_if_stale(published: Result<Report>) {
     if let Err(error) = published {
         tracing::warn!("the last run's report could not be replaced: {error}");
@@ -174,7 +186,8 @@ impl<'a> Run<'a> {
             true => Ok(()),
             false => reducer.run(&self.queue, self.settings.jobs.get(), &progress),
         };
-        report.partial |= reduced.is_err();
+        note_end(report, &reduced);
+        self.engines.add_incidents(&mut report.account);
         report.working.reductions = lock(&self.queue).take_reductions();
         report.working.suspects = std::mem::take(suspects).into_iter().collect();
         for replay in &mut report.fixtures {
@@ -193,8 +206,13 @@ impl<'a> Run<'a> {
         self.provenance += ", guided";
         guide.begin(&self.profile.content)?;
         let judged = self.judge_all(Some(guide));
-        let ended = guide.end().map(|guidance| lock(&self.tally).report.guidance.push(guidance));
-        ended.and(judged)
+        let ended = guide.end().map(|guidance| {
+            let report = &mut lock(&self.tally).report;
+            let crash = |how| format!("{}, built with coverage, {how}", guidance.compiler);
+            report.account.crashes.extend(guidance.crashes.iter().map(crash));
+            report.guidance.push(guidance);
+        });
+        workers::graver(ended, judged)
     }
 
     fn enqueue(&self, suspect: Suspect) {

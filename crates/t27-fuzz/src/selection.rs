@@ -95,6 +95,11 @@ impl Shard {
         self.count
     }
 
+    /// How many of the `cases` numbers from `first` on are its own.
+    pub(crate) fn count_of(self, first: u64, cases: u64) -> u64 {
+        self.cases(first, cases).size_hint().0 as u64
+    }
+
     /// Its cases among the `cases` numbers from `first` on, in order.
     pub(crate) fn cases(self, first: u64, cases: u64) -> impl Iterator<Item = u64> {
         let (index, count) = (u64::from(self.index), u64::from(self.count));

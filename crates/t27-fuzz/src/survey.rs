@@ -1,6 +1,6 @@
 //! The start of a run: which constructs each engine handles, and which fixtures still fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use t27_gen::Probe;
@@ -10,7 +10,10 @@ use crate::engines::{Before, Engines};
 use crate::error::Result;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
-use crate::report::{EngineSummary, FailedProbe, Origin, Replay, ReplayState, add};
+use crate::report::{
+    EngineSummary, FailedProbe, Omission, Origin, Replay, ReplayState, Standing, add,
+};
+use crate::text::{counted, first_few};
 
 #[derive(Default)]
 pub(crate) struct Survey<'a> {
@@ -22,6 +25,8 @@ pub(crate) struct Survey<'a> {
     symptoms: Vec<(&'a Fixture, Symptom)>,
     pub(crate) not_replayed: BTreeMap<EngineName, u64>,
     pub(crate) failed_probes: Vec<FailedProbe>,
+    /// The files and the fixtures that were passed over.
+    pub(crate) omissions: Vec<Omission>,
     /// The failed probes that nothing accounts for.
     pub(crate) suspects: Vec<Suspect>,
 }
@@ -31,7 +36,7 @@ impl<'a> Survey<'a> {
     pub(crate) fn empty(engines: &Engines) -> Self {
         let summary = |name: EngineName| {
             let (version, unsupported, lost) = (engines.version(&name), BTreeMap::new(), vec![]);
-            (name, EngineSummary { version, unsupported, lost })
+            (name, EngineSummary { version, unsupported, lost, passed_probes: None })
         };
         Self { engines: engines.names().into_iter().map(summary).collect(), ..Self::default() }
     }
@@ -42,10 +47,19 @@ impl<'a> Survey<'a> {
         engines.baseline.iter().try_for_each(|baseline| baseline.self_check())?;
 
         let mut survey = Self::empty(engines);
+        survey.engines.values_mut().for_each(|engine| engine.passed_probes = Some(0));
+        survey.omissions.extend(fixtures.omission());
         let (fixtures, others): (Vec<_>, Vec<_>) =
             fixtures.iter().partition(|fixture| survey.engines.contains_key(fixture.engine()));
         let unknown = others.iter().map(|f| f.engine()).filter(|name| !name.is_built_in());
         add(&mut survey.not_replayed, unknown.map(|name| (name.clone(), 1)));
+        let idle = others.iter().map(|f| f.engine()).filter(|name| name.is_built_in());
+        if let count @ 1.. = idle.clone().count() as u64 {
+            let names = first_few(idle.collect::<BTreeSet<_>>());
+            let what =
+                format!("{} of engines that are not run: {names}", counted(count, "fixture"));
+            survey.omissions.push(Omission::new(Standing::Chosen, what));
+        }
         let probes = t27_gen::probes();
         let own = |f: &&Fixture| Case::from(f.program().clone()).only_for([f.engine().clone()]);
         let cases: Vec<Case> = (fixtures.iter().map(own))
@@ -98,15 +112,19 @@ impl<'a> Survey<'a> {
 
     fn probe(&mut self, probe: &Probe, now: &Opinion, all: &Judgement, before: Option<&Judgement>) {
         let before = Before::of(now, before);
+        let engine = self.engines.get_mut(&now.engine).expect("it is one of the run's");
         let signature = match (&now.outcome, &now.verdict) {
-            (_, Verdict::Agrees) => return,
+            (_, Verdict::Agrees) => {
+                *engine.passed_probes.get_or_insert(0) += 1;
+                return;
+            }
             (Outcome::Unsupported(_), _) => {
-                let engine = self.engines.get_mut(&now.engine).expect("it is one of the run's");
                 engine.unsupported.insert(probe.construct, now.outcome.to_string());
                 engine.lost.extend((before == Before::Right).then_some(probe.construct));
                 return;
             }
             (_, Verdict::Differs(signature)) => Some(signature.clone()),
+            // A failed probe without a signature is unjudged, and so is the run.
             _ => None,
         };
         let known =

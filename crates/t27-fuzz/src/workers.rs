@@ -42,28 +42,37 @@ pub(crate) fn run(
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, guarded).ok();
         let others: Vec<_> = (1..count).map_while(spawn).collect();
         let own = guarded();
-        others
-            .into_iter()
-            .map(|thread| thread.join().expect("panics are caught"))
-            .fold(own, Result::and)
+        others.into_iter().map(|thread| thread.join().expect("panics are caught")).fold(own, graver)
     })
 }
 
-/// Runs `work` on a thread of its own. Gives nothing if it panics or outlasts `limit`; a thread
-/// cannot be stopped, so it is then left to itself.
+/// The first error, but that Ctrl-C hides no other.
+pub(crate) fn graver(first: Result<()>, second: Result<()>) -> Result<()> {
+    match first {
+        Err(Error::Interrupted) => second.and(first),
+        _ => first.and(second),
+    }
+}
+
+/// Runs `work` on a thread of its own. A panic becomes an error. It gives nothing if the work
+/// outlasts `limit`; a thread cannot be stopped, so it is then left to itself.
 pub(crate) fn within<T: Send + 'static>(
     limit: Duration,
+    what: &str,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<Option<T>> {
     let (sender, receiver) = mpsc::channel();
-    // Where there is no thread to be had, the sender is dropped as it is by a panic.
-    drop(std::thread::Builder::new().spawn(move || drop(sender.send(work()))));
+    // A send fails only after the limit, when nobody waits for it.
+    let spawned = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
+    spawned.map_err(|cause| Error::Internal(format!("{what}: no thread: {cause}")))?;
     let deadline = Deadline::new(Instant::now(), Some(limit));
     loop {
         match receiver.recv_timeout(POLL) {
+            Ok(done) => return Ok(Some(done)),
+            Err(RecvTimeoutError::Disconnected) => return Err(Error::Internal(what.to_owned())),
             Err(_) if supervisor::interrupted() => return Err(Error::Interrupted),
-            Err(RecvTimeoutError::Timeout) if !deadline.has_passed() => {}
-            received => return Ok(received.ok()),
+            Err(_) if deadline.has_passed() => return Ok(None),
+            Err(_) => {}
         }
     }
 }
@@ -109,10 +118,20 @@ mod tests {
     }
 
     #[test]
-    fn work_that_panics_or_never_ends_is_given_up() {
+    fn work_that_never_ends_is_given_up_and_a_panic_is_an_error() {
         let (_unsent, never) = mpsc::channel::<()>();
-        assert_eq!(within(Duration::MAX, || 7).unwrap(), Some(7));
-        assert_eq!(within(Duration::MAX, || -> u8 { panic!("it fails") }).unwrap(), None);
-        assert_eq!(within(Duration::ZERO, move || never.recv().is_ok()).unwrap(), None);
+        assert_eq!(within(Duration::MAX, "testing", || 7).unwrap(), Some(7));
+        let panicked = within(Duration::MAX, "testing", || -> u8 { panic!("it fails") });
+        assert_eq!(panicked.unwrap_err().to_string(), "internal error while testing");
+        assert_eq!(within(Duration::ZERO, "testing", move || never.recv().is_ok()).unwrap(), None);
+    }
+
+    #[test]
+    fn ctrl_c_hides_no_panic() {
+        let (stopped, panicked) = (|| Err(Error::Interrupted), || Err(Error::Internal("".into())));
+        for both in [graver(stopped(), panicked()), graver(panicked(), stopped())] {
+            assert!(matches!(both, Err(Error::Internal(_))));
+        }
+        assert!(matches!(graver(stopped(), Ok(())), Err(Error::Interrupted)));
     }
 }

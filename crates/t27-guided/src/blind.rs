@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use t27_fuzz::{Growth, Reach, Seed};
+use t27_fuzz::{Conclusion, Growth, Reach, Seed};
 use t27_gen::{Choices, Profile};
 
 use crate::frontier::Frontier;
@@ -20,6 +20,10 @@ pub struct Reached {
     pub failed: u64,
     /// The tracefile of the cases that added a point.
     pub lcov: String,
+    /// Whether the compiler crashed, or compiled too few cases for the rest to mean anything.
+    pub conclusion: Conclusion,
+    /// Why the conclusion is not [`Conclusion::Clean`], one sentence a cause.
+    pub reasons: Vec<String>,
 }
 
 /// Shows the compiler these cases of `seed`, in order. `progress` gets the number that are done.
@@ -31,11 +35,25 @@ pub fn reach(
     progress: &dyn Fn(u64),
 ) -> Result<Reached, Error> {
     let frontier = Frontier::new(compiler, profile)?;
+    let asked = cases.end.saturating_sub(cases.start);
     for (case, done) in cases.zip(1..) {
         frontier.observe(&Choices::of_case(seed.0, case))?;
         progress(done);
     }
     let (guidance, sum) = (frontier.guidance()?, frontier.profile()?);
     let (growth, failed) = (guidance.growth, guidance.failed);
-    Ok(Reached { reach: parts::reach_of(&sum.files()), growth, failed, lcov: sum.lcov()? })
+    let reach = parts::reach_of(&sum.files());
+    let compiled = asked - failed;
+    let mut reasons: Vec<_> =
+        guidance.crashes.iter().map(|how| format!("the compiler {how}")).collect();
+    let conclusion = if !reasons.is_empty() {
+        Conclusion::Findings
+    } else if compiled > asked / 2 && reach.reached > 0 {
+        Conclusion::Clean
+    } else {
+        let lines = reach.reached;
+        reasons.push(format!("only {compiled} of {asked} cases compiled, reaching {lines} lines"));
+        Conclusion::Unchecked
+    };
+    Ok(Reached { reach, growth, failed, lcov: sum.lcov()?, conclusion, reasons })
 }

@@ -1,11 +1,13 @@
 //! What the programs so far have reached in the compiler, and when.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use cov_corpus::{Admission, CoverageCorpus};
 use cov_exec::{CorpusProfile, DefaultSupervisor, PointSet, Subject, observe_rustc_profile};
+use supervisor::Exit;
+use t27_fuzz::t27_oracle::Crash;
 use t27_fuzz::{Growth, Guidance};
 use t27_gen::{Choices, Profile};
 
@@ -32,6 +34,7 @@ struct State {
     cases: u64,
     failed: u64,
     first_failure: Option<String>,
+    crashes: BTreeSet<String>,
     growth: Vec<Growth>,
 }
 
@@ -49,6 +52,7 @@ impl Frontier {
         let subject = compiler.subject(generator.clone())?;
         let mut lines: BTreeMap<_, Vec<u32>> = BTreeMap::new();
         for line in subject.map().lines() {
+            // A line of a dependency or of the standard library is not the compiler's.
             let Some(source) = subject.source(line.file()) else { continue };
             let points =
                 line.regions().iter().flat_map(|&at| subject.points_of_region(at as usize));
@@ -58,7 +62,14 @@ impl Frontier {
         Ok(Frontier {
             lines: lines.into_values().collect(),
             compiler: compiler.to_string(),
-            state: Mutex::new(State { corpus, cases: 0, failed: 0, first_failure: None, growth }),
+            state: Mutex::new(State {
+                corpus,
+                cases: 0,
+                failed: 0,
+                first_failure: None,
+                crashes: BTreeSet::new(),
+                growth,
+            }),
             subject,
             generator,
             started,
@@ -85,6 +96,10 @@ impl Frontier {
             (_, Some(points)) => Seen::Known(points.clone()),
             (_, None) => {
                 state.failed += 1;
+                // The engines run another build, which need not die where this one did.
+                if matches!(observation.exit(), Exit::Signal(n) if Crash::is_own_signal(n)) {
+                    state.crashes.insert(observation.exit().to_string());
+                }
                 let said = String::from_utf8_lossy(observation.stderr_tail());
                 let failure = || format!("{} and said {:?}", observation.exit(), said.trim());
                 state.first_failure.get_or_insert_with(failure);
@@ -118,6 +133,7 @@ impl Frontier {
         guidance.kept = state.corpus.inputs().len() as u64;
         guidance.points = state.corpus.points().len() as u64;
         guidance.failed = state.failed;
+        guidance.crashes.clone_from(&state.crashes);
         guidance.growth.clone_from(&state.growth);
         Ok(guidance)
     }

@@ -21,7 +21,9 @@ impl PackFile {
         let lock = (Lock::try_take(&lock_path)
             .map_err(|cause| Error::Lock { path: lock_path, cause }))?
         .ok_or_else(|| Error::InUse(path.into()))?;
-        let pack = path.exists().then(|| SeedPack::open(path)).transpose()?;
+        // A link that leads nowhere is a corpus that was lost, and not a first run.
+        let pack =
+            (path.exists() || path.is_symlink()).then(|| SeedPack::open(path)).transpose()?;
         match &pack {
             Some(pack) if pack.encoder().is_none_or(|encoder| encoder.name() != NAME) => {
                 Err(Error::ForeignPack(path.into()))

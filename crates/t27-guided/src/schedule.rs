@@ -36,6 +36,11 @@ impl Schedule {
         self.resumed.push_back(choices);
     }
 
+    /// How many resumed inputs have not been a case again.
+    pub(crate) fn not_judged_again(&self) -> usize {
+        self.resumed.len()
+    }
+
     /// Counts the points of a program, which becomes a parent if it is the first to reach any.
     pub(crate) fn learn(&mut self, choices: &Choices, decisions: &Decisions, points: &PointSet) {
         let mut earned = Vec::new();

@@ -183,3 +183,13 @@ fn a_pack_of_another_generator_opens_and_a_strangers_is_left_alone() {
     assert_eq!((guidance.resumed, guidance.kept), (1, 1));
     assert!(guidance.notes[0].ends_with("its programs will differ"), "{:?}", guidance.notes);
 }
+
+#[test]
+fn a_compiler_that_crashes_or_compiles_nothing_is_no_pass() {
+    let lab = Lab::new();
+    let compiler = lab.compiler("if source.len() % 2 == 0 { std::process::abort() }");
+    let reach = |cases| t27_guided::reach(&compiler, &Profile::default(), Seed(1), cases, &|_| {});
+    assert_eq!(reach(0..0).unwrap().conclusion, t27_fuzz::Conclusion::Unchecked);
+    let crashed = reach(0..8).unwrap();
+    assert_eq!(crashed.reasons, ["the compiler was killed by SIGABRT"]);
+}

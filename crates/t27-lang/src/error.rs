@@ -23,6 +23,8 @@ pub enum ErrorKind {
     Invalid,
     /// The module is beyond one of the [`limits`](crate::limits).
     Limit,
+    /// A comment goes on past a character that an editor may show as the end of its line.
+    LineEnd,
 }
 
 impl Error {
@@ -32,6 +34,14 @@ impl Error {
 
     pub(crate) fn invalid(position: Position, message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Invalid, message: message.into(), position }
+    }
+
+    pub(crate) fn line_end(position: Position, end: char) -> Self {
+        let message = format!(
+            "a stray line end ({end:?}) leaves the text after it in the comment; \
+             end lines with LF or CRLF"
+        );
+        Self { kind: ErrorKind::LineEnd, message, position }
     }
 
     pub(crate) fn limit(position: Position, limit: usize, what: &str) -> Self {

@@ -14,6 +14,7 @@ use crate::construct::Constructs;
 use crate::name::Name;
 use crate::position::Line;
 use crate::rule::{Gap, Rule, TrapKind};
+use crate::types::Type;
 use crate::value::Value;
 
 /// How many steps a test may take. A step is a statement, an expression, or a few elements copied.
@@ -66,6 +67,8 @@ pub struct TestRun {
     pub name: Name,
     /// How it ended.
     pub ending: Ending,
+    /// The type of the two values, if it ended in an `assert_eq` that failed.
+    pub compared: Option<Type>,
     /// What it touched that no rule covers. Where there is any, `ending` is one guess among several.
     pub gaps: BTreeSet<Gap>,
     /// The constructs that it executed.
@@ -106,6 +109,7 @@ pub(crate) fn run(
         let reached = machine.lines.iter().zip(0..).filter(|(reached, _)| **reached);
         runs.push(TestRun {
             name: test.name.clone(),
+            compared: machine.compared.filter(|_| matches!(ending, Ending::Unequal { .. })),
             ending,
             lines: reached.map(|(_, line)| Line(line)).collect(),
             steps: Fuel(fuel.0 - machine.fuel),

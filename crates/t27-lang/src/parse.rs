@@ -3,6 +3,7 @@
 mod expr;
 mod item;
 mod lex;
+mod line_ends;
 mod stmt;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 pub(crate) use lex::is_identifier;
 use lex::{Token, TokenKind};
+pub use line_ends::check_line_ends;
 
 use crate::ast::{Expr, Module};
 use crate::construct::{Construct, Constructs};
@@ -20,6 +22,7 @@ use crate::position::{Line, Position};
 use crate::types::{IntType, Type};
 
 pub(crate) fn module(source: &str) -> Result<Module> {
+    check_line_ends(source)?;
     if source.len() > MAX_SOURCE_BYTES {
         let start = Position { line: Line(1), offset: 0 };
         return Err(Error::limit(start, MAX_SOURCE_BYTES, "bytes of source"));

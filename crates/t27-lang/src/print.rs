@@ -63,14 +63,11 @@ fn enumeration(f: &mut Formatter<'_>, declared: &Enum) -> Result {
         true => write!(f, "pub enum {name}({tag}) {{ ")?,
         false => write!(f, "pub const {name} = enum({tag}) {{ ")?,
     }
-    match spelling.contains(Construct::EnumValues) {
-        // No rule shows a variant's number, so any will do that fit.
-        true => {
-            let numbered = variants.iter().zip(tag.min_value().max(-1)..);
-            list(f, numbered.map(|(name, number)| format!("{name} = {number}")))?;
-        }
-        false => list(f, variants)?,
-    }
+    let member = |(name, number): (&Name, Option<i128>)| match number {
+        Some(number) => format!("{name} = {number}"),
+        None => name.to_string(),
+    };
+    list(f, variants.iter().zip(declared.printed_numbers()).map(member))?;
     f.write_str(if by_keyword { " }" } else { " };" })
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use t27_lang::ast::Item;
 use t27_lang::{Constructs, Ending, ErrorKind, Fuel, Line, Program};
 
 fn samples(folder: &str) -> Vec<String> {
@@ -211,4 +212,26 @@ fn a_tree_whose_printed_text_passes_a_limit_is_refused_by_that_limit() {
     let source = format!("module M; fn f(a: u8) -> u8 {{ return {}a; }}", "~".repeat(60));
     let program = Program::parse(&source).unwrap();
     assert_eq!(Program::from_module(program.module()).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn an_enum_keeps_its_numbers() {
+    let program = Program::parse("module M; enum E(u8) { p = 5, q, r = 9 }").unwrap();
+    let Item::Enum(mut declared) = program.module().items[0].clone() else { panic!("no enum") };
+    assert_eq!(declared.numbers(), [5, 6, 9]);
+    assert!(program.module().to_string().contains("{ p = 5, q, r = 9 }"));
+    declared.remove_variant(&"p".into());
+    assert!(Item::Enum(declared).to_string().contains("{ q = 6, r = 9 }"));
+}
+
+#[test]
+fn a_stray_line_end_hides_nothing_in_a_comment() {
+    let module = |end: &str| Program::parse(&format!("module M;\n// a{end}test t {{ }}\n"));
+    for end in ["\r", "\u{b}", "\u{c}", "\u{85}", "\u{2028}", "\u{2029}"] {
+        let error = module(end).unwrap_err();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::LineEnd, Line(2)), "{end:?}");
+    }
+    for end in ["\n", "\r\n", "\r\r\n", "\n\r"] {
+        assert_eq!(module(end).unwrap().module().tests().count(), 1, "{end:?}");
+    }
 }

@@ -104,7 +104,7 @@ impl<C: Compiler> BackEnd<C> {
             .map(|(index, case)| self.translate(case, index, folder, limits))
             .collect::<Result<Vec<_>, _>>()?;
         let files: Vec<&File> = translated.iter().flatten().map(|case| &case.file).collect();
-        let batch = Batch::new(&self.compiler, &self.t27c.engine, folder, limits);
+        let batch = Batch::new(&self.compiler, &self.t27c, folder, limits);
         let mut runs = batch.run(&files)?;
         let outcome = |case: Result<Translated<'_>, Outcome>| match case {
             Ok(case) => match runs.remove(&case.file.stem).expect("each file has a run") {
@@ -131,6 +131,7 @@ impl<C: Compiler> BackEnd<C> {
         Ok(output.map(|text| {
             let outline = Outline::new(case.source());
             let entries = outline.tests().iter().zip(C::entries(outline.tests(), &text));
+            // A test without an entry is missing from the outcome, and so counts as dropped.
             let (tests, entries) =
                 entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
             Translated { input, tests, file: File { stem, text, entries } }

@@ -2,6 +2,7 @@
 
 use t27_lang::{Line, Program, TrapKind};
 
+use crate::expected::Expected;
 use crate::outcome::{TestEnd, TestOutcome};
 use crate::signature::Symptom;
 
@@ -21,18 +22,20 @@ impl Comparison {
 }
 
 /// One comparison for each expected test, in order, and then one for each test that only
-/// `observed` has.
+/// `observed` has. `values` are the model's, test by test, and are empty between two engines.
 pub(crate) fn tests(
     expected: &[TestOutcome],
+    values: &[Option<[Expected; 2]>],
     observed: &[TestOutcome],
     program: Option<&Program>,
 ) -> Vec<Comparison> {
     let mut unmatched: Vec<&TestOutcome> = observed.iter().collect();
     let mut comparisons = Vec::new();
-    for test in expected {
+    for (nth, test) in expected.iter().enumerate() {
         let found = unmatched.iter().position(|other| other.name == test.name);
         let end = found.map_or(&TestEnd::Skipped, |index| &unmatched.remove(index).end);
-        comparisons.push(match ends(&test.end, end, program) {
+        let values = values.get(nth).and_then(Option::as_ref);
+        comparisons.push(match ends(&test.end, values, end, program) {
             Comparison::Unknown(why) => Comparison::Unknown(format!("test {}: {why}", test.name)),
             known => known,
         });
@@ -44,7 +47,12 @@ pub(crate) fn tests(
     comparisons
 }
 
-fn ends(expected: &TestEnd, observed: &TestEnd, program: Option<&Program>) -> Comparison {
+fn ends(
+    expected: &TestEnd,
+    values: Option<&[Expected; 2]>,
+    observed: &TestEnd,
+    program: Option<&Program>,
+) -> Comparison {
     use TestEnd::{Crashed, Hung, OutOfFuel, Passed, Skipped, Trapped, Unequal};
     let different =
         |observed| Comparison::Different { expected: Symptom::of_test(expected), observed };
@@ -62,10 +70,16 @@ fn ends(expected: &TestEnd, observed: &TestEnd, program: Option<&Program>) -> Co
         (Hung, Hung) => Comparison::Unknown("it ends on no engine".to_owned()),
         (Crashed { cause: a, .. }, Crashed { cause: b, .. }) if a == b => Comparison::Same,
         (Passed, Passed) => Comparison::Same,
-        (Unequal { left, right, line }, Unequal { left: l, right: r, line: other })
-            if left.same_value(l, program) && right.same_value(r, program) =>
-        {
-            by_line(line, other, Symptom::Value)
+        (Unequal { left, right, line }, Unequal { left: l, right: r, line: other }) => {
+            let same = match values {
+                Some([left, right]) => [left.is_printed_as(l), right.is_printed_as(r)],
+                None => [left.same_value(l, program), right.same_value(r, program)].map(Some),
+            };
+            match same {
+                [Some(true), Some(true)] => by_line(line, other, Symptom::Value),
+                [Some(false), _] | [_, Some(false)] => different(Symptom::Value),
+                _ => Comparison::Unknown(format!("the values of `{observed}` cannot be read")),
+            }
         }
         (Trapped { kinds, line }, Trapped { kinds: others, line: other })
             if kinds.iter().any(|kind| others.contains(kind)) =>

@@ -11,6 +11,7 @@ use toolbox::Found;
 
 use crate::case::Case;
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::outcome::Outcome;
 
 /// A way to run t27 modules. Several threads may run batches on one engine at once.
@@ -43,6 +44,11 @@ pub trait Engine: Send + Sync {
     /// What goes wrong with one case is that case's outcome. An error means that the engine
     /// cannot run any case, or that the user asked to stop.
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error>;
+
+    /// What has gone wrong, since this was last called, that the outcomes need not show.
+    fn take_incidents(&self) -> Vec<Incident> {
+        Vec::new()
+    }
 }
 
 impl fmt::Debug for dyn Engine {

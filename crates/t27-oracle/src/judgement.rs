@@ -13,6 +13,7 @@ use crate::engine::{EngineName, Role};
 use crate::engines::Prediction;
 use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::signature::{Signature, Symptom};
+use crate::sites::Outline;
 
 /// All that is known about a case. It displays as one line that starts with the class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,14 +86,20 @@ impl Judgement {
     pub(crate) fn new(case: &Case, prediction: Prediction, answers: Vec<Answer<'_>>) -> Self {
         let verdicts: Vec<Verdict> = match (case.program(), &prediction.outcome) {
             (Ok(program), Outcome::Ran(expected)) => {
-                let judge = |answer| against_model(answer, expected, &prediction.gaps, program);
+                let judge = |answer| against_model(answer, expected, &prediction, program);
                 let mut verdicts: Vec<_> = answers.iter().map(judge).collect();
                 excuse_common_reading(&answers, &mut verdicts, expected, program);
                 verdicts
             }
+            // Every engine would agree on what is left of the module.
+            (Err(error), _) if error.kind() == ErrorKind::LineEnd => {
+                vec![Verdict::Unjudged("a comment hides a line".to_owned()); answers.len()]
+            }
             (program, _) => {
                 let invalid = program.is_err_and(|error| error.kind() == ErrorKind::Invalid);
-                answers.iter().map(|answer| against_peers(answer, &answers, invalid)).collect()
+                let written = Outline::new(case.source()).named_tests();
+                let judge = |answer| against_peers(answer, &answers, invalid, written);
+                answers.iter().map(judge).collect()
             }
         };
         let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
@@ -227,11 +234,11 @@ impl Answer<'_> {
 fn against_model(
     answer: &Answer<'_>,
     expected: &[TestOutcome],
-    gaps: &[BTreeSet<Gap>],
+    Prediction { gaps, values, .. }: &Prediction,
     program: &Program,
 ) -> Verdict {
     let Some(observed) = answer.tests() else { return answer.did_not_run() };
-    let comparisons = compare::tests(expected, observed, Some(program));
+    let comparisons = compare::tests(expected, values, observed, Some(program));
     answer.sum_up(&comparisons, |nth| {
         let excused = expected.get(nth).is_some_and(|test| answer.may_miss(test));
         let decided = gaps.get(nth).is_none_or(BTreeSet::is_empty) && !excused;
@@ -255,11 +262,11 @@ fn excuse_common_reading(
     let Some((reference, t27b)) = tests_of(Role::Reference).zip(tests_of(Role::T27b)) else {
         return;
     };
-    let comparisons = compare::tests(reference, t27b, Some(program));
+    let comparisons = compare::tests(reference, &[], t27b, Some(program));
     let differ = comparisons.iter().any(|test| matches!(test, Comparison::Different { .. }));
     let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
     let dropped =
-        compare::tests(expected, reference, Some(program)).iter().any(Comparison::is_not_run);
+        compare::tests(expected, &[], reference, Some(program)).iter().any(Comparison::is_not_run);
     if differ || dropped || !has(Class::ReferenceBug) || !has(Class::T27bBug) {
         return;
     }
@@ -272,8 +279,14 @@ fn excuse_common_reading(
     }
 }
 
-/// Without the model nobody can be blamed for a difference, but it is still one.
-fn against_peers(answer: &Answer<'_>, all: &[Answer<'_>], invalid: bool) -> Verdict {
+/// Without the model nobody can be blamed for a difference, but it is still one. The source has
+/// `written` tests.
+fn against_peers(
+    answer: &Answer<'_>,
+    all: &[Answer<'_>],
+    invalid: bool,
+    written: usize,
+) -> Verdict {
     let others = all.iter().filter(|other| other.engine != answer.engine);
     let peers: Vec<_> = others.filter_map(Answer::tests).collect();
     match answer.tests() {
@@ -281,8 +294,15 @@ fn against_peers(answer: &Answer<'_>, all: &[Answer<'_>], invalid: bool) -> Verd
         None if invalid => Verdict::Unjudged("the module is not valid".to_owned()),
         None => answer.did_not_run(),
         Some(observed) => {
-            let comparisons = peers.iter().flat_map(|peer| compare::tests(peer, observed, None));
-            answer.sum_up(&comparisons.collect::<Vec<_>>(), |_| Class::Split)
+            let comparisons =
+                peers.iter().flat_map(|peer| compare::tests(peer, &[], observed, None));
+            match answer.sum_up(&comparisons.collect::<Vec<_>>(), |_| Class::Split) {
+                Verdict::Agrees if observed.len() < written => Verdict::Unjudged(format!(
+                    "the engines ran only {} of the module's {written} tests",
+                    observed.len()
+                )),
+                verdict => verdict,
+            }
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::case::Case;
-use crate::engine::{Engine, Limits, Role};
+use crate::engine::{Engine, EngineName, Limits, Role};
 use crate::engines::Prediction;
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::judgement::{Answer, Judgement};
 use crate::self_check;
 
@@ -44,6 +45,16 @@ impl Oracle {
     /// so that a broken tool gives one message and not a finding for each case.
     pub fn self_check(&self) -> Result<(), Error> {
         self.engines.iter().try_for_each(|engine| self_check::run(engine.as_ref()))
+    }
+
+    /// What has gone wrong with each engine, since this was last called, that no judgement need
+    /// show. Ask after the last batch: a crash among these is a finding.
+    pub fn take_incidents(&self) -> Vec<(EngineName, Incident)> {
+        let own = |engine: &Arc<dyn Engine>| {
+            let name = engine.name();
+            engine.take_incidents().into_iter().map(move |incident| (name.clone(), incident))
+        };
+        self.engines.iter().flat_map(own).collect()
     }
 
     /// Gives one judgement a case, in order. Each engine runs the cases that are meant for it.

@@ -15,7 +15,7 @@ use crate::printed::Printed;
 pub enum Outcome {
     /// It ran the module. These are the tests that it reported.
     Ran(Vec<TestOutcome>),
-    /// It refused the module, or its compiler died or hung on this module and not on others.
+    /// It refused the module, or its compiler died or hung on this module.
     Rejected {
         /// The program that did.
         stage: Stage,
@@ -100,6 +100,14 @@ pub enum Crash {
     Signal(i32),
     /// A message that stands for none of t27's traps.
     Message(String),
+}
+
+impl Crash {
+    /// Whether a program brings this signal on itself. The others come from a user, a scheduler or
+    /// a limit: SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM, SIGXCPU and SIGXFSZ.
+    pub fn is_own_signal(number: i32) -> bool {
+        !matches!(number, 1 | 2 | 3 | 9 | 15 | 24 | 25)
+    }
 }
 
 impl Stage {

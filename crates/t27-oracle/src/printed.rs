@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use t27_lang::Program;
-use t27_lang::ast::Item;
+
+use crate::expected::numbers_of;
 
 /// A value, as an engine printed it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,7 +24,8 @@ impl Printed {
         &self.0
     }
 
-    /// Whether both texts stand for one value. The program's enums give the variants' numbers.
+    /// Whether two engines' texts stand for one value. No type is known for these, as it is for
+    /// the model's.
     pub(crate) fn same_value(&self, other: &Self, program: Option<&Program>) -> bool {
         match (self.read(), other.read()) {
             (Reading::Int(a), Reading::Int(b)) => a == b,
@@ -60,13 +62,10 @@ fn variant(text: &str) -> &str {
     text.rsplit(['.', ':']).next().filter(|_| is_path).unwrap_or(text)
 }
 
+/// Where enums give one name different numbers, a number does not say which is meant.
 fn has_tag(program: &Program, variant: &str, tag: i128) -> bool {
-    program.module().items.iter().any(|item| match (item, usize::try_from(tag)) {
-        (Item::Enum(declared), Ok(tag)) => {
-            declared.variants.get(tag).is_some_and(|name| name.as_str() == variant)
-        }
-        _ => false,
-    })
+    let mut numbers = numbers_of(program, variant).peekable();
+    numbers.peek().is_some() && numbers.all(|(_, number)| number == tag)
 }
 
 impl From<&str> for Printed {

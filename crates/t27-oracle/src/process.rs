@@ -8,6 +8,8 @@ use supervisor::{Exit, Finished, Job};
 
 use crate::engine::EngineName;
 use crate::error::Error;
+use crate::incident::{Incident, Incidents};
+use crate::outcome::Crash;
 use crate::self_check::TRIVIAL;
 
 /// No compiler needs this much for one module; one that runs away must not take the machine.
@@ -20,6 +22,13 @@ const WALL_PER_CPU: u32 = 3;
 const STARVED_WALL_PER_CPU: u32 = 50;
 /// Longer than any compiler's message, and short enough for a line of a report.
 const MESSAGE_CHARS: usize = 300;
+
+/// How any Rust program exits when it panics.
+pub(crate) const PANIC: i32 = 101;
+/// A shell script adds this to the signal that ended its last command.
+const SIGNALLED: i32 = 128;
+/// The highest signal that is not a real-time one.
+const LAST_SIGNAL: i32 = 31;
 
 /// What a machine can deny a program, and how zig and the C library say so.
 const SHORTAGES: &[(&str, &[&str])] = &[
@@ -38,6 +47,7 @@ pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
     let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
     let mut ended = job.run()?;
     if ended.exit == Exit::TimedOut && ended.cpu_time * STARVED_WALL_PER_CPU > ended.wall_time {
+        // It had not used up its CPU time, so the first try shows nothing against it.
         ended = job.deadline(cpu.saturating_mul(STARVED_WALL_PER_CPU)).run()?;
     }
     match shortage(&ended) {
@@ -54,36 +64,66 @@ fn shortage(ended: &Finished) -> Option<&'static str> {
     SHORTAGES.iter().find(|(_, signs)| signs.iter().any(is_named)).map(|(cause, _)| *cause)
 }
 
-/// What a program does with a module, once chance and a broken program are ruled out.
+/// What a program does with a module, once a broken program is ruled out.
 pub(crate) enum Attempt {
     /// It ended by itself, in one of the ways that it documents.
     Ended(Finished),
-    /// It died or hung twice, and in between it worked on a trivial module.
+    /// It died, even once, or hung twice; and it works on a trivial module.
     Failed(Finished),
-    /// It died once and not again, or was killed from outside.
-    Erratic(String),
+    /// It was killed from outside.
+    Killed(String),
 }
 
 /// Calls `run` on `source`. `fault` says what is wrong with an end, if anything is.
 pub(crate) fn attempt(
     engine: &EngineName,
+    incidents: &Incidents,
     source: &str,
     run: impl Fn(&str) -> Result<Finished, Error>,
     fault: impl Fn(&Finished) -> Option<String>,
 ) -> Result<Attempt, Error> {
-    const SIGKILL: i32 = 9;
     let first = run(source)?;
     let Some(cause) = fault(&first) else { return Ok(Attempt::Ended(first)) };
     if let Some(cause) = fault(&run(TRIVIAL)?) {
         return Err(Error::Broken { engine: engine.clone(), cause });
     }
     let second = run(source)?;
+    let once = format!("{cause}, but not when run again");
+    let is_own = !hung(&first) && !killed(&first);
     Ok(match fault(&second) {
-        None if hung(&first) => Attempt::Ended(second),
-        None => Attempt::Erratic(format!("{cause}, but not when run again")),
-        Some(cause) if second.exit == Exit::Signal(SIGKILL) => Attempt::Erratic(cause),
+        None if is_own => {
+            // The outcome has it too, but that of a reduction's candidate is not kept.
+            incidents.add(Incident::Crash(once));
+            Attempt::Failed(first)
+        }
+        // A machine that stalls looks the same.
+        None if hung(&first) => {
+            incidents.warn(once);
+            Attempt::Ended(second)
+        }
+        None => Attempt::Killed(once),
+        Some(_) if is_own => Attempt::Failed(first),
+        Some(cause) if killed(&second) => Attempt::Killed(cause),
         Some(_) => Attempt::Failed(second),
     })
+}
+
+/// The signal that ended a program, or that a shell script around it passed on.
+pub(crate) fn signal(finished: &Finished) -> Option<i32> {
+    match finished.exit {
+        Exit::Signal(number) => Some(number),
+        Exit::Code(code) => Some(code - SIGNALLED).filter(|it| (1..=LAST_SIGNAL).contains(it)),
+        _ => None,
+    }
+}
+
+/// Whether a program died of its own signal, or panicked.
+pub(crate) fn crashed(finished: &Finished) -> bool {
+    signal(finished).is_some_and(Crash::is_own_signal) || finished.exit == Exit::Code(PANIC)
+}
+
+fn killed(finished: &Finished) -> bool {
+    signal(finished).is_some_and(|number| !Crash::is_own_signal(number))
 }
 
 pub(crate) fn hung(finished: &Finished) -> bool {

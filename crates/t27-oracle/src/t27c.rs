@@ -10,6 +10,7 @@ use toolbox::{Tool, Toolbox};
 
 use crate::engine::{EngineName, Limits, ToolBuild};
 use crate::error::Error;
+use crate::incident::{Incident, Incidents};
 use crate::outcome::{Outcome, Stage};
 use crate::process::{self, Attempt};
 use crate::sites::{Outline, Sites, Twin};
@@ -23,6 +24,7 @@ pub(crate) struct T27c {
     pub(crate) tool: ToolBuild,
     /// The engine that is broken if t27c is.
     pub(crate) engine: EngineName,
+    pub(crate) incidents: Incidents,
     subcommand: &'static str,
 }
 
@@ -43,7 +45,7 @@ impl T27c {
         subcommand: &'static str,
     ) -> Result<Self, Error> {
         let tool = ToolBuild::new(Tool::T27c.name(), &toolbox.find(Tool::T27c, flag)?)?;
-        Ok(Self { tool, engine, subcommand })
+        Ok(Self { tool, engine, incidents: Incidents::default(), subcommand })
     }
 
     /// What t27c prints for `source`, which is written to `file` first; or else the outcome.
@@ -53,12 +55,11 @@ impl T27c {
         file: &Path,
         limits: Limits,
     ) -> Result<Result<String, Outcome>, Error> {
-        let run = |source: &str| self.run(source, file, limits);
         let rejected = |message: String| {
             let message = message.replace(&*file.to_string_lossy(), "case.t27");
             Err(Outcome::Rejected { stage: Stage::T27C, message })
         };
-        Ok(match process::attempt(&self.engine, source, run, fault)? {
+        Ok(match self.attempt(source, file, limits)? {
             Attempt::Ended(ended) if ended.exit == Exit::Code(0) => {
                 Ok(String::from_utf8(ended.stdout).expect("bytes that are not text are a fault"))
             }
@@ -67,7 +68,7 @@ impl T27c {
                     .unwrap_or_else(|| process::describe("t27c", &ended)),
             ),
             Attempt::Failed(failed) => rejected(fault(&failed).unwrap_or_default()),
-            Attempt::Erratic(cause) => Err(Outcome::Failed(cause)),
+            Attempt::Killed(cause) => Err(Outcome::Failed(cause)),
         })
     }
 
@@ -89,7 +90,7 @@ impl T27c {
         };
         let mut lines: Vec<_> = places.iter().map(evident).collect();
         if lines.iter().zip(places).any(|(line, place)| line.is_none() && place.index.is_some())
-            && let Ok(twin) = self.translate(&outline.twin(), file, limits)?
+            && let Some(twin) = self.translate_twin(&outline.twin(), file, limits)?
         {
             let twin = Twin::read(&twin);
             for (line, place) in lines.iter_mut().zip(places) {
@@ -97,6 +98,29 @@ impl T27c {
             }
         }
         Ok(lines)
+    }
+
+    /// Without the twin's output a line stays unknown, which leaves the case unjudged.
+    fn translate_twin(
+        &self,
+        twin: &str,
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Option<String>, Error> {
+        Ok(match self.attempt(twin, file, limits)? {
+            Attempt::Ended(ended) if ended.exit.success() => String::from_utf8(ended.stdout).ok(),
+            Attempt::Failed(failed) if process::crashed(&failed) => {
+                let cause = process::describe("t27c", &failed);
+                self.incidents.add(Incident::Crash(format!("{cause}, on the twin of a module")));
+                None
+            }
+            Attempt::Ended(_) | Attempt::Failed(_) | Attempt::Killed(_) => None,
+        })
+    }
+
+    fn attempt(&self, source: &str, file: &Path, limits: Limits) -> Result<Attempt, Error> {
+        let run = |source: &str| self.run(source, file, limits);
+        process::attempt(&self.engine, &self.incidents, source, run, fault)
     }
 
     fn run(&self, source: &str, file: &Path, limits: Limits) -> Result<Finished, Error> {

@@ -17,6 +17,7 @@ use toolbox::{Tool, Toolbox};
 
 use crate::engine::{EngineName, Limits, ToolBuild};
 use crate::error::Error;
+use crate::incident::Incidents;
 use crate::outcome::Outcome;
 use library::Library;
 pub(crate) use stop::Stop;
@@ -39,6 +40,7 @@ pub(crate) struct Zig {
     pub(crate) tool: ToolBuild,
     /// The engine that is broken if zig is.
     pub(crate) engine: EngineName,
+    pub(crate) incidents: Incidents,
     /// What outlasts a batch. Nothing in it depends on a case.
     cache: PathBuf,
     library: Option<Library>,
@@ -57,14 +59,15 @@ impl Zig {
     ) -> Result<Self, Error> {
         let tool = ToolBuild::new(Tool::Zig.name(), &toolbox.find(Tool::Zig, flag)?)?;
         let mut cache = toolbox.folder().join("zig-cache");
-        let mut stand_in = None;
+        let (mut stand_in, incidents) = (None, Incidents::default());
         if let Err(cause) = Scratch::new_in(&cache) {
-            tracing::warn!("zig's cache will not outlast this run: {cause}");
+            incidents.warn(format!("zig's cache will not outlast this run: {cause}"));
             cache = stand_in.insert(Arc::new(Scratch::new()?)).path().to_owned();
         }
-        let library = Library::prepare(&tool.path, &cache)?;
+        let library = Library::prepare(&tool.path, &cache, &incidents)?;
         Ok(Self {
             tool,
+            incidents,
             engine,
             cache,
             library,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
+use cli_output::{inline, note};
 use t27_fuzz::{EngineSettings, Fixtures};
 use t27_gen::Profile;
 
@@ -87,6 +88,15 @@ impl FixtureFlags {
         })
     }
 
+    /// For a command that has no summary in which to name what it passed over.
+    pub(super) fn load_aloud(&self) -> Result<Fixtures> {
+        let fixtures = self.load()?;
+        for path in fixtures.passed_over() {
+            note(inline(format!("not read as a fixture: {}", path.display())));
+        }
+        Ok(fixtures)
+    }
+
     pub(super) fn repeat(&self, words: &mut Words) {
         words.flag("--fixtures", &self.folder);
         words.switch("--no-fixtures", self.no_fixtures);
@@ -108,10 +118,12 @@ pub(super) struct ProfileFlags {
 
 impl ProfileFlags {
     pub(super) fn load(&self) -> Result<Profile> {
+        // Even where they go unused, a folder that is not there is a mistake.
+        let fixtures = self.fixtures.load_aloud()?;
         Ok(match &self.profile {
             Some(path) => t27_fuzz::read_profile(path)?,
             None if self.no_avoid => t27_fuzz::default_profile(&Fixtures::default())?,
-            None => t27_fuzz::default_profile(&self.fixtures.load()?)?,
+            None => t27_fuzz::default_profile(&fixtures)?,
         })
     }
 }

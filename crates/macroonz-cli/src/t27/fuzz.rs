@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use cli_output::{Exit, ProgressLine, counted, inline, line};
+use cli_output::{Exit, ProgressLine, counted, inline, line, note};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
 use super::flags::{EngineFlags, FixtureFlags};
@@ -91,6 +91,9 @@ impl Fuzz {
         if let Some(folder) =
             self.fixtures.folder.as_ref().filter(|_| self.accept || self.record_fixed)
         {
+            if !folder.exists() {
+                note(inline(format!("`{}` is not there, so it starts empty", folder.display())));
+            }
             // Now, and not after hours. This also makes the folder.
             storage::check_writable(&folder.join("any.t27"))
                 .map_err(|cause| anyhow!("cannot write to `{}`: {cause}", folder.display()))?;
@@ -135,7 +138,9 @@ impl Fuzz {
         settings.shard = self.shard.unwrap_or(Shard::WHOLE);
         settings.time = self.seconds.map(|seconds| Duration::from_secs(seconds.get()));
         settings.jobs = self.jobs.unwrap_or(settings.jobs);
-        settings.profile = self.profile.as_deref().map(t27_fuzz::read_profile).transpose()?;
+        if let Some(path) = &self.profile {
+            settings.load_profile(path)?;
+        }
         settings.avoid = !self.no_avoid;
         settings.reduce_time =
             Duration::from_secs(if self.no_reduce { 0 } else { self.reduce_seconds });
@@ -166,8 +171,13 @@ impl Fuzz {
 
     fn update(&self, fixtures: &Fixtures, report: &Report, folder: &Path) -> Result<()> {
         if self.accept {
-            for path in Fixtures::accept(report, folder)? {
+            let accepted = Fixtures::accept(report, folder)?;
+            for path in &accepted {
                 line(format!("accepted: {}", inline(path.display())));
+            }
+            if let left @ 1.. = report.findings.len() - accepted.len() {
+                let left = counted(left, "finding");
+                line(format!("not accepted: {left}, not fully reduced or there already"));
             }
         }
         if self.record_fixed {

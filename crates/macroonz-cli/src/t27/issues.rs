@@ -55,6 +55,9 @@ impl Issues {
         }
         if report.conclusion == Conclusion::Unchecked {
             note(inline(format!("the run could not check: {}", report.reasons.join("; "))));
+        } else if report.conclusion == Conclusion::Findings {
+            // Only a finding can be filed, and a run can fail on more than those.
+            note(inline(format!("the run failed: {}", report.reasons.join("; "))));
         }
         Ok(Exit::Clean)
     }

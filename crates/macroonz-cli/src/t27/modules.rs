@@ -1,16 +1,18 @@
 //! `macroonz t27 check` and `macroonz t27 reduce`.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
-use t27_fuzz::Engines;
-use t27_oracle::Class;
+use t27_fuzz::{Checked, Conclusion, Engines};
+use t27_oracle::{Class, Incident};
 
 use super::flags::{EngineFlags, FixtureFlags};
+use super::summary;
 
 /// Several times what a generated case takes.
 const REDUCE_SECONDS: u64 = 600;
@@ -30,10 +32,13 @@ impl Check {
         let spinner = ProgressLine::new("checking");
         let results = t27_fuzz::check(&engines, &self.files)?;
         drop(spinner);
-        let mut exit = Exit::Clean;
+        let (mut conclusion, mut incidents) = (Conclusion::Clean, BTreeSet::new());
         for (path, result) in self.files.iter().zip(results) {
+            let own = result.as_ref().map_or(Conclusion::Unchecked, Checked::conclusion);
+            conclusion = conclusion.max(own);
             let (class, detail) = match result {
                 Ok(checked) => {
+                    incidents.extend(checked.incidents);
                     checked.unreadable.iter().for_each(note);
                     let class = checked.judgement.class;
                     (class, checked.judgement.to_string().replacen(&format!("{class} "), "", 1))
@@ -41,14 +46,15 @@ impl Check {
                 Err(error) => (Class::Unjudged, error.to_string()),
             };
             line(inline(format!("{class} {}: {detail}", path.display())));
-            exit = exit.max(match class {
-                Class::Agree => Exit::Clean,
-                class if class.is_finding() => Exit::Finding,
-                _ => Exit::Unchecked,
-            });
         }
-        Ok(exit)
+        incidents.iter().for_each(show);
+        Ok(summary::exit(conclusion))
     }
+}
+
+fn show(incident: &Incident) {
+    let label = if matches!(incident, Incident::Crash(_)) { "crash" } else { "warning" };
+    note(inline(format!("{label}: {incident}")));
 }
 
 #[derive(Args)]
@@ -73,7 +79,7 @@ pub(crate) struct Reduce {
 
 impl Reduce {
     pub(super) fn run(self) -> Result<Exit> {
-        let fixtures = self.fixtures.load()?;
+        let fixtures = self.fixtures.load_aloud()?;
         if let Some(path) = &self.out {
             storage::check_writable(path)
                 .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))?;
@@ -99,6 +105,8 @@ impl Reduce {
             )
         };
         drop(spinner);
+        let incidents = engines.take_incidents();
+        incidents.iter().for_each(show);
         // Minutes of reducing must not be lost to Ctrl-C or a failing tool.
         if let (Err(_), Some(source)) = (&recorded, best_so_far.into_inner()) {
             cli_output::verbatim(&source);
@@ -110,7 +118,8 @@ impl Reduce {
                 Class::Agree,
                 inline(self.file.display())
             ));
-            return Ok(Exit::Clean);
+            let crashed = incidents.iter().any(|incident| matches!(incident, Incident::Crash(_)));
+            return Ok(if crashed { Exit::Finding } else { Exit::Clean });
         };
         let fixture = &recorded.fixture;
         match &self.out {

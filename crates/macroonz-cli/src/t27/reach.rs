@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line};
-use t27_fuzz::Seed;
+use t27_fuzz::{Conclusion, Seed};
 
 use super::flags::ProfileFlags;
 use super::guided::{back_end, build, parts};
+use super::summary;
 use crate::words::Words;
 
 /// The version of what `--json` writes.
@@ -57,10 +58,13 @@ impl ReachCommand {
         let (cases, failed) = (self.cases, reached.failed);
         line(inline(format!("{compiler}: {}, {failed} failed", counted(cases, "case"))));
         parts(&reached.reach);
-        let json = serde_json::json!({
+        let mut json = serde_json::json!({
             "format": FORMAT, "seed": seed, "cases": cases, "failed": failed,
             "reach": reached.reach, "growth": reached.growth,
         });
+        if reached.conclusion != Conclusion::Clean {
+            json["reasons"] = reached.reasons.clone().into();
+        }
         for (path, text) in [(&self.lcov, reached.lcov), (&self.json, format!("{json:#}\n"))] {
             if let Some(path) = path {
                 storage::write(path, text).map_err(unwritable(path))?;
@@ -70,7 +74,10 @@ impl ReachCommand {
         std::env::args_os().skip(1).for_each(|word| repeat.word(word));
         repeat.flag("--seed", self.seed.is_none().then(|| seed.to_string()));
         line(format!("repeat: {repeat}"));
-        Ok(Exit::Clean)
+        Ok(match reached.conclusion {
+            Conclusion::Clean => Exit::Clean,
+            other => summary::verdict(other, &reached.reasons),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use cli_output::{Exit, counted, inline, line};
-use t27_fuzz::{Conclusion, Replay, ReplayState, Report};
+use t27_fuzz::{Account, Conclusion, Replay, ReplayState, Report};
 
 /// Rows of a list that can be of any length. `latest.json` has the rest.
 const ROWS: usize = 10;
@@ -41,6 +41,7 @@ pub(super) fn results(report: &Report, folder: &Path) -> Exit {
     report.guidance.iter().for_each(super::guided::summary);
 
     line("");
+    account(&report.account);
     if !report.missing_shards.is_empty() {
         line(format!("missing shards: {}", list(&report.missing_shards)));
     }
@@ -53,13 +54,33 @@ pub(super) fn results(report: &Report, folder: &Path) -> Exit {
     }
     line(inline(format!("report: {}", folder.join("latest.json").display())));
     line(inline(format!("repeat: {}", report.repeat)));
-    let (exit, verdict) = match report.conclusion {
-        Conclusion::Clean => (Exit::Clean, "ok: nothing new is wrong"),
-        Conclusion::Findings => (Exit::Finding, "FAILED: "),
-        Conclusion::Unchecked => (Exit::Unchecked, "COULD NOT CHECK: "),
+    verdict(report.conclusion, &report.reasons)
+}
+
+/// Prints the last line, and gives the exit code.
+pub(super) fn verdict(conclusion: Conclusion, reasons: &[String]) -> Exit {
+    let verdict = match conclusion {
+        Conclusion::Clean => "ok: nothing new is wrong",
+        Conclusion::Findings => "FAILED: ",
+        Conclusion::Unchecked => "COULD NOT CHECK: ",
     };
-    line(inline(format!("{verdict}{}", report.reasons.join("; "))));
-    exit
+    line(inline(format!("{verdict}{}", reasons.join("; "))));
+    exit(conclusion)
+}
+
+pub(super) fn exit(conclusion: Conclusion) -> Exit {
+    match conclusion {
+        Conclusion::Clean => Exit::Clean,
+        Conclusion::Findings => Exit::Finding,
+        Conclusion::Unchecked => Exit::Unchecked,
+    }
+}
+
+fn account(account: &Account) {
+    account.engines.iter().for_each(|(name, work)| line(inline(format!("{name} {work}"))));
+    account.left_out.iter().for_each(|omission| line(inline(format!("left out: {omission}"))));
+    account.crashes.iter().for_each(|crash| line(inline(format!("crash: {crash}"))));
+    account.warnings.iter().for_each(|warning| line(inline(format!("warning: {warning}"))));
 }
 
 fn fixtures(report: &Report) {

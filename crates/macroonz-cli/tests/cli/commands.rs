@@ -111,10 +111,12 @@ fn with_a_baseline_only_what_a_change_introduced_fails() {
     let desk = Desk::new();
     desk.wrap_t27c("old t27c", "true");
     desk.wrap_t27c("new t27c", r#""$real" "$@" | sed 's/ +% / -% /'; exit"#);
-    let fuzz = "macroonz t27 fuzz --cases 20 --seed 1 --no-fixtures --no-reduce \
+    // With no trigger avoided, t27c refuses too many cases for a pass, so the probes must do.
+    let fuzz = "macroonz t27 fuzz --cases 0 --no-fixtures --no-reduce \
                 --baseline-t27c './old t27c'";
     let same = desk.sh(fuzz);
-    assert!(same.code == 0 && desk.report("t27-fuzz")["inherited"] != 0, "{same:?}");
+    let inherited = desk.report("t27-fuzz")["failed_probes"][0]["inherited"].take();
+    assert!(same.code == 0 && inherited == true, "{same:?}");
     let changed = desk.sh(&format!("{fuzz} --t27c './new t27c'"));
     assert!(changed.code == 1 && changed.out.contains("wrap-add on reference"), "{changed:?}");
 }

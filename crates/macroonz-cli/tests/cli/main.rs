@@ -1,5 +1,6 @@
 //! The program, as a user runs it, on the real tools.
 
+mod account;
 mod commands;
 mod faults;
 mod help;

@@ -102,7 +102,8 @@ impl<'a, T> Lockstep<'a, T> {
         Ok(over.map(|task| (task.tag, task.best)).collect())
     }
 
-    /// The reductions that have had a round, as far as they got, the smallest first.
+    /// The reductions that have had a round, as far as they got, the smallest first. The
+    /// others stay unreduced.
     pub(crate) fn cut_short(self) -> Vec<(T, Shrunk)> {
         let begun = self.tasks.into_iter().filter(|task| task.best.seen.is_some());
         let mut all: Vec<_> = begun.map(|task| (task.tag, task.best)).collect();
@@ -121,6 +122,7 @@ impl<'a, T> Lockstep<'a, T> {
             }
         }
         let limits = self.limits();
+        // A candidate is no case of the run. One that does anything else is only not the next step.
         let shows = |(wanted, judgement): (&&Disagreement, Judgement)| {
             let same = Verdict::Differs(wanted.signature.clone());
             judgement.opinions.into_iter().find(|opinion| opinion.verdict == same)
@@ -162,6 +164,7 @@ impl<T> Task<T> {
                     shrinker
                 })?
             }
+            // With nothing `seen`, it counts as unconfirmed, and fails the run.
             None if shown[0].is_none() => return Ok(()),
             None if shown[1].is_some() => {
                 self.best =
@@ -180,8 +183,9 @@ impl<T> Task<T> {
             }
         };
         let Some((shrinker, offer)) = step else {
+            // It is reported as it is, and as not minimal.
             let source = self.best.program.source();
-            tracing::warn!("the reducer failed on this module, and leaves it so:\n{source}");
+            tracing::debug!("the reducer took too long on this module:\n{source}");
             return Ok(());
         };
         if let Some(best) = judged.iter().position(|c| c.source() == shrinker.best().source()) {
@@ -199,7 +203,7 @@ fn next_offer(
     limit: Duration,
     ready: impl FnOnce() -> Shrinker<'static> + Send + 'static,
 ) -> Result<Option<(Shrinker<'static>, Vec<Program>)>> {
-    workers::within(limit, || {
+    workers::within(limit, "making smaller modules", || {
         let mut shrinker = ready();
         let offer = shrinker.candidates(CANDIDATES);
         (shrinker, offer)

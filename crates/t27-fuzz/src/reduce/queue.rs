@@ -44,7 +44,8 @@ impl Queue {
         self.groups.is_empty()
     }
 
-    /// Keeps a disagreement if it is among the smallest of its signature.
+    /// Keeps a disagreement if it is among the smallest of its signature. The run counts it either
+    /// way, so one that is dropped is left unreduced.
     pub(crate) fn offer(&mut self, suspect: Suspect, may_be_harmless: bool) {
         let held = self.per_signature.max(if may_be_harmless { MOST_HELD } else { 0 });
         let group = self.groups.entry(suspect.disagreement.signature.clone()).or_default();

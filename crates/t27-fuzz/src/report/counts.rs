@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use t27_lang::{Construct, TrapKind};
-use t27_oracle::{Class, EngineName, Judgement, Outcome, TestEnd, Verdict};
+use t27_oracle::{Class, EngineName, Judgement, Opinion, Outcome, TestEnd, Verdict};
 
 use crate::selection::CaseId;
 
@@ -37,11 +37,14 @@ pub struct Counts {
     pub classes: BTreeMap<Class, u64>,
     /// For each engine, the cases that were meant for it, by its own verdict against the model.
     pub verdicts: BTreeMap<EngineName, BTreeMap<Class, u64>>,
-    /// The cases that executed each construct.
+    /// For each engine, the cases in which a test crashed, hung or was dropped.
+    #[serde(default)]
+    pub aborted: BTreeMap<EngineName, u64>,
+    /// The cases that executed each construct, of those that an engine ran.
     pub constructs: BTreeMap<Construct, u64>,
     /// The cases that the rules end with each kind of trap.
     pub traps: BTreeMap<TrapKind, u64>,
-    /// Why the first few unjudged cases are so.
+    /// Why the first few cases that are unjudged on an engine are so.
     pub unjudged_causes: BTreeMap<CaseId, String>,
 }
 
@@ -63,6 +66,7 @@ impl Counts {
             seeds: Vec::new(),
             classes: zeros(Class::ALL),
             verdicts: BTreeMap::new(),
+            aborted: BTreeMap::new(),
             constructs: zeros(Construct::ALL),
             traps: zeros(TrapKind::ALL),
             unjudged_causes: BTreeMap::new(),
@@ -81,7 +85,9 @@ impl Counts {
             self.seeds.push(id);
         }
         add(&mut self.classes, [(judgement.class, 1)]);
-        add(&mut self.constructs, judgement.executed.iter().map(|construct| (construct, 1)));
+        if judgement.opinions.iter().any(|opinion| ran_to_the_end(opinion, &judgement.model)) {
+            add(&mut self.constructs, judgement.executed.iter().map(|construct| (construct, 1)));
+        }
         if let Outcome::Ran(tests) = &judgement.model
             && let Some(TestEnd::Trapped { kinds, .. }) = tests.first().map(|test| &test.end)
         {
@@ -90,8 +96,12 @@ impl Counts {
         for opinion in &judgement.opinions {
             let verdicts = self.verdicts.entry(opinion.engine.clone()).or_default();
             add(verdicts, [(opinion.verdict.class(), 1)]);
-            if let (Class::Unjudged, Verdict::Unjudged(cause)) = (judgement.class, &opinion.verdict)
+            if let (Outcome::Ran(_), Verdict::Differs(_)) = (&opinion.outcome, &opinion.verdict)
+                && !ran_to_the_end(opinion, &judgement.model)
             {
+                add(&mut self.aborted, [(opinion.engine.clone(), 1)]);
+            }
+            if let Verdict::Unjudged(cause) = &opinion.verdict {
                 self.unjudged_causes.insert(id, format!("{}: {cause}", opinion.engine));
                 keep_first(&mut self.unjudged_causes, UNJUDGED_CAUSES);
             }
@@ -114,6 +124,7 @@ impl Counts {
         self.seeds.extend(other.seeds);
         add(&mut self.classes, other.classes);
         add(&mut self.constructs, other.constructs);
+        add(&mut self.aborted, other.aborted);
         add(&mut self.traps, other.traps);
         for (engine, verdicts) in other.verdicts {
             add(self.verdicts.entry(engine).or_default(), verdicts);
@@ -121,6 +132,15 @@ impl Counts {
         self.unjudged_causes.extend(other.unjudged_causes);
         keep_first(&mut self.unjudged_causes, UNJUDGED_CAUSES);
     }
+}
+
+/// Whether an engine took each of the model's tests to a value or a trap.
+fn ran_to_the_end(opinion: &Opinion, model: &Outcome) -> bool {
+    let (Outcome::Ran(tests), Outcome::Ran(due)) = (&opinion.outcome, model) else { return false };
+    let has_result = |end: &TestEnd| {
+        matches!(end, TestEnd::Passed | TestEnd::Unequal { .. } | TestEnd::Trapped { .. })
+    };
+    due.iter().all(|due| tests.iter().any(|test| test.name == due.name && has_result(&test.end)))
 }
 
 /// Adds to the count of each key. A damaged shard must not wrap a count around to none.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use t27_lang::Construct;
 use t27_oracle::{Class, EngineName, Judgement, Signature};
 
-use super::{Report, add};
+use super::{Omission, Report, add};
 use crate::error::Result;
 use crate::fixture::Fixture;
 use crate::selection::CaseId;
@@ -84,6 +84,9 @@ pub(crate) struct Working {
     /// How many cases had each signature, inherited ones aside.
     pub(crate) suspects: Vec<(Signature, u64)>,
     pub(crate) reductions: Vec<Reduction>,
+    /// Those of the account that follow from nothing else in the report.
+    #[serde(default)]
+    pub(crate) omissions: Vec<Omission>,
 }
 
 /// What came of reducing one disagreement.
@@ -156,6 +159,7 @@ impl Report {
                     replays.for_each(|replay| replay.matched.push(*origin));
                 }
                 Explanation::New(new) => {
+                    // It stays in `left`, and so counts as unreduced.
                     if !shown.insert(signature) && !new.minimal {
                         continue;
                     }

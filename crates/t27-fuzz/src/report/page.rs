@@ -1,5 +1,6 @@
 //! A report as one HTML page that needs no other file, no network and no script.
 
+mod account;
 mod chart;
 mod findings;
 mod guidance;
@@ -27,6 +28,7 @@ pub(super) fn render(report: &Report) -> String {
     };
     let sections = [
         ("findings", "New findings", findings::section(report)),
+        ("account", "What was checked", Some(account::section(&report.account))),
         ("open-ends", "Open ends", open_ends::section(report)),
         ("known", "Known findings", known::section(report)),
         ("constructs", "Constructs executed", chart::section(report)),

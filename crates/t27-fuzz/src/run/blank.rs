@@ -21,6 +21,7 @@ pub(super) fn publish(
     let profile = settings.profile.clone().unwrap_or_default();
     let survey = engines.map(Survey::empty).unwrap_or_default();
     let mut report = report(engines, settings, survey, profile::save(&profile, out.path())?);
+    engines.inspect(|engines| engines.add_incidents(&mut report.account));
     report.partial = true;
     report.failure = failure.map(Error::to_string);
     report.working.placeholder_profile = settings.profile.is_none();
@@ -38,10 +39,13 @@ pub(super) fn report(
     survey: Survey<'_>,
     profile: report::SavedProfile,
 ) -> Report {
+    let mut account = report::Account::default();
+    account.warnings.extend(settings.profile_warning());
     Report {
         format: report::FORMAT,
         conclusion: report::Conclusion::Unchecked,
         reasons: Vec::new(),
+        account,
         partial: false,
         failure: None,
         seed: settings.seed,
@@ -77,6 +81,7 @@ pub(super) fn report(
             max_saved: settings.max_saved,
             suspects: Vec::new(),
             reductions: Vec::new(),
+            omissions: survey.omissions,
         },
     }
 }

@@ -129,7 +129,7 @@ impl Run<'_> {
     ) {
         tally.report.counts.count(id, now);
         let program = case.program().expect("it was made from a program");
-        let mut save = now.class == Class::Unjudged;
+        let mut save = now.opinions.iter().any(|own| own.verdict.class() == Class::Unjudged);
         for opinion in &now.opinions {
             let Verdict::Differs(signature) = &opinion.verdict else { continue };
             let before = Before::of(opinion, before);

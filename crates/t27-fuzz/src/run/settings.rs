@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use t27_gen::Profile;
 
+use crate::error::Result;
+use crate::profile;
 use crate::report::{Counts, Report};
 use crate::selection::{Seed, Shard};
 
@@ -45,6 +47,8 @@ pub struct Settings {
     /// The start of the command that repeats the run, as text for a shell. The run adds the flags
     /// that choose the cases: the seed, the range, the shard, the profile and `--no-avoid`.
     pub command: String,
+    /// A profile that was loaded, and what a user should know of it.
+    loaded: Option<(Profile, String)>,
 }
 
 impl Settings {
@@ -74,12 +78,27 @@ impl Settings {
             out: out.into(),
             json: None,
             command: "macroonz t27 fuzz".to_owned(),
+            loaded: None,
         }
+    }
+
+    /// Sets the profile to one that a run saved. If that was for another version of the generator,
+    /// the run's account says so.
+    pub fn load_profile(&mut self, path: &Path) -> Result<()> {
+        let (profile, warning) = profile::read(path)?;
+        self.loaded = warning.map(|warning| (profile.clone(), warning));
+        self.profile = Some(profile);
+        Ok(())
+    }
+
+    pub(super) fn profile_warning(&self) -> Option<String> {
+        let (loaded, warning) = self.loaded.as_ref()?;
+        (self.profile.as_ref() == Some(loaded)).then(|| warning.clone())
     }
 
     /// How many cases this shard takes, unless only its time is bounded.
     pub fn cases_in_shard(&self) -> Option<u64> {
-        Some(self.shard.cases(self.first, self.cases?).size_hint().0 as u64)
+        Some(self.shard.count_of(self.first, self.cases?))
     }
 
     /// `target/t27-fuzz` in a Cargo package, whose version control ignores that; else `t27-fuzz`.

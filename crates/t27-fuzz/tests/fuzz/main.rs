@@ -1,5 +1,6 @@
 //! Runs on the real engines, and on the model with faults put into it.
 
+mod account;
 mod baseline;
 mod fixtures;
 mod format;

@@ -12,7 +12,7 @@ use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, edit};
 /// The objects whose keys are data.
 #[rustfmt::skip]
 const MAPS: &[&str] = &[
-    "classes", "constructs", "engines", "not_replayed", "saved", "starved_by", "traps",
+    "aborted", "classes", "constructs", "engines", "not_replayed", "saved", "starved_by", "traps",
     "unjudged_causes", "unsupported", "verdicts", "verdicts.*",
 ];
 

@@ -2,7 +2,7 @@
 
 use super::expr::Expr;
 use super::stmt::Stmt;
-use crate::construct::Constructs;
+use crate::construct::{Construct, Constructs};
 use crate::name::Name;
 use crate::position::Position;
 use crate::types::{IntType, Type};
@@ -63,6 +63,8 @@ pub struct Enum {
     pub tag: IntType,
     /// Its values.
     pub variants: Vec<Name>,
+    /// For each variant, the number after its `=`. It is empty unless the source had one.
+    pub(crate) written: Vec<Option<i128>>,
     /// Where it starts.
     pub position: Position,
     /// The spellings that it is written with.
@@ -214,7 +216,38 @@ impl Enum {
     /// An enum of these variants.
     pub fn new(name: Name, tag: IntType, variants: Vec<Name>) -> Self {
         let (position, spelling) = Default::default();
-        Self { name, tag, variants, position, spelling }
+        Self { name, tag, variants, written: Vec::new(), position, spelling }
+    }
+
+    /// The number of each variant: the one after its `=`, or else one more than the last, from 0.
+    pub fn numbers(&self) -> Vec<i128> {
+        let mut next = 0;
+        let number = |written: Option<i128>| {
+            next = written.unwrap_or(next) + 1;
+            next - 1
+        };
+        self.printed_numbers().into_iter().map(number).collect()
+    }
+
+    /// Takes out a variant. Where the source gave numbers, the others keep theirs.
+    pub fn remove_variant(&mut self, variant: &Name) {
+        let Some(index) = self.variants.iter().position(|name| name == variant) else { return };
+        if self.written.len() == self.variants.len() {
+            self.written = self.numbers().into_iter().map(Some).collect();
+            self.written.remove(index);
+        }
+        self.variants.remove(index);
+    }
+
+    /// For each variant, the number that is printed after it, if any.
+    pub(crate) fn printed_numbers(&self) -> Vec<Option<i128>> {
+        let count = self.variants.len();
+        match self.spelling.contains(Construct::EnumValues) {
+            false => vec![None; count],
+            true if self.written.len() == count => self.written.clone(),
+            // An enum that was built has the spelling and no numbers, so any will do that fit.
+            true => (self.tag.min_value().max(-1)..).take(count).map(Some).collect(),
+        }
     }
 }
 

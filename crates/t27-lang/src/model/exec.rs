@@ -117,10 +117,12 @@ impl Machine<'_> {
     }
 
     fn assert_eq(&mut self, left: &Expr, right: &Expr, locals: &[Value]) -> Step<Flow> {
+        let ty = if left.ty().is_untyped() { right.ty() } else { left.ty() };
         let (left, right) = self.pair(left, right, locals)?;
         if arithmetic::compare(BinaryOp::Eq, &left, &right) {
             return Ok(Flow::Next);
         }
+        self.compared.get_or_insert_with(|| ty.clone());
         Err(Box::new(Ending::Unequal { line: self.line, left, right }))
     }
 

@@ -11,6 +11,7 @@ use crate::construct::Constructs;
 use crate::name::Name;
 use crate::position::Line;
 use crate::rule::Gap;
+use crate::types::Type;
 use crate::value::Value;
 
 /// Statements, expressions and calls under way at once. The model recurses on them, and must fit
@@ -84,6 +85,8 @@ pub struct Machine<'a> {
     depth: usize,
     /// The line of the innermost running statement.
     pub(super) line: Line,
+    /// The type of the values of the first `assert_eq` that failed.
+    pub(super) compared: Option<Type>,
     pub(super) gaps: BTreeSet<Gap>,
     pub(super) executed: Constructs,
     /// By line: whether a statement there was executed.
@@ -107,6 +110,7 @@ impl<'a> Machine<'a> {
             fuel: fuel.0,
             depth: 0,
             line: Line::default(),
+            compared: None,
             gaps: BTreeSet::new(),
             executed: Constructs::default(),
             lines: Vec::new(),

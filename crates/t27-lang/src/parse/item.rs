@@ -118,8 +118,9 @@ impl Parser<'_> {
                 next = number + 1;
             }
         }
+        let written = members.iter().filter(|_| numbered).map(|(.., number)| *number).collect();
         let variants = members.into_iter().map(|(_, name, _)| name).collect();
         let spelling = spelling.with(Construct::EnumValues, numbered);
-        Ok(Item::Enum(Enum { name, tag, variants, position, spelling }))
+        Ok(Item::Enum(Enum { name, tag, variants, written, position, spelling }))
     }
 }

@@ -7,10 +7,12 @@ use std::time::Duration;
 use supervisor::{Exit, Finished, Job};
 
 use super::{Compiler, EXECUTABLE, File, STEM, Stop};
-use crate::engine::{EngineName, Limits};
+use crate::engine::Limits;
 use crate::error::Error;
+use crate::incident::BatchFailure;
 use crate::outcome::Outcome;
 use crate::process;
+use crate::t27c::T27c;
 
 /// A first build may have to make parts of the compiler's run-time library.
 const BUILD_CPU: Duration = Duration::from_secs(60);
@@ -24,26 +26,23 @@ type Run = Result<Vec<Stop>, Outcome>;
 
 pub(super) struct Batch<'a, C> {
     compiler: &'a C,
-    engine: &'a EngineName,
+    t27c: &'a T27c,
     folder: &'a Path,
     timeout: Duration,
     /// By stem. Each file is either here or in one of the groups.
     runs: BTreeMap<String, Run>,
     /// Files to build together.
     groups: Vec<Vec<&'a File>>,
+    /// The groups that failed with no file to blame.
+    failures: Vec<(Vec<&'a File>, BatchFailure)>,
     compiler_works: bool,
 }
 
 impl<'a, C: Compiler> Batch<'a, C> {
-    pub(super) fn new(
-        compiler: &'a C,
-        engine: &'a EngineName,
-        folder: &'a Path,
-        limits: Limits,
-    ) -> Self {
+    pub(super) fn new(compiler: &'a C, t27c: &'a T27c, folder: &'a Path, limits: Limits) -> Self {
         let timeout = limits.timeout.max(LEAST_TIMEOUT);
-        let (runs, groups) = Default::default();
-        Self { compiler, engine, folder, timeout, runs, groups, compiler_works: false }
+        let (runs, groups, failures) = Default::default();
+        Self { compiler, t27c, folder, timeout, runs, groups, failures, compiler_works: false }
     }
 
     /// The run of each file, by its stem.
@@ -58,6 +57,10 @@ impl<'a, C: Compiler> Batch<'a, C> {
             if !group.is_empty() {
                 self.settle(group)?;
             }
+        }
+        for (group, failure) in self.failures {
+            let outcomes = group.iter().filter_map(|file| self.runs[&file.stem].as_ref().err());
+            self.t27c.incidents.add_unexplained(failure, outcomes);
         }
         Ok(self.runs)
     }
@@ -84,13 +87,16 @@ impl<'a, C: Compiler> Batch<'a, C> {
             return Ok(());
         }
         self.check_compiler()?;
+        let compiler = &self.compiler.tool().name;
+        let failure = BatchFailure::of_build(compiler, &built);
         if let [file] = group[..] {
             let outcome = match errors.first() {
                 Some((_, message)) => self.rejected(message),
-                None => Outcome::Failed(self.describe(&built)),
+                None => failure.outcome(compiler),
             };
             self.runs.insert(file.stem.clone(), Err(outcome));
         } else {
+            self.failures.push((group.clone(), failure));
             self.groups.push(group.split_off(size / 2));
             self.groups.push(group);
         }
@@ -102,7 +108,7 @@ impl<'a, C: Compiler> Batch<'a, C> {
         if !self.compiler_works {
             let built = self.build(&[])?;
             if built.exit != Exit::Code(0) {
-                let (engine, cause) = (self.engine.clone(), self.describe(&built));
+                let (engine, cause) = (self.t27c.engine.clone(), self.describe(&built));
                 return Err(Error::Broken { engine, cause });
             }
             self.compiler_works = true;
@@ -134,10 +140,15 @@ impl<'a, C: Compiler> Batch<'a, C> {
             let job = Job::new(self.folder.join(EXECUTABLE)).arg(number.to_string());
             process::run(job.current_dir(self.folder), self.timeout).map(|ended| Stop::read(&ended))
         };
-        match run()? {
-            Ok(Stop::Hung) => run(),
-            stop => Ok(stop),
+        let first = run()?;
+        if first != Ok(Stop::Hung) {
+            return Ok(first);
         }
+        let second = run()?;
+        if second.as_ref().is_ok_and(|stop| *stop != Stop::Hung) {
+            self.t27c.incidents.warn("a test hangs, but not when run again".to_owned());
+        }
+        Ok(second)
     }
 
     fn rejected(&self, message: &str) -> Outcome {

@@ -26,7 +26,6 @@ pub(super) enum Stop {
 impl Stop {
     /// The error says why it is not known.
     pub(super) fn read(ended: &Finished) -> Result<Self, String> {
-        const SIGKILL: i32 = 9;
         let printed = String::from_utf8_lossy(&ended.stdout);
         let reported = || {
             let (line, message) = printed.split_once('\n')?;
@@ -36,7 +35,7 @@ impl Stop {
             _ if process::hung(ended) => Some(Self::Hung),
             Exit::Code(0) if printed == "returned" => Some(Self::Returned),
             Exit::Code(0) => reported(),
-            Exit::Signal(number) if number != SIGKILL => Some(Self::Signal(number)),
+            Exit::Signal(number) if Crash::is_own_signal(number) => Some(Self::Signal(number)),
             _ => None,
         };
         stop.ok_or_else(|| format!("{}, without a report", process::describe("a test", ended)))

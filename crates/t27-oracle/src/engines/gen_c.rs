@@ -12,6 +12,7 @@ use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, Traps};
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, ToolBuild};
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::outcome::Outcome;
 use crate::t27c::T27c;
 use crate::{process, self_check};
@@ -72,6 +73,10 @@ impl Engine for GenC {
             TrapKind::IndexBounds,
             TrapKind::MissingReturn,
         ]
+    }
+
+    fn take_incidents(&self) -> Vec<Incident> {
+        self.0.t27c.incidents.take()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -11,6 +11,7 @@ use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, STEM, Traps};
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, ToolBuild};
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::outcome::Outcome;
 use crate::sites::Outline;
 use crate::t27c::T27c;
@@ -72,6 +73,10 @@ impl Engine for GenRust {
         &[TrapKind::CastRange, TrapKind::FloatRange]
     }
 
+    fn take_incidents(&self) -> Vec<Incident> {
+        self.0.t27c.incidents.take()
+    }
+
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
         let outcomes = self.0.run(cases, limits)?;
         self_check::unless_proven(self, &self.0.proven, &outcomes)?;
@@ -92,6 +97,7 @@ impl Rustc {
             // rustup's proxy picks a toolchain by the working folder, and builds run in another.
             let asked = process::run(Job::new(found.path()).arg("--print=sysroot"), SYSROOT_CPU)?;
             let real = Path::new(String::from_utf8_lossy(&asked.stdout).trim()).join("bin/rustc");
+            // A rustc that names none is used as it is, and the self-check tries it.
             if real.is_absolute() && real.is_file() {
                 found = toolbox.identify(&real, &[])?;
             }

@@ -7,6 +7,7 @@ use t27_lang::{Constructs, Ending, Gap, Rule};
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, Role};
 use crate::error::Error;
+use crate::expected::Expected;
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 
 /// The evaluator of the written rules. Every [`Oracle`](crate::Oracle) has it.
@@ -33,6 +34,9 @@ pub(crate) struct Prediction {
     pub(crate) trap_rule: Option<Rule>,
     /// One set a test.
     pub(crate) gaps: Vec<BTreeSet<Gap>>,
+    /// For each test, the two sides of the `assert_eq` that fails, if one does. The outcome has
+    /// them only as text, to be shown.
+    pub(crate) values: Vec<Option<[Expected; 2]>>,
     pub(crate) executed: Constructs,
 }
 
@@ -49,6 +53,7 @@ impl Prediction {
                 Ending::Trapped(trap) => Some(trap.rule),
                 _ => None,
             }),
+            values: runs.iter().map(|run| Expected::of(run, case.program().ok()?)).collect(),
             executed: runs.iter().map(|run| run.executed).collect(),
             gaps: runs.into_iter().map(|run| run.gaps).collect(),
         }

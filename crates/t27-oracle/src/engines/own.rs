@@ -12,6 +12,7 @@ use super::T27b;
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, ToolBuild};
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::outcome::Outcome;
 
 /// The value of `t27-engine` that this program reads.
@@ -110,6 +111,10 @@ impl Engine for OwnEngine {
 
     fn unpromised_traps(&self) -> &[TrapKind] {
         &self.unpromised_traps
+    }
+
+    fn take_incidents(&self) -> Vec<Incident> {
+        self.program.take_incidents()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -10,6 +10,7 @@ use toolbox::Toolbox;
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
 use crate::error::Error;
+use crate::incident::Incident;
 use crate::outcome::{Outcome, TestOutcome};
 use crate::self_check;
 use crate::t27c::{Place, T27c};
@@ -105,6 +106,10 @@ impl Engine for Reference {
 
     fn batch_size(&self) -> usize {
         if self.plain { 1 } else { BATCH_SIZE }
+    }
+
+    fn take_incidents(&self) -> Vec<Incident> {
+        [self.t27c.incidents.take(), self.zig.incidents.take()].concat()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -12,6 +12,7 @@ use toolbox::Toolbox;
 use crate::case::Case;
 use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
 use crate::error::Error;
+use crate::incident::{Incident, Incidents};
 use crate::outcome::{Crash, Outcome, TestEnd, TestOutcome};
 use crate::process::{self, Attempt};
 use crate::sites::Outline;
@@ -28,12 +29,6 @@ mod code {
     pub(super) const INVALID: i32 = 3;
     pub(super) const MISMATCH: i32 = 4;
     pub(super) const LIMIT: i32 = 5;
-    /// Not documented: how any Rust program exits when it panics.
-    pub(super) const PANIC: i32 = 101;
-    /// A runner that is a shell script adds this to the signal that ended t27b.
-    pub(super) const SIGNALLED: i32 = 128;
-    /// The highest signal that is not a real-time one.
-    pub(super) const LAST_SIGNAL: i32 = 31;
 }
 
 /// The native back end, run as `[RUNNER] t27b test FILE` once a case.
@@ -43,6 +38,7 @@ pub struct T27b {
     tool: ToolBuild,
     runner: Vec<OsString>,
     check: bool,
+    incidents: Incidents,
 }
 
 impl T27b {
@@ -55,7 +51,13 @@ impl T27b {
         let runner: Vec<OsString> =
             words(runner.unwrap_or_default())?.into_iter().map(OsString::from).collect();
         let tool = ToolBuild::new("t27b", &toolbox.identify(path, &runner)?)?;
-        Ok(Self { name: EngineName::T27B, tool, runner, check: false })
+        Ok(Self {
+            name: EngineName::T27B,
+            tool,
+            runner,
+            check: false,
+            incidents: Incidents::default(),
+        })
     }
 
     /// Passes `--check`, so that t27b also holds its JIT against its interpreter. A difference is
@@ -82,9 +84,10 @@ impl T27b {
         };
         let test = |source: &str| run(source, self.check.then_some("--check"));
         let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));
-        let ended = match process::attempt(&self.name, case.source(), test, fault)? {
+        let ended = match process::attempt(&self.name, &self.incidents, case.source(), test, fault)?
+        {
             Attempt::Ended(ended) => ended,
-            Attempt::Erratic(cause) => return Ok(Outcome::Failed(cause)),
+            Attempt::Killed(cause) => return Ok(Outcome::Failed(cause)),
             Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
         };
         Ok(match ended.exit {
@@ -92,7 +95,11 @@ impl T27b {
                 self.reported(code, &ended, file)
             }
             Exit::Code(code::UNSUPPORTED) => {
-                let all = report::blockers(&run(case.source(), Some("--blockers"))?);
+                let listed = run(case.source(), Some("--blockers"))?;
+                if process::crashed(&listed) {
+                    return Ok(self.died(&listed, outline.tests(), file));
+                }
+                let all = report::blockers(&listed);
                 match [all, report::blockers(&ended)].into_iter().find(|found| !found.is_empty()) {
                     Some(blockers) => Outcome::Unsupported(blockers),
                     // Shells and argument parsers exit with 2 as well.
@@ -153,17 +160,14 @@ impl T27b {
 
 /// How the running test ended, if the program did not end by itself.
 fn death(ended: &Finished) -> Option<TestEnd> {
-    let cause = match ended.exit {
+    let cause = match (process::signal(ended), ended.exit) {
         _ if process::hung(ended) => return Some(TestEnd::Hung),
-        Exit::Signal(number) => Crash::Signal(number),
-        Exit::Code(code) if (1..=code::LAST_SIGNAL).contains(&(code - code::SIGNALLED)) => {
-            Crash::Signal(code - code::SIGNALLED)
-        }
-        Exit::Code(code::PANIC) => Crash::Message(
+        (Some(number), _) => Crash::Signal(number),
+        (_, Exit::Code(process::PANIC)) => Crash::Message(
             process::first_message(&String::from_utf8_lossy(&ended.stderr)).unwrap_or_default(),
         ),
-        Exit::Code(_) => return None,
-        limit => Crash::Message(limit.to_string()),
+        (_, Exit::Code(_)) => return None,
+        (_, limit) => Crash::Message(limit.to_string()),
     };
     Some(TestEnd::Crashed { cause, line: None })
 }
@@ -179,6 +183,10 @@ impl Engine for T27b {
 
     fn tools(&self) -> Vec<ToolBuild> {
         vec![self.tool.clone()]
+    }
+
+    fn take_incidents(&self) -> Vec<Incident> {
+        self.incidents.take()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -102,6 +102,11 @@ impl<'a> Outline<'a> {
         &self.tests
     }
 
+    /// How many tests there are, not counting a field or a variant that is called `test`.
+    pub(crate) fn named_tests(&self) -> usize {
+        self.tests.iter().filter(|name| name.contains(char::is_alphanumeric)).count()
+    }
+
     /// The line of the `assert_eq`, if the source has just one. That needs no twin.
     pub(crate) fn only_assert_eq(&self) -> Option<Line> {
         let mut all = self.statements.iter().filter(|found| found.gist.contains(&"assert_eq"));

@@ -12,6 +12,7 @@ use super::records::{Executable, Test};
 use super::{Run, Stop, Zig, stem};
 use crate::engine::Limits;
 use crate::error::Error;
+use crate::incident::BatchFailure;
 use crate::outcome::Outcome;
 use crate::process;
 
@@ -41,12 +42,16 @@ impl Zig {
             timeout: super::timeout(limits),
             runs: BTreeMap::new(),
             groups: Vec::new(),
+            failures: Vec::new(),
             zig_works: false,
         };
         let mut all: Vec<usize> = (0..files.len()).collect();
         // A build that fails costs as much as one that works, and a mere check a third of that.
         if self.refused_lately.load(Ordering::Relaxed) && all.len() > 1 {
             let checked = batch.build(&all, None)?;
+            if !matches!(checked.exit, Exit::Code(0 | 1)) {
+                batch.failures.push((all.clone(), BatchFailure::of_build("zig", &checked)));
+            }
             batch.drop_culprits(&mut all, &mut Diagnostics::of(&checked));
         }
         batch.groups.push(all);
@@ -54,6 +59,10 @@ impl Zig {
             if !group.is_empty() {
                 batch.settle(group)?;
             }
+        }
+        for (group, failure) in batch.failures {
+            let outcomes = group.iter().filter_map(|file| batch.runs[file].as_ref().err());
+            self.incidents.add_unexplained(failure, outcomes);
         }
         let refused = batch.runs.values().any(|run| matches!(run, Err(Outcome::Rejected { .. })));
         self.refused_lately.store(refused, Ordering::Relaxed);
@@ -69,6 +78,8 @@ struct Batch<'a> {
     runs: BTreeMap<usize, Run>,
     /// Files to build together.
     groups: Vec<Vec<usize>>,
+    /// The groups that failed with no file to blame.
+    failures: Vec<(Vec<usize>, BatchFailure)>,
     zig_works: bool,
 }
 
@@ -82,15 +93,14 @@ impl Batch<'_> {
                     self.record(&group, tests);
                     Ok(())
                 }
-                Err(cause) => self.split(group, Outcome::Failed(cause)),
+                Err(cause) => self.split(group, BatchFailure { cause, crash: None }, None),
             };
         }
         let mut errors = Diagnostics::of(&built);
         let size = group.len();
         self.drop_culprits(&mut group, &mut errors);
         if group.len() == size {
-            let failed = Outcome::Failed(process::describe("zig", &built));
-            return self.split(group, errors.alone().map_or(failed, rejected));
+            return self.split(group, BatchFailure::of_build("zig", &built), errors.alone());
         }
         // Errors of one stage hide those of the next, so the rest may fail again.
         self.groups.push(group);
@@ -104,6 +114,7 @@ impl Batch<'_> {
             if let Some(message) = errors.own.remove(file) {
                 self.runs.insert(*file, Err(rejected(message)));
             } else if !alone && errors.suspects.contains(file) {
+                // One that builds alone has only met another file's exported name.
                 self.groups.push(vec![*file]);
             } else {
                 return true;
@@ -112,12 +123,19 @@ impl Batch<'_> {
         });
     }
 
-    /// Halves a group that failed with no file to blame. A file that is alone gets `outcome`.
-    fn split(&mut self, mut group: Vec<usize>, outcome: Outcome) -> Result<(), Error> {
+    /// Halves a group that failed with no file to blame. A file that is alone is refused with
+    /// zig's `error`, if there is one.
+    fn split(
+        &mut self,
+        mut group: Vec<usize>,
+        failure: BatchFailure,
+        error: Option<String>,
+    ) -> Result<(), Error> {
         self.check_zig()?;
         if let [file] = group[..] {
-            self.runs.insert(file, Err(outcome));
+            self.runs.insert(file, Err(error.map_or_else(|| failure.outcome("zig"), rejected)));
         } else {
+            self.failures.push((group.clone(), failure));
             self.groups.push(group.split_off(group.len() / 2));
             self.groups.push(group);
         }
@@ -164,6 +182,9 @@ impl Batch<'_> {
             test.stop = executable
                 .run(Some(test.index), self.timeout)?
                 .and_then(|mut again| again.pop().ok_or("the test runner left out a test")?.stop);
+            if test.stop.as_ref().is_ok_and(|stop| *stop != Stop::Hung) {
+                self.zig.incidents.warn("a test hangs, but not when run again".to_owned());
+            }
         }
         Ok(tests)
     }
@@ -175,6 +196,7 @@ impl Batch<'_> {
             match (test.stop, &mut *run) {
                 (Ok(stop), Ok(stops)) => stops.push((test.name, stop)),
                 (Err(cause), _) => *run = Err(Outcome::Failed(cause)),
+                // The file is unjudged already.
                 (Ok(_), Err(_)) => {}
             }
         }

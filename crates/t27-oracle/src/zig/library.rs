@@ -11,6 +11,8 @@ use std::{fs, io};
 use supervisor::{Job, Scratch};
 
 use crate::error::Error;
+use crate::incident::{Incident, Incidents};
+use crate::process;
 
 const PRINT: &str = "\npub fn print(comptime fmt: []const u8, args: anytype) void {\n";
 const PRINT_WITH_HOOK: &str = "
@@ -34,14 +36,23 @@ pub(super) struct Library {
 impl Library {
     /// Makes the view under `cache`, unless it is there. Gives none where zig's library is not
     /// as expected: batches are then slower, and no different.
-    pub(super) fn prepare(zig: &Path, cache: &Path) -> Result<Option<Self>, Error> {
+    pub(super) fn prepare(
+        zig: &Path,
+        cache: &Path,
+        incidents: &Incidents,
+    ) -> Result<Option<Self>, Error> {
         let scratch = Scratch::new_in(cache)?;
         let job = Job::new(zig).arg("env").current_dir(scratch.path()).deadline(ENV_DEADLINE);
         let env = job.env("ZIG_GLOBAL_CACHE_DIR", scratch.path()).run()?;
+        if process::crashed(&env) {
+            incidents.add(Incident::Crash(process::describe("zig env", &env)));
+        }
         let library = lib_dir(&String::from_utf8_lossy(&env.stdout))
             .ok_or_else(|| io::Error::other("`zig env` names no library"))
             .and_then(|real| Self::make(&scratch.path().join(real), scratch.path(), cache));
-        Ok(library.inspect_err(|cause| tracing::warn!("batches will be slower: {cause}")).ok())
+        Ok(library
+            .inspect_err(|cause| incidents.warn(format!("batches will be slower: {cause}")))
+            .ok())
     }
 
     fn make(real: &Path, scratch: &Path, cache: &Path) -> io::Result<Self> {

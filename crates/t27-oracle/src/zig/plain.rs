@@ -9,7 +9,8 @@ use super::diagnostics::{Diagnostics, rejected};
 use super::{Run, Stop, Zig, index_of, stem};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::outcome::Outcome;
+use crate::incident::BatchFailure;
+use crate::outcome::{Crash, Outcome};
 use crate::process;
 
 /// zig's runner reads its own debug info to print a stack trace, within the test's CPU time.
@@ -93,7 +94,7 @@ fn renamed(text: &str, name: &str, label: &str) -> String {
 }
 
 fn refusal(built: &Finished) -> Option<Outcome> {
-    let failed = || Outcome::Failed(process::describe("zig", built));
+    let failed = || BatchFailure::of_build("zig", built).outcome("zig");
     (!built.exit.success()).then(|| Diagnostics::of(built).alone().map_or_else(failed, rejected))
 }
 
@@ -117,7 +118,9 @@ fn stop(name: &str, ran: &Finished) -> Option<Stop> {
     } else {
         match ran.exit {
             Exit::CpuLimit => Some(Stop::Hung),
-            Exit::Signal(number) => Some(Stop::Signal { number, frames: Vec::new() }),
+            Exit::Signal(number) if Crash::is_own_signal(number) => {
+                Some(Stop::Signal { number, frames: Vec::new() })
+            }
             _ => None,
         }
     }

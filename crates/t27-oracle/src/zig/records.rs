@@ -9,12 +9,12 @@ use supervisor::{Exit, Job};
 
 use super::{Stop, index_of};
 use crate::error::Error;
+use crate::outcome::Crash;
 use crate::process;
 
 /// The runner's timer for CPU time raises this, and its timer for wall time the next.
 const SIGPROF: i32 = 27;
 const SIGALRM: i32 = 14;
-const SIGKILL: i32 = 9;
 /// No t27 program sleeps, so a test's wall time only has to end one that a machine starves.
 const WALL_PER_CPU: u32 = 10;
 const LEAST_WALL: Duration = Duration::from_secs(10);
@@ -103,7 +103,9 @@ impl<'a> Executable<'a> {
                     0 => continue,
                     SIGPROF => Ok(Stop::Hung),
                     SIGALRM => Err("a test got too little CPU time to end".to_owned()),
-                    SIGKILL => Err("a test was killed from outside".to_owned()),
+                    number if !Crash::is_own_signal(number) => {
+                        Err("a test was killed from outside".to_owned())
+                    }
                     number => Ok(Stop::Signal { number, frames: Vec::new() }),
                 },
                 _ => return None,
@@ -113,7 +115,7 @@ impl<'a> Executable<'a> {
     }
 
     /// The lines in `file` of these addresses. It stops at one without a line, so that a caller
-    /// is never taken for the site.
+    /// is never taken for the site. A trap without a site leaves its case unjudged.
     fn frames(&self, addresses: &[&str], file: usize) -> Vec<usize> {
         let debug_info = self.debug_info.get_or_init(|| Loader::new(self.path).ok());
         let place = |address: &&str| {

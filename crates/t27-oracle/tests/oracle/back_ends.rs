@@ -105,7 +105,7 @@ fn output_that_is_cut_short_or_kills_the_compiler_costs_one_case() {
     let zig = scripts.wrap(Tool::Zig, "cc", dies);
     let engine = GenC::new(&toolbox(), Some(&t27c), Some(&zig)).unwrap();
     let found = outcomes(&engine, &["a + 0", "a", "a", "a"].map(returning));
-    let starts = ["rejected by zig: ", "passed", "tool failure: zig ", "passed"];
+    let starts = ["rejected by zig: ", "passed", "rejected by zig: zig was killed", "passed"];
     assert!(found.iter().zip(starts).all(|(found, start)| found.starts_with(start)), "{found:?}");
 }
 

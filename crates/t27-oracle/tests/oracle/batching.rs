@@ -76,9 +76,9 @@ fn a_file_that_crashes_zig_costs_no_other() {
     let poison = good().replace("f(", "poison(");
     let judgements = judge(scripts.wrap_zig(crash), &[good(), poison, good(), good()]);
     let classes: Vec<_> = judgements.iter().map(|judgement| judgement.class).collect();
-    assert_eq!(classes, [Class::Agree, Class::Unjudged, Class::Agree, Class::Agree]);
+    assert_eq!(classes, [Class::Agree, Class::ReferenceRejected, Class::Agree, Class::Agree]);
     let outcome = judgements[1].opinions[0].outcome.to_string();
-    assert_eq!(outcome, "tool failure: zig was killed by SIGSEGV");
+    assert_eq!(outcome, "rejected by zig: zig was killed by SIGSEGV");
 }
 
 #[test]

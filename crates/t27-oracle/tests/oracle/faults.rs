@@ -80,7 +80,7 @@ fn a_t27c_that_fails_on_one_module_is_at_fault() {
             "REFERENCE_REJECTED rejected by t27c: t27c was killed by SIGSEGV",
             "REFERENCE_REJECTED rejected by t27c: t27c hangs",
             "REFERENCE_REJECTED rejected by t27c: t27c prints nothing",
-            "UNJUDGED tool failure: t27c was killed by SIGSEGV, but not when run again",
+            "REFERENCE_REJECTED rejected by t27c: t27c was killed by SIGSEGV",
             "AGREE passed",
         ]
     );

@@ -40,7 +40,7 @@ fn unreduced(report: &Report) -> Markup {
 fn unjudged(report: &Report) -> Markup {
     let (count, causes) = (report.counts.unjudged, &report.counts.unjudged_causes);
     html! {
-        @if count > 0 {
+        @if count > 0 || !causes.is_empty() {
             h3 { "Unjudged" }
             p .quiet {
                 "A tool failed on these cases. That is never agreement."

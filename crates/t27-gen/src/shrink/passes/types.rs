@@ -133,7 +133,7 @@ fn drop_field(module: &mut Module, owner: &Name, field: &Name) {
 fn drop_variant(module: &mut Module, owner: &Name, variant: &Name) {
     let first = module.items.iter_mut().find_map(|item| match item {
         Item::Enum(declared) if declared.name == *owner => {
-            declared.variants.retain(|other| other != variant);
+            declared.remove_variant(variant);
             Some((declared.variants.first()?.clone(), declared.variants.len()))
         }
         _ => None,

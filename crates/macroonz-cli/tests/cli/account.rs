@@ -1,0 +1,35 @@
+//! What the summary says of a run's work, and the exit code that follows.
+
+use crate::support::Desk;
+
+#[test]
+fn a_compiler_that_refuses_the_cases_does_not_pass_by_being_its_own_baseline() {
+    let desk = Desk::new();
+    desk.wrap_t27c("t27c", r#"[ "$(wc -l < "$2")" -gt 40 ] && echo 'Error: no' >&2 && exit 1"#);
+    let ran = desk.sh(r"printf '# For generator 0\nformat = 1\n[[lanes]]\nweight = 1' > old.toml
+         macroonz t27 fuzz --seed 1 --cases 4 --no-fixtures --profile old.toml \
+             --t27c ./t27c --baseline-t27c ./t27c --rustc ./t27c");
+    assert_eq!(ran.code, 2, "{ran:?}");
+    for words in [
+        "COULD NOT CHECK: `reference` ran only 0 of 4 cases",
+        "executed: 0 of",
+        "warning: the baseline is the same build of t27c",
+        "warning: `./t27c` is not used: no engine runs rustc",
+        "warning: `old.toml` is from another version",
+    ] {
+        assert!(ran.out.contains(words), "{words}: {ran:?}");
+    }
+}
+
+#[test]
+fn what_a_flag_names_must_be_there_even_if_it_goes_unused() {
+    let desk = Desk::new();
+    for command in [
+        "fuzz --rustc ./absent",
+        "gen --seed 1 --case 1 --no-avoid --fixtures absent",
+        "markdown /dev/null --fixtures absent",
+    ] {
+        let ran = desk.sh(&format!("macroonz t27 {command}"));
+        assert!(ran.code == 2 && ran.err.contains("absent"), "{command}: {ran:?}");
+    }
+}

@@ -1,0 +1,59 @@
+//! Failures that do not come again.
+
+use t27_oracle::{Class, Engine, GenC, Incident};
+use toolbox::Tool;
+
+use crate::support::{SHORT, Scripts, cases, module, oracle, quoted, toolbox};
+
+fn good() -> String {
+    module("fn f(a: u8) -> u8 { return a + 1; }", "1", "2")
+}
+
+/// A line of a script that does `fault` the first time only.
+fn once(scripts: &Scripts, fault: &str) -> String {
+    format!("if mkdir {} 2> /dev/null; then {fault}; fi", quoted(&scripts.path("once")))
+}
+
+/// The classes of the sources, and whether each incident is a crash.
+fn seen(engine: impl Engine + 'static, sources: &[String]) -> (Vec<Class>, Vec<bool>) {
+    let oracle = oracle(engine);
+    let judged = oracle.judge(&cases(sources), SHORT).unwrap();
+    let incidents = oracle.take_incidents();
+    assert_eq!(oracle.take_incidents(), []);
+    (
+        judged.iter().map(|judgement| judgement.class).collect(),
+        incidents.iter().map(|(_, incident)| matches!(incident, Incident::Crash(_))).collect(),
+    )
+}
+
+#[test]
+fn one_death_of_t27b_is_its_bug_unless_it_was_killed_from_outside() {
+    for (fault, class, crashes) in [
+        ("kill -SEGV $$", Class::T27bBug, &[true][..]),
+        ("exit 134", Class::T27bBug, &[true]),
+        ("exit 101", Class::T27bBug, &[true]),
+        ("kill -KILL $$", Class::Unjudged, &[]),
+        ("kill -TERM $$", Class::Unjudged, &[]),
+        ("exit 137", Class::Unjudged, &[]),
+        ("exec sleep 600", Class::Agree, &[false]),
+    ] {
+        let scripts = Scripts::new();
+        let report = "echo PASS t; echo M: 1 passed, 0 failed, 1 total";
+        let source = format!("{}//$ {}; {report}\n", good(), once(&scripts, fault));
+        assert_eq!(seen(scripts.t27b(), &[source]), (vec![class], crashes.to_vec()), "{fault}");
+    }
+}
+
+#[test]
+fn a_batch_that_fails_and_whose_files_do_not_is_an_incident() {
+    for (fault, is_crash) in [("kill -ABRT $$", true), ("kill -KILL $$", false)] {
+        let expected = (vec![Class::Agree; 2], vec![is_crash]);
+        let scripts = Scripts::new();
+        assert_eq!(seen(scripts.wrap_zig(&once(&scripts, fault)), &[good(), good()]), expected);
+
+        let scripts = Scripts::new();
+        let zig = scripts.wrap(Tool::Zig, "cc", &once(&scripts, fault));
+        let gen_c = GenC::new(&toolbox(), None, Some(&zig)).unwrap();
+        assert_eq!(seen(gen_c, &[good(), good()]), expected);
+    }
+}
