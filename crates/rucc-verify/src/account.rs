@@ -8,7 +8,7 @@ mod folder;
 mod left_out;
 mod survey;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use file::FileAccount;
 pub use left_out::{LeftOut, Omission};
@@ -132,6 +132,13 @@ impl Account {
     /// The same, to be taken up one by one.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut FileAccount> {
         self.files.iter_mut()
+    }
+
+    /// Whether `path`, under any name, is a file that the run reads: a rule file, a model, what
+    /// that includes, or the manifest that says where from.
+    pub fn reads(&self, path: impl AsRef<Path>) -> bool {
+        let path = survey::resolved(path.as_ref());
+        self.files.iter().flat_map(FileAccount::inputs).any(|it| survey::resolved(it) == path)
     }
 
     /// How many rules were found and chosen.

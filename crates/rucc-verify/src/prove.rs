@@ -115,10 +115,9 @@ impl Proof<'_> {
             let held = solver.cache.holds(key(solver, attempt.route.name(), attempt));
             held.then_some(Settled::Proved { route: attempt.route, cached: true })
         };
-        let sampled = |tries| {
-            let by = if solver.plain { None } else { search(goal, tries) };
-            by.map(|by| Settled::Refuted { route: Route::Evaluator, by })
-        };
+        let evaluated =
+            |tries| search(goal, tries).map(|by| Settled::Refuted { route: Route::Evaluator, by });
+        let sampled = |tries| if solver.plain { None } else { evaluated(tries) };
         let tries = if routes.len() > 1 { TRIES_IF_SPECIAL } else { FIRST_TRIES };
         let known = routes.iter().find_map(cached).or_else(|| sampled(tries));
         if let Some(settled) = known {
@@ -150,10 +149,16 @@ impl Proof<'_> {
                 Some(settled) => return Ok(settled),
             }
         }
-        Ok(self.attempt(&plain, Context::Fresh, self.effort)?.unwrap_or(Settled::GaveUp))
+        match self.attempt(&plain, Context::Fresh, self.effort)? {
+            // Narrow widths may come next, and must not pass what the evaluator refutes.
+            Some(Settled::GaveUp) | None if solver.plain => {
+                Ok(evaluated(FURTHER_TRIES).unwrap_or(Settled::GaveUp))
+            }
+            settled => Ok(settled.unwrap_or(Settled::GaveUp)),
+        }
     }
 
-    /// Without routes the evaluator settles nothing, but a proof must still not contradict it.
+    /// Without routes the solver goes first, but its proof must not contradict the evaluator.
     /// With them it has had its turn before any query.
     fn is_known_false(&self) -> bool {
         self.solver.plain && search(self.goal, FIRST_TRIES).is_some()

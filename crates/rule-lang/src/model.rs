@@ -46,8 +46,14 @@ impl Model {
 
     /// Reads the file at `path` and those it includes. A missing one is [`Error::Refused`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_noting(path, &mut Vec::new())
+    }
+
+    /// The same, and adds to `inputs` each file that it reads or looks for, even if it fails.
+    pub fn load_noting(path: impl AsRef<Path>, inputs: &mut Vec<PathBuf>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Loader::default().load(Source::read(path).map_err(|error| {
+        inputs.push(path.into());
+        Loader::new(inputs).load(Source::read(path).map_err(|error| {
             let message = "there is no such file, and a rule file needs its model beside it";
             missing(error, || Source::absent(path).error(Extent::START, message))
         })?)
@@ -55,7 +61,7 @@ impl Model {
 
     /// Reads `text` as if it were the file at `path`, and the files that it includes.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
-        Loader::default().load(Source::new(path.as_ref(), text)?)
+        Loader::new(&mut Vec::new()).load(Source::new(path.as_ref(), text)?)
     }
 
     /// The width of an address.
@@ -92,12 +98,13 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 /// The nearest folder above `file` whose `Cargo.toml` holds a workspace.
-fn repository_root(file: &Path) -> Result<Option<PathBuf>, Error> {
+fn repository_root(file: &Path, inputs: &mut Vec<PathBuf>) -> Result<Option<PathBuf>, Error> {
     for folder in resolved(file).ancestors().skip(1) {
         let path = folder.join("Cargo.toml");
         if !path.is_file() {
             continue;
         }
+        inputs.push(path.clone());
         // To pass over one that cannot be read would take the model from another repository.
         let bytes = storage::read(&path, MAX_FILE_BYTES as u64);
         let bytes = bytes.map_err(|cause| Error::Io { path, cause })?;
@@ -108,14 +115,18 @@ fn repository_root(file: &Path) -> Result<Option<PathBuf>, Error> {
     Ok(None)
 }
 
-#[derive(Default)]
-struct Loader {
+struct Loader<'a> {
     model: Model,
     seen: FxHashSet<PathBuf>,
     bytes: usize,
+    inputs: &'a mut Vec<PathBuf>,
 }
 
-impl Loader {
+impl<'a> Loader<'a> {
+    fn new(inputs: &'a mut Vec<PathBuf>) -> Self {
+        Loader { model: Model::default(), seen: FxHashSet::default(), bytes: 0, inputs }
+    }
+
     fn load(mut self, first: Arc<Source>) -> Result<Model, Error> {
         let mut errors = Diagnostics::default();
         self.seen.insert(resolved(first.path()));
@@ -123,7 +134,11 @@ impl Loader {
         let mut waiting = VecDeque::from([first]);
         while let Some(source) = waiting.pop_front() {
             let includes = self.file(&source, &mut errors);
-            let root = if includes.is_empty() { None } else { repository_root(source.path())? };
+            let root = if includes.is_empty() {
+                None
+            } else {
+                repository_root(source.path(), self.inputs)?
+            };
             for name in includes {
                 match self.include(root.as_deref(), &source.span(name)) {
                     Ok(included) => waiting.extend(included),
@@ -180,6 +195,7 @@ impl Loader {
         if !self.seen.insert(path.clone()) {
             return Ok(None);
         }
+        self.inputs.push(path.clone());
         if self.seen.len() > MAX_MODEL_FILES || self.bytes > MAX_MODEL_BYTES {
             let limit = format!("{MAX_MODEL_FILES} files or {} MiB", MAX_MODEL_BYTES >> 20);
             return Err(refusal(format!("the model is past the limit of {limit}")).into());

@@ -1,11 +1,15 @@
 //! Rule files, and the rules in them as they are written.
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::Diagnostics;
 use crate::form::{Form, Shape, read_forms};
+use crate::lex::Lexer;
+use crate::limits::MAX_FILE_BYTES;
 use crate::source::{Extent, Source};
 use crate::syntax::{Binder, Place, Syntax, TermReader};
 use crate::{Error, Sort, Span, reach, suffix};
@@ -51,6 +55,22 @@ pub struct RuleFile {
 }
 
 impl RuleFile {
+    /// Whether the first tokens of the file at `path`, whatever its name and its encoding, are
+    /// `(` and `rule`. It is false for what is no regular file, or cannot be read.
+    pub fn begins_with_a_rule(path: impl AsRef<Path>) -> bool {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let read = |bytes| File::open(path)?.take(MAX_FILE_BYTES as u64).read_to_end(bytes);
+        if !path.is_file() || read(&mut bytes).is_err() {
+            return false;
+        }
+        // Tokens are ASCII, which every encoding spells with the same bytes, or pads with zeros.
+        bytes.retain(|byte| byte.is_ascii() && *byte != 0);
+        Source::new(path, &String::from_utf8_lossy(&bytes)).is_ok_and(|source| {
+            let tokens = Lexer::new(&source).filter(|(_, token)| token.is_ok());
+            tokens.take(2).map(|(extent, _)| source.slice(extent)).eq(["(", "rule"])
+        })
+    }
+
     /// Reads the file at `path`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::of(Source::read(path.as_ref())?)

@@ -14,6 +14,8 @@ pub struct FileAccount {
     path: PathBuf,
     line: Option<usize>,
     loaded: Result<Loaded, Error>,
+    /// The files that were read for it, or looked for.
+    inputs: Vec<PathBuf>,
     work: Work,
 }
 
@@ -35,7 +37,14 @@ enum Work {
 
 impl FileAccount {
     pub(super) fn read(path: PathBuf, line: Option<usize>) -> FileAccount {
-        FileAccount { loaded: load(&path, line), path, line, work: Work::NotReached }
+        let mut inputs = vec![path.clone()];
+        FileAccount {
+            loaded: load(&path, line, &mut inputs),
+            path,
+            line,
+            inputs,
+            work: Work::NotReached,
+        }
     }
 
     /// The file, spelled as it was given.
@@ -122,6 +131,10 @@ impl FileAccount {
         self.loaded.as_ref().ok()
     }
 
+    pub(super) fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+
     pub(super) fn queried(&self) -> usize {
         if let Work::Queried(count) = self.work { count } else { 0 }
     }
@@ -142,11 +155,11 @@ impl Loaded {
     }
 }
 
-fn load(path: &Path, line: Option<usize>) -> Result<Loaded, Error> {
+fn load(path: &Path, line: Option<usize>, inputs: &mut Vec<PathBuf>) -> Result<Loaded, Error> {
     if supervisor::interrupted() {
         return Err(Error::Interrupted);
     }
-    let (file, model) = match (RuleFile::read(path), model_beside(path)) {
+    let (file, model) = match (RuleFile::read(path), model_beside(path, inputs)) {
         (Err(LanguageError::Refused(own)), Err(Error::Language(LanguageError::Refused(more)))) => {
             return Err(LanguageError::Refused([own, more].concat()).into());
         }
@@ -163,11 +176,11 @@ fn load(path: &Path, line: Option<usize>) -> Result<Loaded, Error> {
     Ok(Loaded { file, chosen, model })
 }
 
-fn model_beside(rules: &Path) -> Result<Model, Error> {
+fn model_beside(rules: &Path, inputs: &mut Vec<PathBuf>) -> Result<Model, Error> {
     let path = Model::path_for(rules);
     // Nobody named it, so nobody may be writing to it, and a pipe would be waited on for ever.
     if path.exists() && !path.is_file() && !path.is_dir() {
         return Err(Error::NotAFile { path });
     }
-    Ok(Model::load(path)?)
+    Ok(Model::load_noting(path, inputs)?)
 }

@@ -1,29 +1,46 @@
 //! A folder that was given: its rule files, and what else in it a user may take for checked.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use rule_lang::Model;
+use rule_lang::{Model, RuleFile};
 
-use super::survey::resolved;
+use super::survey::{resolved, with_its_model};
 use super::{LeftOut, Omission};
 
 /// How far a subfolder is searched for a rule file: about a second's work.
 const MAX_SEARCHED_ENTRIES: usize = 200_000;
 
-/// How much of a file of another name is read for a first rule: more than any licence above it.
-const HEAD_BYTES: u64 = 64 << 10;
+/// The folders in which version control keeps its own data.
+const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 
 /// The folders, rule files and models that the run takes up, without links.
 pub(super) struct Taken {
     pub(super) paths: BTreeSet<PathBuf>,
+    /// Each rule file with the model that it is checked against.
+    pub(super) pairs: BTreeSet<[PathBuf; 2]>,
 }
 
 impl Taken {
     fn has(&self, path: &Path) -> bool {
         self.paths.contains(&resolved(path))
+    }
+
+    /// Whether these rules are checked against the model beside this very name.
+    fn checks(&self, rules: &Path) -> bool {
+        self.pairs.contains(&with_its_model(rules))
+    }
+
+    /// Whether `path` is a link that puts checked rules beside a model which they are not
+    /// checked against.
+    fn is_paired_anew(&self, path: &Path) -> bool {
+        let [rules, model] = with_its_model(path);
+        model.exists() && !self.checks(path) && self.pairs.iter().any(|pair| pair[0] == rules)
+    }
+
+    fn has_original_of(&self, backup: &Path) -> bool {
+        original(backup).is_some_and(|original| self.checks(&original))
     }
 }
 
@@ -46,14 +63,14 @@ impl Folder {
         let mut left_out = Vec::new();
         let mut adds_something = !self.rule_files.is_empty();
         for entry in &self.others {
-            if taken.has(entry) {
+            if taken.has(entry) && !taken.is_paired_anew(entry) {
                 adds_something = true;
             } else if let Some((why, message)) = omission(entry, taken) {
                 adds_something |= why == Omission::Subfolder;
                 left_out.push(LeftOut::new(entry, why, message));
             }
         }
-        if !adds_something && !matches!(search(&self.path, &|it| taken.has(it)), Ok(Some(_))) {
+        if !adds_something && !matches!(search(&self.path, &|it, _| taken.has(it)), Ok(Some(_))) {
             let message = "the folder holds no rule file, and no model that is used";
             left_out.push(LeftOut::new(&self.path, Omission::EmptyFolder, message));
         }
@@ -70,11 +87,14 @@ fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
     if has_extension(entry, "rules") {
         return said(Omission::NotAFile, "it is not a regular file");
     }
-    if has_extension(entry, "model") && !begins_with_a_rule(entry) {
+    if taken.has_original_of(entry) {
+        return None;
+    }
+    let holds_rules = RuleFile::begins_with_a_rule(entry);
+    if has_extension(entry, "model") && !holds_rules {
         return said(Omission::UnusedModel, "the model has no rule file, and is not included");
     }
     let model = Model::path_for(entry);
-    let holds_rules = begins_with_a_rule(entry);
     if is_near_miss(entry) || holds_rules && model.exists() && !taken.has(&model) {
         return said(Omission::Misnamed, "it seems to be a rule file, but is not named `*.rules`");
     }
@@ -89,15 +109,17 @@ fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
 }
 
 fn subfolder(folder: &Path, taken: &Taken) -> Option<(Omission, String)> {
-    let is_rules = |path: &Path| has_extension(path, "rules") || is_near_miss(path);
-    // A link to a rule file that is checked may have a model of its own beside it.
-    let is_checked = |path: &Path| taken.has(path) && taken.has(&Model::path_for(path));
-    let holds = match search(folder, &|path| is_rules(path) && !is_checked(path)) {
+    let is_left_out = |path: &Path, beside_a_model: bool| {
+        // Reading every file of a large tree would take minutes, and rules need a model.
+        let is_rules = is_near_miss(path) || beside_a_model && RuleFile::begins_with_a_rule(path);
+        is_rules && !taken.checks(path) && !taken.has_original_of(path)
+    };
+    let holds = match search(folder, &is_left_out) {
         Ok(Some(file)) => format!("holds `{}`", file.display()),
         Err(cause) => format!("may hold rule files ({cause})"),
         // As a mount of a file that is not there leaves behind.
         Ok(None) if has_extension(folder, "rules") => {
-            let is_used = matches!(search(folder, &|path| taken.has(path)), Ok(Some(_)));
+            let is_used = matches!(search(folder, &|path, _| taken.has(path)), Ok(Some(_)));
             let message = "it is a folder, and holds no rule file";
             return (!is_used).then(|| (Omission::NotAFile, message.into()));
         }
@@ -107,7 +129,8 @@ fn subfolder(folder: &Path, taken: &Taken) -> Option<(Omission, String)> {
 }
 
 /// A wanted file at any depth below `top`. The error says why there may be one all the same.
-fn search(top: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Option<PathBuf>, String> {
+/// `is_wanted` is also told whether the file's folder holds a model.
+fn search(top: &Path, is_wanted: &dyn Fn(&Path, bool) -> bool) -> Result<Option<PathBuf>, String> {
     let (mut waiting, mut seen) = (VecDeque::from([top.to_owned()]), BTreeSet::new());
     let (mut searched, mut doubt) = (0, None);
     while let Some(folder) = waiting.pop_front() {
@@ -123,10 +146,11 @@ fn search(top: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Option<PathBu
             BTreeSet::new()
         });
         searched += found.len();
+        let has_model = found.iter().any(|entry| has_extension(entry, "model"));
         for entry in found {
             if entry.is_dir() {
                 waiting.push_back(entry);
-            } else if is_wanted(&entry) {
+            } else if is_wanted(&entry, has_model) {
                 return Ok(Some(entry));
             }
         }
@@ -134,8 +158,11 @@ fn search(top: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Option<PathBu
     doubt.map_or(Ok(None), Err)
 }
 
+/// What the user keeps in a folder.
 fn entries(folder: &Path) -> io::Result<BTreeSet<PathBuf>> {
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+    let all = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    all.filter(|entry| !entry.as_ref().is_ok_and(|path: &PathBuf| belongs_to_a_tool(path)))
+        .collect()
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
@@ -149,17 +176,22 @@ fn is_near_miss(path: &Path) -> bool {
     [".rules", ".rule", ".rules.txt"].iter().any(|ending| name.ends_with(ending))
 }
 
-/// Whether the first thing in a file, after comments, is `(rule`.
-fn begins_with_a_rule(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let read = |head| File::open(path)?.take(HEAD_BYTES).read_to_end(head);
-    // It is not named `*.rules`, so it was not asked for, and need not be readable.
-    if !path.is_file() || read(&mut head).is_err() {
-        return false;
+/// Whether it is an editor's lock, the attributes that macOS keeps beside a file, a store of
+/// version control, or a build tool's output, such as cargo's `target`.
+fn belongs_to_a_tool(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if path.is_dir() {
+        return VERSION_CONTROL.contains(&&*name) || path.join("CACHEDIR.TAG").is_file();
     }
-    let text = storage::clean(&String::from_utf8_lossy(&head));
-    let mut lines = text.split(['\n', '\r']).map(str::trim_start);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';'));
-    let head = first.and_then(|line| line.strip_prefix('(')).map(str::trim_start);
-    head.is_some_and(|head| head.split([' ', '\t', '(']).next() == Some("rule"))
+    (name.starts_with(".#") || name.starts_with("._")) && !RuleFile::begins_with_a_rule(path)
+}
+
+/// The file that `path` is a backup of, by its name.
+fn original(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let autosaved = || name.strip_prefix('#')?.strip_suffix('#');
+    // `x~`, or `x.~1~` where backups are numbered.
+    let replaced = || name.strip_suffix('~').map(|it| it.rsplit_once(".~").map_or(it, |it| it.0));
+    let copied = || name.strip_suffix(".bak").or(name.strip_suffix(".orig"));
+    Some(path.with_file_name(autosaved().or_else(replaced).or_else(copied)?))
 }

@@ -35,9 +35,11 @@ pub(super) fn survey(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
     let files = targets.into_iter().map(|(path, line)| FileAccount::read(path, line)).collect();
     let files = each_rule_once(files, &mut left_out);
 
-    let mut taken = Taken { paths: listed };
+    let mut taken = Taken { paths: listed, pairs: BTreeSet::new() };
     for file in &files {
-        taken.paths.extend([resolved(file.path()), resolved(&Model::path_for(file.path()))]);
+        let pair = with_its_model(file.path());
+        taken.paths.extend(pair.clone());
+        taken.pairs.insert(pair);
         taken.paths.extend(file.loaded().into_iter().flat_map(|it| it.model.files()).cloned());
     }
     left_out.extend(folders.iter().flat_map(|folder| folder.passed_over(&taken)));
@@ -47,6 +49,11 @@ pub(super) fn survey(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
 /// `path` without links. One that leads nowhere is known by its name.
 pub(super) fn resolved(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// What a rule file is known by: under another model, the same text is another rule.
+pub(super) fn with_its_model(rules: &Path) -> [PathBuf; 2] {
+    [resolved(rules), resolved(&Model::path_for(rules))]
 }
 
 /// `FILE`, `FILE:LINE`, or `FILE:LINE:COLUMN` as a diagnostic gives it.
@@ -69,8 +76,7 @@ fn each_rule_once(mut files: Vec<FileAccount>, left_out: &mut Vec<LeftOut>) -> V
     let mut seen = BTreeMap::new();
     files.retain(|file| {
         let Some(loaded) = file.loaded() else { return true };
-        // Under another model, the same text is another rule.
-        let key = (resolved(file.path()), resolved(&Model::path_for(file.path())));
+        let key = with_its_model(file.path());
         let fresh = || (file.path().to_owned(), vec![false; loaded.file.rules().len()]);
         let (first, chosen) = seen.entry(key).or_insert_with(fresh);
         // A file that changed between two readings is checked both times.

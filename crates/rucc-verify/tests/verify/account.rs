@@ -79,6 +79,62 @@ fn a_file_of_another_name_is_named_and_a_near_miss_fails() {
 }
 
 #[test]
+fn rules_under_another_name_are_known_however_they_begin() {
+    let rest = FALSE.strip_prefix("(rule").unwrap();
+    let utf16 = format!("\u{feff}; é\r\n{FALSE}");
+    for text in [
+        format!("(rule; why\n{rest}").into_bytes(),
+        format!("(\n; why\nrule{rest}").into_bytes(),
+        format!("{}{FALSE}", "; a long licence\n".repeat(5000)).into_bytes(),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        utf16.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ] {
+        let folder = Folder::with(TRUE);
+        folder.write("x86/b.model", MODEL);
+        fs::write(folder.path("b.txt"), &text).unwrap();
+        fs::write(folder.path("x86/b.rulez"), &text).unwrap();
+        let found: Vec<_> = Account::of([folder.path("")]).left_out();
+        let found: Vec<_> = found.iter().map(|it| it.why()).collect();
+        assert_eq!(found, [Omission::OtherName, Omission::Subfolder, Omission::NotReached]);
+    }
+}
+
+#[test]
+fn links_that_pair_checked_files_anew_are_named() {
+    let folder = Folder::with(TRUE);
+    folder.write("z.rules", TRUE);
+    folder.write("z.model", MODEL);
+    fs::create_dir(folder.path("arm")).unwrap();
+    symlink("../toy.rules", folder.path("arm/x.rules")).unwrap();
+    symlink("../z.model", folder.path("arm/x.model")).unwrap();
+    symlink("toy.rules", folder.path("z.txt")).unwrap();
+    leaves_out(folder.run(&["."]).exits(0), &[("./arm", "subfolder"), ("./z.txt", "other-name")]);
+}
+
+#[test]
+fn what_editors_and_tools_leave_behind_is_quiet() {
+    let folder = Folder::with(TRUE);
+    let backups = ["toy.rules~", "toy.rules.~2~", "toy.rules.bak", "toy.rules.orig", "#toy.rules#"];
+    for name in backups.into_iter().chain([".git/x/b.rules", "deep/target/package/b.rules"]) {
+        folder.write(name, FALSE);
+    }
+    folder.write("deep/target/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55");
+    for name in ["._toy.rules", "._toy.model", "deep/._b.rules"] {
+        folder.write(name, "\0\u{5}\u{16}\u{7}\0\u{2}\0\0Mac OS X");
+    }
+    for name in [".#toy.rules", ".#README.md"] {
+        symlink("me@host.123:456", folder.path(name)).unwrap();
+    }
+    leaves_out(folder.run(&["."]).exits(0), &[]);
+
+    // Neither kind of name hides rules that have no other file.
+    folder.write("gone.rules~", FALSE);
+    folder.write("._b.rules", FALSE);
+    let expected = [("./gone.rules~", "other-name"), ("./._b.rules", "unread")];
+    leaves_out(folder.run(&["."]).exits(1), &expected);
+}
+
+#[test]
 fn what_is_named_as_a_rule_file_and_is_none_fails() {
     let folder = Folder::with(TRUE);
     fs::create_dir(folder.path("folder.rules")).unwrap();
@@ -144,6 +200,17 @@ fn a_bounded_proof_is_not_summed_up_as_a_proof() {
     assert_eq!(ran.json["account"]["standing"], "bounded");
     assert!(!ran.stdout.contains(ALL_PROVED));
     ran.says("0 proved in full, 1 only at bounded widths").says("::the rule is proved only at");
+}
+
+#[test]
+fn narrow_widths_do_not_pass_what_the_evaluator_refutes() {
+    let folder = Folder::with(
+        "(rule (lower (div.i128 a b)) (bvudiv a (bvand b 0xffff))
+               (spec (= (result) (result))) (bounded \"slow\"))",
+    );
+    folder.write("toy.model", "(semantics (div.i128 a b) (bvudiv a b))");
+    let ran = folder.run(&["--plain", "--timeout=0.05", "."]).exits(1);
+    assert_eq!((ran.each("verdict"), ran.each("route")), (vec!["refuted"], vec!["evaluator"]));
 }
 
 #[test]

@@ -41,10 +41,11 @@ fn check(case: &Path, must_be_refuted: bool, plain: bool) {
         verdicts = vec!["refuted"; ran.each("verdict").len().max(1)];
     }
     assert_eq!(ran.each("verdict"), verdicts, "{}", ran.stderr);
-    if plain {
+    let routes = words(if plain { "plain routes:" } else { "routes:" });
+    if !routes.is_empty() {
+        assert_eq!(ran.each("route"), routes);
+    } else if plain {
         assert!(ran.each("route").iter().all(|route| ["plain", "-"].contains(route)));
-    } else if !words("routes:").is_empty() {
-        assert_eq!(ran.each("route"), words("routes:"));
     }
     let code = if plain && verdicts.contains(&"gave-up") { 1 } else { code };
     values("says: ").fold(ran.exits(code), |ran, text| ran.says(text));

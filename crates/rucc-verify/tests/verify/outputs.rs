@@ -28,7 +28,8 @@ fn an_output_that_cannot_be_made_is_refused_before_any_proof() {
 fn a_full_disk_is_no_pass() {
     let folder = Folder::with(TRUE);
     for arguments in ["--json /dev/full", "--report /dev/full", "> /dev/full"] {
-        bare(redirected(&folder, &format!("toy.rules {arguments}"))).exits(2).says("No space left");
+        let ran = bare(redirected(&folder, &format!("toy.rules {arguments}"))).exits(2);
+        assert!(!ran.says("No space left").stdout.contains("every rule is proved"));
     }
 }
 

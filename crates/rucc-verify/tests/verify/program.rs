@@ -61,6 +61,31 @@ fn rules_are_not_overwritten_under_any_name() {
 }
 
 #[test]
+fn nothing_that_a_model_reads_is_overwritten_even_if_it_is_refused() {
+    let folder = Folder::with(TRUE);
+    folder.write("Cargo.toml", "[workspace]");
+    folder.write("base.inc", MODEL);
+    for model in ["(include base.inc)", "(include base.inc) (semantics)"] {
+        folder.write("toy.model", model);
+        for output in ["--json=base.inc", "--report=./base.inc", "--json=Cargo.toml"] {
+            bare(folder.job().args([output, "."])).exits(2).says("will not write");
+        }
+    }
+    bare(folder.job().args(["--json=base.inc", "toy.rules:9"])).exits(2).says("will not write");
+    assert_eq!(fs::read_to_string(folder.path("base.inc")).unwrap(), MODEL);
+}
+
+#[test]
+fn a_flag_that_could_not_be_obeyed_is_refused() {
+    let folder = Folder::with(TRUE);
+    for printing in ["--query", "--width=8"] {
+        for proving in ["--check", "--json=out", "--report=out"] {
+            bare(folder.job().args([printing, proving, "."])).exits(2).says("cannot be used with");
+        }
+    }
+}
+
+#[test]
 fn a_run_without_rules_is_refused() {
     Folder::empty().run(&["."]).exits(1).says("found no rule file");
 }

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use clap_complete::Shell;
 use cli_output::inline;
+use rucc_verify::Account;
 
 /// Proves rewrite and lowering rules with an SMT solver. X.rules is checked against X.model beside it.
 #[derive(Parser)]
@@ -56,17 +57,20 @@ pub(crate) struct Arguments {
     pub(crate) plain: bool,
 
     /// Print the rules' SMT-LIB queries, and prove nothing
-    #[arg(long, conflicts_with_all = ["report", "json"])]
+    #[arg(long, conflicts_with_all = NEED_VERDICTS)]
     pub(crate) query: bool,
 
     /// Scale the printed queries to this narrow width
-    #[arg(long, value_name = "BITS", requires = "query")]
+    #[arg(long, value_name = "BITS", requires = "query", conflicts_with_all = NEED_VERDICTS)]
     pub(crate) width: Option<NonZeroU32>,
 
     /// Print the script that completes these flags in a shell
     #[arg(long, value_name = "SHELL", exclusive = true)]
     pub(crate) completions: Option<Shell>,
 }
+
+/// clap waives a required flag that conflicts with a given one, so each of these is named.
+const NEED_VERDICTS: [&str; 3] = ["report", "check", "json"];
 
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";
@@ -80,15 +84,20 @@ impl Arguments {
     }
 
     /// `--json *.rules` would otherwise overwrite the first of them.
-    pub(crate) fn check_outputs(&self) -> Result<()> {
+    pub(crate) fn check_outputs(&self, account: &Account) -> Result<()> {
         let resolved = |path: &Path| {
             fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or(path.into())
         };
         for output in self.report.iter().chain(&self.json) {
             let (file, name) = (resolved(output), inline(output.display()));
             let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
-                || self.paths.iter().any(|path| resolved(path) == file && file.is_file());
-            ensure!(!is_input, "will not write `{name}`: it names rules or a model");
+                || file.is_file() && account.reads(&file);
+            ensure!(
+                !is_input,
+                "will not write `{name}`: it names rules, a model or a file that one needs"
+            );
+            let is_solver = self.solver.as_ref().is_some_and(|path| resolved(path) == file);
+            ensure!(!is_solver, "will not write `{name}`: it names the solver");
         }
         if let (Some(report), Some(json)) = (&self.report, &self.json) {
             ensure!(resolved(report) != resolved(json), "--report and --json name the same file");

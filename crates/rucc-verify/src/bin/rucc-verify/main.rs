@@ -32,7 +32,6 @@ fn start(arguments: &Arguments) -> Result<Exit> {
         cli_output::verbatim(&String::from_utf8_lossy(&script));
         return Ok(Exit::Clean);
     }
-    arguments.check_outputs()?;
     supervisor::handle_interrupts()?;
     let account = if arguments.query { queries::print(arguments) } else { run::prove(arguments) }?;
     Ok(match account.standing() {

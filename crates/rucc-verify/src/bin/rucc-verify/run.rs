@@ -15,11 +15,13 @@ use crate::{cannot, refusal, summary};
 
 pub(crate) fn prove(arguments: &Arguments) -> Result<Account> {
     let started = Instant::now();
+    let account = Account::of(&arguments.paths);
+    arguments.check_outputs(&account)?;
     // Now, and not after the minutes that a run can take.
     if let Some(path) = &arguments.json {
         storage::check_writable(path).map_err(cannot("write", path))?;
     }
-    let mut run = Run { arguments, account: Account::of(&arguments.paths), solver: None };
+    let mut run = Run { arguments, account, solver: None };
     // `cli_output` has a panic on record, and the account gets it from there.
     if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| run.all())) {
         run.account.fail(error.to_string());
@@ -29,16 +31,28 @@ pub(crate) fn prove(arguments: &Arguments) -> Result<Account> {
     if let Some(panic) = cli_output::internal_error() {
         account.fail(panic);
     }
+    // Also after a failure, lest an earlier run's file be taken for this one's.
+    let record = |account: &mut Account| {
+        if let Some(lost) = cli_output::lost_output() {
+            account.fail(lost);
+        }
+        let Some(path) = &arguments.json else { return };
+        let record = Record::new(account, solver.as_ref(), arguments.plain, started.elapsed());
+        if let Err(error) = record.write(path) {
+            cli_output::error(&error);
+            account.fail(error.to_string());
+        }
+    };
+    // Before the summary, which must know if it fails.
+    let was_lost = cli_output::lost_output().is_some();
+    record(&mut account);
     // Without a solver nothing was begun, and the error has said why.
     if solver.is_some() || account.files().is_empty() {
         summary::print(&account, line);
     }
-    // Also after a failure, lest an earlier run's file be taken for this one's.
-    if let Some(path) = &arguments.json {
-        if let Some(lost) = cli_output::lost_output() {
-            account.fail(lost);
-        }
-        Record::new(&account, solver.as_ref(), arguments.plain, started.elapsed()).write(path)?;
+    // And the file must know if the summary was lost.
+    if !was_lost && cli_output::lost_output().is_some() {
+        record(&mut account);
     }
     Ok(account)
 }
