@@ -10,7 +10,7 @@ const BASE: &str = "base";
 /// Only this group may use several checkers.
 const TOP: &str = "top";
 /// These do no I/O, so they have no use for the base.
-const PURE: &[&str] = &["t27-lang", "t27-gen"];
+const PURE: &[&str] = &["t27-lang", "t27-reduce", "t27-gen"];
 
 /// Each crate with its group, from the top of the table down.
 pub(crate) struct Layers(pub(crate) Vec<(String, String)>);

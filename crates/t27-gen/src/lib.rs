@@ -1,4 +1,4 @@
-//! Makes valid t27 programs from a sequence of choices, and shrinks them.
+//! Makes valid t27 programs from a sequence of choices.
 //!
 //! A program is a pure function of [`VERSION`], a [`Profile`] and [`Choices`]. It is valid, it
 //! ends, and it touches nothing that the written rules leave open. This crate does no I/O and
@@ -19,7 +19,7 @@ mod choices;
 mod filter;
 mod probe;
 mod profile;
-pub mod shrink;
+
 mod spell;
 mod swarm;
 mod trigger;
@@ -34,6 +34,11 @@ pub use profile::{Lane, Profile, ProfileError};
 pub use t27_lang;
 use t27_lang::{Fuel, Program};
 pub use trigger::{Trigger, TriggerError};
+
+/// The reducer of the crate `t27-reduce`, for a caller that depends on this crate alone.
+pub mod shrink {
+    pub use t27_reduce::{Fingerprint, InvalidFingerprint, Shrinker, fingerprint};
+}
 
 /// Changes whenever the same profile and choices would give another program.
 pub const VERSION: u32 = 1;

@@ -38,6 +38,7 @@ mod rule;
 mod spelling;
 mod types;
 mod value;
+pub mod visit;
 
 pub use construct::{Construct, Constructs};
 pub use error::{Error, ErrorKind};

@@ -179,6 +179,14 @@ impl Type {
         matches!(self, Self::Struct(_) | Self::Array(..))
     }
 
+    /// The type that this one is built from: that of an array's elements, or an optional's payload.
+    pub fn inner(&self) -> Option<&Self> {
+        match self {
+            Self::Array(inner, _) | Self::Optional(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
     /// The type inside `?`, or else this type.
     pub fn payload(&self) -> &Self {
         match self {

@@ -1,7 +1,7 @@
 //! `if` statements.
 
 use t27_lang::ast::{Expr, Field, Stmt, StmtKind};
-use t27_lang::{Construct, Name, Type, Value};
+use t27_lang::{Construct, Name, Type, Value, visit};
 
 use super::{Access, Builder};
 
@@ -14,9 +14,7 @@ pub(super) fn if_then(condition: Expr, then: Vec<Stmt>) -> StmtKind {
 
 /// `capture`, or `_` if `body` does not use it.
 pub(super) fn if_used(capture: Name, body: &[Stmt]) -> Name {
-    let (wanted, mut used) = (Expr::name(capture.clone()), false);
-    body.iter().for_each(|stmt| stmt.walk_expressions(&mut |expr| used |= *expr == wanted));
-    if used { capture } else { "_".into() }
+    if visit::mentions(body, &capture) > 0 { capture } else { "_".into() }
 }
 
 impl Builder<'_, '_> {

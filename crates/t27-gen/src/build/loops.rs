@@ -2,7 +2,7 @@
 
 use t27_lang::ast::BinaryOp::{Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
 use t27_lang::ast::{Expr, ExprKind, Field, Iterable, RangeStyle, Stmt, StmtKind};
-use t27_lang::{Construct, IntType, Line, Name, Type, Value};
+use t27_lang::{Construct, IntType, Line, Name, Type, Value, visit};
 
 use super::branch::{if_then, if_used};
 use super::integer::wrapping;
@@ -16,13 +16,14 @@ const REPAIRS: usize = 4;
 
 /// Makes checked arithmetic wrap. Says whether there was any.
 fn soften(expr: &mut Expr) -> bool {
-    let is_typed = expr.ty().as_int().is_some();
-    let mut changed = expr.children_mut().fold(false, |changed, child| changed | soften(child));
-    if let ExprKind::Binary(op, ..) = &mut expr.kind
-        && let Some(safe) = wrapping(*op).filter(|_| is_typed)
-    {
-        (*op, changed) = (safe, true);
-    }
+    let mut changed = false;
+    visit::rewrite_expr(expr, &mut |inner| {
+        if let ExprKind::Binary(op, ..) = &mut inner.kind
+            && let Some(safe) = wrapping(*op).filter(|_| inner.facts.ty.as_int().is_some())
+        {
+            (*op, changed) = (safe, true);
+        }
+    });
     changed
 }
 

@@ -1,8 +1,8 @@
 //! A whole case: its declarations, `run`, and the test that compares `run`'s checksum.
 
-use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, Qualifier, StmtKind, Test};
+use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, StmtKind, Test};
 use t27_lang::stepwise::{Checker, Machine, State};
-use t27_lang::{Construct, Ending, IntType, Name, Type};
+use t27_lang::{Construct, Ending, IntType, Name, visit};
 
 use super::function::Plan;
 use super::{Access, Builder, Frame, Library};
@@ -29,10 +29,8 @@ fn with_test(mut items: Vec<Item>, checksum: Expr) -> Module {
 fn run_as_a_test(items: &[Item], checksum: Expr) -> Option<Item> {
     let mut body = items.iter().find(|item| item.name().as_str() == RUN)?.body().to_vec();
     let StmtKind::Return(Some(sum)) = body.pop()?.kind else { return None };
-    let mut stands_alone = !items.iter().any(|item| matches!(item, Item::Global(it) if it.mutable));
-    for top in &body {
-        top.walk(&mut |stmt| stands_alone &= !matches!(stmt.kind, StmtKind::Return(_)));
-    }
+    let stands_alone = !items.iter().any(|item| matches!(item, Item::Global(it) if it.mutable))
+        && !visit::statements_in(&body).iter().any(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
     body.push(StmtKind::AssertEq(sum, checksum).into());
     stands_alone.then(|| Item::Test(Test::new("u".into(), body)))
 }
@@ -133,14 +131,6 @@ impl Builder<'_, '_> {
     }
 }
 
-fn add_type_names(ty: &Type, names: &mut Vec<Name>) {
-    match ty {
-        Type::Struct(name) | Type::Enum(name) => names.push(name.clone()),
-        Type::Array(inner, _) | Type::Optional(inner) => add_type_names(inner, names),
-        _ => {}
-    }
-}
-
 /// The items that `run`, the last of them, needs. Each refers only to those before it.
 fn only_used(items: Vec<Item>) -> Vec<Item> {
     let (mut needed, mut kept) = (vec![Name::from(RUN)], Vec::new());
@@ -148,37 +138,7 @@ fn only_used(items: Vec<Item>) -> Vec<Item> {
         if !needed.contains(item.name()) {
             continue;
         }
-        let mut types: Vec<&Type> = match &item {
-            Item::Struct(declared) => declared.fields.iter().map(|field| &field.ty).collect(),
-            Item::Global(global) => global.ty.iter().collect(),
-            Item::Function(f) => f.parameters.iter().map(|p| &p.ty).chain([&f.result]).collect(),
-            _ => Vec::new(),
-        };
-        for top in item.body() {
-            top.walk(&mut |stmt| {
-                if let StmtKind::Let { ty, .. } = &stmt.kind {
-                    types.extend(ty);
-                }
-            });
-        }
-        item.walk_expressions(&mut |expr| match &expr.kind {
-            ExprKind::Name(name)
-                if expr
-                    .facts
-                    .binding
-                    .is_some_and(|b| b.origin == t27_lang::ast::Origin::Global) =>
-            {
-                needed.push(name.clone());
-            }
-            ExprKind::Call(name, _)
-            | ExprKind::Struct(name, _)
-            | ExprKind::Variant(Qualifier::Dot(name) | Qualifier::Colons(name), _) => {
-                needed.push(name.clone())
-            }
-            ExprKind::Array(written, _) => types.extend(written),
-            _ => {}
-        });
-        types.into_iter().for_each(|ty| add_type_names(ty, &mut needed));
+        needed.extend(visit::references(&item).into_iter().cloned());
         kept.push(item);
     }
     kept.reverse();

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Stmt, StmtKind, UnaryOp};
-use t27_lang::{IntType, Name, Type, Value};
+use t27_lang::{IntType, Name, Type, Value, visit};
 
 use super::tag::{Tag, Tags};
 
@@ -81,7 +81,7 @@ impl Locals {
     /// Takes in a statement, without those inside it.
     pub(super) fn pass(&mut self, stmt: &Stmt, never_read: &[Name]) {
         if self.has_unread() {
-            let mut read = |expr: &Expr| self.unread.retain(|name| Some(name) != name_of(expr));
+            let mut read = |expr: &Expr| self.unread.retain(|name| Some(name) != expr.as_name());
             stmt.expressions().for_each(|expr| expr.walk(&mut read));
         }
         if let StmtKind::Let { name, mutable: false, .. } = &stmt.kind
@@ -125,20 +125,15 @@ impl Flow {
     /// The flow at the start of a finished function or test.
     pub(super) fn entering(item: &Item) -> Self {
         let (mut never_read, mut read) = (Vec::new(), Vec::new());
-        for top in item.body() {
-            top.walk(&mut |stmt| {
-                let overwrites = match &stmt.kind {
-                    StmtKind::Let { name, .. } => {
-                        never_read.push(name.clone());
-                        false
-                    }
-                    StmtKind::Assign { target, .. } => matches!(target.kind, ExprKind::Name(_)),
-                    _ => false,
-                };
-                for expr in stmt.expressions().skip(overwrites.into()) {
-                    expr.walk(&mut |inner| read.extend(name_of(inner)));
-                }
-            });
+        for stmt in visit::statements_in(item.body()) {
+            if let StmtKind::Let { name, .. } = &stmt.kind {
+                never_read.push(name.clone());
+            }
+            let overwrites =
+                matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_name().is_some());
+            for expr in stmt.expressions().skip(overwrites.into()) {
+                expr.walk(&mut |inner| read.extend(inner.as_name()));
+            }
         }
         read.sort_unstable();
         never_read.retain(|name| read.binary_search(&name).is_err());
@@ -223,12 +218,5 @@ impl Flow {
             }
             _ => None,
         }
-    }
-}
-
-pub(super) fn name_of(expr: &Expr) -> Option<&Name> {
-    match &expr.kind {
-        ExprKind::Name(name) => Some(name),
-        _ => None,
     }
 }

@@ -6,7 +6,7 @@ use t27_lang::ast::{
 };
 use t27_lang::{Construct, Constructs, Line, Name, TrapKind, Type, Value};
 
-use super::flow::{Context, Flow, Locals, RESERVED, name_of};
+use super::flow::{Context, Flow, Locals, RESERVED};
 use super::tag::{TRAPS, Tag, Tags};
 
 /// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
@@ -241,24 +241,13 @@ impl Tree {
         self.statements.push((stmt.position.line, self.nodes.len()));
         let tags = of_stmt(stmt, context) | locals.tags_of(stmt);
         locals.pass(stmt, &context.flow.never_read);
-        let target = match &stmt.kind {
-            StmtKind::Assign { target, .. } => name_of(target.root()),
-            _ => None,
-        };
+        let target = stmt.assigned();
         let inner = Context { top_level: false, ..context };
         self.add(tags, |tree| {
             stmt.expressions().for_each(|expr| tree.add_expr(expr, Context { target, ..context }));
-            match &stmt.kind {
-                StmtKind::If { then, otherwise, .. } => {
-                    tree.add_block(then, inner, locals);
-                    tree.add_block(otherwise, inner, locals);
-                }
-                StmtKind::For { body, .. } => tree.add_block(body, inner, locals),
-                StmtKind::While { step, body, .. } => {
-                    tree.add_block(body, inner, locals);
-                    step.iter().for_each(|step| tree.add_nested(step, inner, locals));
-                }
-                _ => {}
+            stmt.blocks().for_each(|block| tree.add_block(block, inner, locals));
+            if let StmtKind::While { step: Some(step), .. } = &stmt.kind {
+                tree.add_nested(step, inner, locals);
             }
         });
     }

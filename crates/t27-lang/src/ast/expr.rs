@@ -256,6 +256,11 @@ impl Expr {
         &self.facts.ty
     }
 
+    /// The variable that it is, if it is one.
+    pub fn as_name(&self) -> Option<&Name> {
+        if let ExprKind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
     /// The expressions directly inside it, in the order of the source.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         children!(&self.kind, iter)

@@ -135,6 +135,13 @@ impl Module {
         })
     }
 
+    /// [`functions`](Self::functions), to be changed.
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.items
+            .iter_mut()
+            .filter_map(|item| if let Item::Function(it) = item { Some(it) } else { None })
+    }
+
     /// Its tests.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.items.iter().filter_map(|item| match item {

@@ -111,6 +111,27 @@ macro_rules! expressions {
     };
 }
 
+/// The blocks of a `StmtKind`, as shared or as mutable references.
+macro_rules! blocks {
+    ($kind:expr) => {
+        match $kind {
+            StmtKind::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            StmtKind::While { body, .. } | StmtKind::For { body, .. } => [Some(body), None],
+            StmtKind::Let { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    };
+}
+
 impl Stmt {
     /// Its own expressions, without those of the statements inside it.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
@@ -145,15 +166,29 @@ impl Stmt {
         step.into_iter().chain(first).chain(second)
     }
 
+    /// Its blocks, in the order of the source. A missing `else` is an empty one.
+    pub fn blocks(&self) -> impl Iterator<Item = &[Self]> {
+        blocks!(&self.kind).map(Vec::as_slice)
+    }
+
     /// Its blocks, to add statements to or take them from.
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Self>> {
-        match &mut self.kind {
-            StmtKind::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            StmtKind::While { body, .. } | StmtKind::For { body, .. } => [Some(body), None],
-            _ => [None, None],
+        blocks!(&mut self.kind)
+    }
+
+    /// The variable that it stores in, whole or in part, if it is an assignment.
+    pub fn assigned(&self) -> Option<&Name> {
+        let StmtKind::Assign { target, .. } = &self.kind else { return None };
+        target.root().as_name()
+    }
+
+    /// The name that it binds for its first block, if it is an `if` or a `for` that has one.
+    pub fn capture(&self) -> Option<&Name> {
+        match &self.kind {
+            StmtKind::If { capture, .. } => capture.as_ref(),
+            StmtKind::For { capture, .. } => Some(capture),
+            _ => None,
         }
-        .into_iter()
-        .flatten()
     }
 
     /// Calls `visit` on this statement, and then on every statement inside it.

@@ -6,13 +6,11 @@
 use std::collections::{HashMap, HashSet};
 
 use t27_lang::ast::{ExprKind, Item, Module, Pattern, Qualifier, StmtKind};
-use t27_lang::{Name, Type};
-
-use super::tree;
+use t27_lang::{Name, Type, visit};
 
 /// What a name is the name of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Module,
     Struct,
     Enum,
@@ -59,7 +57,7 @@ impl Kind {
 }
 
 /// A name, as that of one kind of thing.
-pub(super) type Named = (Kind, Name);
+pub(crate) type Named = (Kind, Name);
 
 /// Everything that a module names, once, in the order of the source.
 fn declared(module: &Module) -> Vec<Named> {
@@ -72,10 +70,10 @@ fn declared(module: &Module) -> Vec<Named> {
             Item::Function(f) => all.extend(f.parameters.iter().map(|p| (Kind::Variable, &p.name))),
             _ => {}
         }
-        for stmt in tree::statements_in(item.body()) {
+        for stmt in visit::statements_in(item.body()) {
             let name = match &stmt.kind {
                 StmtKind::Let { name, .. } => Some(name),
-                _ => tree::capture(stmt),
+                _ => stmt.capture(),
             };
             all.extend(name.map(|name| (Kind::Variable, name)));
         }
@@ -105,26 +103,26 @@ fn canonical_names(module: &Module) -> HashMap<Named, Name> {
 }
 
 /// The module with every name canonical.
-pub(super) fn canonical(module: &Module) -> Module {
+pub(crate) fn canonical(module: &Module) -> Module {
     let mut renamed = module.clone();
     rename(&mut renamed, &canonical_names(module));
     renamed
 }
 
 /// How far its names are from the canonical ones, for which this is least.
-pub(super) fn distance(module: &Module) -> usize {
+pub(crate) fn distance(module: &Module) -> usize {
     let names = canonical_names(module);
     names.keys().filter(|(kind, name)| !kind.is_short(name)).count()
         + usize::from(names.iter().any(|((_, old), new)| old != new))
 }
 
 /// The names that are not short yet.
-pub(super) fn long(module: &Module) -> Vec<Named> {
+pub(crate) fn long(module: &Module) -> Vec<Named> {
     declared(module).into_iter().filter(|(kind, name)| !kind.is_short(name)).collect()
 }
 
 /// Gives one thing the first short name that is free.
-pub(super) fn shorten(module: &mut Module, named: &Named) {
+pub(crate) fn shorten(module: &mut Module, named: &Named) {
     let taken: HashSet<Name> = declared(module).into_iter().map(|(_, name)| name).collect();
     let free = (0..).map(|index| named.0.nth(index)).find(|name| !taken.contains(name));
     rename(module, &free.map(|free| (named.clone(), free)).into_iter().collect());
@@ -153,18 +151,18 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
             _ => {}
         }
     }
-    tree::rewrite_types(module, &|ty| match ty {
+    visit::rewrite_types(module, &|ty| match ty {
         Type::Struct(name) => new(Kind::Struct, name).map(Type::Struct),
         Type::Enum(name) => new(Kind::Enum, name).map(Type::Enum),
         _ => None,
     });
-    tree::rewrite_statements(module, &mut |stmt| match &mut stmt.kind {
+    visit::rewrite_statements(module, &mut |stmt| match &mut stmt.kind {
         StmtKind::Let { name, .. }
         | StmtKind::If { capture: Some(name), .. }
         | StmtKind::For { capture: name, .. } => set(Kind::Variable, name),
         _ => {}
     });
-    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Name(name) if names.contains_key(&(Kind::Global, name.clone())) => {
             set(Kind::Global, name)
         }

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, Iterable, RangeStyle, Stmt, StmtKind};
-use t27_lang::{IntType, Type};
+use t27_lang::{IntType, Type, visit};
 
-use crate::shrink::edit::Edit;
-use crate::shrink::size;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, Node, NodeId};
+use crate::edit::Edit;
+use crate::size;
+use crate::subject::Subject;
+use crate::tree::{Node, NodeId};
 
 /// A run of this many statements, at any depth, is worth deleting before anything finer is tried.
 const LONG_RUN: usize = 6;
@@ -28,14 +28,14 @@ fn delete<'a>(subject: &Subject, doomed: impl IntoIterator<Item = &'a Stmt>) -> 
     let ends: Vec<NodeId> =
         subject.module().functions().filter_map(|f| f.body.last()).map(Node::id).collect();
     Edit::at(ids.first().copied().unwrap_or(NodeId::NONE), ids, move |module| {
-        tree::rewrite_blocks(module, &mut |block| {
+        visit::rewrite_blocks(module, &mut |block| {
             for index in (0..block.len()).rev() {
                 let id = block[index].id();
                 let Some(literal) = literals.get(&id) else { continue };
                 let (stmt, later) = block[index..].split_at_mut(1);
                 match (&mut stmt[0].kind, literal) {
                     (StmtKind::Let { name, ty, value, .. }, Some(literal))
-                        if tree::mentions(later, name) > 0 =>
+                        if visit::mentions(later, name) > 0 =>
                     {
                         *ty = ty.take().or_else(|| written(value.ty()));
                         *value = literal.clone();
@@ -59,9 +59,9 @@ fn written(ty: &Type) -> Option<Type> {
 /// any depth. The longest come first.
 fn runs(subject: &Subject) -> Vec<(usize, &[Stmt])> {
     let mut runs = Vec::new();
-    let mut waiting: Vec<&[Stmt]> = subject.module().items.iter().flat_map(tree::blocks).collect();
+    let mut waiting: Vec<&[Stmt]> = subject.module().items.iter().flat_map(visit::blocks).collect();
     while let Some(run) = waiting.pop() {
-        runs.push((tree::statements_in(run).len(), run));
+        runs.push((visit::statements_in(run).len(), run));
         if run.len() > 1 {
             waiting.extend(<[_; 2]>::from(run.split_at(run.len() / 2)));
         }
@@ -82,21 +82,21 @@ pub(super) fn delete_short_runs(subject: &Arc<Subject>) -> Vec<Edit> {
 
 /// Deletes the last use of something, and leaves that: its declaration may be what matters.
 pub(super) fn delete_without_sweep(subject: &Arc<Subject>) -> Vec<Edit> {
-    let all = tree::statements(subject.module());
+    let all = visit::statements(subject.module());
     all.into_iter().map(|stmt| delete(subject, [stmt]).without_sweep()).collect()
 }
 
 /// Deletes all that no test executes.
 pub(super) fn drop_unexecuted(subject: &Arc<Subject>) -> Vec<Edit> {
-    let all = tree::statements(subject.module());
+    let all = visit::statements(subject.module());
     vec![delete(subject, all.into_iter().filter(|stmt| !subject.executed(stmt)))]
 }
 
 /// Puts one block of an `if` or a loop in its place, or takes away its `else` or its step.
 pub(super) fn unwrap(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for stmt in tree::statements(subject.module()) {
-        for (index, block) in tree::inner_blocks(stmt).into_iter().enumerate() {
+    for stmt in visit::statements(subject.module()) {
+        for (index, block) in stmt.blocks().enumerate() {
             if block.is_empty() {
                 continue;
             }
@@ -128,9 +128,9 @@ pub(super) fn unwrap(subject: &Arc<Subject>) -> Vec<Edit> {
 
 /// A declaration that gives the capture of `stmt` a value that it had.
 fn bind_capture(subject: &Subject, stmt: &Stmt) -> Option<Stmt> {
-    let name = tree::capture(stmt)?;
-    let reads = tree::expressions_in(tree::inner_blocks(stmt).first()?);
-    let read = reads.into_iter().find(|expr| tree::variable(expr) == Some(name))?;
+    let name = stmt.capture()?;
+    let reads = visit::expressions_in(stmt.blocks().next()?);
+    let read = reads.into_iter().find(|expr| expr.as_name() == Some(name))?;
     let (ty, value) = (written(read.ty()), subject.literal(read)?);
     Some(StmtKind::Let { name: name.clone(), mutable: false, ty, value }.into())
 }
@@ -166,10 +166,10 @@ pub(super) fn respell(subject: &Arc<Subject>) -> Vec<Edit> {
         },
     ];
     let mut edits = Vec::new();
-    for id in tree::statements(subject.module()).into_iter().map(Node::id) {
+    for id in visit::statements(subject.module()).into_iter().map(Node::id) {
         edits.extend(WAYS.iter().enumerate().map(|(index, way)| {
             Edit::at(id, index, move |module| {
-                tree::rewrite_statements(module, &mut |stmt| {
+                visit::rewrite_statements(module, &mut |stmt| {
                     if stmt.id() == id {
                         way(&mut stmt.kind);
                     }

@@ -2,21 +2,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use t27_lang::ast::{ExprKind, Item, Module, Qualifier, StmtKind};
-use t27_lang::{Name, Type};
+use t27_lang::ast::{Item, Module, StmtKind};
+use t27_lang::{Name, visit};
 
-use super::tree::{self, Node, NodeId};
+use crate::tree::{self, Node, NodeId};
 
 /// Something that can be taken out if nothing uses it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Declaration {
+pub(crate) enum Declaration {
     Item(Name),
     Local(NodeId),
     Parameter { function: Name, name: Name },
 }
 
 /// The items that no test reaches, and the locals and parameters that are never mentioned.
-pub(super) fn find(module: &Module) -> Vec<Declaration> {
+pub(crate) fn find(module: &Module) -> Vec<Declaration> {
     find_without(module, |_| false)
 }
 
@@ -31,12 +31,12 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
         }
         if let Item::Function(function) = item {
             let names = function.parameters.iter().map(|parameter| &parameter.name);
-            for name in names.filter(|name| tree::mentions(&function.body, name) == 0) {
+            for name in names.filter(|name| visit::mentions(&function.body, name) == 0) {
                 let (function, name) = (function.name.clone(), name.clone());
                 unused.push(Declaration::Parameter { function, name });
             }
         }
-        for block in tree::blocks(item) {
+        for block in visit::blocks(item) {
             let mut later = HashSet::new();
             for stmt in block.iter().rev() {
                 // The statements that an edit has just built have no ids to tell them apart.
@@ -50,7 +50,7 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
                         continue;
                     }
                 }
-                stmt.walk_expressions(&mut |expr| later.extend(tree::variable(expr)));
+                stmt.walk_expressions(&mut |expr| later.extend(expr.as_name()));
             }
         }
     }
@@ -60,7 +60,7 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
 
 /// Takes out all that is unused, but for `spared`: what was unused before an edit may be the very
 /// thing that an engine fails on.
-pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
+pub(crate) fn sweep(module: &mut Module, spared: &[Declaration]) {
     let spared: HashSet<_> = spared.iter().collect();
     let mut last = Vec::new();
     loop {
@@ -84,17 +84,17 @@ pub(super) fn sweep(module: &mut Module, spared: &[Declaration]) {
 }
 
 /// Takes out the items that no test reaches.
-pub(super) fn sweep_items(module: &mut Module) {
+pub(crate) fn sweep_items(module: &mut Module) {
     let reached: HashSet<Name> = reached(module).into_iter().cloned().collect();
     module.items.retain(|item| matches!(item, Item::Test(_)) || reached.contains(item.name()));
 }
 
-pub(super) fn remove(module: &mut Module, declarations: &[Declaration]) {
+pub(crate) fn remove(module: &mut Module, declarations: &[Declaration]) {
     let doomed: HashSet<_> = declarations.iter().collect();
     module.items.retain(|item| {
         matches!(item, Item::Test(_)) || !doomed.contains(&Declaration::Item(item.name().clone()))
     });
-    tree::rewrite_blocks(module, &mut |block| {
+    visit::rewrite_blocks(module, &mut |block| {
         block.retain(|stmt| !doomed.contains(&Declaration::Local(stmt.id())));
     });
     for declaration in declarations {
@@ -105,7 +105,7 @@ pub(super) fn remove(module: &mut Module, declarations: &[Declaration]) {
 }
 
 fn remove_parameter(module: &mut Module, function: &Name, name: &Name) {
-    let Some(found) = tree::functions_mut(module).find(|f| f.name == *function) else { return };
+    let Some(found) = module.functions_mut().find(|f| f.name == *function) else { return };
     let Some(index) = found.parameters.iter().position(|p| p.name == *name) else { return };
     found.parameters.remove(index);
     tree::rewrite_calls(module, function, |arguments| {
@@ -126,19 +126,9 @@ fn reached_from(module: &Module, roots: impl Fn(&Item) -> bool) -> HashSet<&Name
     let mut reached = HashSet::new();
     let mut waiting: Vec<&Item> = module.items.iter().filter(|item| roots(item)).collect();
     while let Some(item) = waiting.pop() {
-        let mut reach = |name| waiting.extend(items.get(name).filter(|_| reached.insert(name)));
-        for ty in tree::written_types(item) {
-            if let Type::Struct(name) | Type::Enum(name) = ty {
-                reach(name);
-            }
+        for name in visit::references(item) {
+            waiting.extend(items.get(name).filter(|_| reached.insert(name)));
         }
-        item.walk_expressions(&mut |expr| match &expr.kind {
-            ExprKind::Name(name)
-            | ExprKind::Call(name, _)
-            | ExprKind::Struct(name, _)
-            | ExprKind::Variant(Qualifier::Dot(name) | Qualifier::Colons(name), _) => reach(name),
-            _ => {}
-        });
     }
     reached
 }

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, ExprKind, Field, Module, Pattern, Qualifier, UnaryOp};
-use t27_lang::{Name, Type};
+use t27_lang::{Name, Type, visit};
 
 use super::variables::add_parameter;
-use crate::shrink::edit::Edit;
-use crate::shrink::literal::{self, is_literal};
-use crate::shrink::size;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, Node};
+use crate::edit::Edit;
+use crate::literal::{self, is_literal};
+use crate::size;
+use crate::subject::Subject;
+use crate::tree::Node;
 
 /// How many of the simplest operators of its family are tried in place of another.
 const SIMPLEST_OPERATORS: usize = 4;
@@ -33,7 +33,7 @@ fn to_literal(subject: &Subject, expr: &Expr) -> Option<Edit> {
 pub(super) fn whole_to_literals(subject: &Arc<Subject>) -> Vec<Edit> {
     let module = subject.module();
     let calls = computed(module).into_iter().filter(|e| matches!(e.kind, ExprKind::Call(..)));
-    let whole = tree::statements(module).into_iter().flat_map(|stmt| stmt.expressions());
+    let whole = visit::statements(module).into_iter().flat_map(|stmt| stmt.expressions());
     let whole = whole.filter(|expr| !is_literal(expr) && expr.children().next().is_some());
     calls.chain(whole).filter_map(|expr| to_literal(subject, expr)).collect()
 }
@@ -48,12 +48,12 @@ pub(super) fn parts_to_literals(subject: &Arc<Subject>) -> Vec<Edit> {
 pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for function in subject.module().functions() {
-        let all = tree::expressions_in(&function.body);
+        let all = visit::expressions_in(&function.body);
         let operands = all.iter().filter(|e| size::has_operands(e)).flat_map(|e| e.children());
-        let stores = tree::statements_in(&function.body).into_iter();
+        let stores = visit::statements_in(&function.body).into_iter();
         let operands = operands.chain(stores.filter_map(size::assigned_operand));
         let is_parameter =
-            |expr: &Expr| function.parameters.iter().any(|p| Some(&p.name) == tree::variable(expr));
+            |expr: &Expr| function.parameters.iter().any(|p| Some(&p.name) == expr.as_name());
         let computed = all.iter().copied().filter(|expr| !is_literal(expr) && !is_parameter(expr));
         for expr in computed.chain(operands.filter(|expr| is_literal(expr))) {
             let Some(argument) = subject.literal(expr) else { continue };
@@ -131,7 +131,7 @@ pub(super) fn drop_arms(subject: &Arc<Subject>) -> Vec<Edit> {
 /// Writes an expression with a simpler operator, or in a plainer way.
 pub(super) fn respell(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for expr in tree::expressions(subject.module()) {
+    for expr in visit::expressions(subject.module()) {
         edits.extend((0..spellings(expr)).map(|way| {
             Edit::expression(expr, way, move |expr| {
                 let mut expr = expr.clone();

@@ -12,13 +12,13 @@ use t27_lang::ast::{
     BinaryOp, Expr, ExprKind, Field, Function, Item, Module, Origin, Stmt, StmtKind, Test,
 };
 use t27_lang::limits::MAX_PARAMETERS;
-use t27_lang::{IntType, Name, Type};
+use t27_lang::{IntType, Name, Type, visit};
 
 use super::statements::drop_jumps;
-use crate::shrink::edit::Edit;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, Node, NodeId};
-use crate::shrink::{literal, unused};
+use crate::edit::Edit;
+use crate::subject::Subject;
+use crate::tree::{self, Node, NodeId};
+use crate::{literal, unused};
 
 /// Results that are tried for one part, where it computes several. A test compares one scalar.
 const MAX_RESULTS: usize = 3;
@@ -64,12 +64,12 @@ struct Inputs {
 fn sites(subject: &Subject) -> Vec<Site<'_>> {
     let mut sites = Vec::new();
     for item in subject.module().items.iter().filter(|item| !literal::is_plain_test(item)) {
-        for block in tree::blocks(item) {
+        for block in visit::blocks(item) {
             sites.extend((0..block.len()).map(|index| Site { item, block, index }));
         }
     }
     sites.sort_by_cached_key(|site| {
-        let length = tree::expressions_in(&site.block[site.index..=site.index]).len();
+        let length = visit::expressions_in(&site.block[site.index..=site.index]).len();
         (!subject.traps_at(site.stmt()), !subject.executed(site.stmt()), Reverse(length))
     });
     sites
@@ -115,7 +115,7 @@ impl<'a> Site<'a> {
     /// The parts that run `before` and the statement, and return something that it stores.
     fn effects(self, subject: &Subject, before: &[&Stmt]) -> Vec<Part> {
         let statements = [before, &[self.stmt()]].concat();
-        let inside = tree::statements_in(&self.block[self.index..=self.index]);
+        let inside = visit::statements_in(&self.block[self.index..=self.index]);
         let mut stored: Vec<Expr> = Vec::new();
         if let StmtKind::Let { name, ty, value, .. } = &self.stmt().kind {
             stored.push(Expr::name(name.clone()));
@@ -127,7 +127,7 @@ impl<'a> Site<'a> {
         for stmt in &inside {
             if let StmtKind::Assign { target, .. } = &stmt.kind {
                 let place = if inside.len() == 1 { target } else { target.root() };
-                if !tree::assigned(stmt).is_some_and(is_inner) && !stored.contains(place) {
+                if !stmt.assigned().is_some_and(is_inner) && !stored.contains(place) {
                     stored.push(place.clone());
                 }
             }
@@ -158,14 +158,14 @@ impl<'a> Site<'a> {
     /// The last `length` statements of the block that the statement depends on.
     fn slice(self, length: usize) -> Vec<&'a Stmt> {
         let read = |stmt: &'a Stmt| {
-            let all = tree::expressions_in(std::slice::from_ref(stmt)).into_iter();
+            let all = visit::expressions_in(std::slice::from_ref(stmt)).into_iter();
             // A running sum depends on everything, and its past seldom matters.
-            all.filter_map(tree::variable).filter(move |name| Some(*name) != tree::assigned(stmt))
+            all.filter_map(Expr::as_name).filter(move |name| Some(*name) != stmt.assigned())
         };
         let mut needed: HashSet<&Name> = read(self.stmt()).collect();
         let mut slice = Vec::new();
         for stmt in self.block[..self.index].iter().rev().take(LOOK_BACK) {
-            let mut inside = tree::statements_in(std::slice::from_ref(stmt)).into_iter();
+            let mut inside = visit::statements_in(std::slice::from_ref(stmt)).into_iter();
             if slice.len() < length
                 && inside
                     .any(|inner| tree::defined(inner).is_some_and(|name| needed.contains(name)))
@@ -179,7 +179,7 @@ impl<'a> Site<'a> {
 }
 
 fn is_computed(expr: &Expr) -> bool {
-    !literal::is_literal(expr) && tree::variable(expr).is_none()
+    !literal::is_literal(expr) && expr.as_name().is_none()
 }
 
 /// Adds the first few scalars inside `value`, with their types.
@@ -250,7 +250,7 @@ pub(super) fn slices(subject: &Arc<Subject>) -> Vec<Edit> {
 }
 
 fn inner_values(site: Site<'_>) -> impl Iterator<Item = &Expr> {
-    site.stmt().expressions().flat_map(tree::subexpressions).filter(|e| !literal::is_literal(e))
+    site.stmt().expressions().flat_map(visit::subexpressions).filter(|e| !literal::is_literal(e))
 }
 
 /// Keeps one expression. A defect nearly always shows in an operator and those right below it, so
@@ -273,7 +273,7 @@ pub(super) fn subexpressions(subject: &Arc<Subject>) -> Vec<Edit> {
             earlier,
             is_flat,
             !subject.executed(stmt),
-            tree::subexpressions(value).len(),
+            visit::subexpressions(value).len(),
         )
     });
     edits(subject, all.into_iter().flat_map(|(site, value)| site.returning(subject, &[], value)))
@@ -288,7 +288,7 @@ fn head(expr: &Expr) -> (Discriminant<ExprKind>, Option<BinaryOp>) {
 /// Keeps one struct or array, which no test can compare, as the value of a local.
 pub(super) fn aggregates(subject: &Arc<Subject>) -> Vec<Edit> {
     let parts = sites(subject).into_iter().flat_map(|site| {
-        let all = site.stmt().expressions().flat_map(tree::subexpressions);
+        let all = site.stmt().expressions().flat_map(visit::subexpressions);
         let built = all.filter(|value| value.children().next().is_some());
         built.filter(|value| value.ty().payload().is_aggregate()).map(move |value| Part {
             stored: Some((value.clone(), value.ty().clone())),
@@ -337,7 +337,7 @@ impl Part {
     /// The body of the function, and the type of its result.
     fn body(&self, old: &Module) -> Option<(Vec<Stmt>, Type)> {
         let ids: HashSet<&NodeId> = self.statements.iter().collect();
-        let kept = tree::statements(old).into_iter().filter(|stmt| ids.contains(&stmt.id()));
+        let kept = visit::statements(old).into_iter().filter(|stmt| ids.contains(&stmt.id()));
         let mut body: Vec<Stmt> = kept.cloned().collect();
         drop_jumps(&mut body);
         body.extend(self.stored.clone().map(|(value, ty)| {
@@ -351,7 +351,7 @@ impl Part {
         })?;
         if own != Some(&ty) {
             let zero = literal::filled(old, &ty, 0)?;
-            tree::rewrite_statements_in(&mut body, &mut |stmt| {
+            visit::rewrite_statements_in(&mut body, &mut |stmt| {
                 if let StmtKind::Return(value) = &mut stmt.kind {
                     *value = Some(zero.clone());
                 }
@@ -368,11 +368,11 @@ impl Part {
         let (body, result) = self.body(old)?;
 
         let (mut parameters, mut arguments, mut prologue) = (Vec::new(), Vec::new(), Vec::new());
-        let inside = tree::statements_in(&body);
+        let inside = visit::statements_in(&body);
         for (name, read) in free_variables(&body) {
             let (binding, ty) = (read.facts.binding?, read.ty().clone());
             let mut value = literal::seen_or_any(old, &ty, seen(name))?;
-            let mutable = inside.iter().any(|stmt| tree::assigned(stmt) == Some(name));
+            let mutable = inside.iter().any(|stmt| stmt.assigned() == Some(name));
             let stays = (inputs.keeps_locals && binding.origin == Origin::Local)
                 || parameters.len() == MAX_PARAMETERS
                 || ty.is_untyped();
@@ -413,13 +413,13 @@ impl Part {
 /// The first use of each local that `body` uses and does not declare.
 fn free_variables(body: &[Stmt]) -> Vec<(&Name, &Expr)> {
     let mut known: HashSet<&Name> = HashSet::new();
-    for stmt in tree::statements_in(body) {
-        known.extend(tree::capture(stmt));
-        known.extend(tree::defined(stmt).filter(|_| tree::assigned(stmt).is_none()));
+    for stmt in visit::statements_in(body) {
+        known.extend(stmt.capture());
+        known.extend(tree::defined(stmt).filter(|_| stmt.assigned().is_none()));
     }
     let is_local = |expr: &&Expr| expr.facts.binding.is_some_and(|b| b.origin != Origin::Global);
-    (tree::expressions_in(body).into_iter().filter(is_local))
-        .filter_map(|expr| Some((tree::variable(expr)?, expr)))
+    (visit::expressions_in(body).into_iter().filter(is_local))
+        .filter_map(|expr| Some((expr.as_name()?, expr)))
         .filter(|(name, _)| known.insert(name))
         .collect()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, Stmt, StmtKind};
 use t27_lang::{Construct, Constructs, Program, Type};
 
-use super::{literal, size, tree};
+use crate::{literal, size};
 
 /// Hex digits in a fingerprint: short enough for a file name, and among a million findings a
 /// collision is still unlikely.
@@ -161,7 +161,7 @@ fn statement(stmt: &Stmt) -> String {
         StmtKind::Assert(_) | StmtKind::AssertEq(..) => "assert".to_owned(),
         _ => "call".to_owned(),
     };
-    let blocks = tree::inner_blocks(stmt).into_iter().map(block);
+    let blocks = stmt.blocks().map(block);
     format!("{head}{}", list(stmt.expressions().map(expression).chain(blocks)))
 }
 

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use t27_lang::ast::{Expr, ExprKind, Field, Item, Module, Qualifier, StmtKind};
-use t27_lang::{IntType, Name, Type, Value};
+use t27_lang::{IntType, Name, Type, Value, visit};
 
-use super::tree::{self, Node, NodeId};
+use crate::tree::{Node, NodeId};
 
 /// Whether an expression is made of literals alone, with no operator.
-pub(super) fn is_literal(expr: &Expr) -> bool {
+pub(crate) fn is_literal(expr: &Expr) -> bool {
     match expr.kind {
         ExprKind::Int(_)
         | ExprKind::Float(_)
@@ -24,14 +24,14 @@ pub(super) fn is_literal(expr: &Expr) -> bool {
 
 /// Whether an item is a test of the one form that every back end can run:
 /// `assert_eq(f(literals), literal)`.
-pub(super) fn is_plain_test(item: &Item) -> bool {
+pub(crate) fn is_plain_test(item: &Item) -> bool {
     let (Item::Test(_), [only]) = (item, item.body()) else { return false };
     let StmtKind::AssertEq(call, expected) = &only.kind else { return false };
     matches!(call.kind, ExprKind::Call(..)) && call.children().chain([expected]).all(is_literal)
 }
 
 /// The fields of the struct `name`.
-pub(super) fn fields<'a>(module: &'a Module, name: &Name) -> &'a [Field] {
+pub(crate) fn fields<'a>(module: &'a Module, name: &Name) -> &'a [Field] {
     let found = module.items.iter().find_map(|item| match item {
         Item::Struct(declared) if declared.name == *name => Some(&declared.fields[..]),
         _ => None,
@@ -40,7 +40,7 @@ pub(super) fn fields<'a>(module: &'a Module, name: &Name) -> &'a [Field] {
 }
 
 /// The literal for `value`. There is none for a float that is not finite, nor for `void`.
-pub(super) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
+pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
     let kind = match (value, ty.payload()) {
         (Value::Null, _) => ExprKind::Null,
         (Value::Bool(value), _) => ExprKind::Bool(*value),
@@ -64,7 +64,7 @@ pub(super) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
 }
 
 /// A literal of type `ty` whose numbers are all `number`.
-pub(super) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
+pub(crate) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
     let kind = match ty.payload() {
         Type::Bool => ExprKind::Bool(number != 0),
         ty if ty.is_integer() => ExprKind::Int(number.into()),
@@ -91,22 +91,22 @@ pub(super) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
 
 /// The literal for a value that was seen. Where none was, it holds ones: they divide, and seldom
 /// overflow.
-pub(super) fn seen_or_any(module: &Module, ty: &Type, seen: Option<&Value>) -> Option<Expr> {
+pub(crate) fn seen_or_any(module: &Module, ty: &Type, seen: Option<&Value>) -> Option<Expr> {
     seen.and_then(|value| of(module, ty, value)).or_else(|| filled(module, ty, 1))
 }
 
 /// The type that its context gives to each expression which has a context. The checker leaves
 /// that out for untyped literals.
-pub(super) struct Contexts(HashMap<NodeId, Type>);
+pub(crate) struct Contexts(HashMap<NodeId, Type>);
 
 impl Contexts {
-    pub(super) fn of(module: &Module) -> Self {
+    pub(crate) fn of(module: &Module) -> Self {
         let mut contexts = Self(HashMap::new());
         for item in &module.items {
             if let Item::Global(global) = item {
                 global.ty.iter().for_each(|ty| contexts.note(&global.value, ty));
             }
-            for stmt in tree::statements_in(item.body()) {
+            for stmt in visit::statements_in(item.body()) {
                 match (&stmt.kind, item) {
                     (StmtKind::Let { ty: Some(ty), value, .. }, _) => contexts.note(value, ty),
                     (StmtKind::Assign { target: left, value: right, .. }, _)
@@ -123,12 +123,12 @@ impl Contexts {
     }
 
     /// The type of `expr`: its own, or if it has none, that of its context.
-    pub(super) fn type_of<'a>(&'a self, expr: &'a Expr) -> &'a Type {
+    pub(crate) fn type_of<'a>(&'a self, expr: &'a Expr) -> &'a Type {
         self.0.get(&expr.id()).filter(|_| expr.ty().is_untyped()).unwrap_or(expr.ty())
     }
 
     /// The integer type of `expr`, in an optional too.
-    pub(super) fn int_of(&self, expr: &Expr) -> Option<IntType> {
+    pub(crate) fn int_of(&self, expr: &Expr) -> Option<IntType> {
         self.type_of(expr).payload().as_int()
     }
 
@@ -157,7 +157,7 @@ impl Contexts {
             }
             ExprKind::Index(_, index) => self.note(index, &IntType::Usize.into()),
             ExprKind::Array(..) | ExprKind::Repeat(..) => {
-                let element = tree::inner_type(&own).unwrap_or(&own);
+                let element = own.inner().unwrap_or(&own);
                 expr.children().for_each(|child| self.note(child, element));
             }
             _ => expr.children().for_each(|child| self.note(child, &own)),

@@ -4,18 +4,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, Module, Stmt};
+use t27_lang::visit;
 
-use super::draft::Draft;
-use super::tree::{self, Node, NodeId};
+use crate::draft::Draft;
+use crate::tree::{self, Node, NodeId};
 
 /// A row of the table of passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct PassId(pub(super) usize);
+pub(crate) struct PassId(pub(crate) usize);
 
 /// Recognises an edit when a pass proposes it again, for a later program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct EditKey {
-    pub(super) pass: PassId,
+pub(crate) struct EditKey {
+    pub(crate) pass: PassId,
     hash: u64,
 }
 
@@ -29,7 +30,7 @@ impl EditKey {
 
 /// A change that may well leave the module invalid, or no smaller. Such a result is dropped.
 #[derive(Clone)]
-pub(super) struct Edit {
+pub(crate) struct Edit {
     anchor: NodeId,
     key: EditKey,
     sweeps: bool,
@@ -39,7 +40,7 @@ pub(super) struct Edit {
 impl Edit {
     /// An edit that makes sense as long as the node `anchor` lives. `detail` tells it from the
     /// other edits that its pass makes there.
-    pub(super) fn at(
+    pub(crate) fn at(
         anchor: NodeId,
         detail: impl Hash,
         change: impl Fn(&mut Module) + Send + Sync + 'static,
@@ -48,7 +49,7 @@ impl Edit {
     }
 
     /// An edit of the module as a whole.
-    pub(super) fn whole(
+    pub(crate) fn whole(
         detail: impl Hash,
         change: impl Fn(&mut Module) + Send + Sync + 'static,
     ) -> Self {
@@ -56,14 +57,14 @@ impl Edit {
     }
 
     /// Replaces one expression, if `replacement` gives another for it.
-    pub(super) fn expression(
+    pub(crate) fn expression(
         expr: &Expr,
         detail: impl Hash,
         replacement: impl Fn(&Expr) -> Option<Expr> + Send + Sync + 'static,
     ) -> Self {
         let id = expr.id();
         Self::at(id, detail, move |module| {
-            tree::rewrite_expressions(module, &mut |expr| {
+            visit::rewrite_expressions(module, &mut |expr| {
                 if let Some(new) = (expr.id() == id).then(|| replacement(expr)).flatten() {
                     *expr = new;
                 }
@@ -72,7 +73,7 @@ impl Edit {
     }
 
     /// Replaces one statement of a block by any number of others.
-    pub(super) fn statement(
+    pub(crate) fn statement(
         stmt: &Stmt,
         detail: impl Hash,
         replacement: impl Fn(Stmt) -> Vec<Stmt> + Send + Sync + 'static,
@@ -87,33 +88,33 @@ impl Edit {
     }
 
     /// The same edit, which leaves in place what it makes unused.
-    pub(super) fn without_sweep(self) -> Self {
+    pub(crate) fn without_sweep(self) -> Self {
         Self { sweeps: false, ..self }
     }
 
     /// The same edit, told apart from those of other passes.
-    pub(super) fn of_pass(self, pass: PassId) -> Self {
+    pub(crate) fn of_pass(self, pass: PassId) -> Self {
         Self { key: EditKey { pass, ..self.key }, ..self }
     }
 
-    pub(super) fn anchor(&self) -> NodeId {
+    pub(crate) fn anchor(&self) -> NodeId {
         self.anchor
     }
 
-    pub(super) fn key(&self) -> EditKey {
+    pub(crate) fn key(&self) -> EditKey {
         self.key
     }
 
-    pub(super) fn sweeps(&self) -> bool {
+    pub(crate) fn sweeps(&self) -> bool {
         self.sweeps
     }
 
     /// Whether what it changes is still there.
-    pub(super) fn fits(&self, draft: &Draft) -> bool {
+    pub(crate) fn fits(&self, draft: &Draft) -> bool {
         self.anchor == NodeId::NONE || draft.contains(self.anchor)
     }
 
-    pub(super) fn apply(&self, module: &mut Module) {
+    pub(crate) fn apply(&self, module: &mut Module) {
         (self.change)(module);
     }
 }

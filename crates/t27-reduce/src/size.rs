@@ -9,18 +9,18 @@ use t27_lang::ast::{
     BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, RangeStyle, Stmt, StmtKind,
     UnaryOp,
 };
-use t27_lang::{Construct, IntType, Program, Type};
+use t27_lang::{Construct, IntType, Program, Type, visit};
 
-use super::{literal, names, tree};
+use crate::{literal, names};
 
 /// The integer types, from the simplest.
-pub(super) const INT_TYPES: [IntType; 10] = {
+pub(crate) const INT_TYPES: [IntType; 10] = {
     use IntType::*;
     [U8, I8, U16, I16, U32, I32, U64, I64, Usize, Isize]
 };
 
 /// The operators that can stand in for each other, each family from its simplest.
-pub(super) const OPERATORS: [&[BinaryOp]; 3] = {
+pub(crate) const OPERATORS: [&[BinaryOp]; 3] = {
     use BinaryOp::*;
     [
         &[Add, Sub, Mul, Div, Rem, BitAnd, BitOr, BitXor, WrapAdd, WrapSub, WrapMul, Shl, Shr],
@@ -34,7 +34,7 @@ const ODDITY: usize = 64;
 
 /// Counts, compared from the first. So every descending chain ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Size {
+pub(crate) struct Size {
     /// Tests that only some back ends can run.
     irregular_tests: usize,
     lines: usize,
@@ -52,7 +52,7 @@ pub(super) struct Size {
 }
 
 impl Size {
-    pub(super) fn of(program: &Program) -> Self {
+    pub(crate) fn of(program: &Program) -> Self {
         let module = program.module();
         let mut size = Self {
             lines: program.source().lines().count(),
@@ -61,7 +61,7 @@ impl Size {
         };
         // An expected value follows from the rest, and changes after the size is taken.
         let mut expected = HashSet::new();
-        for stmt in tree::statements(module) {
+        for stmt in visit::statements(module) {
             size.add_statement(stmt);
             if let StmtKind::AssertEq(_, value) = &stmt.kind
                 && literal::is_literal(value)
@@ -70,7 +70,7 @@ impl Size {
             }
         }
         module.items.iter().for_each(|item| size.add_item(item));
-        for expr in tree::expressions(module) {
+        for expr in visit::expressions(module) {
             size.spellings += expr.spelling.iter().count();
             if !expected.contains(&expr.position.offset) {
                 size.add_expression(expr);
@@ -79,7 +79,7 @@ impl Size {
         size
     }
 
-    pub(super) fn has_spellings(&self) -> bool {
+    pub(crate) fn has_spellings(&self) -> bool {
         self.spellings > 0
     }
 
@@ -99,7 +99,7 @@ impl Size {
             }
             _ => {}
         }
-        for ty in tree::written_types(item) {
+        for ty in visit::written_types(item) {
             self.oddities += match ty {
                 Type::Int(int) => rank(&INT_TYPES, *int),
                 Type::Array(_, length) => INT_TYPES.len() + length,
@@ -157,19 +157,19 @@ impl Size {
 }
 
 /// Whether a compiler may well treat `expr` in another way when a child of it is a constant.
-pub(super) fn has_operands(expr: &Expr) -> bool {
+pub(crate) fn has_operands(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Cast(..))
 }
 
 /// The right operand of an assignment such as `x += 1`.
-pub(super) fn assigned_operand(stmt: &Stmt) -> Option<&Expr> {
+pub(crate) fn assigned_operand(stmt: &Stmt) -> Option<&Expr> {
     match &stmt.kind {
         StmtKind::Assign { op: Some(_), value, .. } => Some(value),
         _ => None,
     }
 }
 
-pub(super) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {
+pub(crate) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {
     all.iter().position(|other| *other == one).unwrap_or(0)
 }
 
@@ -179,7 +179,7 @@ fn operator_rank(op: BinaryOp) -> usize {
 
 /// 0, 1, -1, 2 and the other digits; then the edges of a width; then the rest, by their length.
 /// The steps are coarse, because each one costs a round.
-pub(super) fn int_cost(value: i128) -> usize {
+pub(crate) fn int_cost(value: i128) -> usize {
     let magnitude = value.unsigned_abs();
     let bits = (u128::BITS - magnitude.leading_zeros()) as usize;
     let class = match magnitude {
@@ -191,7 +191,7 @@ pub(super) fn int_cost(value: i128) -> usize {
 }
 
 /// A whole number costs what the integer does; then come halves, and then the rest.
-pub(super) fn float_cost(value: f64) -> usize {
+pub(crate) fn float_cost(value: f64) -> usize {
     const HALVES: usize = 1_000;
     let is_whole = |value: f64| value.fract() == 0.0 && value.abs() < 1e30;
     match value {

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use t27_lang::ast::{Item, Module, Stmt, StmtKind};
-use t27_lang::{Construct, Ending, Fuel, Gap, Name, Program, TestRun};
+use t27_lang::{Construct, Ending, Fuel, Gap, Name, Program, TestRun, visit};
 
-use super::edit::Edit;
-use super::literal;
-use super::size::Size;
-use super::tree::{self, NodeId};
-use super::unused::{self, Declaration};
+use crate::edit::Edit;
+use crate::literal;
+use crate::size::Size;
+use crate::tree::{self, NodeId};
+use crate::unused::{self, Declaration};
 
 /// Steps that a candidate may take beyond twice the original's. An edit that makes a loop endless
 /// is refused in well under a millisecond.
@@ -22,7 +22,7 @@ const MAX_REFRESHES: usize = 8;
 
 /// A valid program whose nodes have ids. Cheap to clone.
 #[derive(Clone)]
-pub(super) struct Draft(Arc<Checked>);
+pub(crate) struct Draft(Arc<Checked>);
 
 struct Checked {
     program: Program,
@@ -56,30 +56,30 @@ impl Draft {
         Self(Arc::new(Checked { program, module, runs, size, ids, last_id, unused }))
     }
 
-    pub(super) fn program(&self) -> &Program {
+    pub(crate) fn program(&self) -> &Program {
         &self.0.program
     }
 
-    pub(super) fn module(&self) -> &Module {
+    pub(crate) fn module(&self) -> &Module {
         &self.0.module
     }
 
-    pub(super) fn runs(&self) -> &[TestRun] {
+    pub(crate) fn runs(&self) -> &[TestRun] {
         &self.0.runs
     }
 
-    pub(super) fn contains(&self, id: NodeId) -> bool {
+    pub(crate) fn contains(&self, id: NodeId) -> bool {
         self.0.ids.contains(&id)
     }
 
     /// What it declares and never uses.
-    pub(super) fn unused(&self) -> &[Declaration] {
+    pub(crate) fn unused(&self) -> &[Declaration] {
         self.0.unused.get_or_init(|| unused::find(self.module()))
     }
 }
 
 /// What the original does, and so what a candidate may do.
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     fuel: Fuel,
     gaps: BTreeSet<Gap>,
     has_test: bool,
@@ -92,7 +92,7 @@ pub(super) struct Bounds {
 
 impl Bounds {
     /// The bounds that `original` sets, and the draft to start from.
-    pub(super) fn of(original: &Program) -> (Self, Draft) {
+    pub(crate) fn of(original: &Program) -> (Self, Draft) {
         // Printed, it has one statement a line, so that a line that ran names a statement.
         let program = Program::from_module(original.module()).unwrap_or_else(|_| original.clone());
         let runs = program.run(Fuel::DEFAULT);
@@ -109,18 +109,18 @@ impl Bounds {
     }
 
     /// `draft` after `edit`, if that is valid, smaller and within the bounds.
-    pub(super) fn apply(&self, draft: &Draft, edit: &Edit) -> Option<Draft> {
+    pub(crate) fn apply(&self, draft: &Draft, edit: &Edit) -> Option<Draft> {
         let mut module = draft.module().clone();
         edit.apply(&mut module);
         // Equality overlooks spellings.
         if module == *draft.module() && !draft.0.size.has_spellings() {
             return None;
         }
-        tree::rewrite_blocks(&mut module, &mut drop_unreachable);
+        visit::rewrite_blocks(&mut module, &mut drop_unreachable);
         if edit.sweeps() {
             unused::sweep(&mut module, draft.unused());
         }
-        tree::rewrite_statements(&mut module, &mut discard_unused_capture);
+        visit::rewrite_statements(&mut module, &mut discard_unused_capture);
 
         let mut program = Program::from_module(&module).ok()?;
         let strays = (self.has_test && module.tests().next().is_none())
@@ -139,7 +139,7 @@ impl Bounds {
     }
 
     /// Whether a candidate may run like this.
-    pub(super) fn allow(&self, runs: &[TestRun]) -> bool {
+    pub(crate) fn allow(&self, runs: &[TestRun]) -> bool {
         let ends_well = |run: &TestRun| match run.ending {
             Ending::OutOfFuel => false,
             Ending::Unequal { .. } => self.has_unequal,
@@ -158,7 +158,7 @@ fn drop_unreachable(block: &mut Vec<Stmt>) {
 fn discard_unused_capture(stmt: &mut Stmt) {
     if let StmtKind::If { capture: Some(capture), then: body, .. }
     | StmtKind::For { capture, body, .. } = &mut stmt.kind
-        && tree::mentions(body, capture) == 0
+        && visit::mentions(body, capture) == 0
     {
         *capture = Name::from("_");
     }
@@ -181,7 +181,7 @@ fn refresh(program: &Program, runs: &[TestRun]) -> Option<Module> {
         corrections.push((line, value));
     }
     let mut module = (!corrections.is_empty()).then(|| old.clone())?;
-    tree::rewrite_statements(&mut module, &mut |stmt| {
+    visit::rewrite_statements(&mut module, &mut |stmt| {
         if let StmtKind::AssertEq(actual, expected) = &mut stmt.kind
             && literal::is_literal(expected)
             && let Some((_, value)) = corrections.iter().find(|c| c.0 == stmt.position.line)
@@ -189,7 +189,7 @@ fn refresh(program: &Program, runs: &[TestRun]) -> Option<Module> {
                 Some(value) => literal::of(old, actual.ty(), value),
                 None => literal::filled(old, actual.ty(), 0),
             }
-            && tree::inner_type(actual.ty()).is_none()
+            && actual.ty().inner().is_none()
         {
             *expected = new;
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use t27_lang::Constructs;
 use t27_lang::ast::Module;
 
-use crate::shrink::edit::Edit;
-use crate::shrink::subject::Subject;
+use crate::edit::Edit;
+use crate::subject::Subject;
 
 /// Takes off every spelling; or, failing that, all but one kind, or one kind.
 pub(super) fn plain(subject: &Arc<Subject>) -> Vec<Edit> {

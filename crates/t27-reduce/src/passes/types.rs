@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, ExprKind, Item, Module, Pattern, StmtKind};
-use t27_lang::{IntType, Name, Type};
+use t27_lang::{IntType, Name, Type, visit};
 
-use crate::shrink::edit::Edit;
-use crate::shrink::literal::{self, Contexts};
-use crate::shrink::size::{self, INT_TYPES};
-use crate::shrink::subject::Subject;
-use crate::shrink::tree;
+use crate::edit::Edit;
+use crate::literal::{self, Contexts};
+use crate::size::{self, INT_TYPES};
+use crate::subject::Subject;
 
 /// A constant this close to the edge of its type is taken to be there on purpose.
 const NEAR_EDGE: i128 = 3;
@@ -18,13 +17,14 @@ const NEAR_EDGE: i128 = 3;
 /// The types that are written in a module, and those of its array literals, once each.
 fn types(module: &Module) -> Vec<Type> {
     let mut seen = HashSet::new();
-    let arrays = tree::expressions(module).into_iter().map(Expr::ty).filter(|ty| ty.is_aggregate());
-    let all = module.items.iter().flat_map(tree::written_types).chain(arrays);
+    let arrays =
+        visit::expressions(module).into_iter().map(Expr::ty).filter(|ty| ty.is_aggregate());
+    let all = module.items.iter().flat_map(visit::written_types).chain(arrays);
     all.filter(|ty| seen.insert(*ty)).cloned().collect()
 }
 
 fn replace_type(module: &mut Module, old: &Type, new: &Type) {
-    tree::rewrite_types(module, &|ty| (ty == old).then(|| new.clone()));
+    visit::rewrite_types(module, &|ty| (ty == old).then(|| new.clone()));
 }
 
 /// Replaces a struct by one of its fields, an array or an optional by what it holds, and any other
@@ -37,13 +37,13 @@ pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
                 .map(|field| (Some(field.name.clone()), field.ty.clone()))
                 .collect(),
             Type::Int(_) | Type::Void => continue,
-            _ => vec![(None, tree::inner_type(&old).cloned().unwrap_or(IntType::U8.into()))],
+            _ => vec![(None, old.inner().cloned().unwrap_or(IntType::U8.into()))],
         };
         edits.extend(parts.into_iter().map(|(field, new)| {
             let old = old.clone();
             Edit::whole((old.clone(), field.clone()), move |module| {
                 let (contexts, zero) = (Contexts::of(module), literal::filled(module, &new, 0));
-                tree::rewrite_expressions(module, &mut |expr| {
+                visit::rewrite_expressions(module, &mut |expr| {
                     let own = contexts.type_of(expr);
                     let is_old = *own == old || *own.payload() == old;
                     let part = collapsed(expr, is_old, &old, field.as_ref(), zero.as_ref());
@@ -118,12 +118,12 @@ fn drop_field(module: &mut Module, owner: &Name, field: &Name) {
     }
     let ty = Type::Struct(owner.clone());
     let mut is_field = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if name == field && *base.ty() == ty);
-    tree::rewrite_blocks(module, &mut |block| {
+    visit::rewrite_blocks(module, &mut |block| {
         block.retain(|stmt| {
             !matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.any(&mut is_field))
         });
     });
-    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Struct(name, given) if name == owner => given.retain(|(name, _)| name != field),
         _ => {}
     });
@@ -140,7 +140,7 @@ fn drop_variant(module: &mut Module, owner: &Name, variant: &Name) {
     });
     let Some((first, left)) = first else { return };
     let ty = Type::Enum(owner.clone());
-    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Variant(_, name) if name == variant && expr.facts.ty == ty => {
             *name = first.clone();
         }
@@ -169,7 +169,7 @@ pub(super) fn shorten_arrays(subject: &Arc<Subject>) -> Vec<Edit> {
 
 fn shorten(module: &mut Module, old: &Type, length: usize) {
     let Type::Array(element, _) = old else { return };
-    tree::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Array(_, elements) if expr.facts.ty == *old => elements.truncate(length),
         ExprKind::Repeat(_, count) if expr.facts.ty == *old => *count = length,
         ExprKind::Index(base, index) if base.ty() == old => {
@@ -265,7 +265,7 @@ impl Fit {
 
 fn retype(module: &mut Module, fit: Fit, new: &impl Fn(IntType) -> IntType) {
     let contexts = Contexts::of(module);
-    tree::rewrite_expressions(module, &mut |expr| match (contexts.int_of(expr), &mut expr.kind) {
+    visit::rewrite_expressions(module, &mut |expr| match (contexts.int_of(expr), &mut expr.kind) {
         (Some(old), ExprKind::Int(value)) if old.holds(*value) => {
             *value = fit.constant(*value, old, new(old));
         }
@@ -279,7 +279,7 @@ fn retype(module: &mut Module, fit: Fit, new: &impl Fn(IntType) -> IntType) {
         }
         _ => {}
     });
-    tree::rewrite_types(module, &|ty| ty.as_int().map(|int| new(int).into()));
+    visit::rewrite_types(module, &|ty| ty.as_int().map(|int| new(int).into()));
     for item in &mut module.items {
         if let Item::Enum(declared) = item {
             declared.tag = new(declared.tag);

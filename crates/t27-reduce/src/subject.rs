@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use t27_lang::ast::{Expr, ExprKind, Item, Module, Stmt, StmtKind};
-use t27_lang::{Ending, Fuel, Line, Name, Program, Value};
+use t27_lang::{Ending, Fuel, Line, Name, Program, Value, visit};
 
-use super::draft::Draft;
-use super::literal::{self, Contexts};
-use super::tree::{self, Node, NodeId};
+use crate::draft::Draft;
+use crate::literal::{self, Contexts};
+use crate::tree::{Node, NodeId};
 
 /// Visits of one node that are remembered: the first few, and the last.
 const VISITS: usize = 4;
@@ -21,19 +21,19 @@ const PROBED_VARIABLES: usize = 40;
 const PROBE_FUEL: Fuel = Fuel(2_000_000);
 
 /// The values of the variables as a statement starts.
-pub(super) type Snapshot = Vec<(Name, Value)>;
+pub(crate) type Snapshot = Vec<(Name, Value)>;
 
 /// What the passes propose edits for.
-pub(super) struct Subject {
-    pub(super) draft: Draft,
-    pub(super) contexts: Contexts,
+pub(crate) struct Subject {
+    pub(crate) draft: Draft,
+    pub(crate) contexts: Contexts,
     lines: BTreeSet<Line>,
     values: HashMap<NodeId, Vec<Value>>,
     snapshots: HashMap<NodeId, Vec<Snapshot>>,
 }
 
 impl Subject {
-    pub(super) fn observe(draft: Draft) -> Self {
+    pub(crate) fn observe(draft: Draft) -> Self {
         let mut subject = Self {
             contexts: Contexts::of(draft.module()),
             lines: draft.runs().iter().flat_map(|run| run.lines.iter().copied()).collect(),
@@ -50,41 +50,41 @@ impl Subject {
         subject
     }
 
-    pub(super) fn module(&self) -> &Module {
+    pub(crate) fn module(&self) -> &Module {
         self.draft.module()
     }
 
-    pub(super) fn executed(&self, stmt: &Stmt) -> bool {
+    pub(crate) fn executed(&self, stmt: &Stmt) -> bool {
         self.lines.contains(&stmt.position.line)
     }
 
-    pub(super) fn traps_at(&self, stmt: &Stmt) -> bool {
+    pub(crate) fn traps_at(&self, stmt: &Stmt) -> bool {
         let mut endings = self.draft.runs().iter().map(|run| &run.ending);
         endings.any(|end| matches!(end, Ending::Trapped(trap) if trap.line == stmt.position.line))
     }
 
     /// Some of the values that `expr` gave, the last one first.
-    pub(super) fn values(&self, expr: &Expr) -> impl Iterator<Item = &Value> {
+    pub(crate) fn values(&self, expr: &Expr) -> impl Iterator<Item = &Value> {
         self.values.get(&expr.id()).into_iter().flatten().rev()
     }
 
     /// A literal that can stand for `expr`: its last value, if it had one.
-    pub(super) fn literal(&self, expr: &Expr) -> Option<Expr> {
+    pub(crate) fn literal(&self, expr: &Expr) -> Option<Expr> {
         literal::seen_or_any(self.module(), self.contexts.type_of(expr), self.values(expr).next())
     }
 
     /// The variables at some of the times that the statement `id` started, the last time first.
-    pub(super) fn snapshots(&self, id: NodeId) -> impl Iterator<Item = &Snapshot> {
+    pub(crate) fn snapshots(&self, id: NodeId) -> impl Iterator<Item = &Snapshot> {
         self.snapshots.get(&id).into_iter().flatten().rev()
     }
 
     /// Runs `program`, which was printed from `module`.
     fn record(&mut self, program: &Program, module: &Module) {
-        let ids: HashMap<usize, NodeId> = (tree::expressions(program.module()).into_iter())
-            .zip(tree::expressions(module))
+        let ids: HashMap<usize, NodeId> = (visit::expressions(program.module()).into_iter())
+            .zip(visit::expressions(module))
             .map(|(parsed, expr)| (parsed.position.offset, expr.id()))
             .collect();
-        let statements = tree::statements(self.draft.module());
+        let statements = visit::statements(self.draft.module());
         self.snapshots = statements.iter().map(|stmt| (stmt.id(), Vec::new())).collect();
         program.trace(PROBE_FUEL, |expr, value| {
             let Some(&id) = ids.get(&expr.position.offset) else { return };
@@ -135,7 +135,7 @@ fn probe(block: &mut Vec<Stmt>, globals: &[Name], scope: &mut Vec<Name>) {
             read.position = stmt.position;
             block.push(StmtKind::Discard(read).into());
         }
-        let mut capture = tree::capture(&stmt).cloned();
+        let mut capture = stmt.capture().cloned();
         for inner in stmt.blocks_mut() {
             let before = scope.len();
             // Only the first block sees the capture.

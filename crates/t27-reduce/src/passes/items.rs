@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use t27_lang::Name;
 use t27_lang::ast::{Expr, ExprKind, Item, Module, StmtKind};
+use t27_lang::{Name, visit};
 
-use crate::shrink::edit::Edit;
-use crate::shrink::names;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, NodeId};
-use crate::shrink::unused::{self, Declaration};
+use crate::edit::Edit;
+use crate::names;
+use crate::subject::Subject;
+use crate::tree::NodeId;
+use crate::unused::{self, Declaration};
 
 fn keep_tests(kept: Vec<Name>) -> Edit {
     Edit::whole(kept.clone(), move |module| {
@@ -63,17 +63,16 @@ fn inline(module: &mut Module, name: &Name) {
     let StmtKind::Return(Some(result)) = &only.kind else { return };
     let expand = |arguments: &[Expr]| {
         let mut expanded = result.clone();
-        tree::rewrite_expr(&mut expanded, &mut |expr| {
+        visit::rewrite_expr(&mut expanded, &mut |expr| {
             let mut given = function.parameters.iter().zip(arguments);
-            if let Some((_, argument)) = given.find(|(p, _)| Some(&p.name) == tree::variable(expr))
-            {
+            if let Some((_, argument)) = given.find(|(p, _)| Some(&p.name) == expr.as_name()) {
                 *expr = argument.clone();
             }
         });
         expanded
     };
-    for caller in tree::functions_mut(module).filter(|caller| caller.name != *name) {
-        tree::rewrite_expressions_in(&mut caller.body, &mut |expr| match &expr.kind {
+    for caller in module.functions_mut().filter(|caller| caller.name != *name) {
+        visit::rewrite_expressions_in(&mut caller.body, &mut |expr| match &expr.kind {
             ExprKind::Call(callee, arguments) if callee == name => *expr = expand(arguments),
             _ => {}
         });

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use t27_lang::Name;
 use t27_lang::ast::{Expr, Field, Item, Module, Stmt, StmtKind};
+use t27_lang::{Name, visit};
 
-use crate::shrink::edit::Edit;
-use crate::shrink::literal;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, Node};
+use crate::edit::Edit;
+use crate::literal;
+use crate::subject::Subject;
+use crate::tree::{self, Node};
 
 /// Each declaration of a local, with the statements that can see it.
 fn locals(module: &Module) -> Vec<(&Stmt, &Name, &[Stmt])> {
     let mut all = Vec::new();
-    for block in module.items.iter().flat_map(tree::blocks) {
+    for block in module.items.iter().flat_map(visit::blocks) {
         for (index, stmt) in block.iter().enumerate() {
             if let StmtKind::Let { name, .. } = &stmt.kind {
                 all.push((stmt, name, &block[index + 1..]));
@@ -24,19 +24,19 @@ fn locals(module: &Module) -> Vec<(&Stmt, &Name, &[Stmt])> {
 }
 
 fn is_assigned(block: &[Stmt], name: &Name) -> bool {
-    tree::statements_in(block).into_iter().any(|stmt| tree::assigned(stmt) == Some(name))
+    visit::statements_in(block).into_iter().any(|stmt| stmt.assigned() == Some(name))
 }
 
 /// Deletes every assignment to one variable.
 pub(super) fn drop_stores(subject: &Arc<Subject>) -> Vec<Edit> {
-    let statements = tree::statements(subject.module());
-    let mut names: Vec<&Name> = statements.into_iter().filter_map(tree::assigned).collect();
+    let statements = visit::statements(subject.module());
+    let mut names: Vec<&Name> = statements.into_iter().filter_map(Stmt::assigned).collect();
     names.sort();
     names.dedup();
     let edit = |name: Name| {
         Edit::whole(name.clone(), move |module| {
-            tree::rewrite_blocks(module, &mut |block| {
-                block.retain(|stmt| tree::assigned(stmt) != Some(&name));
+            visit::rewrite_blocks(module, &mut |block| {
+                block.retain(|stmt| stmt.assigned() != Some(&name));
             });
         })
     };
@@ -50,7 +50,7 @@ pub(super) fn add_parameter(
     parameter: Field,
     argument: &Expr,
 ) {
-    let found = tree::functions_mut(module).find(|other| other.name == *function);
+    let found = module.functions_mut().find(|other| other.name == *function);
     found.into_iter().for_each(|function| function.parameters.push(parameter.clone()));
     tree::rewrite_calls(module, function, |arguments| arguments.push(argument.clone()));
 }
@@ -60,7 +60,7 @@ pub(super) fn add_parameter(
 pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for item in subject.module().items.iter().filter(|item| matches!(item, Item::Function(_))) {
-        for stmt in tree::statements_in(item.body()) {
+        for stmt in visit::statements_in(item.body()) {
             let StmtKind::Let { name, ty, value, .. } = &stmt.kind else { continue };
             let parameter = Field::new(name.clone(), ty.as_ref().unwrap_or(value.ty()).clone());
             let Some(argument) = subject.literal(value) else { continue };
@@ -79,9 +79,9 @@ pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
 pub(super) fn inline(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (stmt, name, later) in locals(subject.module()) {
-        let is_small = |value: &Expr| literal::is_literal(value) || tree::variable(value).is_some();
+        let is_small = |value: &Expr| literal::is_literal(value) || value.as_name().is_some();
         if is_assigned(later, name)
-            || (tree::mentions(later, name) > 1 && !stmt.expressions().all(is_small))
+            || (visit::mentions(later, name) > 1 && !stmt.expressions().all(is_small))
         {
             continue;
         }
@@ -98,8 +98,8 @@ pub(super) fn inline(subject: &Arc<Subject>) -> Vec<Edit> {
         let Item::Global(global) = item else { continue };
         let (name, value) = (global.name.clone(), global.value.clone());
         edits.push(Edit::whole(name.clone(), move |module| {
-            tree::rewrite_expressions(module, &mut |expr| {
-                if tree::variable(expr) == Some(&name) {
+            visit::rewrite_expressions(module, &mut |expr| {
+                if expr.as_name() == Some(&name) {
                     *expr = value.clone();
                 }
             });
@@ -123,9 +123,9 @@ fn merge_store(block: &mut Vec<Stmt>, index: usize) -> Option<()> {
     let StmtKind::Let { name, mutable, ty, value: first } = block[index].kind.clone() else {
         return None;
     };
-    let next = (index + 1..block.len()).find(|&at| tree::mentions(&block[at..=at], &name) > 0)?;
+    let next = (index + 1..block.len()).find(|&at| visit::mentions(&block[at..=at], &name) > 0)?;
     let StmtKind::Assign { target, .. } = &block[next].kind else { return None };
-    tree::variable(target).filter(|target| **target == name)?;
+    target.as_name().filter(|target| **target == name)?;
     tree::substitute(&mut block[next..=next], &name, &first);
     let StmtKind::Assign { target, op, value } = block[next].kind.clone() else { return None };
     let value = if let Some(op) = op { target.binary(op, value) } else { value };
@@ -145,7 +145,7 @@ fn localise(module: &mut Module, name: &Name) -> Option<()> {
     let index = (module.items.iter())
         .position(|item| matches!(item, Item::Global(global) if global.name == *name))?;
     let Item::Global(global) = module.items.remove(index) else { return None };
-    let user = tree::functions_mut(module).find(|f| tree::mentions(&f.body, name) > 0)?;
+    let user = module.functions_mut().find(|f| visit::mentions(&f.body, name) > 0)?;
     let (name, mutable, ty, value) = (global.name, global.mutable, global.ty, global.value);
     user.body.insert(0, StmtKind::Let { name, mutable, ty, value }.into());
     Some(())

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use t27_lang::IntType;
 use t27_lang::ast::{Expr, ExprKind, Module};
+use t27_lang::{IntType, visit};
 
-use crate::shrink::edit::Edit;
-use crate::shrink::size::{float_cost, int_cost};
-use crate::shrink::subject::Subject;
-use crate::shrink::{literal, tree};
+use crate::edit::Edit;
+use crate::literal;
+use crate::size::{float_cost, int_cost};
+use crate::subject::Subject;
 
 /// Sets many numbers in one edit: those above 1 to 1; those above 9 to 2, 3, 4 and so on; and the
 /// arguments of the tests to 0, which is enough where the program need not even run.
@@ -17,7 +17,7 @@ pub(super) fn all_at_once(_: &Arc<Subject>) -> Vec<Edit> {
         Edit::whole("zeros", |module| {
             let tests = module.items.iter_mut().filter(|i| literal::is_plain_test(i));
             for body in tests.filter_map(|test| test.body_mut()) {
-                tree::rewrite_expressions_in(body, &mut |expr| set_above(expr, 0.0, || 0));
+                visit::rewrite_expressions_in(body, &mut |expr| set_above(expr, 0.0, || 0));
             }
         }),
         Edit::whole("ones", |module| set_all_above(module, 1.0, || 1)),
@@ -29,7 +29,7 @@ pub(super) fn all_at_once(_: &Arc<Subject>) -> Vec<Edit> {
 }
 
 fn set_all_above(module: &mut Module, limit: f64, mut number: impl FnMut() -> u8) {
-    tree::rewrite_expressions(module, &mut |expr| set_above(expr, limit, &mut number));
+    visit::rewrite_expressions(module, &mut |expr| set_above(expr, limit, &mut number));
 }
 
 fn set_above(expr: &mut Expr, limit: f64, mut number: impl FnMut() -> u8) {
@@ -43,7 +43,7 @@ fn set_above(expr: &mut Expr, limit: f64, mut number: impl FnMut() -> u8) {
 /// Tries a few simpler values for each constant.
 pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for expr in tree::expressions(subject.module()) {
+    for expr in visit::expressions(subject.module()) {
         let simpler: Vec<ExprKind> = match expr.kind {
             ExprKind::Int(value) => {
                 simpler_ints(value, subject.contexts.int_of(expr)).map(ExprKind::Int).collect()

@@ -5,8 +5,8 @@
 //! the edits that worked are combined in the next batch, so a reduction takes few rounds.
 //!
 //! ```
-//! use t27_gen::shrink::{Shrinker, fingerprint};
-//! use t27_lang::{Construct, Program};
+//! use t27_reduce::t27_lang::{Construct, Program};
+//! use t27_reduce::{Shrinker, fingerprint};
 //!
 //! let program = Program::parse(
 //!     "module Big;
@@ -32,7 +32,7 @@
 //!
 //! let alike = "module N; fn g(x: i32) -> i32 { return -x; } test u { assert_eq(g(5), -5); }";
 //! assert_eq!(fingerprint(shrinker.best()), fingerprint(&Program::parse(alike)?));
-//! # Ok::<(), t27_lang::Error>(())
+//! # Ok::<(), t27_reduce::t27_lang::Error>(())
 //! ```
 
 mod draft;
@@ -50,6 +50,7 @@ use std::collections::{HashSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
+pub use t27_lang;
 use t27_lang::Program;
 
 use draft::{Bounds, Draft};

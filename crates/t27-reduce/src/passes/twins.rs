@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, Module, Stmt};
+use t27_lang::visit;
 
 use super::{Pass, constants, expressions};
-use crate::shrink::edit::Edit;
-use crate::shrink::literal;
-use crate::shrink::subject::Subject;
-use crate::shrink::tree::{self, Node, NodeId};
+use crate::edit::Edit;
+use crate::literal;
+use crate::subject::Subject;
+use crate::tree::{Node, NodeId};
 
 /// The passes whose edits stay inside one expression.
 const LOCAL: &[Pass] = &[
@@ -32,7 +33,7 @@ struct Twins {
 }
 
 fn own_expressions(stmt: &Stmt) -> impl Iterator<Item = &Expr> {
-    stmt.expressions().flat_map(tree::subexpressions)
+    stmt.expressions().flat_map(visit::subexpressions)
 }
 
 /// For each node inside the first copy of a repeated expression, the largest such expression.
@@ -41,7 +42,7 @@ fn repeated(module: &Module) -> HashMap<NodeId, Twins> {
     for function in module.functions() {
         let mut firsts = Vec::new();
         let mut copies: HashMap<String, Vec<NodeId>> = HashMap::new();
-        for stmt in tree::statements_in(&function.body) {
+        for stmt in visit::statements_in(&function.body) {
             for (index, expr) in own_expressions(stmt).enumerate() {
                 if expr.children().next().is_some() && !literal::is_literal(expr) {
                     let text = expr.to_string();
@@ -83,12 +84,12 @@ pub(super) fn together(subject: &Arc<Subject>) -> Vec<Edit> {
 
 impl Twins {
     fn copy_first(&self, module: &mut Module) {
-        let stmt = tree::statements(module).into_iter().find(|stmt| stmt.id() == self.statement);
+        let stmt = visit::statements(module).into_iter().find(|stmt| stmt.id() == self.statement);
         let Some(first) = stmt.and_then(|stmt| own_expressions(stmt).nth(self.index)).cloned()
         else {
             return;
         };
-        tree::rewrite_expressions(module, &mut |expr| {
+        visit::rewrite_expressions(module, &mut |expr| {
             if self.others.contains(&expr.id()) {
                 // Each copy keeps its id, so that the next edit of this kind finds it.
                 expr.kind = first.kind.clone();

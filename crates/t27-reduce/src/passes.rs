@@ -13,8 +13,8 @@ mod variables;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use super::edit::{Edit, EditKey, PassId};
-use super::subject::Subject;
+use crate::edit::{Edit, EditKey, PassId};
+use crate::subject::Subject;
 
 /// Failures in a row that move a pass to the next stage. Some defects need their surroundings, and
 /// the hundreds of ways to cut those off must not hold up the passes that make progress.
@@ -22,7 +22,7 @@ const PATIENCE: usize = 16;
 
 /// How early the edits of a pass are tried. Within a stage the passes take turns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     /// Takes out most of a program at once.
     Cut,
     /// Takes out statements and declarations.
@@ -36,7 +36,7 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    pub(super) const FIRST: Self = Self::Cut;
+    pub(crate) const FIRST: Self = Self::Cut;
 
     /// The stage of a pass that has failed `misses` times in a row.
     fn after(self, misses: usize) -> Self {
@@ -93,15 +93,15 @@ const PASSES: &[(Stage, usize, Pass)] = &[
 ];
 
 /// An edit, with its place in the queue.
-pub(super) struct Proposal {
-    pub(super) stage: Stage,
+pub(crate) struct Proposal {
+    pub(crate) stage: Stage,
     turn: usize,
-    pub(super) edit: Edit,
+    pub(crate) edit: Edit,
 }
 
 /// What has been learned of the passes in one reduction.
 #[derive(Default)]
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     failed: HashSet<EditKey>,
     /// By pass: its failures since its last success.
     misses: HashMap<PassId, usize>,
@@ -109,7 +109,7 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Notes the verdict on an edit that was tried alone.
-    pub(super) fn learn(&mut self, edit: &Edit, worked: bool) {
+    pub(crate) fn learn(&mut self, edit: &Edit, worked: bool) {
         let misses = self.misses.entry(edit.key().pass).or_default();
         *misses = if worked { 0 } else { *misses + 1 };
         if !worked {
@@ -118,7 +118,7 @@ impl Schedule {
     }
 
     /// Every edit of `subject`, in the order to try them.
-    pub(super) fn propose(&self, subject: &Arc<Subject>) -> VecDeque<Proposal> {
+    pub(crate) fn propose(&self, subject: &Arc<Subject>) -> VecDeque<Proposal> {
         let mut all = VecDeque::new();
         for (index, (stage, share, pass)) in PASSES.iter().enumerate() {
             let id = PassId(index);
@@ -140,7 +140,7 @@ impl Schedule {
     }
 
     /// Puts a queue in order, by all that has been learned so far.
-    pub(super) fn sort(&self, queue: &mut VecDeque<Proposal>) {
+    pub(crate) fn sort(&self, queue: &mut VecDeque<Proposal>) {
         for proposal in queue.iter_mut().filter(|proposal| proposal.stage != Stage::Again) {
             let pass = proposal.edit.key().pass;
             proposal.stage = PASSES[pass.0].0.after(self.misses.get(&pass).copied().unwrap_or(0));

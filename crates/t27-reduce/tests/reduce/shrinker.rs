@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use t27_gen::shrink::{Fingerprint, Shrinker, fingerprint};
 use t27_gen::{Choices, Profile, generate};
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Module, UnaryOp};
-use t27_lang::{Construct, Ending, Fuel, Gap, Program, TrapKind, Value};
+use t27_lang::{Construct, Ending, Fuel, Gap, Program, TrapKind, Value, visit};
+use t27_reduce::{Shrinker, fingerprint};
+
+use crate::parse;
 
 const BATCH: usize = 40;
 
@@ -13,10 +15,6 @@ struct Reduction {
     best: Program,
     rounds: usize,
     offered: Vec<String>,
-}
-
-fn parse(source: &str) -> Program {
-    Program::parse(source).unwrap_or_else(|error| panic!("{error}\n{source}"))
 }
 
 fn lines(program: &Program) -> usize {
@@ -101,26 +99,14 @@ fn traps(program: &Program, kind: TrapKind) -> bool {
 }
 
 fn contains(program: &Program, test: impl Fn(&Expr) -> bool) -> bool {
-    let mut found = false;
-    for item in &program.module().items {
-        item.walk_expressions(&mut |expr| found |= test(expr));
-    }
-    found
+    visit::expressions(program.module()).into_iter().any(test)
 }
 
 /// Whether a compiler that rewrites expressions with `fault` makes a passing test fail.
 fn miscompiles(program: &Program, fault: fn(&mut Expr)) -> bool {
-    fn in_expr(expr: &mut Expr, fault: fn(&mut Expr)) {
-        expr.children_mut().for_each(|child| in_expr(child, fault));
-        fault(expr);
-    }
-    fn in_stmt(stmt: &mut t27_lang::ast::Stmt, fault: fn(&mut Expr)) {
-        stmt.expressions_mut().for_each(|expr| in_expr(expr, fault));
-        stmt.children_mut().for_each(|child| in_stmt(child, fault));
-    }
     let mut module: Module = program.module().clone();
     let bodies = module.items.iter_mut().filter_map(|item| item.body_mut());
-    bodies.flatten().for_each(|stmt| in_stmt(stmt, fault));
+    bodies.for_each(|body| visit::rewrite_expressions_in(body, &mut { fault }));
     let Ok(wrong) = Program::from_module(&module) else { return false };
     let mut runs = program.run(Fuel::DEFAULT).into_iter().zip(wrong.run(Fuel(1_000_000)));
     runs.any(|(right, wrong)| {
@@ -336,65 +322,4 @@ fn a_long_module_takes_few_rounds() {
     let reduction = reduce(&parse(&source), |p| p.constructs().contains(Construct::Neg));
     assert_eq!(lines(&reduction.best), 7);
     assert!(reduction.rounds <= 10, "{} rounds", reduction.rounds);
-}
-
-fn of_functions(functions: &str) -> Fingerprint {
-    fingerprint(&parse(&format!("module M; {functions}")))
-}
-
-#[test]
-fn a_fingerprint_ignores_what_is_incidental() {
-    for [one, other] in [
-        [
-            "fn f(a: i8, b: i8) -> i8 { return -(a + b); } test t { assert_eq(f(1, 2), -3); }",
-            "fn g(x: i64) -> i64 { return -(x + x); } test u { assert_eq(g(9), -18); }",
-        ],
-        [
-            "fn f(a: u16) -> u8 { return (a + 1) as u8; }",
-            "fn f(a: u64) -> u32 { return (9 + a) as u32; }",
-        ],
-        ["fn f(a: [1]u8) -> u8 { return a[0]; }", "fn f(a: [5]usize) -> usize { return a[3]; }"],
-        [
-            "const G: u8 = 1; fn f() -> u8 { return ~G; }",
-            "fn f() -> u8 { return ~H; } const H: u8 = 0;",
-        ],
-    ] {
-        assert_eq!(of_functions(one), of_functions(other), "{one}\n{other}");
-    }
-}
-
-#[test]
-fn a_fingerprint_tells_shapes_apart() {
-    let all = [
-        "fn f(a: i8, b: i8) -> i8 { return -(a + b); }",
-        "fn f(a: i8, b: i8) -> i8 { return -a + b; }",
-        "fn f(a: i8, b: i8) -> i8 { return a / b; }",
-        "fn f(a: i8, b: i8) -> i8 { return a % b; }",
-        "fn f(a: u8, b: u8) -> u8 { return a / b; }",
-        "fn f(a: u8) -> u8 { return a / 2; }",
-        "fn f(a: u8) -> u8 { return 2 / a; }",
-        "fn f(a: u8) -> u16 { return a as u16; }",
-        "fn f(a: u16) -> u8 { return a as u8; }",
-        "fn f(a: i16) -> u8 { return a as u8; }",
-        "fn f(a: bool) -> u8 { return a as u8; }",
-        "fn f(a: u8) -> u8 { var b: u8 = a; return ~b; }",
-        "fn f(a: u8) -> u8 { const b: u8 = a; return ~b; }",
-        "fn f() -> u8 { for (0..1) |_| { continue; } return 0; }",
-        "fn f() -> u8 { for (0..1) |_| { break; } return 0; }",
-        "fn f() -> u8 { for _ in 0..1 { break; } return 0; }",
-    ];
-    let distinct: HashSet<_> = all.into_iter().map(of_functions).collect();
-    assert_eq!(distinct.len(), all.len());
-}
-
-/// Fingerprints are stored with findings, so they must not change from release to release.
-#[test]
-fn a_fingerprint_is_stable_and_reads_back() {
-    let print = of_functions("fn f(a: i8, b: i8) -> i8 { return -(a + b); }");
-    assert_eq!(print.to_string(), "f457d38c10c8e152");
-    assert_eq!(print.to_string().parse(), Ok(print));
-    for wrong in ["", "f457d38c", "+457d38c10c8e152", "f457d38c10c8e15z", "f457d38c10c8e1520"] {
-        let error = wrong.parse::<Fingerprint>().unwrap_err();
-        assert!(error.to_string().contains("16 hex digits"), "{error}");
-    }
 }
