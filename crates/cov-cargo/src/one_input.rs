@@ -22,6 +22,13 @@ pub fn is_rejected(stderr: &[u8]) -> bool {
     stderr.ends_with(wire::REJECTED.as_bytes())
 }
 
+/// Whether a run that ended with this on standard error called `exit` before the target returned.
+/// Only a call on the target's main thread shows here. A scout meets the others.
+pub fn has_exited(stderr: &[u8]) -> bool {
+    // Other threads, and what else runs at an exit, may write after it.
+    stderr.windows(wire::EXITED.len()).any(|words| words == wire::EXITED.as_bytes())
+}
+
 /// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.
 /// There is none if the target takes bytes, or fails in decoding them. Its body is not run.
 pub fn debug_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {

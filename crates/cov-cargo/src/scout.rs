@@ -10,7 +10,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use cov_exec::PointSet;
-use supervisor::Scratch;
+use supervisor::{Exit, Scratch};
 
 use crate::wire::{self, Command, Doubt, Event};
 use crate::{Error, Plan};
@@ -236,7 +236,9 @@ impl Scout {
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
                         self.deaths.died(input, tokens);
-                        report.suspects.push(Suspect::died(input.clone(), exit, follows_panic));
+                        if exit == Exit::Stopped {
+                            report.suspects.push(Suspect::died(input.clone(), exit, follows_panic));
+                        }
                     }
                     return Ok(Ending::Broken(culprit));
                 }
@@ -283,9 +285,15 @@ impl Scout {
         Ok(())
     }
 
-    /// Ends a process, and accounts for its work.
+    /// Ends a process, and accounts for its work, and for its death if it had died already.
     fn bury(&mut self, process: Process, report: &mut Report) -> Result<Remains, Error> {
+        let follows_panic = process.has_panicked;
         let remains = process.end()?;
+        if remains.exit != Exit::Stopped {
+            // A thread of the target's can take it down between two inputs.
+            let input = remains.last_input.clone().unwrap_or_default();
+            report.suspects.push(Suspect::died(input, remains.exit, follows_panic));
+        }
         report.executions += remains.unaccounted.runs;
         report.bytes += remains.unaccounted.bytes;
         self.barren_ends = if remains.last_input.is_some() { 0 } else { self.barren_ends + 1 };

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use cov_exec::CorpusProfile;
 
+use crate::account::Account;
 use crate::error::{Error, Result};
+use crate::listing::Listing;
 use crate::progress::Listener;
 use crate::shares::in_shares;
 use crate::target::Target;
@@ -30,6 +32,8 @@ pub struct Coverage {
     pub lcov: PathBuf,
     /// The page.
     pub html: PathBuf,
+    /// The work that the verdict is drawn from.
+    pub account: Account,
 }
 
 /// Runs the inputs in `folders`, and writes `lcov.info` and `index.html` into `out`. The page
@@ -51,7 +55,7 @@ pub fn write_coverage(
         return Err(Error::content(&html, "this is no report of coverage; name another folder"));
     }
     let growth = report::read_growth(&target.report_file())?;
-    let stored = folder::list_some(folders)?;
+    let Listing { files: stored, omissions } = Listing::of_some(folders)?;
     folder::check_writable(out)?;
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
@@ -74,7 +78,9 @@ pub fn write_coverage(
     let (sources, passing) = (profile.files(), stored.len() - failing.len());
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
     folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;
+    let points = profile.points().len();
     Ok(Coverage {
+        account: Account::of_coverage(target, stored.len(), failing.len(), points, omissions),
         inputs: passing,
         failing,
         lines: sources.iter().map(|file| page::tally(file).0).sum(),

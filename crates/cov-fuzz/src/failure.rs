@@ -1,6 +1,6 @@
 //! Reducing a failed run, and naming and showing the result.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cov_exec::{Class, Execution, Panic};
@@ -9,7 +9,8 @@ use cov_replay::{
     reduce_failure,
 };
 
-use crate::error::{Error, Result};
+use crate::account::{Omission, OmissionKind};
+use crate::error::{self, Error, Result};
 use crate::folder;
 use crate::report::{Failure, Reduction};
 use crate::target::Target;
@@ -46,6 +47,15 @@ pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
         FailureKind::MemoryExhaustion => MEMORY_PREFIX,
         _ => CRASH_PREFIX,
     }
+}
+
+/// What is left unchecked when the input in `file` passes, if it was saved as passing alone.
+pub(crate) fn shows_no_fix(file: &Path) -> Option<Omission> {
+    let name = file.file_name()?.to_string_lossy();
+    let why = "it passes, but that shows no fix: it failed only after earlier inputs, or by \
+               chance, and only a search can meet that again";
+    let omission = || Omission::chosen(OmissionKind::Failures, error::shown(file), why);
+    name.starts_with(SCOUT_ONLY_PREFIX).then(omission)
 }
 
 /// Where the replay file of this failing input belongs.

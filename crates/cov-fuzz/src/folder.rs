@@ -3,11 +3,10 @@
 //! A file is named by the SHA-1 of its bytes and appears in one step, so any number of runs can
 //! add to one folder, and any of them can be killed.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, shown};
+use crate::error::{Error, Result};
 
 /// An input is held in memory several times over. A longer file is in the folder by mistake.
 pub(crate) const LONGEST: u64 = 64 << 20;
@@ -56,57 +55,9 @@ pub(crate) fn name(prefix: &str, input: &[u8]) -> String {
     format!("{prefix}{}", sha1_smol::Sha1::from(input).digest())
 }
 
-/// A file that holds an input.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct InputFile {
-    pub(crate) len: u64,
-    pub(crate) path: PathBuf,
-}
-
 /// The input in the file at `path`.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     storage::read(path, LONGEST).map_err(Error::io("read", path))
-}
-
-/// The inputs in `folders` and below, shortest first. As under libFuzzer, a file of any name is
-/// an input, and hidden folders, such as `.git`, are not entered.
-pub(crate) fn list(folders: &[impl AsRef<Path>]) -> Result<Vec<InputFile>> {
-    let mut inputs = Vec::new();
-    let mut pending: Vec<PathBuf> = folders.iter().map(|folder| folder.as_ref().into()).collect();
-    while let Some(folder) = pending.pop() {
-        for entry in fs::read_dir(&folder).map_err(Error::io("read the folder", &folder))? {
-            let entry = entry.map_err(Error::io("read the folder", &folder))?;
-            let (name, path) = (entry.file_name(), entry.path());
-            if storage::is_unfinished(&name) {
-                continue;
-            }
-            let metadata = match fs::metadata(&path) {
-                Err(_) if is_gone(&path) => continue,
-                metadata => metadata.map_err(Error::io("read", &path))?,
-            };
-            if metadata.is_file() {
-                inputs.push(InputFile { len: metadata.len(), path });
-            } else if metadata.is_dir()
-                && !name.as_encoded_bytes().starts_with(b".")
-                // A link to a folder can lead back here.
-                && !path.is_symlink()
-            {
-                pending.push(path);
-            }
-        }
-    }
-    inputs.sort();
-    Ok(inputs)
-}
-
-/// As [`list`], for a task that would check nothing if there were no input.
-pub(crate) fn list_some(folders: &[PathBuf]) -> Result<Vec<InputFile>> {
-    let inputs = list(folders)?;
-    if inputs.is_empty() {
-        let names: Vec<_> = folders.iter().map(|path| format!("`{}`", shown(path))).collect();
-        return Err(Error::Settings(format!("there is no input in {}", names.join(" or "))));
-    }
-    Ok(inputs)
 }
 
 #[cfg(test)]
@@ -114,12 +65,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_file_has_libfuzzers_name_and_a_half_written_one_is_no_input() {
+    fn a_file_has_libfuzzers_name() {
         let scratch = supervisor::Scratch::new().unwrap();
         let empty = add(scratch.path(), "", b"").unwrap();
         assert!(empty.ends_with("da39a3ee5e6b4b0d3255bfef95601890afd80709"));
-        fs::write(scratch.path().join(".macroonz-unfinished-x"), "ha").unwrap();
-        let listed: Vec<_> = list(&[scratch.path()]).unwrap().into_iter().map(|f| f.path).collect();
-        assert_eq!(listed, [empty]);
     }
 }

@@ -1,7 +1,8 @@
 //! A coverage-guided run: inputs are proposed, and a fresh process confirms each.
 //!
 //! This crate owns the folders of inputs and artifacts, the workers and their limits, what happens
-//! to a failure, and the reports. Candidates come from mutation in this process for a plain
+//! to a failure, the [`Account`] that each verdict is drawn from, and the reports.
+//! Candidates come from mutation in this process for a plain
 //! binary, and from scouts for a cargo-fuzz target.
 //!
 //! It decides nothing about coverage: only `cov_corpus::CoverageCorpus` admits an input, and only
@@ -30,13 +31,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod account;
 mod coverage;
+mod delivery;
 mod error;
 mod failure;
 mod folder;
+mod listing;
 mod minimize;
 mod package;
 mod page;
+mod policy;
 mod progress;
 mod replay;
 mod report;
@@ -44,14 +49,14 @@ mod run;
 mod settings;
 mod shares;
 mod source;
-mod stdin;
 mod target;
 
+pub use account::{Account, Omission, OmissionKind};
 pub use coverage::{Coverage, write_coverage};
 pub use error::Error;
 pub use minimize::{Minimized, minimize};
 pub use progress::{Listener, Progress};
-pub use replay::{Reduced, Replayed, input_files, reduce, replay};
+pub use replay::{Reduced, Replayed, input_files, reduce, replay, replay_all};
 pub use report::{
     Audit, Conclusion, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning,
 };

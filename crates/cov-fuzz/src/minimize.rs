@@ -7,8 +7,10 @@ use std::sync::Mutex;
 use cov_corpus::Minimizer;
 use supervisor::Scratch;
 
+use crate::account::Account;
 use crate::error::{Error, Result, shown};
 use crate::folder;
+use crate::listing::Listing;
 use crate::progress::Listener;
 use crate::shares::in_shares;
 use crate::target::Target;
@@ -29,6 +31,8 @@ pub struct Minimized {
     pub kept_bytes: u64,
     /// The points that either set reaches.
     pub points: usize,
+    /// The work that the verdict is drawn from.
+    pub account: Account,
 }
 
 /// Runs every input in `folders`, and copies into `out` a small set that reaches all their points.
@@ -44,7 +48,7 @@ pub fn minimize(
         let out = shown(out);
         return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
     }
-    let stored = folder::list_some(folders)?;
+    let Listing { files: stored, omissions } = Listing::of_some(folders)?;
     let out = std::path::absolute(out).map_err(Error::io("write", out))?;
     let beside = Scratch::new_in(out.parent().unwrap_or(&out))?;
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
@@ -70,6 +74,7 @@ pub fn minimize(
     let kept = minimizer.finish();
     publish(&kept, &beside.path().join("inputs"), &out)?;
     Ok(Minimized {
+        account: Account::of_coverage(target, stored.len(), failing.len(), points.len(), omissions),
         inputs: stored.len(),
         bytes: stored.iter().map(|file| file.len).sum(),
         failing,

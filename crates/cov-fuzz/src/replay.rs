@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use cov_replay::{Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport};
+use cov_replay::{
+    Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport, ReplayVerdict,
+};
 
+use crate::account::Account;
 use crate::error::{Error, Result, shown};
-use crate::failure::{self, REPLAY_SUFFIX, SCOUT_ONLY_PREFIX};
+use crate::failure::{self, REPLAY_SUFFIX};
 use crate::folder;
+use crate::listing::Listing;
 use crate::report::Failure;
 use crate::target::Target;
 
@@ -28,6 +32,8 @@ pub struct Replayed {
     pub stderr: String,
     /// Whether a run saved it as failing only in a scout. That it passes then shows no fix.
     pub scout_only: bool,
+    /// Whether a fuzz target returned `Corpus::Reject`, or could make no value of it.
+    pub rejected: bool,
     /// For a replay file: how this compares with its record, and what has changed since.
     pub against_record: Option<ReplayReport>,
 }
@@ -46,16 +52,44 @@ pub struct Reduced {
 
 /// The files that `paths` name, a folder standing for the inputs in it. None at all is an error.
 pub fn input_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+    list(paths).map(|(files, _)| files)
+}
+
+fn list(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Account)> {
+    let (mut files, mut account) = (Vec::new(), Account::default());
     for path in paths {
         if path.metadata().map_err(Error::io("read", path))?.is_dir() {
-            let inside = folder::list_some(std::slice::from_ref(path))?;
-            files.extend(inside.into_iter().map(|file| file.path));
+            let inside = Listing::of_some(std::slice::from_ref(path))?;
+            files.extend(inside.files.into_iter().map(|file| file.path));
+            account.omissions.extend(inside.omissions);
         } else {
             files.push(path.clone());
         }
     }
-    Ok(files)
+    account.given = files.len() as u64;
+    Ok((files, account))
+}
+
+/// Has [`replay`] run each of the [`input_files`] of `paths`, and tells `each` what it saw.
+pub fn replay_all(
+    target: &Target,
+    paths: &[PathBuf],
+    mut each: impl FnMut(&Path, &Replayed),
+) -> Result<Account> {
+    let (files, mut account) = list(paths)?;
+    account.omissions.extend(target.omissions());
+    for file in &files {
+        let replayed = replay(target, file)?;
+        let verdict = replayed.against_record.as_ref().map(ReplayReport::verdict);
+        if replayed.failure.is_some() || verdict.is_some_and(|it| *it != ReplayVerdict::PassesNow) {
+            account.failures += 1;
+        } else {
+            account.omissions.extend(failure::shows_no_fix(file));
+        }
+        account.checked += 1;
+        each(file, &replayed);
+    }
+    Ok(account)
 }
 
 /// Runs the input in `file`, which is a replay file if its name ends in `.replay.json`, and
@@ -66,9 +100,9 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let failure = Fingerprint::of(&execution, &target.subject);
     let supervisor = target.supervisor(target.timeout);
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
     Ok(Replayed {
-        scout_only: name.starts_with(SCOUT_ONLY_PREFIX),
+        scout_only: failure::shows_no_fix(file).is_some(),
+        rejected: target.rejected(&execution),
         input: failure::shown(&input),
         debug: failure.as_ref().and_then(|_| target.debug(&input)),
         stderr: failure::said(&execution),
@@ -110,9 +144,14 @@ pub fn reduce(
 }
 
 fn read(file: &Path) -> Result<(Vec<u8>, Option<Replay>)> {
-    if file.to_string_lossy().ends_with(REPLAY_SUFFIX) {
-        let record = Replay::open(file)?;
-        return Ok((record.input().to_vec(), Some(record)));
+    match record_in(file)? {
+        Some(record) => Ok((record.input().to_vec(), Some(record))),
+        None => Ok((folder::read(file)?, None)),
     }
-    Ok((folder::read(file)?, None))
+}
+
+/// The record in `file`, if that has the name of a replay file.
+pub(crate) fn record_in(file: &Path) -> Result<Option<Replay>> {
+    let is_record = file.to_string_lossy().ends_with(REPLAY_SUFFIX);
+    Ok(is_record.then(|| Replay::open(file)).transpose()?)
 }

@@ -7,6 +7,7 @@ use cov_file::Format;
 use cov_replay::Fingerprint;
 use serde::{Deserialize, Serialize};
 
+use crate::account::Account;
 use crate::error::Result;
 
 /// A key can be added without a new version. There is room for 50 values of 4 MiB.
@@ -28,6 +29,10 @@ pub struct Report {
     pub conclusion: Conclusion,
     /// Why the verdict is not [`Conclusion::Clean`].
     pub reasons: Vec<String>,
+    /// The work that the verdict is drawn from.
+    pub account: Account,
+    /// What the user should know about how the subject was built.
+    pub notes: Vec<String>,
     /// What ended the search.
     pub ended: Ending,
     /// The time that it took.
@@ -46,7 +51,7 @@ pub struct Report {
     pub corpus: PathBuf,
     /// Each distinct failure, in the order of discovery.
     pub findings: Vec<Finding>,
-    /// What went wrong, and may not be the subject's fault. It changes no verdict.
+    /// What went wrong, and may not be the subject's fault. Once, it changes no verdict.
     pub warnings: Vec<Warning>,
     /// What `llvm-cov` says of the corpus, if it was asked.
     pub audit: Option<Audit>,
@@ -226,6 +231,17 @@ pub struct Sample {
 }
 
 impl Report {
+    /// Draws the verdict and its reasons from the account.
+    pub(crate) fn conclude(&mut self) {
+        let failures = match self.account.failures {
+            0 => None,
+            1 => Some("1 distinct failure".to_owned()),
+            count => Some(format!("{count} distinct failures")),
+        };
+        self.conclusion = self.account.conclusion();
+        self.reasons = failures.into_iter().chain(self.account.doubts()).collect();
+    }
+
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         Ok(FORMAT.write(path, self)?)
     }

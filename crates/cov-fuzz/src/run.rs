@@ -2,8 +2,11 @@
 
 mod audit;
 mod clock;
+mod conclude;
 mod findings;
 mod judge;
+mod mishaps;
+mod one_path;
 mod patience;
 mod purse;
 mod state;
@@ -21,8 +24,8 @@ use cov_preflight::Budget;
 
 use crate::error::{Error, Result};
 use crate::folder;
-use crate::progress::{Listener, Progress};
-use crate::report::{Conclusion, Ending, Report};
+use crate::progress::Listener;
+use crate::report::{Ending, Report};
 use crate::settings::Settings;
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
@@ -64,8 +67,8 @@ pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Resu
     for path in settings.json.iter().chain([&target.report_file()]) {
         // The findings must still reach the caller.
         if let Err(error) = report.save(path) {
-            report.reasons.push(error.to_string());
-            report.conclusion = Conclusion::Unchecked;
+            report.account.errors.push(error.to_string());
+            report.conclude();
         }
     }
     Ok(report)
@@ -92,8 +95,10 @@ impl<'a> Run<'a> {
         let clock = Clock::start(settings)?;
         let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
         let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());
+        let absent = Stored::absent(settings)?;
         check(target, settings, [corpus, artifacts])?;
-        let stored = Stored::list(corpus, artifacts, settings.artifacts.is_none())?;
+        let mut stored = Stored::list(corpus, artifacts, settings.artifacts.is_none())?;
+        stored.omissions.extend(absent);
         let longest = stored.longest().clamp(*DEFAULT_MAX_LEN.start(), *DEFAULT_MAX_LEN.end());
 
         let given = settings.dictionaries.iter().flat_map(|dictionary| dictionary.tokens());
@@ -156,71 +161,6 @@ impl<'a> Run<'a> {
             }
             None => Box::new(Mutations::new(seed, &self.tokens, self.max_len)),
         })
-    }
-
-    fn report(&self) -> Report {
-        let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
-        let mut state = self.state();
-        state.sample(seconds);
-        let counts = state.counts();
-        let ended = state.ending.clone().unwrap_or(Ending::Runs);
-
-        let findings = state.findings.saved();
-
-        let mut doubts = Vec::new();
-        match &ended {
-            Ending::Interrupted => doubts.push("interrupted".to_owned()),
-            Ending::Error(cause) => doubts.push(cause.clone()),
-            Ending::Findings => {}
-            _ if counts.loaded < counts.stored => doubts.push(format!(
-                "only {} of the {} stored inputs were run",
-                counts.loaded, counts.stored
-            )),
-            _ if counts.points == 0 && findings.is_empty() => {
-                doubts.push("no passing input reached a point".to_owned())
-            }
-            _ => {}
-        }
-        let mut audit = None;
-        if self.settings.audit && ended != Ending::Interrupted && counts.kept > 0 {
-            (self.listener)(Progress::Auditing);
-            match audit::audit(self.target, &state.corpus) {
-                Ok(done) => doubts.extend(audit::doubts(audit.insert(done))),
-                Err(error) => doubts.push(format!("the audit was not finished: {error}")),
-            }
-        }
-
-        let conclusion = match (findings.len(), doubts.len()) {
-            (0, 0) => Conclusion::Clean,
-            (_, 0) => Conclusion::Findings,
-            _ => Conclusion::Unchecked,
-        };
-        let failures = match findings.len() {
-            0 => None,
-            1 => Some("1 distinct failure".to_owned()),
-            count => Some(format!("{count} distinct failures")),
-        };
-        let (seed, runs) = (self.settings.seed, counts.runs);
-        Report {
-            target: self.target.program.name().into(),
-            seed: self.settings.seed,
-            jobs: self.settings.jobs.get(),
-            repeat: format!("{} --seed {seed} --runs {runs}", self.settings.commands.run),
-            conclusion,
-            reasons: failures.into_iter().chain(doubts).collect(),
-            ended,
-            seconds,
-            cpu_seconds,
-            counts,
-            mean_input_length: counts.executed_bytes as f64 / counts.executions.max(1) as f64,
-            all_points: self.target.subject.all_points().len(),
-            corpus: self.corpus.into(),
-            findings,
-            warnings: state.warnings.clone(),
-            audit,
-            growth: state.growth(),
-            execution: self.target.subject.report(),
-        }
     }
 }
 

@@ -16,9 +16,9 @@ pub struct Settings {
     pub seed: u64,
     /// Stop after making this many inputs. Stored inputs do not count.
     pub runs: Option<u64>,
-    /// Stop after this long. Every stored input is run first, however long that takes.
+    /// Stop after searching for this long. Every stored input is run first, however long that takes.
     pub time: Option<Duration>,
-    /// Stop after this much CPU time, the subject's included.
+    /// Stop after searching for this much CPU time, the subject's included.
     pub cpu_time: Option<Duration>,
     /// Stop at the first failure.
     pub stop_at_first: bool,
@@ -34,6 +34,8 @@ pub struct Settings {
     pub max_len: Option<usize>,
     /// Whether `llvm-cov` checks the corpus at the end.
     pub audit: bool,
+    /// Whether a run may pass in which every input ran the same code, and left lines unrun.
+    pub allow_one_path: bool,
     /// A second place for the report.
     pub json: Option<PathBuf>,
     /// How the user starts the commands that the report quotes.
@@ -66,6 +68,7 @@ impl Default for Settings {
             dictionaries: Vec::new(),
             max_len: None,
             audit: true,
+            allow_one_path: false,
             json: None,
             commands: Commands::default(),
         }

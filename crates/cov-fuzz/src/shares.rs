@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{iter, thread};
 
 use crate::error::{Error, Result};
-use crate::folder::{self, InputFile};
+use crate::folder;
+use crate::listing::InputFile;
 use crate::progress::{Listener, Progress};
 
 /// The inputs that fall to one thread, each with its file.

@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cov_cargo::{BuildOptions, Project};
-use cov_exec::{DefaultSupervisor, Execution, Observation, Subject, observe_rustc_profile};
+use cov_exec::{
+    BlindSpot, DefaultSupervisor, Execution, Observation, Subject, observe_rustc_profile,
+};
 use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
+use crate::account::{Omission, OmissionKind};
+use crate::delivery;
 use crate::error::{Error, Result};
 use crate::package::Package;
-use crate::stdin;
+use crate::policy::Policy;
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
@@ -17,8 +21,7 @@ const REVISION: &str = "working tree";
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 const PANICKED: i32 = 101;
 
-const ONLY_BY_TEXT: &str = "the binary is stripped or shares its standard library, so a panic \
-                            that it survives is seen only if it prints its place";
+const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
 
 /// Which program to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +60,8 @@ pub struct TargetSettings {
     pub no_default_features: bool,
     /// The campaign. By default: regions, standard input, and the default budgets.
     pub campaign: Option<CoverageCampaign>,
-    /// Exit codes that are success, besides the campaign's.
+    /// Exit codes that are success, besides the campaign's. With 0, a fuzz target may call
+    /// `exit(0)` in place of returning.
     pub success_codes: Vec<i32>,
     /// An input that takes longer is a hang.
     pub timeout: Duration,
@@ -106,6 +110,8 @@ pub struct Target {
     pub(crate) subject: Subject,
     pub(crate) timeout: Duration,
     pub(crate) memory_limit: u64,
+    /// Whether a call of `exit(0)` is a failure.
+    pub(crate) must_return: bool,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -114,7 +120,7 @@ pub struct Target {
 
 impl Target {
     /// Qualifies the toolchain, and has cargo build the program with coverage. A binary that does
-    /// not read its standard input is refused, unless the campaign gives it a file.
+    /// not take its input, as the campaign delivers it, is refused.
     pub fn build(settings: &TargetSettings) -> Result<Self> {
         let start = std::path::absolute(&settings.start);
         let start = start.map_err(Error::io("find", &settings.start))?;
@@ -122,22 +128,20 @@ impl Target {
             Program::Bin(name) => build_bin(settings, name, &start)?,
             Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
         };
-        let unseen = (!subject.sees_every_panic()).then(|| ONLY_BY_TEXT.into());
-        let notes = notes.into_iter().chain(unseen).collect();
         let name = settings.program.name();
         let target = Self {
             program: settings.program.clone(),
             subject,
             timeout: settings.timeout,
             memory_limit: settings.memory_limit,
+            must_return: matches!(settings.program, Program::FuzzTarget(_))
+                && !settings.success_codes.contains(&0),
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
             state: nearby(target_dir.join("macroonz/cover").join(name)),
         };
-        if !target.is_fuzz_target() {
-            stdin::check_is_read(&target)?;
-        }
+        delivery::check_is_taken(&target)?;
         Ok(target)
     }
 
@@ -166,8 +170,30 @@ impl Target {
         self.state.join("latest.json")
     }
 
-    pub(crate) fn supervisor(&self, deadline: Duration) -> DefaultSupervisor {
-        DefaultSupervisor::new(deadline).with_memory(self.memory_limit)
+    pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {
+        let limits = DefaultSupervisor::new(deadline).with_memory(self.memory_limit);
+        Policy { limits, must_return: self.must_return }
+    }
+
+    /// What no command on it will look for.
+    pub(crate) fn omissions(&self) -> Vec<Omission> {
+        let omission = |what, why| vec![Omission::chosen(OmissionKind::Failures, what, why)];
+        if self.subject.ready().campaign().success_codes().contains(&PANICKED) {
+            omission("panics", format!("{PANICKED} is a success code"))
+        } else if !self.subject.sees_every_panic() {
+            omission("panics that it survives and that print no place", ONLY_BY_TEXT.into())
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// Its code whose coverage cannot be seen.
+    pub(crate) fn blind_spots(&self) -> Vec<Omission> {
+        let omission = |spot: &BlindSpot| Omission {
+            chosen: spot.is_chosen(),
+            ..Omission::chosen(OmissionKind::Code, spot.what(), spot.why())
+        };
+        self.subject.blind_spots().iter().map(omission).collect()
     }
 
     /// One fresh process and its coverage, charged to the campaign.

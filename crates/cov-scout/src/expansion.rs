@@ -1,10 +1,11 @@
 //! What the macros expand to: a target, the decoding of its input, and its `main`.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fmt::Debug;
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::{env, fs, panic, process};
+use std::{env, fs, panic, process, thread};
 
 use arbitrary::{Arbitrary, Unstructured};
 
@@ -123,6 +124,23 @@ fn run(target: Target, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+thread_local! {
+    /// `exit` drops the thread-locals of the thread that calls it.
+    static IN_TARGET: ExitGuard = const { ExitGuard(Cell::new(false)) };
+}
+
+/// Tells the host of an exit while it is set.
+struct ExitGuard(Cell<bool>);
+
+impl Drop for ExitGuard {
+    fn drop(&mut self) {
+        if self.0.get() && !thread::panicking() {
+            // If this cannot be written, a scout still meets the exit.
+            let _ = io::stderr().write_all(wire::EXITED.as_bytes());
+        }
+    }
+}
+
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
 /// A target may replace this hook, so the host also has a way to see panics that needs none.
 fn once(target: Target, bytes: &[u8], show: bool) {
@@ -131,10 +149,12 @@ fn once(target: Target, bytes: &[u8], show: bool) {
         print(info);
         process::exit(wire::PANICKED);
     }));
+    IN_TARGET.with(|guard| guard.0.set(true));
     let verdict = panic::catch_unwind(|| {
         (target.init)();
         (target.call)(Call { bytes, show })
     });
+    IN_TARGET.with(|guard| guard.0.set(false));
     match verdict {
         Ok(Corpus::Keep) => {}
         // If this cannot be written the input may be kept, which hides no failure.

@@ -132,7 +132,7 @@ impl Scout {
         let forms = plan.forms.len();
         let mut pool = Pool::new(forms, plan.gates);
         let journal = resume(&folder.join(wire::JOURNAL_FILE), &mut pool)?;
-        let runner = Runner::new(target, folder, start..end, plan.forms)?;
+        let runner = Runner::new(target, folder, start..end, plan.forms, events.try_clone()?)?;
         let mut random = Random::new(seed);
         let mut scout = Scout {
             everything: runner.counters.wide_gauge(0..forms as u32),

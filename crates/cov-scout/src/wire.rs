@@ -17,6 +17,8 @@ pub(crate) const PANICKED: i32 = 101;
 pub(crate) const SHOWN: &str = "\nmacroonz: the input is\n";
 /// The end of the standard error of a run whose input is not to be kept.
 pub(crate) const REJECTED: &str = "macroonz: the target rejected the input\n";
+/// On the standard error of a run that ended the process from inside the target.
+pub(crate) const EXITED: &str = "macroonz: the target called exit, and did not return\n";
 
 /// The standard streams are the target's to use, so the host moves its pipes here.
 pub(crate) const COMMANDS: &str = "/proc/self/fd/3";

@@ -32,6 +32,7 @@ mod interrupt;
 mod job;
 #[cfg(target_os = "linux")]
 mod linux;
+mod open_watch;
 mod scratch;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
@@ -47,5 +48,6 @@ pub use error::Error;
 pub use finished::{Exit, Finished, Stream};
 pub use interrupt::{handle_interrupts, interrupted};
 pub use job::Job;
+pub use open_watch::OpenWatch;
 pub use scratch::Scratch;
 pub use usage::cpu_time;

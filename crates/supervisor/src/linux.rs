@@ -2,6 +2,7 @@
 
 mod files;
 mod group;
+mod opens;
 mod pipes;
 mod procfs;
 mod run;
@@ -10,6 +11,7 @@ mod usage;
 mod watchdog;
 
 pub(crate) use files::{is_ours, make_private};
+pub(crate) use opens::Opens;
 pub(crate) use run::{Watch, run};
 pub(crate) use signals::handle_interrupts;
 pub(crate) use usage::cpu_time;

@@ -42,6 +42,20 @@ impl Watch {
     }
 }
 
+/// No file is ever watched, so there is no value of this type.
+#[derive(Debug)]
+pub(crate) enum Opens {}
+
+impl Opens {
+    pub(crate) fn watch(_: &Path) -> Result<Opens, Error> {
+        Err(Error::Unsupported { action: "watch a file" })
+    }
+
+    pub(crate) fn any(&self) -> Result<bool, Error> {
+        match *self {}
+    }
+}
+
 pub(crate) fn handle_interrupts(_: &Arc<AtomicBool>) -> Result<(), Error> {
     Err(Error::Unsupported { action: "end child processes on Ctrl-C" })
 }

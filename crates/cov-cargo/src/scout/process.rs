@@ -20,6 +20,8 @@ const LAUNCH: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
 const STARTING_TIME: Duration = Duration::from_secs(60);
 /// How often a silent process is checked for progress.
 const POLL: Duration = Duration::from_millis(20);
+/// If a poll takes longer than this, the whole machine stood still, and the scout is not to blame.
+const LONGEST_POLL: Duration = Duration::from_millis(200);
 /// An event holds a batch at most, and a batch can hold a large file of the user's.
 const LINE_LIMIT: usize = 1 << 30;
 
@@ -118,7 +120,8 @@ impl Process {
         timeout: Duration,
         until: Option<Instant>,
     ) -> Result<News, Error> {
-        let (mut runs, mut since) = (self.runs()?, Instant::now());
+        let (mut runs, mut looked) = (self.runs()?, Instant::now());
+        let mut stalled = Duration::ZERO;
         loop {
             match self.conversation.next_line(POLL)? {
                 Heard::Line(line) => return decode(&line, &self.program).map(News::Event),
@@ -126,14 +129,18 @@ impl Process {
                 Heard::Nothing => {}
             }
             let (now, runs_now) = (Instant::now(), self.runs()?);
-            if runs_now != runs {
-                (runs, since) = (runs_now, now);
-            } else if now - since >= timeout {
-                return Ok(News::Failed);
-            }
-            if until.is_some_and(|until| now >= until) {
+            if runs_now == runs {
+                // The input under way is seen to its end even if the time is up: it may be a hang.
+                stalled += (now - looked).min(LONGEST_POLL);
+                if stalled >= timeout {
+                    return Ok(News::Failed);
+                }
+            } else if until.is_some_and(|until| looked >= until) {
                 return Ok(News::TimeIsUp);
+            } else {
+                stalled = Duration::ZERO;
             }
+            (runs, looked) = (runs_now, now);
         }
     }
 

@@ -76,8 +76,8 @@ impl Allowance {
         Allowance { bytes, ..self }
     }
 
-    /// At this time the scout's process is ended wherever it is. Later calls start another, and
-    /// no longer repeat with the seed.
+    /// At this time the scout's process is ended, once the input under way has passed or timed
+    /// out. Later calls start another, and no longer repeat with the seed.
     pub fn until(self, deadline: Instant) -> Allowance {
         Allowance { until: Some(deadline), ..self }
     }

@@ -9,6 +9,7 @@ use cov_replay::{Fingerprint, ReductionBudget, Replay};
 
 use super::Run;
 use super::judge::Origin;
+use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::report::{Ending, Failure, Finding, Reduction};
@@ -93,8 +94,13 @@ impl Findings {
 }
 
 impl Run<'_> {
-    /// Whether the failure stands. A timeout that does not come again does not.
-    pub(super) fn failed(&self, failed: &Execution, origin: Origin<'_>) -> Result<bool> {
+    /// Whether the failure stands. The first timeout that does not come again does not.
+    pub(super) fn failed(
+        &self,
+        failed: &Execution,
+        origin: Origin<'_>,
+        worker: usize,
+    ) -> Result<bool> {
         let Some(fingerprint) = Fingerprint::of(failed, &self.target.subject) else {
             return Ok(false);
         };
@@ -108,11 +114,12 @@ impl Run<'_> {
                 match again.class() {
                     Class::Timeout => {}
                     Class::Success => {
-                        return self
-                            .warn("a fresh process timed out".into(), input)
-                            .map(|()| false);
+                        let title = "a fresh process timed out".into();
+                        if self.mishap(title, Fate::Finding, input, worker)? == Occurrence::First {
+                            return Ok(false);
+                        }
                     }
-                    _ => return self.failed(&again, origin),
+                    _ => return self.failed(&again, origin, worker),
                 }
             }
             self.state().patience.hung(failed.cpu_time());
@@ -179,6 +186,7 @@ impl Run<'_> {
 
     /// An input that an earlier run reduced is not reduced again.
     fn reduce(&self, failed: &Execution, fingerprint: &Fingerprint) -> Result<Option<Replay>> {
+        // A replay file that does not open only costs the reduction, which writes it anew.
         let earlier =
             Replay::open(failure::replay_path(self.target, fingerprint, failed.candidate()));
         if let Some(earlier) = earlier.ok().filter(|earlier| earlier.fingerprint() == fingerprint) {

@@ -7,7 +7,7 @@ use cov_exec::{Class, Observation};
 
 use super::Run;
 use crate::error::Result;
-use crate::failure::HANG_PREFIX;
+use crate::failure::{self, HANG_PREFIX};
 use crate::folder;
 use crate::source::Claim;
 
@@ -44,13 +44,17 @@ impl Run<'_> {
                 path.file_name().unwrap_or_default().to_string_lossy().starts_with(HANG_PREFIX)
             }
         };
+        // Only a known hang cuts an input off, so the run has a finding, and the report a count.
         let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
         let passes = observation.class() == Class::Success;
-        let fails = !passes && self.failed(observation.execution(), origin)?;
+        let fails = !passes && self.failed(observation.execution(), origin, worker)?;
         if let Claim::Suspect(suspect) = claim
             && !fails
         {
-            self.passed_alone(suspect, origin)?;
+            self.passed_alone(suspect, observation.exit(), origin, worker)?;
+        }
+        if passes {
+            self.state().omissions.extend(origin.path().and_then(failure::shows_no_fix));
         }
         let is_artifact = matches!(origin, Origin::Artifact(_));
         let admitted = passes && !is_artifact && self.passed(&observation, origin, worker)?;
@@ -85,9 +89,12 @@ impl Run<'_> {
     fn passed(&self, observation: &Observation, origin: Origin<'_>, worker: usize) -> Result<bool> {
         let mut state = self.state();
         state.patience.passed(observation.wall_time(), observation.cpu_time());
-        if self.target.rejected(observation.execution())
-            || !matches!(state.corpus.admit(observation)?, Admission::Interesting(_))
-        {
+        if self.target.rejected(observation.execution()) {
+            return Ok(false);
+        }
+        let is_first = state.corpus.inputs().is_empty();
+        state.paths_differ |= !is_first && observation.points() != Some(state.corpus.points());
+        if !matches!(state.corpus.admit(observation)?, Admission::Interesting(_)) {
             return Ok(false);
         }
         state.finders.push(worker);

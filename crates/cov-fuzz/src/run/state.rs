@@ -3,9 +3,11 @@
 use cov_corpus::CoverageCorpus;
 
 use super::findings::Findings;
+use super::mishaps::Mishaps;
 use super::patience::Patience;
 use super::purse::Purse;
-use crate::report::{Counts, Ending, Sample, Warning};
+use crate::account::Omission;
+use crate::report::{Counts, Ending, Sample};
 use crate::target::Target;
 
 /// The samples of growth that a report keeps: about one for each pixel of the chart.
@@ -16,7 +18,13 @@ pub(super) struct State {
     /// The worker that found each input of the corpus.
     pub(super) finders: Vec<usize>,
     pub(super) findings: Findings,
-    pub(super) warnings: Vec<Warning>,
+    pub(super) mishaps: Mishaps,
+    /// What the workers could not check.
+    pub(super) omissions: Vec<Omission>,
+    /// The new inputs that ran.
+    pub(super) searched: u64,
+    /// Whether some passing input reached other points than the corpus had by then.
+    pub(super) paths_differ: bool,
     pub(super) patience: Patience,
     pub(super) purse: Purse,
     /// Those of the counts that nothing else keeps.
@@ -33,7 +41,10 @@ impl State {
             corpus: CoverageCorpus::new(&target.subject),
             finders: Vec::new(),
             findings: Findings::default(),
-            warnings: Vec::new(),
+            mishaps: Mishaps::default(),
+            omissions: Vec::new(),
+            searched: 0,
+            paths_differ: false,
             patience: Patience::new(target.timeout),
             purse: Purse::new(target.subject.ready().campaign().budgets()),
             tally: Counts { stored, ..Counts::default() },

@@ -1,7 +1,7 @@
 //! Failures that a fresh process did not repeat.
 //!
 //! One that can only be the subject's own doing is a finding all the same, as under libFuzzer. One
-//! that a busy machine can cause must not fail a run, and is a warning.
+//! that a busy machine can cause is a warning the first time, and fails the run if it comes again.
 
 use cov_cargo::Suspect;
 use cov_exec::Exit;
@@ -9,20 +9,40 @@ use cov_replay::Fingerprint;
 
 use super::Run;
 use super::judge::Origin;
+use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::report::{Reduction, Warning};
+use crate::report::Reduction;
 use crate::{failure, folder};
 
 impl Run<'_> {
-    pub(super) fn passed_alone(&self, suspect: &Suspect, origin: Origin<'_>) -> Result<()> {
+    pub(super) fn passed_alone(
+        &self,
+        suspect: &Suspect,
+        alone: Exit,
+        origin: Origin<'_>,
+        worker: usize,
+    ) -> Result<()> {
         let (subject, input, exit) = (&self.target.subject, suspect.input(), suspect.exit());
-        let successes = subject.ready().campaign().success_codes();
-        if matches!(exit, Exit::Code(code) if successes.contains(&code)) {
+        // The target exits on this input with a code that the user allows. If it does so only in a
+        // scout, that code may be a sanitizer's.
+        if exit == alone
+            && matches!(exit, Exit::Code(code) if code != 0 || !self.target.must_return)
+        {
             return Ok(());
         }
         if let Some(title) = suspect.doubt() {
-            return self.warn(title, input);
+            let if_repeated = match exit {
+                // A deadlock or a leak that needs earlier inputs.
+                Exit::TimedOut | Exit::MemoryLimit => Fate::Finding,
+                // The panic that it follows is a finding already.
+                _ if self.state().findings.len() > 0 => Fate::Warning,
+                _ => Fate::Unexplained,
+            };
+            let occurrence = self.mishap(title, if_repeated, input, worker)?;
+            if (occurrence, if_repeated) != (Occurrence::Repeat, Fate::Finding) {
+                return Ok(());
+            }
         }
         let stderr = suspect.stderr().as_bytes();
         let fingerprint = Fingerprint::of_failure(exit, stderr, input, subject);
@@ -36,15 +56,20 @@ impl Run<'_> {
     }
 
     /// Keeps the first input of each kind, though not among the artifacts.
-    pub(super) fn warn(&self, title: String, input: &[u8]) -> Result<()> {
-        let mut state = self.state();
-        match state.warnings.iter_mut().find(|known| known.title == title) {
-            Some(known) => known.hits += 1,
-            None => {
-                let file = folder::add(&self.target.state_folder().join("warnings"), "", input)?;
-                state.warnings.push(Warning { title, file, hits: 1 });
-            }
+    pub(super) fn mishap(
+        &self,
+        title: String,
+        if_repeated: Fate,
+        input: &[u8],
+        worker: usize,
+    ) -> Result<Occurrence> {
+        let save = || folder::add(&self.target.state_folder().join("warnings"), "", input);
+        let timeout = self.target.timeout;
+        let occurrence = self.state().mishaps.meet(title, if_repeated, (worker, timeout), save)?;
+        if (&occurrence, if_repeated) == (&Occurrence::First, Fate::Finding) {
+            // Or one deadlock could take all of a short search, and never be met again.
+            self.clock.refund(timeout);
         }
-        Ok(())
+        Ok(occurrence)
     }
 }

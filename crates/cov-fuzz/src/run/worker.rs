@@ -1,5 +1,6 @@
 //! One worker: it asks its source for candidates, pays for them, and has each judged.
 
+use std::path::Path;
 use std::time::Instant;
 
 use cov_preflight::Budget;
@@ -8,8 +9,10 @@ use super::Run;
 use super::judge::Origin;
 use super::purse::Work;
 use crate::error::{Error, Result};
-use crate::folder::{self, InputFile};
+use crate::folder;
+use crate::listing::InputFile;
 use crate::progress::Progress;
+use crate::replay;
 use crate::report::Ending;
 use crate::source::{Allowance, Batch, Claim, Source};
 
@@ -33,10 +36,11 @@ impl<'a> Worker<'a> {
             && self.may_load()?
         {
             match folder::read(path) {
+                // Another run on this folder has reduced it, and reports it.
                 Err(_) if folder::is_gone(path) => {}
                 input => self.judge(&input?, &Claim::Untried, Origin::Artifact(path))?,
             }
-            self.loaded(1);
+            self.loaded(path)?;
         }
         while let Some(files) = run.stored.next_inputs()
             && self.may_load()?
@@ -67,6 +71,8 @@ impl<'a> Worker<'a> {
         Ok(self.may_load()? && self.run.state().ending.is_none())
     }
 
+    /// The source picks the inputs to judge first. All the rest get a fresh process too: one can
+    /// pass in a scout thanks to an earlier input, or stay under a limit that is only sampled.
     fn load(&mut self, files: &[InputFile]) -> Result<()> {
         let inputs = files.iter().map(|file| folder::read(&file.path));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
@@ -81,18 +87,32 @@ impl<'a> Worker<'a> {
                     place.map_or(Origin::Search, |at| Origin::Corpus(&files[done + at].path));
                 self.judge(candidate, claim, origin)?;
             }
-            done += batch.inputs as usize;
-            self.loaded(batch.inputs);
+            for (file, input) in files.iter().zip(&inputs).skip(done).take(batch.inputs as usize) {
+                if !batch.candidates.iter().any(|(_, judged)| judged == input) {
+                    if !self.may_load()? {
+                        return Ok(());
+                    }
+                    self.judge(input, &Claim::Untried, Origin::Corpus(&file.path))?;
+                }
+                self.loaded(&file.path)?;
+                done += 1;
+            }
         }
         Ok(())
     }
 
-    fn loaded(&self, count: u64) {
+    /// Counts a file whose bytes have been judged.
+    fn loaded(&mut self, file: &Path) -> Result<()> {
+        // A replay file stands for the input that it records. One that does not open is only bytes.
+        if let Ok(Some(record)) = replay::record_in(file) {
+            self.judge(record.input(), &Claim::Untried, Origin::Artifact(file))?;
+        }
         let mut state = self.run.state();
-        state.tally.loaded += count;
+        state.tally.loaded += 1;
         let progress = Progress::Loading { done: state.tally.loaded, total: state.tally.stored };
         drop(state);
         (self.run.listener)(progress);
+        Ok(())
     }
 
     /// Whether there were runs left to make.
@@ -115,9 +135,14 @@ impl<'a> Worker<'a> {
             state.runs_promised -= share;
             state.tally.runs += batch.as_ref().map_or(0, |batch| batch.inputs);
         }
-        for (claim, candidate) in &batch?.candidates {
+        let batch = batch?;
+        // A scout has run its inputs itself. Any other source's are run when they are judged.
+        let in_scout = batch.inputs.min(batch.executions);
+        run.state().searched += in_scout;
+        for (claim, candidate) in &batch.candidates {
             self.judge(candidate, claim, Origin::Search)?;
         }
+        run.state().searched += batch.inputs - in_scout;
         let counts = run.state().counts();
         (run.listener)(Progress::Searching(&counts));
         Ok(true)

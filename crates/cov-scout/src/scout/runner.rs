@@ -9,11 +9,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::Stop;
 use super::counters::{Counters, Gauge};
+use super::{Stop, send};
 use crate::Corpus;
 use crate::expansion::{Call, Target};
-use crate::wire::{self, Batch, Form, Work};
+use crate::wire::{self, Batch, Event, Form, Work};
 
 /// Enough of a panic's message to tell two faults in one place apart.
 const MESSAGE_WORDS: usize = 40;
@@ -34,6 +34,11 @@ impl Panic {
     pub(super) fn site(&self) -> Site {
         let words = self.message.chars().take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
         Site { location: self.location.clone(), words: words.take(MESSAGE_WORDS).collect() }
+    }
+
+    pub(super) fn event(&self, input: &[u8]) -> Event {
+        let (location, message) = (self.location.clone().into(), self.message.clone().into());
+        Event::Panicked { input: input.to_vec(), location, message }
     }
 }
 
@@ -66,6 +71,11 @@ pub(super) struct Runner {
     batch_file: File,
     pub(super) total: Work,
     pub(super) allowed: Work,
+    /// The way to the host, until the process's first panic has been told. That is done at once:
+    /// the process may be ended before its batch is, and a batch that is run again is not judged.
+    events: Option<File>,
+    /// Where that panic came from, until the scout has counted it.
+    pub(super) told: Option<Site>,
 }
 
 /// From now on a panic on any thread is noted, and prints nothing.
@@ -106,6 +116,7 @@ impl Runner {
         folder: &Path,
         counters: Range<u64>,
         forms: Vec<Form>,
+        events: File,
     ) -> io::Result<Runner> {
         Ok(Runner {
             target,
@@ -114,6 +125,8 @@ impl Runner {
             batch_file: File::create(folder.join(wire::BATCH_FILE))?,
             total: Work::default(),
             allowed: Work::default(),
+            events: Some(events),
+            told: None,
         })
     }
 
@@ -139,14 +152,21 @@ impl Runner {
         // The target may have set a hook of its own, in `init:` or on first use.
         watch_panics();
         let Target { tick, call, .. } = self.target;
-        let run = |input| {
+        let mut outcomes = Vec::with_capacity(inputs.len());
+        for input in self.batch.inputs() {
             tick();
-            match guarded(|| call(Call::run(input))) {
+            outcomes.push(match guarded(|| call(Call::run(input))) {
                 Ok(Corpus::Keep) => Outcome::Passed,
                 Ok(Corpus::Reject) => Outcome::Rejected,
-                Err(panic) => Outcome::Panicked(panic),
-            }
-        };
-        Ok(self.batch.inputs().map(run).collect())
+                Err(panic) => {
+                    if let Some(mut events) = self.events.take() {
+                        send(&mut events, &panic.event(input))?;
+                        self.told = Some(panic.site());
+                    }
+                    Outcome::Panicked(panic)
+                }
+            });
+        }
+        Ok(outcomes)
     }
 }

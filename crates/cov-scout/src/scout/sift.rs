@@ -146,10 +146,13 @@ impl Scout {
         // The first panic may have poisoned a lock, and the others may be its echoes.
         for _ in 0..WITNESSES {
             let Some(witness) = self.pool.any(&mut self.random) else { break };
-            match self.runner.run(&[&witness.input]).as_deref() {
-                Ok([Outcome::Panicked(_)]) => return Err(Stop::Spoiled),
+            match self.runner.run(&[&witness.input]) {
+                Ok(outcomes) if matches!(outcomes[..], [Outcome::Panicked(_)]) => {
+                    return Err(Stop::Spoiled);
+                }
                 Ok(_) => {}
-                Err(_) => break,
+                Err(Stop::Spent) => break,
+                Err(stop) => return Err(stop),
             }
         }
         panics.try_for_each(|(input, panic)| self.report_panic(input, panic))
@@ -160,11 +163,13 @@ impl Scout {
         if self.sites.len() >= MAX_SITES && !self.sites.contains_key(&site) {
             site.words.clear();
         }
+        let is_told = self.runner.told.take_if(|told| *told == site).is_some();
         let count = self.sites.entry(site).or_default();
         *count += 1;
-        if wire::is_reported(*count) {
-            let (location, message) = (panic.location.clone().into(), panic.message.clone().into());
-            self.tell(&Event::Panicked { input: input.to_vec(), location, message })?;
+        if is_told {
+            self.has_news = true;
+        } else if wire::is_reported(*count) {
+            self.tell(&panic.event(input))?;
         }
         Ok(())
     }

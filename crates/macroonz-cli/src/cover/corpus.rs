@@ -39,7 +39,7 @@ impl Minimize {
             })?
         };
         line(format!("read: {}, {}", counted(done.inputs, "input"), counted(done.bytes, "byte")));
-        let exit = failing(&done.failing);
+        failing(&done.failing);
         line(format!(
             "kept: {}, {}, {}",
             counted(done.kept, "input"),
@@ -47,7 +47,7 @@ impl Minimize {
             counted(done.points, "point")
         ));
         line(inline(format!("corpus: {}", self.out.display())));
-        Ok(exit)
+        Ok(summary::account(&done.account))
     }
 }
 
@@ -79,10 +79,10 @@ impl Report {
         };
         let (lines, inputs) = (counted(done.all_lines, "line"), counted(done.inputs, "input"));
         line(format!("reached: {} of {lines}, by {inputs}", done.lines));
-        let exit = failing(&done.failing);
+        failing(&done.failing);
         line(inline(format!("lcov: {}", done.lcov.display())));
         line(inline(format!("page: {}", done.html.display())));
-        Ok(exit)
+        Ok(summary::account(&done.account))
     }
 }
 
@@ -94,8 +94,7 @@ fn open(subject: &TargetFlags, operands: &[PathBuf]) -> Result<(Target, Vec<Path
     Ok((target, folders))
 }
 
-fn failing(files: &[PathBuf]) -> Exit {
+fn failing(files: &[PathBuf]) {
     let names: Vec<_> = files.iter().map(|file| file.display()).collect();
     summary::list("left out, since they fail", &names);
-    if files.is_empty() { Exit::Clean } else { Exit::Finding }
 }

@@ -1,13 +1,13 @@
 //! `macroonz cover replay` and `reduce`.
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
 use cli_output::{Exit, ProgressLine, inline, line, note};
-use cov_replay::ReplayVerdict;
+use cov_fuzz::Replayed;
 
 use super::flags::TargetFlags;
 use super::summary;
@@ -27,30 +27,25 @@ impl Replay {
         let (program, paths) = self.subject.split(&self.operands)?;
         let target = self.subject.build(&program)?;
         let own = [target.artifacts_folder().to_owned()];
-        let mut exit = Exit::Clean;
-        for file in cov_fuzz::input_files(if paths.is_empty() { &own } else { paths })? {
-            let replayed = cov_fuzz::replay(&target, &file)?;
-            let name = inline(file.display());
-            if let Some(failure) = &replayed.failure {
-                exit = Exit::Finding;
-                line(format!("fails {name}: {failure}"));
-                line(format!("  input: \"{}\"", replayed.input));
-                summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
-            } else {
-                line(format!("passes {name}"));
-                if replayed.scout_only {
-                    line("  that shows no fix: it failed only after earlier inputs, or by chance;");
-                    line("  search again with `macroonz cover run`");
-                }
-            }
-            if let Some(record) = &replayed.against_record {
-                record.to_string().lines().for_each(|text| line(format!("  {text}")));
-                if *record.verdict() != ReplayVerdict::PassesNow {
-                    exit = Exit::Finding;
-                }
-            }
+        let paths = if paths.is_empty() { &own } else { paths };
+        Ok(summary::account(&cov_fuzz::replay_all(&target, paths, show)?))
+    }
+}
+
+fn show(file: &Path, replayed: &Replayed) {
+    let name = inline(file.display());
+    if let Some(failure) = &replayed.failure {
+        line(format!("fails {name}: {failure}"));
+        line(format!("  input: \"{}\"", replayed.input));
+        summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
+    } else {
+        line(format!("passes {name}"));
+        if replayed.rejected {
+            line("  the target rejected it, or could make no value of it");
         }
-        Ok(exit)
+    }
+    if let Some(record) = &replayed.against_record {
+        record.to_string().lines().for_each(|text| line(format!("  {text}")));
     }
 }
 

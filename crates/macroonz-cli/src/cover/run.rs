@@ -23,10 +23,10 @@ pub(crate) struct Run {
     /// A target of the cargo-fuzz project
     #[arg(value_name = "TARGET", conflicts_with = "bin")]
     target: Option<PathBuf>,
-    /// Stop after this long [default: 60, unless the runs, CPU time or attempts are limited]
+    /// Search for this long [default: 60, unless the runs, CPU time or attempts are limited]
     #[arg(long, value_name = "N")]
     seconds: Option<NonZeroU64>,
-    /// Stop after this much CPU time, the subject's included
+    /// Search for this much CPU time, the subject's included
     #[arg(long, value_name = "N")]
     cpu_seconds: Option<NonZeroU64>,
     /// Stop after making this many inputs. With 0, only the stored ones are run
@@ -56,6 +56,9 @@ pub(crate) struct Run {
     /// Leave out the closing check by llvm-cov
     #[arg(long)]
     no_audit: bool,
+    /// Pass even if every input runs the same code, and some lines never run
+    #[arg(long)]
+    allow_one_path: bool,
     /// Store the report here too
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -94,6 +97,7 @@ impl Run {
         settings.dictionaries = self.dict.iter().map(Dictionary::read).collect::<Result<_, _>>()?;
         settings.max_len = self.max_len.map(NonZeroUsize::get);
         settings.audit = !self.no_audit;
+        settings.allow_one_path = self.allow_one_path;
         settings.json.clone_from(&self.json);
 
         let mut repeat = self.subject.command("run", program);
@@ -103,6 +107,7 @@ impl Run {
         repeat.flag("--dict", &self.dict);
         repeat.flag("--max-len", self.max_len.map(|len| len.to_string()));
         repeat.switch("--stop-at-first", self.stop_at_first);
+        repeat.switch("--allow-one-path", self.allow_one_path);
         settings.commands.run = repeat.to_string();
         settings.commands.replay = self.subject.command("replay", program).to_string();
         Ok(settings)

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::path::Path;
 
 use cli_output::{Exit, Level, ProgressLine, annotate, counted, inline, line};
-use cov_fuzz::{Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report, Warning};
+use cov_fuzz::{
+    Account, Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report, Warning,
+};
 use cov_replay::FailureKind;
 use indicatif::HumanCount;
 
@@ -13,9 +15,6 @@ const ROWS: usize = 10;
 
 /// Lines of a value or of standard error under a finding.
 const QUOTED_LINES: usize = 12;
-
-/// After this many inputs that all ran the same code, that is no chance.
-const RUNS_TO_VARY: u64 = 100;
 
 pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
     match progress {
@@ -61,32 +60,48 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
     };
     line(inline(format!("ended: {ended}")));
     report.warnings.iter().for_each(warning);
-    if was_unguided(report) {
-        line("note: no input reached more than the first. If a dependency does the work,");
-        line("      name it in a campaign's `dependency-roots`.");
-    }
+    left_out(&report.account);
     line("");
     line(inline(format!("corpus: {}", report.corpus.display())));
     line(inline(format!("report: {}", file.display())));
     line(format!("repeat: {}", report.repeat));
-    let (exit, verdict) = match report.conclusion {
-        Conclusion::Clean => (Exit::Clean, "ok: no input failed"),
-        Conclusion::Findings => (Exit::Finding, "FAILED: "),
-        Conclusion::Unchecked => (Exit::Unchecked, "COULD NOT CHECK: "),
+    let verdict = match report.conclusion {
+        Conclusion::Clean => "ok: no input failed".into(),
+        Conclusion::Findings => format!("FAILED: {}", report.reasons.join("; ")),
+        Conclusion::Unchecked => return could_not_check(&report.reasons),
     };
-    let verdict = inline(format!("{verdict}{}", report.reasons.join("; ")));
-    line(&verdict);
-    if exit == Exit::Unchecked {
-        annotate(Level::Error, None, &verdict);
-    }
-    exit
+    line(inline(verdict));
+    exit(report.conclusion)
 }
 
-/// Of a binary only: in a cargo-fuzz target every dependency counts already.
-fn was_unguided(report: &Report) -> bool {
-    let counts = &report.counts;
-    let is_bin = counts.executions == counts.fresh_processes;
-    is_bin && counts.kept == 1 && counts.runs >= RUNS_TO_VARY && report.findings.is_empty()
+/// The end of a command that only runs stored inputs. Gives the exit code that it calls for.
+pub(super) fn account(account: &Account) -> Exit {
+    left_out(account);
+    match account.conclusion() {
+        Conclusion::Unchecked => could_not_check(&account.doubts()),
+        conclusion => exit(conclusion),
+    }
+}
+
+fn exit(conclusion: Conclusion) -> Exit {
+    match conclusion {
+        Conclusion::Clean => Exit::Clean,
+        Conclusion::Findings => Exit::Finding,
+        Conclusion::Unchecked => Exit::Unchecked,
+    }
+}
+
+/// The omissions that the user did not choose are among the reasons of the verdict.
+fn left_out(account: &Account) {
+    let chosen = account.omissions.iter().filter(|omission| omission.chosen);
+    chosen.for_each(|omission| line(inline(format!("not checked: {omission}"))));
+}
+
+fn could_not_check(reasons: &[String]) -> Exit {
+    let verdict = inline(format!("COULD NOT CHECK: {}", reasons.join("; ")));
+    line(&verdict);
+    annotate(Level::Error, None, &verdict);
+    exit(Conclusion::Unchecked)
 }
 
 fn finding(finding: &Finding) {
@@ -163,7 +178,8 @@ fn table(report: &Report) {
     line("");
     row("executions", &counts.executions, &format!("in {:.1} s", report.seconds));
     row("points", &counts.points, &format!("of {}", report.all_points));
-    row("stored inputs run", &counts.loaded, "");
+    row("stored inputs run", &counts.loaded, &format!("of {}", counts.stored));
+    row("new inputs run", &report.account.searched, "");
     row("inputs kept", &counts.kept, &format!("{} of them new", counts.added));
     if counts.executions > counts.fresh_processes {
         row("fresh processes", &counts.fresh_processes, "");

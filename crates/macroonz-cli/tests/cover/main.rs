@@ -1,5 +1,6 @@
 //! `macroonz cover`, as a user runs it, on the real compiler and LLVM tools.
 
+mod accounts;
 mod folders;
 mod package;
 mod panics;

@@ -18,9 +18,10 @@ fn a_binary_that_never_reads_its_input_is_refused_until_it_gets_a_file() {
     }
     package.expect(1, &cover("run --runs 5 --campaign campaign.toml"));
 
-    // With no input of three bytes, all take one path.
-    let blind = cover("run --runs 100 --max-len 2 --campaign campaign.toml --artifacts none");
-    assert_has(&package.expect(0, &blind).out, "no input reached more than the first");
+    let idle =
+        format!("macroonz cover replay --bin unruly {PATIENT} input --campaign campaign.toml");
+    let refusal = package.expect(2, &format!("UNRULY_TAKES_NOTHING=1 {idle}")).err;
+    assert_has(&refusal, "`unruly` exited with code 0 without opening the file of its input");
 }
 
 #[test]

@@ -1,0 +1,150 @@
+//! The account of a command's work, and the one place where a verdict is drawn from it.
+//!
+//! Each command fills in what it was given, what it ran and what it left out. A pass needs work
+//! that was done: an account with nothing in it is "could not check".
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::report::Conclusion;
+use crate::target::Target;
+
+/// What a command was given, what it checked, and what it left out and why.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Account {
+    /// The stored inputs that it was given.
+    pub given: u64,
+    /// Those of them that ran, each in a process of its own.
+    pub checked: u64,
+    /// The new inputs that a search ran.
+    pub searched: u64,
+    /// The failures that it saw: distinct ones in a run, and otherwise failing inputs.
+    pub failures: usize,
+    /// What it did not check.
+    pub omissions: Vec<Omission>,
+    /// What cut it short, or casts doubt on all that it did.
+    pub errors: Vec<String>,
+}
+
+/// Something that a command did not check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Omission {
+    /// Which kind of thing it is.
+    pub kind: OmissionKind,
+    /// The thing.
+    pub what: String,
+    /// Why it was not checked, and what to do about it.
+    pub why: String,
+    /// Whether the user chose this, by a flag or by a default that the manual states. If not, the
+    /// verdict is [`Conclusion::Unchecked`].
+    pub chosen: bool,
+}
+
+/// The kinds of [`Omission`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum OmissionKind {
+    /// Files or folders that were given, or named and not there.
+    Files,
+    /// The search for new inputs.
+    Search,
+    /// Code of the subject that no input ran, or whose coverage cannot be seen.
+    Code,
+    /// A way to fail that was not looked for, or whose cause is not known.
+    Failures,
+    /// The closing check by `llvm-cov`.
+    Audit,
+}
+
+impl Account {
+    /// The verdict.
+    pub fn conclusion(&self) -> Conclusion {
+        match self.failures {
+            _ if !self.doubts().is_empty() => Conclusion::Unchecked,
+            0 => Conclusion::Clean,
+            _ => Conclusion::Findings,
+        }
+    }
+
+    /// Why the verdict is [`Conclusion::Unchecked`], if it is.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts = self.errors.clone();
+        // An error explains the inputs after it, and so does a failure that ends the work.
+        if doubts.is_empty() && self.failures == 0 {
+            let Self { given, checked, searched, .. } = *self;
+            if checked < given {
+                doubts.push(format!("only {checked} of the {given} stored inputs were run"));
+            } else if checked + searched == 0 {
+                doubts.push("no input was run".into());
+            }
+        }
+        let unchosen = self.omissions.iter().filter(|omission| !omission.chosen);
+        doubts.extend(unchosen.map(Omission::to_string));
+        doubts
+    }
+
+    /// Of a command that ran all its `inputs` for their coverage, and `passed_over` other files.
+    pub(crate) fn of_coverage(
+        target: &Target,
+        inputs: usize,
+        failures: usize,
+        points: usize,
+        passed_over: Vec<Omission>,
+    ) -> Self {
+        let mut omissions = [target.omissions(), target.blind_spots(), passed_over].concat();
+        omissions.extend((points == 0 && failures == 0).then(Omission::no_points));
+        let inputs = inputs as u64;
+        Self { given: inputs, checked: inputs, failures, omissions, ..Self::default() }
+    }
+}
+
+impl Omission {
+    pub(crate) fn chosen(kind: OmissionKind, what: impl ToString, why: impl ToString) -> Self {
+        Self { kind, what: what.to_string(), why: why.to_string(), chosen: true }
+    }
+
+    pub(crate) fn unchosen(kind: OmissionKind, what: impl ToString, why: impl ToString) -> Self {
+        Self { chosen: false, ..Self::chosen(kind, what, why) }
+    }
+
+    /// For a command whose result would be empty, or rest on nothing.
+    pub(crate) fn no_points() -> Self {
+        let why = "every input that passed was rejected by the target, or ran no code that counts";
+        Self::unchosen(OmissionKind::Code, "no passing input reached a point", why)
+    }
+}
+
+impl fmt::Display for Omission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.what, self.why)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_work_that_was_done_earns_a_pass() {
+        let done = Account { given: 2, checked: 2, ..Account::default() };
+        let chosen = Omission::chosen(OmissionKind::Audit, "the audit", "it was turned off");
+        let unchosen = Omission { chosen: false, ..chosen.clone() };
+        let rows = [
+            (Account::default(), Conclusion::Unchecked),
+            (Account { searched: 1, ..Account::default() }, Conclusion::Clean),
+            (done.clone(), Conclusion::Clean),
+            (Account { checked: 1, searched: 9, ..done.clone() }, Conclusion::Unchecked),
+            (Account { checked: 1, failures: 1, ..done.clone() }, Conclusion::Findings),
+            (Account { omissions: vec![chosen], ..done.clone() }, Conclusion::Clean),
+            (Account { omissions: vec![unchosen], ..done.clone() }, Conclusion::Unchecked),
+            (Account { failures: 1, errors: vec!["full".into()], ..done }, Conclusion::Unchecked),
+        ];
+        for (account, expected) in rows {
+            assert_eq!(account.conclusion(), expected, "{account:?}");
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The limits of one run of a target, and what counts as its failure.
+
+use cov_exec::{Class, DefaultSupervisor, Ending, Exit, Limits, Supervisor};
+
+/// The default supervisor, but a fuzz target must return. As under libFuzzer, one that calls
+/// `exit(0)` fails: the rest of its work was not done.
+pub(crate) struct Policy {
+    pub(crate) limits: DefaultSupervisor,
+    pub(crate) must_return: bool,
+}
+
+impl Supervisor for Policy {
+    fn limits(&self) -> Limits {
+        self.limits.limits()
+    }
+
+    fn classify(&self, ending: &Ending<'_>) -> Class {
+        let has_quit = || ending.exit == Exit::Code(0) && cov_cargo::has_exited(ending.stderr_tail);
+        if self.must_return && has_quit() { Class::Failure } else { ending.class() }
+    }
+}

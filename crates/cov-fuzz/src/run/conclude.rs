@@ -1,0 +1,124 @@
+//! The end of a run: its account, and the report around that.
+
+use super::state::State;
+use super::{Run, audit};
+use crate::account::{Account, Omission, OmissionKind};
+use crate::progress::Progress;
+use crate::report::{Audit, Conclusion, Ending, Report};
+
+impl Run<'_> {
+    pub(super) fn report(&self) -> Report {
+        let one_path = self.one_path();
+        let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
+        let mut state = self.state();
+        state.sample(seconds);
+        let counts = state.counts();
+        let ended = state.ending.clone().unwrap_or(Ending::Runs);
+
+        let mut account = self.account(&state, &ended);
+        match one_path {
+            Ok(omission) => account.omissions.extend(omission),
+            Err(error) => account.errors.push(error.to_string()),
+        }
+        let audit = self.audit(&state, &ended, &mut account);
+
+        let (seed, runs) = (self.settings.seed, counts.runs);
+        let mut report = Report {
+            target: self.target.program.name().into(),
+            seed,
+            jobs: self.settings.jobs.get(),
+            repeat: format!("{} --seed {seed} --runs {runs}", self.settings.commands.run),
+            conclusion: Conclusion::Unchecked,
+            reasons: Vec::new(),
+            account,
+            notes: self.target.notes().into(),
+            ended,
+            seconds,
+            cpu_seconds,
+            counts,
+            mean_input_length: counts.executed_bytes as f64 / counts.executions.max(1) as f64,
+            all_points: self.target.subject.all_points().len(),
+            corpus: self.corpus.into(),
+            findings: state.findings.saved(),
+            warnings: state.mishaps.warnings(),
+            audit,
+            growth: state.growth(),
+            execution: self.target.subject.report(),
+        };
+        report.conclude();
+        report
+    }
+
+    fn account(&self, state: &State, ended: &Ending) -> Account {
+        let counts = state.counts();
+        let mut account = Account {
+            given: counts.stored,
+            checked: counts.loaded,
+            searched: state.searched,
+            failures: counts.failures,
+            omissions: [self.target.omissions(), self.stored.omissions.clone()].concat(),
+            errors: Vec::new(),
+        };
+        account.omissions.extend(self.target.blind_spots());
+        account.omissions.extend(state.omissions.iter().cloned());
+        account.omissions.extend(state.mishaps.unexplained());
+
+        let unread = counts.stored.saturating_sub(counts.loaded);
+        let searches = self.settings.runs != Some(0);
+        let cause = match ended {
+            Ending::Interrupted => Some("interrupted".into()),
+            Ending::Error(cause) => Some(cause.clone()),
+            Ending::Budget(_) if unread > 0 && counts.failures > 0 => Some(format!(
+                "only {} of the {} stored inputs were run",
+                counts.loaded, counts.stored
+            )),
+            _ => None,
+        };
+        let omission = match ended {
+            _ if cause.is_some() => None,
+            Ending::Findings if unread > 0 => Some(Omission::chosen(
+                OmissionKind::Files,
+                format!("{unread} of the stored inputs"),
+                "the run had found as many failures as it may",
+            )),
+            _ if counts.failures > 0 || unread > 0 => None,
+            _ if searches && state.searched == 0 => Some(Omission::unchosen(
+                OmissionKind::Search,
+                "no new input was run",
+                "the time or a budget was spent first. Raise it, or check only what is stored \
+                 with --runs 0",
+            )),
+            // An artifact that passes is checked, though it earns no point.
+            _ if counts.points == 0 && (searches || self.stored.has_corpus()) => {
+                Some(Omission::no_points())
+            }
+            _ => None,
+        };
+        account.errors.extend(cause);
+        account.omissions.extend(omission);
+        account
+    }
+
+    fn audit(&self, state: &State, ended: &Ending, account: &mut Account) -> Option<Audit> {
+        if !self.settings.audit {
+            let why = "it was turned off";
+            account.omissions.push(Omission::chosen(OmissionKind::Audit, "the audit", why));
+            return None;
+        }
+        // The account has the interruption, and with no kept input there is nothing to audit.
+        if *ended == Ending::Interrupted || state.corpus.inputs().is_empty() {
+            return None;
+        }
+        (self.listener)(Progress::Auditing);
+        match audit::audit(self.target, &state.corpus) {
+            Ok(done) => {
+                account.errors.extend(audit::doubts(&done));
+                Some(done)
+            }
+            Err(error) => {
+                account.errors.push(format!("the audit was not finished: {error}"));
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a command says that it checked and left out, and the verdict that follows.
+
+use serde_json::{Value, json};
+
+use crate::package::{PATIENT, Package, assert_has, findings};
+use crate::targets::in_project;
+
+/// Each omission's kind, and whether it was chosen.
+fn omissions(report: &Value) -> Vec<(&str, bool)> {
+    let all = report["account"]["omissions"].as_array().unwrap().iter();
+    all.map(|it| (it["kind"].as_str().unwrap(), it["chosen"].as_bool().unwrap())).collect()
+}
+
+/// A run of `unruly` with this variable set, and its summary.
+#[track_caller]
+fn unruly(package: &Package, code: i32, variable: &str, flags: &str) -> (Value, String) {
+    let run = format!("{variable} macroonz cover run --bin unruly {flags} --json run.json");
+    let summary = package.expect(code, &format!("rm -rf fuzz/artifacts; {run}")).out;
+    (package.json("run.json"), summary)
+}
+
+/// A run of the target `worn` on the desk's folder `corpus`.
+#[track_caller]
+fn worn(desk: &Package, code: i32, wear: &str, flags: &str) -> Value {
+    let files = r#"--corpus "$desk/corpus" --artifacts "$desk/saved" --json "$desk/run.json""#;
+    let run = format!("WEAR='{wear}' macroonz cover run worn --seed 1 {flags} {files}");
+    desk.expect(0, "rm -rf saved; mkdir -p corpus saved");
+    desk.expect(code, &in_project(&run));
+    desk.json("run.json")
+}
+
+#[test]
+fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
+    let package = Package::copy("readers");
+    let stored = format!("{PATIENT} --runs 0 --corpus in");
+    package.write("in/fine", "fine");
+    let (clean, summary) = unruly(&package, 0, "", &stored);
+    let done = json!({
+        "given": 1, "checked": 1, "searched": 0, "failures": 0, "omissions": [], "errors": [],
+    });
+    assert_eq!(clean["account"], done);
+    assert!(!summary.contains("not checked"), "{summary}");
+
+    // What is passed over is named.
+    package.write("in/.git/HEAD", "crash");
+    package.write("saved/renamed", "crash");
+    let (named, summary) = unruly(&package, 0, "", &format!("{stored} --artifacts saved"));
+    assert_eq!(omissions(&named), [("files", true); 2]);
+    assert_has(&summary, "not checked: saved/renamed: ");
+    let replay = format!("macroonz cover replay --bin unruly {PATIENT}");
+    assert_has(&package.expect(0, &format!("{replay} in")).out, "not checked: in/.git: ");
+    let typo = package.expect(2, "macroonz cover run --bin unruly --runs 0 --corpus typo");
+    assert_has(&typo.err, "`typo`: there is no such folder");
+    let (first, _) = unruly(&package, 0, "", &format!("{PATIENT} --runs 1 --corpus new"));
+    assert_eq!(first["account"]["omissions"][0]["what"], "new");
+
+    // A replay file is its input, behind a link in a hidden folder too.
+    package.write("bad/bad", "crash");
+    let (failed, _) = unruly(&package, 1, "", &format!("{PATIENT} --runs 0 --corpus bad"));
+    let record = findings(&failed)["panic"]["replay_file"].as_str().unwrap();
+    package.expect(0, &format!("mkdir far in/.old; cp {record} far; ln -s ../../far in/.old"));
+    unruly(&package, 1, "", &stored);
+    package.expect(1, &format!("{replay} in"));
+    package.expect(0, "rm -r in/.old in/.git");
+
+    // The stored inputs take none of the search's time, but they can spend its budget.
+    let timed = format!("{PATIENT} --seconds 1 --corpus in --no-audit");
+    let (slow, _) = unruly(&package, 0, "UNRULY_SLEEPS=1100", &timed);
+    assert_eq!(
+        (&slow["account"]["searched"], omissions(&slow)),
+        (&json!(1), vec![("audit", true)])
+    );
+    package.write("one/fine", "fine");
+    package.write("spent.toml", "budgets.attempts = 1");
+    let (spent, _) =
+        unruly(&package, 2, "", &format!("{PATIENT} --corpus one --campaign spent.toml"));
+    assert_eq!(omissions(&spent), [("search", false)]);
+
+    let flags = format!("{PATIENT} --runs 100 --corpus one");
+    let (idle, summary) = unruly(&package, 2, "UNRULY_GIVES_UP=1", &flags);
+    assert_eq!(omissions(&idle), [("code", false)]);
+    assert_has(&summary, "COULD NOT CHECK: no input reached more than the first, of 101");
+    let (allowed, _) =
+        unruly(&package, 0, "UNRULY_GIVES_UP=1", &format!("{flags} --allow-one-path"));
+    assert_eq!(omissions(&allowed), [("code", true)]);
+
+    // One timeout that does not come again is a warning, and two are a finding.
+    let flags = "--runs 0 --corpus odd --timeout-ms 1500";
+    package.write("odd/fine", "fine");
+    package.write("odd/1", "odd");
+    let (once, _) = unruly(&package, 0, "UNRULY_ONCE=$PWD/flag", flags);
+    assert_eq!(once["warnings"][0]["title"], "a fresh process timed out");
+    package.write("odd/2", "odd again");
+    let (twice, _) = unruly(&package, 1, "UNRULY_ONCE=$PWD/flag", flags);
+    assert_eq!(findings(&twice)["timeout"]["reduction"], "flaky");
+}
+
+#[test]
+fn what_a_scout_meets_again_and_again_fails_the_run() {
+    let desk = Package::empty();
+    let flags = "--runs 100000 --stop-at-first";
+    let deadlock = worn(&desk, 1, "deadlock", &format!("{flags} --timeout-ms 1500"));
+    assert_eq!(findings(&deadlock)["timeout"]["reduction"], "scout-only");
+    let leak = worn(&desk, 1, "leak", &format!("{flags} {PATIENT} --memory-mib 64"));
+    assert_eq!(findings(&leak)["memory-exhaustion"]["reduction"], "scout-only");
+    let killed = worn(&desk, 2, "kill", &format!("--runs 200 {PATIENT}"));
+    assert_eq!(omissions(&killed), [("failures", false)]);
+}
+
+#[test]
+fn the_end_of_the_time_drops_no_failure() {
+    let early = worn(&Package::empty(), 1, "early panic", &format!("--seconds 1 {PATIENT}"));
+    assert_has(findings(&early)["panic"]["title"].as_str().unwrap(), "never finished");
+    let late = worn(&Package::empty(), 1, "late hang", "--seconds 1 --timeout-ms 2000");
+    assert_eq!(findings(&late)["timeout"]["reduction"], "scout-only");
+}
+
+#[test]
+fn a_stored_input_that_fails_only_alone_fails_the_run() {
+    let desk = Package::empty();
+    desk.write("corpus/first", "a");
+    desk.write("corpus/second", "needy");
+    let report = worn(&desk, 1, "needy", &format!("--runs 0 {PATIENT}"));
+    assert_eq!(findings(&report)["panic"]["input"], "needy");
+}
+
+#[test]
+fn a_target_must_do_its_work() {
+    let flags = format!("--runs 200 {PATIENT}");
+    assert_eq!(omissions(&worn(&Package::empty(), 0, "none", &flags)), []);
+    assert_eq!(omissions(&worn(&Package::empty(), 2, "return", &flags)), [("code", false)]);
+
+    let desk = Package::empty();
+    let exited = worn(&desk, 1, "exit", &format!("{flags} --stop-at-first"));
+    let found = findings(&exited)["exit-code"];
+    assert_has(found["stderr"].as_str().unwrap(), "called exit, and did not return");
+    desk.expect(1, &in_project(&format!("WEAR=exit {}", found["replay"].as_str().unwrap())));
+    let allowed = worn(&desk, 2, "exit", &format!("--runs 100 {PATIENT} --success-code 0"));
+    assert_eq!(omissions(&allowed), [("code", false)]);
+}
