@@ -145,7 +145,32 @@ enum Refusal {
     Other,
 }
 
-impl Builder<'_, '_> {
+impl<'a, 'p> Builder<'a, 'p> {
+    /// A builder of an empty module, which is about to draw its types.
+    fn new(choices: &'a Choices, attempt: u8, filter: &'a mut Filter<'p>) -> Self {
+        Self {
+            swarm: Swarm::draw(&mut choices.dice(Slot::Swarm, attempt), filter.allowed()),
+            dice: choices.dice(Slot::Types, attempt),
+            choices,
+            decisions: Decisions::default(),
+            attempt,
+            filter,
+            checker: Checker::default(),
+            state: State::default(),
+            items: Vec::new(),
+            fields: Vec::new(),
+            palette: Vec::new(),
+            globals: Vec::new(),
+            trace: None,
+            library: Library::default(),
+            functions: 0,
+            frame: Frame::default(),
+            budget: 0,
+            numbered: 0,
+            doom: None,
+        }
+    }
+
     /// Switches to the choices of this function's next statement.
     fn next_slot(&mut self) {
         let slot = Slot::Statement { function: self.frame.number, index: self.frame.slots };

@@ -14,6 +14,10 @@
 //! assert!(matches!(runs[0].ending, Ending::Passed | Ending::Trapped(_)));
 //! ```
 
+// The tree is `#[non_exhaustive]`, so rustc cannot list the places that a new variant must reach.
+// Clippy does: a match names every variant, and its last arm is `_ => unreachable!()`.
+#![warn(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 mod build;
 mod choices;
 mod filter;

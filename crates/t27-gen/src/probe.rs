@@ -190,7 +190,8 @@ fn source(construct: Construct) -> (String, String, u64) {
         }
         C::EnumKeyword => ("enum E(u8) { x, y }", ENUM_TEST, 6),
         C::EnumValues => ("const E = enum(u8) { x = 0, y = 1 };", ENUM_TEST, 6),
-        _ => ("", "return a;", 6),
+        C::Call | C::TestStatements => ("", "return a;", 6),
+        _ => unreachable!(),
     };
     (declarations.into(), body.into(), value)
 }
@@ -199,9 +200,10 @@ fn source(construct: Construct) -> (String, String, u64) {
 pub fn probes() -> Vec<Probe> {
     let probe = |construct: &Construct| {
         let (declarations, body, value) = source(*construct);
-        let test = match construct {
-            Construct::TestStatements => format!("const r: u64 = run(); assert_eq(r, {value});"),
-            _ => format!("assert_eq(run(), {value});"),
+        let test = if *construct == Construct::TestStatements {
+            format!("const r: u64 = run(); assert_eq(r, {value});")
+        } else {
+            format!("assert_eq(run(), {value});")
         };
         let text = format!(
             "module M; {declarations} fn f(a: u64) -> u64 {{ {body} }}

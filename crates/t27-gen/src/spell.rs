@@ -14,6 +14,7 @@ struct Odds {
     node: u8,
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "a new spelling takes the usual odds")]
 fn odds(spelling: Construct) -> Odds {
     use Construct as C;
     match spelling {

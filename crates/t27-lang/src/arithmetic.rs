@@ -25,12 +25,17 @@ fn fit(exact: Option<i128>, int: Option<IntType>, fault: Fault) -> Result<i128, 
 
 /// `op operand`, where the result has type `ty`.
 pub(crate) fn unary(op: UnaryOp, ty: &Type, operand: &Value) -> Result<Value, Fault> {
-    Ok(match (op, operand, ty.as_int()) {
-        (UnaryOp::Neg, Value::Int(a), int) => Value::Int(fit(a.checked_neg(), int, OVERFLOW)?),
-        (UnaryOp::Neg, Value::Float(a), _) => Value::Float(-a),
-        (UnaryOp::Not, Value::Bool(a), _) => Value::Bool(!a),
-        (UnaryOp::BitNot, Value::Int(a), Some(int)) => Value::Int(int.wrap(!a)),
-        other => ill_typed(other),
+    Ok(match op {
+        UnaryOp::Neg => match (operand, ty.as_int()) {
+            (Value::Int(a), int) => Value::Int(fit(a.checked_neg(), int, OVERFLOW)?),
+            (Value::Float(a), _) => Value::Float(-a),
+            other => ill_typed(other),
+        },
+        UnaryOp::Not => Value::Bool(!operand.is_true()),
+        UnaryOp::BitNot => match (operand, ty.as_int()) {
+            (Value::Int(a), Some(int)) => Value::Int(int.wrap(!a)),
+            other => ill_typed(other),
+        },
     })
 }
 
@@ -64,7 +69,21 @@ pub(crate) fn compare(op: BinaryOp, left: &Value, right: &Value) -> bool {
         BinaryOp::Le => order.is_some_and(Ordering::is_le),
         BinaryOp::Gt => order.is_some_and(Ordering::is_gt),
         BinaryOp::Ge => order.is_some_and(Ordering::is_ge),
-        other => ill_typed(other),
+        BinaryOp::Or
+        | BinaryOp::And
+        | BinaryOp::BitOr
+        | BinaryOp::BitXor
+        | BinaryOp::BitAnd
+        | BinaryOp::Shl
+        | BinaryOp::Shr
+        | BinaryOp::Add
+        | BinaryOp::Sub
+        | BinaryOp::WrapAdd
+        | BinaryOp::WrapSub
+        | BinaryOp::Mul
+        | BinaryOp::Div
+        | BinaryOp::Rem
+        | BinaryOp::WrapMul => ill_typed(op),
     }
 }
 
@@ -93,30 +112,61 @@ fn integer(op: BinaryOp, int: Option<IntType>, a: i128, b: i128) -> Result<i128,
         }
         BinaryOp::Shl => wrap(a << b, a.checked_mul(1 << b)),
         BinaryOp::Shr => Ok(a >> b),
-        other => ill_typed(other),
+        BinaryOp::Or
+        | BinaryOp::And
+        | BinaryOp::Eq
+        | BinaryOp::Ne
+        | BinaryOp::Lt
+        | BinaryOp::Le
+        | BinaryOp::Gt
+        | BinaryOp::Ge => ill_typed(op),
     }
 }
 
 /// `value as target`, where `value` has type `source`. A NaN gives 0.
 pub(crate) fn cast(value: &Value, source: &Type, target: &Type) -> Result<Value, Fault> {
-    Ok(match (value, target.as_int()) {
-        (Value::Bool(a), Some(_)) => Value::Int(i128::from(*a)),
-        (Value::Int(a), Some(int))
-            if source.as_int().is_some_and(|from| from.truncates_to(int)) =>
-        {
-            Value::Int(int.wrap(*a))
+    match target {
+        Type::Int(int) => to_integer(value, source, *int).map(Value::Int),
+        Type::F64 => Ok(Value::Float(to_float(value))),
+        Type::Void
+        | Type::Bool
+        | Type::UntypedInt
+        | Type::UntypedFloat
+        | Type::Null
+        | Type::Struct(_)
+        | Type::Enum(_)
+        | Type::Array(..)
+        | Type::Optional(_) => ill_typed(target),
+    }
+}
+
+fn to_float(value: &Value) -> f64 {
+    match value {
+        Value::Int(a) => *a as f64,
+        Value::Float(a) => *a,
+        Value::Void
+        | Value::Bool(_)
+        | Value::Variant(_)
+        | Value::Null
+        | Value::Array(_)
+        | Value::Struct(_) => ill_typed(value),
+    }
+}
+
+fn to_integer(value: &Value, source: &Type, target: IntType) -> Result<i128, Fault> {
+    let checked = |exact, kind, rule| fit(Some(exact), Some(target), Fault(kind, rule));
+    match value {
+        Value::Bool(a) => Ok(i128::from(*a)),
+        Value::Int(a) if source.as_int().is_some_and(|from| from.truncates_to(target)) => {
+            Ok(target.wrap(*a))
         }
-        (Value::Int(a), int @ Some(_)) => {
-            Value::Int(fit(Some(*a), int, Fault(TrapKind::CastRange, Rule::CastChecked))?)
-        }
+        Value::Int(a) => checked(*a, TrapKind::CastRange, Rule::CastChecked),
         // Rust rounds toward zero too, and saturates far outside every t27 type.
-        (Value::Float(a), int @ Some(_)) => {
-            Value::Int(fit(Some(*a as i128), int, Fault(TrapKind::FloatRange, Rule::CastFloat))?)
+        Value::Float(a) => checked(*a as i128, TrapKind::FloatRange, Rule::CastFloat),
+        Value::Void | Value::Variant(_) | Value::Null | Value::Array(_) | Value::Struct(_) => {
+            ill_typed(value)
         }
-        (Value::Int(a), None) => Value::Float(*a as f64),
-        (Value::Float(a), None) => Value::Float(*a),
-        other => ill_typed(other),
-    })
+    }
 }
 
 /// `@bitCast(value)`, where the result has type `ty`.
@@ -136,8 +186,5 @@ pub(crate) fn index(index: &Value, length: usize) -> Result<usize, Fault> {
 
 /// `value.?`.
 pub(crate) fn unwrap(value: Value) -> Result<Value, Fault> {
-    match value {
-        Value::Null => Err(Fault(TrapKind::NullUnwrap, Rule::Optionals)),
-        payload => Ok(payload),
-    }
+    if value == Value::Null { Err(Fault(TrapKind::NullUnwrap, Rule::Optionals)) } else { Ok(value) }
 }

@@ -96,7 +96,7 @@ pub(crate) fn module(module: &mut Module) -> Result<()> {
         match item {
             Item::Enum(declared) => checker.declare_enum(declared)?,
             Item::Struct(declared) => waiting.push(declared),
-            _ => {}
+            Item::Global(_) | Item::Function(_) | Item::Test(_) => {}
         }
     }
     // Each round declares the structs whose fields' types are known by now.
@@ -131,7 +131,7 @@ pub(crate) fn module(module: &mut Module) -> Result<()> {
                 ));
             }
             Item::Test(test) => checker.test(test)?,
-            _ => {}
+            Item::Struct(_) | Item::Enum(_) | Item::Global(_) => {}
         }
     }
     Ok(())
@@ -349,7 +349,14 @@ impl Checker {
             Type::Optional(payload) if !matches!(**payload, Type::Optional(_)) => {
                 self.size(payload, position)
             }
-            _ => Err(Error::invalid(position, format!("no rule covers values of type `{ty}`"))),
+            Type::Void
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Array(..)
+            | Type::Optional(_) => {
+                Err(Error::invalid(position, format!("no rule covers values of type `{ty}`")))
+            }
         }
     }
 

@@ -191,9 +191,12 @@ impl From<IntType> for Construct {
 /// A set of constructs. It is stored as a list of their names.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<Construct>", into = "Vec<Construct>")]
-pub struct Constructs(u128);
+pub struct Constructs([u64; WORDS]);
 
-const _: () = assert!(Construct::ALL.len() <= u128::BITS as usize);
+const WORD_BITS: usize = u64::BITS as usize;
+
+/// A set has a bit for each construct, however many there are.
+const WORDS: usize = Construct::ALL.len().div_ceil(WORD_BITS);
 
 impl Constructs {
     /// Every construct.
@@ -202,22 +205,26 @@ impl Constructs {
     }
 
     /// Whether `construct` is in the set.
+    #[inline]
     pub fn contains(self, construct: Construct) -> bool {
-        !(self & construct.into()).is_empty()
+        self.0[construct as usize / WORD_BITS] >> (construct as usize % WORD_BITS) & 1 == 1
     }
 
     /// Whether the set has no member.
+    #[inline]
     pub fn is_empty(self) -> bool {
-        self.0 == 0
+        self.0 == [0; WORDS]
     }
 
     /// The members, in the order of [`Construct::ALL`].
     pub fn iter(self) -> impl Iterator<Item = Construct> {
-        let without_first = |bits: &u128| Some(bits & bits.wrapping_sub(1));
-        let rests = std::iter::successors(Some(self.0), without_first);
-        rests
-            .take_while(|bits| *bits != 0)
-            .map(|bits| Construct::ALL[bits.trailing_zeros() as usize])
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let index = rest.iter().position(|word| *word != 0)?;
+            let bit = rest[index].trailing_zeros() as usize;
+            rest[index] &= rest[index] - 1;
+            Some(Construct::ALL[index * WORD_BITS + bit])
+        })
     }
 
     /// The constructs that it takes to write `ty`, without those inside a struct.
@@ -254,6 +261,15 @@ impl Constructs {
         Self::default().with(Construct::TestStatements, !test.body.iter().all(|s| asserts(&s.kind)))
     }
 
+    /// Combines two sets word by word. Matching triggers spends most of its time here.
+    #[inline]
+    fn combine(mut self, other: Self, words: impl Fn(u64, u64) -> u64) -> Self {
+        for index in 0..WORDS {
+            self.0[index] = words(self.0[index], other.0[index]);
+        }
+        self
+    }
+
     /// This set, and `construct` too if `condition` holds.
     pub(crate) fn with(self, construct: Construct, condition: bool) -> Self {
         if condition { self | construct } else { self }
@@ -267,8 +283,11 @@ impl std::fmt::Debug for Constructs {
 }
 
 impl From<Construct> for Constructs {
+    #[inline]
     fn from(construct: Construct) -> Self {
-        Self(1 << construct as u32)
+        let mut words = [0; WORDS];
+        words[construct as usize / WORD_BITS] = 1 << (construct as usize % WORD_BITS);
+        Self(words)
     }
 }
 
@@ -293,8 +312,9 @@ impl<T: Into<Self>> FromIterator<T> for Constructs {
 impl<T: Into<Self>> BitOr<T> for Constructs {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: T) -> Self {
-        Self(self.0 | other.into().0)
+        self.combine(other.into(), |a, b| a | b)
     }
 }
 
@@ -307,15 +327,17 @@ impl<T: Into<Self>> BitOrAssign<T> for Constructs {
 impl BitAnd for Constructs {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        self.combine(other, |a, b| a & b)
     }
 }
 
 impl<T: Into<Self>> Sub<T> for Constructs {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: T) -> Self {
-        Self(self.0 & !other.into().0)
+        self.combine(other.into(), |a, b| a & !b)
     }
 }

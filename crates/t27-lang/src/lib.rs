@@ -21,6 +21,9 @@
 //! # Ok::<(), t27_lang::Error>(())
 //! ```
 
+// A match names every variant, so that rustc lists the places that a new one must reach.
+#![warn(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 mod arithmetic;
 pub mod ast;
 mod check;
@@ -30,6 +33,7 @@ pub mod limits;
 mod model;
 mod name;
 mod named;
+#[expect(clippy::wildcard_enum_match_arm, reason = "what the parser does not expect, it refuses")]
 mod parse;
 mod position;
 mod print;

@@ -36,8 +36,22 @@ pub(crate) fn parentheses(operand: &Expr, parent: BinaryOp, is_left: bool) -> Pa
             }
         }
         ExprKind::Unary(..) | ExprKind::Cast(..) => Parentheses::Usual,
-        _ if has_brackets(operand) => Parentheses::Needed,
-        _ => Parentheses::Never,
+        ExprKind::If(..)
+        | ExprKind::Switch(..)
+        | ExprKind::Struct(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..) => Parentheses::Needed,
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Name(_)
+        | ExprKind::Variant(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Call(..)
+        | ExprKind::Field(..)
+        | ExprKind::Index(..)
+        | ExprKind::Unwrap(_) => Parentheses::Never,
     }
 }
 
@@ -82,7 +96,20 @@ impl Expr {
             ExprKind::Array(ty, all) => none
                 .with(Construct::TrailingComma, !all.is_empty())
                 .with(Construct::SizedArray, ty.is_some()),
-            _ => none,
+            ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Repeat(..) => none,
         };
         fit & wanted
     }
@@ -133,7 +160,14 @@ impl Stmt {
             StmtKind::Return(Some(value)) if standing == Standing::Tail => {
                 bare(Construct::TailExpression, value)
             }
-            _ => none,
+            StmtKind::Assign { .. }
+            | StmtKind::If { .. }
+            | StmtKind::While { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::AssertEq(..) => none,
         };
         let starts_line = standing != Standing::Joined;
         fit.with(Construct::LineComment, starts_line).with(Construct::BlockComment, starts_line)
@@ -152,7 +186,17 @@ impl Stmt {
         let joined = match &self.kind {
             StmtKind::While { step: Some(_), .. } => Some(0),
             StmtKind::If { then, otherwise, .. } => else_if(otherwise).map(|_| then.len()),
-            _ => None,
+            StmtKind::Let { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::While { .. }
+            | StmtKind::For { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => None,
         };
         for (index, child) in self.children_mut().enumerate() {
             let standing =

@@ -70,7 +70,10 @@ impl IntType {
 
     /// Whether it has negative values.
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Isize)
+        match self {
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Isize => true,
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::Usize => false,
+        }
     }
 
     /// The least value.
@@ -140,6 +143,14 @@ pub enum Type {
     Optional(Arc<Type>),
 }
 
+#[derive(PartialEq)]
+enum Class {
+    Integer,
+    Float,
+    Aggregate,
+    Other,
+}
+
 impl Type {
     /// `[length]element`.
     pub fn array(element: Self, length: usize) -> Self {
@@ -151,22 +162,30 @@ impl Type {
         Self::Optional(Arc::new(payload))
     }
 
+    fn class(&self) -> Class {
+        match self {
+            Self::Int(_) | Self::UntypedInt => Class::Integer,
+            Self::F64 | Self::UntypedFloat => Class::Float,
+            Self::Struct(_) | Self::Array(..) => Class::Aggregate,
+            Self::Void | Self::Bool | Self::Null | Self::Enum(_) | Self::Optional(_) => {
+                Class::Other
+            }
+        }
+    }
+
     /// The integer type, if this is one.
     pub fn as_int(&self) -> Option<IntType> {
-        match self {
-            Self::Int(int) => Some(*int),
-            _ => None,
-        }
+        if let Self::Int(int) = self { Some(*int) } else { None }
     }
 
     /// Whether this is an integer, typed or not.
     pub fn is_integer(&self) -> bool {
-        matches!(self, Self::Int(_) | Self::UntypedInt)
+        self.class() == Class::Integer
     }
 
     /// Whether this is a float, typed or not.
     pub fn is_float(&self) -> bool {
-        matches!(self, Self::F64 | Self::UntypedFloat)
+        self.class() == Class::Float
     }
 
     /// Whether this is the type of a literal that still needs a type from its context.
@@ -176,23 +195,28 @@ impl Type {
 
     /// Whether this is a struct or an array.
     pub fn is_aggregate(&self) -> bool {
-        matches!(self, Self::Struct(_) | Self::Array(..))
+        self.class() == Class::Aggregate
     }
 
     /// The type that this one is built from: that of an array's elements, or an optional's payload.
     pub fn inner(&self) -> Option<&Self> {
         match self {
             Self::Array(inner, _) | Self::Optional(inner) => Some(inner),
-            _ => None,
+            Self::Void
+            | Self::Bool
+            | Self::Int(_)
+            | Self::F64
+            | Self::UntypedInt
+            | Self::UntypedFloat
+            | Self::Null
+            | Self::Struct(_)
+            | Self::Enum(_) => None,
         }
     }
 
     /// The type inside `?`, or else this type.
     pub fn payload(&self) -> &Self {
-        match self {
-            Self::Optional(payload) => payload,
-            other => other,
-        }
+        if let Self::Optional(payload) = self { payload } else { self }
     }
 }
 

@@ -30,10 +30,7 @@ pub enum Value {
 impl Value {
     /// The integer, if this is one.
     pub fn as_int(&self) -> Option<i128> {
-        match self {
-            Self::Int(value) => Some(*value),
-            _ => None,
-        }
+        if let Self::Int(value) = self { Some(*value) } else { None }
     }
 
     /// Whether this is `true`.
@@ -43,20 +40,13 @@ impl Value {
 
     /// The elements of an array; none for any other value.
     pub fn elements(&self) -> &[Self] {
-        match self {
-            Self::Array(elements) => elements,
-            _ => &[],
-        }
+        if let Self::Array(elements) = self { elements } else { &[] }
     }
 
     /// A field of a struct.
     pub fn field(&self, name: &Name) -> Option<&Self> {
-        match self {
-            Self::Struct(fields) => {
-                fields.iter().find(|field| field.0 == *name).map(|field| &field.1)
-            }
-            _ => None,
-        }
+        let Self::Struct(fields) = self else { return None };
+        fields.iter().find(|field| field.0 == *name).map(|field| &field.1)
     }
 }
 

@@ -112,24 +112,47 @@ pub fn rewrite_blocks(module: &mut Module, visit: &mut impl FnMut(&mut Vec<Stmt>
     }
 }
 
+/// The type that is written in an `ExprKind` itself, as a shared or as a mutable reference.
+macro_rules! written_type {
+    ($kind:expr) => {
+        match $kind {
+            ExprKind::Cast(_, ty) => Some(ty),
+            ExprKind::Array(element, _) => element.into(),
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Repeat(..) => None,
+        }
+    };
+}
+
 /// Every type that is written in an item, and those inside them.
 pub fn written_types(item: &Item) -> Vec<&Type> {
     let mut all: Vec<&Type> = match item {
         Item::Struct(declared) => declared.fields.iter().map(|field| &field.ty).collect(),
         Item::Function(f) => f.parameters.iter().map(|p| &p.ty).chain([&f.result]).collect(),
         Item::Global(global) => global.ty.iter().collect(),
-        _ => Vec::new(),
+        Item::Enum(_) | Item::Test(_) => Vec::new(),
     };
     for stmt in statements_in(item.body()) {
         if let StmtKind::Let { ty, .. } = &stmt.kind {
             all.extend(ty);
         }
     }
-    item.walk_expressions(&mut |expr| {
-        if let ExprKind::Cast(_, ty) | ExprKind::Array(Some(ty), _) = &expr.kind {
-            all.push(ty);
-        }
-    });
+    item.walk_expressions(&mut |expr| all.extend(written_type!(&expr.kind)));
     all.into_iter().flat_map(|ty| std::iter::successors(Some(ty), |ty| ty.inner())).collect()
 }
 
@@ -138,8 +161,21 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
     fn rewrite(ty: &mut Type, replacement: &impl Fn(&Type) -> Option<Type>) {
         if let Some(new) = replacement(ty) {
             *ty = new;
-        } else if let Type::Array(inner, _) | Type::Optional(inner) = ty {
-            rewrite(Arc::make_mut(inner), replacement);
+            return;
+        }
+        match ty {
+            Type::Array(inner, _) | Type::Optional(inner) => {
+                rewrite(Arc::make_mut(inner), replacement)
+            }
+            Type::Void
+            | Type::Bool
+            | Type::Int(_)
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Struct(_)
+            | Type::Enum(_) => {}
         }
     }
     let visit = |ty: &mut Type| rewrite(ty, replacement);
@@ -151,7 +187,7 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
                 function.parameters.iter_mut().for_each(|parameter| visit(&mut parameter.ty));
                 visit(&mut function.result);
             }
-            _ => {}
+            Item::Enum(_) | Item::Test(_) => {}
         }
     }
     rewrite_statements(module, &mut |stmt| {
@@ -160,9 +196,7 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
         }
     });
     rewrite_expressions(module, &mut |expr| {
-        if let ExprKind::Cast(_, ty) | ExprKind::Array(Some(ty), _) = &mut expr.kind {
-            visit(ty);
-        }
+        written_type!(&mut expr.kind).into_iter().for_each(visit);
     });
 }
 
@@ -171,8 +205,17 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
 pub fn references(item: &Item) -> Vec<&Name> {
     let mut all = Vec::new();
     for ty in written_types(item) {
-        if let Type::Struct(name) | Type::Enum(name) = ty {
-            all.push(name);
+        match ty {
+            Type::Struct(name) | Type::Enum(name) => all.push(name),
+            Type::Void
+            | Type::Bool
+            | Type::Int(_)
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Array(..)
+            | Type::Optional(_) => {}
         }
     }
     item.walk_expressions(&mut |expr| match &expr.kind {
@@ -180,7 +223,22 @@ pub fn references(item: &Item) -> Vec<&Name> {
         | ExprKind::Call(name, _)
         | ExprKind::Struct(name, _)
         | ExprKind::Variant(Qualifier::Dot(name) | Qualifier::Colons(name), _) => all.push(name),
-        _ => {}
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Variant(..)
+        | ExprKind::Unary(..)
+        | ExprKind::Binary(..)
+        | ExprKind::Cast(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Field(..)
+        | ExprKind::Index(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::If(..)
+        | ExprKind::Switch(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..) => {}
     });
     all
 }

@@ -33,6 +33,10 @@ impl Expected {
     }
 
     /// Whether `printed` is a way to write this value, or `None` if that cannot be told.
+    #[warn(
+        clippy::wildcard_enum_match_arm,
+        reason = "each kind of value has its own ways to be printed"
+    )]
     pub(crate) fn is_printed_as(&self, printed: &Printed) -> Option<bool> {
         let text = printed.as_str();
         let is_optional = matches!(self.ty, Type::Optional(_));
@@ -53,7 +57,10 @@ impl Expected {
                 None => self.is_path_of(bare, name),
             },
             // Each engine has its own way to write an array or a struct, and none is specified.
-            aggregate => return (bare == aggregate.to_string()).then_some(true),
+            Value::Array(_) | Value::Struct(_) | Value::Void => {
+                return (bare == self.value.to_string()).then_some(true);
+            }
+            _ => unreachable!(),
         })
     }
 

@@ -143,7 +143,8 @@ impl Bounds {
         let ends_well = |run: &TestRun| match run.ending {
             Ending::OutOfFuel => false,
             Ending::Unequal { .. } => self.has_unequal,
-            _ => true,
+            Ending::Passed | Ending::Trapped(_) => true,
+            _ => unreachable!(),
         };
         runs.iter().all(|run| ends_well(run) && run.gaps.is_subset(&self.gaps))
     }
@@ -176,7 +177,8 @@ fn refresh(program: &Program, runs: &[TestRun]) -> Option<Module> {
             Ending::Trapped(_) if literal::is_plain_test(test) => {
                 (test.body()[0].position.line, None)
             }
-            _ => continue,
+            Ending::Passed | Ending::Trapped(_) | Ending::OutOfFuel => continue,
+            _ => unreachable!(),
         };
         corrections.push((line, value));
     }

@@ -1,10 +1,17 @@
 //! What two reductions of one defect have in common.
+//!
+//! The program's shape is written out as a text, and that is hashed. Findings are stored and matched
+//! by the hash, so the text is a stored format: each word of it is spelled out in this file, but
+//! for operators and the names of spellings, which the language and the profiles fix.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, Stmt, StmtKind};
+use t27_lang::ast::{
+    BinaryOp, Binding, Expr, ExprKind, Item, Iterable, Origin, Qualifier, RangeStyle, Stmt,
+    StmtKind,
+};
 use t27_lang::{Construct, Constructs, Program, Type};
 
 use crate::{literal, size};
@@ -12,12 +19,6 @@ use crate::{literal, size};
 /// Hex digits in a fingerprint: short enough for a file name, and among a million findings a
 /// collision is still unlikely.
 const DIGITS: usize = 16;
-
-/// The operators whose operands a reduction may leave in either order.
-const COMMUTATIVE: &[BinaryOp] = {
-    use BinaryOp::*;
-    &[Add, Mul, WrapAdd, WrapMul, BitAnd, BitOr, BitXor, Eq, Ne]
-};
 
 /// The shape of a reduced program. It is written as 16 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ pub struct InvalidFingerprint(String);
 pub fn fingerprint(program: &Program) -> Fingerprint {
     let items = program.module().items.iter().filter(|item| !literal::is_plain_test(item));
     let spellings =
-        (program.constructs() & Constructs::spellings()).iter().map(|it| it.to_string());
+        (program.constructs() & Constructs::spellings()).iter().map(|it| it.name().to_owned());
     let hash = blake3::hash(set(items.filter_map(item).chain(spellings)).as_bytes());
     let bytes = hash.as_bytes().iter().take(DIGITS / 2);
     Fingerprint(bytes.fold(0, |number, byte| number << 8 | u64::from(*byte)))
@@ -104,7 +105,8 @@ fn item(item: &Item) -> Option<String> {
             }
             format!("fn{}{}", set(types.into_iter().map(ty)), block(body))
         }
-        _ => format!("test{}", block(item.body())),
+        Item::Test(_) => format!("test{}", block(item.body())),
+        _ => unreachable!(),
     })
 }
 
@@ -131,7 +133,13 @@ fn ty(of: &Type) -> String {
         Type::Enum(_) => "enum".to_owned(),
         Type::Array(element, _) => format!("[]{}", ty(element)),
         Type::Optional(payload) => format!("?{}", ty(payload)),
-        other => other.to_string(),
+        Type::Bool => "bool".to_owned(),
+        Type::F64 => "f64".to_owned(),
+        Type::Void => "void".to_owned(),
+        Type::Null => "null".to_owned(),
+        Type::UntypedInt => "untyped integer".to_owned(),
+        Type::UntypedFloat => "untyped float".to_owned(),
+        _ => unreachable!(),
     }
 }
 
@@ -152,48 +160,93 @@ fn statement(stmt: &Stmt) -> String {
         StmtKind::Assign { op, .. } => format!("{}=", op.map_or("", |op| op.symbol())),
         StmtKind::If { capture, .. } => if capture.is_some() { "if||" } else { "if" }.to_owned(),
         StmtKind::While { step, .. } => format!("while{}", list(step.iter().map(|s| statement(s)))),
-        StmtKind::For { over: Iterable::Range(_, _, style), .. } => format!("for{style:?}"),
-        StmtKind::For { .. } => "for".to_owned(),
+        StmtKind::For { over, .. } => loop_head(over).to_owned(),
         StmtKind::Break => "break".to_owned(),
         StmtKind::Continue => "continue".to_owned(),
         StmtKind::Return(_) => "return".to_owned(),
         StmtKind::Discard(_) => "discard".to_owned(),
         StmtKind::Assert(_) | StmtKind::AssertEq(..) => "assert".to_owned(),
-        _ => "call".to_owned(),
+        StmtKind::Call(_) => "call".to_owned(),
+        _ => unreachable!(),
     };
     let blocks = stmt.blocks().map(block);
     format!("{head}{}", list(stmt.expressions().map(expression).chain(blocks)))
 }
 
+fn loop_head(over: &Iterable) -> &'static str {
+    match over {
+        Iterable::Range(_, _, style) => match style {
+            RangeStyle::Capture => "forCapture",
+            RangeStyle::In => "forIn",
+            _ => unreachable!(),
+        },
+        Iterable::Array(_) => "for",
+        _ => unreachable!(),
+    }
+}
+
 fn operand(expr: &Expr) -> String {
-    match expr.kind {
-        ExprKind::Int(0) => "zero".to_owned(),
-        _ if literal::is_literal(expr) => "constant".to_owned(),
-        _ => expression(expr),
+    if expr.kind == ExprKind::Int(0) {
+        "zero".to_owned()
+    } else if literal::is_literal(expr) {
+        "constant".to_owned()
+    } else {
+        expression(expr)
+    }
+}
+
+/// Whether a reduction may leave its operands in either order.
+fn commutes(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    match op {
+        Add | Mul | WrapAdd | WrapMul | BitAnd | BitOr | BitXor | Eq | Ne => true,
+        Sub | WrapSub | Div | Rem | Shl | Shr | Lt | Le | Gt | Ge | And | Or => false,
+        _ => unreachable!(),
+    }
+}
+
+fn variable(binding: Binding) -> &'static str {
+    match binding.origin {
+        Origin::Global => "global",
+        Origin::Capture => "capture",
+        Origin::Local if binding.mutable => "var",
+        Origin::Local => "const",
+        Origin::Parameter => "value",
+        _ => unreachable!(),
+    }
+}
+
+fn cast(source: &Type, target: &Type) -> &'static str {
+    let to = target.as_int();
+    match source {
+        Type::Int(from) if to.is_some_and(|to| from.widens_to(to)) => "widen",
+        Type::Int(from) if to.is_some_and(|to| from.truncates_to(to)) => "truncate",
+        Type::Int(_) | Type::UntypedInt => "cast",
+        Type::Bool => "from-bool",
+        Type::F64 | Type::UntypedFloat => "from-float",
+        Type::Void
+        | Type::Null
+        | Type::Struct(_)
+        | Type::Enum(_)
+        | Type::Array(..)
+        | Type::Optional(_) => unreachable!("the checker casts no `{source}`"),
+        _ => unreachable!(),
     }
 }
 
 fn expression(expr: &Expr) -> String {
     let head = match &expr.kind {
-        ExprKind::Name(_) => match expr.facts.binding.map(|b| (b.origin, b.mutable)) {
-            Some((Origin::Global, _)) => "global",
-            Some((Origin::Capture, _)) => "capture",
-            Some((Origin::Local, true)) => "var",
-            Some((Origin::Local, false)) => "const",
-            _ => "value",
-        },
+        ExprKind::Name(_) => variable(expr.facts.binding.expect("a checked name is bound")),
         ExprKind::Unary(op, _) => op.symbol(),
         ExprKind::Binary(op, ..) => op.symbol(),
-        ExprKind::Cast(operand, target) => match (operand.ty(), target) {
-            (Type::Int(from), Type::Int(to)) if from.widens_to(*to) => "widen",
-            (Type::Int(from), Type::Int(to)) if from.truncates_to(*to) => "truncate",
-            (Type::Bool, _) => "from-bool",
-            (from, _) if from.is_float() => "from-float",
-            _ => "cast",
-        },
+        ExprKind::Cast(operand, target) => cast(operand.ty(), target),
         ExprKind::Null => "null",
-        ExprKind::Variant(Qualifier::Colons(_), _) => "::",
-        ExprKind::Variant(Qualifier::Inferred, _) => ".",
+        ExprKind::Variant(qualifier, _) => match qualifier {
+            Qualifier::Dot(_) => "value",
+            Qualifier::Colons(_) => "::",
+            Qualifier::Inferred => ".",
+            _ => unreachable!(),
+        },
         ExprKind::BitCast(_) => "bit-cast",
         ExprKind::Call(..) => "call",
         ExprKind::Field(..) => "field",
@@ -203,32 +256,27 @@ fn expression(expr: &Expr) -> String {
         ExprKind::Switch(..) => "switch",
         ExprKind::Struct(..) => "struct",
         ExprKind::Array(None, _) => "array",
-        ExprKind::Array(Some(_), _) => "typed-array",
+        ExprKind::Array(..) => "typed-array",
         ExprKind::Repeat(..) => "repeat",
-        _ => "value",
+        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) => "value",
+        _ => unreachable!(),
     };
     if !size::has_operands(expr) {
-        return match expr.kind {
-            ExprKind::Index(..) | ExprKind::If(..) => {
-                format!("{head}{}", list(expr.children().map(expression)))
-            }
-            _ => format!("{head}{}", set(expr.children().map(expression))),
-        };
+        let is_ordered = matches!(expr.kind, ExprKind::Index(..) | ExprKind::If(..));
+        let parts = expr.children().map(expression);
+        return format!("{head}{}", if is_ordered { list(parts) } else { set(parts) });
     }
     let mixes = expr.children().any(|child| child.facts.uses.contains(Construct::MixedWidths));
     // The type of a comparison is in its operands; that of a shift's amount is incidental.
-    let typed = match &expr.kind {
-        ExprKind::Binary(op, left, right) if op.is_comparison() => {
-            if left.ty().is_untyped() {
-                right
-            } else {
-                left
-            }
-        }
-        _ => expr,
+    let typed = if let ExprKind::Binary(op, left, right) = &expr.kind
+        && op.is_comparison()
+    {
+        if left.ty().is_untyped() { right } else { left }
+    } else {
+        expr
     };
     let operands = expr.children().map(operand);
-    let commutes = matches!(expr.kind, ExprKind::Binary(op, ..) if COMMUTATIVE.contains(&op));
-    let operands = if commutes { set(operands) } else { list(operands) };
+    let any_order = matches!(expr.kind, ExprKind::Binary(op, ..) if commutes(op));
+    let operands = if any_order { set(operands) } else { list(operands) };
     format!("{head}:{}{}{operands}", ty(typed.ty()), if mixes { ":mixed" } else { "" })
 }

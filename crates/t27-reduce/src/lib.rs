@@ -35,11 +35,19 @@
 //! # Ok::<(), t27_reduce::t27_lang::Error>(())
 //! ```
 
+// The tree is `#[non_exhaustive]`, so rustc cannot list the places that a new variant must reach.
+// Clippy does: a match names every variant, and its last arm is `_ => unreachable!()`.
+#![warn(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 mod draft;
 mod edit;
 mod fingerprint;
 mod literal;
 mod names;
+#[expect(
+    clippy::wildcard_enum_match_arm,
+    reason = "a pass skips the nodes that it has no edit for"
+)]
 mod passes;
 mod size;
 mod subject;

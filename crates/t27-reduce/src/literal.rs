@@ -18,7 +18,18 @@ pub(crate) fn is_literal(expr: &Expr) -> bool {
         ExprKind::Struct(..) | ExprKind::Array(..) | ExprKind::Repeat(..) => {
             expr.children().all(is_literal)
         }
-        _ => false,
+        ExprKind::Name(_)
+        | ExprKind::Unary(..)
+        | ExprKind::Binary(..)
+        | ExprKind::Cast(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Call(..)
+        | ExprKind::Field(..)
+        | ExprKind::Index(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::If(..)
+        | ExprKind::Switch(..) => false,
+        _ => unreachable!(),
     }
 }
 
@@ -32,33 +43,37 @@ pub(crate) fn is_plain_test(item: &Item) -> bool {
 
 /// The fields of the struct `name`.
 pub(crate) fn fields<'a>(module: &'a Module, name: &Name) -> &'a [Field] {
-    let found = module.items.iter().find_map(|item| match item {
-        Item::Struct(declared) if declared.name == *name => Some(&declared.fields[..]),
-        _ => None,
+    let found = module.items.iter().find_map(|item| {
+        let Item::Struct(declared) = item else { return None };
+        (declared.name == *name).then_some(&declared.fields[..])
     });
     found.unwrap_or_default()
 }
 
 /// The literal for `value`. There is none for a float that is not finite, nor for `void`.
 pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
-    let kind = match (value, ty.payload()) {
-        (Value::Null, _) => ExprKind::Null,
-        (Value::Bool(value), _) => ExprKind::Bool(*value),
-        (Value::Int(value), _) => ExprKind::Int(*value),
-        (Value::Float(value), _) if value.is_finite() => ExprKind::Float(*value),
-        (Value::Variant(name), Type::Enum(ty)) => {
+    let kind = match value {
+        Value::Null => ExprKind::Null,
+        Value::Bool(value) => ExprKind::Bool(*value),
+        Value::Int(value) => ExprKind::Int(*value),
+        Value::Float(value) => value.is_finite().then_some(ExprKind::Float(*value))?,
+        Value::Variant(name) => {
+            let Type::Enum(ty) = ty.payload() else { return None };
             ExprKind::Variant(Qualifier::Dot(ty.clone()), name.clone())
         }
-        (Value::Array(values), Type::Array(element, _)) => {
+        Value::Array(values) => {
+            let Type::Array(element, _) = ty.payload() else { return None };
             let elements = values.iter().map(|value| of(module, element, value));
             ExprKind::Array(None, elements.collect::<Option<_>>()?)
         }
-        (Value::Struct(_), Type::Struct(name)) => {
+        Value::Struct(_) => {
+            let Type::Struct(name) = ty.payload() else { return None };
             let given = (fields(module, name).iter())
                 .map(|f| Some((f.name.clone(), of(module, &f.ty, value.field(&f.name)?)?)));
             ExprKind::Struct(name.clone(), given.collect::<Option<_>>()?)
         }
-        _ => return None,
+        Value::Void => return None,
+        _ => unreachable!(),
     };
     Some(kind.into())
 }
@@ -67,14 +82,12 @@ pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
 pub(crate) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
     let kind = match ty.payload() {
         Type::Bool => ExprKind::Bool(number != 0),
-        ty if ty.is_integer() => ExprKind::Int(number.into()),
-        ty if ty.is_float() => ExprKind::Float(number.into()),
-        Type::Enum(name) => module.items.iter().find_map(|item| match item {
-            Item::Enum(declared) if declared.name == *name => Some(ExprKind::Variant(
-                Qualifier::Dot(name.clone()),
-                declared.variants.first()?.clone(),
-            )),
-            _ => None,
+        Type::Int(_) | Type::UntypedInt => ExprKind::Int(number.into()),
+        Type::F64 | Type::UntypedFloat => ExprKind::Float(number.into()),
+        Type::Enum(name) => module.items.iter().find_map(|item| {
+            let Item::Enum(declared) = item else { return None };
+            let first = declared.variants.first().filter(|_| declared.name == *name)?;
+            Some(ExprKind::Variant(Qualifier::Dot(name.clone()), first.clone()))
         })?,
         Type::Array(element, length) => {
             ExprKind::Array(None, vec![filled(module, element, number)?; *length])
@@ -84,7 +97,8 @@ pub(crate) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
                 .map(|field| Some((field.name.clone(), filled(module, &field.ty, number)?)));
             ExprKind::Struct(name.clone(), given.collect::<Option<_>>()?)
         }
-        _ => return None,
+        Type::Void | Type::Null | Type::Optional(_) => return None,
+        _ => unreachable!(),
     };
     Some(kind.into())
 }
@@ -160,7 +174,21 @@ impl Contexts {
                 let element = own.inner().unwrap_or(&own);
                 expr.children().for_each(|child| self.note(child, element));
             }
-            _ => expr.children().for_each(|child| self.note(child, &own)),
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
+            | ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Field(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..) => expr.children().for_each(|child| self.note(child, &own)),
+            _ => unreachable!(),
         }
     }
 }

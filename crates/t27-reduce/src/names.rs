@@ -68,12 +68,14 @@ fn declared(module: &Module) -> Vec<Named> {
             Item::Struct(s) => all.extend(s.fields.iter().map(|field| (Kind::Field, &field.name))),
             Item::Enum(e) => all.extend(e.variants.iter().map(|name| (Kind::Variant, name))),
             Item::Function(f) => all.extend(f.parameters.iter().map(|p| (Kind::Variable, &p.name))),
-            _ => {}
+            Item::Global(_) | Item::Test(_) => {}
+            _ => unreachable!(),
         }
         for stmt in visit::statements_in(item.body()) {
-            let name = match &stmt.kind {
-                StmtKind::Let { name, .. } => Some(name),
-                _ => stmt.capture(),
+            let name = if let StmtKind::Let { name, .. } = &stmt.kind {
+                Some(name)
+            } else {
+                stmt.capture()
             };
             all.extend(name.map(|name| (Kind::Variable, name)));
         }
@@ -89,7 +91,8 @@ fn kind_of(item: &Item) -> Kind {
         Item::Enum(_) => Kind::Enum,
         Item::Function(_) => Kind::Function,
         Item::Test(_) => Kind::Test,
-        _ => Kind::Global,
+        Item::Global(_) => Kind::Global,
+        _ => unreachable!(),
     }
 }
 
@@ -148,19 +151,38 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
             }
             Item::Global(global) => set(Kind::Global, &mut global.name),
             Item::Test(test) => set(Kind::Test, &mut test.name),
-            _ => {}
+            _ => unreachable!(),
         }
     }
     visit::rewrite_types(module, &|ty| match ty {
         Type::Struct(name) => new(Kind::Struct, name).map(Type::Struct),
         Type::Enum(name) => new(Kind::Enum, name).map(Type::Enum),
-        _ => None,
+        Type::Void
+        | Type::Bool
+        | Type::Int(_)
+        | Type::F64
+        | Type::UntypedInt
+        | Type::UntypedFloat
+        | Type::Null
+        | Type::Array(..)
+        | Type::Optional(_) => None,
+        _ => unreachable!(),
     });
     visit::rewrite_statements(module, &mut |stmt| match &mut stmt.kind {
         StmtKind::Let { name, .. }
         | StmtKind::If { capture: Some(name), .. }
         | StmtKind::For { capture: name, .. } => set(Kind::Variable, name),
-        _ => {}
+        StmtKind::Assign { .. }
+        | StmtKind::If { .. }
+        | StmtKind::While { .. }
+        | StmtKind::Break
+        | StmtKind::Continue
+        | StmtKind::Return(_)
+        | StmtKind::Call(_)
+        | StmtKind::Discard(_)
+        | StmtKind::Assert(_)
+        | StmtKind::AssertEq(..) => {}
+        _ => unreachable!(),
     });
     visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Name(name) if names.contains_key(&(Kind::Global, name.clone())) => {
@@ -186,6 +208,19 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
                 }
             }
         }
-        _ => {}
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Unary(..)
+        | ExprKind::Binary(..)
+        | ExprKind::Cast(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Index(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::If(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..) => {}
+        _ => unreachable!(),
     });
 }

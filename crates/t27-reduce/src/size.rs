@@ -29,6 +29,11 @@ pub(crate) const OPERATORS: [&[BinaryOp]; 3] = {
     ]
 };
 
+// What these lists lacked would rank as the simplest of all.
+const _: () = assert!(INT_TYPES.len() == IntType::ALL.len());
+const _: () =
+    assert!(OPERATORS[0].len() + OPERATORS[1].len() + OPERATORS[2].len() == BinaryOp::ALL.len());
+
 /// More than the rank of any integer type: no choice of types makes up for one oddity.
 const ODDITY: usize = 64;
 
@@ -97,13 +102,22 @@ impl Size {
                 let oddities = 3 + usize::from(global.mutable) + usize::from(global.ty.is_none());
                 self.oddities += ODDITY * oddities;
             }
-            _ => {}
+            _ => unreachable!(),
         }
         for ty in visit::written_types(item) {
             self.oddities += match ty {
                 Type::Int(int) => rank(&INT_TYPES, *int),
                 Type::Array(_, length) => INT_TYPES.len() + length,
-                _ => INT_TYPES.len(),
+                Type::Void
+                | Type::Bool
+                | Type::F64
+                | Type::UntypedInt
+                | Type::UntypedFloat
+                | Type::Null
+                | Type::Struct(_)
+                | Type::Enum(_)
+                | Type::Optional(_) => INT_TYPES.len(),
+                _ => unreachable!(),
             };
         }
     }
@@ -119,7 +133,18 @@ impl Size {
             }
             StmtKind::Assign { op: Some(op), .. } => ODDITY + operator_rank(*op),
             StmtKind::For { over: Iterable::Range(_, _, RangeStyle::In), .. } => ODDITY,
-            _ => 0,
+            StmtKind::Assign { .. }
+            | StmtKind::If { .. }
+            | StmtKind::While { .. }
+            | StmtKind::For { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => 0,
+            _ => unreachable!(),
         };
     }
 
@@ -143,13 +168,25 @@ impl Size {
                 self.oddities += ODDITY;
             }
             ExprKind::Array(..) | ExprKind::Struct(..) => {}
-            _ => self.operations += 1,
+            ExprKind::Binary(op, ..) => {
+                self.operations += 1;
+                self.oddities += operator_rank(*op);
+            }
+            ExprKind::Unary(op, _) => {
+                self.operations += 1;
+                self.oddities += rank(UnaryOp::ALL, *op);
+            }
+            ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..) => self.operations += 1,
+            _ => unreachable!(),
         }
-        self.oddities += match expr.kind {
-            ExprKind::Binary(op, ..) => operator_rank(op),
-            ExprKind::Unary(op, _) => rank(UnaryOp::ALL, op),
-            _ => 0,
-        };
+
         if has_operands(expr) {
             self.constant_operands += expr.children().filter(|e| literal::is_literal(e)).count();
         }
@@ -163,10 +200,7 @@ pub(crate) fn has_operands(expr: &Expr) -> bool {
 
 /// The right operand of an assignment such as `x += 1`.
 pub(crate) fn assigned_operand(stmt: &Stmt) -> Option<&Expr> {
-    match &stmt.kind {
-        StmtKind::Assign { op: Some(_), value, .. } => Some(value),
-        _ => None,
-    }
+    if let StmtKind::Assign { op: Some(_), value, .. } = &stmt.kind { Some(value) } else { None }
 }
 
 pub(crate) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {

@@ -118,7 +118,8 @@ fn with_probes(module: &Module) -> Module {
             Item::Function(function) => {
                 function.parameters.iter().map(|p| p.name.clone()).collect()
             }
-            _ => Vec::new(),
+            Item::Struct(_) | Item::Enum(_) | Item::Global(_) | Item::Test(_) => Vec::new(),
+            _ => unreachable!(),
         };
         item.body_mut().into_iter().for_each(|body| probe(body, &globals, &mut scope));
     }

@@ -35,10 +35,7 @@ impl Node for Stmt {
 
 /// The variable that a statement declares, or stores in.
 pub(crate) fn defined(stmt: &Stmt) -> Option<&Name> {
-    match &stmt.kind {
-        StmtKind::Let { name, .. } => Some(name),
-        _ => stmt.assigned(),
-    }
+    if let StmtKind::Let { name, .. } = &stmt.kind { Some(name) } else { stmt.assigned() }
 }
 
 /// Calls `change` with the block that holds the statement `id`, and its index there.
@@ -65,9 +62,12 @@ pub(crate) fn substitute(block: &mut [Stmt], name: &Name, value: &Expr) {
 
 /// Calls `change` with the arguments of every call of `function`.
 pub(crate) fn rewrite_calls(module: &mut Module, function: &Name, change: impl Fn(&mut Vec<Expr>)) {
-    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
-        ExprKind::Call(name, arguments) if name == function => change(arguments),
-        _ => {}
+    visit::rewrite_expressions(module, &mut |expr| {
+        if let ExprKind::Call(name, arguments) = &mut expr.kind
+            && name == function
+        {
+            change(arguments);
+        }
     });
 }
 

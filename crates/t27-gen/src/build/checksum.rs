@@ -4,6 +4,9 @@
 //! That step is a bijection both of the sum and of the value, so one wrong value always shows.
 //! The sum leaves a function in its result, or through a global.
 
+#[cfg(test)]
+mod tests;
+
 use t27_lang::ast::BinaryOp::{Add, BitAnd, BitXor, Eq, Lt, Ne, Rem, Shr, WrapAdd, WrapMul};
 use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, StmtKind};
 use t27_lang::{IntType, Type, Value};
@@ -24,7 +27,8 @@ fn modulus(int: IntType) -> i128 {
         16 => 65_521,
         31 => 2_147_483_647,
         32 => 4_294_967_291,
-        _ => 9_223_372_036_854_775_783,
+        63 | 64 => 9_223_372_036_854_775_783,
+        bits => unreachable!("no prime is listed for {bits} bits"),
     }
 }
 
@@ -36,7 +40,24 @@ fn fixed_part(place: &Expr) -> &Expr {
             let part = fixed_part(base);
             if std::ptr::eq(part, &**base) { place } else { part }
         }
-        _ => place,
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Name(_)
+        | ExprKind::Variant(..)
+        | ExprKind::Unary(..)
+        | ExprKind::Binary(..)
+        | ExprKind::Cast(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Call(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::If(..)
+        | ExprKind::Switch(..)
+        | ExprKind::Struct(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..) => place,
+        _ => unreachable!(),
     }
 }
 
@@ -183,7 +204,9 @@ impl Builder<'_, '_> {
                     guarded
                 });
             }
-            _ => {}
+            // Only a constant has one of these types, and nothing is computed for it.
+            Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => {}
+            _ => unreachable!(),
         }
         Some(())
     }
@@ -267,13 +290,15 @@ impl Builder<'_, '_> {
                 Some(upper_half(self)?.select(first, last))
             }
             Type::Optional(payload) => self.digest(payload),
-            _ => {
+            Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => None,
+            Type::Struct(_) | Type::Array(..) => {
                 let mut is_first = true;
                 self.aggregate_of(ty, &mut |builder, part| match std::mem::take(&mut is_first) {
                     true => builder.digest(part),
                     false => Some(builder.fitting(part, 0)?.expr),
                 })
             }
+            _ => unreachable!(),
         }
     }
 }

@@ -81,7 +81,9 @@ impl Builder<'_, '_> {
                 Value::Array(Arc::new((0..*length).map(|_| self.some_value(element)).collect()))
             }
             Type::Optional(payload) if self.dice.percent(65) => self.some_value(payload),
-            _ => Value::Null,
+            Type::Optional(_) | Type::Null => Value::Null,
+            Type::Void => Value::Void,
+            _ => unreachable!(),
         }
     }
 
@@ -98,38 +100,43 @@ impl Builder<'_, '_> {
 
     /// `value` as a literal, for a place where `ty` is wanted.
     pub(super) fn literal(&mut self, ty: &Type, value: &Value) -> Option<Expr> {
-        Some(match (ty.payload(), value) {
-            (_, Value::Int(int)) => Expr::int(*int),
+        Some(match value {
+            Value::Int(int) => Expr::int(*int),
             // An untyped integer takes the type `f64` too.
-            (_, Value::Float(float))
+            Value::Float(float)
                 if float.fract() == 0.0
                     && (1.0..1e15).contains(&float.abs())
                     && self.dice.percent(30) =>
             {
                 Expr::int(*float as i128)
             }
-            (_, Value::Float(float)) if float.is_finite() => ExprKind::Float(*float).into(),
-            (_, Value::Bool(truth)) => ExprKind::Bool(*truth).into(),
-            (_, Value::Null) => ExprKind::Null.into(),
-            (Type::Enum(name), Value::Variant(variant)) => self.variant(name, variant.clone()),
-            (Type::Struct(name), _) => {
+            Value::Float(float) => float.is_finite().then_some(ExprKind::Float(*float))?.into(),
+            Value::Bool(truth) => ExprKind::Bool(*truth).into(),
+            Value::Null => ExprKind::Null.into(),
+            Value::Variant(variant) => {
+                let Type::Enum(name) = ty.payload() else { return None };
+                self.variant(name, variant.clone())
+            }
+            Value::Struct(_) => {
+                let Type::Struct(name) = ty.payload() else { return None };
                 let fields = self.fields_of(name).into_iter().map(|field| {
                     let value = self.literal(&field.ty, value.field(&field.name)?)?;
                     Some((field.name, value))
                 });
                 ExprKind::Struct(name.clone(), fields.collect::<Option<_>>()?).into()
             }
-            (Type::Array(element, length), Value::Array(values))
-                if self.swarm.has(Construct::ArrayRepeat) && self.dice.percent(10) =>
-            {
-                ExprKind::Repeat(Box::new(self.literal(element, &values[0])?), *length).into()
-            }
-            (Type::Array(element, _), Value::Array(values)) => {
+            Value::Array(values) => {
+                let Type::Array(element, length) = ty.payload() else { return None };
+                if self.swarm.has(Construct::ArrayRepeat) && self.dice.percent(10) {
+                    let first = self.literal(element, &values[0])?;
+                    return Some(ExprKind::Repeat(Box::new(first), *length).into());
+                }
                 let elements = values.iter().map(|value| self.literal(element, value));
                 let elements = elements.collect::<Option<_>>()?;
                 self.array_of(element, elements)
             }
-            _ => return None,
+            Value::Void => return None,
+            _ => unreachable!(),
         })
     }
 

@@ -35,7 +35,15 @@ impl Builder<'_, '_> {
             }
             Type::Array(element, length) => length * self.scalars(element),
             Type::Optional(payload) => self.scalars(payload),
-            _ => 1,
+            Type::Void
+            | Type::Bool
+            | Type::Int(_)
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Enum(_) => 1,
+            _ => unreachable!(),
         }
     }
 

@@ -46,7 +46,13 @@ impl Builder<'_, '_> {
             Type::Bool => scalar::BOOL,
             Type::F64 => scalar::FLOAT,
             Type::Struct(_) | Type::Array(..) => AGGREGATE,
-            _ => SHARED,
+            Type::Void
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Enum(_)
+            | Type::Optional(_) => SHARED,
+            _ => unreachable!(),
         };
         let rows = if self.dice.percent(SHARED_ODDS) { SHARED } else { own };
         let made = depth.checked_sub(1).and_then(|depth| {
@@ -64,6 +70,7 @@ impl Builder<'_, '_> {
     }
 
     /// An expression for a place where `ty` is wanted.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "any type falls back on `typed`")]
     pub(super) fn fitting(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let special = match ty {
             Type::Optional(_) if self.dice.percent(20) => {
@@ -99,6 +106,7 @@ impl Builder<'_, '_> {
     }
 
     /// The smallest expression of a type: a place, or failing that a conversion or a literal.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "any type falls back on a literal")]
     fn leaf(&mut self, ty: &Type) -> Option<Sample> {
         if let Some(place) = self.place(Access::Read, &|found| found == ty) {
             return Some(place);
@@ -219,7 +227,16 @@ impl Builder<'_, '_> {
                 let elements = (0..*length).map(|_| part(self, element)).collect::<Option<_>>()?;
                 Some(self.array_of(element, elements))
             }
-            _ => None,
+            Type::Void
+            | Type::Bool
+            | Type::Int(_)
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Enum(_)
+            | Type::Optional(_) => None,
+            _ => unreachable!(),
         }
     }
 

@@ -34,10 +34,8 @@ impl Builder<'_, '_> {
     /// A type for a parameter or a result, given which of the two kinds of aggregate may be one.
     fn signature_type(&mut self, structs: Construct, arrays: Construct) -> Type {
         let (structs, arrays) = (self.swarm.has(structs), self.swarm.has(arrays));
-        let aggregate = |ty: &Type| match ty {
-            Type::Struct(_) => structs,
-            Type::Array(..) => arrays,
-            _ => false,
+        let aggregate = |ty: &Type| {
+            (structs && matches!(ty, Type::Struct(_))) || (arrays && matches!(ty, Type::Array(..)))
         };
         let preferred = self.dice.percent(25).then(|| self.type_where(aggregate)).flatten();
         (preferred.or_else(|| self.type_where(|ty| !ty.is_aggregate() || aggregate(ty))))

@@ -42,23 +42,23 @@ pub(super) const INTEGER: &[Row<Make>] = &[
 
 /// The operator that gives the same low bits and never traps.
 pub(super) fn wrapping(op: BinaryOp) -> Option<BinaryOp> {
-    match op {
-        Add => Some(WrapAdd),
-        Sub => Some(WrapSub),
-        Mul => Some(WrapMul),
-        _ => None,
-    }
+    [(Add, WrapAdd), (Sub, WrapSub), (Mul, WrapMul)]
+        .into_iter()
+        .find_map(|(checked, wrapping)| (checked == op).then_some(wrapping))
 }
 
 /// The right operands for which `left op right` fits `int`. A divisor must not be 0 either.
 fn safe_range(op: BinaryOp, int: IntType, left: i128) -> (i128, i128) {
+    use BinaryOp::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};
     let (min, max) = (int.min_value(), int.max_value());
     let (low, high) = match op {
         Add => (min - left, max - left),
         Sub => (left - max, left - min),
         Mul if left > 0 => (min / left, max / left),
         Mul if left < 0 => (max / left, min / left),
-        _ => (min, max),
+        Or | And | Eq | Ne | Lt | Le | Gt | Ge | BitOr | BitXor | BitAnd | Shl | Shr | WrapAdd
+        | WrapSub | Mul | Div | Rem | WrapMul => (min, max),
+        _ => unreachable!(),
     };
     (low.max(min), high.min(max))
 }

@@ -1,16 +1,15 @@
 //! A whole case: its declarations, `run`, and the test that compares `run`'s checksum.
 
 use t27_lang::ast::{Expr, ExprKind, Function, Item, Module, StmtKind, Test};
-use t27_lang::stepwise::{Checker, Machine, State};
+use t27_lang::stepwise::Machine;
 use t27_lang::{Construct, Ending, IntType, Name, visit};
 
 use super::function::Plan;
-use super::{Access, Builder, Frame, Library};
+use super::{Access, Builder};
 use crate::CASE_FUEL;
 use crate::choices::{Choices, Decisions, Slot};
 use crate::filter::Filter;
 use crate::spell::spell;
-use crate::swarm::Swarm;
 
 /// Variables that `run` starts with, so that its first expressions have operands.
 const FIRST_VARIABLES: usize = 3;
@@ -50,27 +49,7 @@ pub(crate) fn build(
     attempt: u8,
     filter: &mut Filter<'_>,
 ) -> Option<(Module, Decisions)> {
-    let mut builder = Builder {
-        swarm: Swarm::draw(&mut choices.dice(Slot::Swarm, attempt), filter.allowed()),
-        dice: choices.dice(Slot::Types, attempt),
-        choices,
-        decisions: Decisions::default(),
-        attempt,
-        filter,
-        checker: Checker::default(),
-        state: State::default(),
-        items: Vec::new(),
-        fields: Vec::new(),
-        palette: Vec::new(),
-        globals: Vec::new(),
-        trace: None,
-        library: Library::default(),
-        functions: 0,
-        frame: Frame::default(),
-        budget: 0,
-        numbered: 0,
-        doom: None,
-    };
+    let mut builder = Builder::new(choices, attempt, filter);
     builder.declare_types();
     builder.dice = choices.dice(Slot::Globals, attempt);
     builder.declare_globals();

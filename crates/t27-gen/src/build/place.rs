@@ -23,7 +23,15 @@ impl Builder<'_, '_> {
                 Type::Optional(payload) => {
                     access == Access::Read && self.contains(payload, access, test)
                 }
-                _ => false,
+                Type::Void
+                | Type::Bool
+                | Type::Int(_)
+                | Type::F64
+                | Type::UntypedInt
+                | Type::UntypedFloat
+                | Type::Null
+                | Type::Enum(_) => false,
+                _ => unreachable!(),
             }
     }
 
@@ -74,7 +82,16 @@ impl Builder<'_, '_> {
                     .collect(),
                 Type::Array(inner, _) => vec![(None, (**inner).clone())],
                 Type::Optional(inner) if access == Access::Read => vec![(None, (**inner).clone())],
-                _ => Vec::new(),
+                Type::Void
+                | Type::Bool
+                | Type::Int(_)
+                | Type::F64
+                | Type::UntypedInt
+                | Type::UntypedFloat
+                | Type::Null
+                | Type::Enum(_)
+                | Type::Optional(_) => Vec::new(),
+                _ => unreachable!(),
             };
             let deeper: Vec<_> =
                 deeper.into_iter().filter(|(_, part)| self.contains(part, access, test)).collect();

@@ -41,9 +41,12 @@ impl Builder<'_, '_> {
         let depth = self.dice.count(1, self.swarm.depth.min(2));
         let Sample { mut expr, value } = self.typed(&Type::Bool, depth)?;
         if value.is_true() != truth {
-            match &mut expr.kind {
-                ExprKind::Binary(op, ..) if op.is_comparison() => *op = opposite(*op)?,
-                _ => expr = expr.unary(UnaryOp::Not),
+            if let ExprKind::Binary(op, ..) = &mut expr.kind
+                && op.is_comparison()
+            {
+                *op = opposite(*op)?;
+            } else {
+                expr = expr.unary(UnaryOp::Not);
             }
         }
         self.vet(expr).filter(|sample| sample.value.is_true() == truth).map(|sample| sample.expr)

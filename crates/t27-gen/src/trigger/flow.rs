@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Stmt, StmtKind, UnaryOp};
+use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind, UnaryOp};
 use t27_lang::{IntType, Name, Type, Value, visit};
 
 use super::tag::{Tag, Tags};
@@ -68,11 +68,22 @@ fn declared_by(stmt: &Stmt) -> Option<(Name, Type)> {
     let (name, ty) = match &stmt.kind {
         StmtKind::Let { name, ty, value, .. } => (name, ty.as_ref().unwrap_or(value.ty())),
         StmtKind::If { capture: Some(name), condition, .. } => (name, condition.ty().payload()),
-        StmtKind::For { capture, .. } => match stmt.expressions().next()?.ty() {
-            Type::Array(element, _) => (capture, &**element),
-            _ => (capture, &Type::Int(IntType::Usize)),
+        StmtKind::For { capture, over, .. } => match over {
+            Iterable::Array(array) => (capture, array.ty().inner()?),
+            Iterable::Range(..) => (capture, &Type::Int(IntType::Usize)),
+            _ => unreachable!(),
         },
-        _ => return None,
+        StmtKind::Assign { .. }
+        | StmtKind::If { .. }
+        | StmtKind::While { .. }
+        | StmtKind::Break
+        | StmtKind::Continue
+        | StmtKind::Return(_)
+        | StmtKind::Call(_)
+        | StmtKind::Discard(_)
+        | StmtKind::Assert(_)
+        | StmtKind::AssertEq(..) => return None,
+        _ => unreachable!(),
     };
     (!name.is_discard()).then(|| (name.clone(), ty.clone()))
 }
@@ -121,6 +132,10 @@ pub(crate) struct Context<'a> {
     pub(crate) target: Option<&'a Name>,
 }
 
+#[expect(
+    clippy::wildcard_enum_match_arm,
+    reason = "the optimiser that it imitates knows few nodes"
+)]
 impl Flow {
     /// The flow at the start of a finished function or test.
     pub(super) fn entering(item: &Item) -> Self {

@@ -52,7 +52,12 @@ impl Pattern {
             Relation::Any if self.parts.iter().all(|part| !demanded(part).is_empty()) => {
                 self.parts.iter().for_each(|part| self.one_of |= demanded(part));
             }
-            _ => {}
+            Relation::Children
+            | Relation::Any
+            | Relation::None
+            | Relation::Child
+            | Relation::Has
+            | Relation::Operand => {}
         }
     }
 
@@ -71,7 +76,9 @@ impl Pattern {
             && match self.relation {
                 Relation::None => true,
                 Relation::Children | Relation::All => parts.all(|part| part.may_match(present)),
-                _ => parts.any(|part| part.may_match(present)),
+                Relation::Any | Relation::Child | Relation::Has | Relation::Operand => {
+                    parts.any(|part| part.may_match(present))
+                }
             }
     }
 

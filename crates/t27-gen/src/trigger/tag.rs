@@ -106,18 +106,22 @@ pub(super) const TRAPS: &str = "traps-";
 /// After the named tags come a bit for each operator, and then one for each integer type.
 const OPERATORS: usize = NAMED.len();
 const INTEGERS: usize = OPERATORS + BinaryOp::ALL.len();
-const _: () = assert!(INTEGERS + IntType::ALL.len() <= u128::BITS as usize);
+
+const WORD_BITS: usize = u64::BITS as usize;
+const WORDS: usize = (INTEGERS + IntType::ALL.len()).div_ceil(WORD_BITS);
 
 /// A set of tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Tags {
-    own: u128,
+    own: [u64; WORDS],
     constructs: Constructs,
 }
 
 impl Tags {
     fn bit(index: usize) -> Self {
-        Self { own: 1 << index, constructs: Constructs::default() }
+        let mut tags = Self::default();
+        tags.own[index / WORD_BITS] = 1 << (index % WORD_BITS);
+        tags
     }
 
     /// Every tag with its name. Where a construct is called the same as another tag, that one counts.
@@ -138,16 +142,19 @@ impl Tags {
 
     pub(super) fn has_all(self, other: impl Into<Self>) -> bool {
         let other = other.into();
-        other.own & !self.own == 0 && (other.constructs - self.constructs).is_empty()
+        (0..WORDS).all(|at| other.own[at] & !self.own[at] == 0)
+            && (other.constructs - self.constructs).is_empty()
     }
 
     pub(super) fn has_any(self, other: Self) -> bool {
-        other.own & self.own != 0 || !(other.constructs & self.constructs).is_empty()
+        (0..WORDS).any(|at| other.own[at] & self.own[at] != 0)
+            || !(other.constructs & self.constructs).is_empty()
     }
 
     /// These tags, and `tag` too if `condition` holds.
-    pub(super) fn with(self, tag: Tag, condition: bool) -> Self {
-        Self { own: self.own | u128::from(condition) << tag as usize, ..self }
+    pub(super) fn with(mut self, tag: Tag, condition: bool) -> Self {
+        self.own[tag as usize / WORD_BITS] |= u64::from(condition) << (tag as usize % WORD_BITS);
+        self
     }
 }
 
@@ -171,16 +178,18 @@ impl From<IntType> for Tags {
 
 impl From<Constructs> for Tags {
     fn from(constructs: Constructs) -> Self {
-        Self { own: 0, constructs }
+        Self { constructs, ..Self::default() }
     }
 }
 
 impl<T: Into<Self>> BitOr<T> for Tags {
     type Output = Self;
 
-    fn bitor(self, other: T) -> Self {
+    fn bitor(mut self, other: T) -> Self {
         let other = other.into();
-        Self { own: self.own | other.own, constructs: self.constructs | other.constructs }
+        (0..WORDS).for_each(|at| self.own[at] |= other.own[at]);
+        self.constructs |= other.constructs;
+        self
     }
 }
 

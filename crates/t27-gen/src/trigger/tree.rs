@@ -7,7 +7,7 @@ use t27_lang::ast::{
 use t27_lang::{Construct, Constructs, Line, Name, TrapKind, Type, Value};
 
 use super::flow::{Context, Flow, Locals, RESERVED};
-use super::tag::{TRAPS, Tag, Tags};
+use super::tag::{Tag, Tags};
 
 /// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
 const FEW_ROUNDS: i128 = 4;
@@ -70,7 +70,8 @@ fn of_type(ty: &Type) -> Tags {
             (Tags::from(Tag::Optional).with(Tag::OptionalElement, inner))
                 .with(Tag::OptionalStruct, of_struct)
         }
-        _ => Tag::Void.into(),
+        Type::Void => Tag::Void.into(),
+        _ => unreachable!(),
     }
 }
 
@@ -84,7 +85,13 @@ fn of_value(value: &Value) -> Tags {
         Value::Float(float) => {
             tags.with(Tag::Zero, float == 0.0).with(Tag::Negative, float.is_sign_negative())
         }
-        _ => tags,
+        Value::Void
+        | Value::Bool(_)
+        | Value::Variant(_)
+        | Value::Null
+        | Value::Array(_)
+        | Value::Struct(_) => tags,
+        _ => unreachable!(),
     }
 }
 
@@ -93,9 +100,26 @@ fn of_binding(binding: Binding) -> Tags {
         Origin::Global => Tag::Global,
         Origin::Parameter => Tag::Parameter,
         Origin::Capture => Tag::Capture,
-        _ => Tag::Local,
+        Origin::Local => Tag::Local,
+        _ => unreachable!(),
     };
     Tags::from(origin).with(Tag::Mutable, binding.mutable).with(Tag::Annotated, binding.annotated)
+}
+
+fn of_trap(kind: TrapKind) -> Option<Tag> {
+    Some(match kind {
+        TrapKind::Overflow => Tag::TrapsOverflow,
+        TrapKind::DivisionByZero => Tag::TrapsDivisionByZero,
+        TrapKind::ShiftAmount => Tag::TrapsShiftAmount,
+        TrapKind::CastRange => Tag::TrapsCastRange,
+        TrapKind::FloatRange => Tag::TrapsFloatRange,
+        TrapKind::IndexBounds => Tag::TrapsIndexBounds,
+        TrapKind::NullUnwrap => Tag::TrapsNullUnwrap,
+        TrapKind::Assert => Tag::TrapsAssert,
+        // It happens in no statement. Its function has the construct of this name.
+        TrapKind::MissingReturn => return None,
+        _ => unreachable!(),
+    })
 }
 
 /// The tags of a name by its spelling. A field has to share its name with another to be a namesake.
@@ -119,9 +143,15 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             .with(Tag::NeverRead, flow.never_read.contains(name)),
         ExprKind::Variant(qualifier, name) => (of_name(name, false, &[]) | Tag::Variant)
             .with(Tag::Inferred, *qualifier == Qualifier::Inferred),
-        ExprKind::Unary(UnaryOp::Neg, _) => Tags::from(Tag::Unary) | Tag::Neg,
-        ExprKind::Unary(UnaryOp::Not, _) => Tags::from(Tag::Unary) | Tag::Not,
-        ExprKind::Unary(..) => Tags::from(Tag::Unary) | Tag::BitNot,
+        ExprKind::Unary(op, _) => {
+            let operator = match op {
+                UnaryOp::Neg => Tag::Neg,
+                UnaryOp::Not => Tag::Not,
+                UnaryOp::BitNot => Tag::BitNot,
+                _ => unreachable!(),
+            };
+            Tags::from(operator) | Tag::Unary
+        }
         ExprKind::Binary(op, ..) => {
             (Tags::from(*op) | Tag::Binary).with(Tag::Repeated, flow.is_repeated(expr))
         }
@@ -134,7 +164,11 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
         ExprKind::Array(written, elements) => (Tags::from(Tag::ArrayLiteral))
             .with(Tag::Annotated, written.is_some())
             .with(Tag::Single, elements.len() == 1),
-        _ => Tags::default(),
+        // Each of these is tagged by its construct alone.
+        ExprKind::BitCast(_) | ExprKind::Unwrap(_) | ExprKind::If(..) | ExprKind::Repeat(..) => {
+            Tags::default()
+        }
+        _ => unreachable!(),
     };
     let wrapped = expr.facts.uses.contains(Construct::Optional)
         && !Constructs::of_type(expr.ty()).contains(Construct::Optional);
@@ -162,7 +196,8 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
             let bound = |expr: &Expr| expr.facts.known.as_ref().and_then(Value::as_int);
             let rounds = match over {
                 Iterable::Range(start, end, _) => bound(end).zip(bound(start)).map(|(e, s)| e - s),
-                _ => None,
+                Iterable::Array(_) => None,
+                _ => unreachable!(),
             };
             (of_name(capture, false, context.fields) | Tag::For)
                 .with(Tag::Few, rounds.is_some_and(|rounds| (1..=FEW_ROUNDS).contains(&rounds)))
@@ -170,7 +205,14 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
         }
         StmtKind::Return(_) => Tag::Return.into(),
         StmtKind::AssertEq(..) => Tag::AssertEq.into(),
-        _ => Tags::default(),
+        StmtKind::If { .. }
+        | StmtKind::While { .. }
+        | StmtKind::Break
+        | StmtKind::Continue
+        | StmtKind::Call(_)
+        | StmtKind::Discard(_)
+        | StmtKind::Assert(_) => Tags::default(),
+        _ => unreachable!(),
     };
     (own | stmt.uses | stmt.spelling)
         .with(Tag::TopLevel, context.top_level)
@@ -179,9 +221,8 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
 
 impl Tree {
     pub(super) fn of_module(module: &Module) -> Self {
-        let structs = module.items.iter().filter_map(|item| match item {
-            Item::Struct(declared) => Some(&declared.fields),
-            _ => None,
+        let structs = module.items.iter().filter_map(|item| {
+            if let Item::Struct(declared) = item { Some(&declared.fields) } else { None }
         });
         let fields: Vec<_> = structs.flatten().map(|field| field.name.clone()).collect();
         let mut tree = Self::default();
@@ -197,7 +238,7 @@ impl Tree {
 
     /// Tags the statements on `line`, or else the first statement, as ending the run in a trap.
     pub(crate) fn mark_trap(&mut self, kind: TrapKind, line: Option<Line>) {
-        let tag = Tags::named(&format!("{TRAPS}{kind}")).unwrap_or_default();
+        let Some(tag) = of_trap(kind).map(Tags::from) else { return };
         self.tags |= tag;
         for &(at, index) in &self.statements {
             if line.map_or(index == 0, |line| line == at) {
@@ -308,7 +349,7 @@ impl Tree {
                 let tags = Tags::from(Tag::Test) | Constructs::of_test(test);
                 self.add(tags, |tree| tree.add_body(item, fields));
             }
-            _ => {}
+            _ => unreachable!(),
         }
     }
 }

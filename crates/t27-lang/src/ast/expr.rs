@@ -286,7 +286,23 @@ impl Expr {
     pub fn root(&self) -> &Self {
         match &self.kind {
             ExprKind::Field(base, _) | ExprKind::Index(base, _) => base.root(),
-            _ => self,
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
+            | ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Array(..)
+            | ExprKind::Repeat(..) => self,
         }
     }
 }

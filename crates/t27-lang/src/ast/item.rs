@@ -129,10 +129,9 @@ impl Module {
 
     /// Its functions.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Function(function) => Some(function),
-            _ => None,
-        })
+        self.items
+            .iter()
+            .filter_map(|item| if let Item::Function(it) = item { Some(it) } else { None })
     }
 
     /// [`functions`](Self::functions), to be changed.
@@ -144,10 +143,7 @@ impl Module {
 
     /// Its tests.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Test(test) => Some(test),
-            _ => None,
-        })
+        self.items.iter().filter_map(|item| if let Item::Test(it) = item { Some(it) } else { None })
     }
 }
 
@@ -167,7 +163,7 @@ impl Item {
     pub fn body(&self) -> &[Stmt] {
         match self {
             Self::Function(Function { body, .. }) | Self::Test(Test { body, .. }) => body,
-            _ => &[],
+            Self::Struct(_) | Self::Enum(_) | Self::Global(_) => &[],
         }
     }
 
@@ -175,7 +171,7 @@ impl Item {
     pub fn body_mut(&mut self) -> Option<&mut Vec<Stmt>> {
         match self {
             Self::Function(Function { body, .. }) | Self::Test(Test { body, .. }) => Some(body),
-            _ => None,
+            Self::Struct(_) | Self::Enum(_) | Self::Global(_) => None,
         }
     }
 
@@ -183,7 +179,9 @@ impl Item {
     pub fn walk_expressions<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         match self {
             Self::Global(global) => global.value.walk(visit),
-            _ => self.body().iter().for_each(|stmt| stmt.walk_expressions(visit)),
+            Self::Struct(_) | Self::Enum(_) | Self::Function(_) | Self::Test(_) => {
+                self.body().iter().for_each(|stmt| stmt.walk_expressions(visit))
+            }
         }
     }
 

@@ -145,13 +145,9 @@ impl Stmt {
 
     /// The statements directly inside it, a loop's step first.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        let (step, first, second): (Option<&Self>, &[Self], &[Self]) = match &self.kind {
-            StmtKind::If { then, otherwise, .. } => (None, then, otherwise),
-            StmtKind::While { step, body, .. } => (step.as_deref(), body, &[]),
-            StmtKind::For { body, .. } => (None, body, &[]),
-            _ => (None, &[], &[]),
-        };
-        step.into_iter().chain(first).chain(second)
+        let step =
+            if let StmtKind::While { step, .. } = &self.kind { step.as_deref() } else { None };
+        step.into_iter().chain(self.blocks().flatten())
     }
 
     /// [`children`](Self::children), to be changed.
@@ -161,7 +157,15 @@ impl Stmt {
                 StmtKind::If { then, otherwise, .. } => (None, then, otherwise),
                 StmtKind::While { step, body, .. } => (step.as_deref_mut(), body, &mut []),
                 StmtKind::For { body, .. } => (None, body, &mut []),
-                _ => (None, &mut [], &mut []),
+                StmtKind::Let { .. }
+                | StmtKind::Assign { .. }
+                | StmtKind::Break
+                | StmtKind::Continue
+                | StmtKind::Return(_)
+                | StmtKind::Call(_)
+                | StmtKind::Discard(_)
+                | StmtKind::Assert(_)
+                | StmtKind::AssertEq(..) => (None, &mut [], &mut []),
             };
         step.into_iter().chain(first).chain(second)
     }
@@ -187,7 +191,16 @@ impl Stmt {
         match &self.kind {
             StmtKind::If { capture, .. } => capture.as_ref(),
             StmtKind::For { capture, .. } => Some(capture),
-            _ => None,
+            StmtKind::Let { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::While { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => None,
         }
     }
 
@@ -208,7 +221,14 @@ impl Stmt {
         match &self.kind {
             StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => true,
             StmtKind::If { then, otherwise, .. } => ends(then) && ends(otherwise),
-            _ => false,
+            StmtKind::Let { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::While { .. }
+            | StmtKind::For { .. }
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => false,
         }
     }
 }

@@ -112,19 +112,21 @@ impl Checker {
     /// Checks an optional, and gives the type inside it.
     pub(super) fn payload(&mut self, optional: &mut Expr) -> Result<Type> {
         self.infer(optional, None)?;
-        match optional.ty() {
-            Type::Optional(payload) => Ok((**payload).clone()),
-            ty => Err(Error::invalid(optional.position, format!("`{ty}` is not an optional"))),
-        }
+        let ty = optional.ty();
+        let Type::Optional(payload) = ty else {
+            return Err(Error::invalid(optional.position, format!("`{ty}` is not an optional")));
+        };
+        Ok((**payload).clone())
     }
 
     /// Checks an array, and gives the type of its elements.
     pub(super) fn element(&mut self, array: &mut Expr) -> Result<Type> {
         self.infer(array, None)?;
-        match array.ty() {
-            Type::Array(element, _) => Ok((**element).clone()),
-            ty => Err(Error::invalid(array.position, format!("`{ty}` is not an array"))),
-        }
+        let ty = array.ty();
+        let Type::Array(element, _) = ty else {
+            return Err(Error::invalid(array.position, format!("`{ty}` is not an array")));
+        };
+        Ok((**element).clone())
     }
 
     fn variant(
@@ -247,7 +249,16 @@ impl Checker {
             }
             Type::Int(int) => (&[], 1 << int.bits(), Construct::SwitchInt),
             Type::UntypedInt => (&[], i128::MAX, Construct::SwitchInt),
-            _ => return Err(Error::invalid(position, format!("no rule switches on `{subject}`"))),
+            Type::Void
+            | Type::Bool
+            | Type::F64
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Struct(_)
+            | Type::Array(..)
+            | Type::Optional(_) => {
+                return Err(Error::invalid(position, format!("no rule switches on `{subject}`")));
+            }
         };
         let mut seen = HashSet::new();
         for (index, Arm { pattern, value }) in arms.iter().enumerate() {

@@ -29,20 +29,21 @@ pub(super) fn coerce(expr: &mut Expr, wanted: &Type) -> Result<()> {
             }
             true
         }
-        (Type::UntypedInt, Type::F64, _) => match expr.kind {
-            ExprKind::Int(value) if (value as f64) as i128 == value => {
+        (Type::UntypedInt, Type::F64, _) => {
+            let ExprKind::Int(value) = expr.kind else { return Err(mismatch(expr, wanted)) };
+            let is_exact = (value as f64) as i128 == value;
+            if is_exact {
                 (expr.facts.ty, expr.facts.known) = (Type::F64, Some(Value::Float(value as f64)));
-                true
             }
-            _ => false,
-        },
+            is_exact
+        }
         _ => false,
     };
-    if !fits {
-        let message = format!("expected `{wanted}`, found `{}`", expr.ty());
-        return Err(Error::invalid(expr.position, message));
-    }
-    Ok(())
+    if fits { Ok(()) } else { Err(mismatch(expr, wanted)) }
+}
+
+fn mismatch(expr: &Expr, wanted: &Type) -> Error {
+    Error::invalid(expr.position, format!("expected `{wanted}`, found `{}`", expr.ty()))
 }
 
 /// The one of two types into which the other may go.
@@ -98,7 +99,8 @@ pub(super) fn binary(
         BinaryOp::Eq | BinaryOp::Ne => match ty {
             Type::Bool | Type::Enum(_) => true,
             Type::Optional(_) => has_null,
-            _ => ty.is_integer() || ty.is_float(),
+            Type::Int(_) | Type::UntypedInt | Type::F64 | Type::UntypedFloat => true,
+            Type::Void | Type::Null | Type::Struct(_) | Type::Array(..) => false,
         },
         BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => {
             ty.is_integer() || ty.is_float()
@@ -106,7 +108,15 @@ pub(super) fn binary(
         BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div => {
             ty.is_integer() || ty.is_float()
         }
-        _ => ty.is_integer(),
+        BinaryOp::BitOr
+        | BinaryOp::BitXor
+        | BinaryOp::BitAnd
+        | BinaryOp::Shl
+        | BinaryOp::Shr
+        | BinaryOp::WrapAdd
+        | BinaryOp::WrapSub
+        | BinaryOp::Rem
+        | BinaryOp::WrapMul => ty.is_integer(),
     };
     if !applies {
         return refuse(op.symbol(), &ty, at);

@@ -16,7 +16,16 @@ pub(super) fn ends(block: &[Stmt]) -> bool {
         match stmt.kind {
             StmtKind::Break => true,
             StmtKind::If { .. } => stmt.children().any(breaks),
-            _ => false,
+            StmtKind::Let { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::While { .. }
+            | StmtKind::For { .. }
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => false,
         }
     }
     block.last().is_some_and(|last| match &last.kind {
@@ -24,7 +33,16 @@ pub(super) fn ends(block: &[Stmt]) -> bool {
         StmtKind::While { condition, body, .. } => {
             condition.kind == ExprKind::Bool(true) && !body.iter().any(breaks)
         }
-        _ => last.diverges(),
+        StmtKind::Let { .. }
+        | StmtKind::Assign { .. }
+        | StmtKind::For { .. }
+        | StmtKind::Break
+        | StmtKind::Continue
+        | StmtKind::Return(_)
+        | StmtKind::Call(_)
+        | StmtKind::Discard(_)
+        | StmtKind::Assert(_)
+        | StmtKind::AssertEq(..) => last.diverges(),
     })
 }
 

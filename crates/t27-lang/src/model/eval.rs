@@ -83,7 +83,20 @@ impl Machine<'_> {
                 self.spend_on_copy(*count)?;
                 Ok(Value::Array(Arc::new(vec![value; *count])))
             }
-            _ => self.trap(arithmetic::unwrap(value)),
+            ExprKind::Unwrap(_) => self.trap(arithmetic::unwrap(value)),
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Binary(..)
+            | ExprKind::Call(..)
+            | ExprKind::Index(..)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Array(..) => unreachable!("`node` applies only those with one operand"),
         }
     }
 
@@ -165,10 +178,12 @@ impl Machine<'_> {
             machine.statements(&function.body, &mut arguments)
         })?;
         self.line = function.position.line;
-        let result = match flow {
-            Flow::Return(result) => result,
-            _ if function.result == Type::Void => Value::Void,
-            _ => return self.trap(Err(Fault(TrapKind::MissingReturn, Rule::MissingReturn))),
+        let result = if let Flow::Return(result) = flow {
+            result
+        } else if function.result == Type::Void {
+            Value::Void
+        } else {
+            return self.trap(Err(Fault(TrapKind::MissingReturn, Rule::MissingReturn)));
         };
         self.line = caller;
         Ok(result)

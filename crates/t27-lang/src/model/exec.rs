@@ -47,9 +47,9 @@ impl Part<'_> {
 impl Machine<'_> {
     pub(super) fn statements(&mut self, body: &[Stmt], locals: &mut Vec<Value>) -> Step<Flow> {
         for stmt in body {
-            match self.statement(stmt, locals)? {
-                Flow::Next => {}
-                jump => return Ok(jump),
+            let flow = self.statement(stmt, locals)?;
+            if !matches!(flow, Flow::Next) {
+                return Ok(flow);
             }
         }
         Ok(Flow::Next)
@@ -77,13 +77,11 @@ impl Machine<'_> {
         }
         self.step(stmt.uses | stmt.spelling, |machine| match &stmt.kind {
             StmtKind::If { condition, capture, then, otherwise } => {
-                match machine.eval(condition, locals)? {
-                    Value::Null => machine.block(otherwise, None, locals),
-                    payload if capture.is_some() => machine.block(then, Some(payload), locals),
-                    truth => {
-                        machine.block(if truth.is_true() { then } else { otherwise }, None, locals)
-                    }
+                let tested = machine.eval(condition, locals)?;
+                if capture.is_some() && tested != Value::Null {
+                    return machine.block(then, Some(tested), locals);
                 }
+                machine.block(if tested.is_true() { then } else { otherwise }, None, locals)
             }
             StmtKind::While { condition, step, body } => {
                 machine.while_loop(condition, step.as_deref(), body, locals)
@@ -140,7 +138,7 @@ impl Machine<'_> {
         Ok(match flow {
             Flow::Next | Flow::Continue => None,
             Flow::Break => Some(Flow::Next),
-            result => Some(result),
+            result @ Flow::Return(_) => Some(result),
         })
     }
 
@@ -224,7 +222,23 @@ impl Machine<'_> {
                 path.push(Part::Element(machine.trap(arithmetic::index(&index, *length))?));
                 Ok(path)
             }
-            _ => Ok(Vec::new()),
+            ExprKind::Int(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
+            | ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Array(..)
+            | ExprKind::Repeat(..) => Ok(Vec::new()),
         })
     }
 

@@ -23,7 +23,15 @@ impl Display for Tight<'_> {
             | ExprKind::Struct(..)
             | ExprKind::Array(..)
             | ExprKind::Repeat(..) => false,
-            _ => true,
+            ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Unwrap(_) => true,
         };
         if bare { self.0.fmt(f) } else { write!(f, "({})", self.0) }
     }
@@ -60,11 +68,11 @@ fn binary(f: &mut Formatter<'_>, op: BinaryOp, sides: [&Expr; 2], spelling: Cons
     ) {
         Parentheses::Never => side.fmt(f),
         Parentheses::Usual if spelling.contains(Construct::FewParentheses) => side.fmt(f),
-        _ => write!(f, "({side})"),
+        Parentheses::Usual | Parentheses::Needed => write!(f, "({side})"),
     };
-    let symbol = match op {
-        BinaryOp::And if spelling.contains(Construct::SymbolicLogic) => "&&",
-        BinaryOp::Or if spelling.contains(Construct::SymbolicLogic) => "||",
+    let symbol = match (op, spelling.contains(Construct::SymbolicLogic)) {
+        (BinaryOp::And, true) => "&&",
+        (BinaryOp::Or, true) => "||",
         _ => op.symbol(),
     };
     operand(f, sides[0], true)?;
@@ -110,12 +118,12 @@ impl Display for Expr {
             ExprKind::Unwrap(base) => write!(f, "{}.?", Tight(base)),
             ExprKind::If(condition, then, otherwise) => {
                 write!(f, "if ({condition}) ")?;
-                match then.kind {
-                    _ if is(Construct::BracedBranches) => {
-                        write!(f, "{{ {then} }} else {{ {otherwise} }}")
-                    }
-                    ExprKind::If(..) => write!(f, "({then}) else {otherwise}"),
-                    _ => write!(f, "{then} else {otherwise}"),
+                if is(Construct::BracedBranches) {
+                    write!(f, "{{ {then} }} else {{ {otherwise} }}")
+                } else if matches!(then.kind, ExprKind::If(..)) {
+                    write!(f, "({then}) else {otherwise}")
+                } else {
+                    write!(f, "{then} else {otherwise}")
                 }
             }
             ExprKind::Switch(subject, arms) => {

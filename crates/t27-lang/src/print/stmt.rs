@@ -116,12 +116,14 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
 fn iterable(f: &mut Formatter<'_>, over: &Iterable, spelling: Constructs) -> Result {
     match over {
         Iterable::Array(array) => array.fmt(f),
-        Iterable::Range(start, end, _) => match end.kind {
-            ExprKind::Int(past) if spelling.contains(Construct::InclusiveRange) => {
+        Iterable::Range(start, end, _) => {
+            if let ExprKind::Int(past) = end.kind
+                && spelling.contains(Construct::InclusiveRange)
+            {
                 write!(f, "{}..=", Tight(start))?;
-                integer(f, past - 1, end.spelling)
+                return integer(f, past - 1, end.spelling);
             }
-            _ => write!(f, "{}..{}", Tight(start), Tight(end)),
-        },
+            write!(f, "{}..{}", Tight(start), Tight(end))
+        }
     }
 }

@@ -60,6 +60,10 @@ impl Prediction {
     }
 }
 
+#[warn(
+    clippy::wildcard_enum_match_arm,
+    reason = "a new ending must not pass for running out of fuel"
+)]
 fn end(ending: &Ending) -> TestEnd {
     match ending {
         Ending::Passed => TestEnd::Passed,
@@ -69,7 +73,7 @@ fn end(ending: &Ending) -> TestEnd {
             line: Some(*line),
         },
         Ending::Trapped(trap) => TestEnd::Trapped { kinds: vec![trap.kind], line: Some(trap.line) },
-        // Whatever else the model reports, it has no result to hold an engine to.
-        _ => TestEnd::OutOfFuel,
+        Ending::OutOfFuel => TestEnd::OutOfFuel,
+        _ => unreachable!(),
     }
 }

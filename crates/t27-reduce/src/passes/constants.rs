@@ -41,6 +41,7 @@ fn set_above(expr: &mut Expr, limit: f64, mut number: impl FnMut() -> u8) {
 }
 
 /// Tries a few simpler values for each constant.
+#[warn(clippy::wildcard_enum_match_arm, reason = "every literal must have simpler values")]
 pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for expr in visit::expressions(subject.module()) {
@@ -54,7 +55,23 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
                 let zero = literal::filled(subject.module(), subject.contexts.type_of(expr), 0);
                 zero.into_iter().map(|zero| zero.kind).collect()
             }
-            _ => continue,
+            ExprKind::Bool(_)
+            | ExprKind::Name(_)
+            | ExprKind::Variant(..)
+            | ExprKind::Unary(..)
+            | ExprKind::Binary(..)
+            | ExprKind::Cast(..)
+            | ExprKind::BitCast(_)
+            | ExprKind::Call(..)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Unwrap(_)
+            | ExprKind::If(..)
+            | ExprKind::Switch(..)
+            | ExprKind::Struct(..)
+            | ExprKind::Array(..)
+            | ExprKind::Repeat(..) => continue,
+            _ => unreachable!(),
         };
         edits.extend(simpler.into_iter().enumerate().map(|(choice, kind)| {
             let edit = Edit::expression(expr, format!("{kind:?}"), move |expr| {

@@ -183,6 +183,7 @@ fn is_computed(expr: &Expr) -> bool {
 }
 
 /// Adds the first few scalars inside `value`, with their types.
+#[warn(clippy::wildcard_enum_match_arm, reason = "every type must yield a result")]
 fn scalars(module: &Module, value: Expr, ty: &Type, found: &mut Vec<(Expr, Type)>) {
     match ty {
         _ if found.len() == MAX_RESULTS => {}
@@ -203,7 +204,8 @@ fn scalars(module: &Module, value: Expr, ty: &Type, found: &mut Vec<(Expr, Type)
         Type::UntypedInt => found.push((value, IntType::I64.into())),
         Type::UntypedFloat => found.push((value, Type::F64)),
         Type::Void | Type::Null => {}
-        _ => found.push((value, ty.clone())),
+        Type::Bool | Type::Int(_) | Type::F64 | Type::Enum(_) => found.push((value, ty.clone())),
+        _ => unreachable!(),
     }
 }
 

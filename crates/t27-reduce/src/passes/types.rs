@@ -29,6 +29,7 @@ fn replace_type(module: &mut Module, old: &Type, new: &Type) {
 
 /// Replaces a struct by one of its fields, an array or an optional by what it holds, and any other
 /// type but an integer by `u8`.
+#[warn(clippy::wildcard_enum_match_arm, reason = "every type must have a way to `u8`")]
 pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for old in types(subject.module()) {
@@ -37,7 +38,15 @@ pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
                 .map(|field| (Some(field.name.clone()), field.ty.clone()))
                 .collect(),
             Type::Int(_) | Type::Void => continue,
-            _ => vec![(None, old.inner().cloned().unwrap_or(IntType::U8.into()))],
+            Type::Bool
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Enum(_)
+            | Type::Array(..)
+            | Type::Optional(_) => vec![(None, old.inner().cloned().unwrap_or(IntType::U8.into()))],
+            _ => unreachable!(),
         };
         edits.extend(parts.into_iter().map(|(field, new)| {
             let old = old.clone();
