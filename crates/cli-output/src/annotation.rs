@@ -4,8 +4,6 @@ use std::env;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use crate::text::steers;
-
 /// How much an annotation matters.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -68,7 +66,10 @@ fn in_checkout(file: &Path, here: &Path, workspace: Option<&Path>) -> PathBuf {
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace(steers, " ")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+        .replace(safe_text::is_unsafe, " ")
 }
 
 #[cfg(test)]

@@ -5,27 +5,12 @@ use std::fmt::Display;
 /// A file's name or a tool's message, kept to the line that it is put on. Line breaks, and all
 /// else that a terminal would act on, show as escapes.
 pub fn inline(text: impl Display) -> String {
-    let mut safe = String::new();
-    for c in text.to_string().chars() {
-        if steers(c) {
-            safe.extend(c.escape_default());
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
+    safe_text::escape(&text.to_string())
 }
 
 /// `1 rule`, `2 rules`.
 pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
-}
-
-/// Whether it is a control, a mark that reorders or breaks the line, or one that hides unseen.
-pub(crate) fn steers(c: char) -> bool {
-    c.is_control() && c != '\t'
-        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 /// Whole lines, with nothing that a terminal or the GitHub Actions runner would act on.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use cov_file::{FileError, check_size, malformed, unread};
+use storage::{FileError, check_size, malformed, unread};
 
 /// Byte strings that mean something to a subject: its keywords and magic numbers.
 ///

@@ -45,11 +45,11 @@ mod pack;
 mod stream;
 
 pub use corpus::{Admission, CoverageCorpus, InterestingBytes, WarmStart};
-pub use cov_file::{FileError, FileFlaw};
 pub use dictionary::Dictionary;
 pub use error::Error;
 pub use minimizer::Minimizer;
 pub use neighbors::{Neighbors, neighboring_inputs};
 pub use pack::{EncoderChange, EncoderVersion, SeedPack};
+pub use storage::{FileError, FileFlaw};
 pub use stream::GeneratedStream;
 pub use {cov_exec, cov_preflight};

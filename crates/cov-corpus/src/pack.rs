@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use cov_file::{FileError, Format, check_hash, check_size};
 use cov_preflight::CoverageCampaign;
 use serde::{Deserialize, Serialize};
+use storage::{FileError, Format, check_hash, check_size};
 
 const NAME: &str = "macroonz-seed-pack";
 const FORMAT: Format = Format::new(NAME, 1, SeedPack::MAX_FILE_BYTES);

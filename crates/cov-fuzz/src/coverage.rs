@@ -47,7 +47,7 @@ pub fn write_coverage(
     listener: Listener<'_>,
 ) -> Result<Coverage> {
     let (lcov, html) = (out.join("lcov.info"), out.join("index.html"));
-    let is_ours = |page: Vec<u8>| String::from_utf8_lossy(&page).contains(page::MARK);
+    let is_ours = |page: Vec<u8>| String::from_utf8_lossy(&page).contains(html_page::MARK);
     if out != target.state_folder()
         && html.is_file()
         && !storage::read(&html, MAX_PAGE_BYTES).is_ok_and(is_ours)

@@ -54,7 +54,7 @@ pub enum Error {
     },
     /// A report could not be read or written.
     #[error(transparent)]
-    File(#[from] cov_file::FileError),
+    File(#[from] storage::FileError),
     /// The settings ask for something that cannot be done.
     #[error("{0}")]
     Settings(String),

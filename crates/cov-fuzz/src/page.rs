@@ -1,13 +1,12 @@
 //! One HTML page that shows what a corpus never reaches. It loads nothing and runs nothing.
 
-mod chart;
-
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use cov_exec::FileCoverage;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use html_page::text;
+use maud::{Markup, html};
 
 use crate::report::Sample;
 
@@ -23,9 +22,6 @@ const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// Up to this many files, each starts unfolded.
 const UNFOLDED_FILES: usize = 8;
 
-/// Tells a page of ours, which may be replaced, from a user's.
-pub(crate) const MARK: &str = r#"<meta name="generator" content="macroonz">"#;
-
 /// The lines of a file that ran, and those that have code.
 pub(crate) fn tally(file: &FileCoverage) -> (usize, usize) {
     (file.lines.iter().filter(|(_, count)| *count > 0).count(), file.lines.len())
@@ -35,55 +31,59 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
     let (reached, all) = files.iter().map(tally).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
     let mut files: Vec<_> = files.iter().map(|file| (file, tally(file))).collect();
     files.sort_by_key(|(_, (reached, all))| Reverse(all - reached));
-    let markup = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                (PreEscaped(MARK))
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy"
-                    content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "Coverage of " (name) }
-                style { (PreEscaped(include_str!("page/style.css"))) }
-            }
-            body {
-                h1 { "Coverage of " code { (name) } }
-                p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
-                    "reached by " (inputs) @if inputs == 1 { " input." } @else { " inputs." } }
-                h2 { "Growth in the last run" }
-                (chart::chart(growth))
-                h2 { "Files" }
-                table.files {
-                    tr { th { "File" } th { "Never reached" } th { "Lines" } th { "Reached" } th {} }
-                    @for (index, (file, (reached, all))) in files.iter().enumerate() {
-                        tr {
-                            td {
-                                @if reached < all { a href={ "#file-" (index) } { (file.source) } }
-                                @else { (file.source) }
-                            }
-                            td { (all - reached) }
-                            td { (all) }
-                            td { (percent(*reached, *all)) }
-                            td { meter value=(reached) max=(all) {} }
-                        }
+    let body = html! {
+        h1 { "Coverage of " code { (text(name)) } }
+        p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
+            "reached by " (inputs) @if inputs == 1 { " input." } @else { " inputs." } }
+        h2 { "Growth in the last run" }
+        (chart(growth))
+        h2 { "Files" }
+        table.files {
+            tr { th { "File" } th { "Never reached" } th { "Lines" } th { "Reached" } th {} }
+            @for (index, (file, (reached, all))) in files.iter().enumerate() {
+                tr {
+                    td {
+                        @if reached < all { a href={ "#file-" (index) } { (text(&file.source)) } }
+                        @else { (text(&file.source)) }
                     }
+                    td { (all - reached) }
+                    td { (all) }
+                    td { (percent(*reached, *all)) }
+                    td { meter value=(reached) max=(all) {} }
                 }
-                h2 { "Never reached" }
-                @if reached == all { p { "Every line was reached." } }
-                @for (index, (file, (reached, all))) in files.iter().enumerate() {
-                    @if reached < all {
-                        details open[files.len() <= UNFOLDED_FILES] {
-                            summary { (file.source) " " small { (all - reached) " of " (all) " lines" } }
-                            // Inside, since a browser unfolds what a link leads into.
-                            div id={ "file-" (index) } { (functions(file)) (source(file)) }
-                        }
-                    }
+            }
+        }
+        h2 { "Never reached" }
+        @if reached == all { p { "Every line was reached." } }
+        @for (index, (file, (reached, all))) in files.iter().enumerate() {
+            @if reached < all {
+                details open[files.len() <= UNFOLDED_FILES] {
+                    summary { (text(&file.source)) " " small { (all - reached) " of " (all) " lines" } }
+                    // Inside, since a browser unfolds what a link leads into.
+                    div id={ "file-" (index) } { (functions(file)) (source(file)) }
                 }
             }
         }
     };
-    markup.into_string()
+    html_page::page(format!("Coverage of {name}"), include_str!("page.css"), body)
+}
+
+fn chart(growth: &[Sample]) -> Markup {
+    let Some(last) = growth.last().filter(|last| last.points > 0 && last.seconds > 0.0) else {
+        return html! { p { "No run that reached a point is on record here." } };
+    };
+    let newest = growth.iter().find(|sample| sample.points == last.points).unwrap_or(last);
+    let samples: Vec<_> = growth.iter().map(|at| (at.seconds, at.points as u64)).collect();
+    html! {
+        (html_page::staircase("Points reached, over time", 0, &samples))
+        p {
+            (format!(
+                "The search reached {} points in {} executions. The last new one came after \
+                 {:.1} of its {:.1} seconds.",
+                last.points, last.executions, newest.seconds, last.seconds
+            ))
+        }
+    }
 }
 
 /// Rounded down, so that 100% means all.
@@ -97,7 +97,7 @@ fn functions(file: &FileCoverage) -> Markup {
     html! {
         @if !never.is_empty() {
             p { "Never called:" }
-            ul { @for function in never { li { code { (function.name) } ", line " (function.line) } } }
+            ul { @for function in never { li { code { (text(&function.name)) } ", line " (function.line) } } }
         }
     }
 }
@@ -105,8 +105,8 @@ fn functions(file: &FileCoverage) -> Markup {
 fn source(file: &FileCoverage) -> Markup {
     let counts: BTreeMap<_, _> = file.lines.iter().copied().collect();
     let missed = counts.iter().filter(|(_, count)| **count == 0).map(|(line, _)| *line);
-    let text = match storage::read_text(file.source.location(), MAX_SOURCE_BYTES) {
-        Ok(text) => text,
+    let code = match storage::read_text(file.source.location(), MAX_SOURCE_BYTES) {
+        Ok(code) => code,
         Err(cause) => {
             let lines: Vec<_> = missed.map(|line| line.to_string()).collect();
             return html! { p { "Cannot read the source: " (cause) ". Lines: " (lines.join(", ")) } };
@@ -120,13 +120,13 @@ fn source(file: &FileCoverage) -> Markup {
                     tr.missed[count == Some(&0)] {
                         td { (number) }
                         td { @if let Some(count) = count { (count) "×" } }
-                        td { (line.chars().take(SHOWN_CHARS).collect::<String>()) }
+                        td { (text(line.chars().take(SHOWN_CHARS).collect::<String>())) }
                     }
                 }
             }
         }
     };
-    let lines: Vec<_> = text.lines().collect();
+    let lines: Vec<_> = code.lines().collect();
     html! { table.source { @for excerpt in excerpts(missed) { tbody { (rows(excerpt, &lines)) } } } }
 }
 

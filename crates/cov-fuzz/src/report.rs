@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use cov_exec::ExecutionReport;
-use cov_file::Format;
 use cov_replay::Fingerprint;
 use serde::{Deserialize, Serialize};
+use storage::Format;
 
 use crate::account::Account;
 use crate::error::Result;

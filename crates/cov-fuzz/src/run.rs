@@ -14,7 +14,6 @@ mod stored;
 mod unconfirmed;
 mod worker;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -52,17 +51,15 @@ const POLL: Duration = Duration::from_millis(1);
 /// give the same corpus.
 pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Result<Report> {
     let run = Run::open(target, settings, listener)?;
-    std::thread::scope(|scope| {
-        for index in 1..settings.jobs.get() {
-            let run = &run;
-            let thread = std::thread::Builder::new().spawn_scoped(scope, move || run.work(index));
-            if let Err(cause) = thread {
-                run.state().end(Ending::Error(format!("cannot start a worker: {cause}")));
-                break;
-            }
-        }
-        run.work(0);
+    // A worker's error ends the run at once, and is in the report from then on.
+    let on_panic = |_| run.state().end(ending(&Error::Internal));
+    let started = supervisor::run_workers(settings.jobs.get(), on_panic, |worker| {
+        run.work(worker.index()).map_err(|error| run.state().end(ending(&error)))
     });
+    if started.len() < settings.jobs.get() {
+        let cause = format!("only {} of the {} workers could start", started.len(), settings.jobs);
+        run.state().end(Ending::Error(cause));
+    }
     let mut report = run.report();
     for path in settings.json.iter().chain([&target.report_file()]) {
         // The findings must still reach the caller.
@@ -143,14 +140,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn work(&self, index: usize) {
-        let work = || Worker::new(self, index, self.source(index)?).work();
-        let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::Internal));
+    fn work(&self, index: usize) -> Result<()> {
+        let result = Worker::new(self, index, self.source(index)?).work();
         // Its scout has ended, and the system now counts that time as ours.
         self.clock.set_live(index, Default::default());
-        if let Err(error) = result {
-            self.state().end(ending(&error));
-        }
+        result
     }
 
     fn source(&self, index: usize) -> Result<Box<dyn Source>> {

@@ -1,9 +1,11 @@
 //! Handing stored inputs out to several threads.
 
+use std::iter;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{iter, thread};
+
+use supervisor::Worker;
 
 use crate::error::{Error, Result};
 use crate::folder;
@@ -22,18 +24,15 @@ pub(crate) fn in_shares<'a, T: Send>(
     work: impl Fn(Share<'a, '_>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let taken = AtomicUsize::new(0);
-    let share = || {
+    let share = |worker: Worker<'_>| {
         let mut unread = None;
         let done = work(&mut iter::from_fn(|| {
             let index = taken.fetch_add(1, Ordering::Relaxed);
-            let path = stored.get(index)?.path.as_path();
+            let path = stored.get(index).filter(|_| !worker.should_stop())?.path.as_path();
             listener(Progress::Loading { done: index as u64, total: stored.len() as u64 });
             Some((path, folder::read(path).map_err(|error| unread = Some(error)).ok()?))
         }));
-        unread.map_or(done, Err).inspect_err(|_| taken.store(stored.len(), Ordering::Relaxed))
+        unread.map_or(done, Err)
     };
-    thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs.get()).map(|_| scope.spawn(share)).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or(Err(Error::Internal))).collect()
-    })
+    supervisor::run_workers(jobs.get(), |_| Error::Internal, share).into_iter().collect()
 }

@@ -126,9 +126,8 @@ impl CoverageCampaign {
         // The version comes first, since a later one may have keys that this one lacks.
         let syntax = |error: toml::de::Error| Error::Syntax(error.to_string().trim_end().into());
         let head: Head = toml::from_str(text).map_err(syntax)?;
-        if let Some(found) = head.version.filter(|&found| found != VERSION) {
-            return Err(Error::Version { found });
-        }
+        let found = head.version.unwrap_or(VERSION);
+        storage::check_version(found, VERSION).map_err(|_| Error::Version { found })?;
         let declared: Declared = toml::from_str(text).map_err(syntax)?;
         declared.check()?;
         let encoder = declared.encoder.as_ref().map(|wanted| {

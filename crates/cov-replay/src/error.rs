@@ -63,5 +63,5 @@ pub enum Error {
 
     /// A replay file could not be read or written.
     #[error(transparent)]
-    File(#[from] cov_file::FileError),
+    File(#[from] storage::FileError),
 }

@@ -248,5 +248,5 @@ impl fmt::Display for Fingerprint {
 
 /// Text from a subject or a file, without the characters that a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    text.replace(|c| safe_text::is_unsafe(c) || c == '\t', "\u{fffd}")
 }

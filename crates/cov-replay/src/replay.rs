@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use cov_exec::{Execution, Subject};
-use cov_file::{Format, check_hash};
 use serde::{Deserialize, Serialize};
+use storage::{Format, check_hash};
 
 use crate::probe::{Facts, check_custody};
 use crate::{

@@ -2,7 +2,8 @@
 //!
 //! This crate owns a child's process group, its deadline, its caps on CPU time, memory and
 //! output, and its end when this program is interrupted or killed. It also owns the [`Scratch`]
-//! folders that children work in, since those must go at the same moments.
+//! folders that children work in, since those must go at the same moments, and the pool of
+//! threads that start children side by side.
 //!
 //! It does not find programs, and does not judge what a child printed or how it exited. Nor is
 //! it a sandbox: a descendant that leaves the process group is neither measured nor killed.
@@ -37,6 +38,7 @@ mod scratch;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 mod usage;
+mod workers;
 
 #[cfg(target_os = "linux")]
 use linux as host;
@@ -51,3 +53,4 @@ pub use job::Job;
 pub use open_watch::OpenWatch;
 pub use scratch::Scratch;
 pub use usage::cpu_time;
+pub use workers::{Worker, run_workers};

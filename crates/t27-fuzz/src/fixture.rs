@@ -242,10 +242,8 @@ fn checked_entries(header: &str) -> Result<Vec<Entry<'_>>, Fault> {
 fn check_format(header: &str) -> Result<(), Fault> {
     let key = KEYS[0];
     match header::find(header, key) {
-        Some(format) if format.parse::<u32>()? == FORMAT => Ok(()),
-        Some(format) => {
-            Err(format.fault(format!("this program reads format {FORMAT}, not {}", format.value)))
-        }
+        Some(format) => storage::check_version(format.parse::<u32>()?, FORMAT)
+            .map_err(|other| format.fault(other)),
         None => {
             let cause = format!("not a fixture: the header has no `// {key}: {FORMAT}` line");
             Err(Fault { line: 1, cause })

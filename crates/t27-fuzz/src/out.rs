@@ -85,12 +85,10 @@ impl Manifest {
             Error::content(path, format!("{cause}; delete it, or choose another folder"))
         };
         let unread = |cause: serde_json::Error| wrong(cause.to_string());
-        match serde_json::from_str::<Versioned>(&text).map_err(unread)?.format {
-            MANIFEST_FORMAT => serde_json::from_str(&text).map_err(unread),
-            other => {
-                Err(wrong(format!("this program reads format {MANIFEST_FORMAT}, not {other}")))
-            }
-        }
+        let Versioned { format } = serde_json::from_str(&text).map_err(unread)?;
+        storage::check_version(format, MANIFEST_FORMAT)
+            .map_err(|other| wrong(other.to_string()))?;
+        serde_json::from_str(&text).map_err(unread)
     }
 }
 

@@ -1,27 +1,6 @@
 //! Wording, and keeping a text that came from a user or a tool from being taken for anything but text.
 
-/// On one line, with nothing that a terminal would act on, or that reorders the line.
-pub(crate) fn one_line(text: &str) -> String {
-    let breaks =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.split(breaks).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
-/// `1 case`, `2 cases`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// As many as fit in a sentence, and the number of the rest.
-pub(crate) fn first_few(items: impl IntoIterator<Item = impl ToString>) -> String {
-    const NAMED: usize = 5;
-    let mut items = items.into_iter().map(|item| item.to_string());
-    let named = items.by_ref().take(NAMED).collect::<Vec<_>>().join(", ");
-    match items.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
-    }
-}
+pub(crate) use safe_text::one_line;
 
 /// A Markdown code span.
 pub(crate) fn code_span(text: &str) -> String {

@@ -1,7 +1,5 @@
 //! Threads that share a job, and stop together.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,16 +10,15 @@ use crate::error::{Error, Result};
 const POLL: Duration = Duration::from_millis(50);
 
 /// Tells a worker that another has failed, or that the user has asked to stop.
-#[derive(Default)]
-pub(crate) struct Stop(AtomicBool);
+pub(crate) struct Stop<'a>(supervisor::Worker<'a>);
 
-impl Stop {
+impl Stop<'_> {
     /// Whether to go on. A worker asks between two steps.
     pub(crate) fn go_on(&self) -> Result<bool> {
         if supervisor::interrupted() {
             return Err(Error::Interrupted);
         }
-        Ok(!self.0.load(Ordering::Relaxed))
+        Ok(!self.0.should_stop())
     }
 }
 
@@ -31,19 +28,9 @@ pub(crate) fn run(
     what: &str,
     work: impl Fn(&Stop) -> Result<()> + Sync,
 ) -> Result<()> {
-    let stop = Stop::default();
-    let guarded = || {
-        let result = catch_unwind(AssertUnwindSafe(|| work(&stop)));
-        let result = result.unwrap_or_else(|_| Err(Error::Internal(what.to_owned())));
-        result.inspect_err(|_| stop.0.store(true, Ordering::Relaxed))
-    };
-    std::thread::scope(|scope| {
-        // Where the system has no more threads to give, fewer do the same work.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, guarded).ok();
-        let others: Vec<_> = (1..count).map_while(spawn).collect();
-        let own = guarded();
-        others.into_iter().map(|thread| thread.join().expect("panics are caught")).fold(own, graver)
-    })
+    let on_panic = |_| Error::Internal(what.to_owned());
+    let results = supervisor::run_workers(count, on_panic, |worker| work(&Stop(worker)));
+    results.into_iter().fold(Ok(()), graver)
 }
 
 /// The first error, but that Ctrl-C hides no other.
@@ -102,6 +89,8 @@ impl Deadline {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     use super::*;
 
     #[test]

@@ -70,7 +70,7 @@ fn has_tag(program: &Program, variant: &str, tag: i128) -> bool {
 
 impl From<&str> for Printed {
     fn from(text: &str) -> Self {
-        Self(text.trim().replace(char::is_control, " "))
+        Self(text.trim().replace(|c| safe_text::is_unsafe(c) || c == '\t', " "))
     }
 }
 

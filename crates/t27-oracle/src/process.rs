@@ -158,7 +158,7 @@ pub(crate) fn first_message(stderr: &str) -> Option<String> {
 
 /// A tool's text, made fit to be shown on one line of a terminal.
 pub(crate) fn one_line(text: &str) -> String {
-    let visible = |c: char| if c.is_control() { ' ' } else { c };
+    let visible = |c: char| if safe_text::is_unsafe(c) || c == '\t' { ' ' } else { c };
     text.trim().chars().take(MESSAGE_CHARS).map(visible).collect()
 }
 

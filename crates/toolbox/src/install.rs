@@ -88,5 +88,5 @@ fn move_aside(from: &Path, to: &Path) -> Result<(), Error> {
 
 pub(crate) fn announce(message: &str) {
     // Progress that nobody reads is no reason to fail.
-    let _ = writeln!(io::stderr(), "{}", message.replace(char::is_control, "\u{fffd}"));
+    let _ = writeln!(io::stderr(), "{}", safe_text::escape(message));
 }

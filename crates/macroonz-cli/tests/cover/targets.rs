@@ -1,7 +1,6 @@
 //! Runs of cargo-fuzz targets, whose candidates come from scouts.
 
-use std::collections::BTreeSet;
-
+use json_shape::Layout;
 use serde_json::{Value, json};
 
 use crate::package::{PATIENT, Package, assert_has, findings};
@@ -44,27 +43,6 @@ fn each_way_to_fail_is_one_finding_and_the_search_goes_on() {
     assert_has(&replayed.out, "a shallow panic");
 }
 
-/// Each key's path, with the type of its value.
-fn shape(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
-    let kind = match value {
-        Value::Object(fields) => {
-            return fields
-                .iter()
-                .for_each(|(key, field)| shape(field, &format!("{path}.{key}"), keys));
-        }
-        Value::Array(items) => {
-            items.iter().for_each(|item| shape(item, &format!("{path}[]"), keys));
-            "array"
-        }
-        Value::Number(number) if number.is_f64() => "float",
-        Value::Number(_) => "integer",
-        Value::String(_) => "string",
-        Value::Bool(_) => "boolean",
-        Value::Null => "null",
-    };
-    keys.insert(format!("{path}: {kind}"));
-}
-
 #[test]
 fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
     let desk = Package::empty();
@@ -98,11 +76,8 @@ fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
     assert_has(panic["stderr"].as_str().unwrap(), "the cache holds 1 entries");
     assert_eq!((&panic["input"], &panic["reduction"]), (&json!("panic"), &json!("scout-only")));
 
-    let [fresh, stored] = [report, serde_json::from_str(SAMPLE).unwrap()].map(|report| {
-        let mut keys = BTreeSet::new();
-        shape(&report, "", &mut keys);
-        keys
-    });
+    let [fresh, stored] = [report, serde_json::from_str(SAMPLE).unwrap()]
+        .map(|report| Layout::default().shape(&report));
     assert_eq!(stored.difference(&fresh).next(), None);
 }
 

@@ -1,8 +1,8 @@
 //! The files that the program writes, against the samples in `fixtures/formats/`.
 
-use std::collections::BTreeSet;
 use std::fs;
 
+use json_shape::Layout;
 use serde_json::Value;
 
 use crate::support::{Folder, TRUE, bare, fixtures};
@@ -21,26 +21,8 @@ const EVERY_KEY: [&str; 6] = [
     "own/wrong-spec",
 ];
 
-/// Each path to a value, with the value's type.
-fn shape(value: &Value, path: &str) -> BTreeSet<String> {
-    // These keys are the rule's names and addresses.
-    let is_table = path.ends_with(".variables") || path.ends_with(".memory");
-    let kind = match value {
-        Value::Array(items) => {
-            return items.iter().flat_map(|item| shape(item, &format!("{path}[]"))).collect();
-        }
-        Value::Object(fields) => {
-            let below = |key: &str| format!("{path}.{}", if is_table { "*" } else { key });
-            return fields.iter().flat_map(|(key, value)| shape(value, &below(key))).collect();
-        }
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(number) if number.is_f64() => "fraction",
-        Value::Number(_) => "integer",
-        Value::String(_) => "string",
-    };
-    [format!("{path}: {kind}")].into()
-}
+/// The keys of these are the rule's names and addresses.
+const LAYOUT: Layout = Layout { maps: &["variables", "memory"], opaque: &[] };
 
 #[test]
 fn the_json_has_the_keys_and_types_of_its_sample() {
@@ -52,7 +34,7 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
     let account = fresh.as_object_mut().unwrap().remove("account").unwrap();
     let stored = fs::read(fixtures().join(ACCOUNT)).unwrap();
     assert_eq!(account, serde_json::from_slice::<Value>(&stored).unwrap()["account"]);
-    assert_eq!(shape(&fresh, ""), shape(&sample, ""));
+    assert_eq!(LAYOUT.shape(&fresh), LAYOUT.shape(&sample));
     assert_eq!((&fresh["version"], &fresh["files"]), (&sample["version"], &sample["files"]));
 }
 

@@ -8,16 +8,13 @@ mod inline;
 mod known;
 mod open_ends;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::{Conclusion, Report};
 use crate::selection::Shard;
 use inline::{list, number, text};
 
 const STYLE: &str = include_str!("page/style.css");
-
-/// All text is escaped. Should that ever fail, the page still runs and fetches nothing.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'";
 
 pub(super) fn render(report: &Report) -> String {
     let (tone, headline) = match report.conclusion {
@@ -37,32 +34,20 @@ pub(super) fn render(report: &Report) -> String {
     ];
     let sections: Vec<_> =
         sections.into_iter().filter_map(|(id, name, body)| Some((id, name, body?))).collect();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (headline) " · t27 fuzz, seed " (report.seed) }
-                style { (PreEscaped(STYLE)) }
-            }
-            body {
-                header class=(tone) {
-                    p .quiet { "macroonz t27 fuzz · seed " (report.seed) }
-                    h1 { (headline) }
-                    @if !report.reasons.is_empty() { p { (text(report.reasons.join("; "))) } }
-                    @if report.partial { (partial(report)) }
-                }
-                nav { @for (id, name, _) in &sections { a href={ "#" (id) } { (name) } } }
-                main {
-                    (counts(report))
-                    @for (id, name, body) in &sections { section id=(id) { h2 { (name) } (body) } }
-                }
-            }
+    let body = html! {
+        header class=(tone) {
+            p .quiet { "macroonz t27 fuzz · seed " (report.seed) }
+            h1 { (headline) }
+            @if !report.reasons.is_empty() { p { (text(report.reasons.join("; "))) } }
+            @if report.partial { (partial(report)) }
+        }
+        nav { @for (id, name, _) in &sections { a href={ "#" (id) } { (name) } } }
+        main {
+            (counts(report))
+            @for (id, name, body) in &sections { section id=(id) { h2 { (name) } (body) } }
         }
     };
-    page.into_string() + "\n"
+    html_page::page(format!("{headline} · t27 fuzz, seed {}", report.seed), STYLE, body)
 }
 
 fn partial(report: &Report) -> Markup {

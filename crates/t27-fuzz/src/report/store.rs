@@ -34,13 +34,9 @@ impl Report {
     pub fn read(path: &Path) -> Result<Self> {
         let text = files::read(path, files::MAX_REPORT_BYTES)?;
         let wrong = |cause| Error::content(path, format!("not a report: {cause}"));
-        match serde_json::from_str::<Stored<Versioned>>(&text).map_err(wrong)?.fuzz.format {
-            FORMAT => Ok(serde_json::from_str::<Stored<Self>>(&text).map_err(wrong)?.fuzz),
-            other => Err(Error::content(
-                path,
-                format!("this program reads format {FORMAT}, not {other}"),
-            )),
-        }
+        let Stored { fuzz: Versioned { format } } = serde_json::from_str(&text).map_err(wrong)?;
+        storage::check_version(format, FORMAT).map_err(|other| Error::content(path, other))?;
+        Ok(serde_json::from_str::<Stored<Self>>(&text).map_err(wrong)?.fuzz)
     }
 
     /// Stores the report in one step, and keeps the file's other top-level keys.

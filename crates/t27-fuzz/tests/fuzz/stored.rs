@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use json_shape::Layout;
 use serde_json::{Value, json};
 use t27_fuzz::{Conclusion, Fixture, MergeSettings, Report, Status, merge};
 
@@ -37,27 +38,12 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-/// Adds `PATH: TYPE` for each value that is not null.
-fn shape(path: &str, value: &Value, lines: &mut BTreeSet<String>) {
-    let is_in = |names: &[&str]| names.iter().any(|name| path.ends_with(&format!(".{name}")));
-    let kind = match value {
-        _ if is_in(OPAQUE) => "any",
-        Value::Null => return,
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(items) => {
-            items.iter().for_each(|item| shape(&format!("{path}[]"), item, lines));
-            "array"
-        }
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                shape(&format!("{path}.{}", if is_in(MAPS) { "*" } else { key }), field, lines);
-            }
-            "object"
-        }
-    };
-    lines.insert(format!("{path}: {kind}"));
+/// The lines of `latest.shape`, which leaves out nulls, and has one type for all numbers.
+fn shape(report: &Report) -> impl Iterator<Item = String> + use<> {
+    let lines = Layout { maps: MAPS, opaque: OPAQUE }.shape(&json!(report)).into_iter();
+    let line =
+        |line: String| line.replace(": integer", ": number").replace(": fraction", ": number");
+    lines.filter(|line| !line.ends_with(": null")).map(move |at| format!("fuzz{}", line(at)))
 }
 
 /// Whether `new` has all that `old` has. A later release may add keys.
@@ -156,8 +142,7 @@ fn a_report_has_no_key_or_type_that_the_snapshot_lacks() {
     ];
     let fresh = lab.run(&Faulty::t27b(&faults).engines(), &lab.settings(40));
     let stored = Report::read(&sample("t27-run/version-1/latest.json")).unwrap();
-    let mut lines = BTreeSet::new();
-    [fresh, stored].iter().for_each(|report| shape("fuzz", &json!(report), &mut lines));
+    let mut lines: BTreeSet<_> = [fresh, stored].iter().flat_map(shape).collect();
     lines.retain(|line| !include_str!("latest.shape").lines().any(|known| known == line));
     assert!(lines.is_empty(), "not in latest.shape:\n{}", Vec::from_iter(lines).join("\n"));
 }

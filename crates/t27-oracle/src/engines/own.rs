@@ -16,7 +16,7 @@ use crate::incident::Incident;
 use crate::outcome::Outcome;
 
 /// The value of `t27-engine` that this program reads.
-const FORMAT: i64 = 1;
+const FORMAT: u32 = 1;
 
 /// Far more than a description can need, so that a wrong path is not read whole.
 const MAX_BYTES: u64 = 64 << 10;
@@ -67,10 +67,8 @@ impl OwnEngine {
             wrong(error.span().unwrap_or_default(), error.message().to_owned())
         };
         let Versioned { format } = toml::from_str(&text).map_err(unread)?;
-        if *format.get_ref() != FORMAT {
-            let cause = format!("this program reads format {FORMAT}, not {}", format.get_ref());
-            return Err(wrong(format.span(), cause));
-        }
+        storage::check_version(format.get_ref(), FORMAT)
+            .map_err(|other| wrong(format.span(), other.to_string()))?;
         let Description { name, program, runner, lacks, unpromised_traps, .. } =
             toml::from_str(&text).map_err(unread)?;
         let name = checked(name.get_ref()).map_err(|cause| wrong(name.span(), cause))?;

@@ -6,11 +6,6 @@ use super::inline::{number, text};
 use crate::guide::{Growth, Guidance, Part, Reach};
 use crate::report::Report;
 
-/// The size of the plot, and the room beside and below it for the labels.
-const WIDTH: f64 = 640.0;
-const HEIGHT: f64 = 180.0;
-const VIEW: &str = "-60 -12 720 220";
-
 pub(super) fn section(report: &Report) -> Option<Markup> {
     let shards = report.guidance.len();
     (shards > 0).then(|| {
@@ -38,25 +33,11 @@ fn summary(guidance: &Guidance) -> Markup {
 
 /// A staircase, whose floor is the first sample so that the late steps show.
 fn plot(growth: &[Growth], first: &Growth, last: &Growth) -> Markup {
-    let rise = last.lines.saturating_sub(first.lines).max(1) as f64;
-    let step = |moment: &Growth| {
-        let x = WIDTH * moment.seconds / last.seconds.max(f64::MIN_POSITIVE);
-        let y = HEIGHT * (1.0 - moment.lines.saturating_sub(first.lines) as f64 / rise);
-        format!("H{x:.1}V{y:.1}")
-    };
-    let steps: String = growth.iter().map(step).collect();
+    let samples: Vec<_> = growth.iter().map(|moment| (moment.seconds, moment.lines)).collect();
     html! {
         h3 { "Lines reached over time" }
-        svg .plot viewBox=(VIEW) role="img" aria-label="Lines reached over time" {
-            path .axes d={ "M0 0V" (HEIGHT) "H" (WIDTH) } {}
-            path d={ "M0 " (HEIGHT) (steps) } {}
-            text x="-6" y="4" text-anchor="end" { (number(last.lines)) }
-            text x="-6" y=(HEIGHT) text-anchor="end" { (number(first.lines)) }
-            text x="0" y=(HEIGHT + 18.0) { "0 s" }
-            text x=(WIDTH) y=(HEIGHT + 18.0) text-anchor="end" {
-                (format!("{:.0} s, ", last.seconds)) (number(last.cases)) " cases"
-            }
-        }
+        (html_page::staircase("Lines reached over time", first.lines, &samples))
+        p .quiet { (format!("{:.0} s, ", last.seconds)) (number(last.cases)) " cases" }
     }
 }
 

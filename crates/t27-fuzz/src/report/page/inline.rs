@@ -2,24 +2,11 @@
 
 use std::fmt::Display;
 
+pub(super) use html_page::{number, text};
 use maud::{Markup, html};
 
 /// Items of a list that can be of any length. `latest.json` has the rest.
 const LISTED: usize = 8;
-
-/// A text from a user or a tool. What would hide or reorder the text around it is spelled out.
-pub(super) fn text(text: impl Display) -> Markup {
-    let mut shown = String::new();
-    for c in text.to_string().chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || c.is_control() && !matches!(c, '\n' | '\t') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    html! { (shown) }
-}
 
 /// A title, in which backticks enclose code.
 pub(super) fn title(title: &str) -> Markup {
@@ -30,14 +17,6 @@ pub(super) fn title(title: &str) -> Markup {
         @for (index, part) in title.split('`').enumerate() {
             @if index % 2 == 1 { code { (text(part)) } } @else { (text(part)) }
         }
-    }
-}
-
-/// `12,345`.
-pub(super) fn number(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", number(count / 1000), count % 1000),
     }
 }
 

@@ -5,10 +5,23 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{FileError, FileFlaw, check_size, unread};
+use crate::{FileError, FileFlaw, OtherVersion, check_size, check_version, unread};
 
 /// A versioned JSON format. Its files start with the keys `format` and `version`, and nest at most
 /// 128 deep.
+///
+/// ```
+/// use std::collections::BTreeMap;
+///
+/// use storage::Format;
+///
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("scores.json");
+/// Format::new("scores", 2, 1024).write(&path, &BTreeMap::from([("best", 7)]))?;
+/// let refusal = Format::new("scores", 1, 1024).read::<()>(&path).unwrap_err();
+/// assert!(refusal.to_string().ends_with("of version 2, and this release reads version 1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Format {
     name: &'static str,
@@ -39,8 +52,7 @@ impl Format {
 
     /// Reads a file. The heading is judged first, since another version may have any shape.
     pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T, FileError> {
-        let text =
-            storage::read_text(path, self.max_bytes).map_err(unread(path, self.max_bytes))?;
+        let text = crate::read_text(path, self.max_bytes).map_err(unread(path, self.max_bytes))?;
         self.parse(&text).map_err(|flaw| flaw.at(path))
     }
 
@@ -52,10 +64,9 @@ impl Format {
         if format != Some(self.name.into()) {
             return Err(FileFlaw::OtherFormat { expected: self.name, found: show(format) });
         }
-        if version != Some(self.version.into()) {
-            let (format, known) = (self.name, self.version);
-            return Err(FileFlaw::UnknownVersion { format, found: show(version), known });
-        }
+        check_version(show(version), self.version).map_err(|OtherVersion { found, known }| {
+            FileFlaw::UnknownVersion { format: self.name, found, known }
+        })?;
         serde_json::from_str(json).map_err(malformed)
     }
 
@@ -66,7 +77,7 @@ impl Format {
         let mut json = serde_json::to_vec_pretty(&headed).map_err(|e| unwritable(e.into()))?;
         json.push(b'\n');
         check_size(path, json.len(), self.max_bytes, "bytes")?;
-        storage::write(path, json).map_err(unwritable)
+        crate::write(path, json).map_err(unwritable)
     }
 }
 

@@ -118,7 +118,7 @@ pub fn malformed(path: &Path, line: usize, cause: String) -> FileError {
     FileFlaw::Malformed { line, cause }.at(path)
 }
 
-/// For `map_err`, after a read by `storage` with this limit.
+/// For `map_err`, after a [`read`](crate::read()) with this limit.
 pub fn unread(path: &Path, limit: u64) -> impl FnOnce(io::Error) -> FileError {
     move |cause| match cause.kind() {
         io::ErrorKind::FileTooLarge => FileFlaw::TooLarge { limit, unit: "bytes" }.at(path),
