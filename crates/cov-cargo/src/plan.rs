@@ -7,9 +7,9 @@ use cov_exec::Subject;
 use cov_map::Region;
 
 use crate::literals::Harvest;
-use crate::wire::{self, Form, Gate, Term, Wire};
+use crate::wire::{self, CounterExpr, Gate, Term, Wire};
 
-/// How many of the forms before a gate may lead to it. The function's entry always does.
+/// How many of the expressions before a gate may lead to it. The function's entry always does.
 const MAX_APPROACHES: usize = 12;
 /// A condition is looked for at least this many lines above the region that it guards.
 const NEAR_LINES: u32 = 2;
@@ -27,43 +27,43 @@ pub(crate) struct Shared {
     pub(crate) subject: Subject,
     pub(crate) encoded: Vec<u8>,
     pub(crate) tokens: Vec<Vec<u8>>,
-    /// For each form, the indices of the points that it reaches.
+    /// For each expression, the indices of the points that it reaches.
     pub(crate) points: Vec<Vec<u32>>,
 }
 
 impl Plan {
     /// The plan for a subject that [`Project::build`](crate::Project::build) has built.
     pub fn new(subject: &Subject) -> Plan {
-        let mut forms = Vec::new();
+        let mut exprs = Vec::new();
         let mut indices = HashMap::new();
-        let mut form_of = |region: &'_ Region| {
+        let mut expr_of = |region: &'_ Region| {
             // A region under no root has no points, and one without counters cannot run.
             subject.source(region.file()).filter(|_| !region.terms().is_empty())?;
             Some(*indices.entry(region.terms().to_vec()).or_insert_with_key(|terms| {
                 let terms = terms.iter().map(|t| Term { counter: t.counter, factor: t.factor });
-                forms.push(Form { terms: terms.collect() });
-                forms.len() as u32 - 1
+                exprs.push(CounterExpr { terms: terms.collect() });
+                exprs.len() as u32 - 1
             }))
         };
         let by_region: Vec<Option<u32>> =
-            subject.map().regions().iter().map(&mut form_of).collect();
-        let mut points = vec![Vec::new(); forms.len()];
-        for (region, form) in by_region.iter().enumerate() {
-            if let Some(form) = *form {
-                points[form as usize].extend(subject.points_of_region(region));
+            subject.map().regions().iter().map(&mut expr_of).collect();
+        let mut points = vec![Vec::new(); exprs.len()];
+        for (region, expr) in by_region.iter().enumerate() {
+            if let Some(expr) = *expr {
+                points[expr as usize].extend(subject.points_of_region(region));
             }
         }
         let harvest = Harvest::of(subject);
         let gates = gates(subject, &by_region, &harvest);
         let tokens = harvest.tokens;
-        let encoded = wire::Plan { forms, gates, tokens: tokens.clone() }.encode();
+        let encoded = wire::Plan { exprs, gates, tokens: tokens.clone() }.encode();
         Plan(Arc::new(Shared { subject: subject.clone(), encoded, tokens, points }))
     }
 }
 
 impl std::fmt::Debug for Plan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Plan").field("forms", &self.0.points.len()).finish_non_exhaustive()
+        f.debug_struct("Plan").field("exprs", &self.0.points.len()).finish_non_exhaustive()
     }
 }
 
@@ -71,7 +71,7 @@ impl std::fmt::Debug for Plan {
 struct Walked {
     file: usize,
     start: (u32, u32),
-    /// Each stretch of regions with one form, and the line of its last region.
+    /// Each stretch of regions with one expression, and the line of its last region.
     stretches: Vec<(u32, u32)>,
 }
 
@@ -81,7 +81,7 @@ fn gates(subject: &Subject, by_region: &[Option<u32>], harvest: &Harvest) -> Vec
     let entries: HashSet<_> =
         map.functions().iter().map(|f| (f.file(), (f.line(), f.column()))).collect();
     let (mut gates, mut open) = (Vec::new(), Vec::<Walked>::new());
-    for (region, form) in map.regions().iter().zip(by_region) {
+    for (region, expr) in map.regions().iter().zip(by_region) {
         let (file, span) = (region.file(), region.span());
         let start = (span.start_line, span.start_column);
         // Nor does it say where a closure ends, but the indentation does.
@@ -96,12 +96,12 @@ fn gates(subject: &Subject, by_region: &[Option<u32>], harvest: &Harvest) -> Vec
         if entries.contains(&(file, start)) {
             open.push(Walked { file, start, stretches: Vec::new() });
         }
-        let (Some(function), Some(form)) = (open.last_mut(), *form) else { continue };
+        let (Some(function), Some(expr)) = (open.last_mut(), *expr) else { continue };
         match function.stretches.last_mut() {
-            Some((last, line)) if *last == form => *line = start.0,
+            Some((last, line)) if *last == expr => *line = start.0,
             _ => {
-                gates.extend(gate(function, form, start, &harvest.mentions[file]));
-                function.stretches.push((form, start.0));
+                gates.extend(gate(function, expr, start, &harvest.mentions[file]));
+                function.stretches.push((expr, start.0));
             }
         }
     }
@@ -110,7 +110,7 @@ fn gates(subject: &Subject, by_region: &[Option<u32>], harvest: &Harvest) -> Vec
 
 fn gate(
     function: &Walked,
-    form: u32,
+    expr: u32,
     start: (u32, u32),
     mentions: &[((u32, u32), u32)],
 ) -> Option<Gate> {
@@ -126,6 +126,6 @@ fn gate(
     let mut tokens: Vec<u32> = near.map(|&(_, token)| token).take(MAX_GATE_TOKENS).collect();
     tokens.sort_unstable();
     tokens.dedup();
-    let approaches = before().map(|&(form, _)| form).take(MAX_APPROACHES).chain([entry]).collect();
-    (!tokens.is_empty()).then_some(Gate { form, approaches, tokens })
+    let approaches = before().map(|&(expr, _)| expr).take(MAX_APPROACHES).chain([entry]).collect();
+    (!tokens.is_empty()).then_some(Gate { expr, approaches, tokens })
 }

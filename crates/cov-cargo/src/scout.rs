@@ -1,4 +1,9 @@
 //! The host's handle on a scout. It outlives the processes that the target takes down.
+//!
+//! A [`Scout`] sends one command at a time to its `process`, and turns the events that come back
+//! into a [`Report`] of proposals and suspects. When the process dies, the input that was running
+//! becomes a suspect, and the next command starts another. The handle also remembers which of the
+//! scout's claims a fresh process did not confirm, so that every later process seeks those again.
 
 mod deaths;
 mod process;
@@ -12,10 +17,10 @@ use std::time::{Duration, Instant};
 use cov_exec::PointSet;
 use supervisor::{Exit, Scratch};
 
-use crate::wire::{self, Command, Doubt, Event};
+use crate::wire::{self, Command, Event, Unconfirmed};
 use crate::{Error, Plan};
 use deaths::Deaths;
-use process::{News, Process, Remains};
+use process::{Ended, News, Process};
 pub use request::{Allowance, Report, Settings};
 pub use suspect::Suspect;
 
@@ -24,7 +29,7 @@ const TRIAGE_BATCH: usize = 256;
 /// And the most bytes, unless one input alone is longer.
 const TRIAGE_BYTES: u64 = 1 << 20;
 /// If this many processes in a row end before any input, the inputs are not the cause.
-const MAX_BARREN_ENDS: u32 = 8;
+const MAX_IDLE_ENDS: u32 = 8;
 
 /// A mutation loop inside a target, which proposes inputs. The same seed and calls give the same
 /// reports, if the target is deterministic and no input meets a limit of time or memory.
@@ -35,18 +40,19 @@ pub struct Scout {
     process: Option<Process>,
     folder: Scratch,
     starts: u64,
-    barren_ends: u32,
+    idle_ends: u32,
     deaths: Deaths,
     frontier: PointSet,
-    /// The forms that the scout takes for reached, and that the frontier has not been asked about.
+    /// The expressions that the scout takes for reached, and that the frontier has not been asked
+    /// about.
     claimed: Vec<u32>,
-    /// How often each form was claimed in vain.
-    strikes: BTreeMap<u32, u32>,
-    /// The forms that are sought again, though the scout's journal has them.
-    doubted: BTreeSet<u32>,
-    /// Batches that reached forms once and never again, with those forms.
+    /// How often each expression was claimed in vain.
+    misses: BTreeMap<u32, u32>,
+    /// The expressions that are sought again, though the scout's journal has them.
+    sought_again: BTreeSet<u32>,
+    /// Batches that reached expressions once and never again, with those expressions.
     vanished: Vec<(Vec<Vec<u8>>, Vec<u32>)>,
-    /// The forms for whose sake such a batch has been run again.
+    /// The expressions for whose sake such a batch has been run again.
     retried: BTreeSet<u32>,
     /// The inputs of such batches, to be run one by one in a new process.
     retries: VecDeque<Vec<u8>>,
@@ -80,11 +86,11 @@ impl Scout {
             process: None,
             folder,
             starts: 0,
-            barren_ends: 0,
+            idle_ends: 0,
             deaths: Deaths::default(),
             claimed: Vec::new(),
-            strikes: BTreeMap::new(),
-            doubted: BTreeSet::new(),
+            misses: BTreeMap::new(),
+            sought_again: BTreeSet::new(),
             vanished: Vec::new(),
             retried: BTreeSet::new(),
             retries: VecDeque::new(),
@@ -123,11 +129,11 @@ impl Scout {
         let mut report = Report::default();
         while report.consumed < inputs.len() {
             let (rest, left) = (&inputs[report.consumed..], allowance.left_after(&report));
-            let most = (left.runs / wire::SIFTING_FACTOR).min(TRIAGE_BATCH as u64) as usize;
+            let most = (left.runs / wire::BISECTION_FACTOR).min(TRIAGE_BATCH as u64) as usize;
             let mut bytes = 0;
             let fitting = rest.iter().take(most).take_while(|input| {
                 bytes += input.len() as u64;
-                bytes <= TRIAGE_BYTES.min(left.bytes / wire::SIFTING_FACTOR)
+                bytes <= TRIAGE_BYTES.min(left.bytes / wire::BISECTION_FACTOR)
             });
             let batch = &rest[..fitting.count().max(1)];
             if !self.examine(batch.to_vec(), allowance, &mut report)? {
@@ -142,17 +148,17 @@ impl Scout {
     /// from now on, and looks again for the points that it claimed and that are missing.
     pub fn settle(&mut self, frontier: &PointSet) {
         self.frontier = frontier.clone();
-        let mut doubts = Vec::new();
-        for form in std::mem::take(&mut self.claimed) {
-            if self.is_beyond_frontier(form) {
-                let strikes = self.strikes.entry(form).or_default();
-                *strikes += 1;
-                self.doubted.insert(form);
-                doubts.push(Doubt { form, strikes: *strikes });
+        let mut unconfirmed = Vec::new();
+        for expr in std::mem::take(&mut self.claimed) {
+            if self.is_beyond_frontier(expr) {
+                let misses = self.misses.entry(expr).or_default();
+                *misses += 1;
+                self.sought_again.insert(expr);
+                unconfirmed.push(Unconfirmed { expr, misses: *misses });
             }
         }
-        if let Some(process) = self.process.as_mut().filter(|_| !doubts.is_empty()) {
-            process.send(&Command::Doubt { doubts });
+        if let Some(process) = self.process.as_mut().filter(|_| !unconfirmed.is_empty()) {
+            process.send(&Command::Unconfirmed { unconfirmed });
         }
     }
 
@@ -212,8 +218,8 @@ impl Scout {
             let (total, ending) = match process.listen(self.settings.timeout, allowance.until)? {
                 News::Event(Event::Done { total }) => (total, Ending::Done),
                 News::Event(Event::Spent { total }) => (total, Ending::Spent),
-                News::Event(Event::Spoiled {}) => {
-                    return self.bury(process, report).map(|_| Ending::Broken(None));
+                News::Event(Event::Poisoned {}) => {
+                    return self.reap(process, report).map(|_| Ending::Broken(None));
                 }
                 News::Event(Event::Panicked { input, location, message }) => {
                     let follows_panic = std::mem::replace(&mut process.has_panicked, true);
@@ -229,10 +235,10 @@ impl Scout {
                     self.note(event, report)?;
                     continue;
                 }
-                News::TimeIsUp => return self.bury(process, report).map(|_| Ending::Spent),
+                News::TimeIsUp => return self.reap(process, report).map(|_| Ending::Spent),
                 News::Failed => {
                     let follows_panic = process.has_panicked;
-                    let Remains { last_input: culprit, exit, .. } = self.bury(process, report)?;
+                    let Ended { last_input: culprit, exit, .. } = self.reap(process, report)?;
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
                         self.deaths.died(input, tokens);
@@ -246,7 +252,7 @@ impl Scout {
             let work = process.account(total);
             report.executions += work.runs;
             report.bytes += work.bytes;
-            self.barren_ends = 0;
+            self.idle_ends = 0;
             self.process = Some(process);
             return Ok(ending);
         }
@@ -254,15 +260,15 @@ impl Scout {
 
     fn note(&mut self, event: Event, report: &mut Report) -> Result<(), Error> {
         match event {
-            Event::Found { input, forms } => {
+            Event::Found { input, exprs } => {
                 self.deaths.passed(&input);
-                if forms.iter().any(|&form| self.is_beyond_frontier(form)) {
+                if exprs.iter().any(|&expr| self.is_beyond_frontier(expr)) {
                     report.proposals.push(input);
                 }
-                self.doubted.retain(|form| !forms.contains(form));
-                self.claimed.extend(forms);
+                self.sought_again.retain(|expr| !exprs.contains(expr));
+                self.claimed.extend(exprs);
             }
-            Event::Vanished { inputs, forms } => self.vanished.push((inputs, forms)),
+            Event::Vanished { inputs, exprs } => self.vanished.push((inputs, exprs)),
             _ => return Err(self.failure("it answered out of turn".into())),
         }
         Ok(())
@@ -271,14 +277,14 @@ impl Scout {
     /// What is initialised lazily runs once in a process, so bisection cannot find the input that
     /// set it off. A new process that takes the batch one input at a time can.
     fn retry_vanished(&mut self, report: &mut Report) -> Result<(), Error> {
-        for (inputs, forms) in std::mem::take(&mut self.vanished) {
+        for (inputs, exprs) in std::mem::take(&mut self.vanished) {
             let missing =
-                |form: &u32| self.is_beyond_frontier(*form) && !self.retried.contains(form);
-            if forms.iter().any(missing) {
-                self.retried.extend(forms);
+                |expr: &u32| self.is_beyond_frontier(*expr) && !self.retried.contains(expr);
+            if exprs.iter().any(missing) {
+                self.retried.extend(exprs);
                 self.retries.extend(inputs);
                 if let Some(process) = self.process.take() {
-                    self.bury(process, report)?;
+                    self.reap(process, report)?;
                 }
             }
         }
@@ -286,23 +292,23 @@ impl Scout {
     }
 
     /// Ends a process, and accounts for its work, and for its death if it had died already.
-    fn bury(&mut self, process: Process, report: &mut Report) -> Result<Remains, Error> {
+    fn reap(&mut self, process: Process, report: &mut Report) -> Result<Ended, Error> {
         let follows_panic = process.has_panicked;
-        let remains = process.end()?;
-        if remains.exit != Exit::Stopped {
+        let ended = process.end()?;
+        if ended.exit != Exit::Stopped {
             // A thread of the target's can take it down between two inputs.
-            let input = remains.last_input.clone().unwrap_or_default();
-            report.suspects.push(Suspect::died(input, remains.exit, follows_panic));
+            let input = ended.last_input.clone().unwrap_or_default();
+            report.suspects.push(Suspect::died(input, ended.exit, follows_panic));
         }
-        report.executions += remains.unaccounted.runs;
-        report.bytes += remains.unaccounted.bytes;
-        self.barren_ends = if remains.last_input.is_some() { 0 } else { self.barren_ends + 1 };
-        if self.barren_ends >= MAX_BARREN_ENDS {
+        report.executions += ended.unaccounted.runs;
+        report.bytes += ended.unaccounted.bytes;
+        self.idle_ends = if ended.last_input.is_some() { 0 } else { self.idle_ends + 1 };
+        if self.idle_ends >= MAX_IDLE_ENDS {
             return Err(
-                self.failure(format!("it {} outside any input, time after time", remains.exit))
+                self.failure(format!("it {} outside any input, time after time", ended.exit))
             );
         }
-        Ok(remains)
+        Ok(ended)
     }
 
     fn start_process(&mut self) -> Result<Process, Error> {
@@ -317,13 +323,14 @@ impl Scout {
             &self.deaths,
             seed,
         )?;
-        let doubts = self.doubted.iter().map(|&form| Doubt { form, strikes: self.strikes[&form] });
-        process.send(&Command::Doubt { doubts: doubts.collect() });
+        let unconfirmed =
+            self.sought_again.iter().map(|&expr| Unconfirmed { expr, misses: self.misses[&expr] });
+        process.send(&Command::Unconfirmed { unconfirmed: unconfirmed.collect() });
         Ok(process)
     }
 
-    fn is_beyond_frontier(&self, form: u32) -> bool {
-        self.plan.0.points[form as usize].iter().any(|&point| !self.frontier.contains_index(point))
+    fn is_beyond_frontier(&self, expr: u32) -> bool {
+        self.plan.0.points[expr as usize].iter().any(|&point| !self.frontier.contains_index(point))
     }
 
     fn failure(&self, cause: String) -> Error {

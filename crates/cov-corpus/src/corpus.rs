@@ -172,6 +172,8 @@ impl WarmStart {
 /// fn first(earned: &cov_corpus::InterestingBytes) -> u8 {
 ///     earned.bytes()[0]
 /// }
+/// # // The examples below fail on any error, so this one uses their other names.
+/// # let _ = serde_json::from_str::<()>("null");
 /// ```
 ///
 /// But they cannot be changed,

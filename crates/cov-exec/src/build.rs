@@ -126,6 +126,13 @@ impl Build {
         Build { show_progress: true, ..self }
     }
 
+    /// The manifest of the package that has the binary. Where several have one of its name, that is
+    /// the [named](Build::package) one, or else the one whose manifest was given.
+    pub fn package_manifest(&self, ready: &ReadyPreflight) -> Result<PathBuf, Error> {
+        let workspace = metadata(self.cargo(ready, "metadata")?.arg("--no-deps"))?;
+        Ok(plan::package_of_binary(self, &workspace)?.manifest_path.clone().into())
+    }
+
     /// Builds it with the toolchain of `ready`.
     pub fn run(&self, ready: &ReadyPreflight) -> Result<Binary, Error> {
         let (toolchain, triple) = (ready.toolchain(), ready.toolchain().triple());

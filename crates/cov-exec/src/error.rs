@@ -65,7 +65,7 @@ pub enum Error {
     },
 
     /// A name given to a build means nothing in the workspace.
-    #[error("{} has no {what} named {name:?}; it has {known:?}", manifest.display())]
+    #[error("`{}` has no {what} `{name}`; it has: {}", manifest.display(), listed(known))]
     #[non_exhaustive]
     Unknown {
         /// The manifest.
@@ -79,7 +79,10 @@ pub enum Error {
     },
 
     /// Several packages of the workspace have a binary of that name.
-    #[error("the packages {packages:?} each have a binary named {name:?}: name the package too")]
+    #[error(
+        "several packages have a binary `{name}`; name one with --package: {}",
+        listed(packages)
+    )]
     #[non_exhaustive]
     AmbiguousBinary {
         /// The binary's name.
@@ -176,4 +179,8 @@ pub(crate) fn output_of(command: &'static str, job: &supervisor::Job) -> Result<
     }
     let said = String::from_utf8_lossy(&finished.stderr).trim_end().into();
     Err(Error::Tool { command, exit: finished.exit, said })
+}
+
+fn listed(names: &[String]) -> String {
+    if names.is_empty() { "none".into() } else { names.join(", ") }
 }

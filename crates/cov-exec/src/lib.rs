@@ -62,7 +62,7 @@ pub use corpus_profile::{Audit, CorpusProfile, FileCoverage, FunctionCoverage};
 pub use cov_map::{self, Span};
 pub use cov_preflight;
 pub use error::Error;
-pub use ledger::Ledger;
+pub use ledger::{Ledger, Reservation};
 pub use observe::{Execution, Observation, observe_rustc_profile};
 pub use points::{Place, Point, PointSet};
 pub use report::{ExecutionReport, TargetFacts};

@@ -24,8 +24,17 @@ pub struct Execution {
     symptoms: Symptoms,
 }
 
-/// An [`Execution`], with its points if it succeeded. Only [`observe_rustc_profile`] makes one, so
-/// a run cannot be given another's points:
+/// An [`Execution`], with its points if it succeeded:
+///
+/// ```
+/// use cov_exec::{Execution, Observation, PointSet};
+///
+/// fn parts(observation: &mut Observation) -> (&Execution, Option<&PointSet>, u8) {
+///     (observation.execution(), observation.points(), observation.candidate()[0])
+/// }
+/// ```
+///
+/// Only [`observe_rustc_profile`] makes one, so a run cannot be given another's points:
 ///
 /// ```compile_fail,E0451
 /// use cov_exec::{Execution, Observation, PointSet};

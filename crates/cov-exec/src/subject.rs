@@ -44,7 +44,17 @@ impl serde::Serialize for TargetId {
 /// A program that can be observed: hashed, mapped, and bound to one campaign and toolchain.
 ///
 /// Clones are cheap, and share one [`Ledger`]. What it wrote under its scratch root goes with the
-/// last of them. There is none without a [`ReadyPreflight`]:
+/// last of them. It takes a [`ReadyPreflight`]:
+///
+/// ```no_run
+/// use cov_exec::{Binary, Subject};
+///
+/// let campaign = cov_preflight::CoverageCampaign::new("any bytes", "v1");
+/// let ready = cov_preflight::preflight_ready(&campaign, &Default::default()).unwrap();
+/// let subject = Subject::new(&ready, &Binary::new("parser", "target"));
+/// ```
+///
+/// There is none without one:
 ///
 /// ```compile_fail,E0308
 /// use cov_exec::{Binary, Subject};

@@ -39,7 +39,6 @@ mod failure;
 mod folder;
 mod listing;
 mod minimize;
-mod package;
 mod page;
 mod policy;
 mod progress;

@@ -1,5 +1,12 @@
 //! A run: load what is stored, search until a limit, audit, and report.
+//!
+//! A [`Run`] holds what its workers share, with all that they change in one [`State`] behind a
+//! lock. Each [`Worker`] takes candidates from a [`Source`] of its own, and has `judge` run each in
+//! a fresh process: a pass is offered to the corpus, and a failure goes to `findings`, or to
+//! `unconfirmed` if only a scout met it. When the workers have ended, `conclude` makes the account
+//! that the verdict is drawn from.
 
+mod adaptive_timeout;
 mod audit;
 mod clock;
 mod conclude;
@@ -7,8 +14,6 @@ mod findings;
 mod judge;
 mod mishaps;
 mod one_path;
-mod patience;
-mod purse;
 mod state;
 mod stored;
 mod unconfirmed;
@@ -16,10 +21,8 @@ mod worker;
 
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use cov_cargo::Plan;
-use cov_preflight::Budget;
 
 use crate::error::{Error, Result};
 use crate::folder;
@@ -29,7 +32,6 @@ use crate::settings::Settings;
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
 use clock::Clock;
-use purse::Purse;
 use state::State;
 use stored::Stored;
 use worker::Worker;
@@ -39,9 +41,6 @@ const DEFAULT_MAX_LEN: std::ops::RangeInclusive<u64> = 4096..=1 << 20;
 
 /// Odd, with well-mixed bits: the workers of neighbouring seeds share no stream.
 const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// How often a worker looks whether another has given back what it did not spend.
-const POLL: Duration = Duration::from_millis(1);
 
 /// Fuzzes `target`, adding to its corpus and artifacts folders, and stores the report in
 /// its [report file](Target::report_file).
@@ -123,21 +122,6 @@ impl<'a> Run<'a> {
     /// What a worker left behind when it panicked is still worth reporting.
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Takes something from the purse, waiting while a batch under way may yet leave room for it.
-    fn afford<T>(&self, take: impl Fn(&mut Purse) -> Result<T, Budget>) -> Result<T> {
-        loop {
-            let mut state = self.state();
-            match take(&mut state.purse) {
-                Ok(taken) => return Ok(taken),
-                Err(budget) if state.purse.is_settled() || state.ending.is_some() => {
-                    return Err(state.purse.refusal(budget));
-                }
-                Err(_) => drop(state),
-            }
-            std::thread::sleep(POLL);
-        }
     }
 
     fn work(&self, index: usize) -> Result<()> {

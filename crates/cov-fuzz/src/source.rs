@@ -30,7 +30,7 @@ pub(crate) trait Source {
     fn admitted(&mut self, _input: &[u8]) {}
 
     /// Hears what is confirmed so far, and how long an input may now take.
-    fn settle(&mut self, _frontier: &PointSet, _patience: Duration) {}
+    fn settle(&mut self, _frontier: &PointSet, _timeout: Duration) {}
 
     /// The CPU time of a child that is still alive, which the system does not count as ours yet.
     fn live_cpu_time(&self) -> Duration {

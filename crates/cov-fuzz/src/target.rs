@@ -12,7 +12,6 @@ use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 use crate::account::{Omission, OmissionKind};
 use crate::delivery;
 use crate::error::{Error, Result};
-use crate::package::Package;
 use crate::policy::Policy;
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
@@ -234,14 +233,19 @@ struct Build {
 
 fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
     let ready = settings.preflight(&Host::default().current_dir(start))?;
-    let (cargo, only) = (ready.toolchain().cargo(), settings.package.as_deref());
-    let package = Package::with_bin(cargo, start, name, only)?;
+    let mut manifests = start.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let nearest = manifests.find(|manifest| manifest.exists());
+    let nearest =
+        nearest.ok_or_else(|| Error::content(start, "there is no Cargo.toml here or above"))?;
+    let wanted = cov_exec::Build::bin(nearest, name).config_dir(start);
+    let wanted = settings.package.iter().fold(wanted, cov_exec::Build::package);
+    // Features are named from the package's own manifest.
+    let manifest = wanted.package_manifest(&ready)?;
     let switches = [
         settings.all_features.then_some("--all-features"),
         settings.no_default_features.then_some("--no-default-features"),
     ];
-    let binary = cov_exec::Build::bin(&package.manifest, name)
-        .package(&package.name)
+    let binary = cov_exec::Build::bin(&manifest, name)
         .features(&settings.features)
         .cargo_args(switches.into_iter().flatten())
         .config_dir(start)
@@ -249,8 +253,8 @@ fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Buil
     Ok(Build {
         subject: Subject::new(&ready, &binary)?,
         notes: Vec::new(),
-        fuzz: package.manifest.with_file_name("fuzz"),
-        target_dir: package.target_dir,
+        fuzz: manifest.with_file_name("fuzz"),
+        target_dir: binary.target_dir().into(),
     })
 }
 

@@ -125,7 +125,15 @@ impl Toolchain {
 }
 
 /// A checked campaign with a toolchain that suits it: the only door into execution. A clone is
-/// cheap. Only [`preflight_ready`] makes one:
+/// cheap.
+///
+/// ```
+/// fn campaign(ready: &mut cov_preflight::ReadyPreflight) -> &cov_preflight::CoverageCampaign {
+///     ready.campaign()
+/// }
+/// ```
+///
+/// Only [`preflight_ready`] makes one:
 ///
 /// ```compile_fail,E0423
 /// let forge = |joined| cov_preflight::ReadyPreflight(joined);

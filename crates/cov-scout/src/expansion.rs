@@ -1,23 +1,16 @@
-//! What the macros expand to: a target, the decoding of its input, and its `main`.
+//! What the macros expand to: the `main` of a target.
 
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::fmt::Debug;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::{env, fs, panic, process, thread};
 
-use arbitrary::{Arbitrary, Unstructured};
-
+pub use crate::target::{Call, Cross, Mutate, Target};
 use crate::{Corpus, scout, stack, wire};
 
 /// The target was never reached.
 const COULD_NOT_RUN: i32 = 2;
-
-/// The body of `fuzz_mutator!`.
-pub type Mutate = fn(&mut [u8], usize, usize, u32) -> usize;
-/// The body of `fuzz_crossover!`.
-pub type Cross = fn(&[u8], &[u8], &mut [u8], u32) -> usize;
 
 /// What a target has until it says otherwise.
 pub mod no_hooks {
@@ -25,61 +18,6 @@ pub mod no_hooks {
     pub const __MACROONZ_MUTATOR: Option<super::Mutate> = None;
     /// No `fuzz_crossover!`.
     pub const __MACROONZ_CROSSOVER: Option<super::Cross> = None;
-}
-
-/// The functions that `fuzz_target!` defines in the user's crate.
-#[derive(Clone, Copy)]
-pub struct Target {
-    /// The `init:` clause.
-    pub init: fn(),
-    /// Decodes an input, and runs the body on it.
-    pub call: fn(Call<'_>) -> Corpus,
-    /// Does nothing, but has a coverage counter. The scout calls it before each input, so the
-    /// profile tells which input was running, even after the process has died.
-    pub tick: fn(),
-    /// The custom mutator.
-    pub mutator: Option<Mutate>,
-    /// The custom crossover.
-    pub crossover: Option<Cross>,
-}
-
-/// An input on its way to the body of a target.
-pub struct Call<'a> {
-    bytes: &'a [u8],
-    /// Print the decoded input instead of running it.
-    show: bool,
-}
-
-impl<'a> Call<'a> {
-    pub(crate) fn run(bytes: &'a [u8]) -> Self {
-        Call { bytes, show: false }
-    }
-
-    /// Hands the bytes over as they are.
-    pub fn with_bytes<R: Into<Corpus>>(self, body: impl FnOnce(&'a [u8]) -> R) -> Corpus {
-        if self.show { Corpus::Reject } else { body(self.bytes).into() }
-    }
-
-    /// Decodes as `libfuzzer-sys` does, so that one file means one value under both.
-    pub fn with_arbitrary<T, R>(self, body: impl FnOnce(T) -> R) -> Corpus
-    where
-        T: Arbitrary<'a> + Debug,
-        R: Into<Corpus>,
-    {
-        let value = if self.bytes.len() < T::size_hint(0).0 {
-            Err(arbitrary::Error::NotEnoughData)
-        } else {
-            T::arbitrary_take_rest(Unstructured::new(self.bytes))
-        };
-        // Only the showing of a value can fail here, and no verdict rests on that.
-        let _ = match value {
-            Ok(value) if !self.show => return body(value).into(),
-            Err(_) if !self.show => Ok(()),
-            Ok(value) => write!(io::stdout(), "{}{value:#?}", wire::SHOWN),
-            Err(error) => write!(io::stdout(), "{}(no value: {error})", wire::SHOWN),
-        };
-        Corpus::Reject
-    }
 }
 
 /// Runs one input, from the file named or else from standard input; or serves the host.

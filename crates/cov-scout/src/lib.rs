@@ -29,6 +29,7 @@ mod mutator;
 mod random;
 mod scout;
 mod stack;
+mod target;
 #[expect(dead_code, reason = "the rest is the host's end, in `cov-cargo`")]
 mod wire;
 

@@ -1,10 +1,16 @@
 //! The mutation loop inside the target, and its conversation with the host.
+//!
+//! The host sends a plan of counter expressions, and then commands. For a search, the `generator`
+//! mutates inputs of the `pool` into a batch, the `runner` runs it and reads the `counters`, and
+//! `evaluate` finds the inputs that reached something new. Each of those joins the pool and a
+//! journal, from which the next process takes over if this one dies.
 
-mod breeder;
+mod bisect;
 mod counters;
+mod evaluate;
+mod generator;
 mod pool;
 mod runner;
-mod sift;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -13,14 +19,14 @@ use std::io::{self, BufReader, Read, Write};
 use std::panic;
 use std::path::Path;
 
-use crate::expansion::Target;
 use crate::random::Random;
+use crate::target::Target;
 use crate::wire::{self, Command, Entry, Event, Plan, Wire};
-use breeder::Breeder;
-use counters::Gauge;
+use counters::WatchList;
+use evaluate::Finds;
+use generator::Generator;
 use pool::Pool;
 use runner::{Panic, Runner, Site};
-use sift::Finds;
 
 /// A batch is small while finds are frequent, since each find runs its batch again.
 const SMALLEST_BATCH: usize = 16;
@@ -29,7 +35,8 @@ const LARGEST_BATCH: usize = 512;
 /// Effort is the scout's clock: the cost of the runs, and this much more for each. Two hundred
 /// million of it take about a second, and neither slow nor quick targets stray far from that.
 const EFFORT_OF_A_RUN: u64 = 300;
-/// A pool that has grown is weighed after this effort for each form, so weighing stays a small part.
+/// A pool that has grown is weighed after this effort for each expression, so weighing stays a
+/// small part.
 const WEIGHING_EFFORT: u64 = 50;
 /// Any other is weighed after this much more.
 const IDLE_WEIGHING_EFFORT: u64 = 4_000_000;
@@ -40,7 +47,7 @@ const SEARCH_EFFORT: u64 = 50_000_000;
 enum Stop {
     /// The next step would pass the allowance.
     Spent,
-    Spoiled,
+    Poisoned,
     Hook(Box<Panic>),
     Io(io::Error),
 }
@@ -54,15 +61,15 @@ impl From<io::Error> for Stop {
 struct Scout {
     runner: Runner,
     pool: Pool,
-    breeder: Breeder,
+    generator: Generator,
     random: Random,
     events: File,
     /// Whether anything was told in answer to the present command.
     has_news: bool,
     journal: File,
-    everything: Gauge,
-    /// The gauge of the forms that are sought, unless those have changed.
-    sought: Option<Gauge>,
+    everything: WatchList,
+    /// The watch list of the expressions that are sought, unless those have changed.
+    sought: Option<WatchList>,
     sites: HashMap<Site, u64>,
     vanishings: HashMap<u32, u32>,
     batch_size: usize,
@@ -71,18 +78,18 @@ struct Scout {
     until_weighing: u64,
 }
 
-/// Obeys the host until it hangs up. A failure of the scout's own is told, or the host would blame
+/// Serves the host until it hangs up. A failure of the scout's own is told, or the host would blame
 /// the last input for it.
 pub(crate) fn serve(target: Target, folder: &Path) -> io::Result<()> {
     let mut events = File::options().write(true).open(wire::EVENTS)?;
-    let cause = match panic::catch_unwind(|| obey(target, folder, events.try_clone()?)) {
+    let cause = match panic::catch_unwind(|| command_loop(target, folder, events.try_clone()?)) {
         Ok(Err(error)) => error.to_string(),
         Err(_) => "internal error in the scout".into(),
     };
     send(&mut events, &Event::GaveUp { cause: cause.into() })
 }
 
-fn obey(target: Target, folder: &Path, mut events: File) -> io::Result<Infallible> {
+fn command_loop(target: Target, folder: &Path, mut events: File) -> io::Result<Infallible> {
     let mut commands = BufReader::new(File::open(wire::COMMANDS)?);
     (0..wire::FIRST_TICKS).for_each(|_| (target.tick)());
     send(&mut events, &Event::Started {})?;
@@ -98,11 +105,11 @@ fn obey(target: Target, folder: &Path, mut events: File) -> io::Result<Infallibl
                 scout.runner.allowed = allowed;
                 let inputs: Vec<&[u8]> = inputs.iter().map(Vec::as_slice).collect();
                 scout.wake();
-                scout.sift(&inputs, Finds::Whole).map(drop)
+                scout.evaluate(&inputs, Finds::Whole).map(drop)
             }
-            Command::Doubt { doubts } => {
+            Command::Unconfirmed { unconfirmed } => {
                 let now = scout.runner.total.runs;
-                doubts.iter().for_each(|doubt| scout.pool.rest(doubt.form, doubt.strikes, now));
+                unconfirmed.iter().for_each(|doubt| scout.pool.rest(doubt.expr, doubt.misses, now));
                 scout.sought = None;
                 continue;
             }
@@ -112,7 +119,7 @@ fn obey(target: Target, folder: &Path, mut events: File) -> io::Result<Infallibl
         scout.tell(&match result {
             Ok(()) => Event::Done { total },
             Err(Stop::Spent) => Event::Spent { total },
-            Err(Stop::Spoiled) => Event::Spoiled {},
+            Err(Stop::Poisoned) => Event::Poisoned {},
             Err(Stop::Hook(panic)) => return Err(panicked("custom mutator", &panic)),
             Err(Stop::Io(error)) => return Err(error),
         })?;
@@ -124,20 +131,26 @@ impl Scout {
         let plan = Plan::take(&mut fs::read(folder.join(wire::PLAN_FILE))?.as_slice());
         let (
             Some(plan),
-            Command::Begin { start, end, seed, max_len, dictionary, shunned, doublings },
+            Command::Begin { start, end, seed, max_len, dictionary, avoided, doublings },
         ) = (plan, begin)
         else {
             return Err(io::ErrorKind::InvalidData.into());
         };
-        let forms = plan.forms.len();
-        let mut pool = Pool::new(forms, plan.gates);
+        let exprs = plan.exprs.len();
+        let mut pool = Pool::new(exprs, plan.gates);
         let journal = resume(&folder.join(wire::JOURNAL_FILE), &mut pool)?;
-        let runner = Runner::new(target, folder, start..end, plan.forms, events.try_clone()?)?;
+        let runner = Runner::new(target, folder, start..end, plan.exprs, events.try_clone()?)?;
         let mut random = Random::new(seed);
         let mut scout = Scout {
-            everything: runner.counters.wide_gauge(0..forms as u32),
-            breeder: Breeder::new(target, random.next(), max_len as usize, plan.tokens, dictionary)
-                .after_deaths(shunned, doublings),
+            everything: runner.counters.wide_watch_list(0..exprs as u32),
+            generator: Generator::new(
+                target,
+                random.next(),
+                max_len as usize,
+                plan.tokens,
+                dictionary,
+            )
+            .after_deaths(avoided, doublings),
             runner,
             pool,
             random,
@@ -148,7 +161,7 @@ impl Scout {
             sites: HashMap::new(),
             vanishings: HashMap::new(),
             batch_size: SMALLEST_BATCH,
-            weighing_pause: WEIGHING_EFFORT * forms as u64,
+            weighing_pause: WEIGHING_EFFORT * exprs as u64,
             until_weighing: 0,
         };
         runner::watch_panics();
@@ -163,26 +176,26 @@ impl Scout {
         while spent < SEARCH_EFFORT && !self.has_news {
             if self.until_weighing == 0 {
                 self.wake();
-                let gauge = self.sought();
-                self.runner.counters.mark(&gauge)?;
+                let watch_list = self.sought();
+                self.runner.counters.mark(&watch_list)?;
                 self.pool.weigh(&self.runner.counters);
                 self.until_weighing = self.weighing_pause + IDLE_WEIGHING_EFFORT;
             }
             let allowed = &self.runner.allowed;
             let size =
-                allowed.runs.div_ceil(wire::SIFTING_FACTOR).min(self.batch_size as u64) as usize;
+                allowed.runs.div_ceil(wire::BISECTION_FACTOR).min(self.batch_size as u64) as usize;
             let (size, likely_cost) =
-                self.breeder.breed(&self.pool, &mut inputs[..size], allowed)?;
+                self.generator.generate(&self.pool, &mut inputs[..size], allowed)?;
             if size == 0 {
                 return Err(Stop::Spent);
             }
-            if self.breeder.has_hooks() {
+            if self.generator.has_hooks() {
                 self.runner.counters.go_stale();
             }
             let batch: Vec<&[u8]> = inputs[..size].iter().map(Vec::as_slice).collect();
-            let fruitful = self.sift(&batch, Finds::Trimmed)?;
+            let fruitful = self.evaluate(&batch, Finds::Trimmed)?;
             let effort = likely_cost + EFFORT_OF_A_RUN * size as u64;
-            self.breeder.note_batch(effort, fruitful);
+            self.generator.note_batch(effort, fruitful);
             let next = if fruitful { self.batch_size / 2 } else { self.batch_size * 9 / 8 };
             self.batch_size = next.clamp(SMALLEST_BATCH, LARGEST_BATCH);
             self.until_weighing = self.until_weighing.saturating_sub(effort);
@@ -191,9 +204,9 @@ impl Scout {
         Ok(())
     }
 
-    fn sought(&mut self) -> Gauge {
+    fn sought(&mut self) -> WatchList {
         let Scout { sought, runner, pool, .. } = self;
-        sought.get_or_insert_with(|| runner.counters.wide_gauge(pool.sought())).clone()
+        sought.get_or_insert_with(|| runner.counters.wide_watch_list(pool.sought())).clone()
     }
 
     fn wake(&mut self) {

@@ -36,8 +36,8 @@ pub(crate) const JOURNAL_FILE: &str = "journal";
 /// How often the scout ticks before [`Event::Started`]. The host looks for the counter with this
 /// value; any number will do that a static constructor is unlikely to count to.
 pub(crate) const FIRST_TICKS: u64 = 1009;
-/// Sifting a batch seldom takes more than this many times its runs.
-pub(crate) const SIFTING_FACTOR: u64 = 8;
+/// Bisecting a batch seldom takes more than this many times its runs.
+pub(crate) const BISECTION_FACTOR: u64 = 8;
 
 /// A value that can be sent.
 pub(crate) trait Wire: Sized {
@@ -127,8 +127,8 @@ macro_rules! messages {
 records! {
     /// All that the scout knows of the subject.
     Plan {
-        /// The distinct counts of its regions. A form is known by its place here.
-        forms: Vec<Form>,
+        /// The distinct counts of its regions. A expression is known by its place here.
+        exprs: Vec<CounterExpr>,
         /// The branches that have literals nearby.
         gates: Vec<Gate>,
         /// The literals of its source.
@@ -136,7 +136,7 @@ records! {
     }
     /// How often a region has run, as a sum over counters. Sums are linear, so what holds for one
     /// input holds for a batch, and no counter is ever reset.
-    Form {
+    CounterExpr {
         /// What is added up.
         terms: Vec<Term>,
     }
@@ -149,9 +149,9 @@ records! {
     }
     /// A region, and the literals that may decide whether it runs.
     Gate {
-        /// The region's form.
-        form: u32,
-        /// The forms that come before it in its function, nearest first.
+        /// The region's expression.
+        expr: u32,
+        /// The expressions that come before it in its function, nearest first.
         approaches: Vec<u32>,
         /// Indices of [`Plan::tokens`].
         tokens: Vec<u32>,
@@ -167,17 +167,17 @@ records! {
     Entry {
         /// The input.
         input: Vec<u8>,
-        /// The forms that it reaches.
-        forms: Vec<u32>,
+        /// The expressions that it reaches.
+        exprs: Vec<u32>,
         /// By how much it raises the counters, together: a clock that never varies.
         cost: u64,
     }
-    /// A form that was claimed, and that a fresh process did not confirm.
-    Doubt {
+    /// A expression that was claimed, and that a fresh process did not confirm.
+    Unconfirmed {
         /// Which.
-        form: u32,
+        expr: u32,
         /// How often that has happened.
-        strikes: u32,
+        misses: u32,
     }
 }
 
@@ -185,14 +185,14 @@ messages! {
     /// From the host.
     Command {
         /// The first command. The counters are the bytes `start..end` of the profile. Mutants
-        /// seldom hold a `shunned` token, and their first limit of length has these `doublings`.
+        /// seldom hold a `avoided` token, and their first limit of length has these `doublings`.
         0 Begin {
             start: u64,
             end: u64,
             seed: u64,
             max_len: u64,
             dictionary: Vec<Vec<u8>>,
-            shunned: Vec<Vec<u8>>,
+            avoided: Vec<Vec<u8>>,
             doublings: u64
         },
         /// Mutate until there is something to tell.
@@ -200,7 +200,7 @@ messages! {
         /// Run these, and keep those that reach something new.
         2 Examine { allowed: Work, inputs: Vec<Vec<u8>> },
         /// Look for these again, after a while. It has no answer.
-        3 Doubt { doubts: Vec<Doubt> },
+        3 Unconfirmed { unconfirmed: Vec<Unconfirmed> },
     }
 }
 
@@ -211,18 +211,18 @@ messages! {
         0 Started {},
         /// The answer to `Begin`: `init:` has run.
         1 Ready {},
-        /// This input passed, and was the first to reach these forms.
-        2 Found { input: Vec<u8>, forms: Vec<u32> },
+        /// This input passed, and was the first to reach these expressions.
+        2 Found { input: Vec<u8>, exprs: Vec<u32> },
         /// This input panicked. The location is empty if the target has a panic hook of its own.
         3 Panicked { input: Vec<u8>, location: Vec<u8>, message: Vec<u8> },
-        /// These inputs reached these forms, but not when they ran again.
-        4 Vanished { inputs: Vec<Vec<u8>>, forms: Vec<u32> },
+        /// These inputs reached these expressions, but not when they ran again.
+        4 Vanished { inputs: Vec<Vec<u8>>, exprs: Vec<u32> },
         /// The command is done. `total` is this process's work so far.
         5 Done { total: Work },
         /// Like `Done`, but the command needed more than was allowed.
         6 Spent { total: Work },
         /// A panic has left state behind that fails good inputs. This process is of no more use.
-        7 Spoiled {},
+        7 Poisoned {},
         /// The scout cannot go on, and no input is to blame.
         8 GaveUp { cause: Vec<u8> },
     }

@@ -2,6 +2,22 @@
 
 pub(crate) use safe_text::one_line;
 
+/// `1 case`, `2 cases`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// As many as fit in a sentence, and the number of the rest.
+pub(crate) fn first_few(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const NAMED: usize = 5;
+    let mut items = items.into_iter().map(|item| item.to_string());
+    let named = items.by_ref().take(NAMED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
+}
+
 /// A Markdown code span.
 pub(crate) fn code_span(text: &str) -> String {
     let (text, fence) = (one_line(text), fence(text, 1));

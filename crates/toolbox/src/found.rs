@@ -6,7 +6,15 @@ use std::sync::OnceLock;
 
 use crate::Error;
 
-/// A program that exists and starts. Only a [`Toolbox`](crate::Toolbox) can make one:
+/// A program that exists and starts:
+///
+/// ```
+/// fn path(zig: &toolbox::Found) -> &std::path::Path {
+///     zig.path()
+/// }
+/// ```
+///
+/// Only a [`Toolbox`](crate::Toolbox) can make one:
 ///
 /// ```compile_fail,E0451
 /// let zig = toolbox::Found { path: "/bin/zig".into(), version: None, hash: Default::default() };

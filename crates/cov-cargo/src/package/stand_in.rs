@@ -23,12 +23,14 @@ const SOURCES: &[(&str, &str)] = sources![
     "mutator/edits.rs",
     "random.rs",
     "scout.rs",
-    "scout/breeder.rs",
+    "scout/bisect.rs",
     "scout/counters.rs",
+    "scout/evaluate.rs",
+    "scout/generator.rs",
     "scout/pool.rs",
     "scout/runner.rs",
-    "scout/sift.rs",
     "stack.rs",
+    "target.rs",
     "wire.rs",
 ];
 

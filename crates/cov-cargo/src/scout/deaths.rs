@@ -15,7 +15,7 @@ pub(super) struct Deaths {
     /// The scout's finds, which passed.
     harmless: Vec<Vec<u8>>,
     /// The tokens that mutants should seldom hold.
-    pub(super) shunned: Vec<Vec<u8>>,
+    pub(super) avoided: Vec<Vec<u8>>,
     /// How many windows there have been.
     pub(super) windows: u64,
 }
@@ -25,7 +25,7 @@ impl Deaths {
         self.harmless.push(input.into());
     }
 
-    /// Of each window, the commonest token is shunned, if half of it and no find hold that token.
+    /// Of each window, the commonest token is avoided, if half of it and no find hold that token.
     pub(super) fn died<'a>(&mut self, input: &[u8], tokens: impl Iterator<Item = &'a Vec<u8>>) {
         self.recent.push(input.into());
         if self.recent.len() < WINDOW {
@@ -40,8 +40,8 @@ impl Deaths {
             .map(|token| (holding(&window, token), token.len(), token))
             .filter(|(count, _, token)| *count >= WINDOW / 2 && holding(&self.harmless, token) == 0)
             .max();
-        if let Some((.., token)) = commonest.filter(|(.., token)| !self.shunned.contains(token)) {
-            self.shunned.push(token.clone());
+        if let Some((.., token)) = commonest.filter(|(.., token)| !self.avoided.contains(token)) {
+            self.avoided.push(token.clone());
         }
         self.windows += 1;
     }
@@ -52,15 +52,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_token_that_kills_is_shunned() {
+    fn only_the_token_that_kills_is_avoided() {
         let tokens = ["HA", "HANG", "header", "rare", "G"].map(Vec::from);
         let mut deaths = Deaths::default();
         deaths.passed(b"header");
         for number in 0..3 * WINDOW {
             let input = if number % 4 == 0 { "header HANG rare" } else { "header HANG" };
             deaths.died(input.as_bytes(), tokens.iter());
-            assert_eq!(deaths.shunned.is_empty(), number + 1 < WINDOW);
+            assert_eq!(deaths.avoided.is_empty(), number + 1 < WINDOW);
         }
-        assert_eq!((deaths.shunned, deaths.windows), (vec![b"HANG".to_vec()], 3));
+        assert_eq!((deaths.avoided, deaths.windows), (vec![b"HANG".to_vec()], 3));
     }
 }

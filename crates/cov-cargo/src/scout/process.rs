@@ -45,7 +45,7 @@ pub(super) enum News {
 }
 
 /// What is known of a process after its end.
-pub(super) struct Remains {
+pub(super) struct Ended {
     pub(super) unaccounted: Work,
     pub(super) last_input: Option<Vec<u8>>,
     pub(super) exit: supervisor::Exit,
@@ -66,7 +66,8 @@ impl Process {
                 removed => removed.map_err(Error::io("remove", path))?,
             }
         }
-        // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the pattern.
+        // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the
+        // pattern.
         let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
         let mut job = Job::new("sh")
             .args(["-c", &format!(r#"{LAUNCH} 5<"$2""#)])
@@ -102,7 +103,7 @@ impl Process {
             seed,
             max_len: settings.max_len as u64,
             dictionary: settings.dictionary.clone(),
-            shunned: deaths.shunned.clone(),
+            avoided: deaths.avoided.clone(),
             doublings: deaths.windows,
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;
@@ -154,13 +155,13 @@ impl Process {
         Ok(self.conversation.cpu_time()?)
     }
 
-    pub(super) fn end(self) -> Result<Remains, Error> {
+    pub(super) fn end(self) -> Result<Ended, Error> {
         let finished = self.conversation.stop()?;
         let runs = runs(&self.profile, self.tick).map_err(Error::io("read in", &self.folder))?;
         let path = self.folder.join(wire::BATCH_FILE);
         let batch = fs::read(&path).map_err(Error::io("read", &path))?;
         let (total, last_input) = Batch::pin(&batch, runs);
-        Ok(Remains {
+        Ok(Ended {
             unaccounted: beyond(&total, &self.accounted),
             last_input: last_input.map(<[u8]>::to_vec),
             exit: finished.exit,
@@ -238,7 +239,7 @@ mod tests {
 
     #[test]
     fn a_message_that_is_cut_short_is_not_taken() {
-        let event = Event::Found { input: b"abc".to_vec(), forms: vec![1, u32::MAX] };
+        let event = Event::Found { input: b"abc".to_vec(), exprs: vec![1, u32::MAX] };
         let bytes = event.encode();
         assert_eq!(Event::take(&mut bytes.as_slice()), Some(event));
         assert!((0..bytes.len()).all(|len| Event::take(&mut &bytes[..len]).is_none()));

@@ -62,7 +62,8 @@ impl Suspect {
             Exit::Signal(signal) if !FAULTS.contains(&signal) => {
                 Some(format!("a scout {}", self.exit))
             }
-            // It carries on where libFuzzer would not, and that panic may have left anything behind.
+            // It carries on where libFuzzer would not, and that panic may have left anything
+            // behind.
             Exit::Code(_) | Exit::Signal(_) => {
                 self.follows_panic.then(|| "a scout failed again after a panic".into())
             }

@@ -150,7 +150,10 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn package_of_binary<'a>(build: &Build, metadata: &'a Metadata) -> Result<&'a Package, Error> {
+pub(super) fn package_of_binary<'a>(
+    build: &Build,
+    metadata: &'a Metadata,
+) -> Result<&'a Package, Error> {
     let mut members = metadata.workspace_packages();
     if let Some(name) = &build.package {
         if members.iter().all(|member| member.name != *name) {
@@ -163,7 +166,12 @@ fn package_of_binary<'a>(build: &Build, metadata: &'a Metadata) -> Result<&'a Pa
     };
     let having: Vec<&Package> =
         members.iter().copied().filter(|m| binaries(m).any(|name| name == build.bin)).collect();
-    let current = metadata.root_package().filter(|current| having.contains(current));
+    // Without its dependencies, cargo does not say which package it was asked about.
+    let is_given = |package: &&Package| {
+        let given = build.manifest.canonicalize().ok();
+        given.is_some() && given == package.manifest_path.canonicalize().ok()
+    };
+    let current = having.iter().copied().find(is_given);
     match (current, &having[..]) {
         (Some(package), _) | (None, &[package]) => Ok(package),
         (None, []) => {

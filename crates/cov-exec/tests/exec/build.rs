@@ -95,7 +95,7 @@ fn a_wrong_name_or_a_failed_build_says_why() {
         |build: Build, campaign| build.target_dir(TARGET).run(&ready(&campaign)).unwrap_err();
     let bin = |name| Build::bin(&manifest, name);
     let said = refusal(bin("conducts"), campaign()).to_string();
-    assert!(said.ends_with(r#"no binary named "conducts"; it has ["conduct"]"#), "{said}");
+    assert!(said.ends_with("no binary `conducts`; it has: conduct"), "{said}");
     let wrong_root = refusal(bin("conduct"), campaign().with_dependency_roots(["toml"]));
     assert!(matches!(wrong_root, Error::Unknown { what: "dependency", .. }));
     let wrong_flag = bin("conduct").coverage_flags(["--no such $flag"]);

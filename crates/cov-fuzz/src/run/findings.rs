@@ -122,7 +122,7 @@ impl Run<'_> {
                     _ => return self.failed(&again, origin, worker),
                 }
             }
-            self.state().patience.hung(failed.cpu_time());
+            self.state().adaptive_timeout.hung(failed.cpu_time());
         }
         if !self.state().findings.confirmed.meet(&fingerprint) {
             return Ok(true);
@@ -192,7 +192,7 @@ impl Run<'_> {
         if let Some(earlier) = earlier.ok().filter(|earlier| earlier.fingerprint() == fingerprint) {
             return Ok(Some(earlier));
         }
-        let short = self.state().patience.short();
+        let short = self.state().adaptive_timeout.short();
         let budget = ReductionBudget::default().with_time(REDUCTION_TIME);
         failure::reduce(self.target, failed, short, budget)
     }

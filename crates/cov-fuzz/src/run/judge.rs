@@ -69,16 +69,17 @@ impl Run<'_> {
     /// Nothing if it was cut off as a likely repeat of a known hang.
     fn observe(&self, input: &[u8], may_cut_off: bool) -> Result<Option<Observation>> {
         let timeout = self.target.timeout;
-        let mut deadline = if may_cut_off { self.state().patience.deadline() } else { timeout };
+        let mut deadline =
+            if may_cut_off { self.state().adaptive_timeout.deadline() } else { timeout };
         loop {
-            self.afford(|purse| purse.spend(input.len() as u64))?;
             let observation = self.target.observe(input, deadline)?;
             let mut state = self.state();
+            state.executed(1, input.len() as u64);
             state.tally.fresh_processes += 1;
             if observation.class() != Class::Timeout || deadline == timeout {
                 return Ok(Some(observation));
             }
-            if !state.patience.was_starved(observation.cpu_time()) {
+            if !state.adaptive_timeout.was_starved(observation.cpu_time()) {
                 state.tally.cut_off += 1;
                 return Ok(None);
             }
@@ -88,7 +89,7 @@ impl Run<'_> {
 
     fn passed(&self, observation: &Observation, origin: Origin<'_>, worker: usize) -> Result<bool> {
         let mut state = self.state();
-        state.patience.passed(observation.wall_time(), observation.cpu_time());
+        state.adaptive_timeout.passed(observation.wall_time(), observation.cpu_time());
         if self.target.rejected(observation.execution()) {
             return Ok(false);
         }

@@ -2,10 +2,9 @@
 
 use cov_corpus::CoverageCorpus;
 
+use super::adaptive_timeout::AdaptiveTimeout;
 use super::findings::Findings;
 use super::mishaps::Mishaps;
-use super::patience::Patience;
-use super::purse::Purse;
 use crate::account::Omission;
 use crate::report::{Counts, Ending, Sample};
 use crate::target::Target;
@@ -25,12 +24,11 @@ pub(super) struct State {
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
     pub(super) paths_differ: bool,
-    pub(super) patience: Patience,
-    pub(super) purse: Purse,
+    pub(super) adaptive_timeout: AdaptiveTimeout,
     /// Those of the counts that nothing else keeps.
     pub(super) tally: Counts,
     /// Runs that workers have been allowed, and have not yet made or given back.
-    pub(super) runs_promised: u64,
+    pub(super) runs_reserved: u64,
     pub(super) ending: Option<Ending>,
     samples: Vec<Sample>,
 }
@@ -45,10 +43,9 @@ impl State {
             omissions: Vec::new(),
             searched: 0,
             paths_differ: false,
-            patience: Patience::new(target.timeout),
-            purse: Purse::new(target.subject.ready().campaign().budgets()),
+            adaptive_timeout: AdaptiveTimeout::new(target.timeout),
             tally: Counts { stored, ..Counts::default() },
-            runs_promised: 0,
+            runs_reserved: 0,
             ending: None,
             samples: Vec::new(),
         }
@@ -64,8 +61,6 @@ impl State {
 
     pub(super) fn counts(&self) -> Counts {
         Counts {
-            executions: self.purse.spent().executions,
-            executed_bytes: self.purse.spent().bytes,
             points: self.corpus.points().len(),
             kept: self.corpus.inputs().len(),
             failures: self.findings.len(),
@@ -73,8 +68,13 @@ impl State {
         }
     }
 
+    pub(super) fn executed(&mut self, executions: u64, bytes: u64) {
+        self.tally.executions += executions;
+        self.tally.executed_bytes += bytes;
+    }
+
     pub(super) fn sample(&mut self, seconds: f64) {
-        let (executions, points) = (self.purse.spent().executions, self.corpus.points().len());
+        let (executions, points) = (self.tally.executions, self.corpus.points().len());
         self.samples.push(Sample { seconds, executions, points });
     }
 

@@ -7,7 +7,6 @@ use cov_preflight::Budget;
 
 use super::Run;
 use super::judge::Origin;
-use super::purse::Work;
 use crate::error::{Error, Result};
 use crate::folder;
 use crate::listing::InputFile;
@@ -121,9 +120,9 @@ impl<'a> Worker<'a> {
         let share = {
             let mut state = run.state();
             let limit = run.settings.runs.unwrap_or(u64::MAX);
-            let left = limit.saturating_sub(state.tally.runs + state.runs_promised);
+            let left = limit.saturating_sub(state.tally.runs + state.runs_reserved);
             let share = left.div_ceil(run.settings.jobs.get() as u64);
-            state.runs_promised += share;
+            state.runs_reserved += share;
             share
         };
         if share == 0 {
@@ -132,7 +131,7 @@ impl<'a> Worker<'a> {
         let batch = self.batch(share, run.clock.deadline(), |source, most| source.propose(most));
         {
             let mut state = run.state();
-            state.runs_promised -= share;
+            state.runs_reserved -= share;
             state.tally.runs += batch.as_ref().map_or(0, |batch| batch.inputs);
         }
         let batch = batch?;
@@ -169,7 +168,8 @@ impl<'a> Worker<'a> {
         let news = state.corpus.inputs().iter().zip(&state.finders).skip(self.heard);
         let theirs = news.filter(|(_, finder)| **finder != self.index);
         let theirs: Vec<_> = theirs.map(|(input, _)| input.bytes().to_vec()).collect();
-        let (frontier, patience) = (state.corpus.points().clone(), state.patience.deadline());
+        let (frontier, adaptive_timeout) =
+            (state.corpus.points().clone(), state.adaptive_timeout.deadline());
         self.heard = state.finders.len();
         drop(state);
 
@@ -182,7 +182,7 @@ impl<'a> Worker<'a> {
             }
             done += batch.inputs as usize;
         }
-        self.source.settle(&frontier, patience);
+        self.source.settle(&frontier, adaptive_timeout);
         Ok(())
     }
 
@@ -196,18 +196,20 @@ impl<'a> Worker<'a> {
         let run = self.run;
         // Twice the workers, which leaves room to confirm what they propose.
         let shares = 2 * run.settings.jobs.get() as u64;
-        let promise = run.afford(|purse| purse.promise(executions, shares))?;
-        let batch = make(&mut *self.source, Allowance { until, ..promise });
-        let used = |batch: &Batch| Work { executions: batch.executions, bytes: batch.bytes };
-        run.state().purse.redeem(promise, batch.as_ref().map(used).unwrap_or_default());
+        let reserved = run.target.subject.ledger().reserve(executions, shares)?;
+        let (executions, bytes) = (reserved.attempts(), reserved.candidate_bytes());
+        let batch = make(&mut *self.source, Allowance { executions, bytes, until });
         run.clock.set_live(self.index, self.source.live_cpu_time());
         let batch = batch?;
-        run.target.subject.ledger().charge(batch.executions, batch.bytes)?;
+        run.state().executed(batch.executions, batch.bytes);
+        // A refusal would drop the batch's candidates, and so is no orderly end.
+        reserved.commit(batch.executions, batch.bytes).map_err(Error::Exec)?;
 
         let is_idle = batch.inputs == 0 && batch.executions == 0 && batch.candidates.is_empty();
         if is_idle && until.is_none_or(|until| Instant::now() < until) {
             // It was allowed an execution and had time, so its next input was too long.
-            return Err(run.state().purse.refusal(Budget::CandidateBytes));
+            let limit = run.target.subject.ready().campaign().budgets().candidate_bytes();
+            return Err(Error::Budget { budget: Budget::CandidateBytes, limit });
         }
         Ok(batch)
     }

@@ -46,8 +46,8 @@ impl Source for Scouting {
         Ok(batch)
     }
 
-    fn settle(&mut self, frontier: &PointSet, patience: Duration) {
-        self.0.set_timeout(patience);
+    fn settle(&mut self, frontier: &PointSet, timeout: Duration) {
+        self.0.set_timeout(timeout);
         self.0.settle(frontier);
     }
 

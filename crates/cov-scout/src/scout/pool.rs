@@ -6,11 +6,12 @@ use crate::wire::{Entry, Gate};
 
 /// What a run costs before it has raised any counter, in counts.
 const BASE_COST: u64 = 100;
-/// A form that was claimed in vain is ignored for this many runs, and twice as long each time.
+/// A expression that was claimed in vain is ignored for this many runs, and twice as long each
+/// time.
 const FIRST_REST: u64 = 1024;
-/// Added to each count, so that a form that has run once does not outweigh all the others.
+/// Added to each count, so that a expression that has run once does not outweigh all the others.
 const HEAD_START: f64 = 1000.0;
-/// A form counts this much more if an unreached region with literals follows it.
+/// A expression counts this much more if an unreached region with literals follows it.
 const GATE_WEIGHT: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +33,7 @@ pub(super) struct Parent {
 
 pub(super) struct Pool {
     parents: Vec<Parent>,
-    /// By form.
+    /// By expression.
     states: Vec<State>,
     gates: Vec<Gate>,
     /// The running sum of the parents' weights.
@@ -42,27 +43,27 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub(super) fn new(forms: usize, gates: Vec<Gate>) -> Pool {
-        let states = vec![State::Sought; forms];
+    pub(super) fn new(exprs: usize, gates: Vec<Gate>) -> Pool {
+        let states = vec![State::Sought; exprs];
         Pool { parents: Vec::new(), states, gates, weights: Vec::new(), hints: Vec::new() }
     }
 
-    pub(super) fn is_sought(&self, form: u32) -> bool {
-        self.states[form as usize] == State::Sought
+    pub(super) fn is_sought(&self, expr: u32) -> bool {
+        self.states[expr as usize] == State::Sought
     }
 
-    pub(super) fn is_resting(&self, form: u32) -> bool {
-        matches!(self.states[form as usize], State::Resting(_))
+    pub(super) fn is_resting(&self, expr: u32) -> bool {
+        matches!(self.states[expr as usize], State::Resting(_))
     }
 
     pub(super) fn sought(&self) -> impl Iterator<Item = u32> {
-        (0..self.states.len() as u32).filter(|&form| self.is_sought(form))
+        (0..self.states.len() as u32).filter(|&expr| self.is_sought(expr))
     }
 
     pub(super) fn keep(&mut self, entry: Entry) {
         let cost = BASE_COST + entry.cost + entry.input.len() as u64;
-        for form in entry.forms {
-            let state = &mut self.states[form as usize];
+        for expr in entry.exprs {
+            let state = &mut self.states[expr as usize];
             if !matches!(*state, State::Held(holder) if self.parents[holder].cost <= cost) {
                 *state = State::Held(self.parents.len());
             }
@@ -70,42 +71,42 @@ impl Pool {
         self.parents.push(Parent { input: entry.input, cost, hints: Vec::new() });
     }
 
-    pub(super) fn rest(&mut self, form: u32, strikes: u32, now: u64) {
-        let rest = FIRST_REST << strikes.saturating_sub(1).min(u32::BITS);
-        self.states[form as usize] = State::Resting(now + rest);
+    pub(super) fn rest(&mut self, expr: u32, misses: u32, now: u64) {
+        let rest = FIRST_REST << misses.saturating_sub(1).min(u32::BITS);
+        self.states[expr as usize] = State::Resting(now + rest);
     }
 
-    /// Seeks again the forms whose rest is over, and says whether there were any.
+    /// Seeks again the expressions whose rest is over, and says whether there were any.
     pub(super) fn wake(&mut self, now: u64) -> bool {
         let due = |state: &&mut State| matches!(**state, State::Resting(until) if until <= now);
         self.states.iter_mut().filter(due).map(|state| *state = State::Sought).count() > 0
     }
 
-    /// An input weighs as much as the forms that it holds are rare, and less the more it costs.
-    /// Mutating it makes those forms less rare, so attention moves on by itself.
+    /// An input weighs as much as the expressions that it holds are rare, and less the more it
+    /// costs. Mutating it makes those expressions less rare, so attention moves on by itself.
     pub(super) fn weigh(&mut self, counters: &Counters) {
-        let rarity = |form| (counters.count(form).max(0) as f64 + HEAD_START).sqrt().recip();
+        let rarity = |expr| (counters.count(expr).max(0) as f64 + HEAD_START).sqrt().recip();
         let mut weights = vec![0.0f64; self.parents.len()];
-        for (form, state) in self.states.iter().enumerate() {
+        for (expr, state) in self.states.iter().enumerate() {
             if let State::Held(holder) = *state {
-                weights[holder] = weights[holder].max(rarity(form as u32));
+                weights[holder] = weights[holder].max(rarity(expr as u32));
             }
         }
         self.parents.iter_mut().for_each(|parent| parent.hints.clear());
         self.hints.clear();
         for gate in &self.gates {
-            if matches!(self.states[gate.form as usize], State::Held(_)) {
+            if matches!(self.states[gate.expr as usize], State::Held(_)) {
                 continue;
             }
             let nearest =
-                gate.approaches.iter().find_map(|&form| match self.states[form as usize] {
-                    State::Held(holder) => Some((form, holder)),
+                gate.approaches.iter().find_map(|&expr| match self.states[expr as usize] {
+                    State::Held(holder) => Some((expr, holder)),
                     _ => None,
                 });
-            if let Some((form, holder)) = nearest {
+            if let Some((expr, holder)) = nearest {
                 self.parents[holder].hints.extend(&gate.tokens);
                 self.hints.extend(&gate.tokens);
-                weights[holder] = weights[holder].max(rarity(form) * GATE_WEIGHT);
+                weights[holder] = weights[holder].max(rarity(expr) * GATE_WEIGHT);
             }
         }
         let mut sum = 0.0;
@@ -124,5 +125,30 @@ impl Pool {
 
     pub(super) fn any(&self, random: &mut Random) -> Option<&Parent> {
         random.pick(&self.parents)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expression_belongs_to_the_cheapest_input_that_reaches_it() {
+        let mut pool = Pool::new(3, Vec::new());
+        for (cost, exprs) in [(50, vec![0, 1]), (10, vec![1]), (10, vec![1])] {
+            pool.keep(Entry { input: Vec::new(), exprs, cost });
+        }
+        assert!(pool.states == [State::Held(0), State::Held(1), State::Sought]);
+        assert_eq!(Vec::from_iter(pool.sought()), [2]);
+    }
+
+    #[test]
+    fn each_miss_doubles_the_pause_before_an_expression_is_sought_again() {
+        let mut pool = Pool::new(1, Vec::new());
+        for (misses, pause) in [(1, FIRST_REST), (2, 2 * FIRST_REST), (3, 4 * FIRST_REST)] {
+            pool.rest(0, misses, 7);
+            assert!(!pool.wake(6 + pause) && pool.is_resting(0));
+            assert!(pool.wake(7 + pause) && pool.is_sought(0));
+        }
     }
 }

@@ -9,11 +9,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::counters::{Counters, Gauge};
+use super::counters::{Counters, WatchList};
 use super::{Stop, send};
 use crate::Corpus;
-use crate::expansion::{Call, Target};
-use crate::wire::{self, Batch, Event, Form, Work};
+use crate::target::{Call, Target};
+use crate::wire::{self, Batch, CounterExpr, Event, Work};
 
 /// Enough of a panic's message to tell two faults in one place apart.
 const MESSAGE_WORDS: usize = 40;
@@ -60,8 +60,8 @@ pub(super) enum Outcome {
 /// What a batch did.
 pub(super) struct Measured {
     pub(super) outcomes: Vec<Outcome>,
-    /// Each of the gauge's forms whose count changed, and by how much.
-    pub(super) moved: Vec<(u32, i64)>,
+    /// Each of the watch list's expressions whose count changed, and by how much.
+    pub(super) changes: Vec<(u32, i64)>,
 }
 
 pub(super) struct Runner {
@@ -115,12 +115,12 @@ impl Runner {
         target: Target,
         folder: &Path,
         counters: Range<u64>,
-        forms: Vec<Form>,
+        exprs: Vec<CounterExpr>,
         events: File,
     ) -> io::Result<Runner> {
         Ok(Runner {
             target,
-            counters: Counters::open(&folder.join(wire::PROFILE_FILE), counters, forms)?,
+            counters: Counters::open(&folder.join(wire::PROFILE_FILE), counters, exprs)?,
             batch: Batch::default(),
             batch_file: File::create(folder.join(wire::BATCH_FILE))?,
             total: Work::default(),
@@ -130,10 +130,14 @@ impl Runner {
         })
     }
 
-    pub(super) fn measure(&mut self, gauge: &Gauge, inputs: &[&[u8]]) -> Result<Measured, Stop> {
-        self.counters.mark(gauge)?;
+    pub(super) fn measure(
+        &mut self,
+        watch_list: &WatchList,
+        inputs: &[&[u8]],
+    ) -> Result<Measured, Stop> {
+        self.counters.mark(watch_list)?;
         let outcomes = self.run(inputs)?;
-        Ok(Measured { outcomes, moved: self.counters.moved(gauge)? })
+        Ok(Measured { outcomes, changes: self.counters.changes(watch_list)? })
     }
 
     /// Runs all of the inputs, or none.

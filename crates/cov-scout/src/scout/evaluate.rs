@@ -1,5 +1,10 @@
-//! From a batch that reached something new to the inputs that did it.
+//! Running a batch of inputs, and keeping those that reach something new.
+//!
+//! The counters are read once for the whole batch. If a sought region has run, the inputs that
+//! passed are [bisected](super::bisect), and each find is run alone, shortened and reported. Panics
+//! are reported on the way, and a region that does not run again is set aside for a while.
 
+use super::bisect::{Bisected, Changes, bisect, less};
 use super::runner::{Measured, Outcome, Panic};
 use super::{Scout, Stop};
 use crate::wire::{self, Entry, Event};
@@ -18,18 +23,35 @@ pub(super) enum Finds {
     Whole,
 }
 
-type Moved = Vec<(u32, i64)>;
+/// The scout, during one bisection.
+struct Bisection<'a>(&'a mut Scout, Finds);
+
+impl Bisected for Bisection<'_> {
+    type Error = Stop;
+
+    fn is_sought(&self, expr: u32) -> bool {
+        self.0.pool.is_sought(expr)
+    }
+
+    fn measure_again(&mut self, changes: &Changes, inputs: &[&[u8]]) -> Result<Changes, Stop> {
+        self.0.measure_again(changes, inputs)
+    }
+
+    fn isolated(&mut self, input: &[u8]) -> Result<(), Stop> {
+        self.0.try_alone(input, self.1).map(drop)
+    }
+}
 
 impl Scout {
-    /// Runs the inputs, and keeps those that reach a form first. Says whether any seemed to.
-    pub(super) fn sift(&mut self, inputs: &[&[u8]], finds: Finds) -> Result<bool, Stop> {
+    /// Runs the inputs, and keeps those that reach a expression first. Says whether any seemed to.
+    pub(super) fn evaluate(&mut self, inputs: &[&[u8]], finds: Finds) -> Result<bool, Stop> {
         if let [input] = inputs {
             return self.try_alone(input, finds);
         }
-        let gauge = self.sought();
-        let Measured { outcomes, mut moved } = self.runner.measure(&gauge, inputs)?;
+        let watch_list = self.sought();
+        let Measured { outcomes, mut changes } = self.runner.measure(&watch_list, inputs)?;
         self.report_panics(inputs, &outcomes)?;
-        if moved.is_empty() {
+        if changes.is_empty() {
             return Ok(false);
         }
         let those = |passed: bool| -> Vec<&[u8]> {
@@ -39,50 +61,35 @@ impl Scout {
         let (passed, others) = (those(true), those(false));
         // What the others reached does not count, and a run cut short even makes counts lie.
         if others.len() > passed.len() {
-            moved = self.measure_again(&moved, &passed)?;
+            changes = self.measure_again(&changes, &passed)?;
         } else if !others.is_empty() {
-            moved = less(&moved, &self.measure_again(&moved, &others)?);
+            changes = less(&changes, &self.measure_again(&changes, &others)?);
         }
-        moved.retain(|&(_, count)| count > 0);
-        self.bisect(&passed, moved.clone(), finds)?;
-        self.report_vanished(&passed, &moved)?;
-        Ok(!moved.is_empty())
+        changes.retain(|&(_, count)| count > 0);
+        bisect(&mut Bisection(self, finds), &passed, changes.clone())?;
+        self.report_vanished(&passed, &changes)?;
+        Ok(!changes.is_empty())
     }
 
-    fn measure_again(&mut self, moved: &Moved, inputs: &[&[u8]]) -> Result<Moved, Stop> {
-        let gauge = self.runner.counters.narrow_gauge(moved.iter().map(|&(form, _)| form));
-        Ok(self.runner.measure(&gauge, inputs)?.moved)
-    }
-
-    /// Only first halves are run: what is left of a count is the second half's.
-    fn bisect(&mut self, inputs: &[&[u8]], mut moved: Moved, finds: Finds) -> Result<(), Stop> {
-        moved.retain(|&(form, count)| count > 0 && self.pool.is_sought(form));
-        match inputs {
-            _ if moved.is_empty() => Ok(()),
-            [] => Ok(()),
-            [input] => self.try_alone(input, finds).map(drop),
-            _ => {
-                let (first, second) = inputs.split_at(inputs.len() / 2);
-                let by_first = self.measure_again(&moved, first)?;
-                let by_second = less(&moved, &by_first);
-                self.bisect(first, by_first, finds)?;
-                self.bisect(second, by_second, finds)
-            }
-        }
+    /// The outcomes are known. Should one differ, the runner itself tells a process's first panic.
+    fn measure_again(&mut self, changes: &Changes, inputs: &[&[u8]]) -> Result<Changes, Stop> {
+        let watch_list =
+            self.runner.counters.narrow_watch_list(changes.iter().map(|&(expr, _)| expr));
+        Ok(self.runner.measure(&watch_list, inputs)?.changes)
     }
 
     fn try_alone(&mut self, input: &[u8], finds: Finds) -> Result<bool, Stop> {
         let Some(mut entry) = self.profile(input)? else { return Ok(false) };
-        let mut new: Vec<u32> = self.new_forms(&entry).collect();
+        let mut new: Vec<u32> = self.new_exprs(&entry).collect();
         if new.is_empty() {
             return Ok(false);
         }
-        if finds == Finds::Trimmed && !self.breeder.has_hooks() {
+        if finds == Finds::Trimmed && !self.generator.has_hooks() {
             match self.trim(input, &new) {
                 Ok(Some(short))
-                    if new.iter().all(|form| short.forms.binary_search(form).is_ok()) =>
+                    if new.iter().all(|expr| short.exprs.binary_search(expr).is_ok()) =>
                 {
-                    new = self.new_forms(&short).collect();
+                    new = self.new_exprs(&short).collect();
                     entry = short;
                 }
                 Ok(_) | Err(Stop::Spent) => {}
@@ -90,30 +97,30 @@ impl Scout {
             }
         }
         // The host hears first: a find that only the journal knew of would never be confirmed.
-        self.tell(&Event::Found { input: entry.input.clone(), forms: new })?;
+        self.tell(&Event::Found { input: entry.input.clone(), exprs: new })?;
         self.keep(entry)?;
         Ok(true)
     }
 
-    fn new_forms(&self, entry: &Entry) -> impl Iterator<Item = u32> {
-        entry.forms.iter().copied().filter(|&form| self.pool.is_sought(form))
+    fn new_exprs(&self, entry: &Entry) -> impl Iterator<Item = u32> {
+        entry.exprs.iter().copied().filter(|&expr| self.pool.is_sought(expr))
     }
 
     /// All that an input reaches, if it passes.
     fn profile(&mut self, input: &[u8]) -> Result<Option<Entry>, Stop> {
         self.runner.counters.mark(&self.everything)?;
         let before = self.runner.counters.sum();
-        let Measured { outcomes, moved } = self.runner.measure(&self.everything, &[input])?;
+        let Measured { outcomes, changes } = self.runner.measure(&self.everything, &[input])?;
         let cost = self.runner.counters.sum().wrapping_sub(before);
         self.report_panics(&[input], &outcomes)?;
-        let reached = moved.iter().filter(|&&(form, n)| n > 0 && !self.pool.is_resting(form));
-        let forms = reached.map(|&(form, _)| form).collect();
-        Ok((outcomes == [Outcome::Passed]).then(|| Entry { input: input.to_vec(), forms, cost }))
+        let reached = changes.iter().filter(|&&(expr, n)| n > 0 && !self.pool.is_resting(expr));
+        let exprs = reached.map(|&(expr, _)| expr).collect();
+        Ok((outcomes == [Outcome::Passed]).then(|| Entry { input: input.to_vec(), exprs, cost }))
     }
 
-    /// Deletes ever smaller parts of `input`, as long as it still reaches `forms`.
-    fn trim(&mut self, input: &[u8], forms: &[u32]) -> Result<Option<Entry>, Stop> {
-        let gauge = self.runner.counters.narrow_gauge(forms.iter().copied());
+    /// Deletes ever smaller parts of `input`, as long as it still reaches `expressions`.
+    fn trim(&mut self, input: &[u8], exprs: &[u32]) -> Result<Option<Entry>, Stop> {
+        let watch_list = self.runner.counters.narrow_watch_list(exprs.iter().copied());
         let mut best = input.to_vec();
         let (mut size, mut end) = (best.len().div_ceil(2), best.len());
         for _ in 0..TRIM_RUNS {
@@ -125,10 +132,10 @@ impl Scout {
             }
             let start = end.saturating_sub(size);
             let shorter = [&best[..start], &best[end..]].concat();
-            let Measured { outcomes, moved } = self.runner.measure(&gauge, &[&shorter])?;
+            let Measured { outcomes, changes } = self.runner.measure(&watch_list, &[&shorter])?;
             self.report_panics(&[&shorter], &outcomes)?;
-            let reached = moved.iter().filter(|(_, count)| *count > 0).count();
-            if outcomes == [Outcome::Passed] && reached == forms.len() {
+            let reached = changes.iter().filter(|(_, count)| *count > 0).count();
+            if outcomes == [Outcome::Passed] && reached == exprs.len() {
                 best = shorter;
             }
             end = start;
@@ -148,7 +155,7 @@ impl Scout {
             let Some(witness) = self.pool.any(&mut self.random) else { break };
             match self.runner.run(&[&witness.input]) {
                 Ok(outcomes) if matches!(outcomes[..], [Outcome::Panicked(_)]) => {
-                    return Err(Stop::Spoiled);
+                    return Err(Stop::Poisoned);
                 }
                 Ok(_) => {}
                 Err(Stop::Spent) => break,
@@ -174,29 +181,23 @@ impl Scout {
         Ok(())
     }
 
-    /// Lazy initialisation, a thread or chance reached these forms. They rest, so that they do not
-    /// set off a bisection in each batch.
-    fn report_vanished(&mut self, inputs: &[&[u8]], moved: &Moved) -> Result<(), Stop> {
-        let mut forms = Vec::new();
-        for &(form, _) in moved {
-            if self.pool.is_sought(form) {
-                let strikes = self.vanishings.entry(form).or_default();
-                *strikes += 1;
-                forms.extend((*strikes == 1).then_some(form));
-                self.pool.rest(form, *strikes, self.runner.total.runs);
+    /// Lazy initialisation, a thread or chance reached these expressions. They rest, so that they
+    /// do not set off a bisection in each batch.
+    fn report_vanished(&mut self, inputs: &[&[u8]], changes: &Changes) -> Result<(), Stop> {
+        let mut exprs = Vec::new();
+        for &(expr, _) in changes {
+            if self.pool.is_sought(expr) {
+                let misses = self.vanishings.entry(expr).or_default();
+                *misses += 1;
+                exprs.extend((*misses == 1).then_some(expr));
+                self.pool.rest(expr, *misses, self.runner.total.runs);
                 self.sought = None;
             }
         }
-        if !forms.is_empty() {
+        if !exprs.is_empty() {
             let inputs = inputs.iter().map(|input| input.to_vec()).collect();
-            self.tell(&Event::Vanished { inputs, forms })?;
+            self.tell(&Event::Vanished { inputs, exprs })?;
         }
         Ok(())
     }
-}
-
-/// Both lists are ordered by form.
-fn less(whole: &Moved, part: &Moved) -> Moved {
-    let of_part = |form| part.binary_search_by_key(&form, |&(form, _)| form).map(|at| part[at].1);
-    whole.iter().map(|&(form, count)| (form, count - of_part(form).unwrap_or(0))).collect()
 }

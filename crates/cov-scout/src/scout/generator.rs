@@ -3,80 +3,80 @@
 use super::Stop;
 use super::pool::Pool;
 use super::runner::guarded;
-use crate::expansion::Target;
 use crate::mutator::{self, Mutator};
 use crate::random::Random;
+use crate::target::Target;
 use crate::wire::Work;
 
 /// Short inputs are quick, and their mutants stay near them.
 const FIRST_LIMIT: usize = 32;
 /// After this effort without a find, some thousands of runs, inputs may be twice as long.
-const PATIENCE: u64 = 1 << 22;
+const EFFORT_TO_GROW: u64 = 1 << 22;
 /// A batch ends at this cost, which takes some milliseconds. It bounds what a crash throws away.
 const BATCH_COST: u64 = 2_000_000;
 /// The share of inputs that a custom crossover makes.
 const CROSSOVER_ODDS: usize = 4;
-/// One mutant in this many keeps a shunned token, since another fault may lie behind it.
-const SHUNNED_ODDS: usize = 256;
+/// One mutant in this many keeps a avoided token, since another fault may lie behind it.
+const AVOIDED_ODDS: usize = 256;
 
-pub(super) struct Breeder {
+pub(super) struct Generator {
     target: Target,
     random: Random,
     mutator: Mutator,
     /// The user's tokens, which follow the harvested ones.
     dictionary: Vec<u32>,
-    shunned: Vec<Vec<u8>>,
+    avoided: Vec<Vec<u8>>,
     max_len: usize,
     limit: usize,
-    barren_effort: u64,
+    idle_effort: u64,
 }
 
-impl Breeder {
+impl Generator {
     pub(super) fn new(
         target: Target,
         seed: u64,
         max_len: usize,
         mut tokens: Vec<Vec<u8>>,
         dictionary: Vec<Vec<u8>>,
-    ) -> Breeder {
+    ) -> Generator {
         let harvested = tokens.len() as u32;
         tokens.extend(dictionary);
         let mut random = Random::new(seed);
         if target.mutator.is_some() || target.crossover.is_some() {
             mutator::lend(Mutator::new(random.next(), tokens.clone()));
         }
-        Breeder {
+        Generator {
             target,
             dictionary: (harvested..tokens.len() as u32).collect(),
             mutator: Mutator::new(random.next(), tokens),
             random,
-            shunned: Vec::new(),
+            avoided: Vec::new(),
             max_len,
             limit: FIRST_LIMIT,
-            barren_effort: 0,
+            idle_effort: 0,
         }
     }
 
     /// A process that keeps dying never lives to raise its own limit of length.
-    pub(super) fn after_deaths(self, shunned: Vec<Vec<u8>>, doublings: u64) -> Breeder {
+    pub(super) fn after_deaths(self, avoided: Vec<Vec<u8>>, doublings: u64) -> Generator {
         let factor = 2_usize.saturating_pow(u32::try_from(doublings).unwrap_or(u32::MAX));
-        Breeder { shunned, limit: self.limit.saturating_mul(factor).min(self.max_len), ..self }
+        Generator { avoided, limit: self.limit.saturating_mul(factor).min(self.max_len), ..self }
     }
 
-    /// Whether breeding runs the user's code, which moves counters.
+    /// Whether generating runs the user's code, which moves counters.
     pub(super) fn has_hooks(&self) -> bool {
         self.target.mutator.is_some() || self.target.crossover.is_some()
     }
 
     pub(super) fn note_batch(&mut self, effort: u64, fruitful: bool) {
-        self.barren_effort = if fruitful { 0 } else { self.barren_effort + effort };
-        if self.barren_effort >= PATIENCE {
-            (self.limit, self.barren_effort) = (self.max_len.min(self.limit * 2), 0);
+        self.idle_effort = if fruitful { 0 } else { self.idle_effort + effort };
+        if self.idle_effort >= EFFORT_TO_GROW {
+            (self.limit, self.idle_effort) = (self.max_len.min(self.limit * 2), 0);
         }
     }
 
     /// Fills the first few of `inputs`, within `allowed`. Returns how many, and their likely cost.
-    pub(super) fn breed(
+    pub(super) fn generate(
         &mut self,
         pool: &Pool,
         inputs: &mut [Vec<u8>],
@@ -85,10 +85,10 @@ impl Breeder {
         let (mut count, mut cost, mut bytes_left) = (0, 0, allowed.bytes);
         while count < inputs.len() && cost < BATCH_COST && bytes_left > 0 {
             let input = &mut inputs[count];
-            cost += self.breed_one(pool, input)?;
+            cost += self.generate_one(pool, input)?;
             let holds = |token: &Vec<u8>| input.windows(token.len()).any(|at| at == token);
-            if self.shunned.iter().any(holds)
-                && !self.random.one_in(SHUNNED_ODDS)
+            if self.avoided.iter().any(holds)
+                && !self.random.one_in(AVOIDED_ODDS)
                 // An empty batch would mean that the allowance is spent.
                 && (count > 0 || cost < BATCH_COST)
             {
@@ -101,7 +101,7 @@ impl Breeder {
         Ok((count, cost))
     }
 
-    fn breed_one(&mut self, pool: &Pool, input: &mut Vec<u8>) -> Result<u64, Stop> {
+    fn generate_one(&mut self, pool: &Pool, input: &mut Vec<u8>) -> Result<u64, Stop> {
         let parent = pool.choose(&mut self.random);
         let donor = pool.any(&mut self.random).map_or(&[][..], |donor| &donor.input);
         input.clear();
@@ -116,7 +116,7 @@ impl Breeder {
             let size = guarded(|| cross(&first, donor, input, seed)).map_err(Stop::Hook)?;
             input.truncate(size);
         } else if let Some(mutate) = self.target.mutator {
-            // Such a target may take its input's form for granted, so nothing else touches it.
+            // Such a target may take its input's format for granted, so nothing else touches it.
             input.resize(limit.max(size), 0);
             let seed = self.random.next() as u32;
             let size = guarded(|| mutate(input, size, limit, seed)).map_err(Stop::Hook)?;

@@ -18,7 +18,7 @@ const MEMORY: u32 = 128;
 const HARDLY_BEGUN: Duration = Duration::from_millis(10);
 
 /// The pace of the passing runs, and the nature of the hangs.
-pub(crate) struct Patience {
+pub(crate) struct AdaptiveTimeout {
     timeout: Duration,
     slowest_wall: Duration,
     slowest_cpu: Duration,
@@ -27,7 +27,7 @@ pub(crate) struct Patience {
     hangs_sleep: bool,
 }
 
-impl Patience {
+impl AdaptiveTimeout {
     pub(crate) fn new(timeout: Duration) -> Self {
         Self {
             timeout,
@@ -72,16 +72,16 @@ mod tests {
     #[test]
     fn only_a_known_hang_shortens_the_deadline_and_a_stall_is_forgotten() {
         let ms = Duration::from_millis;
-        let mut patience = Patience::new(ms(1000));
-        patience.passed(ms(100), ms(1));
-        assert_eq!(patience.deadline(), ms(1000));
-        patience.hung(ms(900));
-        assert_eq!(patience.deadline(), ms(400));
-        (0..1000).for_each(|_| patience.passed(ms(2), ms(1)));
-        assert_eq!(patience.deadline(), LEAST);
+        let mut adaptive_timeout = AdaptiveTimeout::new(ms(1000));
+        adaptive_timeout.passed(ms(100), ms(1));
+        assert_eq!(adaptive_timeout.deadline(), ms(1000));
+        adaptive_timeout.hung(ms(900));
+        assert_eq!(adaptive_timeout.deadline(), ms(400));
+        (0..1000).for_each(|_| adaptive_timeout.passed(ms(2), ms(1)));
+        assert_eq!(adaptive_timeout.deadline(), LEAST);
 
-        assert!(patience.was_starved(ms(1)) && !patience.was_starved(ms(30)));
-        patience.hung(ms(1));
-        assert!(!patience.was_starved(ms(1)));
+        assert!(adaptive_timeout.was_starved(ms(1)) && !adaptive_timeout.was_starved(ms(30)));
+        adaptive_timeout.hung(ms(1));
+        assert!(!adaptive_timeout.was_starved(ms(1)));
     }
 }
