@@ -6,6 +6,7 @@
 mod architecture;
 mod bench;
 mod child;
+mod compat;
 mod dist;
 mod fault;
 mod fuzz;
@@ -26,6 +27,7 @@ Usage: cargo xtask RECIPE
 
 Recipes:
   test                      Check formatting, lints, tests, documentation and the rules
+  compat                    Check that what worked with the last release still works
   fuzz [FLAGS]              Run `macroonz t27 fuzz` with this repository's fixtures
   verify-rules [FLAGS]      Run `rucc-verify` on the rules of specs/
   fuzz-parsers [TARGET]...  Run `macroonz cover run` on this repository's own readers
@@ -47,6 +49,7 @@ fn run(args: &[OsString]) -> Result<Exit> {
     match recipe.to_str() {
         Some("test") if flags.is_empty() => test::run(),
         Some("test") => bail!("`test` takes no arguments; to pick tests, use `cargo test`"),
+        Some("compat") => compat::run(flags),
         Some("fuzz") => fuzz::run(flags),
         Some("verify-rules") => verify_rules::run(flags),
         Some("fuzz-parsers") => fuzz_parsers::run(flags),

@@ -84,6 +84,44 @@ fn test_stops_at_the_first_failed_check() {
     assert_ends(&xtask(&["test"], cargo, "echo refuted >&2; exit 1"), 1, "refuted");
 }
 
+/// Runs `compat` where cargo also does `also`, and today's facts are the release's after `sed`.
+fn compat(also: &str, sed: &str) -> (Finished, String) {
+    let cargo = format!(
+        r#"for name in compat macroonz rucc-verify; do
+            echo '{{"target":{{"name":"'$name'"}},"executable":"./macroonz"}}'
+        done; {also}"#
+    );
+    let facts = format!(r#"sed '{sed}' "$2/compat/release/facts.txt""#);
+    let finished = xtask(&["compat"], &cargo, &facts);
+    let printed = String::from_utf8(finished.stdout.clone()).unwrap();
+    (finished, printed)
+}
+
+#[test]
+fn compat_names_a_lost_flag_and_a_changed_fingerprint() {
+    assert_ends(&compat("", "$a macroonz --new: takes a value").0, 0, "still there");
+    let sed = "/^rucc-verify --plain:/d; s/^shipped c-index-unchecked: ./&0/";
+    let (finished, printed) = compat("", sed);
+    assert_ends(&finished, 1, "broken in 2 places");
+    assert!(printed.contains("`rucc-verify --plain` is gone"), "{printed}");
+    assert!(printed.contains("`shipped c-index-unchecked` was `"), "{printed}");
+}
+
+#[test]
+fn compat_tells_a_lost_item_from_a_failed_build() {
+    let fails = |target: &str| {
+        format!(
+            r#"echo 'use std::gone;' | rustc - --crate-type=lib --error-format=json 2>&1 |
+                sed '1!d; s/.*/{{"target":{{"name":"{target}"}},"message":&}}/'; exit 101"#
+        )
+    };
+    let (finished, printed) = compat(&fails("release"), "");
+    assert_ends(&finished, 1, "broken in 1 place");
+    assert!(printed.contains("unresolved import `std::gone`"), "{printed}");
+    assert_ends(&compat(&fails("storage"), "").0, 2, "unresolved import `std::gone`");
+    assert_ends(&compat("exit 101", "").0, 2, "cannot build");
+}
+
 #[test]
 fn a_wrong_recipe_gets_the_usage() {
     assert_ends(&xtask(&["fuzzz"], "", ""), 2, "Usage: cargo xtask");
