@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use t27_gen::{
     Choices, Generated, Lane, Profile, ProfileError, Trigger, VERSION, generate, probes,
 };
-use t27_lang::{Construct, Constructs, Ending, Fuel, Program, TestRun, TrapKind};
+use t27_lang::ast::Module;
+use t27_lang::{
+    CheckedModule, Construct, Constructs, Ending, Fuel, Line, Program, TestRun, TrapKind, visit,
+};
 
 fn lane(without: Constructs, triggers: &[&str]) -> Lane {
     let avoid = triggers.iter().map(|text| (text.to_string(), text.parse().unwrap()));
@@ -137,7 +140,26 @@ fn a_tree_with_any_spellings_on_any_node_reads_back_the_same() {
         }
         let again = Program::from_module(&module).unwrap_or_else(|e| panic!("{e}\n{module}"));
         assert_eq!(again.module(), program.module(), "{module}");
+
+        // Checked without its text, it comes out as it does with it.
+        let direct = CheckedModule::new(module).unwrap();
+        assert_eq!(layout(direct.module()), layout(again.module()), "{}", again.source());
+        assert_eq!(
+            (direct.lines(), direct.constructs()),
+            (again.source().lines().count(), again.constructs())
+        );
+        assert_eq!(direct.run(Fuel::DEFAULT), again.run(Fuel::DEFAULT));
     }
+}
+
+/// The line and the spellings of each node.
+fn layout(module: &Module) -> Vec<(Line, Constructs)> {
+    let functions = module.functions().map(|it| (it.position.line, it.spelling));
+    let statements =
+        visit::statements(module).into_iter().map(|it| (it.position.line, it.spelling));
+    let expressions =
+        visit::expressions(module).into_iter().map(|it| (it.position.line, it.spelling));
+    functions.chain(statements).chain(expressions).collect()
 }
 
 /// A stored seed means the same programs for as long as `VERSION` stands. When this fails after a

@@ -160,6 +160,12 @@ impl Checker {
             let most = tag.max_value() + 1;
             return Err(Error::invalid(*position, format!("`{name}` needs 1 to {most} variants")));
         }
+        // Of a source the parser has said this, at the very variant.
+        let mut taken = HashSet::new();
+        if !declared.numbers().into_iter().all(|number| tag.holds(number) && taken.insert(number)) {
+            let message = format!("a number in `{name}` is taken or no `{tag}`");
+            return Err(Error::invalid(*position, message));
+        }
         self.declare(name, *position, Declared::Enum(variants[..].into()))
     }
 

@@ -198,6 +198,20 @@ const WORD_BITS: usize = u64::BITS as usize;
 /// A set has a bit for each construct, however many there are.
 const WORDS: usize = Construct::ALL.len().div_ceil(WORD_BITS);
 
+/// Combines two sets word by word. Matching triggers spends most of its time here, and a lightly
+/// optimised build would pay a call for each step of an iterator.
+macro_rules! combine {
+    ($left:expr, $right:expr, |$a:ident, $b:ident| $word:expr) => {{
+        let (Constructs(mut words), Constructs(others), mut at) = ($left, $right, 0);
+        while at < WORDS {
+            let ($a, $b) = (words[at], others[at]);
+            words[at] = $word;
+            at += 1;
+        }
+        Constructs(words)
+    }};
+}
+
 impl Constructs {
     /// Every construct.
     pub fn all() -> Self {
@@ -213,7 +227,12 @@ impl Constructs {
     /// Whether the set has no member.
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.0 == [0; WORDS]
+        let (mut any, mut at) = (0, 0);
+        while at < WORDS {
+            any |= self.0[at];
+            at += 1;
+        }
+        any == 0
     }
 
     /// The members, in the order of [`Construct::ALL`].
@@ -261,15 +280,6 @@ impl Constructs {
         Self::default().with(Construct::TestStatements, !test.body.iter().all(|s| asserts(&s.kind)))
     }
 
-    /// Combines two sets word by word. Matching triggers spends most of its time here.
-    #[inline]
-    fn combine(mut self, other: Self, words: impl Fn(u64, u64) -> u64) -> Self {
-        for index in 0..WORDS {
-            self.0[index] = words(self.0[index], other.0[index]);
-        }
-        self
-    }
-
     /// This set, and `construct` too if `condition` holds.
     pub(crate) fn with(self, construct: Construct, condition: bool) -> Self {
         if condition { self | construct } else { self }
@@ -314,7 +324,7 @@ impl<T: Into<Self>> BitOr<T> for Constructs {
 
     #[inline]
     fn bitor(self, other: T) -> Self {
-        self.combine(other.into(), |a, b| a | b)
+        combine!(self, other.into(), |a, b| a | b)
     }
 }
 
@@ -329,7 +339,7 @@ impl BitAnd for Constructs {
 
     #[inline]
     fn bitand(self, other: Self) -> Self {
-        self.combine(other, |a, b| a & b)
+        combine!(self, other, |a, b| a & b)
     }
 }
 
@@ -338,6 +348,6 @@ impl<T: Into<Self>> Sub<T> for Constructs {
 
     #[inline]
     fn sub(self, other: T) -> Self {
-        self.combine(other.into(), |a, b| a & !b)
+        combine!(self, other.into(), |a, b| a & !b)
     }
 }

@@ -27,6 +27,7 @@
 mod arithmetic;
 pub mod ast;
 mod check;
+mod checked;
 mod construct;
 mod error;
 pub mod limits;
@@ -44,6 +45,7 @@ mod types;
 mod value;
 pub mod visit;
 
+pub use checked::CheckedModule;
 pub use construct::{Construct, Constructs};
 pub use error::{Error, ErrorKind};
 pub use model::{Ending, Fuel, TestRun, Trap};

@@ -1,9 +1,12 @@
 //! Writing a syntax tree as t27 source, one statement a line, so that a line names a trap site.
 
 mod expr;
+mod layout;
 mod stmt;
 
 use std::fmt::{Display, Formatter, Result};
+
+pub(crate) use layout::lay_out;
 
 use crate::ast::{Enum, Expr, Field, Function, Item, Module};
 use crate::construct::Construct;

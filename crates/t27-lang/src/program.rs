@@ -1,34 +1,35 @@
 //! A module that is known to be valid.
 
-use crate::ast::{Expr, Item, Module};
+use crate::ast::{Expr, Module};
+use crate::checked::CheckedModule;
 use crate::construct::Constructs;
 use crate::error::Error;
-use crate::model::{self, Fuel, TestRun};
+use crate::model::{Fuel, TestRun};
+use crate::parse;
 use crate::value::Value;
-use crate::{check, parse};
 
 /// A source, and its syntax tree with every expression's type. Only a valid module becomes one:
 ///
-/// ```compile_fail
-/// # fn forge(module: t27_lang::ast::Module) -> t27_lang::Program {
-/// t27_lang::Program { source: String::new(), module }
+/// ```compile_fail,E0451
+/// # fn forge(checked: t27_lang::CheckedModule) -> t27_lang::Program {
+/// t27_lang::Program { source: String::new(), checked }
 /// # }
 /// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     source: String,
-    module: Module,
+    checked: CheckedModule,
 }
 
 impl Program {
     /// Reads and checks a source.
     pub fn parse(source: &str) -> Result<Self, Error> {
-        let mut module = parse::module(source)?;
-        check::module(&mut module)?;
-        Ok(Self { source: source.to_owned(), module })
+        let checked = CheckedModule::placed(parse::module(source)?, source.lines().count())?;
+        Ok(Self { source: source.to_owned(), checked })
     }
 
-    /// Prints a syntax tree and reads it back, so that every node has its line and its type.
+    /// Prints a syntax tree and reads it back, so that every node has its place in the text.
+    /// Where no text is needed, [`CheckedModule::new`] is quicker.
     ///
     /// The [`limits`](crate::limits) bind the printed text. That can have more parentheses than the
     /// source of the tree had, so a tree that was read near a limit may be refused.
@@ -43,22 +44,27 @@ impl Program {
 
     /// The checked syntax tree.
     pub fn module(&self) -> &Module {
-        &self.module
+        self.checked.module()
+    }
+
+    /// The program without its text.
+    pub fn checked(&self) -> &CheckedModule {
+        &self.checked
     }
 
     /// The constructs that it contains, whether or not they run.
     pub fn constructs(&self) -> Constructs {
-        self.module.items.iter().map(Item::constructs).collect()
+        self.checked.constructs()
     }
 
     /// Runs each test on the model, from fresh globals and with `fuel` of its own.
     pub fn run(&self, fuel: Fuel) -> Vec<TestRun> {
-        model::run(&self.module, fuel, None)
+        self.checked.run(fuel)
     }
 
     /// As [`run`](Self::run), and calls `observe` each time that an expression of
     /// [`module`](Self::module) gives a value.
-    pub fn trace(&self, fuel: Fuel, mut observe: impl FnMut(&Expr, &Value)) -> Vec<TestRun> {
-        model::run(&self.module, fuel, Some(&mut observe))
+    pub fn trace(&self, fuel: Fuel, observe: impl FnMut(&Expr, &Value)) -> Vec<TestRun> {
+        self.checked.trace(fuel, observe)
     }
 }

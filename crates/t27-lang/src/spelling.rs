@@ -67,11 +67,20 @@ fn stands_bare(expr: &Expr) -> bool {
         && expr.to_string().starts_with(|c: char| c.is_ascii_alphanumeric() || c == '!')
 }
 
-pub(crate) fn of_integer(value: i128) -> Constructs {
+fn of_integer(value: i128) -> Constructs {
     let is_letter = u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphanumeric());
     (Constructs::from(Construct::HexLiteral) | Construct::BinaryLiteral)
         .with(Construct::DigitGroups, value.unsigned_abs() >= 1000)
         .with(Construct::CharLiteral, is_letter)
+}
+
+/// Those of `wanted` that an integer is written with: it has only one base.
+pub(crate) fn integer_as_written(value: i128, wanted: Constructs) -> Constructs {
+    const BASES: [Construct; 3] =
+        [Construct::CharLiteral, Construct::HexLiteral, Construct::BinaryLiteral];
+    let fit = of_integer(value) & wanted;
+    let base: Constructs = BASES.into_iter().filter(|base| fit.contains(*base)).take(1).collect();
+    base.with(Construct::DigitGroups, fit.contains(Construct::DigitGroups))
 }
 
 impl Expr {
@@ -226,6 +235,19 @@ impl Item {
         }
     }
 
+    /// The spellings of its head, to change them, and all that it can have. A test has none.
+    pub(crate) fn head_spelling(&mut self) -> Option<(&mut Constructs, Constructs)> {
+        use Construct::{ConstStruct, EnumKeyword, EnumValues, Public, ShortSignature};
+        let (own, fitting): (_, &[Construct]) = match self {
+            Self::Struct(declared) => (&mut declared.spelling, &[ConstStruct]),
+            Self::Enum(declared) => (&mut declared.spelling, &[EnumKeyword, EnumValues]),
+            Self::Function(function) => (&mut function.spelling, &[Public, ShortSignature]),
+            Self::Global(global) => (&mut global.spelling, &[Public]),
+            Self::Test(_) => return None,
+        };
+        Some((own, fitting.iter().copied().collect()))
+    }
+
     /// Calls `visit` with the spellings of each node, to change them, and with those of `wanted`
     /// that the node can be written with.
     pub fn respell(
@@ -233,20 +255,12 @@ impl Item {
         wanted: Constructs,
         mut visit: impl FnMut(&mut Constructs, Constructs),
     ) {
-        use Construct::{ConstStruct, EnumKeyword, EnumValues, Public, ShortSignature};
         let is_function = matches!(self, Self::Function(_));
-        let mut head = |own: &mut Constructs, fit: &[Construct]| {
-            visit(own, fit.iter().copied().collect::<Constructs>() & wanted);
-        };
-        match self {
-            Self::Struct(declared) => head(&mut declared.spelling, &[ConstStruct]),
-            Self::Enum(declared) => head(&mut declared.spelling, &[EnumKeyword, EnumValues]),
-            Self::Function(function) => head(&mut function.spelling, &[Public, ShortSignature]),
-            Self::Global(global) => {
-                head(&mut global.spelling, &[Public]);
-                global.value.respell(wanted, &mut visit);
-            }
-            Self::Test(_) => {}
+        if let Some((own, fitting)) = self.head_spelling() {
+            visit(own, fitting & wanted);
+        }
+        if let Self::Global(global) = self {
+            global.value.respell(wanted, &mut visit);
         }
         let length = self.body().len();
         for (index, stmt) in self.body_mut().into_iter().flatten().enumerate() {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use t27_lang::ast::{Item, Module, Stmt, StmtKind};
-use t27_lang::{Construct, Ending, Fuel, Gap, Name, Program, TestRun, visit};
+use t27_lang::ast::{Item, Module, NodeId, Stmt, StmtKind};
+use t27_lang::{CheckedModule, Construct, Ending, Fuel, Gap, Name, Program, TestRun, visit};
 
 use crate::edit::Edit;
 use crate::literal;
 use crate::size::Size;
-use crate::tree::{self, NodeId};
+
 use crate::unused::{self, Declaration};
 
 /// Steps that a candidate may take beyond twice the original's. An edit that makes a loop endless
@@ -20,56 +20,47 @@ const SPARE_STEPS: u64 = 5_000;
 /// `assert_eq` of each test; a test with more wrong ones than this has to lose some first.
 const MAX_REFRESHES: usize = 8;
 
-/// A valid program whose nodes have ids. Cheap to clone.
+/// A valid module, as a tree without a text, and how it ran. Cheap to clone.
 #[derive(Clone)]
-pub(crate) struct Draft(Arc<Checked>);
+pub(crate) struct Draft(Arc<Shared>);
 
-struct Checked {
-    program: Program,
-    /// The tree of `program`, with ids in place of offsets.
-    module: Module,
+struct Shared {
+    checked: CheckedModule,
     runs: Vec<TestRun>,
     size: Size,
-    ids: HashSet<NodeId>,
-    /// The greatest id that this draft, or one that it came from, has given out.
-    last_id: NodeId,
+    ids: OnceLock<HashSet<NodeId>>,
     unused: OnceLock<Vec<Declaration>>,
 }
 
 impl Draft {
-    /// Gives the nodes of `program` the ids that they have in `edited`, which it was printed from.
-    fn new(program: Program, runs: Vec<TestRun>, edited: &mut Module, mut last_id: NodeId) -> Self {
-        let mut inherited = Vec::new();
-        tree::rewrite_positions(edited, &mut |position| inherited.push(NodeId(position.offset)));
-        let mut inherited = inherited.into_iter();
-        let mut module = program.module().clone();
-        let mut ids = HashSet::from([NodeId::NONE]);
-        tree::rewrite_positions(&mut module, &mut |position| {
-            let id = inherited.next().filter(|id| !ids.contains(id)).unwrap_or_else(|| {
-                last_id.0 += 1;
-                last_id
-            });
-            ids.insert(id);
-            position.offset = id.0;
-        });
-        let (size, unused) = (Size::of(&program), Default::default());
-        Self(Arc::new(Checked { program, module, runs, size, ids, last_id, unused }))
+    fn new(checked: CheckedModule, runs: Vec<TestRun>) -> Self {
+        let (size, ids, unused) = (Size::of(&checked), OnceLock::new(), OnceLock::new());
+        Self(Arc::new(Shared { checked, runs, size, ids, unused }))
     }
 
-    pub(crate) fn program(&self) -> &Program {
-        &self.0.program
+    pub(crate) fn checked(&self) -> &CheckedModule {
+        &self.0.checked
     }
 
     pub(crate) fn module(&self) -> &Module {
-        &self.0.module
+        self.0.checked.module()
+    }
+
+    pub(crate) fn size(&self) -> Size {
+        self.0.size
     }
 
     pub(crate) fn runs(&self) -> &[TestRun] {
         &self.0.runs
     }
 
-    pub(crate) fn contains(&self, id: NodeId) -> bool {
-        self.0.ids.contains(&id)
+    /// Whether what `edit` changes is still there.
+    pub(crate) fn can_take(&self, edit: &Edit) -> bool {
+        let ids = || {
+            let statements = visit::statements(self.module()).into_iter().map(|stmt| stmt.id);
+            statements.chain(visit::expressions(self.module()).iter().map(|expr| expr.id)).collect()
+        };
+        edit.anchor() == NodeId::NONE || self.0.ids.get_or_init(ids).contains(&edit.anchor())
     }
 
     /// What it declares and never uses.
@@ -93,19 +84,19 @@ pub(crate) struct Bounds {
 impl Bounds {
     /// The bounds that `original` sets, and the draft to start from.
     pub(crate) fn of(original: &Program) -> (Self, Draft) {
-        // Printed, it has one statement a line, so that a line that ran names a statement.
-        let program = Program::from_module(original.module()).unwrap_or_else(|_| original.clone());
-        let runs = program.run(Fuel::DEFAULT);
+        // Laid out anew, it has one statement a line, so that a line that ran names a statement.
+        let checked = CheckedModule::new(original.module().clone())
+            .unwrap_or_else(|_| original.checked().clone());
+        let runs = checked.run(Fuel::DEFAULT);
         let ended = runs.iter().filter(|run| run.ending != Ending::OutOfFuel);
         let bounds = Self {
             fuel: Fuel(2 * ended.map(|run| run.steps.0).max().unwrap_or(0) + SPARE_STEPS),
             gaps: runs.iter().flat_map(|run| run.gaps.iter().copied()).collect(),
             has_test: !runs.is_empty(),
             has_unequal: runs.iter().any(|run| matches!(run.ending, Ending::Unequal { .. })),
-            has_missing_return: program.constructs().contains(Construct::MissingReturn),
+            has_missing_return: checked.constructs().contains(Construct::MissingReturn),
         };
-        let mut no_ids = Module::new(program.module().name.clone(), Vec::new());
-        (bounds, Draft::new(program, runs, &mut no_ids, NodeId::NONE))
+        (bounds, Draft::new(checked, runs))
     }
 
     /// `draft` after `edit`, if that is valid, smaller and within the bounds.
@@ -122,20 +113,20 @@ impl Bounds {
         }
         visit::rewrite_statements(&mut module, &mut discard_unused_capture);
 
-        let mut program = Program::from_module(&module).ok()?;
-        let strays = (self.has_test && module.tests().next().is_none())
+        let mut checked = CheckedModule::new(module).ok()?;
+        let strays = (self.has_test && checked.module().tests().next().is_none())
             || (!self.has_missing_return
-                && program.constructs().contains(Construct::MissingReturn));
-        if strays || Size::of(&program) >= draft.0.size {
+                && checked.constructs().contains(Construct::MissingReturn));
+        if strays || Size::of(&checked) >= draft.size() {
             return None;
         }
-        let mut runs = program.run(self.fuel);
+        let mut runs = checked.run(self.fuel);
         for _ in 0..MAX_REFRESHES {
-            let Some(refreshed) = refresh(&program, &runs) else { break };
-            program = Program::from_module(&refreshed).ok()?;
-            runs = program.run(self.fuel);
+            let Some(refreshed) = refresh(checked.module(), &runs) else { break };
+            checked = CheckedModule::new(refreshed).ok()?;
+            runs = checked.run(self.fuel);
         }
-        self.allow(&runs).then(|| Draft::new(program, runs, &mut module, draft.0.last_id))
+        self.allow(&runs).then(|| Draft::new(checked, runs))
     }
 
     /// Whether a candidate may run like this.
@@ -167,8 +158,7 @@ fn discard_unused_capture(stmt: &mut Stmt) {
 
 /// The module with the model's value in each `assert_eq` that failed against a literal, and with
 /// zero in a plain test that traps before it compares. Nothing if it is like that already.
-fn refresh(program: &Program, runs: &[TestRun]) -> Option<Module> {
-    let old = program.module();
+fn refresh(old: &Module, runs: &[TestRun]) -> Option<Module> {
     let mut corrections = Vec::new();
     let tests = old.items.iter().filter(|item| matches!(item, Item::Test(_)));
     for (test, run) in tests.zip(runs) {
@@ -193,7 +183,7 @@ fn refresh(program: &Program, runs: &[TestRun]) -> Option<Module> {
             }
             && actual.ty().inner().is_none()
         {
-            *expected = new;
+            (expected.kind, expected.spelling) = (new.kind, new.spelling);
         }
     });
     (module != *old).then_some(module)

@@ -3,11 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, Module, Stmt};
+use t27_lang::ast::{Expr, Module, NodeId, Stmt};
 use t27_lang::visit;
 
-use crate::draft::Draft;
-use crate::tree::{self, Node, NodeId};
+use crate::tree;
 
 /// A row of the table of passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,10 +61,10 @@ impl Edit {
         detail: impl Hash,
         replacement: impl Fn(&Expr) -> Option<Expr> + Send + Sync + 'static,
     ) -> Self {
-        let id = expr.id();
+        let id = expr.id;
         Self::at(id, detail, move |module| {
             visit::rewrite_expressions(module, &mut |expr| {
-                if let Some(new) = (expr.id() == id).then(|| replacement(expr)).flatten() {
+                if let Some(new) = (expr.id == id).then(|| replacement(expr)).flatten() {
                     *expr = new;
                 }
             });
@@ -78,7 +77,7 @@ impl Edit {
         detail: impl Hash,
         replacement: impl Fn(Stmt) -> Vec<Stmt> + Send + Sync + 'static,
     ) -> Self {
-        let id = stmt.id();
+        let id = stmt.id;
         Self::at(id, detail, move |module| {
             tree::at_statement(module, id, |block, index| {
                 let new = replacement(block.remove(index));
@@ -107,11 +106,6 @@ impl Edit {
 
     pub(crate) fn sweeps(&self) -> bool {
         self.sweeps
-    }
-
-    /// Whether what it changes is still there.
-    pub(crate) fn fits(&self, draft: &Draft) -> bool {
-        self.anchor == NodeId::NONE || draft.contains(self.anchor)
     }
 
     pub(crate) fn apply(&self, module: &mut Module) {

@@ -119,7 +119,7 @@ impl<'a> Shrinker<'a> {
         Self {
             keep: Box::new(keep),
             bounds,
-            size: Size::of(subject.draft.program()),
+            size: subject.draft.size(),
             renames: false,
             queue: schedule.propose(&subject),
             subject,
@@ -146,7 +146,10 @@ impl<'a> Shrinker<'a> {
         }) {
             stage = next.stage;
             // Until the combination is judged, an edit of what it removes would probably be wasted.
-            if combined.as_ref().is_some_and(|all| stage == Stage::Again || !next.edit.fits(all)) {
+            if combined
+                .as_ref()
+                .is_some_and(|all| stage == Stage::Again || !all.can_take(&next.edit))
+            {
                 postponed.push(next);
             } else if let Some(draft) = self.bounds.apply(&subject.draft, &next.edit) {
                 self.offer(&mut batch, &draft, vec![next.edit], self.renames);
@@ -189,7 +192,7 @@ impl<'a> Shrinker<'a> {
     fn rebuild(&self, offer: &Offer) -> Option<(Draft, Program)> {
         let start = self.subject.draft.clone();
         let draft = offer.edits.iter().try_fold(start, |draft, e| self.bounds.apply(&draft, e))?;
-        let program = presented(&draft, offer.renamed)?;
+        let program = Program::parse(&presented(&draft, offer.renamed).0).ok()?;
         Some((draft, program))
     }
 
@@ -218,8 +221,10 @@ impl<'a> Shrinker<'a> {
         let mut chain: Vec<(Edit, Draft)> = Vec::new();
         for edit in edits {
             let last = chain.last().map_or(&self.subject.draft, |(_, draft)| draft);
-            let next = edit.fits(last).then(|| self.bounds.apply(last, edit)).flatten();
-            if let Some(next) = next.filter(|next| (self.keep)(next.program())) {
+            let next = last.can_take(edit).then(|| self.bounds.apply(last, edit)).flatten();
+            let is_kept =
+                |next: &Draft| Program::from_module(next.module()).is_ok_and(|it| (self.keep)(&it));
+            if let Some(next) = next.filter(is_kept) {
                 chain.push((edit.clone(), next));
             }
         }
@@ -228,29 +233,31 @@ impl<'a> Shrinker<'a> {
 
     /// Adds a draft to the batch, if there is room and it is new, smaller and to be kept.
     fn offer(&mut self, batch: &mut Batch, draft: &Draft, edits: Vec<Edit>, renamed: bool) -> bool {
-        let has_room = batch.programs.len() < batch.max;
-        let Some(program) = has_room.then(|| presented(draft, renamed)).flatten() else {
+        if batch.programs.len() >= batch.max || !self.bounds.allow(draft.runs()) {
+            return false;
+        }
+        let (text, size) = presented(draft, renamed);
+        if size >= self.size || !self.seen.insert(blake3::hash(text.as_bytes())) {
+            return false;
+        }
+        // An engine gets the text, so the caller's program is what that text reads as.
+        let Some(program) = Program::parse(&text).ok().filter(|program| (self.keep)(program))
+        else {
             return false;
         };
-        let size = Size::of(&program);
-        let is_offered = size < self.size
-            && self.bounds.allow(draft.runs())
-            && self.seen.insert(blake3::hash(program.source().as_bytes()))
-            && (self.keep)(&program);
-        if is_offered {
-            self.offered.push(Offer { size, edits, renamed });
-            batch.programs.push(program);
-        }
-        is_offered
+        self.offered.push(Offer { size, edits, renamed });
+        batch.programs.push(program);
+        true
     }
 }
 
-/// The program that the caller sees of a draft.
-fn presented(draft: &Draft, renamed: bool) -> Option<Program> {
-    match renamed {
-        true => Program::from_module(&names::canonical(draft.module())).ok(),
-        false => Some(draft.program().clone()),
+/// The text that the caller sees of a draft, and its size.
+fn presented(draft: &Draft, renamed: bool) -> (String, Size) {
+    if !renamed {
+        return (draft.module().to_string(), draft.size());
     }
+    let module = names::canonical(draft.module());
+    (module.to_string(), draft.size().with_names_of(&module))
 }
 
 impl fmt::Debug for Shrinker<'_> {

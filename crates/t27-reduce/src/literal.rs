@@ -1,11 +1,7 @@
-//! Writing values as literals, and knowing the type that a literal takes.
-
-use std::collections::HashMap;
+//! Writing values as literals.
 
 use t27_lang::ast::{Expr, ExprKind, Field, Item, Module, Qualifier, StmtKind};
-use t27_lang::{IntType, Name, Type, Value, visit};
-
-use crate::tree::{Node, NodeId};
+use t27_lang::{IntType, Name, Type, Value};
 
 /// Whether an expression is made of literals alone, with no operator.
 pub(crate) fn is_literal(expr: &Expr) -> bool {
@@ -109,86 +105,7 @@ pub(crate) fn seen_or_any(module: &Module, ty: &Type, seen: Option<&Value>) -> O
     seen.and_then(|value| of(module, ty, value)).or_else(|| filled(module, ty, 1))
 }
 
-/// The type that its context gives to each expression which has a context. The checker leaves
-/// that out for untyped literals.
-pub(crate) struct Contexts(HashMap<NodeId, Type>);
-
-impl Contexts {
-    pub(crate) fn of(module: &Module) -> Self {
-        let mut contexts = Self(HashMap::new());
-        for item in &module.items {
-            if let Item::Global(global) = item {
-                global.ty.iter().for_each(|ty| contexts.note(&global.value, ty));
-            }
-            for stmt in visit::statements_in(item.body()) {
-                match (&stmt.kind, item) {
-                    (StmtKind::Let { ty: Some(ty), value, .. }, _) => contexts.note(value, ty),
-                    (StmtKind::Assign { target: left, value: right, .. }, _)
-                    | (StmtKind::AssertEq(left, right), _) => contexts.note(right, left.ty()),
-                    (StmtKind::Return(Some(value)), Item::Function(function)) => {
-                        contexts.note(value, &function.result);
-                    }
-                    _ => {}
-                }
-            }
-            item.walk_expressions(&mut |expr| contexts.note_children(module, expr));
-        }
-        contexts
-    }
-
-    /// The type of `expr`: its own, or if it has none, that of its context.
-    pub(crate) fn type_of<'a>(&'a self, expr: &'a Expr) -> &'a Type {
-        self.0.get(&expr.id()).filter(|_| expr.ty().is_untyped()).unwrap_or(expr.ty())
-    }
-
-    /// The integer type of `expr`, in an optional too.
-    pub(crate) fn int_of(&self, expr: &Expr) -> Option<IntType> {
-        self.type_of(expr).payload().as_int()
-    }
-
-    fn note(&mut self, expr: &Expr, ty: &Type) {
-        self.0.insert(expr.id(), ty.clone());
-    }
-
-    fn note_children(&mut self, module: &Module, expr: &Expr) {
-        let own = self.type_of(expr).clone();
-        match &expr.kind {
-            ExprKind::Binary(op, left, right) if op.is_comparison() => {
-                self.note(left, right.ty());
-                self.note(right, left.ty());
-            }
-            ExprKind::Call(name, arguments) => {
-                let called = module.functions().filter(|function| function.name == *name);
-                for (argument, field) in arguments.iter().zip(called.flat_map(|f| &f.parameters)) {
-                    self.note(argument, &field.ty);
-                }
-            }
-            ExprKind::Struct(name, given) => {
-                for (field, value) in given {
-                    let declared = fields(module, name).iter().filter(|f| f.name == *field);
-                    declared.for_each(|declared| self.note(value, &declared.ty));
-                }
-            }
-            ExprKind::Index(_, index) => self.note(index, &IntType::Usize.into()),
-            ExprKind::Array(..) | ExprKind::Repeat(..) => {
-                let element = own.inner().unwrap_or(&own);
-                expr.children().for_each(|child| self.note(child, element));
-            }
-            ExprKind::Int(_)
-            | ExprKind::Float(_)
-            | ExprKind::Bool(_)
-            | ExprKind::Null
-            | ExprKind::Name(_)
-            | ExprKind::Variant(..)
-            | ExprKind::Unary(..)
-            | ExprKind::Binary(..)
-            | ExprKind::Cast(..)
-            | ExprKind::BitCast(_)
-            | ExprKind::Field(..)
-            | ExprKind::Unwrap(_)
-            | ExprKind::If(..)
-            | ExprKind::Switch(..) => expr.children().for_each(|child| self.note(child, &own)),
-            _ => unreachable!(),
-        }
-    }
+/// The integer type that `expr` has in its context, in an optional too.
+pub(crate) fn int_type(expr: &Expr) -> Option<IntType> {
+    expr.type_in_context().payload().as_int()
 }

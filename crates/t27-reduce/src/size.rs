@@ -6,10 +6,10 @@
 use std::collections::HashSet;
 
 use t27_lang::ast::{
-    BinaryOp, Expr, ExprKind, Item, Iterable, Origin, Qualifier, RangeStyle, Stmt, StmtKind,
-    UnaryOp,
+    BinaryOp, Expr, ExprKind, Item, Iterable, Module, Origin, Qualifier, RangeStyle, Stmt,
+    StmtKind, UnaryOp,
 };
-use t27_lang::{Construct, IntType, Program, Type, visit};
+use t27_lang::{CheckedModule, Construct, IntType, Type, visit};
 
 use crate::{literal, names};
 
@@ -57,13 +57,10 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    pub(crate) fn of(program: &Program) -> Self {
-        let module = program.module();
-        let mut size = Self {
-            lines: program.source().lines().count(),
-            names: names::distance(module),
-            ..Self::default()
-        };
+    pub(crate) fn of(checked: &CheckedModule) -> Self {
+        let module = checked.module();
+        let mut size =
+            Self { lines: checked.lines(), names: names::distance(module), ..Self::default() };
         // An expected value follows from the rest, and changes after the size is taken.
         let mut expected = HashSet::new();
         for stmt in visit::statements(module) {
@@ -71,17 +68,22 @@ impl Size {
             if let StmtKind::AssertEq(_, value) = &stmt.kind
                 && literal::is_literal(value)
             {
-                expected.insert(value.position.offset);
+                expected.insert(value.id);
             }
         }
         module.items.iter().for_each(|item| size.add_item(item));
         for expr in visit::expressions(module) {
             size.spellings += expr.spelling.iter().count();
-            if !expected.contains(&expr.position.offset) {
+            if !expected.contains(&expr.id) {
                 size.add_expression(expr);
             }
         }
         size
+    }
+
+    /// The size of the same program with the names that it has in `renamed`.
+    pub(crate) fn with_names_of(self, renamed: &Module) -> Self {
+        Self { names: names::distance(renamed), ..self }
     }
 
     pub(crate) fn has_spellings(&self) -> bool {

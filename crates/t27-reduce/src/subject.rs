@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use t27_lang::ast::{Expr, ExprKind, Item, Module, Stmt, StmtKind};
-use t27_lang::{Ending, Fuel, Line, Name, Program, Value, visit};
+use t27_lang::ast::{Expr, ExprKind, Item, Module, NodeId, Stmt, StmtKind};
+use t27_lang::{CheckedModule, Ending, Fuel, Line, Name, Value, visit};
 
 use crate::draft::Draft;
-use crate::literal::{self, Contexts};
-use crate::tree::{Node, NodeId};
+use crate::literal;
 
 /// Visits of one node that are remembered: the first few, and the last.
 const VISITS: usize = 4;
@@ -26,7 +25,7 @@ pub(crate) type Snapshot = Vec<(Name, Value)>;
 /// What the passes propose edits for.
 pub(crate) struct Subject {
     pub(crate) draft: Draft,
-    pub(crate) contexts: Contexts,
+
     lines: BTreeSet<Line>,
     values: HashMap<NodeId, Vec<Value>>,
     snapshots: HashMap<NodeId, Vec<Snapshot>>,
@@ -35,17 +34,18 @@ pub(crate) struct Subject {
 impl Subject {
     pub(crate) fn observe(draft: Draft) -> Self {
         let mut subject = Self {
-            contexts: Contexts::of(draft.module()),
             lines: draft.runs().iter().flat_map(|run| run.lines.iter().copied()).collect(),
             values: HashMap::new(),
             snapshots: HashMap::new(),
             draft: draft.clone(),
         };
         let probed = with_probes(draft.module());
-        match Program::from_module(&probed) {
-            Ok(program) => subject.record(&program, &probed),
+
+        let owners = expression_ids(&probed);
+        match CheckedModule::new(probed) {
+            Ok(checked) => subject.record(&checked, owners),
             // The probes took it past a limit.
-            Err(_) => subject.record(draft.program(), draft.module()),
+            Err(_) => subject.record(draft.checked(), expression_ids(draft.module())),
         }
         subject
     }
@@ -65,12 +65,12 @@ impl Subject {
 
     /// Some of the values that `expr` gave, the last one first.
     pub(crate) fn values(&self, expr: &Expr) -> impl Iterator<Item = &Value> {
-        self.values.get(&expr.id()).into_iter().flatten().rev()
+        self.values.get(&expr.id).into_iter().flatten().rev()
     }
 
     /// A literal that can stand for `expr`: its last value, if it had one.
     pub(crate) fn literal(&self, expr: &Expr) -> Option<Expr> {
-        literal::seen_or_any(self.module(), self.contexts.type_of(expr), self.values(expr).next())
+        literal::seen_or_any(self.module(), expr.type_in_context(), self.values(expr).next())
     }
 
     /// The variables at some of the times that the statement `id` started, the last time first.
@@ -78,16 +78,14 @@ impl Subject {
         self.snapshots.get(&id).into_iter().flatten().rev()
     }
 
-    /// Runs `program`, which was printed from `module`.
-    fn record(&mut self, program: &Program, module: &Module) {
-        let ids: HashMap<usize, NodeId> = (visit::expressions(program.module()).into_iter())
-            .zip(visit::expressions(module))
-            .map(|(parsed, expr)| (parsed.position.offset, expr.id()))
-            .collect();
+    /// Runs `checked`. For each of its expressions, `owners` has the node of the draft that it tells of.
+    fn record(&mut self, checked: &CheckedModule, owners: Vec<NodeId>) {
+        let ids: HashMap<NodeId, NodeId> =
+            expression_ids(checked.module()).into_iter().zip(owners).collect();
         let statements = visit::statements(self.draft.module());
-        self.snapshots = statements.iter().map(|stmt| (stmt.id(), Vec::new())).collect();
-        program.trace(PROBE_FUEL, |expr, value| {
-            let Some(&id) = ids.get(&expr.position.offset) else { return };
+        self.snapshots = statements.iter().map(|stmt| (stmt.id, Vec::new())).collect();
+        checked.trace(PROBE_FUEL, |expr, value| {
+            let Some(&id) = ids.get(&expr.id) else { return };
             match (self.snapshots.get_mut(&id), &expr.kind) {
                 (Some(all), ExprKind::Name(name)) => {
                     all.last_mut().into_iter().for_each(|s| s.push((name.clone(), value.clone())));
@@ -99,13 +97,17 @@ impl Subject {
     }
 }
 
+fn expression_ids(module: &Module) -> Vec<NodeId> {
+    visit::expressions(module).into_iter().map(|expr| expr.id).collect()
+}
+
 fn remember<T>(visits: &mut Vec<T>, latest: T) {
     visits.truncate(VISITS - 1);
     visits.push(latest);
 }
 
 /// The module with `_ = 0;` before each statement, and then `_ = x;` for each variable in scope.
-/// These expressions carry the id of the statement.
+/// Until it is checked, these expressions carry the id of the statement.
 fn with_probes(module: &Module) -> Module {
     let globals: Vec<Name> = (module.items.iter())
         .filter(|item| matches!(item, Item::Global(global) if global.mutable))
@@ -133,7 +135,7 @@ fn probe(block: &mut Vec<Stmt>, globals: &[Name], scope: &mut Vec<Name>) {
         for mut read in
             [Expr::int(0)].into_iter().chain(locals.chain(globals).cloned().map(Expr::name))
         {
-            read.position = stmt.position;
+            read.id = stmt.id;
             block.push(StmtKind::Discard(read).into());
         }
         let mut capture = stmt.capture().cloned();

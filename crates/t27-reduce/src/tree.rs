@@ -1,37 +1,7 @@
-//! Finding and rewriting the nodes of a syntax tree.
+//! The small edits of a tree that several passes make.
 
-use t27_lang::ast::{Expr, ExprKind, Module, Stmt, StmtKind};
-use t27_lang::{Name, Position, visit};
-
-/// Names a statement or an expression for as long as it lives, through any edits around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct NodeId(pub(crate) usize);
-
-impl NodeId {
-    /// What a node has that an edit has just built. As the anchor of an edit: the whole module.
-    pub(crate) const NONE: Self = Self(0);
-}
-
-/// A node of a draft. Its id stands in its position, in place of the offset.
-pub(crate) trait Node {
-    fn position(&self) -> &Position;
-
-    fn id(&self) -> NodeId {
-        NodeId(self.position().offset)
-    }
-}
-
-impl Node for Expr {
-    fn position(&self) -> &Position {
-        &self.position
-    }
-}
-
-impl Node for Stmt {
-    fn position(&self) -> &Position {
-        &self.position
-    }
-}
+use t27_lang::ast::{Expr, ExprKind, Module, NodeId, Stmt, StmtKind};
+use t27_lang::{Name, visit};
 
 /// The variable that a statement declares, or stores in.
 pub(crate) fn defined(stmt: &Stmt) -> Option<&Name> {
@@ -45,7 +15,7 @@ pub(crate) fn at_statement(
     mut change: impl FnMut(&mut Vec<Stmt>, usize),
 ) {
     visit::rewrite_blocks(module, &mut |block| {
-        if let Some(index) = block.iter().position(|stmt| stmt.id() == id) {
+        if let Some(index) = block.iter().position(|stmt| stmt.id == id) {
             change(block, index);
         }
     });
@@ -69,10 +39,4 @@ pub(crate) fn rewrite_calls(module: &mut Module, function: &Name, change: impl F
             change(arguments);
         }
     });
-}
-
-/// Calls `visit` on the position of every node, in an order that only the tree's shape decides.
-pub(crate) fn rewrite_positions(module: &mut Module, visit: &mut impl FnMut(&mut Position)) {
-    visit::rewrite_statements(module, &mut |stmt| visit(&mut stmt.position));
-    visit::rewrite_expressions(module, &mut |expr| visit(&mut expr.position));
 }

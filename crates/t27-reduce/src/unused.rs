@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use t27_lang::ast::{Item, Module, StmtKind};
+use t27_lang::ast::{Item, Module, NodeId, StmtKind};
 use t27_lang::{Name, visit};
 
-use crate::tree::{self, Node, NodeId};
+use crate::tree;
 
 /// Something that can be taken out if nothing uses it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,9 +41,9 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
             for stmt in block.iter().rev() {
                 // The statements that an edit has just built have no ids to tell them apart.
                 if matches!(&stmt.kind, StmtKind::Let { name, .. } if !later.contains(name))
-                    && stmt.id() != NodeId::NONE
+                    && stmt.id != NodeId::NONE
                 {
-                    let local = Declaration::Local(stmt.id());
+                    let local = Declaration::Local(stmt.id);
                     let is_gone = goes(&local);
                     unused.push(local);
                     if is_gone {
@@ -95,7 +95,7 @@ pub(crate) fn remove(module: &mut Module, declarations: &[Declaration]) {
         matches!(item, Item::Test(_)) || !doomed.contains(&Declaration::Item(item.name().clone()))
     });
     visit::rewrite_blocks(module, &mut |block| {
-        block.retain(|stmt| !doomed.contains(&Declaration::Local(stmt.id())));
+        block.retain(|stmt| !doomed.contains(&Declaration::Local(stmt.id)));
     });
     for declaration in declarations {
         if let Declaration::Parameter { function, name } = declaration {

@@ -110,6 +110,17 @@ const INTEGERS: usize = OPERATORS + BinaryOp::ALL.len();
 const WORD_BITS: usize = u64::BITS as usize;
 const WORDS: usize = (INTEGERS + IntType::ALL.len()).div_ceil(WORD_BITS);
 
+/// A loop without an iterator, for each step of which a lightly optimised build would pay a call.
+macro_rules! for_each_word {
+    ($at:ident => $step:expr) => {
+        let mut $at = 0;
+        while $at < WORDS {
+            $step;
+            $at += 1;
+        }
+    };
+}
+
 /// A set of tags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Tags {
@@ -136,22 +147,28 @@ impl Tags {
         Self::vocabulary().find(|(_, known)| *known == name).map(|(tags, _)| tags)
     }
 
+    #[inline]
     pub(super) fn is_empty(self) -> bool {
-        self == Self::default()
+        !self.has_any(self)
     }
 
+    #[inline]
     pub(super) fn has_all(self, other: impl Into<Self>) -> bool {
         let other = other.into();
-        (0..WORDS).all(|at| other.own[at] & !self.own[at] == 0)
-            && (other.constructs - self.constructs).is_empty()
+        let mut missing = 0;
+        for_each_word!(at => missing |= other.own[at] & !self.own[at]);
+        missing == 0 && (other.constructs - self.constructs).is_empty()
     }
 
+    #[inline]
     pub(super) fn has_any(self, other: Self) -> bool {
-        (0..WORDS).any(|at| other.own[at] & self.own[at] != 0)
-            || !(other.constructs & self.constructs).is_empty()
+        let mut shared = 0;
+        for_each_word!(at => shared |= other.own[at] & self.own[at]);
+        shared != 0 || !(other.constructs & self.constructs).is_empty()
     }
 
     /// These tags, and `tag` too if `condition` holds.
+    #[inline]
     pub(super) fn with(mut self, tag: Tag, condition: bool) -> Self {
         self.own[tag as usize / WORD_BITS] |= u64::from(condition) << (tag as usize % WORD_BITS);
         self
@@ -185,9 +202,10 @@ impl From<Constructs> for Tags {
 impl<T: Into<Self>> BitOr<T> for Tags {
     type Output = Self;
 
+    #[inline]
     fn bitor(mut self, other: T) -> Self {
         let other = other.into();
-        (0..WORDS).for_each(|at| self.own[at] |= other.own[at]);
+        for_each_word!(at => self.own[at] |= other.own[at]);
         self.constructs |= other.constructs;
         self
     }

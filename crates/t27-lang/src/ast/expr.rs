@@ -1,5 +1,6 @@
 //! Expressions.
 
+use super::id::NodeId;
 use super::operator::{BinaryOp, UnaryOp};
 use crate::construct::Constructs;
 use crate::name::Name;
@@ -15,6 +16,8 @@ use crate::value::Value;
 pub struct Expr {
     /// What it is.
     pub kind: ExprKind,
+    /// Which node of its module it is.
+    pub id: NodeId,
     /// Where it starts; for an operator, where that stands.
     pub position: Position,
     /// The spellings that it is written with.
@@ -125,6 +128,11 @@ impl Pattern {
 pub struct Facts {
     /// Its own type, before it is widened to fit its context.
     pub ty: Type,
+    /// The type that its place gives it: that of the variable, parameter, field or element that it
+    /// goes into, of the other operand, or of the cast or `switch` that takes it. An untyped
+    /// operation hands its own on to its operands. The bounds of a range, and the first value of an
+    /// `assert_eq`, have none.
+    pub context: Option<Type>,
     /// The constructs that this node uses, without those of its children.
     pub uses: Constructs,
     /// Its value, where a compiler can see that without running the program.
@@ -169,8 +177,8 @@ impl PartialEq for Expr {
 
 impl From<ExprKind> for Expr {
     fn from(kind: ExprKind) -> Self {
-        let (position, spelling, facts) = Default::default();
-        Self { kind, position, spelling, facts }
+        let (id, position, spelling, facts) = Default::default();
+        Self { kind, id, position, spelling, facts }
     }
 }
 
@@ -254,6 +262,11 @@ impl Expr {
     /// Its type, once it is checked.
     pub fn ty(&self) -> &Type {
         &self.facts.ty
+    }
+
+    /// Its own type; or, if it is untyped, that of its [context](Facts::context).
+    pub fn type_in_context(&self) -> &Type {
+        self.facts.context.as_ref().filter(|_| self.ty().is_untyped()).unwrap_or(self.ty())
     }
 
     /// The variable that it is, if it is one.

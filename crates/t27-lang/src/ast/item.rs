@@ -1,6 +1,7 @@
 //! Modules and what they declare.
 
 use super::expr::Expr;
+use super::id::NodeId;
 use super::stmt::Stmt;
 use crate::construct::{Construct, Constructs};
 use crate::name::Name;
@@ -8,13 +9,15 @@ use crate::position::Position;
 use crate::types::{IntType, Type};
 
 /// `module name;` and its items. Two are equal when they differ at most in layout and spelling.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Module {
     /// Its name.
     pub name: Name,
     /// Its declarations, in the order of the source.
     pub items: Vec<Item>,
+    /// The greatest id that any node of it has had, so that none is given out twice.
+    pub(crate) last_id: NodeId,
 }
 
 /// A declaration at the top of a module.
@@ -124,7 +127,7 @@ pub struct Test {
 impl Module {
     /// A module of these items.
     pub fn new(name: Name, items: Vec<Item>) -> Self {
-        Self { name, items }
+        Self { name, items, last_id: NodeId::NONE }
     }
 
     /// Its functions.
@@ -291,6 +294,7 @@ macro_rules! equal_by {
 }
 
 equal_by! {
+    Module: name, items;
     Struct: name, fields;
     Enum: name, tag, variants;
     Global: name, mutable, ty, value;

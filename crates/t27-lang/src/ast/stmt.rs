@@ -1,6 +1,7 @@
 //! Statements.
 
 use super::expr::Expr;
+use super::id::NodeId;
 use super::operator::BinaryOp;
 use crate::construct::Constructs;
 use crate::name::Name;
@@ -13,6 +14,8 @@ use crate::types::Type;
 pub struct Stmt {
     /// What it is.
     pub kind: StmtKind,
+    /// Which node of its module it is.
+    pub id: NodeId,
     /// Where it starts. A trap inside it has this line.
     pub position: Position,
     /// The spellings that it is written with.
@@ -81,8 +84,8 @@ impl PartialEq for Stmt {
 
 impl From<StmtKind> for Stmt {
     fn from(kind: StmtKind) -> Self {
-        let (position, spelling, uses) = Default::default();
-        Self { kind, position, spelling, uses }
+        let (id, position, spelling, uses) = Default::default();
+        Self { kind, id, position, spelling, uses }
     }
 }
 

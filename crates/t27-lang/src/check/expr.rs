@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::operator::{self, Typed, coerce, wider};
+use super::operator::{self, Typed, coerce, set_context, wider};
 use super::{Checker, distinct, known};
 use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Facts, Origin, Pattern, Qualifier};
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
 use crate::name::Name;
 use crate::position::Position;
-use crate::types::Type;
+use crate::types::{IntType, Type};
 use crate::value::Value;
 
 fn plain(ty: Type) -> Result<Typed> {
@@ -44,13 +44,15 @@ impl Checker {
             let uses = Constructs::of_type(&ty)
                 .with(Construct::VarGlobal, is_global && binding.mutable)
                 .with(Construct::ConstGlobal, is_global && !binding.mutable);
-            expr.facts = Facts { ty, uses, known: variable.known.clone(), binding: Some(binding) };
+            let known = variable.known.clone();
+            expr.facts = Facts { ty, context: None, uses, known, binding: Some(binding) };
             return Ok(());
         }
         let (ty, uses) = self.node(&mut expr.kind, wanted, position)?;
         let known =
             known::node(&expr.kind, &ty).map_err(|fault| known::refusal(fault, position))?;
-        expr.facts = Facts { uses: uses | Constructs::of_type(&ty), ty, known, binding: None };
+        let uses = uses | Constructs::of_type(&ty);
+        expr.facts = Facts { ty, context: None, uses, known, binding: None };
         Ok(())
     }
 
@@ -69,6 +71,7 @@ impl Checker {
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, at),
             ExprKind::Cast(operand, target) => {
                 self.infer(operand, None)?;
+                set_context(operand, Some(target));
                 operator::cast(operand.ty(), target, at)
             }
             ExprKind::BitCast(operand) => self.bit_cast(operand, wanted, at),
@@ -193,6 +196,7 @@ impl Checker {
     fn index(&mut self, base: &mut Expr, index: &mut Expr, position: Position) -> Result<Typed> {
         let element = self.element(base)?;
         self.infer(index, None)?;
+        set_context(index, Some(&IntType::Usize.into()));
         if !index.ty().is_integer() || index.ty().as_int().is_some_and(|int| int.is_signed()) {
             return Err(Error::invalid(position, format!("`{}` cannot be an index", index.ty())));
         }
@@ -237,7 +241,9 @@ impl Checker {
         let known = subject.facts.known.as_ref();
         let taken = known.and_then(|known| arms.iter().position(|arm| arm.pattern.matches(known)));
         let mut values: Vec<_> = arms.iter_mut().map(|arm| &mut arm.value).collect();
-        Ok((self.branches(&mut values, taken, wanted, position)?, construct.into()))
+        let ty = self.branches(&mut values, taken, wanted, position)?;
+        set_context(subject, Some(&ty));
+        Ok((ty, construct.into()))
     }
 
     /// Checks that each value of `subject` has one arm, and each arm a value.

@@ -10,14 +10,27 @@ use crate::value::Value;
 /// The type of an expression and the constructs that its own node uses.
 pub(super) type Typed = (Type, Constructs);
 
-/// Makes a checked expression fit `wanted`, if it can without loss.
+/// Makes a checked expression fit `wanted`, which becomes its context.
 pub(super) fn coerce(expr: &mut Expr, wanted: &Type) -> Result<()> {
+    convert(expr, wanted).map(|()| set_context(expr, Some(wanted)))
+}
+
+/// Notes the type that the place of a checked expression gives it.
+pub(super) fn set_context(expr: &mut Expr, context: Option<&Type>) {
+    expr.facts.context = context.cloned();
+    if expr.ty().is_untyped() {
+        expr.children_mut().for_each(|operand| set_context(operand, context));
+    }
+}
+
+/// Makes a checked expression fit `wanted`, if it can without loss.
+fn convert(expr: &mut Expr, wanted: &Type) -> Result<()> {
     let fits = match (&expr.facts.ty, wanted, &expr.facts.known) {
         (own, _, _) if own == wanted => true,
         (Type::Null, Type::Optional(_), _) | (Type::UntypedFloat, Type::F64, _) => true,
         (_, Type::Optional(payload), _) => {
             expr.facts.uses |= Construct::Optional;
-            return coerce(expr, payload);
+            return convert(expr, payload);
         }
         (Type::Int(own), Type::Int(wanted), _) => {
             expr.facts.uses |= Construct::MixedWidths;
@@ -126,13 +139,14 @@ pub(super) fn binary(
     Ok((if op.is_comparison() { Type::Bool } else { ty }, uses))
 }
 
-fn shifted(op: BinaryOp, left: &Expr, amount: &Expr, position: Position) -> Result<Type> {
+fn shifted(op: BinaryOp, left: &Expr, amount: &mut Expr, position: Position) -> Result<Type> {
     if !amount.ty().is_integer() {
         return refuse(op.symbol(), amount.ty(), position);
     }
     if left.ty().is_untyped() && !amount.ty().is_untyped() {
         return Err(Error::invalid(position, "an untyped literal is shifted only by another"));
     }
+    set_context(amount, Some(left.ty()));
     Ok(left.ty().clone())
 }
 

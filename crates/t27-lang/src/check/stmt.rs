@@ -1,6 +1,7 @@
 //! Checking statements.
 
 use super::expr::copies_array;
+use super::operator::set_context;
 use super::{Checker, known};
 use crate::ast::{BinaryOp, Expr, ExprKind, Field, Iterable, Origin, RangeStyle, Stmt, StmtKind};
 use crate::construct::{Construct, Constructs};
@@ -87,6 +88,8 @@ impl Checker {
             }
             StmtKind::AssertEq(left, right) => {
                 self.binary(BinaryOp::Eq, left, right, at)?;
+                // The first value is the context of the second, which is the one expected.
+                set_context(left, None);
                 Constructs::default()
             }
         };
@@ -216,8 +219,10 @@ impl Checker {
             Iterable::Range(start, end, style) => (start, end, style),
         };
         let counter = Type::Int(IntType::Usize);
-        self.expression(start, Some(&counter))?;
-        self.expression(end, Some(&counter))?;
+        for bound in [&mut *start, &mut *end] {
+            self.expression(bound, Some(&counter))?;
+            set_context(bound, None);
+        }
         if let (Some(Value::Int(start)), Some(Value::Int(end))) =
             (&start.facts.known, &end.facts.known)
             && start > end

@@ -41,7 +41,8 @@ pub(super) fn integer(f: &mut Formatter<'_>, value: i128, spelling: Constructs) 
     if spelling.is_empty() {
         return value.fmt(f);
     }
-    let is = |construct| (spelling & spelling::of_integer(value)).contains(construct);
+    let spelling = spelling::integer_as_written(value, spelling);
+    let is = |construct| spelling.contains(construct);
     let magnitude = value.unsigned_abs();
     let (prefix, mut digits, group) = if is(Construct::CharLiteral) {
         return write!(f, "'{}'", char::from(value as u8));

@@ -47,12 +47,12 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
     for expr in visit::expressions(subject.module()) {
         let simpler: Vec<ExprKind> = match expr.kind {
             ExprKind::Int(value) => {
-                simpler_ints(value, subject.contexts.int_of(expr)).map(ExprKind::Int).collect()
+                simpler_ints(value, literal::int_type(expr)).map(ExprKind::Int).collect()
             }
             ExprKind::Float(value) => simpler_floats(value).map(ExprKind::Float).collect(),
             ExprKind::Bool(true) => vec![ExprKind::Bool(false)],
             ExprKind::Null => {
-                let zero = literal::filled(subject.module(), subject.contexts.type_of(expr), 0);
+                let zero = literal::filled(subject.module(), expr.type_in_context(), 0);
                 zero.into_iter().map(|zero| zero.kind).collect()
             }
             ExprKind::Bool(_)

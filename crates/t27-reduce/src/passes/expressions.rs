@@ -10,7 +10,6 @@ use crate::edit::Edit;
 use crate::literal::{self, is_literal};
 use crate::size;
 use crate::subject::Subject;
-use crate::tree::Node;
 
 /// How many of the simplest operators of its family are tried in place of another.
 const SIMPLEST_OPERATORS: usize = 4;
@@ -57,9 +56,9 @@ pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
         let computed = all.iter().copied().filter(|expr| !is_literal(expr) && !is_parameter(expr));
         for expr in computed.chain(operands.filter(|expr| is_literal(expr))) {
             let Some(argument) = subject.literal(expr) else { continue };
-            let (id, function) = (expr.id(), function.name.clone());
-            let name = Name::from(format!("lifted{}", id.0));
-            let parameter = Field::new(name.clone(), subject.contexts.type_of(expr).clone());
+            let (id, function) = (expr.id, function.name.clone());
+            let name = Name::from(format!("lifted{id}"));
+            let parameter = Field::new(name.clone(), expr.type_in_context().clone());
             let read = Edit::expression(expr, (), move |_| Some(Expr::name(name.clone())));
             edits.push(Edit::at(id, (), move |module| {
                 read.apply(module);

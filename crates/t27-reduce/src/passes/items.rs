@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, ExprKind, Item, Module, StmtKind};
+use t27_lang::ast::{Expr, ExprKind, Item, Module, NodeId, StmtKind};
 use t27_lang::{Name, visit};
 
 use crate::edit::Edit;
 use crate::names;
 use crate::subject::Subject;
-use crate::tree::NodeId;
 use crate::unused::{self, Declaration};
 
 fn keep_tests(kept: Vec<Name>) -> Edit {

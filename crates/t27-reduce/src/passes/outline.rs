@@ -9,7 +9,7 @@ use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use t27_lang::ast::{
-    BinaryOp, Expr, ExprKind, Field, Function, Item, Module, Origin, Stmt, StmtKind, Test,
+    BinaryOp, Expr, ExprKind, Field, Function, Item, Module, NodeId, Origin, Stmt, StmtKind, Test,
 };
 use t27_lang::limits::MAX_PARAMETERS;
 use t27_lang::{IntType, Name, Type, visit};
@@ -17,7 +17,7 @@ use t27_lang::{IntType, Name, Type, visit};
 use super::statements::drop_jumps;
 use crate::edit::Edit;
 use crate::subject::Subject;
-use crate::tree::{self, Node, NodeId};
+use crate::tree;
 use crate::{literal, unused};
 
 /// Results that are tried for one part, where it computes several. A test compares one scalar.
@@ -83,15 +83,15 @@ impl<'a> Site<'a> {
     /// The parts that run `statements`, and then return some scalar of `value`.
     fn returning(self, subject: &Subject, statements: &[&Stmt], value: &Expr) -> Vec<Part> {
         let mut results = Vec::new();
-        scalars(subject.module(), value.clone(), subject.contexts.type_of(value), &mut results);
+        scalars(subject.module(), value.clone(), value.type_in_context(), &mut results);
         results.into_iter().map(|result| self.part(statements, Some(result))).collect()
     }
 
     fn part(self, statements: &[&Stmt], result: Option<(Expr, Type)>) -> Part {
         Part {
             source: self.item.name().clone(),
-            start: statements.first().unwrap_or(&self.stmt()).id(),
-            statements: statements.iter().map(|stmt| stmt.id()).collect(),
+            start: statements.first().unwrap_or(&self.stmt()).id,
+            statements: statements.iter().map(|stmt| stmt.id).collect(),
             stored: None,
             result,
         }
@@ -331,7 +331,8 @@ impl Part {
         let (subject, detail) = (subject.clone(), (self.statements.clone(), result, inputs));
         Edit::at(self.start, detail, move |module| {
             if let Some(outlined) = self.module(&subject, inputs) {
-                *module = outlined;
+                // The module itself stays, since it knows which ids were given out.
+                (module.name, module.items) = (outlined.name, outlined.items);
             }
         })
     }
@@ -339,7 +340,7 @@ impl Part {
     /// The body of the function, and the type of its result.
     fn body(&self, old: &Module) -> Option<(Vec<Stmt>, Type)> {
         let ids: HashSet<&NodeId> = self.statements.iter().collect();
-        let kept = visit::statements(old).into_iter().filter(|stmt| ids.contains(&stmt.id()));
+        let kept = visit::statements(old).into_iter().filter(|stmt| ids.contains(&stmt.id));
         let mut body: Vec<Stmt> = kept.cloned().collect();
         drop_jumps(&mut body);
         body.extend(self.stored.clone().map(|(value, ty)| {

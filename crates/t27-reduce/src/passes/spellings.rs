@@ -10,7 +10,7 @@ use crate::subject::Subject;
 
 /// Takes off every spelling; or, failing that, all but one kind, or one kind.
 pub(super) fn plain(subject: &Arc<Subject>) -> Vec<Edit> {
-    let used = subject.draft.program().constructs() & Constructs::spellings();
+    let used = subject.draft.checked().constructs() & Constructs::spellings();
     let all_but = used.iter().map(|kept| used - kept);
     let sets = [used].into_iter().chain(all_but).chain(used.iter().map(Constructs::from));
     let edit = |gone: Constructs| {

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, Iterable, RangeStyle, Stmt, StmtKind};
+use t27_lang::ast::{Expr, Iterable, NodeId, RangeStyle, Stmt, StmtKind};
 use t27_lang::{IntType, Type, visit};
 
 use crate::edit::Edit;
 use crate::size;
 use crate::subject::Subject;
-use crate::tree::{Node, NodeId};
 
 /// A run of this many statements, at any depth, is worth deleting before anything finer is tried.
 const LONG_RUN: usize = 6;
@@ -19,18 +18,18 @@ const LONG_RUN: usize = 6;
 /// stay with a literal for their value.
 fn delete<'a>(subject: &Subject, doomed: impl IntoIterator<Item = &'a Stmt>) -> Edit {
     let doomed: Vec<&Stmt> = doomed.into_iter().collect();
-    let ids: Vec<NodeId> = doomed.iter().map(|stmt| stmt.id()).collect();
+    let ids: Vec<NodeId> = doomed.iter().map(|stmt| stmt.id).collect();
     let literal = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Let { value, .. } | StmtKind::Return(Some(value)) => subject.literal(value),
         _ => None,
     };
-    let literals: HashMap<_, _> = doomed.iter().map(|stmt| (stmt.id(), literal(stmt))).collect();
+    let literals: HashMap<_, _> = doomed.iter().map(|stmt| (stmt.id, literal(stmt))).collect();
     let ends: Vec<NodeId> =
-        subject.module().functions().filter_map(|f| f.body.last()).map(Node::id).collect();
+        subject.module().functions().filter_map(|f| Some(f.body.last()?.id)).collect();
     Edit::at(ids.first().copied().unwrap_or(NodeId::NONE), ids, move |module| {
         visit::rewrite_blocks(module, &mut |block| {
             for index in (0..block.len()).rev() {
-                let id = block[index].id();
+                let id = block[index].id;
                 let Some(literal) = literals.get(&id) else { continue };
                 let (stmt, later) = block[index..].split_at_mut(1);
                 match (&mut stmt[0].kind, literal) {
@@ -166,11 +165,11 @@ pub(super) fn respell(subject: &Arc<Subject>) -> Vec<Edit> {
         },
     ];
     let mut edits = Vec::new();
-    for id in visit::statements(subject.module()).into_iter().map(Node::id) {
+    for id in visit::statements(subject.module()).into_iter().map(|stmt| stmt.id) {
         edits.extend(WAYS.iter().enumerate().map(|(index, way)| {
             Edit::at(id, index, move |module| {
                 visit::rewrite_statements(module, &mut |stmt| {
-                    if stmt.id() == id {
+                    if stmt.id == id {
                         way(&mut stmt.kind);
                     }
                 });

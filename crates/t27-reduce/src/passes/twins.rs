@@ -5,14 +5,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, Module, Stmt};
+use t27_lang::ast::{Expr, Module, NodeId, Stmt};
 use t27_lang::visit;
 
 use super::{Pass, constants, expressions};
 use crate::edit::Edit;
 use crate::literal;
 use crate::subject::Subject;
-use crate::tree::{Node, NodeId};
 
 /// The passes whose edits stay inside one expression.
 const LOCAL: &[Pass] = &[
@@ -47,17 +46,15 @@ fn repeated(module: &Module) -> HashMap<NodeId, Twins> {
                 if expr.children().next().is_some() && !literal::is_literal(expr) {
                     let text = expr.to_string();
                     let same = copies.entry(text.clone()).or_default();
-                    same.push(expr.id());
-                    firsts.extend((same.len() == 1).then_some((stmt.id(), index, expr, text)));
+                    same.push(expr.id);
+                    firsts.extend((same.len() == 1).then_some((stmt.id, index, expr, text)));
                 }
             }
         }
         for (statement, index, expr, text) in firsts {
             let twins = Twins { statement, index, others: copies[&text][1..].to_vec() };
             if !twins.others.is_empty() {
-                expr.walk(&mut |inner| {
-                    _ = inside.entry(inner.id()).or_insert_with(|| twins.clone())
-                });
+                expr.walk(&mut |inner| _ = inside.entry(inner.id).or_insert_with(|| twins.clone()));
             }
         }
     }
@@ -84,13 +81,13 @@ pub(super) fn together(subject: &Arc<Subject>) -> Vec<Edit> {
 
 impl Twins {
     fn copy_first(&self, module: &mut Module) {
-        let stmt = visit::statements(module).into_iter().find(|stmt| stmt.id() == self.statement);
+        let stmt = visit::statements(module).into_iter().find(|stmt| stmt.id == self.statement);
         let Some(first) = stmt.and_then(|stmt| own_expressions(stmt).nth(self.index)).cloned()
         else {
             return;
         };
         visit::rewrite_expressions(module, &mut |expr| {
-            if self.others.contains(&expr.id()) {
+            if self.others.contains(&expr.id) {
                 // Each copy keeps its id, so that the next edit of this kind finds it.
                 expr.kind = first.kind.clone();
             }

@@ -7,7 +7,7 @@ use t27_lang::ast::{Expr, ExprKind, Item, Module, Pattern, StmtKind};
 use t27_lang::{IntType, Name, Type, visit};
 
 use crate::edit::Edit;
-use crate::literal::{self, Contexts};
+use crate::literal;
 use crate::size::{self, INT_TYPES};
 use crate::subject::Subject;
 
@@ -51,9 +51,9 @@ pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
         edits.extend(parts.into_iter().map(|(field, new)| {
             let old = old.clone();
             Edit::whole((old.clone(), field.clone()), move |module| {
-                let (contexts, zero) = (Contexts::of(module), literal::filled(module, &new, 0));
+                let zero = literal::filled(module, &new, 0);
                 visit::rewrite_expressions(module, &mut |expr| {
-                    let own = contexts.type_of(expr);
+                    let own = expr.type_in_context();
                     let is_old = *own == old || *own.payload() == old;
                     let part = collapsed(expr, is_old, &old, field.as_ref(), zero.as_ref());
                     if let Some(mut part) = part {
@@ -273,21 +273,24 @@ impl Fit {
 }
 
 fn retype(module: &mut Module, fit: Fit, new: &impl Fn(IntType) -> IntType) {
-    let contexts = Contexts::of(module);
-    visit::rewrite_expressions(module, &mut |expr| match (contexts.int_of(expr), &mut expr.kind) {
-        (Some(old), ExprKind::Int(value)) if old.holds(*value) => {
-            *value = fit.constant(*value, old, new(old));
-        }
-        (_, ExprKind::Switch(subject, arms)) => {
-            for arm in arms {
-                if let (Pattern::Int(value), Some(old)) = (&mut arm.pattern, subject.ty().as_int())
-                {
-                    *value = fit.constant(*value, old, new(old));
+    visit::rewrite_expressions(
+        module,
+        &mut |expr| match (literal::int_type(expr), &mut expr.kind) {
+            (Some(old), ExprKind::Int(value)) if old.holds(*value) => {
+                *value = fit.constant(*value, old, new(old));
+            }
+            (_, ExprKind::Switch(subject, arms)) => {
+                for arm in arms {
+                    if let (Pattern::Int(value), Some(old)) =
+                        (&mut arm.pattern, subject.ty().as_int())
+                    {
+                        *value = fit.constant(*value, old, new(old));
+                    }
                 }
             }
-        }
-        _ => {}
-    });
+            _ => {}
+        },
+    );
     visit::rewrite_types(module, &|ty| ty.as_int().map(|int| new(int).into()));
     for item in &mut module.items {
         if let Item::Enum(declared) = item {

@@ -8,7 +8,7 @@ use t27_lang::{Name, visit};
 use crate::edit::Edit;
 use crate::literal;
 use crate::subject::Subject;
-use crate::tree::{self, Node};
+use crate::tree;
 
 /// Each declaration of a local, with the statements that can see it.
 fn locals(module: &Module) -> Vec<(&Stmt, &Name, &[Stmt])> {
@@ -64,7 +64,7 @@ pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
             let StmtKind::Let { name, ty, value, .. } = &stmt.kind else { continue };
             let parameter = Field::new(name.clone(), ty.as_ref().unwrap_or(value.ty()).clone());
             let Some(argument) = subject.literal(value) else { continue };
-            let (id, function) = (stmt.id(), item.name().clone());
+            let (id, function) = (stmt.id, item.name().clone());
             edits.push(Edit::at(id, (), move |module| {
                 tree::at_statement(module, id, |block, index| drop(block.remove(index)));
                 add_parameter(module, &function, parameter.clone(), &argument);
@@ -85,7 +85,7 @@ pub(super) fn inline(subject: &Arc<Subject>) -> Vec<Edit> {
         {
             continue;
         }
-        let id = stmt.id();
+        let id = stmt.id;
         edits.push(Edit::at(id, (), move |module| {
             tree::at_statement(module, id, |block, index| {
                 if let StmtKind::Let { name, value, .. } = block.remove(index).kind {
@@ -116,7 +116,7 @@ pub(super) fn merge_stores(subject: &Arc<Subject>) -> Vec<Edit> {
             tree::at_statement(module, id, |block, index| _ = merge_store(block, index));
         })
     };
-    assigned.map(|(stmt, ..)| edit(stmt.id())).collect()
+    assigned.map(|(stmt, ..)| edit(stmt.id)).collect()
 }
 
 fn merge_store(block: &mut Vec<Stmt>, index: usize) -> Option<()> {
