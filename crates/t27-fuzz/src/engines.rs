@@ -1,10 +1,12 @@
 //! From engine names and tool paths to the oracles that a run asks. A new engine is an arm of
 //! [`Builder::engine`].
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use t27_lang::Program;
 use t27_oracle::{
     Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
     OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
@@ -12,8 +14,10 @@ use t27_oracle::{
 use toolbox::Toolbox;
 
 use crate::error::{Error, Result};
+use crate::fixture::Fixture;
 use crate::report::Account;
-use crate::text::first_few;
+use crate::text::{first_few, one_line};
+use crate::workers::lock;
 
 /// What [`Builder::engine`] knows.
 const NAMES: &str = "reference, t27b, gen-c, gen-rust, and your own as FILE.toml";
@@ -55,6 +59,9 @@ pub struct Engines {
     pub(crate) limits: Limits,
     /// What is odd about the settings.
     warnings: Vec<String>,
+    /// Each way that a compiler died on a module of which no judgement is reported, with the
+    /// smallest such module.
+    deaths: Arc<Mutex<BTreeMap<Signature, (String, String)>>>,
 }
 
 impl Engines {
@@ -92,6 +99,7 @@ impl Engines {
             limits: Limits::DEFAULT
                 .with_timeout(settings.timeout.unwrap_or(Limits::DEFAULT.timeout)),
             warnings: Vec::new(),
+            deaths: Arc::default(),
         };
         let used = tools(&engines.oracle);
         let is_used = |tool| used.iter().any(|used| used.name == tool);
@@ -117,7 +125,8 @@ impl Engines {
 
     /// Engines of your own.
     pub fn new(oracle: Oracle, limits: Limits) -> Self {
-        Self { plain: oracle.clone(), oracle, baseline: None, limits, warnings: Vec::new() }
+        let (warnings, deaths) = Default::default();
+        Self { plain: oracle.clone(), oracle, baseline: None, limits, warnings, deaths }
     }
 
     /// With the same engines as they were before a change. A run then fails only on what these
@@ -157,10 +166,51 @@ impl Engines {
                 _ => Incident::Warning(what),
             }
         });
+        let deaths = std::mem::take(&mut *lock(&self.deaths)).into_values();
+        let own = own.chain(deaths.map(|(source, how)| {
+            Incident::Crash(format!("{how}, met while reducing, on `{}`", one_line(&source)))
+        }));
         // What the build before a change does is not the fault of the change.
         let before = self.baseline.iter().flat_map(Oracle::take_incidents);
         let before = before.map(|(engine, incident)| format!("baseline {engine}: {incident}"));
         own.chain(self.warnings.iter().cloned().chain(before).map(Incident::Warning)).collect()
+    }
+
+    /// The signature of an opinion whose engine's compiler died.
+    fn death<'a>(&self, opinion: &'a Opinion) -> Option<&'a Signature> {
+        let Verdict::Differs(signature) = &opinion.verdict else { return None };
+        let engine = self.oracle.engines().iter().find(|engine| engine.name() == opinion.engine)?;
+        engine.compiler_died(&opinion.outcome).then_some(signature)
+    }
+
+    /// Makes an incident of an opinion that is not reported, if its compiler died. A death that
+    /// one of `known` explains, or that the baseline has too, is nothing new.
+    pub(crate) fn note_death(
+        &self,
+        opinion: &Opinion,
+        program: &Program,
+        known: &[&Fixture],
+    ) -> Result<()> {
+        let Some(signature) = self.death(opinion) else { return Ok(()) };
+        let source = program.source();
+        let is_smallest = |deaths: &BTreeMap<_, (String, _)>| {
+            let kept = deaths.get(signature);
+            kept.is_none_or(|(kept, _)| (source.len(), source) < (kept.len(), kept))
+        };
+        if !is_smallest(&lock(&self.deaths)) {
+            return Ok(());
+        }
+        let case = Case::from(program.clone()).only_for([opinion.engine.clone()]);
+        let is_new = match Before::of(opinion, self.judge_before(&[case])?[0].as_ref()) {
+            Before::Same => false,
+            Before::Right => true,
+            Before::Unknown => !known.iter().any(|fixture| fixture.explains(signature, program)),
+        };
+        let mut deaths = lock(&self.deaths);
+        if is_new && is_smallest(&deaths) {
+            deaths.insert(signature.clone(), (source.to_owned(), opinion.to_string()));
+        }
+        Ok(())
     }
 
     pub(crate) fn add_incidents(&self, account: &mut Account) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use t27_oracle::ToolBuild;
 
 use crate::error::{Error, Result};
+use crate::fixture::Status;
 use crate::out::OutFolder;
 use crate::report::{self, Explanation, Finding, Omission, Report, Standing, add, keep_first};
 use crate::selection::{CaseId, Shard};
@@ -165,7 +166,7 @@ impl<'a> Part<'a> {
         let builds = |tools: &[ToolBuild]| {
             list(tools.iter().map(|tool| format!("{} {:.16}", tool.name, tool.hash)).collect())
         };
-        let fixtures: Vec<_> = report.fixtures.iter().map(|f| (&f.name, f.status)).collect();
+        let fixtures = report.fixtures.iter().map(|replay| (replay.name.as_str(), replay.status));
         let counts = report.shards.iter().take(1).map(|shard| shard.count().to_string());
         [
             ("the seed", report.seed.to_string()),
@@ -179,7 +180,7 @@ impl<'a> Part<'a> {
             ("avoidance", if report.avoid { "on" } else { "off" }.to_owned()),
             ("guidance", if report.guidance.is_empty() { "off" } else { "on" }.to_owned()),
             ("the profile", report.profile.id.clone()),
-            ("the set of fixtures", files::digest(format!("{fixtures:?}"))),
+            ("the set of fixtures", fixtures_id(fixtures)),
             ("a quota per signature of", report.working.per_signature.to_string()),
         ]
     }
@@ -202,6 +203,11 @@ impl<'a> Part<'a> {
         }
         cases
     }
+}
+
+/// A digest of each fixture's name and status, as a report stores them.
+fn fixtures_id<'a>(fixtures: impl Iterator<Item = (&'a str, Status)>) -> String {
+    files::digest(serde_json::json!(fixtures.collect::<Vec<_>>()).to_string())
 }
 
 fn check_finding(finding: &Finding) -> Result<(), String> {
@@ -257,4 +263,15 @@ fn join(mut whole: Report, part: Report) -> Report {
     add(&mut suspects, part.working.suspects);
     working.suspects.extend(suspects);
     whole
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_names_a_set_of_fixtures_is_pinned() {
+        let id = fixtures_id([("a", Status::Open), ("b", Status::Fixed)].into_iter());
+        assert_eq!(id, files::digest(r#"[["a","open"],["b","fixed"]]"#));
+    }
 }

@@ -99,7 +99,8 @@ pub fn reduce(
         over = lockstep.round()?;
     }
     if let Some(((), last)) = over.into_iter().chain(lockstep.cut_short()).next() {
-        shrunk = last;
+        // If not even the original failed again, what was first seen of it stands.
+        shrunk = Shrunk { seen: last.seen.or(shrunk.seen), ..last };
     }
     finish(engines, fixtures, path, &notes, &disagreement, &shrunk).map(Some)
 }
@@ -161,7 +162,8 @@ fn finish(
     Disagreement { signature, .. }: &Disagreement,
     shrunk: &Shrunk,
 ) -> Result<Recorded> {
-    let sighting = shrunk.confirm(engines, signature)?.ok_or_else(|| {
+    let open: Vec<_> = fixtures.open().collect();
+    let sighting = shrunk.confirm(engines, signature, &open)?.ok_or_else(|| {
         Error::Unjudged(format!("`{}`: this happened, but not again: {signature}", path.display()))
     })?;
     let known = fixtures.open().find(|fixture| fixture.explains(signature, &shrunk.program));

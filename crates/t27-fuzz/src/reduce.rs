@@ -81,9 +81,12 @@ impl Shrunk {
         &self,
         engines: &Engines,
         signature: &Signature,
+        known: &[&Fixture],
     ) -> Result<Option<Sighting>> {
         let judgement = engines.judge_alone(self.program.clone().into())?;
         if !judgement.signatures().any(|alone| same_symptom(alone, signature)) {
+            let mut dropped = self.seen.iter().chain(&judgement.opinions);
+            dropped.try_for_each(|opinion| engines.note_death(opinion, &self.program, known))?;
             return Ok(None);
         }
         let alone = judgement.opinion(&signature.engine).map(|opinion| &opinion.outcome);
@@ -176,7 +179,7 @@ impl Reducer<'_> {
             }
             _ => {}
         }
-        let Some(sighting) = shrunk.confirm(self.engines, signature)? else {
+        let Some(sighting) = shrunk.confirm(self.engines, signature, self.known)? else {
             return Ok(Explanation::Unconfirmed);
         };
         let fixture = sighting.fixture(&Notes::of_origin(suspect.origin, self.profile))?;

@@ -56,9 +56,8 @@ impl<'a> Survey<'a> {
         let idle = others.iter().map(|f| f.engine()).filter(|name| name.is_built_in());
         if let count @ 1.. = idle.clone().count() as u64 {
             let names = first_few(idle.collect::<BTreeSet<_>>());
-            let what =
-                format!("{} of engines that are not run: {names}", counted(count, "fixture"));
-            survey.omissions.push(Omission::new(Standing::Chosen, what));
+            let what = format!("{} of {names}", counted(count, "fixture"));
+            survey.omissions.push(Omission::new(Standing::OtherEngine, what));
         }
         let probes = t27_gen::probes();
         let own = |f: &&Fixture| Case::from(f.program().clone()).only_for([f.engine().clone()]);

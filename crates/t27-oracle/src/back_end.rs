@@ -17,7 +17,6 @@ use crate::error::Error;
 use crate::outcome::{Outcome, TestOutcome};
 use crate::sites::Outline;
 use crate::t27c::{Place, T27c};
-use batch::Batch;
 use stop::Stop;
 pub(crate) use stop::Traps;
 
@@ -104,10 +103,9 @@ impl<C: Compiler> BackEnd<C> {
             .map(|(index, case)| self.translate(case, index, folder, limits))
             .collect::<Result<Vec<_>, _>>()?;
         let files: Vec<&File> = translated.iter().flatten().map(|case| &case.file).collect();
-        let batch = Batch::new(&self.compiler, &self.t27c, folder, limits);
-        let mut runs = batch.run(&files)?;
+        let mut runs = batch::run(&self.compiler, &self.t27c, &files, folder, limits)?.into_iter();
         let outcome = |case: Result<Translated<'_>, Outcome>| match case {
-            Ok(case) => match runs.remove(&case.file.stem).expect("each file has a run") {
+            Ok(case) => match runs.next().expect("each file has a run") {
                 Ok(stops) => self.outcome(&case, stops, folder, limits),
                 Err(outcome) => Ok(outcome),
             },

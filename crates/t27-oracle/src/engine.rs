@@ -13,6 +13,7 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::outcome::Outcome;
+use crate::{process, stored};
 
 /// A way to run t27 modules. Several threads may run batches on one engine at once.
 pub trait Engine: Send + Sync {
@@ -48,6 +49,12 @@ pub trait Engine: Send + Sync {
     /// What has gone wrong, since this was last called, that the outcomes need not show.
     fn take_incidents(&self) -> Vec<Incident> {
         Vec::new()
+    }
+
+    /// Whether one of its own outcomes says that a compiler panicked, or died of its own signal.
+    fn compiler_died(&self, outcome: &Outcome) -> bool {
+        let Outcome::Rejected { stage, message } = outcome else { return false };
+        stored::read_exit(stage.as_str(), message).is_some_and(process::crashed)
     }
 }
 

@@ -14,3 +14,4 @@ pub(crate) use model::Prediction;
 pub use own::OwnEngine;
 pub use reference::Reference;
 pub use t27b::T27b;
+pub(crate) use t27b::read_output as read_t27b_output;

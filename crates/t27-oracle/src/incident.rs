@@ -4,11 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use supervisor::Finished;
-
-use crate::outcome::Outcome;
-use crate::process;
-
 /// A failure that the outcomes of a batch need not show, since a second try went well.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -43,47 +38,5 @@ impl Incidents {
     pub(crate) fn take(&self) -> Vec<Incident> {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         std::mem::take(&mut *all).into_iter().collect()
-    }
-
-    /// Adds the failure of a batch, unless one of `outcomes`, which its files got in the end,
-    /// shows it. A refusal of some file does not explain a crash.
-    pub(crate) fn add_unexplained<'a>(
-        &self,
-        failure: BatchFailure,
-        mut outcomes: impl Iterator<Item = &'a Outcome>,
-    ) {
-        let what = format!("{}, on a batch and on none of its files alone", failure.cause);
-        match failure.crash {
-            Some(how) => {
-                let shows = |outcome: &Outcome| outcome.to_string().contains(&how);
-                if !outcomes.any(shows) {
-                    self.add(Incident::Crash(what));
-                }
-            }
-            None if outcomes.next().is_none() => self.warn(what),
-            None => {}
-        }
-    }
-}
-
-/// How the build or the run of several files failed, with no file to blame.
-pub(crate) struct BatchFailure {
-    pub(crate) cause: String,
-    /// How the compiler died, if that was its own fault.
-    pub(crate) crash: Option<String>,
-}
-
-impl BatchFailure {
-    pub(crate) fn of_build(compiler: &str, built: &Finished) -> Self {
-        let crash = process::crashed(built).then(|| built.exit.to_string());
-        Self { cause: process::describe(compiler, built), crash }
-    }
-
-    /// The outcome of a file that `compiler` fails on in this way when it is alone.
-    pub(crate) fn outcome(self, compiler: &str) -> Outcome {
-        match self.crash {
-            Some(_) => Outcome::Rejected { stage: compiler.into(), message: self.cause },
-            None => Outcome::Failed(self.cause),
-        }
     }
 }

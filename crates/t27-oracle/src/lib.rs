@@ -26,6 +26,7 @@
 //! ```
 
 mod back_end;
+mod bisect;
 mod case;
 mod class;
 mod compare;
@@ -42,6 +43,7 @@ mod process;
 mod self_check;
 mod signature;
 mod sites;
+mod stored;
 mod t27c;
 mod zig;
 
@@ -59,3 +61,9 @@ pub use signature::{Signature, Symptom};
 /// The programs, constructs, traps and lines that cases and outcomes are made of.
 pub use t27_lang;
 pub use toolbox::Toolbox;
+
+/// What each reader of t27b's and zig's output makes of `text`. Only our own fuzz target calls it.
+#[doc(hidden)]
+pub fn read_tool_output(text: &str) -> Vec<Outcome> {
+    [engines::read_t27b_output(text), zig::read_output(text)].concat()
+}

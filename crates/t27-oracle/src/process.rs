@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::incident::{Incident, Incidents};
 use crate::outcome::Crash;
 use crate::self_check::TRIVIAL;
+use crate::stored;
 
 /// No compiler needs this much for one module; one that runs away must not take the machine.
 const MEMORY_LIMIT: u64 = 4 << 30;
@@ -19,7 +20,7 @@ const OUTPUT_LIMIT: usize = 16 << 20;
 /// A program that sleeps uses no CPU, so it needs a deadline too.
 const WALL_PER_CPU: u32 = 3;
 /// One that works on a crowded machine is not asleep, as long as it gets this share of a core.
-const STARVED_WALL_PER_CPU: u32 = 50;
+const CROWDED_WALL_PER_CPU: u32 = 50;
 /// Longer than any compiler's message, and short enough for a line of a report.
 const MESSAGE_CHARS: usize = 300;
 
@@ -46,9 +47,9 @@ pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
     // A backtrace costs a tenth of a second, and is never read.
     let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
     let mut ended = job.run()?;
-    if ended.exit == Exit::TimedOut && ended.cpu_time * STARVED_WALL_PER_CPU > ended.wall_time {
+    if ended.exit == Exit::TimedOut && ended.cpu_time * CROWDED_WALL_PER_CPU > ended.wall_time {
         // It had not used up its CPU time, so the first try shows nothing against it.
-        ended = job.deadline(cpu.saturating_mul(STARVED_WALL_PER_CPU)).run()?;
+        ended = job.deadline(cpu.saturating_mul(CROWDED_WALL_PER_CPU)).run()?;
     }
     match shortage(&ended) {
         Some(cause) => Err(Error::Machine { cause }),
@@ -109,8 +110,8 @@ pub(crate) fn attempt(
 }
 
 /// The signal that ended a program, or that a shell script around it passed on.
-pub(crate) fn signal(finished: &Finished) -> Option<i32> {
-    match finished.exit {
+pub(crate) fn signal(exit: Exit) -> Option<i32> {
+    match exit {
         Exit::Signal(number) => Some(number),
         Exit::Code(code) => Some(code - SIGNALLED).filter(|it| (1..=LAST_SIGNAL).contains(it)),
         _ => None,
@@ -118,12 +119,12 @@ pub(crate) fn signal(finished: &Finished) -> Option<i32> {
 }
 
 /// Whether a program died of its own signal, or panicked.
-pub(crate) fn crashed(finished: &Finished) -> bool {
-    signal(finished).is_some_and(Crash::is_own_signal) || finished.exit == Exit::Code(PANIC)
+pub(crate) fn crashed(exit: Exit) -> bool {
+    signal(exit).is_some_and(Crash::is_own_signal) || exit == Exit::Code(PANIC)
 }
 
 fn killed(finished: &Finished) -> bool {
-    signal(finished).is_some_and(|number| !Crash::is_own_signal(number))
+    signal(finished.exit).is_some_and(|number| !Crash::is_own_signal(number))
 }
 
 pub(crate) fn hung(finished: &Finished) -> bool {
@@ -133,11 +134,12 @@ pub(crate) fn hung(finished: &Finished) -> bool {
 /// How `program` ended, with its first words on standard error.
 pub(crate) fn describe(program: &str, finished: &Finished) -> String {
     if hung(finished) {
-        return format!("{program} hangs");
+        return format!("{program} {}", stored::HANGS);
     }
+    let exit = stored::exit(finished.exit);
     match first_message(&String::from_utf8_lossy(&finished.stderr)) {
-        Some(message) => format!("{program} {}: {message}", finished.exit),
-        None => format!("{program} {}", finished.exit),
+        Some(message) => format!("{program} {exit}: {message}"),
+        None => format!("{program} {exit}"),
     }
 }
 

@@ -14,6 +14,7 @@ use crate::incident::{Incident, Incidents};
 use crate::outcome::{Outcome, Stage};
 use crate::process::{self, Attempt};
 use crate::sites::{Outline, Sites, Twin};
+use crate::stored;
 
 /// t27c takes milliseconds, but a short timeout is meant for tests and must not make it a hang.
 const LEAST_CPU: Duration = Duration::from_secs(1);
@@ -109,7 +110,7 @@ impl T27c {
     ) -> Result<Option<String>, Error> {
         Ok(match self.attempt(twin, file, limits)? {
             Attempt::Ended(ended) if ended.exit.success() => String::from_utf8(ended.stdout).ok(),
-            Attempt::Failed(failed) if process::crashed(&failed) => {
+            Attempt::Failed(failed) if process::crashed(failed.exit) => {
                 let cause = process::describe("t27c", &failed);
                 self.incidents.add(Incident::Crash(format!("{cause}, on the twin of a module")));
                 None
@@ -133,8 +134,8 @@ impl T27c {
 /// t27c either prints text and exits with 0, or refuses and exits with 1.
 fn fault(finished: &Finished) -> Option<String> {
     match (finished.exit, str::from_utf8(&finished.stdout)) {
-        (Exit::Code(0), Err(_)) => Some("t27c prints bytes that are not text".to_owned()),
-        (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some("t27c prints nothing".into()),
+        (Exit::Code(0), Err(_)) => Some(stored::PRINTS_NO_TEXT.to_owned()),
+        (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some(stored::PRINTS_NOTHING.into()),
         (Exit::Code(0 | 1), _) => None,
         _ => Some(process::describe("t27c", finished)),
     }

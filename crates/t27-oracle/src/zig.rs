@@ -12,13 +12,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use supervisor::{Job, Scratch};
+use supervisor::{Exit, Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
 use crate::engine::{EngineName, Limits, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incidents;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Stage, TestOutcome};
 use library::Library;
 pub(crate) use stop::Stop;
 
@@ -83,6 +83,16 @@ impl Zig {
             .args(["test", root, "--test-no-exec", "--color", "off", "--cache-dir", "cache"])
             .arg(output.map_or("-fno-emit-bin".to_owned(), |name| format!("-femit-bin={name}")))
     }
+}
+
+/// `text` as zig's errors, as the records of a batch, and as zig's own report of a test `t`.
+pub(crate) fn read_output(text: &str) -> Vec<Outcome> {
+    let errors = diagnostics::read(text);
+    let rejected = |message| Outcome::Rejected { stage: Stage::ZIG, message };
+    let records = records::Executable::new(Path::new("")).read(text).into_iter().flatten();
+    let stops = records.flat_map(|test| test.stop).chain(plain::stop("t", text, Exit::Code(1)));
+    let ran = Outcome::Ran(stops.map(|stop| TestOutcome::new("t", stop.end(text, None))).collect());
+    errors.own.into_values().chain(errors.first).map(rejected).chain([ran]).collect()
 }
 
 fn build_cpu(files: usize) -> Duration {

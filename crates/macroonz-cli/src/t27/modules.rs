@@ -112,13 +112,17 @@ impl Reduce {
             cli_output::verbatim(&source);
             note("the smallest module so far is printed, unconfirmed: reduce it to go on");
         }
+        let crashed = incidents.iter().any(|incident| matches!(incident, Incident::Crash(_)));
+        if let (Err(error @ t27_fuzz::Error::Unjudged(_)), true) = (&recorded, crashed) {
+            note(inline(error));
+            return Ok(Exit::Finding);
+        }
         let Some(recorded) = recorded? else {
             note(format!(
                 "{} {}: there is nothing to reduce",
                 Class::Agree,
                 inline(self.file.display())
             ));
-            let crashed = incidents.iter().any(|incident| matches!(incident, Incident::Crash(_)));
             return Ok(if crashed { Exit::Finding } else { Exit::Clean });
         };
         let fixture = &recorded.fixture;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use cli_output::{Exit, counted, inline, line};
-use t27_fuzz::{Account, Conclusion, Replay, ReplayState, Report};
+use t27_fuzz::{Account, Conclusion, Replay, ReplayState, Report, Standing};
 
 /// Rows of a list that can be of any length. `latest.json` has the rest.
 const ROWS: usize = 10;
@@ -77,8 +77,14 @@ pub(super) fn exit(conclusion: Conclusion) -> Exit {
 }
 
 fn account(account: &Account) {
-    account.engines.iter().for_each(|(name, work)| line(inline(format!("{name} {work}"))));
-    account.left_out.iter().for_each(|omission| line(inline(format!("left out: {omission}"))));
+    // Nearly every run has fixtures of other engines, so they get no line of their own.
+    let (mut others, left_out): (Vec<_>, Vec<_>) =
+        account.left_out.iter().partition(|omission| omission.standing == Standing::OtherEngine);
+    for (name, work) in &account.engines {
+        let skipped = others.drain(..).map(|omission| format!("; skipped {}", omission.what));
+        line(inline(format!("{name} {work}{}", skipped.collect::<Vec<_>>().concat())));
+    }
+    left_out.iter().for_each(|omission| line(inline(format!("left out: {omission}"))));
     account.crashes.iter().for_each(|crash| line(inline(format!("crash: {crash}"))));
     account.warnings.iter().for_each(|warning| line(inline(format!("warning: {warning}"))));
 }

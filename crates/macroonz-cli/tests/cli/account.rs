@@ -1,6 +1,8 @@
 //! What the summary says of a run's work, and the exit code that follows.
 
-use crate::support::Desk;
+use toolbox::Tool;
+
+use crate::support::{Desk, samples};
 
 #[test]
 fn a_compiler_that_refuses_the_cases_does_not_pass_by_being_its_own_baseline() {
@@ -32,4 +34,17 @@ fn what_a_flag_names_must_be_there_even_if_it_goes_unused() {
         let ran = desk.sh(&format!("macroonz t27 {command}"));
         assert!(ran.code == 2 && ran.err.contains("absent"), "{command}: {ran:?}");
     }
+}
+
+#[test]
+fn reduce_exits_1_on_a_compiler_that_died_once_on_the_file() {
+    let desk = Desk::new();
+    let dies = r#"! grep -q holds t27case0.c && mkdir "$DESK/once" 2> /dev/null && kill -SEGV $$"#;
+    desk.wrap(Tool::Zig, "cc", "zig", dies);
+    let ran = desk.sh(&format!(
+        "DESK=$PWD macroonz t27 reduce --engine gen-c --zig ./zig {}/agree/neg.t27",
+        samples()
+    ));
+    let said = "crash: gen-c: rejected by zig: zig was killed by SIGSEGV";
+    assert!(ran.code == 1 && ran.err.contains(said), "{ran:?}");
 }

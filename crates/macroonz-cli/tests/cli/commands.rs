@@ -94,7 +94,11 @@ fn a_run_can_be_repeated_split_and_merged_and_gen_prints_its_cases() {
 #[test]
 fn gen_without_a_profile_prints_the_case_of_a_default_run() {
     let desk = Desk::new();
-    desk.sh("touch Cargo.toml; macroonz t27 fuzz --cases 0 --no-reduce");
+    let fixtures = format!("--fixtures {}/../t27", samples());
+    let ran = desk.sh(&format!("touch Cargo.toml; macroonz t27 fuzz --cases 0 {fixtures}"));
+    let left_out: Vec<_> = ran.out.lines().filter(|line| line.starts_with("left out")).collect();
+    assert_eq!(left_out, ["left out: all cases: none was asked for (as asked)"], "{ran:?}");
+    assert!(ran.out.contains(" fixtures; skipped ") && ran.err.is_empty(), "{ran:?}");
     let report = desk.report("target/t27-fuzz");
     let profile =
         format!("--profile target/t27-fuzz/{}", report["profile"]["file"].as_str().unwrap());

@@ -57,9 +57,15 @@ impl Desk {
 
     /// Makes `./NAME`, a t27c that runs `body` for `gen`. That finds the real one in `$real`.
     pub(crate) fn wrap_t27c(&self, name: &str, body: &str) {
-        let real = quoted(Toolbox::from_env().unwrap().find(Tool::T27c, None).unwrap().path());
-        let script =
-            format!("real={real}\nif [ \"$1\" = gen ]; then\n{body}\nfi\nexec \"$real\" \"$@\"");
+        self.wrap(Tool::T27c, "gen", name, body);
+    }
+
+    /// The same for any tool and subcommand.
+    pub(crate) fn wrap(&self, tool: Tool, subcommand: &str, name: &str, body: &str) {
+        let real = quoted(Toolbox::from_env().unwrap().find(tool, None).unwrap().path());
+        let script = format!(
+            "real={real}\nif [ \"$1\" = {subcommand} ]; then\n{body}\nfi\nexec \"$real\" \"$@\""
+        );
         self.script(name, &script);
     }
 

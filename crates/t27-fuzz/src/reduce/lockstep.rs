@@ -5,7 +5,7 @@ use std::time::Duration;
 use t27_gen::Trigger;
 use t27_gen::shrink::Shrinker;
 use t27_lang::{Ending, Fuel, Program};
-use t27_oracle::{Case, Judgement, Limits, Opinion, Verdict};
+use t27_oracle::{Case, Limits, Opinion, Verdict};
 
 use super::Disagreement;
 use crate::engines::{Before, Engines};
@@ -94,9 +94,13 @@ impl<'a, T> Lockstep<'a, T> {
 
     /// Judges one batch of candidates, and gives the reductions that are over.
     pub(crate) fn round(&mut self) -> Result<Vec<(T, Shrunk)>> {
-        let mut shown = self.judge()?.into_iter();
-        for task in &mut self.tasks {
-            task.learn(shown.by_ref().take(task.offer.len()).collect())?;
+        // Each gets its own timeout, so that no result depends on what else was being reduced.
+        for is_short in [true, false] {
+            let tasks = self.tasks.iter().filter(|task| task.is_short == is_short);
+            let mut shown = self.judge(tasks, self.limits(is_short))?.into_iter();
+            for task in self.tasks.iter_mut().filter(|task| task.is_short == is_short) {
+                task.learn(shown.by_ref().take(task.offer.len()).collect())?;
+            }
         }
         let over = self.tasks.extract_if(.., |task| task.offer.is_empty());
         Ok(over.map(|task| (task.tag, task.best)).collect())
@@ -112,23 +116,36 @@ impl<'a, T> Lockstep<'a, T> {
     }
 
     /// For each program of each offer, the engine's opinion if that is the disagreement looked for.
-    fn judge(&self) -> Result<Vec<Option<Opinion>>> {
-        let mut wanted = Vec::new();
-        let mut cases = Vec::new();
-        for Task { disagreement, offer, .. } in &self.tasks {
+    fn judge<'t>(
+        &self,
+        tasks: impl Iterator<Item = &'t Task<T>>,
+        limits: Limits,
+    ) -> Result<Vec<Option<Opinion>>>
+    where
+        T: 't,
+    {
+        let (mut wanted, mut programs, mut cases) = (Vec::new(), Vec::new(), Vec::new());
+        for Task { disagreement, offer, .. } in tasks {
             for program in offer {
                 wanted.push(disagreement);
+                programs.push(program);
                 cases.push(Case::from(program.clone()).only_for(disagreement.audience.clone()));
             }
         }
-        let limits = self.limits();
-        // A candidate is no case of the run. One that does anything else is only not the next step.
-        let shows = |(wanted, judgement): (&&Disagreement, Judgement)| {
-            let same = Verdict::Differs(wanted.signature.clone());
-            judgement.opinions.into_iter().find(|opinion| opinion.verdict == same)
-        };
+        if cases.is_empty() {
+            return Ok(Vec::new());
+        }
         let judged = self.engines.oracle.judge(&cases, limits)?;
-        let mut shown: Vec<_> = wanted.iter().zip(judged).map(shows).collect();
+        let mut shown = Vec::new();
+        for ((wanted, program), judgement) in wanted.iter().zip(programs).zip(judged) {
+            let same = Verdict::Differs(wanted.signature.clone());
+            let (same, others): (Vec<_>, Vec<_>) =
+                judgement.opinions.into_iter().partition(|opinion| opinion.verdict == same);
+            // A candidate is no case of the run. Unless a compiler dies of it, one that does
+            // anything else is only not the next step.
+            others.iter().try_for_each(|own| self.engines.note_death(own, program, self.known))?;
+            shown.push(same.into_iter().next());
+        }
 
         if let Some(baseline) = &self.engines.baseline {
             let (slots, cases): (Vec<_>, Vec<_>) = (shown.iter_mut().zip(cases).zip(wanted))
@@ -142,9 +159,9 @@ impl<'a, T> Lockstep<'a, T> {
         Ok(shown)
     }
 
-    fn limits(&self) -> Limits {
+    fn limits(&self, is_short: bool) -> Limits {
         let limits = self.engines.limits;
-        match self.tasks.iter().all(|task| task.is_short) {
+        match is_short {
             true => limits.with_timeout(limits.timeout.min(SHORT_TIMEOUT)),
             false => limits,
         }
@@ -212,4 +229,51 @@ fn next_offer(
 
 fn ends_soon(program: &Program) -> bool {
     program.run(SHORT_RUN).iter().all(|run| run.ending != Ending::OutOfFuel)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use t27_oracle::{Engine, EngineName, Oracle, Outcome};
+
+    use super::*;
+
+    /// Runs no test of any module, and keeps the timeout that each had.
+    #[derive(Default)]
+    struct Recorder(Mutex<Vec<(String, Duration)>>);
+
+    impl Engine for Recorder {
+        fn name(&self) -> EngineName {
+            "recorder".into()
+        }
+
+        fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, t27_oracle::Error> {
+            let timeouts = cases.iter().map(|case| (case.source().to_owned(), limits.timeout));
+            self.0.lock().unwrap().extend(timeouts);
+            Ok(vec![Outcome::Ran(Vec::new()); cases.len()])
+        }
+    }
+
+    #[test]
+    fn a_long_module_does_not_change_the_timeout_of_a_short_one() {
+        let recorder = Arc::new(Recorder::default());
+        let oracle = Oracle::new([recorder.clone() as Arc<dyn Engine>]).unwrap();
+        let engines = Engines::new(oracle, Limits::DEFAULT);
+        let mut lockstep = Lockstep::new(&engines, &[]);
+        let sources = ["a", "b"].map(|name| format!("module M; test {name} {{ }}"));
+        for source in &sources {
+            let program = Program::parse(source).unwrap();
+            let judgement = engines.judge_alone(program.clone().into()).unwrap();
+            let signature = judgement.signatures().next().unwrap();
+            lockstep.add(Disagreement::new(&program, signature, &judgement), ());
+        }
+        lockstep.tasks[1].is_short = false;
+        recorder.0.lock().unwrap().clear();
+        lockstep.round().unwrap();
+        let mut seen = recorder.0.lock().unwrap().clone();
+        seen.retain(|(source, _)| source != EMPTY);
+        let [short, long] = sources;
+        assert_eq!(seen, [(short, SHORT_TIMEOUT), (long, Limits::DEFAULT.timeout)]);
+    }
 }

@@ -71,6 +71,8 @@ pub struct Omission {
 pub enum Standing {
     /// Nothing: the user asked for it.
     Chosen,
+    /// Nothing: it is for a built-in engine that the user did not ask for.
+    OtherEngine,
     /// Nothing: the manual allows this much.
     Allowed,
     /// The run cannot pass. Where it has a finding, that is its conclusion.
@@ -251,6 +253,7 @@ impl fmt::Display for Omission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let standing = match self.standing {
             Standing::Chosen => "as asked",
+            Standing::OtherEngine => "not asked for",
             Standing::Allowed => "allowed",
             Standing::NoPass | Standing::Unchecked => "no pass",
         };

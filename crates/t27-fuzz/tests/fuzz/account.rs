@@ -153,13 +153,16 @@ fn a_folder_of_fixtures_is_read_whole_or_says_what_was_not() {
     fs::create_dir(lab.path("fixtures/deep")).unwrap();
     let path = lab.path("fixtures/deep/neg.T27");
     fs::rename(lab.record_neg(&engines), &path).unwrap();
-    lab.write("fixtures/.old.t27", "");
+    for name in [".old.t27", "README", "deep/why.md", ".gitkeep"] {
+        lab.write(&format!("fixtures/{name}"), "");
+    }
     lab.write("fixtures/deep/other.t27.txt", "");
     let report = lab.run(&engines, &lab.settings(0));
     assert_eq!(report.account.engines[&EngineName::T27B].fixtures, 1);
     assert_left_out(&report, Standing::Allowed, ": .old.t27, deep/other.t27.txt");
+    assert_eq!(lab.fixtures().passed_over().len(), 2);
     let other = lab.run(&Faulty::reference(&[]).engines(), &lab.settings(0));
-    assert_left_out(&other, Standing::Chosen, "1 fixture of engines that are not run: t27b");
+    assert_left_out(&other, Standing::OtherEngine, "1 fixture of t27b");
 
     let error = || Fixtures::default().with_folder(&lab.path("fixtures")).unwrap_err().to_string();
     edit(&path, "\n// trigger", "\r// trigger");
@@ -190,4 +193,19 @@ fn a_header_that_names_a_sound_engine_hides_no_other() {
     let engines = against_itself([idle(refuse), wrong]);
     let error = t27_fuzz::record(&engines, &Fixtures::default(), &path).unwrap_err();
     assert!(error.to_string().contains("t27b: crash SIGSEGV"), "{error}");
+}
+
+#[test]
+fn a_compiler_that_dies_on_a_candidate_alone_fails_a_run_unless_its_baseline_does_too() {
+    let lab = Lab::new();
+    // Only the reduction of the failing probe makes a module that asserts nothing.
+    let faults = [("shl", Fault::Crash), ("_", Fault::Dies)];
+    let engines = Faulty::reference(&faults).engines();
+    let crashes = lab.run(&engines, &lab.settings(0)).account.crashes;
+    let said = "reference: rejected by zig: zig was killed by SIGSEGV, met while reducing, on \
+                `module M; test t { }`";
+    assert_eq!(crashes, [said.to_owned()].into());
+
+    let inherited = engines.with_baseline(Faulty::reference(&faults[1..]).oracle());
+    assert_eq!(lab.run(&inherited, &lab.settings(0)).account.crashes, [].into());
 }

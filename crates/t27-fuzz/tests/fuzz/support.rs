@@ -32,6 +32,8 @@ pub(crate) enum Fault {
     /// A refusal by the program of this name.
     Refused(&'static str),
     ToolFailure,
+    /// The death of zig, on a module that asserts nothing.
+    Dies,
     /// A crash that needs other cases around it.
     CrashInBatch,
 }
@@ -92,6 +94,11 @@ impl Engine for Faulty {
                 Some(Fault::Refused(stage)) => {
                     Outcome::Rejected { stage: stage.into(), message: "no".to_owned() }
                 }
+                Some(Fault::Dies) if case.source().contains("assert") => right,
+                Some(Fault::Dies) => Outcome::Rejected {
+                    stage: "zig".into(),
+                    message: "zig was killed by SIGSEGV".to_owned(),
+                },
                 Some(Fault::ToolFailure) => Outcome::Failed("the disk is full".to_owned()),
                 None => right,
             }

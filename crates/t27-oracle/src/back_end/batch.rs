@@ -1,15 +1,14 @@
-//! Many files in one compilation, each with the result that it would have alone.
+//! Building many files of C or Rust as one executable, for [`Bisection`].
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job};
 
 use super::{Compiler, EXECUTABLE, File, STEM, Stop};
+use crate::bisect::{self, Bisection, Builder, Diagnostics, Failure};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::incident::BatchFailure;
 use crate::outcome::Outcome;
 use crate::process;
 use crate::t27c::T27c;
@@ -21,117 +20,80 @@ const BUILD_CPU_PER_FILE: Duration = Duration::from_millis(300);
 /// Below this, starting a process on a busy machine would count as a hang.
 const LEAST_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// How each test of a file stopped; or the outcome of a file that did not run.
-type Run = Result<Vec<Stop>, Outcome>;
+type Run = bisect::Run<Vec<Stop>>;
 
-pub(super) struct Batch<'a, C> {
-    compiler: &'a C,
-    t27c: &'a T27c,
-    folder: &'a Path,
-    timeout: Duration,
-    /// By stem. Each file is either here or in one of the groups.
-    runs: BTreeMap<String, Run>,
-    /// Files to build together.
-    groups: Vec<Vec<&'a File>>,
-    /// The groups that failed with no file to blame.
-    failures: Vec<(Vec<&'a File>, BatchFailure)>,
-    compiler_works: bool,
+/// The run of each file, in order.
+pub(super) fn run<C: Compiler>(
+    compiler: &C,
+    t27c: &T27c,
+    files: &[&File],
+    folder: &Path,
+    limits: Limits,
+) -> Result<Vec<Run>, Error> {
+    for file in files {
+        process::write(&folder.join(&file.stem).with_extension(C::EXTENSION), &file.text)?;
+    }
+    let batch = Batch { compiler, t27c, files, folder, timeout: limits.timeout.max(LEAST_TIMEOUT) };
+    let mut bisection = Bisection::new(&batch);
+    let (shared, alone): (Vec<_>, Vec<_>) =
+        (0..files.len()).partition(|&file| C::can_share(&files[file].text));
+    alone.into_iter().for_each(|file| bisection.add(vec![file]));
+    bisection.add(shared);
+    bisection.finish(&t27c.incidents)
 }
 
-impl<'a, C: Compiler> Batch<'a, C> {
-    pub(super) fn new(compiler: &'a C, t27c: &'a T27c, folder: &'a Path, limits: Limits) -> Self {
-        let timeout = limits.timeout.max(LEAST_TIMEOUT);
-        let (runs, groups, failures) = Default::default();
-        Self { compiler, t27c, folder, timeout, runs, groups, failures, compiler_works: false }
-    }
+struct Batch<'a, C> {
+    compiler: &'a C,
+    t27c: &'a T27c,
+    files: &'a [&'a File],
+    folder: &'a Path,
+    timeout: Duration,
+}
 
-    /// The run of each file, by its stem.
-    pub(super) fn run(mut self, files: &[&'a File]) -> Result<BTreeMap<String, Run>, Error> {
-        for file in files {
-            process::write(&self.folder.join(&file.stem).with_extension(C::EXTENSION), &file.text)?;
-        }
-        let (shared, alone): (Vec<_>, Vec<_>) =
-            files.iter().partition(|file| C::can_share(&file.text));
-        self.groups = alone.into_iter().map(|file| vec![file]).chain([shared]).collect();
-        while let Some(group) = self.groups.pop() {
-            if !group.is_empty() {
-                self.settle(group)?;
-            }
-        }
-        for (group, failure) in self.failures {
-            let outcomes = group.iter().filter_map(|file| self.runs[&file.stem].as_ref().err());
-            self.t27c.incidents.add_unexplained(failure, outcomes);
-        }
-        Ok(self.runs)
-    }
+impl<C: Compiler> Builder for Batch<'_, C> {
+    type Stops = Vec<Stop>;
 
-    /// Builds a group. Each of its files gets its result, or goes into a smaller group.
-    fn settle(&mut self, mut group: Vec<&'a File>) -> Result<(), Error> {
-        let built = self.build(&group)?;
+    fn build_and_run(&self, group: &[usize]) -> Result<Result<Vec<Run>, Failure>, Error> {
+        let files: Vec<&File> = group.iter().map(|&file| self.files[file]).collect();
+        let count = u32::try_from(files.len()).unwrap_or(u32::MAX);
+        let job = self.compiler.build(&files, self.folder)?.current_dir(self.folder);
+        let built = process::run(job, BUILD_CPU + BUILD_CPU_PER_FILE * count)?;
         if built.exit == Exit::Code(0) {
-            return self.run_tests(&group);
+            return self.run_tests(&files).map(Ok);
         }
-        // A compiler that crashed or was stopped has refused nothing, whatever it printed.
+        Ok(Err(Failure::of_build(&self.compiler.tool().name, &built, self.errors(group, &built))))
+    }
+
+    fn broken(&self, cause: String) -> Error {
+        Error::Broken { engine: self.t27c.engine.clone(), cause }
+    }
+}
+
+impl<C: Compiler> Batch<'_, C> {
+    /// A compiler that crashed or was stopped has refused nothing, whatever it printed.
+    fn errors(&self, group: &[usize], built: &Finished) -> Diagnostics {
+        let mut found = Diagnostics::default();
         let stderr = String::from_utf8_lossy(&built.stderr);
-        let errors: Vec<_> =
-            stderr.lines().filter(|_| built.exit == Exit::Code(1)).filter_map(error).collect();
-        let size = group.len();
-        for (stem, message) in &errors {
-            if let Some(culprit) = group.iter().position(|file| file.stem == *stem) {
-                self.runs.insert(group.remove(culprit).stem.clone(), Err(self.rejected(message)));
+        let lines = stderr.lines().filter(|_| built.exit == Exit::Code(1));
+        for (stem, message) in lines.filter_map(error) {
+            let message = without_batch_names(C::own_part(message));
+            if let Some(&file) = group.iter().find(|&&file| self.files[file].stem == stem) {
+                found.own.entry(file).or_insert_with(|| message.clone());
             }
+            found.first.get_or_insert(message);
         }
-        if group.len() < size {
-            // Errors of one stage hide those of the next, so the rest may fail again.
-            self.groups.push(group);
-            return Ok(());
-        }
-        self.check_compiler()?;
-        let compiler = &self.compiler.tool().name;
-        let failure = BatchFailure::of_build(compiler, &built);
-        if let [file] = group[..] {
-            let outcome = match errors.first() {
-                Some((_, message)) => self.rejected(message),
-                None => failure.outcome(compiler),
-            };
-            self.runs.insert(file.stem.clone(), Err(outcome));
-        } else {
-            self.failures.push((group.clone(), failure));
-            self.groups.push(group.split_off(size / 2));
-            self.groups.push(group);
-        }
-        Ok(())
+        found
     }
 
-    /// Halving is futile, and slow, if the compiler fails without any file too.
-    fn check_compiler(&mut self) -> Result<(), Error> {
-        if !self.compiler_works {
-            let built = self.build(&[])?;
-            if built.exit != Exit::Code(0) {
-                let (engine, cause) = (self.t27c.engine.clone(), self.describe(&built));
-                return Err(Error::Broken { engine, cause });
-            }
-            self.compiler_works = true;
-        }
-        Ok(())
-    }
-
-    fn build(&self, group: &[&File]) -> Result<Finished, Error> {
-        let files = u32::try_from(group.len()).unwrap_or(u32::MAX);
-        let job = self.compiler.build(group, self.folder)?.current_dir(self.folder);
-        process::run(job, BUILD_CPU + BUILD_CPU_PER_FILE * files)
-    }
-
-    fn run_tests(&mut self, group: &[&File]) -> Result<(), Error> {
-        let mut numbers = 0..;
-        for file in group {
+    fn run_tests(&self, files: &[&File]) -> Result<Vec<Run>, Error> {
+        let (mut runs, mut numbers) = (Vec::new(), 0..);
+        for file in files {
             let stops = (file.entries.iter().zip(&mut numbers))
                 .map(|(_, number)| self.run_test(number))
                 .collect::<Result<Vec<_>, _>>()?;
-            let run = stops.into_iter().collect::<Result<_, _>>().map_err(Outcome::Failed);
-            self.runs.insert(file.stem.clone(), run);
+            runs.push(stops.into_iter().collect::<Result<_, _>>().map_err(Outcome::Failed));
         }
-        Ok(())
+        Ok(runs)
     }
 
     /// A test that hangs gets a second run.
@@ -149,15 +111,6 @@ impl<'a, C: Compiler> Batch<'a, C> {
             self.t27c.incidents.warn("a test hangs, but not when run again".to_owned());
         }
         Ok(second)
-    }
-
-    fn rejected(&self, message: &str) -> Outcome {
-        let stage = self.compiler.tool().name.as_str().into();
-        Outcome::Rejected { stage, message: without_batch_names(C::own_part(message)) }
-    }
-
-    fn describe(&self, built: &Finished) -> String {
-        process::describe(&self.compiler.tool().name, built)
     }
 }
 

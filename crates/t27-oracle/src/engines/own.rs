@@ -115,6 +115,10 @@ impl Engine for OwnEngine {
         self.program.take_incidents()
     }
 
+    fn compiler_died(&self, outcome: &Outcome) -> bool {
+        self.program.compiler_died(outcome)
+    }
+
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
         let run = |case: &&Case| match case.lacking(&self.lacks) {
             Some(unsupported) => Ok(unsupported),

@@ -16,7 +16,9 @@ use crate::incident::{Incident, Incidents};
 use crate::outcome::{Crash, Outcome, TestEnd, TestOutcome};
 use crate::process::{self, Attempt};
 use crate::sites::Outline;
+use crate::stored;
 use report::Report;
+pub(crate) use report::read_output;
 
 /// For starting an emulator and compiling the module, which no test's timeout should pay for.
 const START_CPU: Duration = Duration::from_secs(1);
@@ -96,11 +98,12 @@ impl T27b {
             }
             Exit::Code(code::UNSUPPORTED) => {
                 let listed = run(case.source(), Some("--blockers"))?;
-                if process::crashed(&listed) {
+                if process::crashed(listed.exit) {
                     return Ok(self.died(&listed, outline.tests(), file));
                 }
-                let all = report::blockers(&listed);
-                match [all, report::blockers(&ended)].into_iter().find(|found| !found.is_empty()) {
+                let named =
+                    [&listed, &ended].map(|run| report::blockers(&[&run.stderr, &run.stdout]));
+                match named.into_iter().find(|found| !found.is_empty()) {
                     Some(blockers) => Outcome::Unsupported(blockers),
                     // Shells and argument parsers exit with 2 as well.
                     None => Outcome::Failed(self.describe(&ended, file)),
@@ -160,14 +163,14 @@ impl T27b {
 
 /// How the running test ended, if the program did not end by itself.
 fn death(ended: &Finished) -> Option<TestEnd> {
-    let cause = match (process::signal(ended), ended.exit) {
+    let cause = match (process::signal(ended.exit), ended.exit) {
         _ if process::hung(ended) => return Some(TestEnd::Hung),
         (Some(number), _) => Crash::Signal(number),
         (_, Exit::Code(process::PANIC)) => Crash::Message(
             process::first_message(&String::from_utf8_lossy(&ended.stderr)).unwrap_or_default(),
         ),
         (_, Exit::Code(_)) => return None,
-        (_, limit) => Crash::Message(limit.to_string()),
+        (_, limit) => Crash::Message(stored::exit(limit)),
     };
     Some(TestEnd::Crashed { cause, line: None })
 }
@@ -187,6 +190,12 @@ impl Engine for T27b {
 
     fn take_incidents(&self) -> Vec<Incident> {
         self.incidents.take()
+    }
+
+    /// It compiles and runs in one process, so its death is the crash of a test.
+    fn compiler_died(&self, outcome: &Outcome) -> bool {
+        let died = |test: &TestOutcome| matches!(test.end, TestEnd::Crashed { line: None, .. });
+        matches!(outcome, Outcome::Ran(tests) if tests.iter().any(died))
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {

@@ -1,18 +1,16 @@
-//! Many files in one compilation, each with the result that it would have alone.
+//! Building many Zig files as one executable with our own test runner, for [`Bisection`].
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use supervisor::{Exit, Finished};
 
-use super::diagnostics::{Diagnostics, rejected};
 use super::records::{Executable, Test};
-use super::{Run, Stop, Zig, stem};
+use super::{Run, Stop, Zig, diagnostics, stem};
+use crate::bisect::{Bisection, Builder, Failure};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::incident::BatchFailure;
 use crate::outcome::Outcome;
 use crate::process;
 
@@ -36,37 +34,21 @@ impl Zig {
         for (index, text) in files.iter().enumerate() {
             process::write(&folder.join(stem(index) + ".zig"), text)?;
         }
-        let mut batch = Batch {
-            zig: self,
-            folder,
-            timeout: super::timeout(limits),
-            runs: BTreeMap::new(),
-            groups: Vec::new(),
-            failures: Vec::new(),
-            zig_works: false,
-        };
-        let mut all: Vec<usize> = (0..files.len()).collect();
+        let batch = Batch { zig: self, folder, timeout: super::timeout(limits) };
+        let mut bisection = Bisection::new(&batch);
+        let all: Vec<usize> = (0..files.len()).collect();
         // A build that fails costs as much as one that works, and a mere check a third of that.
         if self.refused_lately.load(Ordering::Relaxed) && all.len() > 1 {
             let checked = batch.build(&all, None)?;
-            if !matches!(checked.exit, Exit::Code(0 | 1)) {
-                batch.failures.push((all.clone(), BatchFailure::of_build("zig", &checked)));
-            }
-            batch.drop_culprits(&mut all, &mut Diagnostics::of(&checked));
+            let answered = matches!(checked.exit, Exit::Code(0 | 1));
+            bisection.add_checked(all, diagnostics::failure(&checked), answered);
+        } else {
+            bisection.add(all);
         }
-        batch.groups.push(all);
-        while let Some(group) = batch.groups.pop() {
-            if !group.is_empty() {
-                batch.settle(group)?;
-            }
-        }
-        for (group, failure) in batch.failures {
-            let outcomes = group.iter().filter_map(|file| batch.runs[file].as_ref().err());
-            self.incidents.add_unexplained(failure, outcomes);
-        }
-        let refused = batch.runs.values().any(|run| matches!(run, Err(Outcome::Rejected { .. })));
+        let runs = bisection.finish(&self.incidents)?;
+        let refused = runs.iter().any(|run| matches!(run, Err(Outcome::Rejected { .. })));
         self.refused_lately.store(refused, Ordering::Relaxed);
-        Ok(batch.runs.into_values().collect())
+        Ok(runs)
     }
 }
 
@@ -74,88 +56,26 @@ struct Batch<'a> {
     zig: &'a Zig,
     folder: &'a Path,
     timeout: Duration,
-    /// Each file is either here or in one of the groups.
-    runs: BTreeMap<usize, Run>,
-    /// Files to build together.
-    groups: Vec<Vec<usize>>,
-    /// The groups that failed with no file to blame.
-    failures: Vec<(Vec<usize>, BatchFailure)>,
-    zig_works: bool,
+}
+
+impl Builder for Batch<'_> {
+    type Stops = Vec<(String, Stop)>;
+
+    fn build_and_run(&self, group: &[usize]) -> Result<Result<Vec<Run>, Failure>, Error> {
+        let built = self.build(group, Some(EXECUTABLE))?;
+        if built.exit != Exit::Code(0) {
+            return Ok(Err(diagnostics::failure(&built)));
+        }
+        let runs = self.run()?.map(|tests| by_file(group, tests));
+        Ok(runs.map_err(|cause| Failure::of_run("zig", cause)))
+    }
+
+    fn broken(&self, cause: String) -> Error {
+        Error::Broken { engine: self.zig.engine.clone(), cause }
+    }
 }
 
 impl Batch<'_> {
-    /// Builds a group. Each of its files gets its result, or goes into a smaller group.
-    fn settle(&mut self, mut group: Vec<usize>) -> Result<(), Error> {
-        let built = self.build(&group, Some(EXECUTABLE))?;
-        if built.exit == Exit::Code(0) {
-            return match self.run()? {
-                Ok(tests) => {
-                    self.record(&group, tests);
-                    Ok(())
-                }
-                Err(cause) => self.split(group, BatchFailure { cause, crash: None }, None),
-            };
-        }
-        let mut errors = Diagnostics::of(&built);
-        let size = group.len();
-        self.drop_culprits(&mut group, &mut errors);
-        if group.len() == size {
-            return self.split(group, BatchFailure::of_build("zig", &built), errors.alone());
-        }
-        // Errors of one stage hide those of the next, so the rest may fail again.
-        self.groups.push(group);
-        Ok(())
-    }
-
-    /// Takes out of a group the files that its errors point to.
-    fn drop_culprits(&mut self, group: &mut Vec<usize>, errors: &mut Diagnostics) {
-        let alone = group.len() == 1;
-        group.retain(|file| {
-            if let Some(message) = errors.own.remove(file) {
-                self.runs.insert(*file, Err(rejected(message)));
-            } else if !alone && errors.suspects.contains(file) {
-                // One that builds alone has only met another file's exported name.
-                self.groups.push(vec![*file]);
-            } else {
-                return true;
-            }
-            false
-        });
-    }
-
-    /// Halves a group that failed with no file to blame. A file that is alone is refused with
-    /// zig's `error`, if there is one.
-    fn split(
-        &mut self,
-        mut group: Vec<usize>,
-        failure: BatchFailure,
-        error: Option<String>,
-    ) -> Result<(), Error> {
-        self.check_zig()?;
-        if let [file] = group[..] {
-            self.runs.insert(file, Err(error.map_or_else(|| failure.outcome("zig"), rejected)));
-        } else {
-            self.failures.push((group.clone(), failure));
-            self.groups.push(group.split_off(group.len() / 2));
-            self.groups.push(group);
-        }
-        Ok(())
-    }
-
-    /// Halving is futile, and slow, if zig fails without any file too.
-    fn check_zig(&mut self) -> Result<(), Error> {
-        if !self.zig_works {
-            let built = self.build(&[], Some(EXECUTABLE))?;
-            let ran = match built.exit {
-                Exit::Code(0) => self.run()?,
-                _ => Err(process::describe("zig", &built)),
-            };
-            ran.map_err(|cause| Error::Broken { engine: self.zig.engine.clone(), cause })?;
-            self.zig_works = true;
-        }
-        Ok(())
-    }
-
     fn build(&self, group: &[usize], output: Option<&str>) -> Result<Finished, Error> {
         let imports =
             group.iter().map(|&file| format!("    _ = @import(\"{}.zig\");\n", stem(file)));
@@ -188,17 +108,19 @@ impl Batch<'_> {
         }
         Ok(tests)
     }
+}
 
-    fn record(&mut self, group: &[usize], tests: Vec<Test>) {
-        self.runs.extend(group.iter().map(|&file| (file, Ok(Vec::new()))));
-        for test in tests.into_iter().filter(|test| group.contains(&test.file)) {
-            let run = self.runs.get_mut(&test.file).expect("each file of the group has a run");
-            match (test.stop, &mut *run) {
-                (Ok(stop), Ok(stops)) => stops.push((test.name, stop)),
-                (Err(cause), _) => *run = Err(Outcome::Failed(cause)),
-                // The file is unjudged already.
-                (Ok(_), Err(_)) => {}
-            }
+/// The run of each file of `group`.
+fn by_file(group: &[usize], tests: Vec<Test>) -> Vec<Run> {
+    let mut runs: Vec<Run> = vec![Ok(Vec::new()); group.len()];
+    for test in tests {
+        let Some(nth) = group.iter().position(|file| *file == test.file) else { continue };
+        match (test.stop, &mut runs[nth]) {
+            (Ok(stop), Ok(stops)) => stops.push((test.name, stop)),
+            (Err(cause), run) => *run = Err(Outcome::Failed(cause)),
+            // The file is unjudged already.
+            (Ok(_), Err(_)) => {}
         }
     }
+    runs
 }

@@ -1,60 +1,39 @@
 //! Reading zig's compile errors.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use supervisor::{Exit, Finished};
 
 use super::{STEM, index_of};
-use crate::outcome::{Outcome, Stage};
+use crate::bisect::{Diagnostics, Failure};
 use crate::process::one_line;
 
-/// What the errors of one failed build say about the files in it.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Diagnostics {
-    /// The first error inside each file. It does not depend on the other files.
-    pub(super) own: BTreeMap<usize, String>,
-    /// The files that lead to an error elsewhere, such as in zig's library. zig reports that once
-    /// however many files lead to it, so only a build of one alone gives its message.
-    pub(super) suspects: BTreeSet<usize>,
-    first: Option<String>,
+/// How a build failed. A zig that crashed or was stopped has refused nothing, whatever it printed.
+pub(super) fn failure(built: &Finished) -> Failure {
+    let errors =
+        (built.exit == Exit::Code(1)).then(|| read(&String::from_utf8_lossy(&built.stderr)));
+    Failure::of_build("zig", built, errors.unwrap_or_default())
 }
 
-impl Diagnostics {
-    /// A zig that crashed or was stopped has refused nothing, whatever it printed.
-    pub(super) fn of(built: &Finished) -> Self {
-        let mut found = Self::default();
-        if built.exit != Exit::Code(1) {
-            return found;
+pub(super) fn read(stderr: &str) -> Diagnostics {
+    let mut found = Diagnostics::default();
+    let mut elsewhere = false;
+    for line in stderr.lines() {
+        let Some((place, message)) = error(line) else {
+            found.implicated.extend(mentioned(line).filter(|_| elsewhere));
+            continue;
+        };
+        let message = without_batch_names(message);
+        let file = place.and_then(index_of);
+        // Two files may export one name, and each be right alone.
+        elsewhere = file.is_none() || message.starts_with("exported symbol collision");
+        match file {
+            Some(file) if elsewhere => drop(found.implicated.insert(file)),
+            Some(file) => drop(found.own.entry(file).or_insert_with(|| message.clone())),
+            None => {}
         }
-        let mut elsewhere = false;
-        for line in String::from_utf8_lossy(&built.stderr).lines() {
-            let Some((place, message)) = error(line) else {
-                found.suspects.extend(mentioned(line).filter(|_| elsewhere));
-                continue;
-            };
-            let message = without_batch_names(message);
-            let file = place.and_then(index_of);
-            // Two files may export one name, and each be right alone.
-            elsewhere = file.is_none() || message.starts_with("exported symbol collision");
-            match file {
-                Some(file) if elsewhere => drop(found.suspects.insert(file)),
-                Some(file) => drop(found.own.entry(file).or_insert_with(|| message.clone())),
-                None => {}
-            }
-            found.first.get_or_insert(message);
-        }
-        found.suspects.retain(|file| !found.own.contains_key(file));
-        found
+        found.first.get_or_insert(message);
     }
-
-    /// The message for a file that was built alone.
-    pub(super) fn alone(self) -> Option<String> {
-        self.own.into_values().next().or(self.first)
-    }
-}
-
-pub(super) fn rejected(message: String) -> Outcome {
-    Outcome::Rejected { stage: Stage::ZIG, message }
+    found.implicated.retain(|file| !found.own.contains_key(file));
+    found
 }
 
 /// The file, if any, and the message of a line that starts an error.

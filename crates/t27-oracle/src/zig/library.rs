@@ -44,7 +44,7 @@ impl Library {
         let scratch = Scratch::new_in(cache)?;
         let job = Job::new(zig).arg("env").current_dir(scratch.path()).deadline(ENV_DEADLINE);
         let env = job.env("ZIG_GLOBAL_CACHE_DIR", scratch.path()).run()?;
-        if process::crashed(&env) {
+        if process::crashed(env.exit) {
             incidents.add(Incident::Crash(process::describe("zig env", &env)));
         }
         let library = lib_dir(&String::from_utf8_lossy(&env.stdout))

@@ -5,11 +5,9 @@ use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job};
 
-use super::diagnostics::{Diagnostics, rejected};
-use super::{Run, Stop, Zig, index_of, stem};
+use super::{Run, Stop, Zig, diagnostics, index_of, stem};
 use crate::engine::Limits;
 use crate::error::Error;
-use crate::incident::BatchFailure;
 use crate::outcome::{Crash, Outcome};
 use crate::process;
 
@@ -58,7 +56,7 @@ impl Zig {
             }
             let job = Job::new(folder.join("plain")).current_dir(folder).env("NO_COLOR", "1");
             let ran = process::run(job, super::timeout(limits) + TRACE_CPU)?;
-            match stop(&label, &ran) {
+            match stop(&label, &String::from_utf8_lossy(&ran.stderr), ran.exit) {
                 Some(stop) => stops.push((name.to_owned(), stop)),
                 None => {
                     let cause = process::describe("plain zig test", &ran);
@@ -94,13 +92,11 @@ fn renamed(text: &str, name: &str, label: &str) -> String {
 }
 
 fn refusal(built: &Finished) -> Option<Outcome> {
-    let failed = || BatchFailure::of_build("zig", built).outcome("zig");
-    (!built.exit.success()).then(|| Diagnostics::of(built).alone().map_or_else(failed, rejected))
+    (!built.exit.success()).then(|| diagnostics::failure(built).outcome())
 }
 
 /// Reads what follows `1/1 FILE.test.NAME...` in the runner's report.
-fn stop(name: &str, ran: &Finished) -> Option<Stop> {
-    let report = String::from_utf8_lossy(&ran.stderr);
+pub(super) fn stop(name: &str, report: &str, exit: Exit) -> Option<Stop> {
     let (_, report) = report.split_once(&format!(".test.{name}..."))?;
     let frames = |trace: &str| trace.lines().filter_map(frame).collect();
     if report.starts_with("OK\n") {
@@ -116,7 +112,7 @@ fn stop(name: &str, ran: &Finished) -> Option<Stop> {
     } else if let Some(&(_, number)) = SIGNALS.iter().find(|(text, _)| report.contains(text)) {
         Some(Stop::Signal { number, frames: frames(report) })
     } else {
-        match ran.exit {
+        match exit {
             Exit::CpuLimit => Some(Stop::Hung),
             Exit::Signal(number) if Crash::is_own_signal(number) => {
                 Some(Stop::Signal { number, frames: Vec::new() })

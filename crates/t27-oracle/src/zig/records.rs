@@ -67,7 +67,7 @@ impl<'a> Executable<'a> {
         Ok(tests.ok_or_else(|| "the test runner's report cannot be read".to_owned()))
     }
 
-    fn read(&self, report: &str) -> Option<Vec<Test>> {
+    pub(super) fn read(&self, report: &str) -> Option<Vec<Test>> {
         let mut tests: Vec<Test> = Vec::new();
         for record in report.strip_suffix("done\n")?.lines() {
             let fields: Vec<&str> = record.split(' ').collect();

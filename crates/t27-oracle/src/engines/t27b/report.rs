@@ -1,10 +1,10 @@
 //! Reading what t27b prints.
 
-use supervisor::Finished;
 use t27_lang::{Line, TrapKind};
 
-use crate::outcome::{Blocker, Crash, TestEnd, TestOutcome};
+use crate::outcome::{Blocker, Crash, Outcome, TestEnd, TestOutcome};
 use crate::process::one_line;
+use crate::stored::JIT_MISMATCH;
 
 /// t27b's words for each trap. Its others, such as `invalid enum value`, stand for no rule.
 const TRAPS: &[(&str, TrapKind)] = &[
@@ -54,7 +54,7 @@ impl Report {
         }
         // A test with a mismatch may have a line of its own too.
         for name in mismatches {
-            let cause = Crash::Message("its JIT and its interpreter differ".to_owned());
+            let cause = Crash::Message(JIT_MISMATCH.to_owned());
             report.tests.retain(|test| test.name != name);
             report.tests.push(TestOutcome::new(name, TestEnd::Crashed { cause, line: None }));
             report.mismatch = true;
@@ -96,10 +96,10 @@ fn placed(text: &str) -> (&str, Option<Line>, Option<&str>) {
     (what, line, detail.strip_prefix('(').and_then(|detail| detail.strip_suffix(')')))
 }
 
-/// Each `t27b: unsupported construct NAME at line N`, on either stream.
-pub(super) fn blockers(finished: &Finished) -> Vec<Blocker> {
+/// Each `t27b: unsupported construct NAME at line N`, on any of these streams.
+pub(super) fn blockers(streams: &[&[u8]]) -> Vec<Blocker> {
     let mut blockers = Vec::new();
-    for stream in [&finished.stderr, &finished.stdout] {
+    for stream in streams {
         for text in String::from_utf8_lossy(stream).lines() {
             if let Some((_, rest)) = text.split_once(": unsupported construct ") {
                 let (construct, line, _) = placed(rest.trim_end());
@@ -111,4 +111,12 @@ pub(super) fn blockers(finished: &Finished) -> Vec<Blocker> {
         }
     }
     blockers
+}
+
+/// `text` as a report, and as a list of blockers.
+pub(crate) fn read_output(text: &str) -> Vec<Outcome> {
+    vec![
+        Outcome::Ran(Report::parse(text).tests),
+        Outcome::Unsupported(blockers(&[text.as_bytes()])),
+    ]
 }
