@@ -3,51 +3,20 @@
 //! [`Account::standing`] is the one place that says whether a run passes. It counts what was
 //! done, so a step that was forgotten or cut short is a failure.
 
+mod discover;
 mod file;
 mod folder;
 mod left_out;
-mod survey;
+mod selection;
+mod standing;
 
 use std::path::{Path, PathBuf};
 
 pub use file::FileAccount;
 pub use left_out::{LeftOut, Omission};
+pub use standing::Standing;
 
 use crate::{Error, Report, Solver};
-
-/// How a run stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Standing {
-    /// There are rules, and each that was chosen is proved at its own width.
-    Proved,
-    /// Each is accepted, but some have only a bounded proof.
-    Bounded,
-    /// Each had its query written, and none is proved.
-    Queried,
-    /// A rule or a file is refused, or there is no rule.
-    Refused,
-    /// Something that was given could not be checked, or has not been yet.
-    Unchecked,
-}
-
-impl Standing {
-    /// Whether the rules may enter a compiler.
-    pub fn is_accepted(self) -> bool {
-        matches!(self, Standing::Proved | Standing::Bounded)
-    }
-
-    /// One word, as in the JSON report.
-    pub fn name(self) -> &'static str {
-        match self {
-            Standing::Proved => "proved",
-            Standing::Bounded => "bounded",
-            Standing::Queried => "queried",
-            Standing::Refused => "refused",
-            Standing::Unchecked => "unchecked",
-        }
-    }
-}
 
 /// All that some paths stand for, and what has become of it.
 ///
@@ -76,7 +45,7 @@ impl Account {
     /// file, `FILE:LINE`, or a folder, which stands for the `*.rules` directly in it.
     pub fn of(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Account {
         let given: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
-        let (files, passed_over) = survey::survey(&given);
+        let (files, passed_over) = discover::discover(&given);
         let mut account = Account { given, files, passed_over, failures: Vec::new() };
         if account.files.is_empty() {
             account.refuse("found no rule file, so nothing is proved");
@@ -137,8 +106,8 @@ impl Account {
     /// Whether `path`, under any name, is a file that the run reads: a rule file, a model, what
     /// that includes, or the manifest that says where from.
     pub fn reads(&self, path: impl AsRef<Path>) -> bool {
-        let path = survey::resolved(path.as_ref());
-        self.files.iter().flat_map(FileAccount::inputs).any(|it| survey::resolved(it) == path)
+        let path = selection::resolved(path.as_ref());
+        self.files.iter().flat_map(FileAccount::inputs).any(|it| selection::resolved(it) == path)
     }
 
     /// How many rules were found and chosen.

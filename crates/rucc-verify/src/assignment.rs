@@ -1,8 +1,15 @@
-//! Values for a rule's variables and memory, and the search for ones that refute it.
+//! Values for a goal's variables and memory, and the search for ones that refute it.
+//!
+//! Most false rules fail at a boundary, such as 0, -1, a power of two or a constant of the rule. So
+//! the evaluator tries such values before a solver is asked, which takes microseconds where a query
+//! may take minutes. The search is seeded, and finding nothing proves nothing.
+
+// A new sort must be given values to try.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use fastrand::Rng;
 use num_bigint::{BigInt, BigUint};
-use rule_lang::{Bits, Evaluation, Float, Format, Memory, Op, Sort, Terms, Value, evaluate};
+use smt_terms::{Bits, Evaluation, Float, Format, Memory, Op, Sort, Terms, Value, evaluate};
 
 use crate::goal::Goal;
 use crate::numbers::{signed, wrapped};
@@ -57,7 +64,7 @@ impl Assignment {
 }
 
 /// `tries`, or fewer for a goal so large that they would take long.
-pub(crate) fn affordable(goal: &Goal, tries: usize) -> usize {
+pub(crate) fn scaled_tries(goal: &Goal, tries: usize) -> usize {
     let words = |term| goal.terms.sort(term).width().map_or(1, |width| width.div_ceil(64));
     let work: usize = goal.terms.ids().map(|term| words(term) as usize).sum();
     tries.min(tries * WORK_OF_A_TRY / work.max(1)).max(1)
@@ -67,16 +74,16 @@ pub(crate) fn affordable(goal: &Goal, tries: usize) -> usize {
 /// same values.
 pub(crate) fn search(goal: &Goal, tries: usize) -> Option<Assignment> {
     let terms = &goal.terms;
-    let constants = terms.ids().filter_map(|term| match terms.op(term) {
-        Op::Const(bits) => Some(bits),
-        _ => None,
+    let constants = terms.ids().filter_map(|term| {
+        let Op::Const(bits) = terms.op(term) else { return None };
+        Some(bits)
     });
-    let mut draw = Draw { rng: Rng::with_seed(0), constants: constants.collect() };
+    let mut sampler = Sampler { rng: Rng::with_seed(0), constants: constants.collect() };
     // Each try changes some of the last values that the guard admitted: drawing them all anew
     // would seldom get past a narrow guard.
     let mut admitted = None;
     let mut next = Assignment::zero(terms);
-    for _ in 0..affordable(goal, tries) {
+    for _ in 0..scaled_tries(goal, tries) {
         let values = next.evaluate(terms);
         if values.truth(goal.guard) == Some(true) {
             if values.truth(goal.claim) == Some(false) {
@@ -87,10 +94,11 @@ pub(crate) fn search(goal: &Goal, tries: usize) -> Option<Assignment> {
         if let Some(admitted) = &admitted {
             next.variables.clone_from(&admitted.variables);
         }
-        next.memory = Memory::noise(draw.rng.u64(..));
+        next.memory = Memory::noise(sampler.rng.u64(..));
         for index in 0..next.variables.len() {
-            if admitted.is_none() || draw.rng.u8(..3) > 0 {
-                next.variables[index] = draw.value(next.variables[index].sort(), &next.variables);
+            if admitted.is_none() || sampler.rng.u8(..3) > 0 {
+                next.variables[index] =
+                    sampler.value(next.variables[index].sort(), &next.variables);
             }
         }
     }
@@ -104,23 +112,24 @@ pub(crate) fn small(sort: Sort, number: i8) -> Value {
         Sort::Bits(width) => Value::Bits(Bits::from_signed(width, number.into())),
         Sort::Float(format) => Value::Float(Float::from_f64(format, number.into())),
         Sort::Memory => Value::Memory(Memory::filled(number as u8)),
-        _ => unreachable!("{sort} has no small value yet"),
+        _ => unreachable!("{sort} has no small value"),
     }
 }
 
-struct Draw<'a> {
+struct Sampler<'a> {
     rng: Rng,
     constants: Vec<&'a Bits>,
 }
 
-impl Draw<'_> {
+impl Sampler<'_> {
     fn value(&mut self, sort: Sort, others: &[Value]) -> Value {
         let other = &others[self.rng.usize(..others.len())];
         match sort {
             _ if other.sort() == sort && self.rng.u8(..8) == 0 => other.clone(),
             Sort::Bits(width) => Value::Bits(self.bits(width)),
             Sort::Float(format) => Value::Float(self.float(format)),
-            _ => small(sort, self.rng.i8(0..2)),
+            Sort::Bool | Sort::Memory => small(sort, self.rng.i8(0..2)),
+            _ => unreachable!("no value of {sort} can be drawn"),
         }
     }
 

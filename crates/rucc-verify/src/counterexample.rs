@@ -1,14 +1,19 @@
 //! Values for which a rule is false, and what its two sides make of them.
+//!
+//! A [`Refutation`] gives the value of every term of a goal. This picks out those that a rule's
+//! author knows by name, and keeps them apart from the terms, so that a report stays small.
+
+// A new kind of value must be given its text, which the JSON holds too.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use rule_lang::{Elaborated, Op, Value};
+use rule_lang::Elaborated;
+use smt_terms::{Op, Value};
 
-use crate::assignment::Assignment;
-use crate::goal::Goal;
+use crate::decision::Refutation;
 use crate::numbers::signed;
-use crate::shrink::shrink;
 
 /// One of the two things that a rule must do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,35 +48,27 @@ pub(crate) struct Reading {
 }
 
 impl Counterexample {
-    pub(crate) fn new(
-        rule: &Elaborated,
-        goal: &Goal,
-        found: Assignment,
-        reading: Reading,
-    ) -> Counterexample {
-        let terms = &goal.terms;
-        let small = shrink(goal, found);
-        let values = small.evaluate(terms);
-        let confirmed = small.refutes(goal) == Some(true);
+    pub(crate) fn new(rule: &Elaborated, found: &Refutation, reading: Reading) -> Counterexample {
+        let (terms, confirmed) = (rule.terms(), found.is_confirmed());
         // The solver says that one fails. If the evaluator cannot, it is one that it cannot judge.
-        let fails = |term| values.truth(term).map_or(!confirmed, |holds| !holds);
+        let fails = |term| found.value(term).map_or(!confirmed, |it| *it == Value::Bool(false));
         let obligations =
             [(Obligation::Agreement, rule.agreement()), (Obligation::Spec, rule.claim())];
 
         let accesses = terms.ids().filter(|&term| matches!(terms.op(term), Op::Select | Op::Store));
         let addresses: BTreeSet<u64> = accesses
-            .filter_map(|access| match values.value(terms.args(access)[1])? {
-                Value::Bits(address) => address.to_u128()?.try_into().ok(),
-                _ => None,
+            .filter_map(|access| {
+                let Value::Bits(address) = found.value(terms.args(access)[1])? else { return None };
+                address.to_u128()?.try_into().ok()
             })
             .collect();
-        let byte = |address| small.memory.get(address) & u8::MAX >> (8 - terms.byte_bits());
+        let byte = |address| found.memory().get(address) & u8::MAX >> (8 - terms.byte_bits());
         let names = terms.variables().iter().map(|variable| variable.name().to_owned());
         Counterexample {
-            variables: names.zip(small.variables.iter().cloned()).collect(),
+            variables: names.zip(found.variables().iter().cloned()).collect(),
             memory: addresses.into_iter().map(|address| (address, byte(address))).collect(),
-            pattern: values.value(rule.pattern()).cloned(),
-            replacement: values.value(rule.replacement()).cloned(),
+            pattern: found.value(rule.pattern()).cloned(),
+            replacement: found.value(rule.replacement()).cloned(),
             failed: obligations.iter().filter(|(_, term)| fails(*term)).map(|o| o.0).collect(),
             confirmed,
             reading,
@@ -138,7 +135,7 @@ impl Counterexample {
             Value::Memory(memory) => {
                 bytes(self.memory.iter().map(|&(address, _)| (address, memory.get(address))))
             }
-            other => format!("{other:?}"),
+            other => unreachable!("a value of {} cannot be shown", other.sort()),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::thread;
 
 use rule_lang::{Model, Rule, RuleFile};
 
-use crate::judge::judge;
+use crate::front_end::check_rule;
 use crate::{Error, Outcome, Report, Solver};
 
 /// Gives each rule its verdict. A rule that is refused is in the report, and is no error.
@@ -28,13 +28,13 @@ pub fn verify_with(
         return Err(Error::NoRules);
     }
     let interrupted_or = |error| if supervisor::interrupted() { Error::Interrupted } else { error };
-    solver.qualify().map_err(|error| interrupted_or(error.into()))?;
+    solver.self_test().map_err(|error| interrupted_or(error.into()))?;
 
     let slots: Vec<_> = rules.iter().map(|rule| (rule, OnceLock::new())).collect();
     let next = AtomicUsize::new(0);
     let work = || {
         while let Some((rule, slot)) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let outcome = judge(rule, model, solver);
+            let outcome = check_rule(rule, model, &solver.prover);
             // An empty slot is an error below.
             if supervisor::interrupted() {
                 return;
@@ -55,7 +55,7 @@ pub fn verify_with(
         }
     });
     let outcomes = slots.into_iter().map(|(_, slot)| slot.into_inner()).collect::<Option<_>>();
-    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)?, warnings: solver.cache.warnings() })
+    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)?, warnings: solver.warnings() })
 }
 
 /// Admits a file if every rule in it is discharged or has a bounded proof. Otherwise the error
@@ -79,6 +79,16 @@ pub fn admit<'a>(
 ///
 /// fn forge(file: &RuleFile, report: Report) -> Admitted<'_> {
 ///     Admitted { file, report }
+/// }
+/// ```
+///
+/// The same names compile in a function that takes one apart by its methods:
+///
+/// ```
+/// use rucc_verify::{Admitted, Report, RuleFile};
+///
+/// fn parts<'a>(admitted: &Admitted<'a>) -> (&'a RuleFile, Report) {
+///     (admitted.file(), admitted.report().clone())
 /// }
 /// ```
 #[derive(Clone, Debug)]

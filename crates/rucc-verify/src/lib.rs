@@ -2,10 +2,11 @@
 //!
 //! This crate owns a rule's query, the solver's processes, the routes to a quick proof, the cache
 //! of proofs, verdicts and counterexamples, the gate, [`admit`], and the [`Account`] of a run over
-//! files and folders.
+//! files and folders. A front end other than rule files makes a [`Goal`] from terms, and gives it
+//! to [`Solver::prove`].
 //!
-//! It does not own the language: `rule-lang` reads, expands and evaluates rules and models. Nor
-//! does it install a solver, or say that a model describes its machine.
+//! It does not own the language: `rule-lang` reads and expands rules and models, and `smt-terms`
+//! evaluates terms. Nor does it install a solver, or say that a model describes its machine.
 //!
 //! ```
 //! use rucc_verify::{Error, Model, RuleFile, Solver, admit};
@@ -35,13 +36,14 @@ mod account;
 mod assignment;
 mod cache;
 mod counterexample;
+mod decision;
 mod error;
+mod front_end;
 mod gate;
 mod goal;
-mod judge;
 mod numbers;
-mod prove;
-mod query;
+mod pool;
+mod prover;
 mod routes;
 mod shrink;
 mod smt;
@@ -51,15 +53,19 @@ mod widths;
 
 pub use account::{Account, FileAccount, LeftOut, Omission, Standing};
 pub use counterexample::{Counterexample, Obligation};
-pub use error::{Error, SolverError};
+pub use decision::{Decision, Refutation};
+pub use error::Error;
+pub use front_end::{query, query_at};
 pub use gate::{Admitted, admit, verify, verify_with};
-pub use query::{query, query_at};
+pub use goal::{Goal, GoalError};
+pub use pool::{Answer, SolverError};
 pub use routes::Route;
 pub use rule_lang::{
     Bits, DEFAULT_WIDTH, Diagnostic, Error as LanguageError, Float, Format, Kind, Memory, Model,
     Rule, RuleFile, Sort, Span, Value,
 };
-pub use solver::{Answer, Solver};
+pub use smt_terms::{Op, SortError, TermId, Terms};
+pub use solver::Solver;
 pub use verdict::{Outcome, Report, Undecided, Verdict};
 pub use widths::{BOUNDED_WIDTHS, Widths, rule_width};
 

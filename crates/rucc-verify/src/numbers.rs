@@ -1,7 +1,7 @@
 //! Bitvectors as unbounded integers, and back.
 
 use num_bigint::{BigInt, BigUint, Sign};
-use rule_lang::Bits;
+use smt_terms::Bits;
 
 pub(crate) fn unsigned(bits: &Bits) -> BigUint {
     BigUint::from_bytes_le(&bits.to_le_bytes())

@@ -1,24 +1,24 @@
 //! Quicker ways to a proof than a rule's own query. `docs/rule-routes.md` says why each is sound.
 //!
-//! A route sees a goal and nothing else: no name, file or kind of rule.
+//! A route turns a goal into an [`Attempt`]: queries that prove it if all are `unsat`. It asks no
+//! solver itself, and sees the goal and nothing else: no name, file or kind of rule.
 
 mod integers;
+mod normalize;
 mod powers;
 mod remainders;
 #[cfg(test)]
 mod tests;
-mod tidy;
 mod uninterpreted;
 
 use std::fmt;
 
-use rule_lang::Sort;
-pub(crate) use tidy::tidied;
-use uninterpreted::{Hidden, Uninterpreted};
+pub(crate) use normalize::normalized;
+use smt_terms::Sort;
+use uninterpreted::{Abstraction, Uninterpreted};
 
 use crate::goal::Goal;
-use crate::smt::{Exact, Posed, pose};
-use crate::solver::Tactic;
+use crate::smt::{Exact, Query, Tactic, encode};
 
 /// How a rule was settled. It displays as its name in the JSON report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ pub enum Route {
     SameQuery,
     /// The evaluator met a counterexample among boundary and random values.
     Evaluator,
-    /// The tidied query, with a small budget and in a process that is already warm.
+    /// The normalized query, with a small budget and in a process that is already warm.
     BitBlast,
     /// An exact translation to linear integer arithmetic.
     Integers,
@@ -45,6 +45,7 @@ pub enum Route {
 }
 
 impl Route {
+    /// It is stored: in the JSON report, and in the key of each proof in the cache.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Route::SameTerm => "same-term",
@@ -66,73 +67,73 @@ impl fmt::Display for Route {
     }
 }
 
-/// Questions that prove a goal if every one is `unsat`.
+/// Queries that prove a goal if every one is `unsat`.
 #[derive(Clone, Debug)]
 pub(crate) struct Attempt {
     pub(crate) route: Route,
     pub(crate) tactic: Tactic,
-    pub(crate) questions: Vec<Posed>,
-    /// Whether every solution of a question is a counterexample to the goal.
+    pub(crate) queries: Vec<Query>,
+    /// Whether every solution of a query is a counterexample to the goal.
     pub(crate) exact: bool,
 }
 
 impl Attempt {
     pub(crate) fn plain(goal: &Goal, encoding: Exact) -> Attempt {
-        let questions = vec![pose(goal, &encoding)];
-        Attempt { route: Route::Plain, tactic: Tactic::Default, questions, exact: true }
+        let queries = vec![encode(goal, &encoding)];
+        Attempt { route: Route::Plain, tactic: Tactic::Default, queries, exact: true }
     }
 
     pub(crate) fn bit_blast(goal: &Goal, encoding: Exact) -> Attempt {
-        let only_shifts = Hidden::Shifts.applies(goal) && !Hidden::Products.applies(goal);
+        let only_shifts = Abstraction::Shifts.applies(goal) && !Abstraction::Products.applies(goal);
         let tactic = tactic(goal, if only_shifts { Tactic::Circuit } else { Tactic::BitBlast });
         Attempt { route: Route::BitBlast, tactic, ..Attempt::plain(goal, encoding) }
     }
 
     fn integers(goal: &Goal) -> Attempt {
-        let questions = vec![pose(goal, &integers::Integers)];
-        Attempt { route: Route::Integers, tactic: Tactic::Theories, questions, exact: true }
+        let queries = vec![encode(goal, &integers::Integers)];
+        Attempt { route: Route::Integers, tactic: Tactic::Theories, queries, exact: true }
     }
 
-    fn uninterpreted(goal: &Goal, hidden: Hidden, encoding: Exact) -> Attempt {
-        let questions = vec![pose(goal, &Uninterpreted(hidden, encoding))];
+    fn uninterpreted(goal: &Goal, abstraction: Abstraction, encoding: Exact) -> Attempt {
+        let queries = vec![encode(goal, &Uninterpreted(abstraction, encoding))];
         let tactic = tactic(goal, Tactic::Functions);
-        Attempt { route: Route::Uninterpreted, tactic, questions, exact: false }
+        Attempt { route: Route::Uninterpreted, tactic, queries, exact: false }
     }
 
     fn remainders(goal: &Goal, encoding: Exact) -> Attempt {
         let rewritten = remainders::rewritten(goal);
-        let mut attempt = Attempt::uninterpreted(&rewritten, Hidden::Products, encoding);
+        let mut attempt = Attempt::uninterpreted(&rewritten, Abstraction::Products, encoding);
         if rewritten.is_trivial() {
-            attempt.questions.clear();
+            attempt.queries.clear();
         }
         Attempt { route: Route::Remainders, ..attempt }
     }
 
     fn powers(goal: &Goal, variable: usize, encoding: Exact) -> Attempt {
-        let questions =
-            powers::cases(goal, variable).into_iter().map(|case| pose(&case, &encoding));
-        let questions = questions.collect();
+        let queries =
+            powers::cases(goal, variable).into_iter().map(|case| encode(&case, &encoding));
+        let queries = queries.collect();
         let tactic = tactic(goal, Tactic::BitBlast);
-        Attempt { route: Route::PowersOfTwo, tactic, questions, exact: false }
+        Attempt { route: Route::PowersOfTwo, tactic, queries, exact: false }
     }
 }
 
-/// The special routes that suit the shape of a tidied goal, likeliest first.
+/// The special routes that suit the shape of a normalized goal, likeliest first.
 pub(crate) fn special(goal: &Goal, encoding: Exact) -> Vec<Attempt> {
     let mut attempts = Vec::new();
     if integers::applies(goal) {
         attempts.push(Attempt::integers(goal));
     }
-    if Hidden::Products.applies(goal) {
+    if Abstraction::Products.applies(goal) {
         attempts.extend(powers::candidate(goal).map(|k| Attempt::powers(goal, k, encoding)));
-        attempts.push(Attempt::uninterpreted(goal, Hidden::Products, encoding));
+        attempts.push(Attempt::uninterpreted(goal, Abstraction::Products, encoding));
         if remainders::applies(goal) {
             let attempt = Attempt::remainders(goal, encoding);
-            attempts.insert(if attempt.questions.is_empty() { 0 } else { attempts.len() }, attempt);
+            attempts.insert(if attempt.queries.is_empty() { 0 } else { attempts.len() }, attempt);
         }
     }
-    if Hidden::Shifts.applies(goal) {
-        attempts.push(Attempt::uninterpreted(goal, Hidden::Shifts, encoding));
+    if Abstraction::Shifts.applies(goal) {
+        attempts.push(Attempt::uninterpreted(goal, Abstraction::Shifts, encoding));
     }
     attempts
 }

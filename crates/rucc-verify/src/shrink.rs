@@ -1,9 +1,9 @@
 //! Making a counterexample small.
 
 use num_bigint::BigInt;
-use rule_lang::{Bits, Float, Memory, Value};
+use smt_terms::{Bits, Float, Memory, Value};
 
-use crate::assignment::{Assignment, NOTABLE_FLOATS, affordable, small};
+use crate::assignment::{Assignment, NOTABLE_FLOATS, scaled_tries, small};
 use crate::goal::Goal;
 use crate::numbers::{signed, wrapped};
 
@@ -15,7 +15,7 @@ const SMALL: [i8; 9] = [0, 1, -1, 2, -2, 3, 4, 7, 8];
 
 /// A counterexample that is no larger than `found`. Each step is checked by the evaluator.
 pub(crate) fn shrink(goal: &Goal, found: Assignment) -> Assignment {
-    let mut shrinker = Shrinker { goal, best: found, tries: affordable(goal, TRIES) };
+    let mut shrinker = Shrinker { goal, best: found, tries: scaled_tries(goal, TRIES) };
     // A solver's memory fits only the addresses that it chose. Noise fits any.
     shrinker.offer(|next| next.memory = Memory::noise(0));
     while shrinker.round() {}

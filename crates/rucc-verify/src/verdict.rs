@@ -1,11 +1,18 @@
 //! What became of each rule.
+//!
+//! A [`Verdict`] says what is known, an [`Outcome`] adds where the rule is and how that was
+//! reached, and a [`Report`] holds the outcomes of one call. Only two verdicts are accepted; any
+//! other, including one that is added, refuses the rule.
 
 use std::fmt;
 use std::time::Duration;
 
 use rule_lang::{Diagnostic, Span};
 
-use crate::{Counterexample, Route, SolverError, Widths};
+use crate::counterexample::Counterexample;
+use crate::pool::SolverError;
+use crate::routes::Route;
+use crate::widths::Widths;
 
 /// What is known about a rule. It displays as a sentence, which may run to several lines.
 #[derive(Clone, Debug)]

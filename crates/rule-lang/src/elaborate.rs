@@ -1,8 +1,13 @@
-//! From a rule and its model to the typed terms that are to be proved.
+//! From a rule and its model to the sorted terms that are to be proved.
+//!
+//! Each clause is expanded through the model, which gives the rule as a solver reads it, wrapping.
+//! The guard and the computed operands are then read again as the compiler reads them, in exact
+//! integers. Both readings are built in one arena, so that equal ids show when they are the same,
+//! as they mostly are; otherwise the result carries both.
 
 use crate::builtin::Builtin;
-use crate::expand::{Expander, Operand, Placing, Scope};
-use crate::integer::Compiler;
+use crate::expand::{Expander, Operand, OperandWidth, Scope};
+use crate::integer::ExactReader;
 use crate::limits::MAX_WRITTEN_OUT;
 use crate::scale::Scale;
 use crate::source::Extent;
@@ -34,7 +39,8 @@ impl Elaborated {
     /// Copies `roots` into an arena that holds nothing else.
     fn new(terms: &Terms, roots: Roots, width: u32, bitvector_reading: Option<Self>) -> Self {
         let Roots { guard, pattern, replacement, agreement, claim } = roots;
-        let (terms, moved) = terms.only(&[guard.unwrap_or(claim), agreement, replacement, claim]);
+        let (terms, moved) =
+            terms.pruned_to(&[guard.unwrap_or(claim), agreement, replacement, claim]);
         let roots = Roots {
             guard: guard.map(&moved),
             pattern: moved(pattern),
@@ -114,7 +120,7 @@ fn scaled(rule: &Rule, model: &Model, width: u32) -> Result<Elaborated, Error> {
         .collect();
     let mut elaborator = Elaborator {
         rule,
-        compiler: Compiler { rule, scale, variables: &variables },
+        exact: ExactReader { rule, scale, variables: &variables },
         scope: Scope::new(&rule.source, variables.iter().copied().map(Operand::Term).collect()),
         expander,
     };
@@ -135,7 +141,7 @@ struct Readings<T> {
 
 struct Elaborator<'a> {
     rule: &'a Rule,
-    compiler: Compiler<'a>,
+    exact: ExactReader<'a>,
     scope: Scope<'a>,
     expander: Expander<'a>,
 }
@@ -205,8 +211,8 @@ impl<'a> Elaborator<'a> {
             Some(("or", parts @ [_, ..])) => (Op::Or, parts),
             Some(("not", parts @ [_])) => (Op::Not, parts),
             _ => {
-                self.expander.spend(self.compiler.cost(guard), guard, &self.scope)?;
-                let exact = self.compiler.condition(guard, &mut self.expander.terms);
+                self.expander.charge(self.exact.cost(guard), guard, &self.scope)?;
+                let exact = self.exact.condition(guard, &mut self.expander.terms);
                 self.scope.wraps = exact.is_some();
                 let wrapping = self.truth(guard, "a guard");
                 self.scope.wraps = false;
@@ -232,17 +238,17 @@ impl<'a> Elaborator<'a> {
         if self.scope.computed.is_empty() {
             return Some(wrapping);
         }
-        let cost = self.compiler.cost(&self.rule.replacement);
-        self.expander.spend(cost, &self.rule.replacement, &self.scope)?;
+        let cost = self.exact.cost(&self.rule.replacement);
+        self.expander.charge(cost, &self.rule.replacement, &self.scope)?;
         let mut replacement = self.term(&self.rule.replacement)?;
         let sort = self.expander.terms.sort(wrapping);
         for (operand, index) in passed {
-            self.scope.computed.insert(operand, (index, Placing::Literal));
-            match self.expander.attempt(&self.rule.replacement, &self.scope) {
+            self.scope.computed.insert(operand, (index, OperandWidth::Literal));
+            match self.expander.try_term(&self.rule.replacement, &self.scope) {
                 Some(wider) if self.expander.terms.sort(wider) == sort => replacement = wider,
-                _ => drop(self.scope.computed.insert(operand, (index, Placing::Own))),
+                _ => drop(self.scope.computed.insert(operand, (index, OperandWidth::Own))),
             }
-            self.expander.spend(1, &self.rule.replacement, &self.scope)?;
+            self.expander.charge(1, &self.rule.replacement, &self.scope)?;
         }
         Some(replacement)
     }
@@ -250,10 +256,10 @@ impl<'a> Elaborator<'a> {
     /// Notes each computed operand in `term`, and in `passed` those given to a model entry.
     fn find_computed(&mut self, term: &Syntax, is_passed: bool, passed: &mut Vec<(Extent, usize)>) {
         let Some((head, args)) = term.split(&self.rule.source) else { return };
-        if let Some(integer) = self.compiler.integer(term) {
+        if let Some(integer) = self.exact.integer(term) {
             let index = self.expander.computed.len();
             self.expander.computed.push(integer);
-            self.scope.computed.insert(term.extent, (index, Placing::Own));
+            self.scope.computed.insert(term.extent, (index, OperandWidth::Own));
             passed.extend(is_passed.then_some((term.extent, index)));
         } else {
             let is_entry = Builtin::named(head).is_none();

@@ -1,11 +1,21 @@
-//! Expansion of the model's macros, which gives every integer a width and every term a sort.
+//! Expansion: from a term as it is written, through the model's macros, to a sorted term.
+//!
+//! A literal has no width of its own, so an [`Operand`] stays a number until a sibling, a head's
+//! suffix or the context gives it one. A head is a builtin, which becomes one operator, or a model
+//! entry, whose body is expanded in a [`Scope`] of its arguments. Expansions are memoised, and
+//! count against limits, since a few macros that each use the last twice would otherwise take for
+//! ever.
+//!
+//! An error is recorded and expansion goes on, so that one run reports all that is wrong with a
+//! rule.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smt_terms::MAX_WIDTH;
 
-use crate::builtin::{Builtin, Call};
+use crate::builtin::{Builtin, Conversion, Order};
 use crate::error::{Diagnostics, quoted};
 use crate::integer::Integer;
 use crate::limits::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
@@ -13,7 +23,7 @@ use crate::model::Entry;
 use crate::scale::Scale;
 use crate::source::{Extent, Source};
 use crate::syntax::{Node, Syntax, all};
-use crate::{Bits, Diagnostic, Model, Rule, Sort, TermId, Terms};
+use crate::{Bits, Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms, suffix};
 
 /// The width of a byte in a rule that is not scaled.
 const BYTE_BITS: u32 = 8;
@@ -46,12 +56,12 @@ pub(crate) struct Scope<'a> {
     pub(crate) wraps: bool,
     /// The subterms here that are read as the compiler computes them, each with its place in
     /// [`Expander::computed`].
-    pub(crate) computed: FxHashMap<Extent, (usize, Placing)>,
+    pub(crate) computed: FxHashMap<Extent, (usize, OperandWidth)>,
 }
 
 /// The width that a computed operand gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Placing {
+pub(crate) enum OperandWidth {
     /// That of the subterm as a bitvector.
     Own,
     /// That of a literal passed to the same model entry.
@@ -63,6 +73,14 @@ impl<'a> Scope<'a> {
         let widths = vec![Cell::new(None); bound.len()];
         Self { source, bound, widths, result: None, wraps: false, computed: FxHashMap::default() }
     }
+}
+
+/// An application of a builtin or of a model entry.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    term: &'a Syntax,
+    head: &'a str,
+    args: &'a [Syntax],
 }
 
 /// Expands the terms of one rule. A method that returns `None` has recorded why in `errors`.
@@ -113,7 +131,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Expands `term` if it can be, and otherwise forgets the errors, except for a limit.
-    pub(crate) fn attempt(&mut self, term: &'a Syntax, scope: &Scope<'a>) -> Option<TermId> {
+    pub(crate) fn try_term(&mut self, term: &'a Syntax, scope: &Scope<'a>) -> Option<TermId> {
         let before = std::mem::take(&mut self.errors);
         let expanded = self.term(term, scope, self.scale.asked);
         if !self.past_limit {
@@ -135,13 +153,8 @@ impl<'a> Expander<'a> {
     }
 
     /// The same, but a number is left without a width.
-    pub(crate) fn operand(
-        &mut self,
-        term: &'a Syntax,
-        scope: &Scope<'a>,
-        context: u32,
-    ) -> Option<Operand> {
-        self.spend(1, term, scope)?;
+    fn operand(&mut self, term: &'a Syntax, scope: &Scope<'a>, context: u32) -> Option<Operand> {
+        self.charge(1, term, scope)?;
         let (head, args) = match &term.node {
             Node::Integer(value) => {
                 return Some(Operand::Number(Number::Literal {
@@ -157,21 +170,23 @@ impl<'a> Expander<'a> {
         let expanded = self.application(Call { term, head, args }, scope, context);
         self.depth -= 1;
         let expanded = expanded?;
-        let Some(&(index, placing)) = scope.computed.get(&term.extent) else {
+        let Some(&(index, sizing)) = scope.computed.get(&term.extent) else {
             return Some(Operand::Term(expanded));
         };
         let Some(width) = self.terms.sort(expanded).width() else {
             self.refuse(scope, term, "the compiler computes a number here, but the model does not");
             return None;
         };
-        Some(match placing {
-            Placing::Own => Operand::Term(self.computed[index].low_bits(width, &mut self.terms)),
-            Placing::Literal => Operand::Number(Number::Computed { index, width }),
+        Some(match sizing {
+            OperandWidth::Own => {
+                Operand::Term(self.computed[index].low_bits(width, &mut self.terms))
+            }
+            OperandWidth::Literal => Operand::Number(Number::Computed { index, width }),
         })
     }
 
     /// Counts that many subterms against the limits.
-    pub(crate) fn spend(&mut self, steps: usize, term: &Syntax, scope: &Scope) -> Option<()> {
+    pub(crate) fn charge(&mut self, steps: usize, term: &Syntax, scope: &Scope) -> Option<()> {
         self.steps += steps;
         let limit = match (self.past_limit, self.steps, self.depth) {
             (true, ..) => return None,
@@ -185,7 +200,7 @@ impl<'a> Expander<'a> {
     }
 
     /// `operand`, which is what `term` stands for, with `width` bits if it is a number.
-    pub(crate) fn sized(
+    fn sized(
         &mut self,
         operand: Operand,
         term: &Syntax,
@@ -303,6 +318,120 @@ impl<'a> Expander<'a> {
                 );
                 None
             }
+        }
+    }
+
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<TermId> {
+        let (op, order, number_width) = match &builtin {
+            Builtin::Extract => return self.extract(call, scope, context),
+            Builtin::Convert(conversion) => return self.convert(*conversion, call, scope),
+            Builtin::Sibling(op, order) => (op, *order, None),
+            Builtin::Plain(op, _, order) => (op, *order, Some(context)),
+            Builtin::Chain(op, _) => (op, Order::Written, Some(context)),
+            Builtin::Access(op, _) => (op, Order::Written, Some(self.terms.address_bits())),
+        };
+        let operands = all(call.args.iter().map(|arg| self.operand(arg, scope, context)))?;
+        let sibling = operands.iter().find_map(|operand| match operand {
+            Operand::Term(term) => self.terms.sort(*term).width(),
+            Operand::Number(_) => None,
+        });
+        let width = number_width.or(sibling).unwrap_or(context);
+        let sized =
+            call.args.iter().zip(operands).map(|(arg, it)| self.sized(it, arg, scope, width));
+        let mut args = all(sized)?;
+        let checked = match (&builtin, &args[..]) {
+            // `(and x)` is `x`, which still has to be a Bool.
+            (Builtin::Chain(..), &[only]) => self.terms.apply(op.clone(), &[only; 2]).map(|_| only),
+            (Builtin::Chain(..), [first, rest @ ..]) => rest
+                .iter()
+                .try_fold(*first, |left, right| self.terms.apply(op.clone(), &[left, *right])),
+            _ => self.terms.apply(op.clone(), &args),
+        };
+        let term =
+            checked.map_err(|e| self.refuse(scope, call.term, format!("`{}` {e}", call.head)));
+        if order == Order::Written {
+            return term.ok();
+        }
+        args.reverse();
+        term.ok().and(self.terms.apply(op.clone(), &args).ok())
+    }
+
+    fn apply(&mut self, op: Op, arg: TermId, call: Call, scope: &Scope) -> Option<TermId> {
+        let term = self.terms.apply(op, &[arg]);
+        term.map_err(|e| self.refuse(scope, call.term, format!("`{}` {e}", call.head))).ok()
+    }
+
+    /// A bit position or a size, which must be written in place.
+    fn index(&mut self, term: &Syntax, lowest: u32, scope: &Scope) -> Option<u32> {
+        let message = match term.node {
+            Node::Integer(n) if (lowest.into()..=MAX_WIDTH.into()).contains(&n) => {
+                return Some(n as u32);
+            }
+            Node::Integer(0..) => suffix::width_out_of_range(),
+            _ => "a size or a bit position is a non-negative integer, written in place".to_owned(),
+        };
+        self.refuse(scope, term, message);
+        None
+    }
+
+    fn extract(&mut self, call: Call<'a>, scope: &Scope<'a>, context: u32) -> Option<TermId> {
+        let bounds = all(call.args[..2].iter().map(|bound| self.index(bound, 0, scope)));
+        let arg = self.term(&call.args[2], scope, context)?;
+        let &[high, low] = &bounds?[..] else { return None };
+        if high < low {
+            self.refuse(scope, call.term, "`extract` takes the high bit first, then the low one");
+            return None;
+        }
+        let (high, low) = self.scale.field(high, low);
+        self.apply(Op::Extract { high, low }, arg, call, scope)
+    }
+
+    fn format(&mut self, size: u32, call: Call, scope: &Scope) -> Option<Format> {
+        let format = Format::named(size);
+        if format.is_none() {
+            let message = format!("a float has 16, 32, 64, 80 or 128 bits, not {size}");
+            self.refuse(scope, call.term, message);
+        }
+        format
+    }
+
+    fn convert(&mut self, how: Conversion, call: Call<'a>, scope: &Scope<'a>) -> Option<TermId> {
+        let (arg, sizes) = call.args.split_last()?;
+        let sizes = all(sizes.iter().map(|size| self.index(size, 1, scope)))?;
+        let (from, to) = (*sizes.first()?, *sizes.last()?);
+        let (narrow_from, narrow_to) = (self.scale.width(from), self.scale.width(to));
+        let mut format = |size| self.format(size, call, scope);
+        let (takes, op) = match how {
+            Conversion::SignExtend => (Sort::Bits(narrow_from), Op::SignExtend { to: narrow_to }),
+            Conversion::ZeroExtend => (Sort::Bits(narrow_from), Op::ZeroExtend { to: narrow_to }),
+            Conversion::FloatFromBits => (Sort::Bits(from), Op::FloatFromBits(format(to)?)),
+            Conversion::BitsFromFloat => (Sort::Float(format(from)?), Op::BitsFromFloat),
+            Conversion::FloatFromFloat => {
+                (Sort::Float(format(from)?), Op::FloatFromFloat(format(to)?))
+            }
+            Conversion::FloatFromSigned => {
+                (Sort::Bits(narrow_from), Op::FloatFromSigned(format(to)?))
+            }
+            Conversion::SignedFromFloat => {
+                (Sort::Float(format(from)?), Op::SignedFromFloat { to: narrow_to })
+            }
+        };
+        let arg = self.term(arg, scope, takes.width().unwrap_or(from))?;
+        let found = self.terms.sort(arg);
+        if found != takes {
+            let message = format!("this `{}` takes {takes}, but was given {found}", call.head);
+            self.refuse(scope, call.term, message);
+            return None;
+        }
+        match op {
+            Op::SignExtend { to } | Op::ZeroExtend { to } if to == narrow_from => Some(arg),
+            _ => self.apply(op, arg, call, scope),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::Diagnostic;
 use crate::error::Diagnostics;
 use crate::lex::{Lexer, Token};
 use crate::limits::MAX_NESTING;
@@ -10,11 +11,11 @@ use crate::source::{Extent, Source};
 #[derive(Debug)]
 pub(crate) struct Form {
     pub(crate) extent: Extent,
-    pub(crate) shape: Shape,
+    pub(crate) kind: FormKind,
 }
 
 #[derive(Debug)]
-pub(crate) enum Shape {
+pub(crate) enum FormKind {
     Integer(i128),
     Name,
     Text,
@@ -24,13 +25,13 @@ pub(crate) enum Shape {
 impl Form {
     /// The name that a list begins with, and the forms after it.
     pub(crate) fn split<'a>(&'a self, source: &'a Source) -> Option<(&'a str, &'a [Form])> {
-        let Shape::List(items) = &self.shape else { return None };
+        let FormKind::List(items) = &self.kind else { return None };
         let (head, rest) = items.split_first()?;
         Some((head.name(source)?, rest))
     }
 
     pub(crate) fn name<'a>(&self, source: &'a Source) -> Option<&'a str> {
-        matches!(self.shape, Shape::Name).then(|| source.slice(self.extent))
+        matches!(self.kind, FormKind::Name).then(|| source.slice(self.extent))
     }
 }
 
@@ -46,7 +47,7 @@ pub(crate) fn read_forms(
         if errors.is_full() {
             return;
         }
-        let atom = |shape| Form { extent, shape };
+        let atom = |kind| Form { extent, kind };
         let form = match errors.keep(token) {
             // The error is recorded, so the file is refused.
             None => {
@@ -55,7 +56,7 @@ pub(crate) fn read_forms(
             }
             Some(Token::Open) if open.len() == MAX_NESTING => {
                 let message = format!("parentheses nest deeper than the limit of {MAX_NESTING}");
-                return errors.push(source.error(extent, message));
+                return errors.push(Diagnostic::new(source.span(extent), message));
             }
             Some(Token::Open) => {
                 open.push((extent, Vec::new()));
@@ -63,14 +64,14 @@ pub(crate) fn read_forms(
             }
             Some(Token::Close) => {
                 let Some((first, items)) = open.pop() else {
-                    errors.push(source.error(extent, "this `)` closes nothing"));
+                    errors.push(Diagnostic::new(source.span(extent), "this `)` closes nothing"));
                     continue;
                 };
-                Form { extent: Extent { end: extent.end, ..first }, shape: Shape::List(items) }
+                Form { extent: Extent { end: extent.end, ..first }, kind: FormKind::List(items) }
             }
-            Some(Token::Integer(value)) => atom(Shape::Integer(value)),
-            Some(Token::Name) => atom(Shape::Name),
-            Some(Token::Text) => atom(Shape::Text),
+            Some(Token::Integer(value)) => atom(FormKind::Integer(value)),
+            Some(Token::Name) => atom(FormKind::Name),
+            Some(Token::Text) => atom(FormKind::Text),
         };
         match open.last_mut() {
             Some((_, items)) => items.push(form),
@@ -79,6 +80,6 @@ pub(crate) fn read_forms(
         }
     }
     if let Some((first, _)) = open.first() {
-        errors.push(source.error(*first, "this `(` is never closed"));
+        errors.push(Diagnostic::new(source.span(*first), "this `(` is never closed"));
     }
 }

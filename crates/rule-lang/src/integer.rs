@@ -1,12 +1,14 @@
-//! The compiler's reading of arithmetic: exact integers, written as bitvector terms.
+//! The compiler's reading of guards and computed operands: exact integers, as bitvector terms.
 //!
-//! Each integer knows a range that holds all its values, and can give its value modulo 2^n for
-//! any n. An n that covers the range loses nothing; a smaller one is what an operand keeps.
+//! [`ExactReader`] turns the forms that compile into an [`Integer`]. Each integer knows a range
+//! that holds all its values, and can give its value modulo 2^n for any n. An n that covers the
+//! range loses nothing, so a guard compares at that width; a smaller one is what an operand keeps.
+//! That way no solver needs a theory of integers.
 
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
+use smt_terms::MAX_WIDTH;
 
-use crate::limits::MAX_WIDTH;
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
 use crate::{Bits, Op, Rule, TermId, Terms, suffix};
@@ -14,9 +16,15 @@ use crate::{Bits, Op, Rule, TermId, Terms, suffix};
 /// The compiler computes in signed integers of this many bits.
 const COMPILER_BITS: u32 = 128;
 
+/// The widest `power_of_two.iN` that compiles: that of the compiler's integers.
+const WIDEST_POWER: u32 = 128;
+
+/// The widest `logical_immediate.iN` that compiles: that of an AArch64 register.
+const WIDEST_IMMEDIATE: u32 = 64;
+
 /// The least and the greatest value of an integer.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Range {
+struct Range {
     low: BigInt,
     high: BigInt,
 }
@@ -27,19 +35,19 @@ impl Range {
         Self { low: if signed { -&end } else { BigInt::zero() }, high: end - 1 }
     }
 
-    pub(crate) fn union(&self, other: &Self) -> Self {
+    fn union(&self, other: &Self) -> Self {
         Self {
             low: (&self.low).min(&other.low).clone(),
             high: (&self.high).max(&other.high).clone(),
         }
     }
 
-    pub(crate) fn is_signed(&self) -> bool {
+    fn is_signed(&self) -> bool {
         self.low.is_negative()
     }
 
     /// The fewest bits that hold every value, read as signed only if one is negative.
-    pub(crate) fn width(&self) -> u32 {
+    fn width(&self) -> u32 {
         if self.is_signed() { self.signed_width() } else { (self.high.bits() as u32).max(1) }
     }
 
@@ -52,7 +60,7 @@ impl Range {
 /// An integer that the compiler computes from the matched constants.
 #[derive(Debug)]
 pub(crate) struct Integer {
-    pub(crate) range: Range,
+    range: Range,
     formula: Formula,
 }
 
@@ -82,14 +90,33 @@ enum Formula {
 
 /// Reads the terms of a rule as the compiler does.
 #[derive(Clone, Copy)]
-pub(crate) struct Compiler<'a> {
+pub(crate) struct ExactReader<'a> {
     pub(crate) rule: &'a Rule,
     pub(crate) scale: Scale,
     /// The term of each variable of the rule.
     pub(crate) variables: &'a [TermId],
 }
 
-impl Compiler<'_> {
+impl ExactReader<'_> {
+    /// What the compiler makes of `test`, if it is made only of forms that compile.
+    ///
+    /// The model's definitions of `!=` and of the predicates play no part in it.
+    pub(crate) fn condition(self, test: &Syntax, terms: &mut Terms) -> Option<TermId> {
+        match test.split(&self.rule.source)? {
+            (head, [a, b]) => compare(head, &self.integer(a)?, &self.integer(b)?, terms),
+            (head, [value]) => {
+                if let Some(width) = self.sized_head(head, "power_of_two.i", WIDEST_POWER) {
+                    let value = self.integer(value)?.low_bits(width, terms);
+                    return Some(power_of_two(value, width, terms));
+                }
+                let width = self.sized_head(head, "logical_immediate.i", WIDEST_IMMEDIATE)?;
+                let value = self.integer(value)?.low_bits(width, terms);
+                Some(logical_immediate(value, width, terms))
+            }
+            _ => None,
+        }
+    }
+
     /// `term` as an integer, if it is made only of forms that compile.
     pub(crate) fn integer(self, term: &Syntax) -> Option<Integer> {
         let (head, args) = match term.node {
@@ -146,7 +173,7 @@ impl Compiler<'_> {
     }
 
     /// The N of a head that is `stem` followed by N, scaled.
-    pub(crate) fn sized_head(self, head: &str, stem: &str, widest: u32) -> Option<u32> {
+    fn sized_head(self, head: &str, stem: &str, widest: u32) -> Option<u32> {
         let width = suffix::number(head.strip_prefix(stem)?)?;
         (1..=widest).contains(&width).then(|| self.scale.width(width))
     }
@@ -241,5 +268,75 @@ fn trailing_zeros(value: TermId, counted: u32, width: u32, terms: &mut Terms) ->
         let is_set = terms.build(Op::Eq, &[bit, one]);
         let count = terms.constant(Bits::new(width, at.into()));
         terms.build(Op::Ite, &[is_set, count, higher])
+    })
+}
+
+fn compare(head: &str, a: &Integer, b: &Integer, terms: &mut Terms) -> Option<TermId> {
+    let range = a.range.union(&b.range);
+    let (less, at_most) =
+        if range.is_signed() { (Op::BvSlt, Op::BvSle) } else { (Op::BvUlt, Op::BvUle) };
+    let (op, sides) = match head {
+        "=" | "!=" => (Op::Eq, [a, b]),
+        "<" => (less, [a, b]),
+        "<=" => (at_most, [a, b]),
+        ">" => (less, [b, a]),
+        ">=" => (at_most, [b, a]),
+        _ => return None,
+    };
+    let sides = sides.map(|side| side.low_bits(range.width(), terms));
+    let holds = terms.build(op, &sides);
+    Some(if head == "!=" { terms.build(Op::Not, &[holds]) } else { holds })
+}
+
+fn is_zero(value: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let zero = terms.constant(Bits::new(width, 0));
+    terms.build(Op::Eq, &[value, zero])
+}
+
+fn is_not_zero(value: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let zero = is_zero(value, width, terms);
+    terms.build(Op::Not, &[zero])
+}
+
+fn without_lowest_one(value: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let one = terms.constant(Bits::new(width, 1));
+    let below = terms.build(Op::BvSub, &[value, one]);
+    terms.build(Op::BvAnd, &[value, below])
+}
+
+fn power_of_two(value: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let some = is_not_zero(value, width, terms);
+    let rest = without_lowest_one(value, width, terms);
+    let no_more = is_zero(rest, width, terms);
+    terms.build(Op::And, &[some, no_more])
+}
+
+fn rotate_right(value: TermId, width: u32, by: u32, terms: &mut Terms) -> TermId {
+    if by == width {
+        return value;
+    }
+    let low = terms.resize(value, by, false);
+    let high = terms.build(Op::Extract { high: width - 1, low: by }, &[value]);
+    terms.build(Op::Concat, &[low, high])
+}
+
+/// Going once round a rotated run of ones, the bits change twice; round all zeros or all ones,
+/// never.
+fn logical_immediate(value: TermId, width: u32, terms: &mut Terms) -> TermId {
+    let neighbours = rotate_right(value, width, 1, terms);
+    let changes = terms.build(Op::BvXor, &[value, neighbours]);
+    let changes_twice_in = |size: u32, terms: &mut Terms| {
+        let changes = terms.resize(changes, size, false);
+        let but_one = without_lowest_one(changes, size, terms);
+        power_of_two(but_one, size, terms)
+    };
+    let whole = changes_twice_in(width, terms);
+    let sizes = (2..width).filter(|size| size.is_power_of_two() && width.is_multiple_of(*size));
+    sizes.fold(whole, |larger, size| {
+        let rotated = rotate_right(value, width, size, terms);
+        let repeats = terms.build(Op::Eq, &[value, rotated]);
+        let one_run = changes_twice_in(size, terms);
+        let element = terms.build(Op::And, &[repeats, one_run]);
+        terms.build(Op::Or, &[larger, element])
     })
 }

@@ -41,7 +41,7 @@ fn may_end_a_line(c: char) -> bool {
 
 /// The first such character in a comment that has what may be code after it, and its offset.
 /// Between forms only parentheses can make code; within one, any word can.
-fn hiding_place(comment: &str, in_a_form: bool) -> Option<(usize, char)> {
+fn hidden_line_break(comment: &str, in_a_form: bool) -> Option<(usize, char)> {
     comment.char_indices().filter(|(_, c)| may_end_a_line(*c)).find(|(at, c)| {
         let after = comment[at + c.len_utf8()..].split(|c| c == ';' || may_end_a_line(c));
         after.take(1).any(|text| text.contains(['(', ')']) || in_a_form && !text.trim().is_empty())
@@ -67,7 +67,7 @@ impl Iterator for Lexer<'_> {
         let mut rest = text[self.at..].trim_start_matches(is_space);
         while rest.starts_with(';') {
             let (comment, after) = rest.split_at(run(rest, |c| c != '\n'));
-            if let Some((offset, c)) = hiding_place(comment, self.depth > 0) {
+            if let Some((offset, c)) = hidden_line_break(comment, self.depth > 0) {
                 let start = text.len() - rest.len() + offset;
                 let extent = Extent { start: start as u32, end: (start + c.len_utf8()) as u32 };
                 self.at = text.len() - after.len();
@@ -76,7 +76,7 @@ impl Iterator for Lexer<'_> {
                      use a line feed, or remove it",
                     u32::from(c)
                 );
-                return Some((extent, Err(self.source.error(extent, message))));
+                return Some((extent, Err(Diagnostic::new(self.source.span(extent), message))));
             }
             rest = after.trim_start_matches(is_space);
         }
@@ -107,7 +107,7 @@ impl Iterator for Lexer<'_> {
         let start = text.len() - rest.len();
         self.at = start + length;
         let extent = Extent { start: start as u32, end: self.at as u32 };
-        Some((extent, token.map_err(|message| self.source.error(extent, message))))
+        Some((extent, token.map_err(|message| Diagnostic::new(self.source.span(extent), message))))
     }
 }
 

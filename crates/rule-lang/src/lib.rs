@@ -1,11 +1,12 @@
-//! Reads, expands, sorts and evaluates rules and models.
+//! Reads rules and models, and expands them to sorted terms.
 //!
 //! A [`RuleFile`] lists rewrites, and a [`Model`] defines their operators. [`elaborate`] turns
 //! one rule into typed [`Terms`], and [`evaluate`] gives those values. Each stage reports every
 //! error that it finds, with its place, and refuses input past the limits that
 //! `docs/rule-language.md` states.
 //!
-//! This crate proves nothing and knows no solver. It reads files, and writes none.
+//! This crate proves nothing and knows no solver. The terms and their evaluator belong to
+//! `smt-terms`, and are re-exported here. It reads files, and writes none.
 //!
 //! ```
 //! use rule_lang::{Bits, Memory, Model, RuleFile, Value, elaborate, evaluate};
@@ -24,39 +25,32 @@
 //! # Ok::<(), rule_lang::Error>(())
 //! ```
 
-mod bits;
 mod builtin;
-mod condition;
 mod elaborate;
 mod error;
-mod eval;
 mod expand;
-mod float;
 mod form;
+mod input;
 mod integer;
 mod lex;
 mod limits;
 mod model;
-mod op;
-mod reach;
 mod rule;
 mod scale;
-mod sort;
 mod source;
 mod suffix;
 mod syntax;
-mod terms;
-mod value;
 
-pub use bits::Bits;
 pub use elaborate::{Elaborated, elaborate, elaborate_at};
 pub use error::{Diagnostic, Error};
-pub use eval::{Evaluation, evaluate};
-pub use float::Float;
 pub use model::Model;
-pub use op::{Op, SortError};
 pub use rule::{DEFAULT_WIDTH, Kind, Rule, RuleFile};
-pub use sort::{Format, Sort};
+pub use smt_terms::{
+    Bits, Evaluation, Float, Format, Memory, Op, Sort, SortError, TermId, Terms, Value, Variable,
+};
 pub use source::Span;
-pub use terms::{TermId, Terms, Variable};
-pub use value::{Memory, Value};
+
+/// Evaluates all of `terms`, given a value for each of [`Terms::variables`] and one for `(mem)`.
+pub fn evaluate(terms: &Terms, variables: &[Value], memory: &Memory) -> Result<Evaluation, Error> {
+    smt_terms::evaluate(terms, variables, memory).map_err(|_| Error::Assignment)
+}

@@ -23,8 +23,5 @@ pub(crate) const MAX_EXPANSION_STEPS: usize = 100_000;
 /// flatten sums and products, so sharing does not save them from a macro that doubles.
 pub(crate) const MAX_WRITTEN_OUT: u64 = 1_000_000;
 
-/// The widest bitvector: four times the widest vector register of any machine.
-pub(crate) const MAX_WIDTH: u32 = 8192;
-
 /// The most errors listed for one file. Past that it is not the kind of file it was taken for.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;

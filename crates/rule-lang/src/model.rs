@@ -1,4 +1,8 @@
 //! Model files: the macros that give a rule's operators their meaning.
+//!
+//! A [`Model`] is the entries of one file and of all that it includes, each file once, in one
+//! namespace. An entry's body is kept as syntax and has no sort yet, since that depends on the
+//! widths at which a rule uses it.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -9,11 +13,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::builtin::Builtin;
 use crate::error::{Diagnostics, quoted};
-use crate::form::{Form, Shape, read_forms};
+use crate::form::{Form, FormKind, read_forms};
 use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES, MAX_MODEL_FILES};
 use crate::source::{Extent, Source};
-use crate::syntax::{KEYWORDS, Place, Syntax, TermReader, all};
-use crate::{Diagnostic, Error, Sort, Span, suffix};
+use crate::syntax::{Clause, KEYWORDS, Syntax, TermReader, all};
+use crate::{Diagnostic, Error, Sort, Span, input, suffix};
 
 /// The width of an address in a model that does not state one.
 const DEFAULT_ADDRESS_BITS: u32 = 64;
@@ -53,15 +57,15 @@ impl Model {
     pub fn load_noting(path: impl AsRef<Path>, inputs: &mut Vec<PathBuf>) -> Result<Self, Error> {
         let path = path.as_ref();
         inputs.push(path.into());
-        Loader::new(inputs).load(Source::read(path).map_err(|error| {
+        Loader::new(inputs).load(input::read(path).map_err(|error| {
             let message = "there is no such file, and a rule file needs its model beside it";
-            missing(error, || Source::absent(path).error(Extent::START, message))
+            missing(error, || input::whole_file_error(path, message))
         })?)
     }
 
     /// Reads `text` as if it were the file at `path`, and the files that it includes.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
-        Loader::new(&mut Vec::new()).load(Source::new(path.as_ref(), text)?)
+        Loader::new(&mut Vec::new()).load(input::from_text(path.as_ref(), text)?)
     }
 
     /// The width of an address.
@@ -167,11 +171,11 @@ impl<'a> Loader<'a> {
                 Some(("semantics", [signature, body])) => {
                     return self.define(source, signature, body, errors);
                 }
-                Some(("include", [Form { shape: Shape::Name, extent }])) => {
+                Some(("include", [Form { kind: FormKind::Name, extent }])) => {
                     return includes.extend(named.insert(source.slice(*extent)).then_some(*extent));
                 }
                 Some(("address", _)) if states_address => "`address` may appear once in a file",
-                Some(("address", [Form { shape: Shape::Integer(bits @ (32 | 64)), .. }])) => {
+                Some(("address", [Form { kind: FormKind::Integer(bits @ (32 | 64)), .. }])) => {
                     states_address = true;
                     return self.address(*bits as u32, source.span(form.extent), errors);
                 }
@@ -180,7 +184,7 @@ impl<'a> Loader<'a> {
                 Some(("address", _)) => "expected `(address 32)` or `(address 64)`",
                 _ => "a model holds only `semantics`, `include` and `address` forms",
             };
-            errors.push(source.error(form.extent, usage));
+            errors.push(Diagnostic::new(source.span(form.extent), usage));
         });
         includes
     }
@@ -204,7 +208,7 @@ impl<'a> Loader<'a> {
         if path.exists() && !path.is_file() && !path.is_dir() {
             return Err(Error::Io { path, cause: io::Error::other("it is not a regular file") });
         }
-        let source = Source::read(&path).map_err(|error| {
+        let source = input::read(&path).map_err(|error| {
             missing(error, || refusal(format!("there is no file `{}`", path.display())))
         })?;
         self.bytes += source.text().len();
@@ -230,7 +234,10 @@ impl<'a> Loader<'a> {
         let Some(entry) = entry(entries.len(), source, signature, body, errors) else { return };
         let head = source.slice(entry.head);
         if let Some(first) = entries.get(head) {
-            let error = source.error(entry.head, format!("{} is defined twice", quoted(head)));
+            let error = Diagnostic::new(
+                source.span(entry.head),
+                format!("{} is defined twice", quoted(head)),
+            );
             errors.push(error.with_note(first.source.span(first.head), "the other definition"));
         } else {
             entries.insert(head.into(), entry);
@@ -246,8 +253,8 @@ fn entry(
     errors: &mut Diagnostics,
 ) -> Option<Entry> {
     let mut reader = TermReader::new(source, errors);
-    let (Some((name, parameters)), Shape::List(items)) =
-        (signature.split(source), &signature.shape)
+    let (Some((name, parameters)), FormKind::List(items)) =
+        (signature.split(source), &signature.kind)
     else {
         return reader.refuse(signature.extent, "expected `(HEAD PARAMETER...)`");
     };
@@ -257,7 +264,7 @@ fn entry(
     }
     let declared = suffix::declared(name).map_or_else(|message| reader.refuse(head, message), Some);
     let parameters = all(parameters.iter().map(|parameter| reader.parameter(parameter)));
-    let body = reader.term(body, Place::Body)?;
+    let body = reader.term(body, Clause::Body)?;
     let source = Arc::clone(source);
     Some(Entry { id, source, head, declared: declared?, arity: parameters?.len(), body })
 }

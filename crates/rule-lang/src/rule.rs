@@ -1,4 +1,8 @@
 //! Rule files, and the rules in them as they are written.
+//!
+//! Each top-level form becomes a [`Rule`] of syntax trees, with its names resolved and no model
+//! needed. So a file's own faults, an unreachable rule among them, are reported even if its model
+//! is missing, and one rule can be elaborated at several widths.
 
 use std::fmt;
 use std::fs::File;
@@ -6,13 +10,15 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::error::Diagnostics;
-use crate::form::{Form, Shape, read_forms};
+use crate::form::{Form, FormKind, read_forms};
 use crate::lex::Lexer;
 use crate::limits::MAX_FILE_BYTES;
 use crate::source::{Extent, Source};
-use crate::syntax::{Binder, Place, Syntax, TermReader};
-use crate::{Error, Sort, Span, reach, suffix};
+use crate::syntax::{Binder, Clause, Syntax, TermReader};
+use crate::{Diagnostic, Error, Sort, Span, input, suffix};
 
 /// The width of a rule whose pattern's outermost head declares none.
 pub const DEFAULT_WIDTH: u32 = 64;
@@ -65,7 +71,7 @@ impl RuleFile {
         }
         // Tokens are ASCII, which every encoding spells with the same bytes, or pads with zeros.
         bytes.retain(|byte| byte.is_ascii() && *byte != 0);
-        Source::new(path, &String::from_utf8_lossy(&bytes)).is_ok_and(|source| {
+        input::from_text(path, &String::from_utf8_lossy(&bytes)).is_ok_and(|source| {
             let tokens = Lexer::new(&source).filter(|(_, token)| token.is_ok());
             tokens.take(2).map(|(extent, _)| source.slice(extent)).eq(["(", "rule"])
         })
@@ -73,12 +79,12 @@ impl RuleFile {
 
     /// Reads the file at `path`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::of(Source::read(path.as_ref())?)
+        Self::of(input::read(path.as_ref())?)
     }
 
     /// Reads `text`; `path` names it in diagnostics.
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
-        Self::of(Source::new(path.as_ref(), text)?)
+        Self::of(input::from_text(path.as_ref(), text)?)
     }
 
     fn of(source: Arc<Source>) -> Result<Self, Error> {
@@ -87,7 +93,7 @@ impl RuleFile {
         read_forms(&source, &mut errors, |form, errors| {
             rules.extend(Rule::read(form, &source, errors));
         });
-        reach::check(&rules, &mut errors);
+        refuse_unreachable(&rules, &mut errors);
         errors.finish()?;
         Ok(Self { source, rules })
     }
@@ -100,6 +106,24 @@ impl RuleFile {
     /// The rules in file order. There may be none.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
+    }
+}
+
+/// Refuses each rule whose pattern, up to the names of its variables, is that of an earlier
+/// rule without a guard.
+fn refuse_unreachable(rules: &[Rule], errors: &mut Diagnostics) {
+    let mut unguarded: FxHashMap<String, &Rule> = FxHashMap::default();
+    for rule in rules {
+        let mut renamed = String::new();
+        rule.pattern.print(&rule.source, &|index, _| format!("${index}"), &mut renamed);
+        if let Some(earlier) = unguarded.get(&renamed) {
+            let message = "this rule is unreachable: an earlier one has its pattern and no guard";
+            errors.push(
+                Diagnostic::new(rule.span(), message).with_note(earlier.span(), "the earlier rule"),
+            );
+        } else if rule.guard.is_none() {
+            unguarded.insert(renamed, rule);
+        }
     }
 }
 
@@ -119,12 +143,12 @@ pub struct Rule {
 }
 
 /// The clauses of a rule that are still to be read.
-struct Clauses<'a> {
+struct ClauseReader<'a> {
     source: &'a Source,
     rest: &'a [Form],
 }
 
-impl<'a> Clauses<'a> {
+impl<'a> ClauseReader<'a> {
     /// The next clause, if `keyword` heads it.
     fn next_if(&mut self, keyword: &str) -> Option<&'a Form> {
         let (head, _) = self.rest.first()?.split(self.source)?;
@@ -146,7 +170,7 @@ impl Rule {
         let Some(("rule", rest)) = form.split(source) else {
             return reader.refuse(form.extent, "a rule file holds only `(rule ...)` forms");
         };
-        let mut clauses = Clauses { source, rest };
+        let mut clauses = ClauseReader { source, rest };
         let first = Kind::ALL.into_iter().find_map(|k| Some((k, clauses.next_if(k.keyword())?)));
         let Some((kind, first)) = first else {
             let message = "a rule begins with `(simplify ...)`, `(lower ...)` or `(discharge ...)`";
@@ -161,21 +185,21 @@ impl Rule {
             Ok(Some(Sort::Float(format))) => format.bits(),
             _ => DEFAULT_WIDTH,
         };
-        let pattern = reader.term(pattern, Place::Pattern(Sort::Bits(width)))?;
+        let pattern = reader.term(pattern, Clause::Pattern(Sort::Bits(width)))?;
 
         let guard = clauses.next_if("if").map(|clause| {
             let guard = clauses.content(clause, reader)?;
-            reader.term(guard, Place::GuardOrReplacement)
+            reader.term(guard, Clause::GuardOrReplacement)
         });
         if clauses.rest.is_empty() || clauses.next_if("spec").is_some() {
             return reader.refuse(form.extent, "this rule has no replacement");
         }
-        let replacement = reader.term(clauses.rest.split_off_first()?, Place::GuardOrReplacement);
+        let replacement = reader.term(clauses.rest.split_off_first()?, Clause::GuardOrReplacement);
         let Some(spec) = clauses.next_if("spec") else {
             let at = clauses.rest.first().unwrap_or(form).extent;
             return reader.refuse(at, "a rule needs `(spec CLAIM)` after its replacement");
         };
-        let claim = clauses.content(spec, reader).and_then(|it| reader.term(it, Place::Claim));
+        let claim = clauses.content(spec, reader).and_then(|it| reader.term(it, Clause::Claim));
         let bounded = clauses
             .next_if("bounded")
             .map(|it| reason(clauses.content(it, reader)?, source, reader));
@@ -262,11 +286,11 @@ fn optional<T>(clause: Option<Option<T>>) -> Option<Option<T>> {
 fn reason(form: &Form, source: &Source, reader: &mut TermReader) -> Option<Extent> {
     let inside = Extent { start: form.extent.start + 1, end: form.extent.end - 1 };
     let is_a_rule = |line: &str| line.trim_start().starts_with("(rule (");
-    match form.shape {
-        Shape::Text if source.slice(inside).lines().skip(1).any(is_a_rule) => {
+    match form.kind {
+        FormKind::Text if source.slice(inside).lines().skip(1).any(is_a_rule) => {
             reader.refuse(form.extent, "this string takes in the next rule: a quote is missing")
         }
-        Shape::Text if !source.slice(inside).trim().is_empty() => Some(inside),
+        FormKind::Text if !source.slice(inside).trim().is_empty() => Some(inside),
         _ => reader.refuse(form.extent, "`bounded` takes a reason: a string that is not blank"),
     }
 }

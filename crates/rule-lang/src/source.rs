@@ -1,13 +1,13 @@
 //! Source files, and places in them.
+//!
+//! A [`Source`] has one kind of line end, so that every later stage sees the same text however the
+//! file was saved. Syntax trees hold only an [`Extent`]; a [`Span`] adds the source, and finds its
+//! line and column when a message needs them.
 
 use std::fmt;
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use crate::limits::MAX_FILE_BYTES;
-use crate::{Diagnostic, Error};
 
 /// Characters are counted ahead for blocks of this many bytes, so that a column is as quickly
 /// found in a file of one long line.
@@ -38,35 +38,7 @@ impl Extent {
 }
 
 impl Source {
-    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, Error> {
-        let bytes =
-            storage::read(path, MAX_FILE_BYTES as u64).map_err(|cause| match cause.kind() {
-                ErrorKind::FileTooLarge => too_large(path),
-                _ => Error::Io { path: path.to_owned(), cause },
-            })?;
-        let valid = match str::from_utf8(&bytes) {
-            Ok(text) => return Self::new(path, text),
-            Err(error) => String::from_utf8_lossy(&bytes[..error.valid_up_to()]),
-        };
-        // The text is cut short at the first bad byte, and a stand-in shows where that was.
-        let source = Self::normalised(path, &format!("{valid}?"));
-        let start = (source.text.len() - "?\n".len()) as u32;
-        Err(source.error(Extent { start, end: start + 1 }, "this is not UTF-8").into())
-    }
-
-    pub(crate) fn new(path: &Path, text: &str) -> Result<Arc<Self>, Error> {
-        if text.len() > MAX_FILE_BYTES {
-            return Err(too_large(path));
-        }
-        Ok(Self::normalised(path, text))
-    }
-
-    /// Stands for a file whose text cannot be had.
-    pub(crate) fn absent(path: &Path) -> Arc<Self> {
-        Self::normalised(path, "")
-    }
-
-    fn normalised(path: &Path, text: &str) -> Arc<Self> {
+    pub(crate) fn new(path: &Path, text: &str) -> Arc<Self> {
         // A lone CR ends a line as it does in an editor, or a comment would run on past it. Those
         // before an LF are one line end that was converted twice.
         let lines = storage::clean(text);
@@ -98,14 +70,6 @@ impl Source {
         Span { source: Arc::clone(self), extent }
     }
 
-    pub(crate) fn error(
-        self: &Arc<Self>,
-        extent: Extent,
-        message: impl Into<String>,
-    ) -> Diagnostic {
-        Diagnostic::new(self.span(extent), message)
-    }
-
     fn line_of(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|start| *start <= offset)
     }
@@ -126,11 +90,6 @@ impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path.fmt(f)
     }
-}
-
-fn too_large(path: &Path) -> Error {
-    let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-    Source::absent(path).error(Extent::START, message).into()
 }
 
 /// A stretch of a rule or model file. It displays as `FILE:LINE:COLUMN`.

@@ -1,6 +1,7 @@
 //! The sort that a head declares by the text after its last dot.
 
-use crate::limits::MAX_WIDTH;
+use smt_terms::MAX_WIDTH;
+
 use crate::{Format, Sort};
 
 /// What `head` declares, if anything. The error is the message for a width out of range.

@@ -1,4 +1,7 @@
 //! From forms to terms as they are written, with each name resolved to what binds it.
+//!
+//! A pattern binds its variables, and the nearest suffix around each gives its sort. Heads stay
+//! names, since only expansion knows the model.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -6,9 +9,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Diagnostics, quoted};
-use crate::form::{Form, Shape};
+use crate::form::{Form, FormKind};
 use crate::source::{Extent, Source};
-use crate::{Sort, suffix};
+use crate::{Diagnostic, Sort, suffix};
 
 /// The words that introduce the parts of a rule, and so cannot head a term.
 pub(crate) const KEYWORDS: [&str; 7] =
@@ -67,7 +70,7 @@ impl Syntax {
 
 /// Where a term stands, which decides what it may mention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Clause {
     /// In a pattern, where a new name is a new variable of this sort.
     Pattern(Sort),
     GuardOrReplacement,
@@ -97,7 +100,7 @@ impl<'a> TermReader<'a> {
 
     /// Records an error. The `None` is for the caller to return.
     pub(crate) fn refuse<T>(&mut self, at: Extent, message: impl Into<String>) -> Option<T> {
-        self.errors.push(self.source.error(at, message));
+        self.errors.push(Diagnostic::new(self.source.span(at), message));
         None
     }
 
@@ -113,17 +116,17 @@ impl<'a> TermReader<'a> {
         Some(())
     }
 
-    pub(crate) fn term(&mut self, form: &Form, place: Place) -> Option<Syntax> {
-        let node = match &form.shape {
-            Shape::Integer(value) => Node::Integer(*value),
-            Shape::Name => Node::Bound(self.variable(form.extent, place)?),
-            Shape::Text => return self.refuse(form.extent, "only `bounded` takes a string"),
-            Shape::List(items) => self.application(form, items, place)?,
+    pub(crate) fn term(&mut self, form: &Form, clause: Clause) -> Option<Syntax> {
+        let node = match &form.kind {
+            FormKind::Integer(value) => Node::Integer(*value),
+            FormKind::Name => Node::Bound(self.variable(form.extent, clause)?),
+            FormKind::Text => return self.refuse(form.extent, "only `bounded` takes a string"),
+            FormKind::List(items) => self.application(form, items, clause)?,
         };
         Some(Syntax { extent: form.extent, node })
     }
 
-    fn application(&mut self, form: &Form, items: &[Form], place: Place) -> Option<Node> {
+    fn application(&mut self, form: &Form, items: &[Form], clause: Clause) -> Option<Node> {
         let Some((head, args)) = form.split(self.source) else {
             return self.refuse(form.extent, "a term in parentheses begins with a name");
         };
@@ -131,36 +134,36 @@ impl<'a> TermReader<'a> {
             return self.refuse(form.extent, format!("`{head}` cannot head a term"));
         }
         if head == "result" {
-            return match (place, args) {
-                (Place::Claim, []) => Some(Node::Result),
-                (Place::Claim, _) => self.refuse(form.extent, "`result` takes no argument"),
+            return match (clause, args) {
+                (Clause::Claim, []) => Some(Node::Result),
+                (Clause::Claim, _) => self.refuse(form.extent, "`result` takes no argument"),
                 _ => self.refuse(form.extent, "`(result)` may appear only in a spec"),
             };
         }
         let head_extent = items[0].extent;
         let declared = suffix::declared(head).map_or_else(|e| self.refuse(head_extent, e), Some);
-        let place = match (place, declared) {
-            (Place::Pattern(_), Some(Some(sort))) => Place::Pattern(sort),
-            _ => place,
+        let clause = match (clause, declared) {
+            (Clause::Pattern(_), Some(Some(sort))) => Clause::Pattern(sort),
+            _ => clause,
         };
-        let args = all(args.iter().map(|arg| self.term(arg, place)))?;
+        let args = all(args.iter().map(|arg| self.term(arg, clause)))?;
         declared.and(Some(Node::Apply { head: head_extent, args: args.into() }))
     }
 
-    fn variable(&mut self, at: Extent, place: Place) -> Option<usize> {
+    fn variable(&mut self, at: Extent, clause: Clause) -> Option<usize> {
         let name = self.source.slice(at);
-        let message = match (self.names.get(name), place) {
-            (Some(&index), Place::Pattern(sort)) if self.binders[index].sort != sort => {
+        let message = match (self.names.get(name), clause) {
+            (Some(&index), Clause::Pattern(sort)) if self.binders[index].sort != sort => {
                 let first = self.binders[index].sort;
                 format!("{} is {sort} here, but {first} earlier in the pattern", quoted(name))
             }
             (Some(&index), _) => return Some(index),
-            (None, Place::Pattern(sort)) => {
+            (None, Clause::Pattern(sort)) => {
                 self.names.insert(name, self.binders.len());
                 self.binders.push(Binder { name: at, sort });
                 return Some(self.binders.len() - 1);
             }
-            (None, Place::Body) => format!("{} is not a parameter of this entry", quoted(name)),
+            (None, Clause::Body) => format!("{} is not a parameter of this entry", quoted(name)),
             (None, _) => format!("{} is not a variable of the pattern", quoted(name)),
         };
         self.refuse(at, message)

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rule_lang::{Model, Rule, RuleFile};
 
-use super::{LeftOut, Omission, Standing};
+use super::left_out::{LeftOut, Omission};
+use super::standing::Standing;
 use crate::{Error, LanguageError, Outcome, Report, Solver, query, query_at, verify_with};
 
 /// A rule file, or the rules on one of its lines, and what has become of them.

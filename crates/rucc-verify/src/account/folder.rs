@@ -1,4 +1,9 @@
 //! A folder that was given: its rule files, and what else in it a user may take for checked.
+//!
+//! A folder stands only for the `*.rules` directly in it. Every other entry is held against the
+//! run's [`Selection`], and is named if it looks like rules by its name or by its first tokens.
+//! What tools leave behind is passed over, since a warning that every project gets is one that
+//! nobody reads.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
@@ -6,43 +11,14 @@ use std::{fs, io};
 
 use rule_lang::{Model, RuleFile};
 
-use super::survey::{resolved, with_its_model};
-use super::{LeftOut, Omission};
+use super::left_out::{LeftOut, Omission};
+use super::selection::{Selection, resolved};
 
 /// How far a subfolder is searched for a rule file: about a second's work.
 const MAX_SEARCHED_ENTRIES: usize = 200_000;
 
 /// The folders in which version control keeps its own data.
 const VERSION_CONTROL: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
-
-/// The folders, rule files and models that the run takes up, without links.
-pub(super) struct Taken {
-    pub(super) paths: BTreeSet<PathBuf>,
-    /// Each rule file with the model that it is checked against.
-    pub(super) pairs: BTreeSet<[PathBuf; 2]>,
-}
-
-impl Taken {
-    fn has(&self, path: &Path) -> bool {
-        self.paths.contains(&resolved(path))
-    }
-
-    /// Whether these rules are checked against the model beside this very name.
-    fn checks(&self, rules: &Path) -> bool {
-        self.pairs.contains(&with_its_model(rules))
-    }
-
-    /// Whether `path` is a link that puts checked rules beside a model which they are not
-    /// checked against.
-    fn is_paired_anew(&self, path: &Path) -> bool {
-        let [rules, model] = with_its_model(path);
-        model.exists() && !self.checks(path) && self.pairs.iter().any(|pair| pair[0] == rules)
-    }
-
-    fn has_original_of(&self, backup: &Path) -> bool {
-        original(backup).is_some_and(|original| self.checks(&original))
-    }
-}
 
 pub(super) struct Folder {
     path: PathBuf,
@@ -59,18 +35,19 @@ impl Folder {
         Ok(Folder { path: path.into(), rule_files, others })
     }
 
-    pub(super) fn passed_over(&self, taken: &Taken) -> Vec<LeftOut> {
+    pub(super) fn passed_over(&self, selection: &Selection) -> Vec<LeftOut> {
         let mut left_out = Vec::new();
         let mut adds_something = !self.rule_files.is_empty();
         for entry in &self.others {
-            if taken.has(entry) && !taken.is_paired_anew(entry) {
+            if selection.has(entry) && !selection.is_paired_anew(entry) {
                 adds_something = true;
-            } else if let Some((why, message)) = omission(entry, taken) {
+            } else if let Some((why, message)) = omission(entry, selection) {
                 adds_something |= why == Omission::Subfolder;
                 left_out.push(LeftOut::new(entry, why, message));
             }
         }
-        if !adds_something && !matches!(search(&self.path, &|it, _| taken.has(it)), Ok(Some(_))) {
+        if !adds_something && !matches!(search(&self.path, &|it, _| selection.has(it)), Ok(Some(_)))
+        {
             let message = "the folder holds no rule file, and no model that is used";
             left_out.push(LeftOut::new(&self.path, Omission::EmptyFolder, message));
         }
@@ -79,15 +56,15 @@ impl Folder {
 }
 
 /// Why an entry that is not taken up is worth naming. `None` if it has nothing to do with rules.
-fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
+fn omission(entry: &Path, selection: &Selection) -> Option<(Omission, String)> {
     let said = |why, message: &str| Some((why, message.to_owned()));
     if entry.is_dir() {
-        return subfolder(entry, taken);
+        return subfolder(entry, selection);
     }
     if has_extension(entry, "rules") {
         return said(Omission::NotAFile, "it is not a regular file");
     }
-    if taken.has_original_of(entry) {
+    if selection.has_original_of(entry) {
         return None;
     }
     let holds_rules = RuleFile::begins_with_a_rule(entry);
@@ -95,7 +72,7 @@ fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
         return said(Omission::UnusedModel, "the model has no rule file, and is not included");
     }
     let model = Model::path_for(entry);
-    if is_near_miss(entry) || holds_rules && model.exists() && !taken.has(&model) {
+    if is_near_miss(entry) || holds_rules && model.exists() && !selection.has(&model) {
         return said(Omission::Misnamed, "it seems to be a rule file, but is not named `*.rules`");
     }
     if holds_rules {
@@ -108,18 +85,18 @@ fn omission(entry: &Path, taken: &Taken) -> Option<(Omission, String)> {
     ))
 }
 
-fn subfolder(folder: &Path, taken: &Taken) -> Option<(Omission, String)> {
+fn subfolder(folder: &Path, selection: &Selection) -> Option<(Omission, String)> {
     let is_left_out = |path: &Path, beside_a_model: bool| {
         // Reading every file of a large tree would take minutes, and rules need a model.
         let is_rules = is_near_miss(path) || beside_a_model && RuleFile::begins_with_a_rule(path);
-        is_rules && !taken.checks(path) && !taken.has_original_of(path)
+        is_rules && !selection.checks(path) && !selection.has_original_of(path)
     };
     let holds = match search(folder, &is_left_out) {
         Ok(Some(file)) => format!("holds `{}`", file.display()),
         Err(cause) => format!("may hold rule files ({cause})"),
         // As a mount of a file that is not there leaves behind.
         Ok(None) if has_extension(folder, "rules") => {
-            let is_used = matches!(search(folder, &|path, _| taken.has(path)), Ok(Some(_)));
+            let is_used = matches!(search(folder, &|path, _| selection.has(path)), Ok(Some(_)));
             let message = "it is a folder, and holds no rule file";
             return (!is_used).then(|| (Omission::NotAFile, message.into()));
         }
@@ -184,14 +161,4 @@ fn belongs_to_a_tool(path: &Path) -> bool {
         return VERSION_CONTROL.contains(&&*name) || path.join("CACHEDIR.TAG").is_file();
     }
     (name.starts_with(".#") || name.starts_with("._")) && !RuleFile::begins_with_a_rule(path)
-}
-
-/// The file that `path` is a backup of, by its name.
-fn original(path: &Path) -> Option<PathBuf> {
-    let name = path.file_name()?.to_str()?;
-    let autosaved = || name.strip_prefix('#')?.strip_suffix('#');
-    // `x~`, or `x.~1~` where backups are numbered.
-    let replaced = || name.strip_suffix('~').map(|it| it.rsplit_once(".~").map_or(it, |it| it.0));
-    let copied = || name.strip_suffix(".bak").or(name.strip_suffix(".orig"));
-    Some(path.with_file_name(autosaved().or_else(replaced).or_else(copied)?))
 }

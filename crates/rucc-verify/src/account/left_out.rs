@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Standing;
+use super::standing::Standing;
 
 /// Why something has no verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! Bitvectors as the integers that they are when read as unsigned, with each wrap written out.
 //!
-//! The translation is exact: the integer question has the same solutions. It pays where sums are
+//! The translation is exact: the integer query has the same solutions. It pays where sums are
 //! compared, which takes a SAT solver minutes at 64 bits.
 
 use easy_smt::SExpr;
 use num_bigint::BigUint;
-use rule_lang::{Op, Sort, TermId, Terms};
+use smt_terms::{Op, Sort, TermId, Terms};
 
 use crate::goal::{Goal, width};
 use crate::numbers::unsigned;

@@ -1,10 +1,10 @@
 //! A case for each power of two that a factor or divisor can be, and one that these are all.
 
 use num_bigint::BigInt;
-use rule_lang::{Bits, Op, TermId, Terms, Value};
+use smt_terms::{Bits, Op, TermId, Terms, Value};
 
-use super::tidy::tidy;
-use super::uninterpreted::Hidden;
+use super::normalize::normalize;
+use super::uninterpreted::Abstraction;
 use crate::assignment::Assignment;
 use crate::goal::{Goal, width};
 use crate::numbers::wrapped;
@@ -16,8 +16,10 @@ const MAX_WIDTH: u32 = 128;
 pub(super) fn candidate(goal: &Goal) -> Option<usize> {
     let terms = &goal.terms;
     let guarded = terms.reachable(&[goal.guard]);
-    let products =
-        goal.subterms().into_iter().filter(|&term| Hidden::Products.name(terms, term).is_some());
+    let products = goal
+        .subterms()
+        .into_iter()
+        .filter(|&term| Abstraction::Products.name(terms, term).is_some());
     products.flat_map(|term| terms.args(term).iter().rev()).find_map(|operand| {
         let &Op::Var(index) = terms.op(*operand) else { return None };
         let fits = width(terms, *operand) <= MAX_WIDTH;
@@ -32,14 +34,14 @@ pub(super) fn cases(goal: &Goal, index: usize) -> Vec<Goal> {
     let powers: Vec<_> = (0..bits).map(|n| wrapped(bits, &(BigInt::from(1) << n))).collect();
     let is = |terms: &mut Terms, power: &Bits| -> TermId {
         let sides = [terms.variables()[index].term(), terms.constant(power.clone())];
-        tidy(terms, Op::Eq, &sides)
+        normalize(terms, Op::Eq, &sides)
     };
 
     let each = powers.iter().map(|power| {
         let mut case = substituted(goal, index, power);
         // With this, a counterexample to the case is one to the goal.
         let fixed = is(&mut case.terms, power);
-        case.guard = tidy(&mut case.terms, Op::And, &[fixed, case.guard]);
+        case.guard = normalize(&mut case.terms, Op::And, &[fixed, case.guard]);
         case
     });
     std::iter::once(cover(goal, index)).chain(each).collect()
@@ -57,7 +59,7 @@ fn substituted(goal: &Goal, index: usize, value: &Bits) -> Goal {
         match values.value(old).filter(|_| fixed) {
             Some(Value::Bits(bits)) => terms.constant(bits.clone()),
             Some(Value::Bool(truth)) => terms.boolean(*truth),
-            _ => tidy(terms, op.clone(), args),
+            _ => normalize(terms, op.clone(), args),
         }
     })
 }
@@ -67,11 +69,11 @@ fn cover(goal: &Goal, index: usize) -> Goal {
     let mut terms = goal.terms.clone();
     let k = terms.variables()[index].term();
     let [zero, one] = [0, 1].map(|value| terms.constant(Bits::new(width(&terms, k), value)));
-    let is_zero = tidy(&mut terms, Op::Eq, &[k, zero]);
-    let some_bit = tidy(&mut terms, Op::Not, &[is_zero]);
-    let less_one = tidy(&mut terms, Op::BvSub, &[k, one]);
-    let higher_bits = tidy(&mut terms, Op::BvAnd, &[k, less_one]);
-    let no_other = tidy(&mut terms, Op::Eq, &[higher_bits, zero]);
-    let claim = tidy(&mut terms, Op::And, &[some_bit, no_other]);
+    let is_zero = normalize(&mut terms, Op::Eq, &[k, zero]);
+    let some_bit = normalize(&mut terms, Op::Not, &[is_zero]);
+    let less_one = normalize(&mut terms, Op::BvSub, &[k, one]);
+    let higher_bits = normalize(&mut terms, Op::BvAnd, &[k, less_one]);
+    let no_other = normalize(&mut terms, Op::Eq, &[higher_bits, zero]);
+    let claim = normalize(&mut terms, Op::And, &[some_bit, no_other]);
     Goal { terms, guard: goal.guard, claim }
 }

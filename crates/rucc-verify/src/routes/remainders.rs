@@ -2,10 +2,10 @@
 //!
 //! Both keep a term's value, also for a divisor of zero and for the least number over -1.
 
-use rule_lang::{Op, TermId, Terms};
 use rustc_hash::FxHashMap;
+use smt_terms::{Op, TermId, Terms};
 
-use super::tidy::tidy;
+use super::normalize::normalize;
 use crate::goal::{Goal, width};
 
 /// How far an `extract` is pushed inward. It recurses, and an instruction is a few levels deep.
@@ -21,12 +21,12 @@ pub(super) fn rewritten(goal: &Goal) -> Goal {
     goal.rebuild(|terms, op, args| match (&op, args) {
         (Op::BvUrem | Op::BvSrem, &[x, y]) => {
             let divide = if op == Op::BvUrem { Op::BvUdiv } else { Op::BvSdiv };
-            let quotient = tidy(terms, divide, &[x, y]);
-            let product = tidy(terms, Op::BvMul, &[quotient, y]);
-            tidy(terms, Op::BvSub, &[x, product])
+            let quotient = normalize(terms, divide, &[x, y]);
+            let product = normalize(terms, Op::BvMul, &[quotient, y]);
+            normalize(terms, Op::BvSub, &[x, product])
         }
         (&Op::Extract { high, low: 0 }, &[whole]) => narrowed.low_bits(terms, whole, high + 1, 0),
-        _ => tidy(terms, op, args),
+        _ => normalize(terms, op, args),
     })
 }
 
@@ -61,9 +61,9 @@ impl Narrowed {
                 for arg in &mut args[range] {
                     *arg = self.low_bits(terms, *arg, count, depth + 1);
                 }
-                tidy(terms, op, &args)
+                normalize(terms, op, &args)
             }
-            None => tidy(terms, Extract { high: count - 1, low: 0 }, &[whole]),
+            None => normalize(terms, Extract { high: count - 1, low: 0 }, &[whole]),
         };
         self.0.insert((whole, count), low);
         low

@@ -1,14 +1,14 @@
 //! Each route against the evaluator, over every value at small widths.
 
 use fastrand::Rng;
-use rule_lang::Op::*;
-use rule_lang::{Bits, Float, Format, Memory, Op, Sort, TermId, Terms, Value};
+use smt_terms::Op::*;
+use smt_terms::{Bits, Float, Format, Memory, Op, Sort, TermId, Terms, Value};
 
-use super::{Attempt, Hidden, integers, powers, remainders, tidied};
+use super::{Abstraction, Attempt, integers, normalized, powers, remainders};
 use crate::assignment::{Assignment, NOTABLE_FLOATS};
-use crate::goal::{Goal, apply, width};
+use crate::goal::{Goal, width};
+use crate::pool::{Answer, Budget, CheckOptions, Context, ProcessPool};
 use crate::smt::Exact;
-use crate::solver::{Answer, Context, Effort, Manner, Solver};
 
 const NONLINEAR: [Op; 5] = [BvMul, BvUdiv, BvSdiv, BvUrem, BvSrem];
 const BITWISE: [Op; 6] = [BvAnd, BvOr, BvXor, BvShl, BvLshr, BvAshr];
@@ -74,8 +74,8 @@ fn random_terms(seed: u64) -> Terms {
 /// Asserts that `term` keeps its value under both rewrites, and returns whether one changed it.
 fn rewrites_keep(terms: &Terms, term: TermId) -> bool {
     // A rewrite does not care that this claim is no truth value.
-    let goal = unguarded(terms.clone(), term).rebuild(apply);
-    let rewritten = [tidied(&goal), remainders::rewritten(&tidied(&goal))];
+    let goal = unguarded(terms.clone(), term).rebuild(Terms::build);
+    let rewritten = [normalized(&goal), remainders::rewritten(&normalized(&goal))];
     for values in assignments(terms) {
         let before = values.evaluate(&goal.terms);
         for new in &rewritten {
@@ -94,13 +94,13 @@ fn rewrites_keep_every_field_of_every_operation_on_extended_operands() {
             operators(0).into_iter().flat_map(|op| (0..4).map(move |n| (op.clone(), n)))
         {
             let (mut terms, x, y) = arena(bits);
-            let x = apply(&mut terms, extensions[pick & 1].clone(), &[x]);
-            let y = apply(&mut terms, extensions[pick >> 1].clone(), &[y]);
+            let x = terms.build(extensions[pick & 1].clone(), &[x]);
+            let y = terms.build(extensions[pick >> 1].clone(), &[y]);
             let Ok(whole) = terms.apply(op.0, &[x, y, x][..op.1]) else { continue };
             rewrites_keep(&terms, whole);
             for high in 0..terms.sort(whole).width().unwrap_or(0) {
                 for low in 0..=high {
-                    let field = apply(&mut terms, Extract { high, low }, &[whole]);
+                    let field = terms.build(Extract { high, low }, &[whole]);
                     rewrites_keep(&terms, field);
                 }
             }
@@ -120,11 +120,11 @@ fn rewrites_keep_the_value_of_random_terms() {
 #[test]
 fn a_remainder_computed_wider_becomes_the_same_term() {
     let (mut terms, x, y) = arena(16);
-    let narrow = apply(&mut terms, BvSrem, &[x, y]);
-    let [x, y] = [x, y].map(|variable| apply(&mut terms, SignExtend { to: 32 }, &[variable]));
-    let wide = apply(&mut terms, BvSrem, &[x, y]);
-    let cut = apply(&mut terms, Extract { high: 15, low: 0 }, &[wide]);
-    let same = apply(&mut terms, Eq, &[narrow, cut]);
+    let narrow = terms.build(BvSrem, &[x, y]);
+    let [x, y] = [x, y].map(|variable| terms.build(SignExtend { to: 32 }, &[variable]));
+    let wide = terms.build(BvSrem, &[x, y]);
+    let cut = terms.build(Extract { high: 15, low: 0 }, &[wide]);
+    let same = terms.build(Eq, &[narrow, cut]);
     assert!(remainders::rewritten(&unguarded(terms, same)).is_trivial());
 }
 
@@ -136,15 +136,15 @@ fn the_powers_prove_a_goal_only_if_it_holds_and_they_cover_its_guard() {
         let (mut terms, _, k) = arena(BITS);
         let is = |terms: &mut Terms, value: u32| {
             let value = terms.constant(Bits::new(BITS, value.into()));
-            apply(terms, Eq, &[k, value])
+            terms.build(Eq, &[k, value])
         };
         let mut guard = terms.boolean(false);
         for value in (0..8).filter(|value| admitted >> value & 1 == 1) {
             let case = is(&mut terms, value);
-            guard = apply(&mut terms, Or, &[guard, case]);
+            guard = terms.build(Or, &[guard, case]);
         }
         let fails = is(&mut terms, failing);
-        let claim = apply(&mut terms, Not, &[fails]);
+        let claim = terms.build(Not, &[fails]);
         let goal = Goal { terms, guard, claim };
         let only_powers = admitted & !0b1_0110 == 0;
         assert_eq!(powers::cases(&goal, 1).iter().all(holds), only_powers && holds(&goal));
@@ -187,7 +187,7 @@ fn what_is_beyond_a_proved_goal_has_the_same_counterexamples() {
             pairs.map(|(guard, claim)| Goal { terms: terms.clone(), guard, claim }).collect();
         for proved in goals.iter().filter(|goal| holds(goal)) {
             for goal in &goals {
-                let rest = goal.clone().beyond(&proved.rebuild(apply));
+                let rest = goal.clone().beyond(&proved.rebuild(Terms::build));
                 narrowed += usize::from(rest.guard != goal.guard);
                 assert!(
                     assignments(&terms).all(|values| values.refutes(&rest) == values.refutes(goal))
@@ -200,15 +200,15 @@ fn what_is_beyond_a_proved_goal_has_the_same_counterexamples() {
 
 /// Whether z3 answers `unsat` to all of an attempt. What it finds must be a counterexample
 /// wherever the attempt says so.
-fn proves(solver: &Solver, goal: &Goal, attempt: &Attempt) -> bool {
-    let effort = Effort(solver.timeout);
-    let manner = Manner { context: Context::Shared, tactic: attempt.tactic, effort };
-    attempt.questions.iter().all(|posed| {
-        let (answer, reply) = solver.check(&posed.question, manner, &posed.probe.wanted()).unwrap();
-        assert_ne!(answer, Answer::Unknown, "{posed:?}");
+fn proves(solver: &ProcessPool, goal: &Goal, attempt: &Attempt) -> bool {
+    let budget = Budget(solver.timeout());
+    let options = CheckOptions { context: Context::Shared, tactic: attempt.tactic, budget };
+    attempt.queries.iter().all(|query| {
+        let (answer, reply) = solver.check(query, options).unwrap();
+        assert_ne!(answer, Answer::Unknown, "{query:?}");
         if answer == Answer::Sat && attempt.exact {
-            let found = posed.probe.read(&goal.terms, &reply).unwrap();
-            assert_eq!(found.refutes(goal), Some(true), "{reply} for {posed:?}");
+            let found = query.values.read(&goal.terms, &reply).unwrap();
+            assert_eq!(found.refutes(goal), Some(true), "{reply} for {query:?}");
         }
         answer == Answer::Unsat
     })
@@ -217,7 +217,7 @@ fn proves(solver: &Solver, goal: &Goal, attempt: &Attempt) -> bool {
 /// That `term` has the value that the evaluator gives it in each of these rows; or, with `lie`,
 /// that in the last row it has not.
 fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
-    let goal = unguarded(terms.clone(), term).rebuild(apply);
+    let goal = unguarded(terms.clone(), term).rebuild(Terms::build);
     let mut terms = goal.terms.clone();
     let is = |terms: &mut Terms, term, value: &Value| {
         let value = match value {
@@ -225,11 +225,11 @@ fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
             Value::Bits(bits) => terms.constant(bits.clone()),
             Value::Float(float) => {
                 let bits = terms.constant(Bits::new(float.format().bits(), float.to_bits()));
-                apply(terms, FloatFromBits(float.format()), &[bits])
+                terms.build(FloatFromBits(float.format()), &[bits])
             }
             other => unreachable!("no table holds {other:?}"),
         };
-        apply(terms, Eq, &[term, value])
+        terms.build(Eq, &[term, value])
     };
     let rows = rows
         .iter()
@@ -239,29 +239,29 @@ fn table(terms: &Terms, term: TermId, rows: &[Assignment], lie: bool) -> Goal {
     while let Some((row, result)) = rows.next() {
         let mut entry = is(&mut terms, goal.claim, &result);
         if lie && rows.peek().is_none() {
-            entry = apply(&mut terms, Not, &[entry]);
+            entry = terms.build(Not, &[entry]);
         }
         for (variable, value) in goal.terms.variables().iter().zip(&row.variables) {
             let here = is(&mut terms, variable.term(), value);
-            let elsewhere = apply(&mut terms, Not, &[here]);
-            entry = apply(&mut terms, Or, &[elsewhere, entry]);
+            let elsewhere = terms.build(Not, &[here]);
+            entry = terms.build(Or, &[elsewhere, entry]);
         }
-        claim = apply(&mut terms, And, &[claim, entry]);
+        claim = terms.build(And, &[claim, entry]);
     }
     unguarded(terms, claim)
 }
 
 #[test]
 fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
-    let solver = Solver::find().unwrap();
+    let solver = ProcessPool::of_pinned_z3().unwrap();
     let mut translated = 0;
     for (bits, (op, arity)) in (1..=3).flat_map(|n| operators(n).into_iter().map(move |op| (n, op)))
     {
         let (mut terms, x, y) = arena(bits);
-        let less = apply(&mut terms, BvUlt, &[x, y]);
-        let odd = apply(&mut terms, Extract { high: 0, low: 0 }, &[y]);
+        let less = terms.build(BvUlt, &[x, y]);
+        let odd = terms.build(Extract { high: 0, low: 0 }, &[y]);
         let one = terms.constant(Bits::new(1, 1));
-        let odd = apply(&mut terms, Eq, &[odd, one]);
+        let odd = terms.build(Eq, &[odd, one]);
         let choices = [[x, y, y], [less, odd, odd], [less, x, y]];
         let applied = choices.iter().find_map(|args| terms.apply(op.clone(), &args[..arity]).ok());
         let Some(term) = applied else { continue };
@@ -284,7 +284,7 @@ fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
 
 #[test]
 fn integers_decide_random_goals_as_the_evaluator_does() {
-    let solver = Solver::find().unwrap();
+    let solver = ProcessPool::of_pinned_z3().unwrap();
     let mut decided = [0, 0];
     for terms in (0..150).map(random_terms) {
         for claim in terms.ids().rev().filter(|&term| terms.sort(term) == Sort::Bool).take(3) {
@@ -301,18 +301,20 @@ fn integers_decide_random_goals_as_the_evaluator_does() {
 
 #[test]
 fn uninterpreted_functions_prove_only_equations_that_hold() {
-    let solver = Solver::find().unwrap();
+    let solver = ProcessPool::of_pinned_z3().unwrap();
     let ops = [&NONLINEAR[..], &[BvShl, BvLshr, BvAshr]].concat();
     for (left, right) in ops.iter().flat_map(|a| ops.iter().map(move |b| (a, b))) {
         for (bits, swapped) in [(3, false), (3, true)] {
             let (mut terms, x, y) = arena(bits);
-            let a = apply(&mut terms, left.clone(), &[x, y]);
-            let b = apply(&mut terms, right.clone(), &if swapped { [y, x] } else { [x, y] });
-            let same = apply(&mut terms, Eq, &[a, b]);
+            let a = terms.build(left.clone(), &[x, y]);
+            let b = terms.build(right.clone(), &if swapped { [y, x] } else { [x, y] });
+            let same = terms.build(Eq, &[a, b]);
             let goal = unguarded(terms, same);
-            let hiding = |hidden| Attempt::uninterpreted(&goal, hidden, Exact::Z3);
+            let abstracting = |abstraction| Attempt::uninterpreted(&goal, abstraction, Exact::Z3);
             let rewritten = Attempt::remainders(&goal, Exact::Z3);
-            for attempt in [hiding(Hidden::Products), hiding(Hidden::Shifts), rewritten] {
+            for attempt in
+                [abstracting(Abstraction::Products), abstracting(Abstraction::Shifts), rewritten]
+            {
                 let proved = proves(&solver, &goal, &attempt);
                 assert_eq!(proved, holds(&goal), "{left:?} and {right:?}, swapped: {swapped}");
             }
@@ -322,7 +324,7 @@ fn uninterpreted_functions_prove_only_equations_that_hold() {
 
 #[test]
 fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
-    let solver = Solver::find().unwrap();
+    let solver = ProcessPool::of_pinned_z3().unwrap();
     let half = |value: f64| Value::Float(Float::from_f64(Format::Half, value));
     let pairs = NOTABLE_FLOATS.iter().zip(NOTABLE_FLOATS.iter().cycle().skip(5));
     let rows = pairs.chain([(&0.0, &-0.0), (&2.5, &2.5), (&-2.75, &0.1)]).map(|(&x, &y)| {
@@ -335,7 +337,7 @@ fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
     for (op, arity) in ops.chain([(FpFma, 3)]) {
         let mut terms = Terms::new(64, 8);
         let [x, y] = ["x", "y"].map(|name| terms.variable(name, Sort::Float(Format::Half)));
-        let term = apply(&mut terms, op.clone(), &[x, y, x][..arity]);
+        let term = terms.build(op.clone(), &[x, y, x][..arity]);
         let encodings = [Exact::Z3, Exact::Portable];
         for (encoding, lie) in encodings
             .into_iter()

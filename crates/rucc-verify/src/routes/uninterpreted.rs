@@ -4,7 +4,7 @@
 //! The real operators are among those functions, so `unsat` carries over. `sat` does not.
 
 use easy_smt::SExpr;
-use rule_lang::{Op, TermId, Terms};
+use smt_terms::{Op, Sort, TermId, Terms};
 
 use crate::goal::{Goal, width};
 use crate::smt::{Encoding, Exact, Writer};
@@ -12,45 +12,49 @@ use crate::smt::{Encoding, Exact, Writer};
 /// A solver compares two shifters in a millisecond, and the four of a rotation in half a second.
 const MANY_SHIFTS: usize = 3;
 
-/// The operators that are hidden from the solver.
+/// The operators that become uninterpreted functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Hidden {
+pub(super) enum Abstraction {
     /// Multiplication and division of two unknowns.
     Products,
     /// Shifts of an unknown by an unknown.
     Shifts,
 }
 
-impl Hidden {
-    /// Whether the goal has enough of them for hiding to pay.
+impl Abstraction {
+    /// Whether the goal has enough of them for that to pay.
     pub(super) fn applies(self, goal: &Goal) -> bool {
         let found = goal.subterms().into_iter().filter_map(|term| self.name(&goal.terms, term));
-        found.count() >= if self == Hidden::Shifts { MANY_SHIFTS } else { 1 }
+        found.count() >= if self == Abstraction::Shifts { MANY_SHIFTS } else { 1 }
     }
 
     /// The operator's name, if `term` is one of them.
     pub(super) fn name(self, terms: &Terms, term: TermId) -> Option<&'static str> {
         let name = match (self, terms.op(term)) {
-            (Hidden::Products, Op::BvMul) => "mul",
-            (Hidden::Products, Op::BvUdiv) => "udiv",
-            (Hidden::Products, Op::BvSdiv) => "sdiv",
-            (Hidden::Products, Op::BvUrem) => "urem",
-            (Hidden::Products, Op::BvSrem) => "srem",
-            (Hidden::Shifts, Op::BvShl) => "shl",
-            (Hidden::Shifts, Op::BvLshr) => "lshr",
-            (Hidden::Shifts, Op::BvAshr) => "ashr",
+            (Abstraction::Products, Op::BvMul) => "mul",
+            (Abstraction::Products, Op::BvUdiv) => "udiv",
+            (Abstraction::Products, Op::BvSdiv) => "sdiv",
+            (Abstraction::Products, Op::BvUrem) => "urem",
+            (Abstraction::Products, Op::BvSrem) => "srem",
+            (Abstraction::Shifts, Op::BvShl) => "shl",
+            (Abstraction::Shifts, Op::BvLshr) => "lshr",
+            (Abstraction::Shifts, Op::BvAshr) => "ashr",
             _ => return None,
         };
         terms.args(term).iter().all(|&arg| !matches!(terms.op(arg), Op::Const(_))).then_some(name)
     }
 }
 
-/// The exact encoding, but for the hidden operators.
-pub(super) struct Uninterpreted(pub(super) Hidden, pub(super) Exact);
+/// The exact encoding, but for the abstracted operators.
+pub(super) struct Uninterpreted(pub(super) Abstraction, pub(super) Exact);
 
 impl Encoding for Uninterpreted {
     fn logic(&self, terms: &Terms, used: &[TermId]) -> &'static str {
         if self.1.logic(terms, used) == "QF_BV" { "QF_UFBV" } else { "ALL" }
+    }
+
+    fn sort(&self, terms: &Terms, sort: Sort) -> String {
+        self.1.sort(terms, sort)
     }
 
     fn term(&self, writer: &mut Writer, term: TermId) -> SExpr {

@@ -1,12 +1,14 @@
 //! Each operator as the SMT-LIB operator that it is.
 
-use easy_smt::SExpr;
-use rule_lang::{Format, Op, Sort, TermId, Terms};
+// The enums are of another crate, so only this lint names a sort or an operator that has no row.
+#![warn(clippy::wildcard_enum_match_arm)]
 
-use super::{Encoding, Writer};
+use easy_smt::SExpr;
+use smt_terms::{Format, Op, Sort, TermId, Terms};
+
+use super::writer::{Encoding, Writer};
 use crate::goal::width;
 use crate::numbers::unsigned;
-use crate::solver::Dialect;
 
 /// The encoding that changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,26 +19,40 @@ pub(crate) enum Exact {
     Z3,
 }
 
-impl Exact {
-    pub(crate) fn of(dialect: Dialect) -> Exact {
-        match dialect {
-            Dialect::Z3 => Exact::Z3,
-            Dialect::Cvc5 => Exact::Portable,
-        }
-    }
-}
-
 impl Encoding for Exact {
     fn logic(&self, terms: &Terms, used: &[TermId]) -> &'static str {
-        let any = |test: fn(Sort) -> bool| used.iter().any(|&term| test(terms.sort(term)));
+        let (mut arrays, mut floats) = (false, false);
+        for &term in used {
+            match terms.sort(term) {
+                Sort::Bool | Sort::Bits(_) => {}
+                Sort::Float(_) => floats = true,
+                Sort::Memory => arrays = true,
+                other => unreachable!("{other} has no theory"),
+            }
+        }
         let functions = *self == Exact::Portable
             && used.iter().any(|&term| *terms.op(term) == Op::BitsFromFloat);
-        match (any(|sort| sort == Sort::Memory), any(|sort| matches!(sort, Sort::Float(_)))) {
+        match (arrays, floats) {
             (false, false) => "QF_BV",
             (true, false) => "QF_ABV",
             (false, true) if !functions => "QF_BVFP",
             // Solvers disagree on the names of the larger logics.
             _ => "ALL",
+        }
+    }
+
+    fn sort(&self, terms: &Terms, sort: Sort) -> String {
+        match sort {
+            Sort::Bool => "Bool".into(),
+            Sort::Bits(width) => format!("(_ BitVec {width})"),
+            Sort::Float(format) => {
+                format!("(_ FloatingPoint {} {})", format.exponent(), format.significand())
+            }
+            Sort::Memory => {
+                let (address, byte) = (terms.address_bits(), terms.byte_bits());
+                format!("(Array (_ BitVec {address}) (_ BitVec {byte}))")
+            }
+            _ => unreachable!("{sort} has no encoding"),
         }
     }
 
@@ -94,7 +110,7 @@ impl Encoding for Exact {
             Op::FloatFromBits(to) => &to_fp(*to),
             Op::FloatFromFloat(to) | Op::FloatFromSigned(to) => &format!("{} RNE", to_fp(*to)),
             Op::SignedFromFloat { to } => &format!("(_ fp.to_sbv {to}) RTZ"),
-            other => unreachable!("{other:?} has no encoding yet"),
+            other => unreachable!("{other:?} has no encoding"),
         };
         let args: Vec<_> = args.iter().map(|&arg| writer.inline(arg)).collect();
         writer.call(head, &args)
@@ -116,19 +132,4 @@ fn bits_of_float(writer: &mut Writer, term: TermId) -> SExpr {
 
 fn to_fp(format: Format) -> String {
     format!("(_ to_fp {} {})", format.exponent(), format.significand())
-}
-
-pub(super) fn sort(terms: &Terms, sort: Sort) -> String {
-    match sort {
-        Sort::Bool => "Bool".into(),
-        Sort::Bits(width) => format!("(_ BitVec {width})"),
-        Sort::Float(format) => {
-            format!("(_ FloatingPoint {} {})", format.exponent(), format.significand())
-        }
-        Sort::Memory => {
-            let (address, byte) = (terms.address_bits(), terms.byte_bits());
-            format!("(Array (_ BitVec {address}) (_ BitVec {byte}))")
-        }
-        _ => unreachable!("{sort} has no encoding yet"),
-    }
 }

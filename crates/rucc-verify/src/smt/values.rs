@@ -1,22 +1,25 @@
 //! Reading a counterexample out of a solver.
 
+// A new sort must be given a way to read its values.
+#![warn(clippy::wildcard_enum_match_arm)]
+
 use easy_smt::{Context, ContextBuilder, SExpr};
 use num_bigint::BigUint;
-use rule_lang::{Bits, Float, Format, Sort, Terms, Value};
+use smt_terms::{Bits, Float, Format, Sort, Terms, Value};
 
 use crate::assignment::Assignment;
 
 /// The terms whose values make up a counterexample.
 ///
-/// Of memory, that is the byte at each address that the question reads or writes. No other byte
+/// Of memory, that is the byte at each address that the query reads or writes. No other byte
 /// can matter, since every memory is the initial one with some of those replaced.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Probe {
+pub(crate) struct ValueRequest {
     variables: Vec<(usize, String)>,
     addresses: Vec<String>,
 }
 
-impl Probe {
+impl ValueRequest {
     pub(super) fn variable(&mut self, index: usize, name: String) {
         self.variables.push((index, name));
     }
@@ -26,12 +29,12 @@ impl Probe {
     }
 
     /// The arguments for `get-value`.
-    pub(crate) fn wanted(&self) -> Vec<String> {
+    pub(crate) fn terms(&self) -> Vec<String> {
         let cells = self.addresses.iter().flat_map(|at| [at.clone(), format!("(select mem {at})")]);
         self.variables.iter().map(|(_, name)| name.clone()).chain(cells).collect()
     }
 
-    /// The assignment in a reply to `get-value`, if it is one. What the question does not
+    /// The assignment in a reply to `get-value`, if it is one. What the query does not
     /// mention is zero.
     pub(crate) fn read(&self, terms: &Terms, reply: &str) -> Option<Assignment> {
         let mut assignment = Assignment::zero(terms);
@@ -48,7 +51,9 @@ impl Probe {
             assignment.variables[index] = match terms.variables()[index].sort() {
                 Sort::Bits(width) => Value::Bits(bits(&smt, next()?, width)?),
                 Sort::Float(format) => Value::Float(float(&smt, next()?, format)?),
-                _ => return None,
+                Sort::Bool => Value::Bool(smt.get_atom(next()?)?.parse().ok()?),
+                Sort::Memory => unreachable!("`Goal::new` refuses a variable that is a memory"),
+                other => unreachable!("a value of {other} cannot be read"),
             };
         }
         for _ in &self.addresses {

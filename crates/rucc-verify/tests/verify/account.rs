@@ -195,7 +195,7 @@ fn a_flag_that_names_nothing_fails() {
 #[test]
 fn a_bounded_proof_is_not_summed_up_as_a_proof() {
     let folder = Folder::empty();
-    let job = folder.job().env("GITHUB_ACTIONS", "true").arg("--timeout=0.3");
+    let job = folder.job().env("GITHUB_ACTIONS", "true").arg("--timeout=0.05");
     let ran = folder.finish(job.arg(fixtures().join("own/bounded"))).exits(0);
     assert_eq!(ran.json["account"]["standing"], "bounded");
     assert!(!ran.stdout.contains(ALL_PROVED));

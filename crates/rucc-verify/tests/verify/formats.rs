@@ -29,7 +29,7 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
     let sample: Value =
         serde_json::from_slice(&fs::read(fixtures().join(RESULTS)).unwrap()).unwrap();
     let folder = Folder::empty();
-    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.3").args(EVERY_KEY);
+    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.05").args(EVERY_KEY);
     let mut fresh = folder.finish(job).exits(1).json;
     let account = fresh.as_object_mut().unwrap().remove("account").unwrap();
     let stored = fs::read(fixtures().join(ACCOUNT)).unwrap();
@@ -41,7 +41,7 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
 #[test]
 fn the_sample_report_is_up_to_date() {
     let folder = Folder::empty();
-    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.3");
+    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.05");
     bare(job.args(["--report", REPORT, "--check", "own/bounded"])).exits(0).says("up to date");
 }
 

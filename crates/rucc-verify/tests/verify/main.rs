@@ -5,6 +5,7 @@ mod cache;
 mod faults;
 mod fixtures;
 mod formats;
+mod goals;
 mod help;
 mod library;
 mod outputs;

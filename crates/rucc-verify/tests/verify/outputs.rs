@@ -67,7 +67,7 @@ fn a_hostile_name_stays_text() {
         let sample = fixtures().join(format!("own/bounded/case.{kind}"));
         fs::copy(sample, folder.path(&format!("{NAME}.{kind}"))).unwrap();
     }
-    let ran = folder.run(&["--timeout=0.3", "--report=list.md", "."]).exits(0);
+    let ran = folder.run(&["--timeout=0.05", "--report=list.md", "."]).exits(0);
     ran.says(&format!("{SHOWN}: 1 rule")).says(&format!("{SHOWN}:1:1: note: "));
     let list = fs::read_to_string(folder.path("list.md")).unwrap();
     assert!(list.contains(&format!("\n## `` ./{SHOWN} ``\n")), "{list}");

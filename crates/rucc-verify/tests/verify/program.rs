@@ -140,7 +140,7 @@ fn under_github_actions_a_refusal_is_an_annotation() {
 fn the_report_lists_bounded_proofs_and_check_sees_it_change() {
     let folder = Folder::with(TRUE);
     let read = |name: &str| fs::read_to_string(fixtures().join("own/bounded").join(name)).unwrap();
-    let run = |more: &[&str]| folder.run(&[&["--timeout=0.3", "--report=list.md"], more].concat());
+    let run = |more: &[&str]| folder.run(&[&["--timeout=0.05", "--report=list.md"], more].concat());
     let list = || fs::read_to_string(folder.path("list.md")).unwrap();
 
     run(&["--check", "."]).exits(1).says("`list.md` is out of date");
@@ -176,7 +176,7 @@ fn the_verdicts_do_not_depend_on_the_jobs() {
     let folder = Folder::empty();
     let cases = ["own/each-route", "own/gave-up", "own/wrong-memory"].map(|c| fixtures().join(c));
     let run = |jobs| {
-        let job = folder.job().args(["--no-cache", "--timeout=0.3", "--jobs", jobs]).args(&cases);
+        let job = folder.job().args(["--no-cache", "--timeout=0.05", "--jobs", jobs]).args(&cases);
         folder.finish(job).exits(1).each("verdict").join(" ")
     };
     assert_eq!(run("1"), run("4"));

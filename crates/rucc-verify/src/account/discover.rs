@@ -1,15 +1,14 @@
 //! From the given paths to the rule files, and to all that is passed over on the way.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use rule_lang::Model;
+use super::file::FileAccount;
+use super::folder::Folder;
+use super::left_out::{LeftOut, Omission};
+use super::selection::{Selection, resolved, with_its_model};
 
-use super::folder::{Folder, Taken};
-use super::{FileAccount, LeftOut, Omission};
-
-pub(super) fn survey(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
+pub(super) fn discover(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
     let (mut targets, mut folders, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
     let mut listed = BTreeSet::new();
     for path in given {
@@ -35,25 +34,15 @@ pub(super) fn survey(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
     let files = targets.into_iter().map(|(path, line)| FileAccount::read(path, line)).collect();
     let files = each_rule_once(files, &mut left_out);
 
-    let mut taken = Taken { paths: listed, pairs: BTreeSet::new() };
+    let mut selection = Selection { paths: listed, pairs: BTreeSet::new() };
     for file in &files {
         let pair = with_its_model(file.path());
-        taken.paths.extend(pair.clone());
-        taken.pairs.insert(pair);
-        taken.paths.extend(file.loaded().into_iter().flat_map(|it| it.model.files()).cloned());
+        selection.paths.extend(pair.clone());
+        selection.pairs.insert(pair);
+        selection.paths.extend(file.loaded().into_iter().flat_map(|it| it.model.files()).cloned());
     }
-    left_out.extend(folders.iter().flat_map(|folder| folder.passed_over(&taken)));
+    left_out.extend(folders.iter().flat_map(|folder| folder.passed_over(&selection)));
     (files, left_out)
-}
-
-/// `path` without links. One that leads nowhere is known by its name.
-pub(super) fn resolved(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.into())
-}
-
-/// What a rule file is known by: under another model, the same text is another rule.
-pub(super) fn with_its_model(rules: &Path) -> [PathBuf; 2] {
-    [resolved(rules), resolved(&Model::path_for(rules))]
 }
 
 /// `FILE`, `FILE:LINE`, or `FILE:LINE:COLUMN` as a diagnostic gives it.

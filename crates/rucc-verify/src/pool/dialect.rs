@@ -2,7 +2,18 @@
 
 use std::time::Duration;
 
-use super::Answer;
+use crate::smt::{Exact, Tactic};
+
+/// What a solver said to a query. An error is not an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// No counterexample exists.
+    Unsat,
+    /// A counterexample exists.
+    Sat,
+    /// The solver gave up.
+    Unknown,
+}
 
 /// A solver's manner of speaking SMT-LIB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,29 +22,12 @@ pub(crate) enum Dialect {
     Cvc5,
 }
 
-/// How z3 is to go about a question. cvc5 has no tactics, and always does as it sees fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tactic {
-    /// Whatever the solver picks for the logic.
-    Default,
-    /// The same after a `push`, where a bare `check-sat` would skip the preprocessing.
-    ByContents,
-    /// Simplify thoroughly, then bit-blast.
-    BitBlast,
-    /// Bit-blast at once. Shifters gain nothing from the rest, and take three times as long with it.
-    Circuit,
-    /// Remove the uninterpreted functions, then bit-blast.
-    Functions,
-    /// The core solver with its theories, and no preprocessing to speak of.
-    Theories,
-}
-
-/// The work that a solver may do on one question before it gives up.
+/// The work that a solver may do on one query before it gives up.
 ///
 /// It is named in seconds, but reaches the solver as a count of steps, which is the same on
 /// every machine and under any load.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Effort(pub(crate) Duration);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Budget(pub(crate) Duration);
 
 impl Dialect {
     /// The solver that printed this for `--version`.
@@ -52,6 +46,13 @@ impl Dialect {
         }
     }
 
+    pub(crate) fn encoding(self) -> Exact {
+        match self {
+            Dialect::Z3 => Exact::Z3,
+            Dialect::Cvc5 => Exact::Portable,
+        }
+    }
+
     pub(crate) fn arguments(self) -> &'static [&'static str] {
         match self {
             Dialect::Z3 => &["-in"],
@@ -64,13 +65,13 @@ impl Dialect {
     }
 
     /// The command that sets the resource count. z3 counts in 32 bits, and reads 0 as no limit.
-    pub(crate) fn limit(self, effort: Effort) -> String {
+    pub(crate) fn limit(self, budget: Budget) -> String {
         // About what each counts in a second of hard bit-vector work on one core.
         let (option, per_second) = match self {
             Dialect::Z3 => ("rlimit", 2_000_000.0),
             Dialect::Cvc5 => ("rlimit-per", 50_000.0),
         };
-        let count = ((effort.0.as_secs_f64() * per_second) as u32).max(1);
+        let count = ((budget.0.as_secs_f64() * per_second) as u32).max(1);
         format!("(set-option :{option} {count})\n")
     }
 
@@ -107,7 +108,7 @@ impl Dialect {
         }
     }
 
-    /// Whether the limit can change from one question to the next without a `reset`.
+    /// Whether the limit can change from one query to the next without a `reset`.
     pub(crate) fn shares_a_context(self) -> bool {
         self == Dialect::Z3
     }

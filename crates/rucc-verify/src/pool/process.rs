@@ -1,44 +1,35 @@
 //! One running solver, and the exchange of a request for a reply.
 //!
 //! Every request ends in an `echo` of a fresh marker, and its reply is all that comes before that
-//! marker. So an error can never be mistaken for the answer to a later question.
+//! marker. So an error can never be mistaken for the answer to a later query.
 
 use std::time::{Duration, Instant};
 
 use supervisor::{Conversation, Heard, Job};
 
-use super::Answer;
 use super::deadline::{Deadline, INTERVAL};
-use super::dialect::{Dialect, Effort, Tactic};
-use crate::error::SolverError;
+use super::dialect::{Answer, Budget, Dialect};
+use super::error::{SolverError, quote};
+use crate::smt::{Query, Tactic};
 
 /// Enough for the values of every variable and byte that a rule within the size limits names.
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
-/// How much of what a solver said a message quotes: a few lines of a terminal.
-const QUOTED_CHARS: usize = 300;
-
-/// Declarations and assertions, without the commands around them.
-#[derive(Clone, Debug)]
-pub(crate) struct Question {
-    pub(crate) logic: &'static str,
-    pub(crate) body: String,
-}
-
-impl Question {
-    /// The question as a file that a solver runs by itself.
-    pub(crate) fn script(&self) -> String {
-        format!("(set-logic {})\n{}(check-sat)\n", self.logic, self.body)
-    }
-}
-
-/// What the solver remembers of earlier questions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the solver remembers of earlier queries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Context {
-    /// Nothing, so whether it gives up depends on this question alone.
+    /// Nothing, so whether it gives up depends on this query alone.
     Fresh,
-    /// Whatever survives a `pop`. This is several times cheaper for an easy question.
+    /// Whatever survives a `pop`. This is several times cheaper for an easy query.
     Shared,
+}
+
+/// How one query is put.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CheckOptions {
+    pub(crate) context: Context,
+    pub(crate) tactic: Tactic,
+    pub(crate) budget: Budget,
 }
 
 #[derive(Debug)]
@@ -47,7 +38,7 @@ pub(crate) struct Process {
     dialect: Dialect,
     /// What the deadline of each request is reckoned from.
     timeout: Duration,
-    /// The context of the last question, which stays open so that its model can be read.
+    /// The context of the last query, which stays open so that its model can be read.
     open: Option<Context>,
     requests: u64,
     /// How many bytes of standard error are known to hold no error.
@@ -66,32 +57,30 @@ impl Process {
 
     pub(crate) fn check(
         &mut self,
-        question: &Question,
-        context: Context,
-        tactic: Tactic,
-        effort: Effort,
+        query: &Query,
+        CheckOptions { context, tactic, budget }: CheckOptions,
     ) -> Result<Answer, SolverError> {
-        let Question { logic, body } = question;
+        let Query { logic, body, .. } = query;
         let check = self.dialect.check(tactic);
         if context == Context::Fresh || !self.dialect.shares_a_context() {
-            return self.run(&format!("(set-logic {logic})\n{body}{check}"), effort);
+            return self.run(&format!("(set-logic {logic})\n{body}{check}"), budget);
         }
         let close = match self.open.replace(Context::Shared) {
             None => "",
             Some(Context::Shared) => "(pop)\n",
             Some(Context::Fresh) => "(reset)\n",
         };
-        let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
-        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"), effort)
+        let (limit, no_limit) = (self.dialect.limit(budget), self.dialect.no_limit());
+        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"), budget)
     }
 
     /// Runs a script with one `check-sat` in a fresh context.
-    pub(crate) fn run(&mut self, script: &str, effort: Effort) -> Result<Answer, SolverError> {
+    pub(crate) fn run(&mut self, script: &str, budget: Budget) -> Result<Answer, SolverError> {
         let close = self.open.replace(Context::Fresh).map_or("", |_| "(reset)\n");
-        let (limit, no_limit) = (self.dialect.limit(effort), self.dialect.no_limit());
+        let (limit, no_limit) = (self.dialect.limit(budget), self.dialect.no_limit());
         self.answer(
             format!("{close}(set-option :produce-models true)\n{limit}{script}\n{no_limit}"),
-            effort,
+            budget,
         )
     }
 
@@ -99,16 +88,16 @@ impl Process {
     pub(crate) fn values(
         &mut self,
         terms: &[String],
-        effort: Effort,
+        budget: Budget,
     ) -> Result<String, SolverError> {
-        self.exchange(format!("(get-value ({}))\n", terms.join(" ")), effort, |_, line| {
+        self.exchange(format!("(get-value ({}))\n", terms.join(" ")), budget, |_, line| {
             !line.contains("(error")
         })
     }
 
-    fn answer(&mut self, request: String, effort: Effort) -> Result<Answer, SolverError> {
+    fn answer(&mut self, request: String, budget: Budget) -> Result<Answer, SolverError> {
         let dialect = self.dialect;
-        let reply = self.exchange(request, effort, |so_far, line| {
+        let reply = self.exchange(request, budget, |so_far, line| {
             so_far.is_empty() && dialect.answer(line).is_some()
         })?;
         dialect.answer(reply.trim_end()).ok_or(SolverError::NoAnswer)
@@ -118,7 +107,7 @@ impl Process {
     fn exchange(
         &mut self,
         mut request: String,
-        effort: Effort,
+        budget: Budget,
         expected: impl Fn(&str, &str) -> bool,
     ) -> Result<String, SolverError> {
         self.requests += 1;
@@ -127,7 +116,7 @@ impl Process {
         tracing::trace!("to the solver:\n{request}");
         self.conversation.send(request);
 
-        let mut deadline = Deadline::new(self.timeout, effort);
+        let mut deadline = Deadline::new(self.timeout, budget);
         let mut measured = Instant::now();
         let mut reply = String::new();
         loop {
@@ -171,9 +160,4 @@ impl Process {
         self.stderr_seen += unseen.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         Ok(())
     }
-}
-
-/// The start of what a solver said, on one line.
-pub(crate) fn quote(said: &str) -> String {
-    said.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARS).collect()
 }

@@ -1,4 +1,8 @@
 //! Bitvector constants of any width, with SMT-LIB's total operations.
+//!
+//! Up to 128 bits a value is a `u128`, since the search for counterexamples evaluates thousands of
+//! them for each rule. Wider ones are big integers. Signed operations are built from the unsigned
+//! ones on magnitudes, as SMT-LIB defines them, which also settles division by zero.
 
 use std::cmp::Ordering;
 use std::fmt;

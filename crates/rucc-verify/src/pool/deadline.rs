@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use super::Effort;
-use crate::error::SolverError;
+use super::dialect::Budget;
+use super::error::SolverError;
 
 /// How often a solver that has not answered is measured. Even on a very busy machine, one that
 /// works gets a tick of CPU time in this long.
@@ -16,11 +16,11 @@ pub(super) const INTERVAL: Duration = Duration::from_secs(1);
 /// usual pace when it divides floats, and the count must still run out first.
 const WORK_FACTOR: u32 = 4;
 
-/// A question with a small share of the timeout counts as having this many times that share. So a
-/// solver that spins is found out at a rule's first, quick question, and a slow one is not.
+/// A query with a small share of the timeout counts as having this many times that share. So a
+/// solver that spins is found out at a rule's first, quick query, and a slow one is not.
 const SHARE_FACTOR: u32 = 15;
 
-/// CPU time to read a large question, which is not counted in steps.
+/// CPU time to read a large query, which is not counted in steps.
 const WORK_SLACK: Duration = Duration::from_secs(10);
 
 /// Time for a solver to be read from disk, however short the timeout.
@@ -36,8 +36,8 @@ pub(super) struct Deadline {
 }
 
 impl Deadline {
-    pub(super) fn new(timeout: Duration, effort: Effort) -> Deadline {
-        let timeout = timeout.min(effort.0.saturating_mul(SHARE_FACTOR));
+    pub(super) fn new(timeout: Duration, budget: Budget) -> Deadline {
+        let timeout = timeout.min(budget.0.saturating_mul(SHARE_FACTOR));
         Deadline { timeout, cpu_time: None, worked: Duration::ZERO, idled: Duration::ZERO }
     }
 
@@ -64,9 +64,9 @@ mod tests {
     use super::*;
 
     /// After how many intervals a solver is ended that uses these milliseconds in each, and why.
-    fn end(timeout: u64, effort: u64, used: &[u64]) -> (usize, SolverError) {
-        let effort = Effort(Duration::from_secs(effort));
-        let mut deadline = Deadline::new(Duration::from_secs(timeout), effort);
+    fn end(timeout: u64, budget: u64, used: &[u64]) -> (usize, SolverError) {
+        let budget = Budget(Duration::from_secs(budget));
+        let mut deadline = Deadline::new(Duration::from_secs(timeout), budget);
         let mut total = Duration::ZERO;
         let mut intervals = used.iter().cycle().enumerate();
         let ended = intervals.find_map(|(interval, &millis)| {

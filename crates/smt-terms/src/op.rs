@@ -1,7 +1,12 @@
-//! The operators of typed terms, and the sorts that each takes and gives.
+//! The operators of terms, and the sorts that each takes and gives.
+//!
+//! [`Op::sort`] is the whole type checker. The arena calls it for each application, so the
+//! evaluator and every encoding may take the sorts of a term's arguments for granted.
 
-use crate::limits::MAX_WIDTH;
-use crate::{Bits, Format, Sort};
+// A new operator must be given its sorts.
+#![warn(clippy::wildcard_enum_match_arm)]
+
+use crate::{Bits, Format, MAX_WIDTH, Sort};
 
 /// What a term does with its arguments. Meanings are SMT-LIB's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -147,58 +152,49 @@ impl Op {
         variable: impl FnOnce(usize) -> Option<Sort>,
         memory: MemoryShape,
     ) -> Result<Sort, SortError> {
+        use Op::*;
         use Sort::{Bits, Bool, Float, Memory};
         let MemoryShape { address, byte } = memory;
         let bits = |width: u32| (1..=MAX_WIDTH).contains(&width).then_some(Bits(width));
         let encoded = |format: Format| format != Format::Extended;
         let sort = match (self, args) {
-            (Self::Var(index), []) => variable(*index),
-            (Self::Const(value), []) => bits(value.width()),
-            (Self::Bool(_), []) | (Self::Not, [Bool]) | (Self::And | Self::Or, [Bool, Bool]) => {
-                Some(Bool)
-            }
-            (Self::Ite, [Bool, a, b]) if a == b => Some(*a),
-            (Self::Eq, [a, b]) if a == b => Some(Bool),
-            (Self::BvNeg | Self::BvNot, [a @ Bits(_)]) => Some(*a),
-            (_, [a @ Bits(_), b]) if a == b && self.is_arithmetic() => Some(*a),
-            (_, [a @ Bits(_), b]) if a == b && self.is_comparison() => Some(Bool),
-            (Self::Extract { high, low }, [Bits(n)]) if low <= high && high < n => {
-                bits(high - low + 1)
-            }
-            (Self::SignExtend { to } | Self::ZeroExtend { to }, [Bits(n)]) if n <= to => bits(*to),
-            (Self::Concat, [Bits(a), Bits(b)]) => bits(a + b),
-            (Self::Mem, []) => Some(Memory),
-            (Self::Select, [Memory, Bits(a)]) if *a == address => bits(byte),
-            (Self::Store, [Memory, Bits(a), Bits(b)]) if (*a, *b) == (address, byte) => {
-                Some(Memory)
-            }
-            (Self::FpAdd | Self::FpSub | Self::FpMul | Self::FpDiv, [a @ Float(_), b]) => {
-                (a == b).then_some(*a)
-            }
-            (Self::FpFma, [a @ Float(_), b, c]) if a == b && a == c => Some(*a),
-            (Self::FpEq | Self::FpLt | Self::FpLeq, [a @ Float(_), b]) if a == b => Some(Bool),
-            (Self::FpIsNan, [Float(_)]) => Some(Bool),
-            (Self::FloatFromBits(to), [Bits(n)]) if encoded(*to) && *n == to.bits() => {
-                Some(Float(*to))
-            }
-            (Self::BitsFromFloat, [Float(from)]) if encoded(*from) => bits(from.bits()),
-            (Self::FloatFromFloat(to), [Float(_)]) | (Self::FloatFromSigned(to), [Bits(_)]) => {
-                Some(Float(*to))
-            }
-            (Self::SignedFromFloat { to }, [Float(_)]) => bits(*to),
-            _ => None,
+            (Var(index), []) => variable(*index),
+            (Const(value), []) => bits(value.width()),
+            (Op::Bool(_), []) | (Not, [Bool]) | (And | Or, [Bool, Bool]) => Some(Bool),
+            (Ite, [Bool, a, b]) if a == b => Some(*a),
+            (Eq, [a, b]) if a == b => Some(Bool),
+            (BvNeg | BvNot, [a @ Bits(_)]) => Some(*a),
+            (
+                BvAdd | BvSub | BvMul | BvUdiv | BvSdiv | BvUrem | BvSrem | BvAnd | BvOr | BvXor
+                | BvShl | BvLshr | BvAshr,
+                [a @ Bits(_), b],
+            ) if a == b => Some(*a),
+            (BvUlt | BvUle | BvSlt | BvSle, [a @ Bits(_), b]) if a == b => Some(Bool),
+            (Extract { high, low }, [Bits(n)]) if low <= high && high < n => bits(high - low + 1),
+            (SignExtend { to } | ZeroExtend { to }, [Bits(n)]) if n <= to => bits(*to),
+            (Concat, [Bits(a), Bits(b)]) => bits(a + b),
+            (Mem, []) => Some(Memory),
+            (Select, [Memory, Bits(a)]) if *a == address => bits(byte),
+            (Store, [Memory, Bits(a), Bits(b)]) if (*a, *b) == (address, byte) => Some(Memory),
+            (FpAdd | FpSub | FpMul | FpDiv, [a @ Float(_), b]) => (a == b).then_some(*a),
+            (FpFma, [a @ Float(_), b, c]) if a == b && a == c => Some(*a),
+            (FpEq | FpLt | FpLeq, [a @ Float(_), b]) if a == b => Some(Bool),
+            (FpIsNan, [Float(_)]) => Some(Bool),
+            (FloatFromBits(to), [Bits(n)]) if encoded(*to) && *n == to.bits() => Some(Float(*to)),
+            (BitsFromFloat, [Float(from)]) if encoded(*from) => bits(from.bits()),
+            (FloatFromFloat(to), [Float(_)]) | (FloatFromSigned(to), [Bits(_)]) => Some(Float(*to)),
+            (SignedFromFloat { to }, [Float(_)]) => bits(*to),
+            // Spelled out, so that a new operator is not refused for want of a row above.
+            (Var(_) | Const(_) | Op::Bool(_) | Not | And | Or | Ite | Eq, _)
+            | (BvNeg | BvNot | BvAdd | BvSub | BvMul | BvUdiv | BvSdiv | BvUrem | BvSrem, _)
+            | (BvAnd | BvOr | BvXor | BvShl | BvLshr | BvAshr | BvUlt | BvUle | BvSlt | BvSle, _)
+            | (Extract { .. } | SignExtend { .. } | ZeroExtend { .. } | Concat, _)
+            | (Mem | Select | Store, _)
+            | (FpAdd | FpSub | FpMul | FpDiv | FpFma | FpEq | FpLt | FpLeq | FpIsNan, _)
+            | (FloatFromBits(_) | BitsFromFloat | FloatFromFloat(_), _)
+            | (FloatFromSigned(_) | SignedFromFloat { .. }, _) => None,
         };
         sort.ok_or_else(|| SortError { expected: self.expects(memory), found: args.to_vec() })
-    }
-
-    fn is_arithmetic(&self) -> bool {
-        use Op::*;
-        matches!(self, BvAdd | BvSub | BvMul | BvUdiv | BvSdiv | BvUrem | BvSrem)
-            || matches!(self, BvAnd | BvOr | BvXor | BvShl | BvLshr | BvAshr)
-    }
-
-    fn is_comparison(&self) -> bool {
-        matches!(self, Self::BvUlt | Self::BvUle | Self::BvSlt | Self::BvSle)
     }
 
     fn expects(&self, MemoryShape { address, byte }: MemoryShape) -> String {

@@ -1,15 +1,15 @@
 //! Identities that make equal terms look equal. Each keeps a term's value under every assignment.
 
-use rule_lang::{Op, TermId, Terms};
+use smt_terms::{Op, TermId, Terms};
 
-use crate::goal::{Goal, apply, width};
+use crate::goal::{Goal, width};
 
-pub(crate) fn tidied(goal: &Goal) -> Goal {
-    goal.rebuild(tidy)
+pub(crate) fn normalized(goal: &Goal) -> Goal {
+    goal.rebuild(normalize)
 }
 
 /// `op` applied to `args`, or a simpler term of the same value.
-pub(super) fn tidy(terms: &mut Terms, op: Op, args: &[TermId]) -> TermId {
+pub(super) fn normalize(terms: &mut Terms, op: Op, args: &[TermId]) -> TermId {
     let truth = |terms: &Terms, term| match terms.op(term) {
         Op::Bool(truth) => Some(*truth),
         _ => None,
@@ -22,25 +22,25 @@ pub(super) fn tidy(terms: &mut Terms, op: Op, args: &[TermId]) -> TermId {
             match (truth(terms, a), truth(terms, b)) {
                 (first, _) if first == neutral || a == b => b,
                 (_, second) if second == neutral => a,
-                _ => apply(terms, op, &[a.min(b), a.max(b)]),
+                _ => terms.build(op, &[a.min(b), a.max(b)]),
             }
         }
         (Op::Ite, &[_, a, b]) if a == b => a,
         (Op::Ite, &[condition, a, b]) if *terms.op(condition) == Op::Not => {
             let condition = terms.args(condition)[0];
-            apply(terms, op, &[condition, b, a])
+            terms.build(op, &[condition, b, a])
         }
         (Op::BvUle | Op::BvSle, &[a, b]) => {
             let less = if op == Op::BvUle { Op::BvUlt } else { Op::BvSlt };
-            let greater = apply(terms, less, &[b, a]);
-            apply(terms, Op::Not, &[greater])
+            let greater = terms.build(less, &[b, a]);
+            terms.build(Op::Not, &[greater])
         }
         (Op::Eq | Op::BvAdd | Op::BvMul | Op::BvAnd | Op::BvOr | Op::BvXor, &[a, b]) => {
-            apply(terms, op, &[a.min(b), a.max(b)])
+            terms.build(op, &[a.min(b), a.max(b)])
         }
         (Op::SignExtend { to } | Op::ZeroExtend { to }, &[a]) if *to == width(terms, a) => a,
         (&Op::Extract { high, low }, &[a]) => field(terms, a, high, low),
-        _ => apply(terms, op, args),
+        _ => terms.build(op, args),
     }
 }
 
@@ -60,7 +60,7 @@ fn field(terms: &mut Terms, mut whole: TermId, mut high: u32, mut low: u32) -> T
             (Op::Concat, &[upper, lower]) if low >= width(terms, lower) => {
                 (upper, high - width(terms, lower), low - width(terms, lower))
             }
-            _ => return apply(terms, Op::Extract { high, low }, &[whole]),
+            _ => return terms.build(Op::Extract { high, low }, &[whole]),
         };
     }
 }

@@ -1,4 +1,7 @@
 //! Floating-point values in the five formats, with SMT-LIB's single NaN.
+//!
+//! A value is its format and its bits. Arithmetic is done in software, by `rustc_apfloat`, so a
+//! result is the same on every host, and in the formats that the host lacks.
 
 use std::cmp::Ordering;
 use std::fmt;

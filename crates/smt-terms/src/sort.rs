@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// The widest bitvector: four times the widest vector register of any machine.
+pub const MAX_WIDTH: u32 = 8192;
+
 /// The type of a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -58,7 +61,7 @@ impl Format {
     const ALL: [Self; 5] = [Self::Half, Self::Single, Self::Double, Self::Extended, Self::Quad];
 
     /// The format that the suffix `fN` names.
-    pub(crate) fn named(bits: u32) -> Option<Self> {
+    pub fn named(bits: u32) -> Option<Self> {
         Self::ALL.into_iter().find(|format| format.bits() == bits)
     }
 

@@ -1,4 +1,9 @@
-//! The arena of typed terms.
+//! The arena of sorted terms.
+//!
+//! Terms are hash-consed: equal ones are one node, so comparing two is comparing their ids, and a
+//! macro that uses its argument twice doubles nothing. A node comes after its arguments, so each
+//! pass is a loop over the ids, with a vector on the side, and no depth of term can overflow the
+//! stack.
 
 use std::cmp::Ordering;
 
@@ -19,7 +24,7 @@ impl TermId {
     }
 }
 
-/// A free constant of a rule.
+/// A free constant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     name: String,
@@ -113,13 +118,19 @@ impl Terms {
         Ok(self.intern(op, args, sort))
     }
 
-    /// [`apply`](Self::apply), for arguments that this crate has made to fit.
-    pub(crate) fn build(&mut self, op: Op, args: &[TermId]) -> TermId {
+    /// [`apply`](Self::apply), for arguments that the caller has made to fit.
+    ///
+    /// # Panics
+    /// If they do not.
+    pub fn build(&mut self, op: Op, args: &[TermId]) -> TermId {
         self.apply(op, args).expect("the arguments were made to fit")
     }
 
     /// A bitvector truncated or extended to `to` bits.
-    pub(crate) fn resize(&mut self, term: TermId, to: u32, signed: bool) -> TermId {
+    ///
+    /// # Panics
+    /// Unless `term` is a bitvector, and `to` is from 1 to [`MAX_WIDTH`](crate::MAX_WIDTH).
+    pub fn resize(&mut self, term: TermId, to: u32, signed: bool) -> TermId {
         match self.sort(term).width().cmp(&Some(to)) {
             Ordering::Equal => term,
             Ordering::Greater => self.build(Op::Extract { high: to - 1, low: 0 }, &[term]),
@@ -129,7 +140,7 @@ impl Terms {
     }
 
     /// An arena of the variables and what `roots` reach, and where in it each of those went.
-    pub(crate) fn only(&self, roots: &[TermId]) -> (Self, impl Fn(TermId) -> TermId + use<>) {
+    pub fn pruned_to(&self, roots: &[TermId]) -> (Self, impl Fn(TermId) -> TermId + use<>) {
         let mut kept = Self::new(self.memory.address, self.memory.byte);
         let mut moved = vec![TermId(u32::MAX); self.nodes.len()];
         for variable in &self.variables {

@@ -1,0 +1,56 @@
+//! The files that a run takes up, whatever name each is reached by.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rule_lang::Model;
+
+/// The folders, rule files and models that the run takes up, without links.
+pub(super) struct Selection {
+    pub(super) paths: BTreeSet<PathBuf>,
+    /// Each rule file with the model that it is checked against.
+    pub(super) pairs: BTreeSet<[PathBuf; 2]>,
+}
+
+impl Selection {
+    pub(super) fn has(&self, path: &Path) -> bool {
+        self.paths.contains(&resolved(path))
+    }
+
+    /// Whether these rules are checked against the model beside this very name.
+    pub(super) fn checks(&self, rules: &Path) -> bool {
+        self.pairs.contains(&with_its_model(rules))
+    }
+
+    /// Whether `path` is a link that puts checked rules beside a model which they are not
+    /// checked against.
+    pub(super) fn is_paired_anew(&self, path: &Path) -> bool {
+        let [rules, model] = with_its_model(path);
+        model.exists() && !self.checks(path) && self.pairs.iter().any(|pair| pair[0] == rules)
+    }
+
+    pub(super) fn has_original_of(&self, backup: &Path) -> bool {
+        original(backup).is_some_and(|original| self.checks(&original))
+    }
+}
+
+/// `path` without links. One that leads nowhere is known by its name.
+pub(super) fn resolved(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// What a rule file is known by: under another model, the same text is another rule.
+pub(super) fn with_its_model(rules: &Path) -> [PathBuf; 2] {
+    [resolved(rules), resolved(&Model::path_for(rules))]
+}
+
+/// The file that `path` is a backup of, by its name.
+fn original(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let autosaved = || name.strip_prefix('#')?.strip_suffix('#');
+    // `x~`, or `x.~1~` where backups are numbered.
+    let replaced = || name.strip_suffix('~').map(|it| it.rsplit_once(".~").map_or(it, |it| it.0));
+    let copied = || name.strip_suffix(".bak").or(name.strip_suffix(".orig"));
+    Some(path.with_file_name(autosaved().or_else(replaced).or_else(copied)?))
+}

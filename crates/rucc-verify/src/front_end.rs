@@ -1,0 +1,172 @@
+//! The front end for rule files: from one rule to its goals, and from their decisions to a verdict.
+//!
+//! A rule makes one [`Goal`] for each reading of its guard and computed operands, and both must be
+//! proved. If the solver gives up on a rule with a `bounded` clause, the same is done at narrow
+//! widths. All that is particular to rules is here: the prover sees only the goals.
+
+use std::time::{Duration, Instant};
+
+use rule_lang::{Elaborated, Model, Rule, elaborate, elaborate_at};
+use smt_terms::Op;
+
+use crate::counterexample::{Counterexample, Reading};
+use crate::decision::Decision;
+use crate::error::Error;
+use crate::goal::Goal;
+use crate::pool::{Budget, SolverError};
+use crate::prover::Prover;
+use crate::routes::Route;
+use crate::smt::{Exact, encode};
+use crate::verdict::{Outcome, Undecided, Verdict};
+use crate::widths::Widths;
+
+/// What a `bounded` rule gets at its own width. Its author expects the solver to give up, and
+/// every run pays for that.
+const BEFORE_NARROWING: Duration = Duration::from_secs(10);
+
+/// A script in standard SMT-LIB whose answer is `unsat` if the rule holds at its own width, in
+/// both readings of its guard and computed operands.
+///
+/// That alone is no proof: it is also `unsat` if nothing satisfies the guard, which
+/// [`verify`](crate::verify) refuses.
+pub fn query(rule: &Rule, model: &Model) -> Result<String, Error> {
+    Ok(script(&elaborate(rule, model)?))
+}
+
+/// Like [`query`], with every width in the rule scaled so that its own becomes `width`.
+pub fn query_at(rule: &Rule, model: &Model, width: u32) -> Result<String, Error> {
+    if width == rule.width() {
+        return query(rule, model);
+    }
+    Ok(script(&elaborate_at(rule, model, width)?))
+}
+
+fn script(rule: &Elaborated) -> String {
+    // A name holds no line break, so it cannot get out of its comment.
+    let names = rule.terms().variables().iter().enumerate();
+    let legend: String = names.map(|(n, v)| format!("; v{n} is {}\n", v.name())).collect();
+    let goal = goal_of(rule);
+    let both = rule.bitvector_reading().map(|other| goal.and(&goal_of(other)));
+    legend + &encode(&both.unwrap_or(goal), &Exact::Portable).script()
+}
+
+/// Both obligations of a rule. The terms keep the ids that they have in `rule`.
+fn goal_of(rule: &Elaborated) -> Goal {
+    let mut terms = rule.terms().clone();
+    let claim = terms.build(Op::And, &[rule.agreement(), rule.claim()]);
+    Goal::new(terms, rule.guard(), claim).expect("elaboration has checked the sorts and widths")
+}
+
+pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> Outcome {
+    let started = Instant::now();
+    let mut check = RuleCheck { rule, model, prover, route: None, cached: false };
+    let verdict = check.verdict();
+    let decided = verdict.is_accepted() || matches!(verdict, Verdict::Refuted(_));
+    Outcome {
+        span: rule.span().clone(),
+        route: check.route.filter(|_| decided),
+        cached: check.cached && verdict.is_accepted(),
+        has_bounded_clause: rule.bounded().is_some(),
+        verdict,
+        time: started.elapsed(),
+    }
+}
+
+struct RuleCheck<'a> {
+    rule: &'a Rule,
+    model: &'a Model,
+    prover: &'a Prover,
+    /// What decided the last goal.
+    route: Option<Route>,
+    cached: bool,
+}
+
+impl RuleCheck<'_> {
+    fn verdict(&mut self) -> Verdict {
+        let widths = self.rule.bounded().map(|_| Widths::below(self.rule.width()));
+        let budget = match widths {
+            Some(Some(_)) => self.prover.pool.timeout().min(BEFORE_NARROWING),
+            _ => self.prover.pool.timeout(),
+        };
+        match (self.at(None, Budget(budget)), widths) {
+            (Verdict::GaveUp(Undecided::NotBounded), Some(Some(widths))) => self.narrowed(widths),
+            (Verdict::GaveUp(Undecided::NotBounded), Some(None)) => {
+                Verdict::GaveUp(Undecided::NothingNarrower)
+            }
+            (verdict, _) => verdict,
+        }
+    }
+
+    fn narrowed(&mut self, widths: Widths) -> Verdict {
+        for &width in widths.as_slice() {
+            match self.at(Some(width), self.prover.full_budget()) {
+                Verdict::Discharged => {}
+                Verdict::GaveUp(_) => return Verdict::GaveUp(Undecided::AlsoAt(width)),
+                Verdict::Vacuous => return Verdict::GaveUp(Undecided::GuardEmptyAt(width)),
+                refused => return refused,
+            }
+        }
+        Verdict::Bounded(widths)
+    }
+
+    /// The verdict at one width, were there no `bounded` clause.
+    fn at(&mut self, narrow: Option<u32>, budget: Budget) -> Verdict {
+        let elaborated = match narrow {
+            Some(width) => elaborate_at(self.rule, self.model, width),
+            None => elaborate(self.rule, self.model),
+        };
+        match elaborated {
+            Ok(rule) => self.prove(&rule, narrow, budget).unwrap_or_else(Verdict::Error),
+            Err(rule_lang::Error::Refused(reasons)) => Verdict::Invalid(reasons),
+            Err(other) => unreachable!("elaboration reads no file and no values: {other}"),
+        }
+    }
+
+    fn prove(
+        &mut self,
+        rule: &Elaborated,
+        narrow: Option<u32>,
+        budget: Budget,
+    ) -> Result<Verdict, SolverError> {
+        let goal = goal_of(rule);
+        let exact = Reading { narrow_width: narrow, wrapping: false };
+        let verdict = self.record(rule, exact, self.prover.prove(&goal, budget)?);
+        // The guard of the other reading may be empty: it is not the one that the compiler runs.
+        // It is asked after giving up too, lest narrow widths pass a rule that it refutes.
+        let (Verdict::Discharged | Verdict::GaveUp(Undecided::NotBounded), Some(other)) =
+            (&verdict, rule.bitvector_reading())
+        else {
+            return Ok(verdict);
+        };
+        let (route, cached) = (self.route, self.cached);
+        let wrapping = Reading { wrapping: true, ..exact };
+        let whole = goal_of(other);
+        let rest = if self.prover.plain { whole } else { whole.beyond(&goal) };
+        let second = self.record(other, wrapping, self.prover.prove_claim(&rest, budget)?);
+        if !second.is_accepted() {
+            return Ok(second);
+        }
+        if route != Some(Route::SameTerm) {
+            let free = matches!(self.route, Some(Route::SameTerm | Route::SameQuery));
+            (self.route, self.cached) = (route, cached && (self.cached || free));
+        }
+        Ok(verdict)
+    }
+
+    /// The verdict on one reading. It notes the route that led there.
+    fn record(&mut self, rule: &Elaborated, reading: Reading, decision: Decision) -> Verdict {
+        match decision {
+            Decision::Proved { route, cached } => {
+                (self.route, self.cached) = (Some(route), cached);
+                Verdict::Discharged
+            }
+            Decision::Refuted(found) => {
+                self.route = Some(found.route());
+                Verdict::Refuted(Box::new(Counterexample::new(rule, &found, reading)))
+            }
+            Decision::Vacuous => Verdict::Vacuous,
+            Decision::GaveUpOnGuard => Verdict::GaveUp(Undecided::Guard),
+            Decision::GaveUp => Verdict::GaveUp(Undecided::NotBounded),
+        }
+    }
+}
