@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 /// The page, from the top of the repository.
-pub(crate) const PAGE: &str = "docs/ARCHITECTURE.md";
+pub const PAGE: &str = "docs/ARCHITECTURE.md";
 
 /// Every crate may use this group.
 const BASE: &str = "base";
@@ -13,10 +13,11 @@ const TOP: &str = "top";
 const PURE: &[&str] = &["t27-lang", "t27-reduce", "t27-gen"];
 
 /// Each crate with its group, from the top of the table down.
-pub(crate) struct Layers(pub(crate) Vec<(String, String)>);
+pub struct Layers(pub Vec<(String, String)>);
 
 impl Layers {
-    pub(crate) fn parse(page: &str) -> Result<Layers> {
+    /// Reads the table from the text of the page.
+    pub fn parse(page: &str) -> Result<Layers> {
         let (_, table) = page.split_once("| Group | Crate |").context("no table of crates")?;
         let (mut rows, mut group) = (Vec::new(), "");
         for row in table.lines().skip(2).take_while(|line| line.starts_with('|')) {
@@ -29,7 +30,7 @@ impl Layers {
     }
 
     /// Why `user` may not depend on `used`.
-    pub(crate) fn objection(&self, user: &str, used: &str) -> Option<&'static str> {
+    pub fn objection(&self, user: &str, used: &str) -> Option<&'static str> {
         let row = |name| self.0.iter().position(|(listed, _)| listed == name);
         let (Some(user_row), Some(used_row)) = (row(user), row(used)) else {
             return Some("one of them has no row in the table");

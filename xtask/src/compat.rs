@@ -13,8 +13,8 @@ use anyhow::Result;
 use clap::Parser;
 use cli_output::{Exit, counted, line, note};
 
-use crate::workspace::{self, cargo, root};
 use build::{Built, FACTS};
+use xtask::workspace::{self, cargo, root};
 
 /// Check that the items, flags, examples and stored files of the last release still work.
 #[derive(Parser)]

@@ -10,8 +10,8 @@ use cli_output::Exit;
 use supervisor::{Job, Scratch};
 use toolbox::Rustc;
 
-use crate::child::succeed;
-use crate::workspace::{self, PROGRAMS, root};
+use xtask::child::succeed;
+use xtask::workspace::{self, PROGRAMS, root};
 
 /// Each shell, and where below a prefix it looks for the completions of the program `*`.
 pub(crate) const COMPLETIONS: [(&str, &str); 3] = [

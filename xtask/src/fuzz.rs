@@ -7,8 +7,8 @@ use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::child::{hand_over, has};
-use crate::workspace;
+use xtask::child::{hand_over, has};
+use xtask::workspace;
 
 pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
     if !has(flags, "--help") && !has(flags, "-h") {

@@ -12,8 +12,8 @@ use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::{child, workspace};
 use seeds::TARGETS;
+use xtask::{child, workspace};
 
 /// Fuzz this repository's own readers, one after another.
 #[derive(Parser)]

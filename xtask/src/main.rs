@@ -3,18 +3,14 @@
 //! A recipe installs the tools that it needs and calls the programs. It holds no product logic.
 //! Exit 1 means that a check found something wrong, and exit 2 that it could not check.
 
-mod architecture;
 mod bench;
-mod child;
 mod compat;
 mod dist;
-mod fault;
 mod fuzz;
 mod fuzz_parsers;
 mod test;
 mod try_install;
 mod verify_rules;
-mod workspace;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,7 +22,7 @@ const USAGE: &str = "\
 Usage: cargo xtask RECIPE
 
 Recipes:
-  test                      Check formatting, lints, tests, documentation and the rules
+  test                      Check formatting, lints, docs, tests, the release and the rules
   compat                    Check that what worked with the last release still works
   fuzz [FLAGS]              Run `macroonz t27 fuzz` with this repository's fixtures
   verify-rules [FLAGS]      Run `rucc-verify` on the rules of specs/
@@ -56,7 +52,6 @@ fn run(args: &[OsString]) -> Result<Exit> {
         Some("dist") => dist::run(flags),
         Some("try-install") => try_install::run(flags),
         Some("bench") => bench::run(flags),
-        Some(fault::RECIPE) => fault::run(flags),
         Some("help" | "--help" | "-h") => {
             cli_output::line(USAGE);
             Ok(Exit::Clean)

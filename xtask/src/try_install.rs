@@ -19,8 +19,8 @@ use cli_output::{Exit, line, note};
 use supervisor::{Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
-use crate::child::GRACE;
 use checkout::Checkout;
+use xtask::child::GRACE;
 
 /// The two ways to install the programs, and the crates that a package may depend on alone.
 const PARTS: [&str; 10] = [
@@ -100,7 +100,7 @@ impl Built {
                 for &tool in Tool::ALL {
                     Toolbox::from_env()?.ensure(tool)?;
                 }
-                crate::child::succeed(&as_user(program, folder)?).map(drop)
+                xtask::child::succeed(&as_user(program, folder)?).map(drop)
             }
         }
     }

@@ -2,15 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use cli_output::Exit;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::{child, workspace};
+use xtask::{child, workspace};
 
 pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
+    // The solver does nearly all the work, so a release build would only be a longer wait.
+    run_with(flags, || workspace::build_in("dev", "rucc-verify", "rucc-verify"))
+}
+
+/// The same with the `rucc-verify` that `verifier` gives.
+pub(crate) fn run_with(flags: &[OsString], verifier: fn() -> Result<PathBuf>) -> Result<Exit> {
     if !["--help", "-h", "--solver"].into_iter().any(|name| child::has(flags, name)) {
         Toolbox::from_env()?.ensure(Tool::Z3)?;
     }
@@ -28,7 +35,5 @@ pub(crate) fn run(flags: &[OsString]) -> Result<Exit> {
         let below = folder.strip_prefix(&here).ok().filter(|below| !below.as_os_str().is_empty());
         below.unwrap_or(folder)
     });
-    // The solver does nearly all the work, so a release build would only be a longer wait.
-    let job = Job::new(workspace::build_in("dev", "rucc-verify", "rucc-verify")?);
-    child::hand_over(job.args(folders).args(flags))
+    child::hand_over(Job::new(verifier()?).args(folders).args(flags))
 }

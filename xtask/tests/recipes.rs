@@ -13,6 +13,13 @@ const PATIENCE: Duration = Duration::from_secs(600);
 /// Says that it built `./macroonz`.
 const BUILDS: &str = r#"echo '{"target":{"name":"macroonz"},"executable":"./macroonz"}'"#;
 
+/// Says that `./macroonz` is each of the programs.
+const BUILDS_ALL: &str = r#"for name in compat macroonz rucc-verify; do
+    echo '{"target":{"name":"'$name'"},"executable":"./macroonz"}'
+done"#;
+
+const FACTS: &str = "compat/release/facts.txt";
+
 fn xtask(args: &[&str], cargo: &str, macroonz: &str) -> Finished {
     let scratch = Scratch::new().unwrap();
     for (name, body) in [("cargo", cargo), ("macroonz", macroonz)] {
@@ -71,27 +78,31 @@ fn an_interrupted_fuzz_gets_time_to_report() {
 #[test]
 fn test_stops_at_the_first_failed_check() {
     let finished = xtask(&["test"], r#"echo "$1"; [ "$1" != test ]"#, "");
-    assert_ends(&finished, 1, "The check of the tests failed");
-    assert_eq!(finished.stdout, b"fmt\nfmt\nclippy\nclippy\ncheck\ntest\n");
+    assert_ends(&finished, 1, "The check of the build of the tests failed");
+    assert_eq!(finished.stdout, b"fmt\nfmt\nclippy\nclippy\ncheck\ndoc\ntest\n");
+    assert_ends(&finished, 1, " s of CPU\nbuild of the tests   ");
 
-    let cargo = r#"case $1 in
-        doc) echo "$RUSTDOCFLAGS" ;;
-        build) echo '{"target":{"name":"rucc-verify"},"executable":"./macroonz"}' ;;
-    esac"#;
-    let finished = xtask(&["test"], cargo, r#"echo "${1##*/} $2""#);
+    let cargo = format!(
+        r#"case $1 in
+            doc) echo "$RUSTDOCFLAGS" ;;
+            build) {BUILDS_ALL} ;;
+        esac"#
+    );
+    let program = |facts: &str, verify: &str| {
+        format!(r#"if [ "$1" = facts ]; then {facts} "$2/{FACTS}"; else {verify}; fi"#)
+    };
+    let finished = xtask(&["test"], &cargo, &program("cat", r#"echo "${1##*/} $3""#));
     assert_ends(&finished, 0, "All checks passed");
-    assert_eq!(finished.stdout, b"-D warnings\nrules --no-cache\n");
-    assert_ends(&xtask(&["test"], cargo, "echo refuted >&2; exit 1"), 1, "refuted");
+    assert_eq!(finished.stdout, b"-D warnings\nspecs --no-cache\n");
+    let refuted = program("cat", "echo refuted >&2; exit 1");
+    assert_ends(&xtask(&["test"], &cargo, &refuted), 1, "refuted");
+    assert_ends(&xtask(&["test"], &cargo, &program("sed 1d", "true")), 1, "release is broken");
 }
 
 /// Runs `compat` where cargo also does `also`, and today's facts are the release's after `sed`.
 fn compat(also: &str, sed: &str) -> (Finished, String) {
-    let cargo = format!(
-        r#"for name in compat macroonz rucc-verify; do
-            echo '{{"target":{{"name":"'$name'"}},"executable":"./macroonz"}}'
-        done; {also}"#
-    );
-    let facts = format!(r#"sed '{sed}' "$2/compat/release/facts.txt""#);
+    let cargo = format!("{BUILDS_ALL}; {also}");
+    let facts = format!(r#"sed '{sed}' "$2/{FACTS}""#);
     let finished = xtask(&["compat"], &cargo, &facts);
     let printed = String::from_utf8(finished.stdout.clone()).unwrap();
     (finished, printed)

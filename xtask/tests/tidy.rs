@@ -1,7 +1,5 @@
 //! The repository keeps to what its own pages say.
 
-#[path = "../src/architecture.rs"]
-mod architecture;
 #[path = "tidy/crates.rs"]
 mod crates;
 #[path = "tidy/links.rs"]

@@ -17,16 +17,16 @@ use crate::{process, stored};
 /// How the tests of a file stopped; or the outcome of a file that did not run.
 pub(crate) type Run<T> = Result<T, Outcome>;
 
+/// A run for each file of a group, or why the group did not build.
+pub(crate) type GroupResult<T> = Result<Vec<Run<T>>, Failure>;
+
 /// A compiler, and the files of one batch.
 pub(crate) trait Builder {
     /// How the tests of one file stopped.
     type Stops;
 
     /// Builds these files together, and runs their tests. Gives a run for each, in order.
-    fn build_and_run(
-        &self,
-        group: &[usize],
-    ) -> Result<Result<Vec<Run<Self::Stops>>, Failure>, Error>;
+    fn build_and_run(&self, group: &[usize]) -> Result<GroupResult<Self::Stops>, Error>;
 
     /// The error for a compiler that fails without any file too.
     fn broken(&self, cause: String) -> Error;

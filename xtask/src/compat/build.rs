@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use supervisor::Job;
 
-use crate::child::succeed;
-use crate::workspace::PROGRAMS;
+use xtask::child::succeed;
+use xtask::workspace::PROGRAMS;
 
 /// The facts of the release, from the top of the repository.
 pub(super) const FACTS: &str = "compat/release/facts.txt";

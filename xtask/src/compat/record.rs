@@ -8,8 +8,8 @@ use cli_output::note;
 use supervisor::{Job, Scratch};
 
 use super::build::{Built, FACTS};
-use crate::child::succeed;
-use crate::workspace::{cargo_on, read, root, write};
+use xtask::child::succeed;
+use xtask::workspace::{cargo_on, read, root, write};
 
 pub(super) fn run(commit: &str) -> Result<()> {
     let git = || Job::new("git").arg("-C").arg(root());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::workspace;
+use xtask::workspace;
 
 /// A longer rule file or model is cut at its blank lines, since most of a run would go to reading it.
 const SHORT_BYTES: usize = 4096;

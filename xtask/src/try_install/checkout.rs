@@ -7,8 +7,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use supervisor::{Job, Scratch};
 
-use crate::child::succeed;
-use crate::workspace;
+use xtask::child::succeed;
+use xtask::workspace;
 
 pub(super) struct Checkout {
     /// Holds the clone and the target folder that all parts share.

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::checkout::Checkout;
-use crate::architecture::{self, Layers};
-use crate::child::succeed;
-use crate::workspace::{read, write};
+use xtask::architecture::{self, Layers};
+use xtask::child::succeed;
+use xtask::workspace::{read, write};
 
 #[derive(Deserialize)]
 struct Metadata {

@@ -7,8 +7,8 @@ use serde_json::Value;
 use supervisor::Exit;
 
 use super::as_user;
-use crate::child::printed;
-use crate::workspace::{read, write};
+use xtask::child::printed;
+use xtask::workspace::{read, write};
 
 const MODEL: &str = "
 (semantics (reg.i8 r) r)

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use supervisor::{Job, Scratch};
 
 use super::checkout::Checkout;
-use crate::child::succeed;
 use crate::dist::{COMPLETIONS, DOCUMENTS};
-use crate::workspace::{self, PROGRAMS};
+use xtask::child::succeed;
+use xtask::workspace::{self, PROGRAMS};
 
 pub(super) fn by_git(checkout: &Checkout, prefix: &Path) -> Result<PathBuf> {
     let install = checkout.cargo("install").args(["--locked", "--git", &checkout.url()]);

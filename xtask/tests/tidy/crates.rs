@@ -1,12 +1,13 @@
 //! The layering of the workspace's crates.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::Value;
 use supervisor::Job;
 
-use crate::architecture::{Layers, PAGE};
 use crate::{read, root};
+use xtask::architecture::{Layers, PAGE};
 
 fn layers() -> Layers {
     Layers::parse(&read(PAGE)).unwrap()
@@ -68,5 +69,21 @@ fn every_crate_takes_the_workspace_lints() {
     for package in packages() {
         let path = package["manifest_path"].as_str().unwrap();
         assert!(read(path).contains("[lints]\nworkspace = true"), "{path} lacks them");
+    }
+}
+
+/// An empty test binary costs a compilation and a link, so a library without unit tests has none.
+#[test]
+fn no_unit_test_is_switched_off() {
+    for package in packages() {
+        let targets = package["targets"].as_array().unwrap();
+        let is_source = |target: &&Value| target["kind"][0] == "lib" || target["kind"][0] == "bin";
+        if targets.iter().filter(is_source).all(|target| target["test"] == false) {
+            let source =
+                Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src");
+            for file in xtask::workspace::files(&source, "rs").unwrap() {
+                assert!(!read(&file).contains("#[test]"), "{} is never tested", file.display());
+            }
+        }
     }
 }

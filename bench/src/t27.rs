@@ -11,7 +11,7 @@ use supervisor::{Job, Scratch};
 
 use super::program::{Macroonz, Run};
 use super::{Bound, Options, Target, watch};
-use crate::child::succeed;
+use xtask::child::succeed;
 
 /// What batching has to gain to be worth a test runner of our own.
 const RATIO: Bound = Bound::AtLeast(100.0);

@@ -10,8 +10,8 @@ use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
 use super::Subject;
-use crate::bench::{Options, process, watch};
-use crate::{child, workspace};
+use crate::{Options, process, watch};
+use xtask::{child, workspace};
 
 /// The kernel keeps the peak, so only a scout that lives less long than this can go unseen.
 const INTERVAL: Duration = Duration::from_millis(500);

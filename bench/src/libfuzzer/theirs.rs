@@ -9,8 +9,8 @@ use supervisor::{Exit, Job};
 use toolbox::Rustc;
 
 use super::Subject;
-use crate::bench::published;
-use crate::child;
+use crate::published;
+use xtask::child;
 
 const VERSION: &str = "0.13.2";
 /// Its closing figures are the last that it prints.

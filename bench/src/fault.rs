@@ -16,13 +16,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use supervisor::Job;
 
-use crate::child;
 use list::FAULTS;
 use site::Site;
 use syntax::{Kind, Node};
+use xtask::child;
 
-/// The recipe that a wrapper script calls. It is no use by hand, so the usage leaves it out.
-pub(crate) const RECIPE: &str = "faulty-t27c";
+/// The command that a wrapper script calls. It is no use by hand, so the usage leaves it out.
+pub(crate) const COMMAND: &str = "faulty-t27c";
 
 /// One fault in this many is held out.
 const HELD_OUT_EVERY: usize = 3;
@@ -70,7 +70,7 @@ pub(crate) fn named(name: &str) -> Result<&'static Fault> {
 
 /// `FAULT T27C ARGUMENT...`
 pub(crate) fn run(args: &[OsString]) -> Result<cli_output::Exit> {
-    let [fault, t27c, args @ ..] = args else { bail!("`{RECIPE}` needs a fault and a t27c") };
+    let [fault, t27c, args @ ..] = args else { bail!("`{COMMAND}` needs a fault and a t27c") };
     let fault = named(&fault.to_string_lossy())?;
     let job = Job::new(t27c).args(args).inherit_stderr();
     let ran = job.run()?;
@@ -86,7 +86,7 @@ pub(crate) fn run(args: &[OsString]) -> Result<cli_output::Exit> {
 impl Fault {
     /// Writes a script into `folder` that behaves as `t27c` with this fault.
     pub(crate) fn wrap(&self, t27c: &Path, folder: &Path) -> Result<PathBuf> {
-        let command = Job::new(std::env::current_exe()?).args([RECIPE, self.name]).arg(t27c);
+        let command = Job::new(std::env::current_exe()?).args([COMMAND, self.name]).arg(t27c);
         let script = folder.join(self.name);
         storage::write_executable(&script, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
         Ok(script)

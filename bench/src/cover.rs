@@ -11,8 +11,8 @@ use serde::Deserialize;
 use supervisor::Scratch;
 
 use super::{Bound, Options, Target};
-use crate::child::succeed;
-use crate::workspace;
+use xtask::child::succeed;
+use xtask::workspace;
 
 /// What reading directly has to gain to be worth a reader of our own.
 const RATIO: Bound = Bound::AtLeast(30.0);

@@ -38,14 +38,14 @@ esac
 /// Checks the exit code, and that each text is printed, with any run of spaces as one.
 #[track_caller]
 fn check(args: &str, env: &[(&str, &str)], code: i32, expected: &[&str]) {
-    // A missing tool fails the test here, where xtask would install it.
+    // A missing tool fails the test here, where a benchmark would install it.
     for tool in [Tool::T27c, Tool::Zig] {
         Toolbox::from_env().unwrap().find(tool, None).unwrap();
     }
     let scratch = Scratch::new().unwrap();
     let macroonz = scratch.path().join("macroonz");
     storage::write_executable(&macroonz, MACROONZ).unwrap();
-    let job = Job::new(env!("CARGO_BIN_EXE_xtask")).arg("bench").args(args.split(' '));
+    let job = Job::new(env!("CARGO_BIN_EXE_bench")).args(args.split(' '));
     let job =
         job.arg("--macroonz").arg(macroonz).env("TMPDIR", scratch.path()).env("UNJUDGED", "0");
     let job = env.iter().fold(job, |job, (name, value)| job.env(name, value));

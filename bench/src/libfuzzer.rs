@@ -15,10 +15,10 @@ use supervisor::Scratch;
 
 use super::average::{geometric_mean, median};
 use super::{Bound, Options, Target};
-use crate::workspace;
 use judge::Judge;
 use ours::{Limit, Macroonz};
 use theirs::CargoFuzz;
+use xtask::workspace;
 
 /// The targets of `fixtures/subjects/libraries`.
 const LIBRARIES: [&str; 6] =

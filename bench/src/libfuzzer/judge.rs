@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use supervisor::{Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
-use crate::child::succeed;
+use xtask::child::succeed;
 
 /// The harness is no part of the crates under test.
 const IGNORED: &str = "--ignore-filename-regex=/libfuzzer-sys/|/fuzz_targets/";

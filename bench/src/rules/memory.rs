@@ -7,7 +7,7 @@ use std::{iter, process};
 
 use anyhow::{Result, ensure};
 
-use crate::bench::process::{all, sample, status};
+use crate::process::{all, sample, status};
 
 /// Shorter than any run, and long enough that watching costs little.
 const INTERVAL: Duration = Duration::from_millis(25);

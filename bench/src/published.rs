@@ -7,7 +7,7 @@ use cli_output::note;
 use supervisor::Scratch;
 use toolbox::Toolbox;
 
-use crate::{child, workspace};
+use xtask::{child, workspace};
 
 /// The program of a package of the same name, which `cargo install` builds with `flags` into the
 /// tool folder. Cargo puts it in place in one step, so one that is there is whole.

@@ -10,8 +10,8 @@ use supervisor::{Finished, Job};
 use toolbox::{Tool, Toolbox};
 
 use super::Options;
-use crate::child::{self, succeed};
-use crate::workspace;
+use xtask::child::{self, succeed};
+use xtask::workspace;
 
 /// The program under measurement, and its tools.
 pub(super) struct Macroonz {

@@ -11,7 +11,7 @@ use supervisor::{Exit, Scratch};
 
 use super::program::Macroonz;
 use super::{Bound, Options, Target};
-use crate::child::succeed;
+use xtask::child::succeed;
 
 /// What guidance has to gain to be the default.
 const SHARE_OF_TIME: Bound = Bound::AtMost(33.3);

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use crate::bench::rules::corpus::{Corpus, RuleFile};
-use crate::bench::rules::tree::Tree;
+use crate::rules::corpus::{Corpus, RuleFile};
+use crate::rules::tree::Tree;
 
 /// Builtins that take and give the same sorts, so that one is an easy slip for another.
 const FAMILIES: &[&[&str]] = &[

@@ -15,8 +15,8 @@ use supervisor::{Job, Scratch};
 
 use super::program::{Macroonz, Run};
 use super::{Bound, Options, Target, average};
-use crate::child::succeed;
 use crate::fault::{self, Fault, Group};
+use xtask::child::succeed;
 
 /// A default run should let hardly any fault through,
 const PERCENT_CAUGHT: Bound = Bound::AtLeast(95.0);

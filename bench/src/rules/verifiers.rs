@@ -11,8 +11,8 @@ use supervisor::{Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
 use super::RuleOptions;
-use crate::bench::published;
-use crate::{child, workspace};
+use crate::published;
+use xtask::{child, workspace};
 
 pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
 

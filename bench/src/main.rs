@@ -1,0 +1,165 @@
+//! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
+
+mod average;
+mod cover;
+mod fault;
+mod faults;
+mod guided;
+mod libfuzzer;
+mod mutants;
+mod process;
+mod program;
+mod published;
+mod rules;
+mod scale;
+mod t27;
+mod watch;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use cli_output::{Exit, line};
+
+struct Benchmark {
+    name: &'static str,
+    measures: &'static str,
+    run: fn(&Options) -> Result<Vec<Target>>,
+}
+
+const BENCHMARKS: &[Benchmark] = &[
+    Benchmark {
+        name: "t27",
+        measures: "CPU a case, against one `t27c gen` and `zig test` a case",
+        run: t27::run,
+    },
+    Benchmark {
+        name: "faults",
+        measures: "The cases that it takes to catch each fault injected into t27c",
+        run: faults::run,
+    },
+    Benchmark {
+        name: "t27-scale",
+        measures: "Peak memory and disk use of a short run and of a long one",
+        run: scale::run,
+    },
+    Benchmark {
+        name: "rules",
+        measures: "CPU to prove the published rules, against the published `rucc-verify`",
+        run: rules::run,
+    },
+    Benchmark {
+        name: "mutants",
+        measures: "The verdicts on mutants of the published rules: routed, plain and published",
+        run: mutants::run,
+    },
+    Benchmark {
+        name: "cover",
+        measures: "The direct coverage reader, against `llvm-profdata` and `llvm-cov` for each case",
+        run: cover::run,
+    },
+    Benchmark {
+        name: "libfuzzer",
+        measures: "Lines reached and executions, against cargo-fuzz on the same targets",
+        run: libfuzzer::run,
+    },
+    Benchmark {
+        name: "guided",
+        measures: "Lines of t27c reached and defects found, guided against blind",
+        run: guided::run,
+    },
+];
+
+/// Measure the release programs. Exit 1 means that a target was missed.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench", no_binary_name = true)]
+struct Options {
+    /// The benchmark [default: all]
+    #[arg(value_parser = names())]
+    name: Option<String>,
+    /// A ready `macroonz` to measure [default: build it in release]
+    #[arg(long, value_name = "PATH")]
+    macroonz: Option<PathBuf>,
+    /// What the cases are drawn from [default: a fresh one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    #[command(flatten, next_help_heading = "t27")]
+    t27: t27::CostOptions,
+    #[command(flatten, next_help_heading = "faults")]
+    faults: faults::FaultOptions,
+    #[command(flatten, next_help_heading = "t27-scale")]
+    scale: scale::ScaleOptions,
+    #[command(flatten, next_help_heading = "rules")]
+    rules: rules::RuleOptions,
+    #[command(flatten, next_help_heading = "mutants")]
+    mutants: mutants::MutantOptions,
+    #[command(flatten, next_help_heading = "cover")]
+    cover: cover::CoverOptions,
+    #[command(flatten, next_help_heading = "libfuzzer")]
+    libfuzzer: libfuzzer::LibfuzzerOptions,
+    #[command(flatten, next_help_heading = "guided")]
+    guided: guided::GuidedOptions,
+}
+
+/// A figure, and the bound that it should keep to.
+struct Target {
+    what: String,
+    measured: f64,
+    bound: Bound,
+}
+
+#[derive(Clone, Copy)]
+enum Bound {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+impl Target {
+    fn new(what: impl Into<String>, measured: f64, bound: Bound) -> Self {
+        Self { what: what.into(), measured, bound }
+    }
+
+    /// Prints it, and says whether it is met.
+    fn report(&self) -> bool {
+        let (met, words, bound) = match self.bound {
+            Bound::AtLeast(bound) => (self.measured >= bound, "at least", bound),
+            Bound::AtMost(bound) => (self.measured <= bound, "at most", bound),
+        };
+        let verdict = if met { "met" } else { "MISSED" };
+        line(format!("{}: {:.1} (target: {words} {bound}) {verdict}", self.what, self.measured));
+        met
+    }
+}
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().skip(1).collect();
+    cli_output::main(|| run(&args).map_err(|error| format!("{error:#}")))
+}
+
+fn run(flags: &[OsString]) -> Result<Exit> {
+    supervisor::handle_interrupts()?;
+    if flags.first().is_some_and(|first| first == fault::COMMAND) {
+        return fault::run(&flags[1..]);
+    }
+    let options = Options::parse_from(flags);
+    let mut all_met = true;
+    for benchmark in BENCHMARKS {
+        if options.name.as_ref().is_none_or(|name| name == benchmark.name) {
+            line(format!("# {}: {}\n", benchmark.name, benchmark.measures));
+            for target in (benchmark.run)(&options)? {
+                all_met &= target.report();
+            }
+            line("");
+        }
+    }
+    Ok(if all_met { Exit::Clean } else { Exit::Finding })
+}
+
+fn names() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        BENCHMARKS.iter().map(|row| PossibleValue::new(row.name).help(row.measures)),
+    )
+}

@@ -1,0 +1,6 @@
+//! What the recipes, the benchmarks and the tidy tests share: this repository's files and layers,
+//! and the running of its programs.
+
+pub mod architecture;
+pub mod child;
+pub mod workspace;
