@@ -23,7 +23,7 @@ mod text;
 
 pub use annotation::{Level, Place, annotate};
 pub use panics::internal_error;
-pub use print::{error, line, lost_output, note, verbatim};
-pub use program::{Exit, main};
+pub use print::{line, lost_output, note, verbatim};
+pub use program::{Exit, error, main};
 pub use progress::ProgressLine;
 pub use text::{counted, inline};

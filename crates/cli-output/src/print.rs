@@ -36,9 +36,3 @@ pub fn note(text: impl Display) {
     // There is nowhere left to say that this failed.
     drop(io::stderr().write_all(text.as_bytes()));
 }
-
-/// Prints why something could not be checked, and under GitHub Actions annotates the run with it.
-pub fn error(cause: impl Display) {
-    note(format_args!("error: {cause}"));
-    crate::annotate(crate::Level::Error, None, &cause.to_string());
-}

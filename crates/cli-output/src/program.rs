@@ -9,6 +9,7 @@ use tracing::level_filters::LevelFilter;
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
+use crate::annotation;
 use crate::panics::{self, NO_VERDICT, internal_error};
 use crate::print::{self, lost_output};
 
@@ -65,7 +66,7 @@ pub fn main<E: Display>(body: impl FnOnce() -> Result<Exit, E>) -> ExitCode {
         Err(_) => (Exit::Unchecked, None),
     };
     let failures: Vec<_> = [error, lost_output(), internal].into_iter().flatten().collect();
-    failures.iter().for_each(print::error);
+    failures.iter().for_each(self::error);
     ExitCode::from(if failures.is_empty() { exit } else { Exit::Unchecked } as u8)
 }
 
@@ -97,4 +98,10 @@ impl Write for Log {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Prints why something could not be checked, and under GitHub Actions annotates the run with it.
+pub fn error(cause: impl Display) {
+    print::note(format_args!("error: {cause}"));
+    annotation::annotate(annotation::Level::Error, None, &cause.to_string());
 }

@@ -8,7 +8,9 @@ use cov_preflight::Host;
 use supervisor::Job;
 
 use crate::Error;
-use crate::project::MAX_FILE_BYTES;
+
+/// A toolchain file has a few lines.
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// How to start cargo and rustc for a project.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::blind::Provenance;
+use crate::provenance::Provenance;
 use crate::{Error, Root};
 
 /// The folder, in cargo's target folder, that holds all that this crate writes.

@@ -12,8 +12,8 @@ use cov_preflight::ReadyPreflight;
 use supervisor::Job;
 
 use crate::binary::QUALIFICATION;
-use crate::blind::{Crate, Provenance, Standing};
 use crate::error::output_of;
+use crate::provenance::{Crate, Provenance, Standing};
 use crate::{Binary, Error, Root};
 use linked::Linked;
 use plan::Plan;

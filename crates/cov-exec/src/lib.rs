@@ -47,6 +47,7 @@ mod ledger;
 mod llvm;
 mod observe;
 mod points;
+mod provenance;
 mod report;
 mod roots;
 mod subject;

@@ -25,6 +25,9 @@ const EXAMPLES: usize = 3;
 /// A binary is read whole. A whole compiler with its debug information has a fraction of this.
 pub(crate) const MAX_BINARY_BYTES: u64 = 4 << 30;
 
+/// The exit code after a panic. Whoever calls it success does not mind panics.
+const PANICKED: i32 = 101;
+
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetId(blake3::Hash);
@@ -219,6 +222,17 @@ impl Subject {
     }
 
     /// For `map_err`.
+    /// Whether a panic is seen whatever its hook does. If not, as in a binary without symbols or
+    /// with a shared standard library, a panic is known only by what it prints.
+    pub fn sees_every_panic(&self) -> bool {
+        self.0.tripwire.copy.is_some()
+    }
+
+    /// A fuzz target, which is the kind of program that has a stack probe, exists not to panic.
+    pub(crate) fn allows_panics(&self) -> bool {
+        self.0.stack_probe.is_none() && self.ready().campaign().success_codes().contains(&PANICKED)
+    }
+
     pub(crate) fn bad_profile(&self) -> impl FnOnce(cov_map::Error) -> Error {
         |cause| Error::Profile { binary: self.origin().into(), cause }
     }

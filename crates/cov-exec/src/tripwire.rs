@@ -14,9 +14,9 @@ use object::elf::{FileHeader64, PT_LOAD, ProgramHeader64};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol, U64};
 
+use crate::Error;
 use crate::binary::PrivateCopy;
 use crate::symptoms::ABORTING;
-use crate::{Error, Subject};
 
 /// The flag is the top bit of this counter, whose name ends so in both manglings.
 const COUNTER: &str = "3std9panicking11panic_count18GLOBAL_PANIC_COUNT";
@@ -29,9 +29,6 @@ const MAX_SEGMENT_BYTES: usize = 256 << 20;
 /// As long as the name of the subject's own folder, since the length of a path can change what a
 /// program executes.
 const FOLDER: &str = "arm";
-
-/// The exit code after a panic. Whoever calls it success does not mind panics.
-const PANICKED: i32 = 101;
 
 /// What a program calls to run Rust that has a standard library, and so a flag, of its own.
 const LOADERS: [&str; 8] =
@@ -88,19 +85,6 @@ impl Tripwire {
             runs_other_code: loads || !needs_only_system_libraries(&elf),
             links_ubsan,
         })
-    }
-}
-
-impl Subject {
-    /// Whether a panic is seen whatever its hook does. If not, as in a binary without symbols or
-    /// with a shared standard library, a panic is known only by what it prints.
-    pub fn sees_every_panic(&self) -> bool {
-        self.0.tripwire.copy.is_some()
-    }
-
-    /// A fuzz target, which is the kind of program that has a stack probe, exists not to panic.
-    pub(crate) fn allows_panics(&self) -> bool {
-        self.0.stack_probe.is_none() && self.ready().campaign().success_codes().contains(&PANICKED)
     }
 }
 

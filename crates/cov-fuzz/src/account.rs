@@ -7,8 +7,17 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::report::Conclusion;
-use crate::target::Target;
+/// The verdict of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conclusion {
+    /// The run did what it was asked to, and no input failed.
+    Clean,
+    /// An input fails.
+    Findings,
+    /// The run was cut short or cannot be trusted, whatever it found.
+    Unchecked,
+}
 
 /// What a command was given, what it checked, and what it left out and why.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -87,15 +96,13 @@ impl Account {
         doubts
     }
 
-    /// Of a command that ran all its `inputs` for their coverage, and `passed_over` other files.
+    /// Of a command that ran all its `inputs` for their coverage.
     pub(crate) fn of_coverage(
-        target: &Target,
         inputs: usize,
         failures: usize,
         points: usize,
-        passed_over: Vec<Omission>,
+        mut omissions: Vec<Omission>,
     ) -> Self {
-        let mut omissions = [target.omissions(), target.blind_spots(), passed_over].concat();
         omissions.extend((points == 0 && failures == 0).then(Omission::no_points));
         let inputs = inputs as u64;
         Self { given: inputs, checked: inputs, failures, omissions, ..Self::default() }

@@ -80,7 +80,12 @@ pub fn write_coverage(
     folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;
     let points = profile.points().len();
     Ok(Coverage {
-        account: Account::of_coverage(target, stored.len(), failing.len(), points, omissions),
+        account: Account::of_coverage(
+            stored.len(),
+            failing.len(),
+            points,
+            [target.omissions(), target.blind_spots(), omissions].concat(),
+        ),
         inputs: passing,
         failing,
         lines: sources.iter().map(|file| page::tally(file).0).sum(),

@@ -50,15 +50,13 @@ mod shares;
 mod source;
 mod target;
 
-pub use account::{Account, Omission, OmissionKind};
+pub use account::{Account, Conclusion, Omission, OmissionKind};
 pub use coverage::{Coverage, write_coverage};
 pub use error::Error;
 pub use minimize::{Minimized, minimize};
 pub use progress::{Listener, Progress};
 pub use replay::{Reduced, Replayed, input_files, reduce, replay, replay_all};
-pub use report::{
-    Audit, Conclusion, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning,
-};
+pub use report::{Audit, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning};
 pub use run::run;
 pub use settings::{Commands, Settings};
 pub use target::{Program, Target, TargetSettings};

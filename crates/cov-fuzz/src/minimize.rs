@@ -74,7 +74,12 @@ pub fn minimize(
     let kept = minimizer.finish();
     publish(&kept, &beside.path().join("inputs"), &out)?;
     Ok(Minimized {
-        account: Account::of_coverage(target, stored.len(), failing.len(), points.len(), omissions),
+        account: Account::of_coverage(
+            stored.len(),
+            failing.len(),
+            points.len(),
+            [target.omissions(), target.blind_spots(), omissions].concat(),
+        ),
         inputs: stored.len(),
         bytes: stored.iter().map(|file| file.len).sum(),
         failing,

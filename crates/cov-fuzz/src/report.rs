@@ -7,7 +7,7 @@ use cov_replay::Fingerprint;
 use serde::{Deserialize, Serialize};
 use storage::Format;
 
-use crate::account::Account;
+use crate::account::{Account, Conclusion};
 use crate::error::Result;
 
 /// A key can be added without a new version. There is room for 50 values of 4 MiB.
@@ -59,18 +59,6 @@ pub struct Report {
     pub growth: Vec<Sample>,
     /// The campaign, the toolchain and the binary.
     pub execution: ExecutionReport,
-}
-
-/// The verdict of a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Conclusion {
-    /// The run did what it was asked to, and no input failed.
-    Clean,
-    /// An input fails.
-    Findings,
-    /// The run was cut short or cannot be trusted, whatever it found.
-    Unchecked,
 }
 
 /// What ended a search.

@@ -2,12 +2,12 @@
 
 use std::env;
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use supervisor::Job;
 
-use crate::install::announce;
 use crate::tool::Source;
 use crate::{Error, Tool, Toolbox};
 
@@ -144,4 +144,9 @@ impl Fetch<'_> {
     fn failure(&self, cause: String) -> Error {
         Error::install(self.tool, self.version, cause)
     }
+}
+
+pub(crate) fn announce(message: &str) {
+    // Progress that nobody reads is no reason to fail.
+    let _ = writeln!(io::stderr(), "{}", safe_text::escape(message));
 }

@@ -4,14 +4,14 @@
 //! `NAME-VERSION` is always a finished install, however an earlier attempt ended.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
 use storage::Lock;
 use supervisor::Scratch;
 
-use crate::fetch::Fetch;
+use crate::fetch::{Fetch, announce};
 use crate::{Error, Found, Tool, Toolbox, version};
 
 /// How often to look whether another install has finished. A blocking lock would not notice
@@ -84,9 +84,4 @@ fn move_aside(from: &Path, to: &Path) -> Result<(), Error> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         result => result.map_err(Error::io("replace", from)),
     }
-}
-
-pub(crate) fn announce(message: &str) {
-    // Progress that nobody reads is no reason to fail.
-    let _ = writeln!(io::stderr(), "{}", safe_text::escape(message));
 }

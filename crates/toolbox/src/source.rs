@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use supervisor::{Job, Scratch};
 
 use crate::fetch::DEADLINE;
-use crate::install::announce;
+use crate::fetch::announce;
 use crate::{Error, Toolbox, version};
 
 /// Keeps a package from being taken for a member of a workspace around the tool folder.

@@ -9,7 +9,7 @@ use cargo_metadata::{Artifact, CrateType, Message};
 use super::plan::Plan;
 use super::wrapper::Wrapper;
 use crate::Error;
-use crate::blind::{Crate, Doubt, Standing};
+use crate::provenance::{Crate, Doubt, Standing};
 use crate::subject::MAX_BINARY_BYTES;
 
 /// For a list of sources, or one of them. Generated bindings have some tens of megabytes.

@@ -8,7 +8,8 @@ use cov_preflight::CoverageCampaign;
 
 use super::Build;
 use super::wrapper::Selection;
-use crate::blind::{Crate, Standing, is_path};
+use crate::blind::is_path;
+use crate::provenance::{Crate, Standing};
 use crate::{Error, Root};
 
 /// Stands for every package, among the names of roots.

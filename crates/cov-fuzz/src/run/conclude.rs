@@ -2,9 +2,9 @@
 
 use super::state::State;
 use super::{Run, audit};
-use crate::account::{Account, Omission, OmissionKind};
+use crate::account::{Account, Conclusion, Omission, OmissionKind};
 use crate::progress::Progress;
-use crate::report::{Audit, Conclusion, Ending, Report};
+use crate::report::{Audit, Ending, Report};
 
 impl Run<'_> {
     pub(super) fn report(&self) -> Report {
