@@ -1,41 +1,44 @@
 //! Building a program while running it.
 //!
+//! A case is built from its choices in this order: types, globals, `run` with the functions that it
+//! calls, the test that compares `run`'s checksum, and the spellings.
+//!
 //! The builder keeps the checker's scope and the model's state at the point where the next
 //! statement will go. Every expression and statement is checked, filtered and evaluated before it
 //! is kept, so the tables in the modules below may propose whatever they like: a bad proposal
 //! costs a retry, and never validity.
 
-mod branch;
 mod checksum;
-mod constant;
 mod declare;
 mod expr;
 mod function;
-mod hazard;
-mod integer;
-mod loops;
-mod module;
-mod place;
-mod scalar;
-mod shape;
+mod leaf;
 mod stmt;
 mod trap;
 
-pub(crate) use module::{build, trivial};
-use t27_lang::ast::{Expr, Field, Function, Item, Stmt, StmtKind};
+use function::Prototype;
+use t27_lang::ast::{Expr, ExprKind, Field, Function, Item, Module, Stmt, StmtKind, Test};
 use t27_lang::stepwise::{self, Checker, Functions, Machine, State};
-use t27_lang::{Ending, Fuel, Line, Name, TrapKind, Type, Value};
+use t27_lang::{Construct, Ending, Fuel, IntType, Line, Name, TrapKind, Type, Value, visit};
 
-use crate::choices::{Choices, Decisions, Dice, Slot};
+use crate::CASE_FUEL;
+use crate::choices::{Choices, Decisions, Random, Slot};
 use crate::filter::Filter;
+use crate::probability::PROBABILITY;
+use crate::spell::spell;
 use crate::swarm::{Row, Swarm};
-use crate::trigger::{Context, Flow};
+use crate::trigger::{Context, DataFlow};
 
 /// Steps that one expression or statement may take, with its loops and calls.
 const STEP_FUEL: Fuel = Fuel(4_000);
 
 /// Rows that are tried for one expression or statement before it is given up.
 const TRIES: usize = 4;
+
+/// Variables that `run` starts with, so that its first expressions have operands.
+const FIRST_VARIABLES: usize = 3;
+
+const RUN: &str = "run";
 
 /// A checked expression, and its value at the point where it will stand.
 #[derive(Clone, Debug)]
@@ -77,7 +80,7 @@ struct Frame {
     locals: Vec<Variable>,
     /// The statements of the innermost open block.
     body: Vec<Stmt>,
-    flow: Flow,
+    flow: DataFlow,
     /// Places whose values have not reached the checksum yet.
     pending: Vec<Expr>,
     /// Operations that were made before, to be made again.
@@ -92,7 +95,7 @@ struct Frame {
     calls: usize,
     names: usize,
     slots: usize,
-    /// Whether this code will run again with other values, and should not rely on today's.
+    /// Whether this code will run again with other values, and should not rely on the present ones.
     reused: bool,
     /// Whether the open block is one that is not taken.
     dead: bool,
@@ -101,9 +104,9 @@ struct Frame {
 }
 
 #[derive(Default)]
-struct Library(Vec<Function>);
+struct FunctionTable(Vec<Function>);
 
-impl Functions for Library {
+impl Functions for FunctionTable {
     fn function(&self, name: &Name) -> Option<&Function> {
         self.0.iter().find(|function| function.name == *name)
     }
@@ -114,7 +117,7 @@ struct Builder<'a, 'p> {
     decisions: Decisions,
     attempt: u8,
     filter: &'a mut Filter<'p>,
-    dice: Dice,
+    random: Random,
     swarm: Swarm,
     checker: Checker,
     state: State,
@@ -123,23 +126,24 @@ struct Builder<'a, 'p> {
     /// The name of each field of each struct.
     fields: Vec<Name>,
     /// The types that this case uses, with their weights.
-    palette: Vec<(Type, u32)>,
+    types: Vec<(Type, u32)>,
     globals: Vec<Variable>,
     /// The global that holds the checksums of functions that are called for their effects.
-    trace: Option<Name>,
-    library: Library,
-    functions: usize,
+    global_sum: Option<Name>,
+    functions: FunctionTable,
+    /// Functions that were begun, kept or not.
+    function_count: usize,
     frame: Frame,
     /// Statements that may still be made.
     budget: usize,
     /// Statements are numbered in the place of a line, so that a trap names its statement.
     numbered: u32,
     /// The trap that the next statement must end in.
-    doom: Option<TrapKind>,
+    planned_trap: Option<TrapKind>,
 }
 
 /// Why a statement was not kept.
-enum Refusal {
+enum Rejection {
     /// The statement with this number traps.
     Trap(Line),
     Other,
@@ -149,8 +153,8 @@ impl<'a, 'p> Builder<'a, 'p> {
     /// A builder of an empty module, which is about to draw its types.
     fn new(choices: &'a Choices, attempt: u8, filter: &'a mut Filter<'p>) -> Self {
         Self {
-            swarm: Swarm::draw(&mut choices.dice(Slot::Swarm, attempt), filter.allowed()),
-            dice: choices.dice(Slot::Types, attempt),
+            swarm: Swarm::draw(&mut choices.random(Slot::Swarm, attempt), filter.allowed()),
+            random: choices.random(Slot::Types, attempt),
             choices,
             decisions: Decisions::default(),
             attempt,
@@ -159,15 +163,45 @@ impl<'a, 'p> Builder<'a, 'p> {
             state: State::default(),
             items: Vec::new(),
             fields: Vec::new(),
-            palette: Vec::new(),
+            types: Vec::new(),
             globals: Vec::new(),
-            trace: None,
-            library: Library::default(),
-            functions: 0,
+            global_sum: None,
+            functions: FunctionTable::default(),
+            function_count: 0,
             frame: Frame::default(),
             budget: 0,
             numbered: 0,
-            doom: None,
+            planned_trap: None,
+        }
+    }
+
+    /// The statements of `run`: a few variables, the case's statements, and perhaps a trap.
+    fn run_body(&mut self) -> Option<()> {
+        self.start_checksum()?;
+        for _ in 0..FIRST_VARIABLES {
+            let ty = if self.random.chance(PROBABILITY.first_variable_is_integer) {
+                self.int_type().into()
+            } else {
+                self.any_type()
+            };
+            let literal = self.some_literal(&ty)?;
+            self.declare("v", true, Some(ty), literal);
+        }
+        self.budget = self.swarm.statements;
+        self.statements(self.swarm.statements);
+        let changing =
+            self.globals.iter().filter(|global| !global.constant && global.access != Access::Read);
+        for name in changing.map(|global| global.name.clone()).collect::<Vec<_>>() {
+            self.mark_pending(Expr::name(name));
+        }
+        self.fold_all();
+        self.random = self.choices.random(Slot::Trap, self.attempt);
+        self.trap_candidates().into_iter().find_map(|kind| self.insert_trap(kind));
+        self.fold_all();
+        if self.frame.body.last()?.diverges() {
+            Some(())
+        } else {
+            self.push(StmtKind::Return(self.sum()))
         }
     }
 
@@ -176,7 +210,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         let slot = Slot::Statement { function: self.frame.number, index: self.frame.slots };
         self.frame.slots += 1;
         self.decisions.0.push(slot);
-        self.dice = self.choices.dice(slot, self.attempt);
+        self.random = self.choices.random(slot, self.attempt);
     }
 
     /// Tries rows of a table until one succeeds.
@@ -186,29 +220,30 @@ impl<'a, 'p> Builder<'a, 'p> {
         mut make: impl FnMut(&mut Self, F) -> Option<T>,
     ) -> Option<T> {
         (0..TRIES).find_map(|_| {
-            let row = self.swarm.choose(&mut self.dice, rows)?;
+            let row = self.swarm.choose(&mut self.random, rows)?;
             make(self, row)
         })
     }
 
-    fn is_steady(&self) -> bool {
+    /// Whether the next statement runs only with the values that it is built on.
+    fn runs_once(&self) -> bool {
         self.frame.loops.is_empty() && !self.frame.reused
     }
 
     /// Keeps an expression that stands on its own, if it is valid, admitted, and gives a value.
-    fn vet(&mut self, expr: Expr) -> Option<Sample> {
-        self.vet_as(expr, None)
+    fn validate(&mut self, expr: Expr) -> Option<Sample> {
+        self.validate_as(expr, None)
     }
 
-    /// As `vet`, where the context may want a type.
-    fn vet_as(&mut self, mut expr: Expr, wanted: Option<&Type>) -> Option<Sample> {
+    /// As `validate`, where the context may want a type.
+    fn validate_as(&mut self, mut expr: Expr, wanted: Option<&Type>) -> Option<Sample> {
         self.checker.expression(&mut expr, wanted).ok()?;
         let Frame { flow, blocks, .. } = &self.frame;
         let context = Context { flow, fields: &self.fields, top_level: *blocks == 0, target: None };
         if !self.filter.admits_expr(&expr, context) {
             return None;
         }
-        let mut machine = Machine::new(&self.library, STEP_FUEL);
+        let mut machine = Machine::new(&self.functions, STEP_FUEL);
         let value = machine.evaluate(&expr, &self.state).ok()?;
         machine.gaps().is_empty().then_some(Sample { expr, value })
     }
@@ -220,7 +255,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         let mark = self.checker.mark();
         let admitted = !body.last().is_some_and(Stmt::diverges)
             && self.checker.statement(stmt).is_ok()
-            && self.filter.admits_stmt(stmt, context, self.doom);
+            && self.filter.admits_stmt(stmt, context, self.planned_trap);
         if !admitted {
             self.checker.rewind(mark);
         }
@@ -228,12 +263,12 @@ impl<'a, 'p> Builder<'a, 'p> {
     }
 
     /// Runs a checked statement, and moves the state past it if it ends as it should.
-    fn execute(&mut self, stmt: &Stmt) -> Result<(), Refusal> {
+    fn execute(&mut self, stmt: &Stmt) -> Result<(), Rejection> {
         let mut state = self.state.clone();
-        let mut machine = Machine::new(&self.library, STEP_FUEL);
+        let mut machine = Machine::new(&self.functions, STEP_FUEL);
         let outcome = machine.run(std::slice::from_ref(stmt), &mut state);
-        match (outcome, self.doom) {
-            _ if !machine.gaps().is_empty() => Err(Refusal::Other),
+        match (outcome, self.planned_trap) {
+            _ if !machine.gaps().is_empty() => Err(Rejection::Other),
             (Err(Ending::Trapped(trap)), Some(kind)) if trap.kind == kind => {
                 // Nothing runs after this, but the statements that follow are still built.
                 if let StmtKind::Let { ty, value, .. } = &stmt.kind {
@@ -242,14 +277,14 @@ impl<'a, 'p> Builder<'a, 'p> {
                 }
                 Ok(())
             }
-            (_, Some(_)) => Err(Refusal::Other),
-            (Err(Ending::Trapped(trap)), None) => Err(Refusal::Trap(trap.line)),
-            (Err(_), None) => Err(Refusal::Other),
+            (_, Some(_)) => Err(Rejection::Other),
+            (Err(Ending::Trapped(trap)), None) => Err(Rejection::Trap(trap.line)),
+            (Err(_), None) => Err(Rejection::Other),
             (Ok(flow), None) => {
                 let returns = matches!(flow, stepwise::Flow::Return(_)) && self.frame.blocks == 0;
                 // `run` must get to the end of its checksum.
                 if returns && self.frame.number == 0 && !stmt.diverges() {
-                    return Err(Refusal::Other);
+                    return Err(Rejection::Other);
                 }
                 self.frame.returned |= returns;
                 self.state = state;
@@ -259,14 +294,14 @@ impl<'a, 'p> Builder<'a, 'p> {
     }
 
     /// Adds a statement to the open block, or gives it back.
-    fn try_push(&mut self, mut stmt: Stmt) -> Result<(), Box<(Stmt, Refusal)>> {
+    fn try_push(&mut self, mut stmt: Stmt) -> Result<(), Box<(Stmt, Rejection)>> {
         self.numbered += 1;
         stmt.position.line = Line(self.numbered);
         let mark = self.checker.mark();
-        let ran = if self.admits(&mut stmt) { self.execute(&stmt) } else { Err(Refusal::Other) };
-        if let Err(refusal) = ran {
+        let ran = if self.admits(&mut stmt) { self.execute(&stmt) } else { Err(Rejection::Other) };
+        if let Err(rejection) = ran {
             self.checker.rewind(mark);
-            return Err(Box::new((stmt, refusal)));
+            return Err(Box::new((stmt, rejection)));
         }
         if let StmtKind::Let { name, mutable, ty, value } = &stmt.kind {
             self.frame.locals.push(Variable {
@@ -309,7 +344,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         });
         self.fold_locals_from(outer);
         self.frame.blocks -= 1;
-        if self.dice.percent(self.swarm.reused_names) {
+        if self.random.chance(self.swarm.reused_names) {
             self.frame.names = names;
         }
         self.frame.locals.truncate(outer);
@@ -325,4 +360,85 @@ impl<'a, 'p> Builder<'a, 'p> {
             last.access = access;
         }
     }
+}
+
+fn with_test(mut items: Vec<Item>, checksum: Expr) -> Module {
+    let run = ExprKind::Call(RUN.into(), Vec::new()).into();
+    let body = vec![StmtKind::AssertEq(run, checksum).into()];
+    items.push(Item::Test(Test::new("t".into(), body)));
+    Module::new("M".into(), items)
+}
+
+/// A test of `run`'s statements, which a compiler may treat in another way there. There is none if
+/// `run` returns early, or if it could see what the first test stored.
+fn run_as_a_test(items: &[Item], checksum: Expr) -> Option<Item> {
+    let mut body = items.iter().find(|item| item.name().as_str() == RUN)?.body().to_vec();
+    let StmtKind::Return(Some(sum)) = body.pop()?.kind else { return None };
+    let stands_alone = !items.iter().any(|item| matches!(item, Item::Global(it) if it.mutable))
+        && !visit::statements_in(&body).iter().any(|stmt| matches!(stmt.kind, StmtKind::Return(_)));
+    body.push(StmtKind::AssertEq(sum, checksum).into());
+    stands_alone.then(|| Item::Test(Test::new("u".into(), body)))
+}
+
+/// The least that a case can be, for a lane whose triggers leave nothing else.
+pub(crate) fn trivial() -> Module {
+    let body = vec![StmtKind::Return(Some(Expr::int(1))).into()];
+    with_test(
+        vec![Item::Function(Function::new(RUN.into(), Vec::new(), IntType::U64.into(), body))],
+        Expr::int(1),
+    )
+}
+
+/// One attempt at a case.
+pub(crate) fn build(
+    choices: &Choices,
+    attempt: u8,
+    filter: &mut Filter<'_>,
+) -> Option<(Module, Decisions)> {
+    let mut builder = Builder::new(choices, attempt, filter);
+    builder.declare_types();
+    builder.random = choices.random(Slot::Globals, attempt);
+    builder.declare_globals();
+    let prototype = Prototype { parameters: Vec::new(), result: IntType::U64.into() };
+    let mut run = builder.function(RUN.into(), prototype, |builder, _| builder.run_body())?.expr();
+    builder.checker.expression(&mut run, None).ok()?;
+    let mut machine = Machine::new(&builder.functions, CASE_FUEL);
+    let (checksum, ends) = match machine.evaluate(&run, &builder.state) {
+        Ok(value) => (value.as_int()?, true),
+        Err(Ending::Trapped(_)) => (0, false),
+        Err(_) => return None,
+    };
+    machine.gaps().is_empty().then_some(())?;
+    let functions = builder.functions.0.into_iter().map(Item::Function);
+    let mut items = only_used(builder.items.into_iter().chain(functions).collect());
+    // A function may be called before it is declared.
+    if builder.random.chance(PROBABILITY.callers_first) {
+        let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
+        items[declarations..].reverse();
+    }
+    // Checked, so that a trigger sees its type and value when it is spelled.
+    let mut checksum = Expr::int(checksum);
+    builder.checker.expression(&mut checksum, Some(&IntType::U64.into())).ok()?;
+    let wants_inlined = ends && builder.swarm.has(Construct::TestStatements);
+    let inlined = wants_inlined.then(|| run_as_a_test(&items, checksum.clone())).flatten();
+    let inlined = inlined.filter(|inlined| builder.filter.admits_item(inlined, &builder.fields));
+    let mut module = with_test(items, checksum);
+    module.items.extend(inlined);
+    let mut random = choices.random(Slot::Spelling, attempt);
+    spell(&mut module.items, &builder.fields, &mut random, builder.filter);
+    Some((module, builder.decisions))
+}
+
+/// The items that `run`, the last of them, needs. Each refers only to those before it.
+fn only_used(items: Vec<Item>) -> Vec<Item> {
+    let (mut needed, mut kept) = (vec![Name::from(RUN)], Vec::new());
+    for item in items.into_iter().rev() {
+        if !needed.contains(item.name()) {
+            continue;
+        }
+        needed.extend(visit::references(&item).into_iter().cloned());
+        kept.push(item);
+    }
+    kept.reverse();
+    kept
 }

@@ -1,5 +1,7 @@
 //! The sequence of choices that decides a program.
 
+use crate::probability::Percent;
+
 /// Bytes that one decision reads.
 const WORD: usize = 4;
 
@@ -82,12 +84,12 @@ impl Choices {
     /// again; sometimes the trap, the spellings, or all from one statement on.
     #[must_use]
     pub fn vary(&self, decisions: &Decisions, seed: u64) -> Self {
-        let (mut dice, made) = (Dice::new(seed), &decisions.0[..]);
-        let at = dice.below(made.len());
-        let again: Vec<Slot> = match dice.below(10) {
+        let (mut random, made) = (Random::new(seed), &decisions.0[..]);
+        let at = random.below(made.len());
+        let again: Vec<Slot> = match random.below(10) {
             _ if made.is_empty() => vec![Slot::Swarm],
             0..3 => vec![made[at]],
-            3..6 => vec![made[at], made[dice.below(made.len())]],
+            3..6 => vec![made[at], made[random.below(made.len())]],
             6 => vec![Slot::Trap],
             7 => vec![Slot::Spelling],
             _ => made[at..].to_vec(),
@@ -96,26 +98,26 @@ impl Choices {
         bytes.resize(Self::LENGTH, 0);
         for slot in again {
             let word = &mut bytes[slot.place().0 * WORD..][..WORD];
-            word.copy_from_slice(&dice.bits().to_le_bytes()[..WORD]);
+            word.copy_from_slice(&random.bits().to_le_bytes()[..WORD]);
         }
         Self(bytes)
     }
 
-    /// The dice for one decision. Each `attempt` at a whole program has other dice.
-    pub(crate) fn dice(&self, slot: Slot, attempt: u8) -> Dice {
+    /// The random source of one decision. Each `attempt` at a whole program has another.
+    pub(crate) fn random(&self, slot: Slot, attempt: u8) -> Random {
         let (place, number) = slot.place();
         let word =
             std::array::from_fn(|byte| self.0.get(place * WORD + byte).copied().unwrap_or(0));
         let word = u64::from(u32::from_le_bytes(word));
-        Dice::new(word << 32 | u64::from(attempt) << 24 | number as u64)
+        Random::new(word << 32 | u64::from(attempt) << 24 | number as u64)
     }
 }
 
-/// The many small draws behind one decision: SplitMix64, so that they are the same everywhere.
+/// The random source behind one decision: SplitMix64, so that its draws are the same everywhere.
 #[derive(Clone, Debug)]
-pub(crate) struct Dice(u64);
+pub(crate) struct Random(u64);
 
-impl Dice {
+impl Random {
     pub(crate) fn new(seed: u64) -> Self {
         Self(seed)
     }
@@ -142,12 +144,9 @@ impl Dice {
         low + i128::from(self.bits()) % (high - low + 1)
     }
 
-    pub(crate) fn percent(&mut self, chance: u8) -> bool {
-        self.below(100) < chance.into()
-    }
-
-    pub(crate) fn flip(&mut self) -> bool {
-        self.percent(50)
+    /// True with this probability.
+    pub(crate) fn chance(&mut self, probability: Percent) -> bool {
+        self.below(100) < probability.get().into()
     }
 
     pub(crate) fn one_of<T: Copy, const N: usize>(&mut self, options: [T; N]) -> T {

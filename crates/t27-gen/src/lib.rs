@@ -21,9 +21,9 @@
 mod build;
 mod choices;
 mod filter;
+mod probability;
 mod probe;
 mod profile;
-
 mod spell;
 mod swarm;
 mod trigger;
@@ -73,7 +73,7 @@ pub struct Generated {
 /// The case that these choices stand for.
 pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let weights = profile.lanes().iter().map(|lane| lane.weight).enumerate();
-    let lane = choices.dice(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
+    let lane = choices.random(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
     let mut filter = Filter::new(&profile.lanes()[lane]);
     let module = (0..ATTEMPTS).find_map(|attempt| build::build(choices, attempt, &mut filter));
     let starved = module.is_none();

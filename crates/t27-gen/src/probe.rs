@@ -1,4 +1,8 @@
 //! One small program for each construct, to ask an engine whether it has that construct.
+//!
+//! Each is a fixed piece of source, set in the same frame of `f`, `run` and a test. They are
+//! written and not generated, so that an engine that refuses one has refused that construct and
+//! little else.
 
 use t27_lang::{Construct, Program};
 

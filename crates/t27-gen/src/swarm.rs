@@ -1,15 +1,10 @@
-//! Swarm testing: each case draws its own features, weights and odds. A case that leaves much
-//! out can put what remains close together, and defects live in such neighbourhoods.
+//! Swarm testing: each case draws its own features, weights and probabilities. A case that leaves
+//! much out can put what remains close together, and defects live in such neighbourhoods.
 
 use t27_lang::{Construct, Constructs};
 
-use crate::choices::Dice;
-
-/// One in this many cases traps on purpose.
-pub(crate) const TRAPPING_CASES: usize = 5;
-
-/// The chance in percent that a case leaves out any one construct.
-const LEFT_OUT: u8 = 15;
+use crate::choices::Random;
+use crate::probability::{Literals, PROBABILITY, Percent};
 
 /// What a case multiplies the weight of a row by.
 const EMPHASIS: [u32; 8] = [0, 1, 2, 2, 2, 2, 4, 8];
@@ -25,7 +20,7 @@ pub(crate) const fn row<F>(weight: u32, needs: &'static [Construct], make: F) ->
     Row { weight, needs, make }
 }
 
-/// The temperament of one case. Odds are in percent.
+/// What one case has drawn.
 pub(crate) struct Swarm {
     /// The constructs that rows are chosen for. The checksum may use any that the lane allows.
     constructs: Constructs,
@@ -34,42 +29,41 @@ pub(crate) struct Swarm {
     pub(crate) statements: usize,
     /// Levels of operators in an expression, at most.
     pub(crate) depth: usize,
-    /// That an operand is a literal.
-    pub(crate) literal: u8,
-    /// That an operand has a narrower type than its context.
-    pub(crate) narrower: u8,
-    /// That a local is a `var`.
-    pub(crate) mutable: u8,
-    /// That a local's type is left out.
-    pub(crate) untyped: u8,
-    /// That an index is computed.
-    pub(crate) computed_index: u8,
-    /// That a name is a field's, or a word that a back end's target language reserves.
-    pub(crate) odd_name: u8,
-    /// That the names of a block are used again after its end.
-    pub(crate) reused_names: u8,
+    // One entry of each list of the same name in `PROBABILITY`.
+    pub(crate) literals: Literals,
+    pub(crate) narrower: Percent,
+    pub(crate) mutable: Percent,
+    pub(crate) untyped: Percent,
+    pub(crate) computed_index: Percent,
+    pub(crate) odd_name: Percent,
+    pub(crate) reused_names: Percent,
 }
 
 impl Swarm {
-    pub(crate) fn draw(dice: &mut Dice, allowed: Constructs) -> Self {
+    pub(crate) fn draw(random: &mut Random, allowed: Constructs) -> Self {
         // Drawn for every construct, so that leaving one out of a lane does not move the others.
         let drawn = (Constructs::all() - Constructs::spellings())
             .iter()
-            .filter(|_| !dice.percent(LEFT_OUT));
+            .filter(|_| !random.chance(PROBABILITY.construct_left_out));
         let constructs = drawn.collect::<Constructs>() & allowed;
-        let odds_if = |construct, odds| if constructs.contains(construct) { odds } else { 0 };
+        let only_with = |construct, percent| {
+            if constructs.contains(construct) { percent } else { Percent::NEVER }
+        };
         Self {
             constructs,
-            emphasis: dice.bits(),
-            statements: dice.count(18, 30),
-            depth: dice.one_of([1, 2, 2, 2, 3]),
-            literal: dice.one_of([15, 30, 45]),
-            narrower: odds_if(Construct::MixedWidths, dice.one_of([5, 15, 30])),
-            mutable: dice.one_of([25, 40, 60]),
-            untyped: odds_if(Construct::UntypedLocal, dice.one_of([5, 15, 35])),
-            computed_index: odds_if(Construct::RunTimeIndex, dice.one_of([30, 50, 80])),
-            odd_name: dice.one_of([0, 0, 0, 0, 0, 0, 0, 20]),
-            reused_names: dice.one_of([0, 0, 0, 0, 0, 0, 0, 60]),
+            emphasis: random.bits(),
+            statements: random.count(18, 30),
+            depth: random.one_of([1, 2, 2, 2, 3]),
+            literals: random.one_of(PROBABILITY.literals),
+            narrower: only_with(Construct::MixedWidths, random.one_of(PROBABILITY.narrower)),
+            mutable: random.one_of(PROBABILITY.mutable),
+            untyped: only_with(Construct::UntypedLocal, random.one_of(PROBABILITY.untyped)),
+            computed_index: only_with(
+                Construct::RunTimeIndex,
+                random.one_of(PROBABILITY.computed_index),
+            ),
+            odd_name: random.one_of(PROBABILITY.odd_name),
+            reused_names: random.one_of(PROBABILITY.reused_names),
         }
     }
 
@@ -78,11 +72,11 @@ impl Swarm {
     }
 
     /// One of the rows whose constructs this case has.
-    pub(crate) fn choose<F: Copy>(&self, dice: &mut Dice, rows: &[Row<F>]) -> Option<F> {
+    pub(crate) fn choose<F: Copy>(&self, random: &mut Random, rows: &[Row<F>]) -> Option<F> {
         // Three bits a row. Tables of different lengths start at different places.
         let emphasis =
             |index: usize| self.emphasis.rotate_right((3 * index + 7 * rows.len()) as u32);
-        dice.weighted(rows.iter().enumerate().map(|(index, row)| {
+        random.weighted(rows.iter().enumerate().map(|(index, row)| {
             let usable = row.needs.iter().all(|construct| self.has(*construct));
             (row.make, u32::from(usable) * row.weight * EMPHASIS[(emphasis(index) & 7) as usize])
         }))

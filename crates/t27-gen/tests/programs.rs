@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use t27_gen::{
     Choices, Generated, Lane, Profile, ProfileError, Trigger, VERSION, generate, probes,
 };
-use t27_lang::ast::Module;
+use t27_lang::ast::{BinaryOp, ExprKind, Module, UnaryOp};
 use t27_lang::{
     CheckedModule, Construct, Constructs, Ending, Fuel, Line, Program, TestRun, TrapKind, visit,
 };
@@ -46,6 +46,8 @@ fn the_population_is_large_varied_and_mostly_live() {
     const CASES: usize = 2000;
     let (mut lengths, mut executed, mut traps) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
     let (mut statements, mut reached) = (0, 0);
+    // Several operators share a construct, so the constructs alone would not miss a new one.
+    let (mut unused_binary, mut unused_unary) = (BinaryOp::ALL.to_vec(), UnaryOp::ALL.to_vec());
     for program in cases(&Profile::default(), 1, CASES as u64) {
         let run = sound(&program);
         lengths.push(program.source().lines().count());
@@ -59,8 +61,14 @@ fn the_population_is_large_varied_and_mostly_live() {
                 statements += 1;
                 reached += usize::from(run.lines.contains(&stmt.position.line));
             });
+            top.walk_expressions(&mut |expr| match expr.kind {
+                ExprKind::Binary(op, ..) => unused_binary.retain(|unused| *unused != op),
+                ExprKind::Unary(op, _) => unused_unary.retain(|unused| *unused != op),
+                _ => {}
+            });
         });
     }
+    assert_eq!((unused_binary, unused_unary), (vec![], vec![]), "no row makes these operators");
     lengths.sort_unstable();
     assert!(lengths[CASES / 2] >= 60, "the median has {} lines", lengths[CASES / 2]);
     assert!(reached * 100 >= statements * 80, "{reached} of {statements} statements ran");

@@ -12,6 +12,7 @@ use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, StmtKind};
 use t27_lang::{IntType, Type, Value};
 
 use super::{Access, Builder};
+use crate::probability::PROBABILITY;
 
 /// Values that one statement folds in.
 const TERMS_PER_STATEMENT: usize = 3;
@@ -32,14 +33,12 @@ fn modulus(int: IntType) -> i128 {
     }
 }
 
-/// The part of `place` that its names alone decide: all of an array whose index is computed.
-fn fixed_part(place: &Expr) -> &Expr {
+/// The aggregate that `place` is a field or an element of, and whether that part is always the
+/// same.
+fn parent(place: &Expr) -> Option<(&Expr, bool)> {
     match &place.kind {
-        ExprKind::Index(base, index) if !matches!(index.kind, ExprKind::Int(_)) => fixed_part(base),
-        ExprKind::Index(base, _) | ExprKind::Field(base, _) => {
-            let part = fixed_part(base);
-            if std::ptr::eq(part, &**base) { place } else { part }
-        }
+        ExprKind::Index(base, index) => Some((base, matches!(index.kind, ExprKind::Int(_)))),
+        ExprKind::Field(base, _) => Some((base, true)),
         ExprKind::Int(_)
         | ExprKind::Float(_)
         | ExprKind::Bool(_)
@@ -56,20 +55,26 @@ fn fixed_part(place: &Expr) -> &Expr {
         | ExprKind::Switch(..)
         | ExprKind::Struct(..)
         | ExprKind::Array(..)
-        | ExprKind::Repeat(..) => place,
+        | ExprKind::Repeat(..) => None,
         _ => unreachable!(),
     }
 }
 
+/// The part of `place` that its names alone decide: all of an array whose index is computed.
+fn fixed_part(place: &Expr) -> &Expr {
+    let Some((base, is_fixed)) = parent(place) else { return place };
+    let part = fixed_part(base);
+    if is_fixed && std::ptr::eq(part, base) { place } else { part }
+}
+
 /// Whether `inner` is `outer` or a part of it.
 fn lies_in(inner: &Expr, outer: &Expr) -> bool {
-    inner == outer
-        || matches!(&inner.kind, ExprKind::Index(base, _) | ExprKind::Field(base, _) if lies_in(base, outer))
+    inner == outer || parent(inner).is_some_and(|(base, _)| lies_in(base, outer))
 }
 
 impl Builder<'_, '_> {
     pub(super) fn start_checksum(&mut self) -> Option<()> {
-        let (name, first) = (t27_lang::Name::from("sum"), Expr::int(self.dice.between(1, 99)));
+        let (name, first) = (t27_lang::Name::from("sum"), Expr::int(self.random.between(1, 99)));
         self.push(StmtKind::Let {
             name: name.clone(),
             mutable: true,
@@ -86,7 +91,7 @@ impl Builder<'_, '_> {
     }
 
     /// Notes that the value in `place` must reach the checksum before it goes out of scope.
-    pub(super) fn pend(&mut self, place: Expr) {
+    pub(super) fn mark_pending(&mut self, place: Expr) {
         let (place, pending) = (fixed_part(&place), &mut self.frame.pending);
         if !pending.iter().any(|other| lies_in(place, other)) {
             pending.retain(|other| !lies_in(other, place));
@@ -117,8 +122,8 @@ impl Builder<'_, '_> {
     }
 
     /// Changes the checksum, to show that control came this way.
-    pub(super) fn stir(&mut self) -> Option<()> {
-        let term = Expr::int(self.dice.between(1, 9));
+    pub(super) fn mark_path(&mut self) -> Option<()> {
+        let term = Expr::int(self.random.between(1, 9));
         self.sum().and_then(|sum| self.mix(sum, &[term]))
     }
 
@@ -141,8 +146,9 @@ impl Builder<'_, '_> {
     fn mix(&mut self, sum: Expr, terms: &[Expr]) -> Option<()> {
         [true, false].into_iter().find_map(|wraps| {
             let value = terms.iter().cloned().fold(sum.clone(), |value, term| {
-                // A factor of its own each time, or an optimiser would see a repeated subexpression.
-                let odd = Expr::int(2 * self.dice.between(1, 499) + 1);
+                // A factor of its own each time, or an optimiser would see a repeated
+                // subexpression.
+                let odd = Expr::int(2 * self.random.between(1, 499) + 1);
                 match wraps {
                     true => value.binary(WrapMul, odd).binary(WrapAdd, term),
                     false => value.binary(BitXor, term),
@@ -154,7 +160,7 @@ impl Builder<'_, '_> {
 
     /// Adds `u64` expressions that together show the whole value of `place`.
     fn add_terms(&mut self, place: Expr, terms: &mut Vec<Expr>) -> Option<()> {
-        let sample = self.vet(place)?;
+        let sample = self.validate(place)?;
         let place = sample.expr;
         match place.ty().clone() {
             Type::Int(int) => terms.extend(self.integer_terms(place, int)?),
@@ -169,8 +175,9 @@ impl Builder<'_, '_> {
                 });
                 let numbered =
                     Expr::from(ExprKind::Switch(Box::new(place.clone()), arms.collect()));
-                let term =
-                    self.vet(numbered).and_then(|numbered| self.vet(numbered.expr.cast(SUM)));
+                let term = self
+                    .validate(numbered)
+                    .and_then(|numbered| self.validate(numbered.expr.cast(SUM)));
                 terms.push(
                     term.map(|term| term.expr)
                         .or_else(|| self.is_as_expected(place, &sample.value))?,
@@ -188,7 +195,8 @@ impl Builder<'_, '_> {
             }
             Type::Optional(_) => {
                 let present = place.clone().binary(Ne, ExprKind::Null.into());
-                // In a later round it may be null, so each term of the payload has its own guard.
+                // In a later iteration it may be null, so each term of the payload has its own
+                // guard.
                 let mut inner = Vec::new();
                 if !place.ty().payload().is_float() {
                     self.add_terms(place.unwrapped(), &mut inner);
@@ -197,7 +205,7 @@ impl Builder<'_, '_> {
                     .into_iter()
                     .map(|term| present.clone().select(term, Expr::int(5)).cast(SUM));
                 let guarded: Vec<_> =
-                    guarded.filter_map(|term| Some(self.vet(term)?.expr)).collect();
+                    guarded.filter_map(|term| Some(self.validate(term)?.expr)).collect();
                 terms.extend(if guarded.is_empty() {
                     vec![self.bool_term(present)?]
                 } else {
@@ -222,17 +230,17 @@ impl Builder<'_, '_> {
             ],
             (true, _) => vec![place.cast(IntType::I64).binary(Add, Expr::int(-int.min_value()))],
         };
-        parts.into_iter().map(|part| Some(self.vet(part.cast(SUM))?.expr)).collect()
+        parts.into_iter().map(|part| Some(self.validate(part.cast(SUM))?.expr)).collect()
     }
 
     fn bool_term(&mut self, truth: Expr) -> Option<Expr> {
         let select = |condition: Expr| condition.select(Expr::int(1).cast(SUM), Expr::int(2));
         let compared = truth.clone().binary(Ne, ExprKind::Bool(false).into());
         let forms = [truth.clone(), select(truth), select(compared)];
-        let first = usize::from(self.dice.percent(70));
+        let first = usize::from(self.random.chance(PROBABILITY.bool_term_by_select));
         forms.into_iter().skip(first).find_map(|form| {
-            let number = self.vet(form)?;
-            Some(self.vet(number.expr.cast(SUM))?.expr)
+            let number = self.validate(form)?;
+            Some(self.validate(number.expr.cast(SUM))?.expr)
         })
     }
 
@@ -254,8 +262,8 @@ impl Builder<'_, '_> {
 
     /// Folds this function's checksum into the global one.
     pub(super) fn export_checksum(&mut self) -> Option<()> {
-        let (trace, sum) = (Expr::name(self.trace.clone()?), self.sum()?);
-        self.mix(trace, &[sum])
+        let (global_sum, sum) = (Expr::name(self.global_sum.clone()?), self.sum()?);
+        self.mix(global_sum, &[sum])
     }
 
     /// Shrinks the checksum to a value that `int` holds, and gives it as that type.
@@ -266,36 +274,39 @@ impl Builder<'_, '_> {
         }
         let value = sum.clone().binary(Rem, Expr::int(modulus(int)));
         self.push(StmtKind::Assign { target: sum.clone(), op: None, value })?;
-        Some(self.vet(sum.cast(int))?.expr)
+        Some(self.validate(sum.cast(int))?.expr)
     }
 
     /// A value of type `ty` that depends on the checksum.
-    pub(super) fn digest(&mut self, ty: &Type) -> Option<Expr> {
-        let upper_half = |builder: &mut Self| {
+    pub(super) fn checksum_as(&mut self, ty: &Type) -> Option<Expr> {
+        let is_low = |builder: &mut Self| {
             builder.reduced_sum(IntType::U8)?;
             Some(builder.sum()?.binary(Lt, Expr::int(modulus(IntType::U8) / 2)))
         };
         match ty {
-            Type::Int(int) if self.frame.number > 0 && self.dice.flip() => {
+            Type::Int(int)
+                if self.frame.number > 0
+                    && self.random.chance(PROBABILITY.checksum_mixed_into_result) =>
+            {
                 let (own, other) = (self.reduced_sum(*int)?, self.typed(ty, 1)?);
-                Some(other.expr.binary(self.dice.one_of([BitXor, WrapAdd]), own))
+                Some(other.expr.binary(self.random.one_of([BitXor, WrapAdd]), own))
             }
             Type::Int(int) => self.reduced_sum(*int),
             Type::F64 => Some(self.reduced_sum(IntType::U32)?.cast(Type::F64)),
-            Type::Bool => upper_half(self),
+            Type::Bool => is_low(self),
             Type::Enum(name) => {
                 let variants = self.variants(name);
                 let [first, last] =
                     [variants.first()?, variants.last()?].map(|v| self.variant(name, v.clone()));
-                Some(upper_half(self)?.select(first, last))
+                Some(is_low(self)?.select(first, last))
             }
-            Type::Optional(payload) => self.digest(payload),
+            Type::Optional(payload) => self.checksum_as(payload),
             Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => None,
             Type::Struct(_) | Type::Array(..) => {
                 let mut is_first = true;
                 self.aggregate_of(ty, &mut |builder, part| match std::mem::take(&mut is_first) {
-                    true => builder.digest(part),
-                    false => Some(builder.fitting(part, 0)?.expr),
+                    true => builder.checksum_as(part),
+                    false => Some(builder.expr_for(part, 0)?.expr),
                 })
             }
             _ => unreachable!(),

@@ -1,9 +1,15 @@
 //! The types, globals and names of a case.
+//!
+//! They are drawn before any statement, from the constructs that the swarm has kept. A case has
+//! only a few types, each with a weight, so that its variables often have the same type and can
+//! meet in one expression. Structs, arrays and optionals are built from the types drawn before
+//! them.
 
 use t27_lang::ast::{BinaryOp, Enum, Expr, Field, Global, Item, Struct};
 use t27_lang::{Construct, Constructs, IntType, Name, Type};
 
 use super::{Access, Builder, Variable};
+use crate::probability::PROBABILITY;
 use crate::trigger::RESERVED;
 
 /// Scalars in one value, at most. Each of them costs a term of the checksum.
@@ -47,12 +53,13 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// `prefix` and a number; in some cases now and then a name that tempts a compiler to mix it up.
+    /// `prefix` and a number; in some cases now and then a name that tempts a compiler to mix it
+    /// up.
     pub(super) fn name(&mut self, prefix: &str, number: usize) -> Name {
-        if self.dice.percent(self.swarm.odd_name) {
-            let odd = match self.dice.flip() {
-                true => self.dice.pick(&self.fields).cloned(),
-                false => self.dice.pick(RESERVED).map(|word| Name::from(*word)),
+        if self.random.chance(self.swarm.odd_name) {
+            let odd = match self.random.chance(PROBABILITY.odd_name_is_field) {
+                true => self.random.pick(&self.fields).cloned(),
+                false => self.random.pick(RESERVED).map(|word| Name::from(*word)),
             };
             if let Some(odd) = odd {
                 return odd;
@@ -68,8 +75,8 @@ impl Builder<'_, '_> {
 
     /// One of the case's types that passes `test`.
     pub(super) fn type_where(&mut self, test: impl Fn(&Type) -> bool) -> Option<Type> {
-        let weights = self.palette.iter().map(|(ty, weight)| (ty, weight * u32::from(test(ty))));
-        self.dice.weighted(weights.collect::<Vec<_>>().into_iter()).cloned()
+        let weights = self.types.iter().map(|(ty, weight)| (ty, weight * u32::from(test(ty))));
+        self.random.weighted(weights.collect::<Vec<_>>().into_iter()).cloned()
     }
 
     pub(super) fn any_type(&mut self) -> Type {
@@ -84,68 +91,70 @@ impl Builder<'_, '_> {
         self.type_where(|ty| ty.as_int().is_some_and(&test))?.as_int()
     }
 
-    fn offer(&mut self, ty: Type, weight: u32) {
+    fn add_type(&mut self, ty: Type, weight: u32) {
         let wanted = Constructs::of_type(&ty).iter().all(|construct| self.swarm.has(construct));
         if wanted && self.scalars(&ty) <= MAX_SCALARS {
-            self.palette.push((ty, weight));
+            self.types.push((ty, weight));
         }
     }
 
     pub(super) fn declare_types(&mut self) {
         let mut ints = IntType::ALL.to_vec();
         ints.retain(|int| self.swarm.has((*int).into()));
-        self.dice.shuffle(&mut ints);
-        ints.truncate(self.dice.count(2, 5));
+        self.random.shuffle(&mut ints);
+        ints.truncate(self.random.count(2, 5));
         for int in &ints {
-            self.offer((*int).into(), 60 / ints.len() as u32);
+            self.add_type((*int).into(), 60 / ints.len() as u32);
         }
-        if self.dice.percent(70) {
-            self.offer(Type::Bool, 7);
+        if self.random.chance(PROBABILITY.bool_type) {
+            self.add_type(Type::Bool, 7);
         }
-        if self.dice.percent(40) {
-            self.offer(Type::F64, 14);
+        if self.random.chance(PROBABILITY.float_type) {
+            self.add_type(Type::F64, 14);
         }
-        if self.dice.percent(40) {
+        if self.random.chance(PROBABILITY.enum_type) {
             self.declare_enum();
         }
-        // Each round may build on the types of the one before.
-        for _ in 0..self.dice.count(1, 4) {
+        // Each type may build on those before it.
+        for _ in 0..self.random.count(1, 4) {
             let inner = self.any_type();
-            match self.dice.below(8) {
+            match self.random.below(8) {
                 0..=2 => drop(self.declare_struct()),
-                3..=5 => self.offer_array(inner),
+                3..=5 => self.add_array_type(inner),
                 _ if matches!(inner, Type::Optional(_)) => {}
-                _ => self.offer(Type::optional(inner), 9),
+                _ => self.add_type(Type::optional(inner), 9),
             }
         }
     }
 
-    fn offer_array(&mut self, element: Type) {
-        let nested = self.swarm.has(Construct::NestedArray) && self.dice.percent(20);
-        let array = Type::array(element, self.dice.one_of([1, 2, 2, 3, 3, 4]));
-        self.offer(if nested { Type::array(array, 2) } else { array }, 11);
+    fn add_array_type(&mut self, element: Type) {
+        let nested =
+            self.swarm.has(Construct::NestedArray) && self.random.chance(PROBABILITY.nested_array);
+        let array = Type::array(element, self.random.one_of([1, 2, 2, 3, 3, 4]));
+        self.add_type(if nested { Type::array(array, 2) } else { array }, 11);
     }
 
     fn declare_enum(&mut self) -> Option<()> {
-        let variants = (0..self.dice.one_of([1, 2, 2, 3, 3, 3, 4, 4]))
+        let variants = (0..self.random.one_of([1, 2, 2, 3, 3, 3, 4, 4]))
             .map(|index| self.name("e", index))
             .collect();
-        let tag = self.dice.one_of([IntType::U8, IntType::U8, IntType::I8, IntType::U32]);
+        let tag = self.random.one_of([IntType::U8, IntType::U8, IntType::I8, IntType::U32]);
         let declared = Enum::new("E0".into(), tag, variants);
         let item = Item::Enum(declared.clone());
         self.filter.admits_item(&item, &self.fields).then_some(())?;
         self.checker.declare_enum(&declared).ok()?;
         self.items.push(item);
-        self.offer(Type::Enum(declared.name), 9);
+        self.add_type(Type::Enum(declared.name), 9);
         Some(())
     }
 
     fn declare_struct(&mut self) -> Option<()> {
         let (mut fields, mut names) = (Vec::new(), self.fields.clone());
         let mut room = MAX_SCALARS;
-        for index in 0..self.dice.count(1, 3) {
-            let nests =
-                index == 0 && self.swarm.has(Construct::NestedStruct) && self.dice.percent(70);
+        for index in 0..self.random.count(1, 3) {
+            let nests = index == 0
+                && self.swarm.has(Construct::NestedStruct)
+                && self.random.chance(PROBABILITY.nested_struct);
             let inner =
                 nests.then(|| self.type_where(|ty| matches!(ty, Type::Struct(_)))).flatten();
             let ty = inner.unwrap_or_else(|| self.any_type());
@@ -162,20 +171,21 @@ impl Builder<'_, '_> {
         self.checker.declare_struct(&declared).ok()?;
         self.items.push(item);
         self.fields = names;
-        self.offer(Type::Struct(declared.name), 11);
+        self.add_type(Type::Struct(declared.name), 11);
         Some(())
     }
 
     pub(super) fn declare_globals(&mut self) {
         for (construct, prefix) in [(Construct::ConstGlobal, "K"), (Construct::VarGlobal, "G")] {
-            for number in 0..self.dice.below(3) * usize::from(self.swarm.has(construct)) {
+            for number in 0..self.random.below(3) * usize::from(self.swarm.has(construct)) {
                 let name = self.name(prefix, number);
                 self.some_global(name, construct == Construct::VarGlobal);
             }
         }
         if self.swarm.has(Construct::VarGlobal) {
-            let trace = Global::new("TRACE".into(), true, Some(IntType::U64.into()), Expr::int(0));
-            self.trace = self.declare_global(trace, Access::Hidden);
+            let global_sum =
+                Global::new("TRACE".into(), true, Some(IntType::U64.into()), Expr::int(0));
+            self.global_sum = self.declare_global(global_sum, Access::Hidden);
         }
     }
 
@@ -183,16 +193,17 @@ impl Builder<'_, '_> {
         let ty = self.any_type();
         let earlier = self.globals.iter().find(|global| global.constant && global.ty == ty);
         let value =
-            match (earlier.map(|global| Expr::name(global.name.clone())), self.dice.below(10)) {
+            match (earlier.map(|global| Expr::name(global.name.clone())), self.random.below(10)) {
                 (Some(earlier), 0..=3) if ty.is_integer() => {
-                    let op = self.dice.one_of([BinaryOp::WrapAdd, BinaryOp::BitXor, BinaryOp::Div]);
+                    let op =
+                        self.random.one_of([BinaryOp::WrapAdd, BinaryOp::BitXor, BinaryOp::Div]);
                     earlier.binary(op, self.some_literal(&ty)?)
                 }
                 (Some(earlier), 0..=5) => earlier,
                 (_, 6) if ty.is_integer() => self.literal_arithmetic(&ty, 1)?.expr,
                 _ => self.some_literal(&ty)?,
             };
-        let written = (mutable || !self.dice.percent(self.swarm.untyped)).then_some(ty);
+        let written = (mutable || !self.random.chance(self.swarm.untyped)).then_some(ty);
         let access = if mutable { Access::Write } else { Access::Read };
         self.declare_global(Global::new(name, mutable, written, value), access)
     }

@@ -1,16 +1,23 @@
-//! Expressions of any type: which table applies, and the rows that all types share.
+//! Expressions, built from the variables in scope and from smaller expressions.
+//!
+//! Each type has a table of rows, and a row is one way to make an expression of that type. Operands
+//! are built first and evaluated at once, so a row knows their values. It uses them to keep an
+//! operation from trapping, by masking or adjusting an operand, and to compare a value with its
+//! neighbours. Random operands alone would trap in most programs, and seldom tell `<` from `<=`.
 
-use t27_lang::ast::{Arm, BinaryOp, Expr, ExprKind, Pattern, Qualifier};
+use t27_lang::ast::BinaryOp::{
+    self, Add, And, BitAnd, BitOr, BitXor, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Or, Rem, Shl, Shr,
+    Sub, WrapAdd, WrapMul, WrapSub,
+};
+use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, Qualifier, UnaryOp};
 use t27_lang::{Construct as C, IntType, Type, Value};
 
-use super::{Access, Builder, Sample, integer, scalar};
+use super::{Access, Builder, Sample};
+use crate::probability::PROBABILITY;
 use crate::swarm::{Row, row};
 
 /// Makes an expression of a type, whose operands have at most the given depth.
-pub(super) type Make = fn(&mut Builder<'_, '_>, &Type, usize) -> Option<Sample>;
-
-/// The share in percent of expressions that come from `SHARED` and not their type's own table.
-const SHARED_ODDS: u8 = 22;
+type Make = fn(&mut Builder<'_, '_>, &Type, usize) -> Option<Sample>;
 
 /// Operations that are remembered, to be repeated.
 const REMEMBERED: usize = 8;
@@ -30,7 +37,7 @@ const AGGREGATE: &[Row<Make>] = &[
 
 /// Rows that need their context to want the type.
 const IN_CONTEXT: &[Row<Make>] = &[
-    row(6, &[], |b, ty, _| b.some_literal(ty).and_then(|literal| b.vet_as(literal, Some(ty)))),
+    row(6, &[], |b, ty, _| b.some_literal(ty).and_then(|literal| b.validate_as(literal, Some(ty)))),
     row(2, &[C::LiteralArithmetic], |b, ty, depth| b.literal_arithmetic(ty, depth)),
     row(2, &[C::IfExpression], |b, ty, depth| b.if_expression(ty, depth, true)),
     row(1, &[C::SwitchInt], |b, ty, depth| b.switch(ty, depth, true, false)),
@@ -38,13 +45,92 @@ const IN_CONTEXT: &[Row<Make>] = &[
     row(2, &[C::BitCast, C::F64], |b, ty, depth| b.bit_cast(ty, depth)),
 ];
 
+const INTEGER: &[Row<Make>] = &[
+    row(7, &[C::Add], |b, ty, depth| b.arithmetic(Add, ty, depth)),
+    row(7, &[C::Sub], |b, ty, depth| b.arithmetic(Sub, ty, depth)),
+    row(6, &[C::Mul], |b, ty, depth| b.arithmetic(Mul, ty, depth)),
+    row(6, &[C::Div], |b, ty, depth| b.arithmetic(Div, ty, depth)),
+    row(6, &[C::Rem], |b, ty, depth| b.arithmetic(Rem, ty, depth)),
+    row(4, &[C::WrapAdd], |b, ty, depth| b.arithmetic(WrapAdd, ty, depth)),
+    row(5, &[C::WrapSub], |b, ty, depth| b.arithmetic(WrapSub, ty, depth)),
+    row(4, &[C::WrapMul], |b, ty, depth| b.arithmetic(WrapMul, ty, depth)),
+    row(3, &[C::BitAnd], |b, ty, depth| b.arithmetic(BitAnd, ty, depth)),
+    row(4, &[C::BitOr], |b, ty, depth| b.arithmetic(BitOr, ty, depth)),
+    row(4, &[C::BitXor], |b, ty, depth| b.arithmetic(BitXor, ty, depth)),
+    row(5, &[C::Shl], |b, ty, depth| b.shift(Shl, ty, depth)),
+    row(5, &[C::Shr], |b, ty, depth| b.shift(Shr, ty, depth)),
+    row(5, &[C::Neg], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
+    row(4, &[C::BitNot], |b, ty, depth| b.unary(UnaryOp::BitNot, ty, depth)),
+    row(9, &[], |b, ty, depth| {
+        b.type_where(Type::is_integer).and_then(|source| b.cast_from(&source, ty, depth))
+    }),
+    row(3, &[C::CastTruncate], |b, ty, depth| {
+        let source =
+            b.int_type_where(|source| ty.as_int().is_some_and(|to| source.truncates_to(to)))?;
+        b.cast_from(&source.into(), ty, depth)
+    }),
+    row(2, &[C::CastBool], |b, ty, depth| b.cast_from(&Type::Bool, ty, depth)),
+    row(5, &[C::CastFromFloat], |b, ty, depth| {
+        b.type_where(Type::is_float).and_then(|float| b.cast_from(&float, ty, depth))
+    }),
+];
+
+/// The operator that gives the same low bits and never traps.
+pub(super) fn wrapping(op: BinaryOp) -> Option<BinaryOp> {
+    [(Add, WrapAdd), (Sub, WrapSub), (Mul, WrapMul)]
+        .into_iter()
+        .find_map(|(checked, wrapping)| (checked == op).then_some(wrapping))
+}
+
+/// The right operands for which `left op right` fits `int`. A divisor must not be 0 either.
+fn safe_range(op: BinaryOp, int: IntType, left: i128) -> (i128, i128) {
+    let (min, max) = (int.min_value(), int.max_value());
+    let (low, high) = match op {
+        Add => (min - left, max - left),
+        Sub => (left - max, left - min),
+        Mul if left > 0 => (min / left, max / left),
+        Mul if left < 0 => (max / left, min / left),
+        Or | And | Eq | Ne | Lt | Le | Gt | Ge | BitOr | BitXor | BitAnd | Shl | Shr | WrapAdd
+        | WrapSub | Mul | Div | Rem | WrapMul => (min, max),
+        _ => unreachable!(),
+    };
+    (low.max(min), high.min(max))
+}
+
+const COMPARISONS: [BinaryOp; 6] = [Eq, Ne, Lt, Le, Gt, Ge];
+
+const BOOL: &[Row<Make>] = &[
+    row(16, &[], |b, _, depth| b.comparison(depth)),
+    row(6, &[C::Logic], |b, _, depth| b.logic(depth)),
+    row(3, &[C::Not], |b, ty, depth| b.unary(UnaryOp::Not, ty, depth)),
+    row(8, &[C::F64], |b, _, depth| b.float_comparison(depth)),
+    row(8, &[], |b, _, depth| b.equality(depth)),
+    row(4, &[C::Optional], |b, _, _| b.null_test()),
+    row(2, &[], |b, ty, _| b.place(Access::Read, &|found| found == ty)),
+    row(1, &[C::LiteralArithmetic], |b, _, _| b.literal_comparison()),
+];
+
+const FLOAT: &[Row<Make>] = &[
+    row(12, &[C::FloatArithmetic], |b, _, depth| b.float_arithmetic(depth)),
+    row(4, &[C::FloatArithmetic], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
+    row(4, &[C::CastToFloat], |b, ty, depth| {
+        b.type_where(Type::is_integer).and_then(|source| b.cast_from(&source, ty, depth))
+    }),
+];
+
+fn opposite(op: BinaryOp) -> Option<BinaryOp> {
+    [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Gt, Le), (Le, Gt)]
+        .into_iter()
+        .find_map(|(from, to)| (from == op).then_some(to))
+}
+
 impl Builder<'_, '_> {
     /// An expression that has exactly the type `ty`, whatever its context.
     pub(super) fn typed(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let own = match ty {
-            Type::Int(_) => integer::INTEGER,
-            Type::Bool => scalar::BOOL,
-            Type::F64 => scalar::FLOAT,
+            Type::Int(_) => INTEGER,
+            Type::Bool => BOOL,
+            Type::F64 => FLOAT,
             Type::Struct(_) | Type::Array(..) => AGGREGATE,
             Type::Void
             | Type::UntypedInt
@@ -54,7 +140,7 @@ impl Builder<'_, '_> {
             | Type::Optional(_) => SHARED,
             _ => unreachable!(),
         };
-        let rows = if self.dice.percent(SHARED_ODDS) { SHARED } else { own };
+        let rows = if self.random.chance(PROBABILITY.shared_row) { SHARED } else { own };
         let made = depth.checked_sub(1).and_then(|depth| {
             self.try_rows(rows, |builder, make| {
                 make(builder, ty, depth).filter(|s| s.expr.ty() == ty)
@@ -71,38 +157,46 @@ impl Builder<'_, '_> {
 
     /// An expression for a place where `ty` is wanted.
     #[expect(clippy::wildcard_enum_match_arm, reason = "any type falls back on `typed`")]
-    pub(super) fn fitting(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
+    pub(super) fn expr_for(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let special = match ty {
-            Type::Optional(_) if self.dice.percent(20) => {
-                self.vet_as(ExprKind::Null.into(), Some(ty))
+            Type::Optional(_) if self.random.chance(PROBABILITY.null_for_optional) => {
+                self.validate_as(ExprKind::Null.into(), Some(ty))
             }
-            Type::Optional(payload) if self.dice.percent(55) => {
-                let value = self.fitting(payload, depth)?;
-                self.vet_as(value.expr, Some(ty))
+            Type::Optional(payload) if self.random.chance(PROBABILITY.payload_for_optional) => {
+                let value = self.expr_for(payload, depth)?;
+                self.validate_as(value.expr, Some(ty))
             }
-            Type::Array(..) if self.dice.percent(60) => self.aggregate(ty, depth.saturating_sub(1)),
-            Type::Enum(name) if self.dice.percent(5) => {
+            Type::Array(..) if self.random.chance(PROBABILITY.literal_for_array) => {
+                self.aggregate(ty, depth.saturating_sub(1))
+            }
+            Type::Enum(name) if self.random.chance(PROBABILITY.inferred_variant) => {
                 let variant = self.variants(name).pop()?;
-                self.vet_as(ExprKind::Variant(Qualifier::Inferred, variant).into(), Some(ty))
+                self.validate_as(ExprKind::Variant(Qualifier::Inferred, variant).into(), Some(ty))
             }
-            Type::Int(int) if self.dice.percent(self.swarm.narrower) => {
-                self.narrower(*int, depth).and_then(|value| self.vet_as(value.expr, Some(ty)))
+            Type::Int(int) if self.random.chance(self.swarm.narrower) => {
+                self.narrower(*int, depth).and_then(|value| self.validate_as(value.expr, Some(ty)))
             }
-            _ if self.dice.percent(self.swarm.literal / 2 + 8) => match depth.checked_sub(1) {
+            _ if self.random.chance(self.swarm.literals.in_context) => match depth.checked_sub(1) {
                 Some(depth) => self.try_rows(IN_CONTEXT, |builder, make| make(builder, ty, depth)),
-                None => self.some_literal(ty).and_then(|literal| self.vet_as(literal, Some(ty))),
+                None => {
+                    self.some_literal(ty).and_then(|literal| self.validate_as(literal, Some(ty)))
+                }
             },
             _ => None,
         };
         special.or_else(|| self.typed(ty, depth)).or_else(|| {
             let literal = self.some_literal(ty)?;
-            self.vet_as(literal, Some(ty))
+            self.validate_as(literal, Some(ty))
         })
     }
 
     /// A depth for one operand, so that trees are lopsided.
-    pub(super) fn lesser(&mut self, depth: usize) -> usize {
-        if self.dice.flip() { depth } else { self.dice.below(depth + 1) }
+    fn operand_depth(&mut self, depth: usize) -> usize {
+        if self.random.chance(PROBABILITY.full_depth_operand) {
+            depth
+        } else {
+            self.random.below(depth + 1)
+        }
     }
 
     /// The smallest expression of a type: a place, or failing that a conversion or a literal.
@@ -123,23 +217,23 @@ impl Builder<'_, '_> {
             let literal = self.some_literal(ty)?;
             let typed =
                 if ty.is_integer() || ty.is_float() { literal.cast(ty.clone()) } else { literal };
-            self.vet(typed).filter(|sample| sample.expr.ty() == ty)
+            self.validate(typed).filter(|sample| sample.expr.ty() == ty)
         })
     }
 
     fn repeated(&mut self, ty: &Type) -> Option<Sample> {
         let same: Vec<_> = self.frame.recent.iter().filter(|expr| expr.ty() == ty).collect();
-        let expr = (*self.dice.pick(&same)?).clone();
+        let expr = (*self.random.pick(&same)?).clone();
         // It may name a local that has gone out of scope, or a new one of the same name.
-        self.vet(expr)
+        self.validate(expr)
     }
 
     /// The `index`-th branch of an `if` or a `switch`. Without a context, the first gives the type.
     fn branch(&mut self, ty: &Type, depth: usize, in_context: bool, index: usize) -> Option<Expr> {
-        let depth = self.lesser(depth);
+        let depth = self.operand_depth(depth);
         if in_context {
-            Some(self.fitting(ty, depth)?.expr)
-        } else if index > 0 && ty.is_integer() && self.dice.percent(self.swarm.literal) {
+            Some(self.expr_for(ty, depth)?.expr)
+        } else if index > 0 && ty.is_integer() && self.random.chance(self.swarm.literals.integer) {
             self.some_literal(ty)
         } else {
             Some(self.typed(ty, depth)?.expr)
@@ -150,9 +244,9 @@ impl Builder<'_, '_> {
         let condition = self.typed(&Type::Bool, depth.max(1))?.expr;
         let mut branches =
             [self.branch(ty, depth, in_context, 0)?, self.branch(ty, depth, in_context, 1)?];
-        self.dice.shuffle(&mut branches);
+        self.random.shuffle(&mut branches);
         let [then, otherwise] = branches;
-        self.vet_as(condition.select(then, otherwise), in_context.then_some(ty))
+        self.validate_as(condition.select(then, otherwise), in_context.then_some(ty))
     }
 
     fn switch(
@@ -169,19 +263,19 @@ impl Builder<'_, '_> {
         match (subject.expr.ty(), &subject.value) {
             (Type::Enum(name), _) => {
                 patterns.extend(self.variants(name).into_iter().map(Pattern::Variant));
-                self.dice.shuffle(&mut patterns);
-                if self.dice.percent(30) {
-                    patterns.truncate(self.dice.below(patterns.len()));
+                self.random.shuffle(&mut patterns);
+                if self.random.chance(PROBABILITY.else_arm) {
+                    patterns.truncate(self.random.below(patterns.len()));
                     patterns.push(Pattern::Else);
                 }
             }
             (Type::Int(int), Value::Int(value)) => {
                 let near = [*value, *value, *value, int.wrap(value + 1), int.wrap(value - 1)];
-                let mut values = vec![self.dice.one_of(near)];
-                values.extend((0..self.dice.below(3)).map(|_| self.some_int(*int)));
+                let mut values = vec![self.random.one_of(near)];
+                values.extend((0..self.random.below(3)).map(|_| self.some_int(*int)));
                 values.sort_unstable();
                 values.dedup();
-                self.dice.shuffle(&mut values);
+                self.random.shuffle(&mut values);
                 patterns.extend(values.into_iter().map(Pattern::Int).chain([Pattern::Else]));
             }
             _ => return None,
@@ -190,16 +284,19 @@ impl Builder<'_, '_> {
             Some(Arm::new(pattern, self.branch(ty, depth.min(1), in_context, index)?))
         });
         let arms = arms.collect::<Option<_>>()?;
-        self.vet_as(ExprKind::Switch(Box::new(subject.expr), arms).into(), in_context.then_some(ty))
+        self.validate_as(
+            ExprKind::Switch(Box::new(subject.expr), arms).into(),
+            in_context.then_some(ty),
+        )
     }
 
     /// A literal of a struct or an array, with computed parts.
     pub(super) fn aggregate(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let literal = self.aggregate_of(ty, &mut |builder, part| {
-            let depth = builder.dice.below(depth + 1);
-            Some(builder.fitting(part, depth)?.expr)
+            let depth = builder.random.below(depth + 1);
+            Some(builder.expr_for(part, depth)?.expr)
         })?;
-        self.vet_as(literal, Some(ty))
+        self.validate_as(literal, Some(ty))
     }
 
     /// A literal of a struct or an array, whose parts `part` makes from their types.
@@ -211,15 +308,16 @@ impl Builder<'_, '_> {
         match ty {
             Type::Struct(name) => {
                 let mut fields = self.fields_of(name);
-                if self.dice.percent(20) {
-                    self.dice.shuffle(&mut fields);
+                if self.random.chance(PROBABILITY.shuffled_fields) {
+                    self.random.shuffle(&mut fields);
                 }
                 let values =
                     fields.into_iter().map(|field| Some((field.name, part(self, &field.ty)?)));
                 Some(ExprKind::Struct(name.clone(), values.collect::<Option<_>>()?).into())
             }
             Type::Array(element, length)
-                if self.swarm.has(C::ArrayRepeat) && self.dice.percent(20) =>
+                if self.swarm.has(C::ArrayRepeat)
+                    && self.random.chance(PROBABILITY.repeated_element) =>
             {
                 Some(ExprKind::Repeat(Box::new(part(self, element)?), *length).into())
             }
@@ -252,13 +350,12 @@ impl Builder<'_, '_> {
                 exact.expr.binary(BinaryOp::Sub, Expr::int(value.checked_sub(target)?))
             }
         };
-        self.vet_as(fitted, Some(ty))
+        self.validate_as(fitted, Some(ty))
     }
 
     fn untyped_operation(&mut self, int: IntType, depth: usize) -> Option<Sample> {
-        use BinaryOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
         let op = self
-            .dice
+            .random
             .one_of([Add, Add, Sub, Sub, Mul, Mul, Div, Rem, Shl, Shr, BitAnd, BitOr, BitXor]);
         let left = match depth.checked_sub(1) {
             Some(depth) => self.untyped_operation(int, depth)?.expr,
@@ -268,16 +365,305 @@ impl Builder<'_, '_> {
             true => Expr::int(self.edge_of(0, i128::from(int.bits()) - 1)),
             false => self.untyped_leaf(int),
         };
-        self.vet(left.binary(op, right))
+        self.validate(left.binary(op, right))
     }
 
     /// A literal, or an untyped constant that fits `int`.
     pub(super) fn untyped_leaf(&mut self, int: IntType) -> Expr {
-        let named =
-            self.dice.percent(35).then(|| self.place(Access::Read, &|ty| *ty == Type::UntypedInt));
+        let named = self
+            .random
+            .chance(PROBABILITY.named_untyped_constant)
+            .then(|| self.place(Access::Read, &|ty| *ty == Type::UntypedInt));
         match named.flatten() {
             Some(constant) if constant.int().is_some_and(|value| int.holds(value)) => constant.expr,
             _ => Expr::int(self.some_int(int)),
         }
+    }
+
+    /// An expression of a narrower type that widens to `int`.
+    pub(super) fn narrower(&mut self, int: IntType, depth: usize) -> Option<Sample> {
+        let source = self.int_type_where(|source| source != int && source.widens_to(int))?;
+        self.typed(&source.into(), depth)
+    }
+
+    /// The second operand of an operator whose first has the type `int`.
+    pub(super) fn operand(&mut self, int: IntType, depth: usize) -> Option<Sample> {
+        let depth = self.operand_depth(depth);
+        if self.random.chance(self.swarm.literals.integer) {
+            let literal = self.untyped_leaf(int);
+            return self.validate(literal);
+        }
+        let narrower = self.random.chance(self.swarm.narrower).then(|| self.narrower(int, depth));
+        narrower.flatten().or_else(|| self.typed(&int.into(), depth))
+    }
+
+    /// A right operand, made from `right`, for which `op` does not trap.
+    pub(super) fn safe_operand(
+        &mut self,
+        op: BinaryOp,
+        int: IntType,
+        left: i128,
+        right: Sample,
+    ) -> Option<Expr> {
+        let value = right.int()?;
+        let is_typed = !right.expr.ty().is_untyped();
+        if matches!(op, Div | Rem) {
+            let traps = value == 0 || (op == Div && value == -1 && left == int.min_value());
+            let may_trap =
+                is_typed && !self.runs_once() && self.random.chance(PROBABILITY.nonzero_divisor);
+            // A divisor that is plainly positive, whatever its operand is.
+            if op == Rem
+                && int.is_signed()
+                && is_typed
+                && self.random.chance(PROBABILITY.masked_divisor)
+            {
+                let low_bits =
+                    right.expr.binary(BitAnd, Expr::int(self.random.one_of([7, 63, 127])));
+                return Some(low_bits.binary(BitOr, Expr::int(self.random.one_of([1, 2]))));
+            }
+            return Some(match (traps || may_trap, is_typed && value != -1) {
+                (false, _) => right.expr,
+                (true, true) => right.expr.binary(BitOr, Expr::int(self.random.one_of([1, 2, 5]))),
+                (true, false) => Expr::int(self.random.one_of([2, 3, 7, int.max_value()])),
+            });
+        }
+        let (low, high) = safe_range(op, int, left);
+        if (low..=high).contains(&value) {
+            Some(right.expr)
+        } else if is_typed {
+            Some(self.within(right, low, high)?.expr)
+        } else {
+            Some(Expr::int(self.edge_of(low, high)))
+        }
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, ty: &Type, depth: usize) -> Option<Sample> {
+        let int = ty.as_int()?;
+        let (mut left, mut right) = (self.typed(ty, depth)?, self.operand(int, depth)?);
+        if self.random.chance(PROBABILITY.swapped_integer_operands) {
+            std::mem::swap(&mut left, &mut right);
+        }
+        // A product that fits now is unlikely to fit in the next iteration.
+        let op = match wrapping(op) {
+            Some(safe)
+                if !self.runs_once() && self.random.chance(PROBABILITY.wrapping_when_rerun) =>
+            {
+                safe
+            }
+            _ => op,
+        };
+        let right = self.safe_operand(op, int, left.int()?, right)?;
+        self.validate(left.expr.binary(op, right))
+    }
+
+    fn shift(&mut self, op: BinaryOp, ty: &Type, depth: usize) -> Option<Sample> {
+        let last = i128::from(ty.as_int()?.bits()) - 1;
+        let left = self.typed(ty, depth)?;
+        let amount = if self.random.chance(PROBABILITY.literal_shift_amount) {
+            let small = self.random.between(1, 4);
+            Expr::int(if self.random.chance(PROBABILITY.small_shift_amount) {
+                small
+            } else {
+                self.edge_of(0, last)
+            })
+        } else {
+            let (ty, depth) = (self.int_type().into(), self.random.below(depth + 1));
+            let amount = self.typed(&ty, depth)?;
+            self.within(amount, 0, last)?.expr
+        };
+        self.validate(left.expr.binary(op, amount))
+    }
+
+    pub(super) fn unary(&mut self, op: UnaryOp, ty: &Type, depth: usize) -> Option<Sample> {
+        if op == UnaryOp::Neg && ty.as_int().is_some_and(|int| !int.is_signed()) {
+            return None;
+        }
+        let operand = self.typed(ty, depth)?;
+        self.validate(operand.expr.unary(op))
+    }
+
+    fn cast_from(&mut self, source: &Type, target: &Type, depth: usize) -> Option<Sample> {
+        let source = self.typed(source, depth)?;
+        self.convert(source, target)
+    }
+
+    /// `source as target`, with `source` brought into range if it has to be.
+    fn convert(&mut self, source: Sample, target: &Type) -> Option<Sample> {
+        let source = match (source.expr.ty().as_int(), &source.value, target.as_int()) {
+            (Some(from), _, Some(to)) if !from.truncates_to(to) && !from.widens_to(to) => {
+                self.within(source, to.min_value(), to.max_value())?.expr
+            }
+            (_, Value::Float(float), Some(to)) if !to.holds(*float as i128) => {
+                let scale = float / (self.some_int(to) as f64 * 0.999 + 0.5);
+                source.expr.binary(Div, scale.is_finite().then_some(ExprKind::Float(scale))?.into())
+            }
+            _ => source.expr,
+        };
+        self.validate(source.cast(target.clone()))
+    }
+
+    /// An expression like `source`, a typed integer, whose value lies in `low..=high`.
+    pub(super) fn within(&mut self, source: Sample, low: i128, high: i128) -> Option<Sample> {
+        let int = source.expr.ty().as_int()?;
+        let (low, high) = (low.max(int.min_value()), high.min(int.max_value()));
+        let fits = (low..=high).contains(&source.int()?);
+        if low > high
+            || (fits && (self.runs_once() || self.random.chance(PROBABILITY.unmasked_when_rerun)))
+        {
+            return fits.then_some(source);
+        }
+        let holds_for_any_value = low <= 0
+            && high > 0
+            && (!self.runs_once() || self.random.chance(PROBABILITY.masked_when_run_once));
+        if !holds_for_any_value {
+            let target = self.edge_of(low, high);
+            return self.adjusted_to(source, target);
+        }
+        let (op, bound) = match !int.is_signed()
+            && int.holds(high + 1)
+            && self.random.chance(PROBABILITY.remainder_for_mask)
+        {
+            true => (Rem, high + 1),
+            false => (BitAnd, (1 << (high + 1).ilog2()) - 1),
+        };
+        self.validate(source.expr.binary(op, Expr::int(bound)))
+    }
+
+    /// An expression like `source`, a typed integer, whose value is `target`.
+    pub(super) fn adjusted_to(&mut self, source: Sample, target: i128) -> Option<Sample> {
+        let (int, value) = (source.expr.ty().as_int()?, source.int()?);
+        if value == target {
+            return Some(source);
+        }
+        let (op, by) = match self.random.below(4) {
+            0 | 1 if int.holds(value - target) => (Sub, value - target),
+            0 | 1 if int.holds(target - value) => (Add, target - value),
+            2 => (WrapAdd, int.wrap(target - value)),
+            _ => (BitXor, value ^ target),
+        };
+        self.validate(source.expr.binary(op, Expr::int(by)))
+    }
+
+    /// A condition that has the value `truth` here.
+    pub(super) fn condition(&mut self, truth: bool) -> Option<Expr> {
+        let depth = self.random.count(1, self.swarm.depth.min(2));
+        let Sample { mut expr, value } = self.typed(&Type::Bool, depth)?;
+        if value.is_true() != truth {
+            if let ExprKind::Binary(op, ..) = &mut expr.kind
+                && op.is_comparison()
+            {
+                *op = opposite(*op)?;
+            } else {
+                expr = expr.unary(UnaryOp::Not);
+            }
+        }
+        self.validate(expr)
+            .filter(|sample| sample.value.is_true() == truth)
+            .map(|sample| sample.expr)
+    }
+
+    fn compared(&mut self, left: Expr, right: Expr) -> Option<Sample> {
+        let op = self.random.one_of(COMPARISONS);
+        let (left, right) = if self.random.chance(PROBABILITY.swapped_comparison) {
+            (right, left)
+        } else {
+            (left, right)
+        };
+        self.validate(left.binary(op, right))
+    }
+
+    /// A comparison of integers, often of equal or neighbouring ones: only there do `<` and `<=`
+    /// differ.
+    fn comparison(&mut self, depth: usize) -> Option<Sample> {
+        let left = match depth {
+            0 => self.run_time_place(&|ty| ty.as_int().is_some())?,
+            _ => self.type_where(Type::is_integer).and_then(|ty| self.typed(&ty, depth))?,
+        };
+        let int = left.expr.ty().as_int()?;
+        // The last two differ only in the upper half, which a narrow comparison would not see.
+        let distances = [0, 0, 0, 0, 1, -1, 1 << (int.bits() / 2), 1 << (int.bits() - 1)];
+        let right = match self.random.chance(PROBABILITY.compared_with_neighbour) {
+            true => Expr::int(int.wrap(left.int()? + self.random.one_of(distances))),
+            false => self.operand(int, depth)?.expr,
+        };
+        self.compared(left.expr, right)
+    }
+
+    fn literal_comparison(&mut self) -> Option<Sample> {
+        let int = self.int_type();
+        let (left, right) = (self.untyped_leaf(int), self.untyped_leaf(int));
+        self.compared(left, right)
+    }
+
+    fn logic(&mut self, depth: usize) -> Option<Sample> {
+        let op = self.random.one_of([And, Or]);
+        // Operands of depth 0 would be mostly variables; comparisons say more.
+        let operand = |builder: &mut Self| match depth {
+            0 if builder.random.chance(PROBABILITY.comparison_in_logic) => builder.comparison(0),
+            _ => builder.typed(&Type::Bool, depth),
+        };
+        let (left, right) = (operand(self)?, operand(self)?);
+        self.validate(left.expr.binary(op, right.expr))
+    }
+
+    /// `==` or `!=` of two `bool`s or two values of an enum.
+    fn equality(&mut self, depth: usize) -> Option<Sample> {
+        let ty = self.type_where(|ty| matches!(ty, Type::Bool | Type::Enum(_)))?;
+        let left = self.typed(&ty, depth)?.expr;
+        let right = if self.random.chance(PROBABILITY.equality_with_literal) {
+            self.some_literal(&ty)?
+        } else {
+            self.typed(&ty, 0)?.expr
+        };
+        let op = self.random.one_of([Eq, Ne]);
+        self.validate(left.binary(op, right))
+    }
+
+    fn null_test(&mut self) -> Option<Sample> {
+        let optional = self.place(Access::Read, &|ty| matches!(ty, Type::Optional(_)))?;
+        let op = self.random.one_of([Eq, Ne]);
+        self.validate(optional.expr.binary(op, ExprKind::Null.into()))
+    }
+
+    fn float_operand(&mut self, depth: usize) -> Option<Expr> {
+        if self.random.chance(self.swarm.literals.float) {
+            return self.some_literal(&Type::F64);
+        }
+        let depth = self.operand_depth(depth);
+        Some(self.typed(&Type::F64, depth)?.expr)
+    }
+
+    fn float_comparison(&mut self, depth: usize) -> Option<Sample> {
+        self.type_where(Type::is_float)?;
+        let left = self.typed(&Type::F64, depth)?;
+        let same = self
+            .random
+            .chance(PROBABILITY.compared_with_same_float)
+            .then(|| self.literal(&Type::F64, &left.value))
+            .flatten();
+        let right = same.or_else(|| self.float_operand(depth))?;
+        self.compared(left.expr, right)
+    }
+
+    fn float_arithmetic(&mut self, depth: usize) -> Option<Sample> {
+        let op = self.random.one_of([Add, Sub, Mul, Div]);
+        let (left, right) = (self.typed(&Type::F64, depth)?.expr, self.float_operand(depth)?);
+        let (left, right) = if self.random.chance(PROBABILITY.swapped_float_operands) {
+            (right, left)
+        } else {
+            (left, right)
+        };
+        // A NaN or an infinity swallows all that follows, so few are let through.
+        let rare = self.random.chance(PROBABILITY.non_finite_float);
+        self.validate(left.binary(op, right)).filter(|sample| {
+            rare || matches!(sample.value, Value::Float(float) if float.is_finite())
+        })
+    }
+
+    fn bit_cast(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
+        ty.as_int().filter(|int| int.bits() == 64)?;
+        let operand =
+            self.type_where(Type::is_float).and_then(|float| self.typed(&float, depth))?;
+        self.validate_as(ExprKind::BitCast(Box::new(operand.expr)).into(), Some(ty))
     }
 }

@@ -1,17 +1,23 @@
-//! Functions. Each is built at its first call, on the values of that call's arguments.
+//! Functions and calls.
+//!
+//! A function is built at its first call, from a prototype and the values of that call's arguments:
+//! the builder sets the caller's frame aside, builds the body in a new one, and comes back. So the
+//! body is built on known values like any other code. A later call has other arguments, and is kept
+//! only if it runs without a trap.
 
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Field, Function, Item, Stmt, StmtKind};
 use t27_lang::limits::MAX_PARAMETERS;
 use t27_lang::{Construct, IntType, Name, Type};
 
 use super::{Access, Builder, Frame, Sample, Variable};
+use crate::probability::PROBABILITY;
 
 /// Functions in a case besides `run`, and calls under way while one is built.
 const MAX_FUNCTIONS: usize = 7;
 const MAX_CALLS: usize = 3;
 
 /// The signature and first arguments of a function that is still to be built.
-pub(super) struct Plan {
+pub(super) struct Prototype {
     pub(super) parameters: Vec<(Field, Sample)>,
     pub(super) result: Type,
 }
@@ -34,42 +40,58 @@ impl Builder<'_, '_> {
     /// A type for a parameter or a result, given which of the two kinds of aggregate may be one.
     fn signature_type(&mut self, structs: Construct, arrays: Construct) -> Type {
         let (structs, arrays) = (self.swarm.has(structs), self.swarm.has(arrays));
-        let aggregate = |ty: &Type| {
-            (structs && matches!(ty, Type::Struct(_))) || (arrays && matches!(ty, Type::Array(..)))
+        let aggregate = |ty: &Type| match ty {
+            Type::Struct(_) => structs,
+            Type::Array(..) => arrays,
+            Type::Void
+            | Type::Bool
+            | Type::Int(_)
+            | Type::F64
+            | Type::UntypedInt
+            | Type::UntypedFloat
+            | Type::Null
+            | Type::Enum(_)
+            | Type::Optional(_) => false,
+            _ => unreachable!(),
         };
-        let preferred = self.dice.percent(25).then(|| self.type_where(aggregate)).flatten();
+        let preferred = self
+            .random
+            .chance(PROBABILITY.aggregate_in_signature)
+            .then(|| self.type_where(aggregate))
+            .flatten();
         (preferred.or_else(|| self.type_where(|ty| !ty.is_aggregate() || aggregate(ty))))
             .unwrap_or(IntType::U64.into())
     }
 
-    pub(super) fn plan(&mut self) -> Option<Plan> {
-        let count = self.dice.one_of([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, MAX_PARAMETERS]);
+    pub(super) fn prototype(&mut self) -> Option<Prototype> {
+        let count = self.random.one_of([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, MAX_PARAMETERS]);
         let parameters = (0..count).map(|index| {
             let ty = self.signature_type(Construct::StructParameter, Construct::ArrayParameter);
-            let depth = usize::from(count < 4 && self.dice.percent(35));
-            let argument = self.fitting(&ty, depth)?;
+            let depth = usize::from(count < 4 && self.random.chance(PROBABILITY.computed_argument));
+            let argument = self.expr_for(&ty, depth)?;
             Some((Field::new(self.name("p", index), ty), argument))
         });
         let parameters = parameters.collect::<Option<_>>()?;
-        let for_effects = self.trace.is_some() && self.swarm.has(Construct::CallStatement);
-        let result = match for_effects && self.dice.percent(20) {
+        let for_effects = self.global_sum.is_some() && self.swarm.has(Construct::CallStatement);
+        let result = match for_effects && self.random.chance(PROBABILITY.void_function) {
             true => Type::Void,
             false => self.signature_type(Construct::StructResult, Construct::ArrayResult),
         };
-        Some(Plan { parameters, result })
+        Some(Prototype { parameters, result })
     }
 
     /// Builds a function, whose statements `fill` adds, and comes back to the present one.
     pub(super) fn function(
         &mut self,
         name: Name,
-        plan: Plan,
+        prototype: Prototype,
         fill: impl FnOnce(&mut Self, &Name) -> Option<()>,
     ) -> Option<FirstCall> {
-        let (parameters, arguments): (Vec<_>, Vec<_>) = plan.parameters.into_iter().unzip();
-        let mut function = Function::new(name.clone(), parameters, plan.result.clone(), Vec::new());
-        let number = self.functions;
-        self.functions += 1;
+        let (parameters, arguments): (Vec<_>, Vec<_>) = prototype.parameters.into_iter().unzip();
+        let mut function =
+            Function::new(name.clone(), parameters, prototype.result.clone(), Vec::new());
+        let number = self.function_count;
+        self.function_count += 1;
         self.checker.declare_function(&function).ok()?;
         let scope = self.checker.enter_function(&function).ok()?;
         let locals = function.parameters.iter().map(|Field { name, ty, .. }| Variable {
@@ -80,10 +102,11 @@ impl Builder<'_, '_> {
         });
         let frame = Frame {
             number,
-            result: plan.result.clone(),
+            result: prototype.result.clone(),
             locals: locals.collect(),
             calls: self.frame.calls + 1,
-            reused: !self.is_steady() || (number > 0 && self.dice.percent(30)),
+            reused: !self.runs_once()
+                || (number > 0 && self.random.chance(PROBABILITY.built_for_reuse)),
             ..Frame::default()
         };
         let (caller, state) = (std::mem::replace(&mut self.frame, frame), self.state.clone());
@@ -98,26 +121,28 @@ impl Builder<'_, '_> {
         let item = Item::Function(function);
         self.filter.admits_item(&item, &self.fields).then_some(())?;
         let Item::Function(function) = item else { return None };
-        self.library.0.push(function);
+        self.functions.0.push(function);
         let arguments = arguments.into_iter().map(|argument| argument.expr).collect();
         Some(FirstCall {
             name,
             arguments,
-            result: plan.result,
+            result: prototype.result,
             guarded_argument: callee.guarded_argument,
         })
     }
 
     pub(super) fn function_name(&mut self) -> Name {
-        format!("h{}", self.functions).into()
+        format!("h{}", self.function_count).into()
     }
 
     /// The statements of an ordinary function, up to its end.
     pub(super) fn body(&mut self, count: usize) -> Option<()> {
         self.start_checksum()?;
         for parameter in self.frame.locals.clone() {
-            if parameter.access == Access::Read && self.dice.percent(35) {
-                self.pend(Expr::name(parameter.name));
+            if parameter.access == Access::Read
+                && self.random.chance(PROBABILITY.parameter_in_checksum)
+            {
+                self.mark_pending(Expr::name(parameter.name));
             }
         }
         self.statements(count);
@@ -125,66 +150,67 @@ impl Builder<'_, '_> {
         Some(())
     }
 
-    /// Ends a function: with a `return`, with two of them, or where it owes no result with none.
+    /// Ends a function: with a `return`, with two of them, or with none if it has no result.
     fn end(&mut self) -> Option<()> {
         if self.swarm.has(Construct::EarlyReturn)
             && self.swarm.has(Construct::If)
-            && self.dice.percent(25)
+            && self.random.chance(PROBABILITY.conditional_return)
         {
-            let holds = self.dice.percent(75);
+            let holds = self.random.chance(PROBABILITY.conditional_return_taken);
             let condition = self.condition(holds)?;
-            if self.dice.percent(30) {
-                let then = self.block(false, None, Self::leave)?;
-                let otherwise = self.block(false, None, Self::leave)?;
+            if self.random.chance(PROBABILITY.return_in_both_branches) {
+                let then = self.block(false, None, Self::push_return)?;
+                let otherwise = self.block(false, None, Self::push_return)?;
                 return self.push(StmtKind::If { condition, capture: None, then, otherwise });
             }
             self.return_if(condition);
         }
-        if self.frame.result == Type::Void { self.export_checksum() } else { self.leave() }
+        if self.frame.result == Type::Void { self.export_checksum() } else { self.push_return() }
     }
 
     /// Returns from the function, and takes its checksum along.
-    pub(super) fn leave(&mut self) -> Option<()> {
+    pub(super) fn push_return(&mut self) -> Option<()> {
         let (ty, depth) = (self.frame.result.clone(), self.some_depth());
-        let exports = ty == Type::Void || (self.frame.number > 0 && self.dice.percent(25));
+        let exports = ty == Type::Void
+            || (self.frame.number > 0 && self.random.chance(PROBABILITY.checksum_through_global));
         let exported = exports && self.export_checksum().is_some();
         if ty == Type::Void {
             return self.push(StmtKind::Return(None));
         }
-        let digest = if exported { None } else { self.digest(&ty) };
-        digest.and_then(|value| self.push(StmtKind::Return(Some(value)))).or_else(|| {
-            let value = self.fitting(&ty, depth)?;
+        let result = if exported { None } else { self.checksum_as(&ty) };
+        result.and_then(|value| self.push(StmtKind::Return(Some(value)))).or_else(|| {
+            let value = self.expr_for(&ty, depth)?;
             self.push(StmtKind::Return(Some(value.expr)))
         })
     }
 
     /// Builds a function and calls it.
     pub(super) fn call_new(&mut self) -> Option<()> {
-        let has_room = self.functions <= MAX_FUNCTIONS && self.frame.calls < MAX_CALLS;
+        let has_room = self.function_count <= MAX_FUNCTIONS && self.frame.calls < MAX_CALLS;
         (has_room && !self.frame.dead && self.budget > 0).then_some(())?;
-        let (name, mut plan) = (self.function_name(), self.plan()?);
-        let gives_value = plan.result != Type::Void;
-        let call = match self.dice.below(10) {
-            0 | 1 if gives_value && !plan.parameters.is_empty() => {
-                self.function(name, plan, |builder, _| {
+        let (name, mut prototype) = (self.function_name(), self.prototype()?);
+        let gives_value = prototype.result != Type::Void;
+        let call = match self.random.below(10) {
+            0 | 1 if gives_value && !prototype.parameters.is_empty() => {
+                self.function(name, prototype, |builder, _| {
                     let (ty, depth) = (builder.frame.result.clone(), builder.swarm.depth);
-                    let value = builder.fitting(&ty, depth)?;
+                    let value = builder.expr_for(&ty, depth)?;
                     builder.push(StmtKind::Return(Some(value.expr)))
                 })
             }
-            2 if plan.result.is_integer() && self.swarm.has(Construct::Recursion) => {
-                let rounds = self.dice.between(1, 3);
+            2 if prototype.result.is_integer() && self.swarm.has(Construct::Recursion) => {
+                let depth = self.random.between(1, 3);
                 let levels = (
                     Field::new("levels".into(), self.int_type().into()),
-                    self.vet(Expr::int(rounds))?,
+                    self.validate(Expr::int(depth))?,
                 );
-                plan.parameters.truncate(MAX_PARAMETERS - 1);
-                plan.parameters.insert(0, levels);
-                self.function(name, plan, Self::recursive_body)
+                prototype.parameters.truncate(MAX_PARAMETERS - 1);
+                prototype.parameters.insert(0, levels);
+                self.function(name, prototype, Self::recursive_body)
             }
             _ => {
-                let count = self.dice.count(1, 5);
-                self.function(name, plan, |builder, _| {
+                let count = self.random.count(1, 5);
+                self.function(name, prototype, |builder, _| {
                     builder.body(count).and_then(|()| builder.end())
                 })
             }
@@ -207,9 +233,9 @@ impl Builder<'_, '_> {
         self.return_if(levels.clone().binary(BinaryOp::Eq, Expr::int(0)))?;
         let mut arguments = vec![levels.binary(BinaryOp::Sub, Expr::int(1))];
         for parameter in &parameters[1..] {
-            arguments.push(self.fitting(&parameter.ty, 1)?.expr);
+            arguments.push(self.expr_for(&parameter.ty, 1)?.expr);
         }
-        let own = self.digest(&self.frame.result.clone())?;
+        let own = self.checksum_as(&self.frame.result.clone())?;
         let deeper = Expr::from(ExprKind::Call(name.clone(), arguments));
         // It cannot run before the function is complete. The first call will try it.
         let mut last = Stmt::from(StmtKind::Return(Some(deeper.binary(BinaryOp::WrapSub, own))));
@@ -217,16 +243,20 @@ impl Builder<'_, '_> {
     }
 
     /// Makes a statement of a call.
-    pub(super) fn use_call(&mut self, mut call: Expr, result: &Type) -> Option<()> {
-        let effects_only = self.swarm.has(Construct::CallStatement) && self.trace.is_some();
-        if *result == Type::Void || (effects_only && self.dice.percent(6)) {
+    fn use_call(&mut self, mut call: Expr, result: &Type) -> Option<()> {
+        let effects_only = self.swarm.has(Construct::CallStatement) && self.global_sum.is_some();
+        if *result == Type::Void || (effects_only && self.random.chance(PROBABILITY.result_ignored))
+        {
             return self.push(StmtKind::Call(call));
         }
         self.checker.expression(&mut call, None).ok()?;
-        let target = self.dice.percent(20).then(|| self.place(Access::Write, &|ty| ty == result));
+        let target = self
+            .random
+            .chance(PROBABILITY.result_assigned)
+            .then(|| self.place(Access::Write, &|ty| ty == result));
         match target.flatten() {
             Some(target) => self.assign(target.expr, None, call),
-            None => self.keep(result, call).map(drop),
+            None => self.bind(result, call).map(drop),
         }
     }
 
@@ -237,13 +267,13 @@ impl Builder<'_, '_> {
         test: impl Fn(&Self, &Type) -> bool,
     ) -> Option<(Expr, Type)> {
         let fitting: Vec<_> =
-            self.library.0.iter().filter(|function| test(self, &function.result)).collect();
-        let function = self.dice.pick(&fitting)?;
+            self.functions.0.iter().filter(|function| test(self, &function.result)).collect();
+        let function = self.random.pick(&fitting)?;
         let (name, parameters, result) =
             (function.name.clone(), function.parameters.clone(), function.result.clone());
         let arguments = parameters.iter().map(|parameter| {
-            let depth = self.dice.below(depth + 1);
-            Some(self.fitting(&parameter.ty, depth)?.expr)
+            let depth = self.random.below(depth + 1);
+            Some(self.expr_for(&parameter.ty, depth)?.expr)
         });
         Some((ExprKind::Call(name, arguments.collect::<Option<_>>()?).into(), result))
     }

@@ -1,13 +1,24 @@
-//! The table of statements, and those that have no block.
+//! Statements, built from expressions and from blocks of other statements.
+//!
+//! One table has a row for each kind: declarations and assignments, branches, loops, calls, and the
+//! shapes that an optimiser rewrites, which random programs seldom have by chance. A condition is
+//! built to have a chosen value, so the builder knows which branch runs and keeps the other short.
+//! A loop's body is built on the values of its first iteration. If a later one traps, the statement
+//! at fault is made to wrap or is dropped, which is cheaper than building the loop again.
 
-use t27_lang::ast::{BinaryOp, Expr, StmtKind};
-use t27_lang::{Construct as C, Name, Type};
+use t27_lang::ast::BinaryOp::{
+    self, Add, BitAnd, BitXor, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Rem, Shr, Sub, WrapAdd, WrapMul,
+};
+use t27_lang::ast::{Expr, ExprKind, Field, Iterable, Origin, RangeStyle, Stmt, StmtKind, UnaryOp};
+use t27_lang::{Construct as C, IntType, Line, Name, Type, Value, visit};
 
-use super::{Access, Builder};
+use super::expr::wrapping;
+use super::{Access, Builder, Rejection, Sample, Variable};
+use crate::probability::PROBABILITY;
 use crate::swarm::{Row, row};
 
 /// Adds one statement or a few to the open block.
-pub(super) type Make = fn(&mut Builder<'_, '_>) -> Option<()>;
+type Make = fn(&mut Builder<'_, '_>) -> Option<()>;
 
 const STATEMENTS: &[Row<Make>] = &[
     row(22, &[], |b| b.some_local()),
@@ -29,14 +40,66 @@ const STATEMENTS: &[Row<Make>] = &[
     row(2, &[C::Assert], |b| b.condition(true).and_then(|holds| b.push(StmtKind::Assert(holds)))),
     row(1, &[C::Discard], |b| b.discard()),
     row(4, &[], |b| b.near_miss()),
-    row(3, &[], |b| b.guarded_hazard()),
-    // Shapes that wake an optimiser.
+    row(3, &[], |b| b.guarded_trap()),
+    // Shapes that an optimiser rewrites.
     row(4, &[], |b| b.repeated_subexpression()),
     row(3, &[], |b| b.copy_then_change()),
     row(2, &[], |b| b.dead_store()),
     row(4, &[], |b| b.constant_local()),
     row(3, &[], |b| b.assigned_from_itself()),
 ];
+
+/// Blocks inside each other, at most.
+const MAX_BLOCKS: usize = 3;
+
+pub(super) fn if_then(condition: Expr, then: Vec<Stmt>) -> StmtKind {
+    StmtKind::If { condition, capture: None, then, otherwise: Vec::new() }
+}
+
+/// `capture`, or `_` if `body` does not use it.
+fn if_used(capture: Name, body: &[Stmt]) -> Name {
+    if visit::mentions(body, &capture) > 0 { capture } else { "_".into() }
+}
+
+/// Loops inside each other, at most.
+const MAX_LOOPS: usize = 2;
+
+/// Statements that are repaired before a loop is given up.
+const REPAIRS: usize = 4;
+
+/// Makes checked arithmetic wrap. Says whether there was any.
+fn make_wrapping(expr: &mut Expr) -> bool {
+    let mut changed = false;
+    visit::rewrite_expr(expr, &mut |inner| {
+        if let ExprKind::Binary(op, ..) = &mut inner.kind
+            && let Some(safe) = wrapping(*op).filter(|_| inner.facts.ty.as_int().is_some())
+        {
+            (*op, changed) = (safe, true);
+        }
+    });
+    changed
+}
+
+/// Makes the statement with this number wrap, or else drops it. Says whether it was found.
+fn repair(outer: &mut Stmt, number: Line) -> bool {
+    outer.blocks_mut().any(|block| {
+        match block.iter().position(|stmt| stmt.position.line == number) {
+            Some(index) => {
+                if !block[index]
+                    .expressions_mut()
+                    .fold(false, |changed, expr| changed | make_wrapping(expr))
+                {
+                    block.remove(index);
+                }
+                true
+            }
+            None => block.iter_mut().any(|inner| repair(inner, number)),
+        }
+    })
+}
+
+const OPERATORS: [BinaryOp; 11] =
+    [Add, Sub, Mul, Div, Div, Rem, WrapAdd, WrapMul, BitAnd, BitXor, Lt];
 
 impl Builder<'_, '_> {
     /// Adds up to `count` statements of any kind, as far as the case's budget goes.
@@ -59,7 +122,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn some_depth(&mut self) -> usize {
-        self.dice.count(1, self.swarm.depth)
+        self.random.count(1, self.swarm.depth)
     }
 
     /// Declares a local that nobody is asked to read.
@@ -78,35 +141,35 @@ impl Builder<'_, '_> {
     /// Declares a local whose value will reach the checksum.
     pub(super) fn local(&mut self, mutable: bool, ty: Option<Type>, value: Expr) -> Option<Name> {
         let name = self.declare("v", mutable, ty, value)?;
-        self.pend(Expr::name(name.clone()));
+        self.mark_pending(Expr::name(name.clone()));
         Some(name)
     }
 
     /// Declares a local of type `ty` with this value, as a `var` or not, with its type or without.
-    pub(super) fn keep(&mut self, ty: &Type, value: Expr) -> Option<Name> {
-        let mutable = self.dice.percent(self.swarm.mutable);
-        let inferred = value.ty() == ty && self.dice.percent(self.swarm.untyped);
+    pub(super) fn bind(&mut self, ty: &Type, value: Expr) -> Option<Name> {
+        let mutable = self.random.chance(self.swarm.mutable);
+        let inferred = value.ty() == ty && self.random.chance(self.swarm.untyped);
         self.local(mutable, (!inferred).then(|| ty.clone()), value)
     }
 
-    pub(super) fn some_local(&mut self) -> Option<()> {
+    fn some_local(&mut self) -> Option<()> {
         let (ty, depth) = (self.any_type(), self.some_depth());
-        let value = self.fitting(&ty, depth)?;
-        self.keep(&ty, value.expr).map(drop)
+        let value = self.expr_for(&ty, depth)?;
+        self.bind(&ty, value.expr).map(drop)
     }
 
     /// Stores `value`, which will reach the checksum.
     pub(super) fn assign(&mut self, target: Expr, op: Option<BinaryOp>, value: Expr) -> Option<()> {
         self.push(StmtKind::Assign { target: target.clone(), op, value })?;
-        self.pend(target);
+        self.mark_pending(target);
         Some(())
     }
 
     /// Stores a new value in `target`. Mostly the old one reaches the checksum first.
-    pub(super) fn overwrite(&mut self, target: Expr) -> Option<()> {
+    fn overwrite(&mut self, target: Expr) -> Option<()> {
         let depth = self.some_depth();
-        let value = self.fitting(&target.ty().clone(), depth)?;
-        if self.dice.percent(70) {
+        let value = self.expr_for(&target.ty().clone(), depth)?;
+        if self.random.chance(PROBABILITY.fold_before_overwrite) {
             self.fold_now(&target);
         }
         self.assign(target, None, value.expr)
@@ -117,17 +180,17 @@ impl Builder<'_, '_> {
         self.overwrite(target.expr)
     }
 
-    pub(super) fn compound_assignment(&mut self) -> Option<()> {
+    fn compound_assignment(&mut self) -> Option<()> {
         let target = self.place(Access::Write, &|ty| ty.is_integer() || ty.is_float())?;
         let depth = self.some_depth() - 1;
         let (op, value) = match target.expr.ty().as_int() {
             Some(int) => {
-                let op = *self.dice.pick(BinaryOp::COMPOUND)?;
+                let op = *self.random.pick(BinaryOp::COMPOUND)?;
                 let operand = self.operand(int, depth)?;
                 (op, self.safe_operand(op, int, target.int()?, operand)?)
             }
             None => {
-                (*self.dice.pick(&BinaryOp::COMPOUND[..4])?, self.typed(&Type::F64, depth)?.expr)
+                (*self.random.pick(&BinaryOp::COMPOUND[..4])?, self.typed(&Type::F64, depth)?.expr)
             }
         };
         self.assign(target.expr, Some(op), value)
@@ -137,5 +200,432 @@ impl Builder<'_, '_> {
         let (ty, depth) = (self.any_type(), self.some_depth());
         let value = self.typed(&ty, depth)?;
         self.push(StmtKind::Discard(value.expr))
+    }
+
+    /// A branch. One that is not taken stays short, so that most statements run.
+    fn arm(&mut self, taken: bool, capture: Option<(Field, Value)>) -> Option<Vec<Stmt>> {
+        let count = if taken { self.random.count(1, 3) } else { 1 };
+        let (dead, name) = (self.frame.dead, capture.as_ref().map(|(field, _)| field.name.clone()));
+        self.frame.dead |= !taken;
+        let body = self.block(false, capture, |builder| {
+            name.into_iter().for_each(|name| builder.mark_pending(Expr::name(name)));
+            builder.statements(count);
+            Some(())
+        });
+        self.frame.dead = dead;
+        body.filter(|body| !body.is_empty() || self.random.chance(PROBABILITY.empty_branch))
+    }
+
+    /// An `if`, perhaps with an `else` or a chain of `else if`. `reached`: whether it is tested.
+    fn if_chain(&mut self, reached: bool, links: usize) -> Option<StmtKind> {
+        let has_else = self.random.chance(PROBABILITY.else_branch);
+        let holds = self.random.chance(if has_else {
+            PROBABILITY.taken_with_else
+        } else {
+            PROBABILITY.taken_without_else
+        });
+        let condition = self.condition(holds)?;
+        let then = self.arm(reached && holds, None)?;
+        let otherwise = if !has_else {
+            Vec::new()
+        } else if links > 0 && self.swarm.has(C::ElseIf) && self.random.chance(PROBABILITY.else_if)
+        {
+            self.block(false, None, |builder| {
+                let next = builder.if_chain(reached && !holds, links - 1)?;
+                builder.push(next)
+            })?
+        } else {
+            self.arm(reached && !holds, None)?
+        };
+        Some(StmtKind::If { condition, capture: None, then, otherwise })
+    }
+
+    pub(super) fn may_nest(&self) -> Option<()> {
+        (self.frame.blocks < MAX_BLOCKS && !self.frame.dead && self.budget > 0).then_some(())
+    }
+
+    fn if_statement(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let statement = self.if_chain(true, 2)?;
+        self.push(statement)
+    }
+
+    fn if_capture(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let optional = self.place(Access::Read, &|ty| matches!(ty, Type::Optional(_)))?;
+        let (ty, present) = (optional.expr.ty().payload().clone(), optional.value != Value::Null);
+        let value = if present { optional.value } else { self.some_value(&ty) };
+        let name = self.local_name("c");
+        let then = self.arm(present, Some((Field::new(name.clone(), ty), value)))?;
+        let otherwise = if self.random.chance(PROBABILITY.else_after_capture) {
+            self.arm(!present, None)?
+        } else {
+            Vec::new()
+        };
+        let capture = Some(if_used(name, &then));
+        self.push(StmtKind::If { condition: optional.expr, capture, then, otherwise })
+    }
+
+    /// `if (condition) { return ...; }`.
+    pub(super) fn return_if(&mut self, condition: Expr) -> Option<()> {
+        let then = self.block(false, None, Self::push_return)?;
+        self.push(if_then(condition, then))
+    }
+
+    /// A return that is not taken now. A later iteration or call may take it.
+    fn early_return(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let condition = self.condition(false)?;
+        self.return_if(condition)
+    }
+
+    fn before_loop(&mut self) -> Option<()> {
+        self.may_nest().filter(|()| self.frame.loops.len() < MAX_LOOPS)?;
+        // Otherwise every earlier value is live across the loop, which is one shape of many.
+        if self.frame.blocks == 0 && self.random.chance(PROBABILITY.fold_before_loop) {
+            self.fold_all();
+        }
+        Some(())
+    }
+
+    fn iterations(&mut self) -> i128 {
+        self.random.one_of([0, 1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7])
+    }
+
+    fn push_loop(&mut self, kind: StmtKind) -> Option<()> {
+        let mut stmt = Stmt::from(kind);
+        for _ in 0..=REPAIRS {
+            match self.try_push(stmt).map_err(|refused| *refused) {
+                Ok(()) => return Some(()),
+                Err((refused, Rejection::Trap(number))) => {
+                    stmt = refused;
+                    repair(&mut stmt, number).then_some(())?;
+                }
+                Err(_) => return None,
+            }
+        }
+        None
+    }
+
+    /// The body of a loop. `later` is a condition that becomes true in some iteration, for a jump.
+    fn loop_body(
+        &mut self,
+        counter: Option<Name>,
+        capture: Option<(Field, Value)>,
+        later: Option<Expr>,
+        first: Vec<StmtKind>,
+    ) -> Option<Vec<Stmt>> {
+        let captured = capture.as_ref().map(|(field, _)| field.name.clone());
+        let outer = self.frame.locals.len();
+        self.frame.loops.push(counter);
+        let body = self.block(true, capture, |builder| {
+            first.into_iter().try_for_each(|statement| builder.push(statement))?;
+            if builder.random.chance(PROBABILITY.capture_in_checksum) {
+                captured.into_iter().for_each(|name| builder.mark_pending(Expr::name(name)));
+            }
+            let (before, after) = (builder.random.below(2), builder.random.count(1, 2));
+            builder.statements(before);
+            if builder.random.chance(PROBABILITY.jump_in_loop) {
+                // A jump would skip the folds at the end of the body.
+                builder.fold_locals_from(outer);
+                builder.jump(later);
+            }
+            builder.statements(after);
+            // Without this, an iteration too many or too few could go unseen.
+            if builder.frame.pending.is_empty()
+                || builder.random.chance(PROBABILITY.count_iterations)
+            {
+                builder.mark_path();
+            }
+            Some(())
+        });
+        self.frame.loops.pop();
+        body
+    }
+
+    fn jump(&mut self, later: Option<Expr>) -> Option<()> {
+        let condition = later
+            .filter(|_| self.random.chance(PROBABILITY.jump_taken_later))
+            .or_else(|| self.condition(false))?;
+        let (construct, jump) = match self.random.below(9) {
+            0 if self.frame.number > 0 && self.swarm.has(C::EarlyReturn) => {
+                return self.return_if(condition);
+            }
+            0..=4 => (C::Break, StmtKind::Break),
+            _ => (C::Continue, StmtKind::Continue),
+        };
+        self.swarm.has(construct).then_some(())?;
+        self.push(if_then(condition, vec![jump.into()]))
+    }
+
+    /// `counter == value` for its value in one of the later iterations.
+    fn in_later_iteration(
+        &mut self,
+        counter: &Name,
+        first: i128,
+        step: i128,
+        iterations: i128,
+    ) -> Expr {
+        let iteration = self.random.between(1, (iterations - 1).max(1));
+        let op = self.random.one_of([Eq, Eq, if step > 0 { Ge } else { Le }]);
+        Expr::name(counter.clone()).binary(op, Expr::int(first + step * iteration))
+    }
+
+    fn counted_loop(&mut self, with_in: bool) -> Option<()> {
+        self.before_loop()?;
+        let (start, mut iterations) = (self.random.one_of([0, 0, 0, 1, 2, 254]), self.iterations());
+        let computed = (start == 0 && self.random.chance(PROBABILITY.computed_range_end))
+            .then(|| self.unsigned_within(6))
+            .flatten();
+        let end = match computed {
+            Some(end) => {
+                iterations = end.int()?;
+                end.expr
+            }
+            None => Expr::int(start + iterations),
+        };
+        let moved = (self.runs_once() && self.random.chance(PROBABILITY.computed_range_start))
+            .then(|| {
+                let source =
+                    self.run_time_place(&|ty| ty.as_int().is_some_and(|int| !int.is_signed()))?;
+                self.adjusted_to(source, start)
+            });
+        let first = moved.flatten().map_or_else(|| Expr::int(start), |first| first.expr);
+        let name = self.local_name("k");
+        let later = self.in_later_iteration(&name, start, 1, iterations);
+        let capture = (Field::new(name.clone(), IntType::Usize.into()), Value::Int(start));
+        let body = self.loop_body(Some(name.clone()), Some(capture), Some(later), Vec::new())?;
+        let style = if with_in { RangeStyle::In } else { RangeStyle::Capture };
+        let over = Iterable::Range(Box::new(first), Box::new(end), style);
+        self.push_loop(StmtKind::For { capture: if_used(name, &body), over, body })
+    }
+
+    fn array_loop(&mut self) -> Option<()> {
+        self.before_loop()?;
+        let ty = self.type_where(|ty| matches!(ty, Type::Array(..)))?;
+        let depth = usize::from(self.random.chance(PROBABILITY.computed_loop_array));
+        let array = self.typed(&ty, depth)?;
+        let Type::Array(element, _) = ty else { return None };
+        let (name, elements) = (self.local_name("x"), array.value.elements());
+        let later = (elements.last()?.as_int())
+            .map(|last| Expr::name(name.clone()).binary(Eq, Expr::int(last)));
+        let capture = (Field::new(name.clone(), (*element).clone()), elements[0].clone());
+        let body = self.loop_body(None, Some(capture), later, Vec::new())?;
+        let over = Iterable::Array(Box::new(array.expr));
+        self.push_loop(StmtKind::For { capture: if_used(name, &body), over, body })
+    }
+
+    /// A `while` with a counter that goes up or down, often to the very end of its type.
+    fn while_loop(&mut self) -> Option<()> {
+        self.before_loop()?;
+        let (int, iterations, step) =
+            (self.int_type(), self.iterations(), self.random.one_of([1, 1, 1, 2, -1]));
+        let (edge, op, tests) = match step > 0 {
+            true => (int.max_value(), Add, [Lt, Lt, Ne]),
+            false => (int.min_value(), Sub, [Gt, Gt, Ne]),
+        };
+        let end = if self.random.chance(PROBABILITY.counter_to_type_limit) {
+            edge
+        } else {
+            iterations * step.max(0)
+        };
+        let start = end - iterations * step;
+        let name = self.declare("n", true, Some(int.into()), Expr::int(start))?;
+        self.restrict_last(Access::Read);
+        let counter = Expr::name(name.clone());
+        self.mark_pending(counter.clone());
+        let mut condition = counter.clone().binary(self.random.one_of(tests), Expr::int(end));
+        let by = Expr::int(step.abs());
+        let advance = match self.swarm.has(C::CompoundAssign) {
+            true => StmtKind::Assign { target: counter.clone(), op: Some(op), value: by },
+            false => StmtKind::Assign {
+                target: counter.clone(),
+                op: None,
+                value: counter.clone().binary(op, by),
+            },
+        };
+        let mut first = Vec::new();
+        if self.swarm.has(C::Break) && self.random.chance(PROBABILITY.while_true) {
+            condition = ExprKind::Bool(true).into();
+            first.push(if_then(counter.binary(Eq, Expr::int(end)), vec![StmtKind::Break.into()]));
+        }
+        // Without a step, the counter moves first, so that `continue` cannot skip it.
+        let mut step_clause = None;
+        match self.swarm.has(C::WhileStep) && self.random.chance(PROBABILITY.while_step) {
+            true => step_clause = Some(Box::new(advance.into())),
+            false => first.push(advance),
+        }
+        let later = self.in_later_iteration(&name, start, step, iterations);
+        let body = self.loop_body(Some(name), None, Some(later), first)?;
+        self.push_loop(StmtKind::While { condition, step: step_clause, body })
+    }
+
+    /// A whole variable of an integer type; often a parameter, which an optimiser knows best.
+    fn plain_integer(&mut self, ty: Option<&Type>) -> Option<Sample> {
+        let parameters = self.frame.locals.iter().take_while(|local| local.access == Access::Read);
+        let parameters: Vec<_> = parameters.map(|parameter| parameter.name.clone()).collect();
+        let only_parameters =
+            !parameters.is_empty() && self.random.chance(PROBABILITY.parameter_operand);
+        let variable = self.variable(Access::Read, |_, variable| {
+            variable.ty.as_int().is_some()
+                && ty.is_none_or(|ty| variable.ty == *ty)
+                && (!only_parameters || parameters.contains(&variable.name))
+        })?;
+        self.validate(Expr::name(variable.name))
+    }
+
+    /// One operation twice: with nothing between, with a write to an operand between, or after a
+    /// guard that keeps it from trapping.
+    fn repeated_subexpression(&mut self) -> Option<()> {
+        let left = self.plain_integer(None)?;
+        let (ty, op) = (left.expr.ty().clone(), self.random.one_of(OPERATORS));
+        let right = self
+            .random
+            .chance(PROBABILITY.variable_right_operand)
+            .then(|| self.plain_integer(Some(&ty)))
+            .flatten();
+        let right = right.map(|right| right.expr).or_else(|| self.some_literal(&ty))?;
+        let mut operation = left.expr.clone().binary(op, right.clone());
+        if self.random.chance(PROBABILITY.shifted_repetition) {
+            operation = operation.binary(Shr, Expr::int(1));
+        }
+        let operation = self.validate(operation)?.expr;
+        if matches!(op, Div | Rem) && self.swarm.has(C::EarlyReturn) {
+            self.guard_against_zero(&right);
+        }
+        let result = operation.ty().clone();
+        self.bind(&result, operation.clone())?;
+        if left.expr.facts.binding?.mutable
+            && self.random.chance(PROBABILITY.write_between_repetitions)
+        {
+            let writable = |variable: &Variable| Expr::name(variable.name.clone()) == left.expr;
+            if self.variable(Access::Write, |_, variable| writable(variable)).is_some() {
+                self.overwrite(left.expr);
+            }
+        }
+        let again = match result.as_int() {
+            Some(int) if self.random.chance(PROBABILITY.nested_repetition) => {
+                operation.binary(BitXor, self.operand(int, 0)?.expr)
+            }
+            _ => operation,
+        };
+        self.local(false, Some(result), again).map(drop)
+    }
+
+    /// Returns early if the parameter `divisor` is 0, and asks for a second call in which it is.
+    fn guard_against_zero(&mut self, divisor: &Expr) -> Option<()> {
+        (divisor.facts.binding?.origin == Origin::Parameter && self.frame.blocks == 0)
+            .then_some(())?;
+        let index = self
+            .frame
+            .locals
+            .iter()
+            .position(|local| Expr::name(local.name.clone()) == *divisor)?;
+        self.return_if(divisor.clone().binary(Eq, Expr::int(0)))?;
+        self.frame.guarded_argument = Some((index, 0));
+        Some(())
+    }
+
+    /// A copy of a variable, and then a change of one of the two.
+    fn copy_then_change(&mut self) -> Option<()> {
+        let changes_copy = self.random.chance(PROBABILITY.copy_is_changed);
+        let access = if changes_copy { Access::Read } else { Access::Write };
+        let aggregate = self.variable(access, |_, variable| variable.ty.is_aggregate());
+        let source = aggregate
+            .filter(|_| self.random.chance(PROBABILITY.aggregate_copy))
+            .or_else(|| self.variable(access, |_, _| true))?;
+        let inferred =
+            self.swarm.has(C::UntypedLocal) && self.random.chance(PROBABILITY.untyped_copy);
+        let written = (!inferred).then(|| source.ty.clone());
+        let copy = self.local(changes_copy, written, Expr::name(source.name.clone()))?;
+        self.mark_pending(Expr::name(source.name.clone()));
+        let changed = Expr::name(if changes_copy { copy } else { source.name });
+        let part = self.part_of(changed, source.ty, Access::Write, &|_| true)?;
+        self.overwrite(part.expr)
+    }
+
+    /// A new `var` that nothing will ever read.
+    pub(super) fn unread(&mut self, ty: &Type) -> Option<Expr> {
+        let first = self.some_literal(ty)?;
+        let name = self.declare("d", true, Some(ty.clone()), first)?;
+        self.restrict_last(Access::Hidden);
+        self.frame.flow.never_read.push(name.clone());
+        Some(Expr::name(name))
+    }
+
+    /// A value that is computed and never read. Its calls and its traps must still happen.
+    fn dead_store(&mut self) -> Option<()> {
+        let (ty, depth) = (self.any_type(), self.some_depth());
+        let call =
+            self.random.chance(PROBABILITY.dead_call).then(|| self.call_for(&ty, 1)).flatten();
+        let value = call.or_else(|| self.expr_for(&ty, depth))?.expr;
+        if self.random.chance(PROBABILITY.dead_constant) {
+            let name = self.local_name("d");
+            self.frame.flow.never_read.push(name.clone());
+            self.push(StmtKind::Let { name, mutable: false, ty: Some(ty), value })?;
+            self.restrict_last(Access::Hidden);
+            return Some(());
+        }
+        let target = self.unread(&ty)?;
+        self.push(StmtKind::Assign { target, op: None, value })
+    }
+
+    /// A `const` of a literal or of literals, and a use of it beside a run-time value.
+    fn constant_local(&mut self) -> Option<()> {
+        if self.type_where(Type::is_float).is_some()
+            && self.random.chance(PROBABILITY.float_constant)
+        {
+            let (value, other) = (self.some_literal(&Type::F64)?, self.some_literal(&Type::F64)?);
+            let constant = Expr::name(self.declare("c", false, Some(Type::F64), value)?);
+            let used = constant.binary(self.random.one_of([Add, Mul, Div]), other);
+            return self.local(false, Some(Type::F64), used).map(drop);
+        }
+        let int = self.int_type();
+        let value = match self.swarm.has(C::LiteralArithmetic)
+            && self.random.chance(PROBABILITY.computed_constant)
+        {
+            true => self.literal_arithmetic(&int.into(), 1)?.expr,
+            false => Expr::int(self.some_int(int)),
+        };
+        let inferred =
+            self.swarm.has(C::UntypedLocal) && self.random.chance(PROBABILITY.untyped_constant);
+        let name = self.declare("c", false, (!inferred).then(|| int.into()), value)?;
+        let constant = self.validate(Expr::name(name))?;
+        let other = self.random.chance(PROBABILITY.constant_beside_typed).then(|| {
+            self.narrower(int, 0)
+                .filter(|_| self.random.chance(PROBABILITY.constant_beside_narrower))
+        });
+        let other = match other {
+            Some(narrower) => narrower.or_else(|| self.typed(&int.into(), 0))?.expr,
+            None => self.untyped_leaf(int),
+        };
+        let op = self.random.one_of(OPERATORS);
+        let used = match self.random.below(8) {
+            0 => constant.expr.unary(UnaryOp::BitNot),
+            1 => constant
+                .expr
+                .binary(BinaryOp::Shl, Expr::int(self.edge_of(1, i128::from(int.bits()) - 1))),
+            2 => constant.expr.cast(self.int_type()),
+            3..=5 => constant.expr.binary(op, other),
+            _ => other.binary(op, constant.expr),
+        };
+        let used = self.validate(used)?.expr;
+        let ty = if used.ty().is_untyped() { int.into() } else { used.ty().clone() };
+        self.local(false, Some(ty), used).map(drop)
+    }
+
+    /// `a = [a[1], a[0]]` and the like: a literal that reads the variable that it replaces.
+    fn assigned_from_itself(&mut self) -> Option<()> {
+        let target = self.place(Access::Write, &Type::is_aggregate)?.expr;
+        let ty = target.ty().clone();
+        if self.random.chance(PROBABILITY.self_assignment) {
+            return self.assign(target.clone(), None, target);
+        }
+        let value = self.aggregate_of(&ty, &mut |builder, part| {
+            let own =
+                builder.part_of(target.clone(), ty.clone(), Access::Read, &|found| found == part);
+            Some(own.or_else(|| builder.expr_for(part, 0))?.expr)
+        })?;
+        self.assign(target, None, value)
     }
 }

@@ -1,4 +1,8 @@
 //! The built-in predicates: facts about data flow and names that no pattern can state.
+//!
+//! They are gathered from a function's statements in order, so that the generator can ask about a
+//! statement before the function is complete. Copies, propagated literals and repeated operations
+//! are found as t27c's optimiser finds them, since its defects depend on what it sees.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -48,7 +52,7 @@ enum Alias {
 
 /// What is known of one function, from the top-level statements that were noted so far.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Flow {
+pub(crate) struct DataFlow {
     aliases: Vec<(Name, Alias)>,
     computed: Vec<Key>,
     pub(super) locals: Locals,
@@ -123,7 +127,7 @@ impl Locals {
 /// Where a node stands.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
-    pub(crate) flow: &'a Flow,
+    pub(crate) flow: &'a DataFlow,
     /// The name of each field of each struct in the module.
     pub(crate) fields: &'a [Name],
     /// Whether its statement is directly in the body of a function.
@@ -136,7 +140,7 @@ pub(crate) struct Context<'a> {
     clippy::wildcard_enum_match_arm,
     reason = "the optimiser that it imitates knows few nodes"
 )]
-impl Flow {
+impl DataFlow {
     /// The flow at the start of a finished function or test.
     pub(super) fn entering(item: &Item) -> Self {
         let (mut never_read, mut read) = (Vec::new(), Vec::new());
@@ -194,24 +198,25 @@ impl Flow {
     }
 
     /// The value of an expression that is nothing but literals once constants are propagated.
-    fn folded(&self, expr: &Expr) -> Option<i128> {
+    fn constant_value(&self, expr: &Expr) -> Option<i128> {
         let value = expr.facts.known.as_ref().and_then(Value::as_int)?;
-        let folds = match &expr.kind {
+        let is_constant = match &expr.kind {
             ExprKind::Int(_) => true,
             ExprKind::Name(name) => self.is_bound_to_literal(name),
             ExprKind::Unary(..) | ExprKind::Binary(..) => {
-                expr.children().all(|operand| self.folded(operand).is_some())
+                expr.children().all(|operand| self.constant_value(operand).is_some())
             }
             _ => false,
         };
-        folds.then_some(value)
+        is_constant.then_some(value)
     }
 
     fn key(&self, expr: &Expr) -> Option<Key> {
         if let ExprKind::Binary(op, left, right) = &expr.kind {
-            let operand = |side: &Expr| self.folded(side).map(Key::of).or_else(|| self.key(side));
+            let operand =
+                |side: &Expr| self.constant_value(side).map(Key::of).or_else(|| self.key(side));
             // An optimiser writes a multiplication by a power of two as a shift.
-            let (op, right) = match (op, self.folded(right)) {
+            let (op, right) = match (op, self.constant_value(right)) {
                 (BinaryOp::Mul, Some(factor)) if factor > 1 && factor.count_ones() == 1 => {
                     (BinaryOp::Shl, Key::of(i128::from(factor.trailing_zeros())))
                 }
@@ -227,7 +232,7 @@ impl Flow {
             }),
             // Only here when it stands for a float, and so has no integer value to fold.
             ExprKind::Int(value) => Some(Key::of(value)),
-            ExprKind::Unary(UnaryOp::Neg, _) => self.folded(expr).map(Key::of),
+            ExprKind::Unary(UnaryOp::Neg, _) => self.constant_value(expr).map(Key::of),
             ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null | ExprKind::Variant(..) => {
                 Some(Key::of(expr.to_string()))
             }

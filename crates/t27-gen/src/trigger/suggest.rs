@@ -122,3 +122,15 @@ pub(super) fn pattern(tree: &Tree) -> Option<String> {
     let best = tree.nodes().filter_map(describe_with_children).max_by_key(|(_, weight)| *weight);
     best.map(|(text, _)| text)
 }
+
+/// `HEADS` is a list of words, so no match would miss a new kind of node. Its probe does.
+#[test]
+fn every_node_of_every_probe_has_a_head() {
+    for probe in crate::probes() {
+        let tree = Tree::of_module(probe.program.module());
+        for node in tree.nodes() {
+            let mut heads = HEADS.iter().chain(&["binary", "test"]);
+            assert!(heads.any(|head| has(node, head)), "a node of `{}`", probe.construct);
+        }
+    }
+}

@@ -1,4 +1,8 @@
 //! The words of the trigger language. A node of the syntax tree has a set of them.
+//!
+//! The words are those listed here, the binary operators, the integer types and the constructs. A
+//! set has a bit for each, so that matching a node takes a few operations on words; its size
+//! follows from those lists.
 
 use std::ops::{BitOr, BitOrAssign};
 
@@ -135,7 +139,8 @@ impl Tags {
         tags
     }
 
-    /// Every tag with its name. Where a construct is called the same as another tag, that one counts.
+    /// Every tag with its name. Where a construct is called the same as another tag, that one
+    /// counts.
     pub(super) fn vocabulary() -> impl Iterator<Item = (Self, &'static str)> {
         (BinaryOp::ALL.iter().map(|op| (Self::from(*op), op.symbol())))
             .chain(NAMED.iter().map(|(tag, name)| (Self::from(*tag), *name)))

@@ -1,4 +1,8 @@
 //! A syntax tree as triggers see it: nodes that have tags and children, and nothing else.
+//!
+//! It is built from a checked expression, statement or item. A node's tags come from its kind, its
+//! type, its known value and the data flow before it. Nodes lie in one vector in preorder, and the
+//! vector is used again, because the filter builds a tree for every candidate of the generator.
 
 use t27_lang::ast::{
     Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
@@ -6,11 +10,11 @@ use t27_lang::ast::{
 };
 use t27_lang::{Construct, Constructs, Line, Name, TrapKind, Type, Value};
 
-use super::flow::{Context, Flow, Locals, RESERVED};
+use super::flow::{Context, DataFlow, Locals, RESERVED};
 use super::tag::{Tag, Tags};
 
-/// The most rounds that a loop has when it is `few`: what an optimiser would unroll.
-const FEW_ROUNDS: i128 = 4;
+/// The most iterations that a loop has when it is `few`: what an optimiser would unroll.
+const FEW_ITERATIONS: i128 = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Tree {
@@ -194,14 +198,17 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
         }
         StmtKind::For { capture, over, .. } => {
             let bound = |expr: &Expr| expr.facts.known.as_ref().and_then(Value::as_int);
-            let rounds = match over {
+            let iterations = match over {
                 Iterable::Range(start, end, _) => bound(end).zip(bound(start)).map(|(e, s)| e - s),
                 Iterable::Array(_) => None,
                 _ => unreachable!(),
             };
             (of_name(capture, false, context.fields) | Tag::For)
-                .with(Tag::Few, rounds.is_some_and(|rounds| (1..=FEW_ROUNDS).contains(&rounds)))
-                .with(Tag::Single, rounds == Some(1))
+                .with(
+                    Tag::Few,
+                    iterations.is_some_and(|iterations| (1..=FEW_ITERATIONS).contains(&iterations)),
+                )
+                .with(Tag::Single, iterations == Some(1))
         }
         StmtKind::Return(_) => Tag::Return.into(),
         StmtKind::AssertEq(..) => Tag::AssertEq.into(),
@@ -307,7 +314,7 @@ impl Tree {
     }
 
     fn add_body(&mut self, item: &Item, fields: &[Name]) {
-        let mut flow = Flow::entering(item);
+        let mut flow = DataFlow::entering(item);
         let top_level = matches!(item, Item::Function(_));
         self.add(Tags::from(Tag::Block).with(Tag::Empty, item.body().is_empty()), |tree| {
             for stmt in item.body() {
@@ -333,7 +340,7 @@ impl Tree {
             Item::Global(global) => {
                 let own = of_declaration(global.mutable, global.ty.as_ref(), &global.value);
                 let context =
-                    Context { flow: &Flow::default(), fields, top_level: false, target: None };
+                    Context { flow: &DataFlow::default(), fields, top_level: false, target: None };
                 self.add(tags | own | Tag::Global, |tree| tree.add_expr(&global.value, context));
             }
             Item::Function(function) => {

@@ -6,7 +6,7 @@ use t27_lang::ast::{Enum, Expr, Field, Item, StmtKind, Struct};
 use t27_lang::stepwise::Machine;
 use t27_lang::{Construct, Constructs, Fuel, IntType, Rule, Type, Value};
 
-use crate::build::function::Plan;
+use crate::build::function::Prototype;
 use crate::build::{Builder, Sample};
 use crate::filter::Filter;
 use crate::{Choices, Profile};
@@ -86,19 +86,20 @@ fn tells_apart(builder: &mut Builder<'_, '_>, ty: &Type) -> bool {
     let (value, neighbours) = value_and_neighbours(builder, ty);
     let argument = Sample { expr: Expr::name("p".into()), value: value.clone() };
     let parameters = vec![(Field::new("p".into(), ty.clone()), argument)];
-    let (name, plan) = (builder.function_name(), Plan { parameters, result: IntType::U64.into() });
-    let built = builder.function(name, plan, |builder, _| {
+    let (name, prototype) =
+        (builder.function_name(), Prototype { parameters, result: IntType::U64.into() });
+    let built = builder.function(name, prototype, |builder, _| {
         builder.start_checksum()?;
-        builder.pend(Expr::name("p".into()));
+        builder.mark_pending(Expr::name("p".into()));
         builder.fold_all();
         builder.push(StmtKind::Return(builder.sum()))
     });
     assert!(built.is_some(), "{ty}");
-    let body = &builder.library.0.last().unwrap().body;
+    let body = &builder.functions.0.last().unwrap().body;
     let run = |argument: Value| {
         let mut state = builder.state.clone();
         state.locals = vec![argument];
-        Machine::new(&builder.library, Fuel::DEFAULT).run(body, &mut state)
+        Machine::new(&builder.functions, Fuel::DEFAULT).run(body, &mut state)
     };
     let checksum = run(value);
     assert!(checksum.is_ok() && !neighbours.is_empty(), "{ty}");
