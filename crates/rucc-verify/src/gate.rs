@@ -1,11 +1,11 @@
 //! Verifying many rules at once, and admitting a file.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::resume_unwind;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use rule_lang::{Model, Rule, RuleFile};
+use supervisor::{Worker, run_workers};
 
 use crate::front_end::check_rule;
 use crate::{Error, Outcome, Report, Solver};
@@ -32,28 +32,19 @@ pub fn verify_with(
 
     let slots: Vec<_> = rules.iter().map(|rule| (rule, OnceLock::new())).collect();
     let next = AtomicUsize::new(0);
-    let work = || {
+    let work = |worker: Worker| {
         while let Some((rule, slot)) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
             let outcome = check_rule(rule, model, &solver.prover);
             // An empty slot is an error below.
-            if supervisor::interrupted() {
-                return;
+            if supervisor::interrupted() || worker.should_stop() {
+                break;
             }
             watch(rule, slot.get_or_init(|| outcome));
         }
+        Ok(())
     };
-    let worker = || {
-        // After a panic no further rule is taken up.
-        catch_unwind(AssertUnwindSafe(work))
-            .inspect_err(|_| next.store(rules.len(), Ordering::Relaxed))
-    };
-    thread::scope(|scope| {
-        let count = solver.jobs.get().min(rules.len());
-        let workers: Vec<_> = (0..count).map(|_| scope.spawn(worker)).collect();
-        for worker in workers {
-            worker.join().flatten().unwrap_or_else(|panic| resume_unwind(panic));
-        }
-    });
+    let results = run_workers(solver.jobs.get().min(rules.len()), |panic| panic, work);
+    results.into_iter().for_each(|result| result.unwrap_or_else(|panic| resume_unwind(panic)));
     let outcomes = slots.into_iter().map(|(_, slot)| slot.into_inner()).collect::<Option<_>>();
     Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)?, warnings: solver.warnings() })
 }

@@ -125,8 +125,12 @@ impl ProcessPool {
         self.unless_it_keeps_failing(|process| {
             for (bound, right) in [("#b00", Answer::Unsat), ("#b01", Answer::Sat)] {
                 let body = format!("(declare-const x (_ BitVec 2))\n(assert (bvult x {bound}))\n");
-                if process.check(&Query::without_values("QF_BV", body), options)? != right {
-                    return Err(SolverError::Unqualified);
+                match process.check(&Query::without_values("QF_BV", body), options) {
+                    Ok(answer) if answer == right => {}
+                    Ok(_) | Err(SolverError::Stopped { .. }) => {
+                        return Err(SolverError::Unqualified);
+                    }
+                    Err(other) => return Err(other),
                 }
             }
             self.passed_self_test.store(true, Ordering::Relaxed);

@@ -101,7 +101,7 @@ fn resolved(path: &Path) -> PathBuf {
     fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
 }
 
-/// The nearest folder above `file` whose `Cargo.toml` holds a workspace.
+/// The nearest folder above `file` whose `Cargo.toml` has the table `workspace`.
 fn repository_root(file: &Path, inputs: &mut Vec<PathBuf>) -> Result<Option<PathBuf>, Error> {
     for folder in resolved(file).ancestors().skip(1) {
         let path = folder.join("Cargo.toml");
@@ -110,9 +110,12 @@ fn repository_root(file: &Path, inputs: &mut Vec<PathBuf>) -> Result<Option<Path
         }
         inputs.push(path.clone());
         // To pass over one that cannot be read would take the model from another repository.
-        let bytes = storage::read(&path, MAX_FILE_BYTES as u64);
-        let bytes = bytes.map_err(|cause| Error::Io { path, cause })?;
-        if String::from_utf8_lossy(&bytes).contains("[workspace]") {
+        let manifest = storage::read_text(&path, MAX_FILE_BYTES as u64).and_then(|text| {
+            let not_toml = |error: toml::de::Error| format!("it is not TOML: {}", error.message());
+            text.parse::<toml::Table>().map_err(|error| io::Error::other(not_toml(error)))
+        });
+        let manifest = manifest.map_err(|cause| Error::Io { path, cause })?;
+        if manifest.get("workspace").is_some_and(toml::Value::is_table) {
             return Ok(Some(folder.to_owned()));
         }
     }
@@ -192,14 +195,15 @@ impl<'a> Loader<'a> {
     /// The file that `name` names, unless it is loaded already.
     fn include(&mut self, root: Option<&Path>, name: &Span) -> Result<Option<Arc<Source>>, Error> {
         let refusal = |message: String| Diagnostic::new(name.clone(), message);
-        let path = root.map(|root| resolved(&root.join(name.text()))).ok_or_else(|| {
+        let named = root.map(|root| root.join(name.text())).ok_or_else(|| {
             let cause = "no folder above this file has a Cargo.toml with `[workspace]`";
             refusal(format!("`include` starts from the repository root, and {cause}"))
         })?;
+        let path = resolved(&named);
+        self.inputs.push(named);
         if !self.seen.insert(path.clone()) {
             return Ok(None);
         }
-        self.inputs.push(path.clone());
         if self.seen.len() > MAX_MODEL_FILES || self.bytes > MAX_MODEL_BYTES {
             let limit = format!("{MAX_MODEL_FILES} files or {} MiB", MAX_MODEL_BYTES >> 20);
             return Err(refusal(format!("the model is past the limit of {limit}")).into());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::file::FileAccount;
 use super::folder::Folder;
 use super::left_out::{LeftOut, Omission};
-use super::selection::{Selection, resolved, with_its_model};
+use super::selection::{Selection, entries_on_the_way, resolved, with_its_model};
 
 pub(super) fn discover(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
     let (mut targets, mut folders, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
@@ -31,10 +31,14 @@ pub(super) fn discover(given: &[PathBuf]) -> (Vec<FileAccount>, Vec<LeftOut>) {
         }
     }
     targets.sort();
-    let files = targets.into_iter().map(|(path, line)| FileAccount::read(path, line)).collect();
+    let files: Vec<_> =
+        targets.into_iter().map(|(path, line)| FileAccount::read(path, line)).collect();
+    let inputs =
+        files.iter().flat_map(FileAccount::inputs).filter(|it| !it.ends_with("Cargo.toml"));
+    let names = inputs.flat_map(|input| entries_on_the_way(input)).collect();
     let files = each_rule_once(files, &mut left_out);
 
-    let mut selection = Selection { paths: listed, pairs: BTreeSet::new() };
+    let mut selection = Selection { paths: listed, pairs: BTreeSet::new(), names };
     for file in &files {
         let pair = with_its_model(file.path());
         selection.paths.extend(pair.clone());

@@ -181,6 +181,7 @@ fn model_beside(rules: &Path, inputs: &mut Vec<PathBuf>) -> Result<Model, Error>
     let path = Model::path_for(rules);
     // Nobody named it, so nobody may be writing to it, and a pipe would be waited on for ever.
     if path.exists() && !path.is_file() && !path.is_dir() {
+        inputs.push(path.clone());
         return Err(Error::NotAFile { path });
     }
     Ok(Model::load_noting(path, inputs)?)

@@ -12,7 +12,7 @@ use std::{fs, io};
 use rule_lang::{Model, RuleFile};
 
 use super::left_out::{LeftOut, Omission};
-use super::selection::{Selection, resolved};
+use super::selection::{Selection, as_entry, resolved};
 
 /// How far a subfolder is searched for a rule file: about a second's work.
 const MAX_SEARCHED_ENTRIES: usize = 200_000;
@@ -37,21 +37,33 @@ impl Folder {
 
     pub(super) fn passed_over(&self, selection: &Selection) -> Vec<LeftOut> {
         let mut left_out = Vec::new();
-        let mut adds_something = !self.rule_files.is_empty();
         for entry in &self.others {
-            if selection.has(entry) && !selection.is_paired_anew(entry) {
-                adds_something = true;
-            } else if let Some((why, message)) = omission(entry, selection) {
-                adds_something |= why == Omission::Subfolder;
+            let is_taken_up = match has_extension(entry, "model") && !entry.is_dir() {
+                true => selection.uses(entry),
+                false => selection.has(entry) && !selection.is_paired_anew(entry),
+            };
+            if !is_taken_up && let Some((why, message)) = omission(entry, selection) {
                 left_out.push(LeftOut::new(entry, why, message));
             }
         }
-        if !adds_something && !matches!(search(&self.path, &|it, _| selection.has(it)), Ok(Some(_)))
-        {
+        if !self.holds_something(selection) {
             let message = "the folder holds no rule file, and no model that is used";
             left_out.push(LeftOut::new(&self.path, Omission::EmptyFolder, message));
         }
         left_out
+    }
+
+    /// Whether it holds a rule file or a used model, at any depth. What a link leads to, or may,
+    /// is somewhere else.
+    fn holds_something(&self, selection: &Selection) -> bool {
+        let top = resolved(&self.path);
+        let is_own = |file: &Path, beside_a_model| {
+            as_entry(file).starts_with(&top) && is_left_out(file, beside_a_model, selection)
+        };
+        let mut subfolders = self.others.iter().filter(|it| it.is_dir() && !it.is_symlink());
+        !self.rule_files.is_empty()
+            || selection.uses_something_in(&self.path)
+            || subfolders.any(|folder| matches!(search(folder, &is_own), Ok(Some(_))))
     }
 }
 
@@ -72,7 +84,7 @@ fn omission(entry: &Path, selection: &Selection) -> Option<(Omission, String)> {
         return said(Omission::UnusedModel, "the model has no rule file, and is not included");
     }
     let model = Model::path_for(entry);
-    if is_near_miss(entry) || holds_rules && model.exists() && !selection.has(&model) {
+    if is_near_miss(entry) || holds_rules && model.exists() && !selection.uses(&model) {
         return said(Omission::Misnamed, "it seems to be a rule file, but is not named `*.rules`");
     }
     if holds_rules {
@@ -85,18 +97,20 @@ fn omission(entry: &Path, selection: &Selection) -> Option<(Omission, String)> {
     ))
 }
 
+/// Whether a file in a subfolder holds rules that the run does not check.
+fn is_left_out(path: &Path, beside_a_model: bool, selection: &Selection) -> bool {
+    // Reading every file of a large tree would take minutes, and rules need a model.
+    let is_rules = is_near_miss(path) || beside_a_model && RuleFile::begins_with_a_rule(path);
+    is_rules && !selection.checks(path) && !selection.has_original_of(path)
+}
+
 fn subfolder(folder: &Path, selection: &Selection) -> Option<(Omission, String)> {
-    let is_left_out = |path: &Path, beside_a_model: bool| {
-        // Reading every file of a large tree would take minutes, and rules need a model.
-        let is_rules = is_near_miss(path) || beside_a_model && RuleFile::begins_with_a_rule(path);
-        is_rules && !selection.checks(path) && !selection.has_original_of(path)
-    };
-    let holds = match search(folder, &is_left_out) {
+    let holds = match search(folder, &|path, beside| is_left_out(path, beside, selection)) {
         Ok(Some(file)) => format!("holds `{}`", file.display()),
         Err(cause) => format!("may hold rule files ({cause})"),
         // As a mount of a file that is not there leaves behind.
         Ok(None) if has_extension(folder, "rules") => {
-            let is_used = matches!(search(folder, &|path, _| selection.has(path)), Ok(Some(_)));
+            let is_used = selection.uses_something_in(folder);
             let message = "it is a folder, and holds no rule file";
             return (!is_used).then(|| (Omission::NotAFile, message.into()));
         }

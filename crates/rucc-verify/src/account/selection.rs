@@ -11,9 +11,21 @@ pub(super) struct Selection {
     pub(super) paths: BTreeSet<PathBuf>,
     /// Each rule file with the model that it is checked against.
     pub(super) pairs: BTreeSet<[PathBuf; 2]>,
+    /// The folder entries through which the run reaches its rule files and models.
+    pub(super) names: BTreeSet<PathBuf>,
 }
 
 impl Selection {
+    /// Whether the run goes through this very entry. Another link to the same file is not used.
+    pub(super) fn uses(&self, entry: &Path) -> bool {
+        self.names.contains(&as_entry(entry))
+    }
+
+    pub(super) fn uses_something_in(&self, folder: &Path) -> bool {
+        let folder = resolved(folder);
+        self.names.iter().any(|name| name.starts_with(&folder))
+    }
+
     pub(super) fn has(&self, path: &Path) -> bool {
         self.paths.contains(&resolved(path))
     }
@@ -38,6 +50,23 @@ impl Selection {
 /// `path` without links. One that leads nowhere is known by its name.
 pub(super) fn resolved(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
+/// `path` without links in its folders. If it is a link itself, it stays one.
+pub(super) fn as_entry(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => resolved(folder).join(name),
+        _ => resolved(&path),
+    }
+}
+
+/// The entry that `path` names, and each that its links lead through.
+pub(super) fn entries_on_the_way(path: &Path) -> impl Iterator<Item = PathBuf> {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(as_entry(&link.with_file_name(fs::read_link(link).ok()?)));
+    std::iter::successors(Some(as_entry(path)), next).take(MAX_LINKS + 1)
 }
 
 /// What a rule file is known by: under another model, the same text is another rule.

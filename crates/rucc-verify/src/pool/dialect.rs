@@ -64,15 +64,45 @@ impl Dialect {
         }
     }
 
-    /// The command that sets the resource count. z3 counts in 32 bits, and reads 0 as no limit.
-    pub(crate) fn limit(self, budget: Budget) -> String {
+    /// The steps that `budget` stands for. z3 counts in 32 bits, and reads 0 as no limit.
+    fn steps(self, budget: Budget) -> u32 {
         // About what each counts in a second of hard bit-vector work on one core.
-        let (option, per_second) = match self {
-            Dialect::Z3 => ("rlimit", 2_000_000.0),
-            Dialect::Cvc5 => ("rlimit-per", 50_000.0),
+        let per_second = match self {
+            Dialect::Z3 => 2_000_000.0,
+            Dialect::Cvc5 => 50_000.0,
         };
-        let count = ((budget.0.as_secs_f64() * per_second) as u32).max(1);
-        format!("(set-option :{option} {count})\n")
+        ((budget.0.as_secs_f64() * per_second) as u32).max(1)
+    }
+
+    /// The command that sets the resource count.
+    pub(crate) fn limit(self, budget: Budget) -> String {
+        let option = match self {
+            Dialect::Z3 => "rlimit",
+            Dialect::Cvc5 => "rlimit-per",
+        };
+        format!("(set-option :{option} {})\n", self.steps(budget))
+    }
+
+    /// The command that asks for the steps taken since the last `reset`, where that is needed.
+    pub(crate) fn ask_steps(self) -> &'static str {
+        match self {
+            Dialect::Z3 => "(get-info :rlimit)\n",
+            Dialect::Cvc5 => "",
+        }
+    }
+
+    /// Whether an `unknown` is the solver giving up: its `budget` is used up, or the query is
+    /// beyond its methods. A signal, a timer or a lack of memory is neither.
+    ///
+    /// z3 says "canceled" for its count, for a timer and for a signal alike, so only the steps
+    /// that it has `spent` tell them apart.
+    pub(crate) fn gave_up(self, reason: &str, spent: Option<u64>, budget: Budget) -> bool {
+        let reason = reason.to_ascii_lowercase();
+        reason.contains("incomplete")
+            || match self {
+                Dialect::Z3 => spent.is_some_and(|spent| spent >= self.steps(budget).into()),
+                Dialect::Cvc5 => reason.contains("resourceout"),
+            }
     }
 
     /// The command that lifts the limit, lest it cut short a later `push` or `get-value`.
@@ -112,4 +142,9 @@ impl Dialect {
     pub(crate) fn shares_a_context(self) -> bool {
         self == Dialect::Z3
     }
+}
+
+/// The number in a reply to [`Dialect::ask_steps`].
+pub(super) fn steps_taken(line: &str) -> Option<u64> {
+    line.strip_prefix("(:rlimit ")?.strip_suffix(')')?.parse().ok()
 }

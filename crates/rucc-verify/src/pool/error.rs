@@ -61,6 +61,13 @@ pub enum SolverError {
         /// The start of that.
         said: String,
     },
+    /// It said `unknown` with steps left, as after a signal or at a time limit that is not ours.
+    #[error("the solver was stopped before its steps were used up; its reason: {reason}")]
+    #[non_exhaustive]
+    Stopped {
+        /// What it gave for `:reason-unknown`.
+        reason: String,
+    },
     /// It finished a request without an answer.
     #[error("the solver gave no answer")]
     NoAnswer,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use supervisor::{Conversation, Heard, Job};
 
 use super::deadline::{Deadline, INTERVAL};
-use super::dialect::{Answer, Budget, Dialect};
+use super::dialect::{Answer, Budget, Dialect, steps_taken};
 use super::error::{SolverError, quote};
 use crate::smt::{Query, Tactic};
 
@@ -71,7 +71,8 @@ impl Process {
             Some(Context::Fresh) => "(reset)\n",
         };
         let (limit, no_limit) = (self.dialect.limit(budget), self.dialect.no_limit());
-        self.answer(format!("{close}(push)\n{body}{limit}{check}{no_limit}"), budget)
+        let before = self.dialect.ask_steps();
+        self.answer(format!("{close}(push)\n{body}{before}{limit}{check}{no_limit}"), budget)
     }
 
     /// Runs a script with one `check-sat` in a fresh context.
@@ -98,9 +99,28 @@ impl Process {
     fn answer(&mut self, request: String, budget: Budget) -> Result<Answer, SolverError> {
         let dialect = self.dialect;
         let reply = self.exchange(request, budget, |so_far, line| {
-            so_far.is_empty() && dialect.answer(line).is_some()
+            let answered = so_far.lines().any(|line| dialect.answer(line).is_some());
+            !answered && (dialect.answer(line).is_some() || steps_taken(line).is_some())
         })?;
-        dialect.answer(reply.trim_end()).ok_or(SolverError::NoAnswer)
+        let answer = reply.lines().find_map(|line| dialect.answer(line));
+        if answer == Some(Answer::Unknown) {
+            // A fresh context is not asked, since it counts from 0.
+            self.check_giving_up(reply.lines().find_map(steps_taken).unwrap_or(0), budget)?;
+        }
+        answer.ok_or(SolverError::NoAnswer)
+    }
+
+    /// Fails unless the last `unknown` was for want of steps, counted from `before`, or of a method.
+    fn check_giving_up(&mut self, before: u64, budget: Budget) -> Result<(), SolverError> {
+        let request = format!("(get-info :reason-unknown)\n{}", self.dialect.ask_steps());
+        let reply = self.exchange(request, budget, |_, line| !line.contains("(error"))?;
+        let spent = reply.lines().find_map(steps_taken).and_then(|after| after.checked_sub(before));
+        let reason = reply.lines().next().unwrap_or_default();
+        let reason = reason.trim_start_matches("(:reason-unknown ").trim_end_matches(')');
+        if self.dialect.gave_up(reason, spent, budget) {
+            return Ok(());
+        }
+        Err(SolverError::Stopped { reason: quote(reason) })
     }
 
     /// Sends a request and returns its reply, unless a line of it is not `expected`.

@@ -162,6 +162,55 @@ fn a_path_that_adds_no_rule_fails_beside_one_that_does() {
 }
 
 #[test]
+fn a_link_does_not_fill_an_empty_folder() {
+    for (name, target) in
+        [("up", ".."), ("gone", "nowhere"), ("x", "../other"), ("a.model", "../toy.model")]
+    {
+        let folder = Folder::with(TRUE);
+        folder.write("other/b.rules", TRUE);
+        folder.write("none/deep/README", "");
+        for place in ["none", "none/deep"] {
+            symlink(folder.path("none").join(target), folder.path(place).join(name)).unwrap();
+        }
+        folder.run(&["toy.rules", "none"]).exits(1).says("none: the folder holds no rule file");
+    }
+}
+
+#[test]
+fn a_link_to_a_used_model_is_not_used_itself() {
+    let folder = Folder::with(TRUE);
+    symlink("toy.model", folder.path("b.model")).unwrap();
+    folder.write("b.rulez", FALSE);
+    let both = [("./b.model", "unused-model"), ("./b.rulez", "misnamed")];
+    leaves_out(folder.run(&["."]).exits(2), &both);
+
+    // Each link on the way to a model is used.
+    fs::remove_file(folder.path("b.rulez")).unwrap();
+    folder.write("c.rules", TRUE);
+    symlink("b.model", folder.path("c.model")).unwrap();
+    leaves_out(folder.run(&["."]).exits(0), &[]);
+}
+
+#[test]
+fn only_a_real_workspace_is_the_root_of_includes() {
+    let folder = Folder::empty();
+    folder.write("Cargo.toml", "\u{feff}[ workspace ]\r\n");
+    folder.write("base.model", &MODEL.replace("bvsub", "bvxor"));
+    folder.write("p/base.model", MODEL);
+    folder.write("p/toy.model", "(include base.model)");
+    folder.write("p/toy.rules", TRUE);
+    for (manifest, code) in [
+        ("# [workspace]\n[package]", 1),
+        ("[package]\ndescription = '''\n[workspace]\n'''", 1),
+        ("[workspace]\n[", 2),
+        ("[workspace.package]", 0),
+    ] {
+        folder.write("p/Cargo.toml", manifest);
+        folder.run(&["p/toy.rules"]).exits(code);
+    }
+}
+
+#[test]
 fn a_rule_counts_once_and_other_lines_are_named() {
     let folder = Folder::with(&format!("{TRUE}{FALSE}"));
     let ran = folder.run(&["toy.rules:1", "toy.rules:2"]).exits(0).says("1 of its 2 rules");

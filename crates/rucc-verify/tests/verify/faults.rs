@@ -6,7 +6,7 @@ use rucc_verify::{Answer, Error, Model, RuleFile, Solver, SolverError, admit, ve
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
-use crate::support::{FALSE, Folder, MODEL, TRUE, bare};
+use crate::support::{FALSE, Folder, MODEL, TRUE, bare, fixtures};
 
 pub(crate) fn faulty(folder: &Folder, fault: &str) -> Job {
     let z3 = Toolbox::from_env().unwrap().find(Tool::Z3, None).unwrap();
@@ -36,6 +36,7 @@ fn a_reply_that_is_not_one_answer_is_an_error() {
         ("unsat-then-error", "the solver said `"),
         ("unsat-twice", "the solver said `unsat`"),
         ("unsat-then-die", "before it answered"),
+        ("shrug", "stopped before its steps were used up"),
         ("silence", "gave no answer"),
         ("false-counterexample", "is none, by our own evaluator"),
     ] {
@@ -46,6 +47,19 @@ fn a_reply_that_is_not_one_answer_is_an_error() {
             assert_eq!(ran.json["solver_questions"], 1, "{fault}");
             assert!(!folder.path("cache").exists());
         }
+    }
+}
+
+#[test]
+fn a_time_limit_that_is_not_ours_is_no_reason_to_narrow() {
+    let folder = Folder::empty();
+    for kind in ["rules", "model"] {
+        let sample = fixtures().join(format!("own/bounded/case.{kind}"));
+        std::fs::copy(sample, folder.path(&format!("toy.{kind}"))).unwrap();
+    }
+    for mode in [&[][..], &["--plain"]] {
+        let ran = folder.finish(faulty(&folder, "timer").args(mode)).exits(2).says("was stopped");
+        assert_eq!(ran.each("verdict"), ["error"]);
     }
 }
 

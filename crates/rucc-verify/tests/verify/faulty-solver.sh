@@ -21,7 +21,8 @@ while IFS= read -r line; do
             unsat-then-die) echo '(echo "unsat")' && exit 0 ;;
             silence) line='' ;;
             yes-man | liar) line='(echo "unsat")' ;;
-            quitter) line='(echo "unknown")' ;;
+            timer) line="(set-option :timeout 20) $line" ;;
+            shrug | quitter) line='(echo "unknown")' ;;
             false-counterexample) line='(reset) (declare-const v0 (_ BitVec 32)) (declare-const v1 (_ BitVec 32)) (check-sat)' ;;
             esac
         fi

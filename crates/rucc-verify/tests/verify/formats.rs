@@ -51,7 +51,7 @@ fn a_report_of_another_version_or_past_the_limit_is_refused_by_name() {
     let check = || folder.run(&["--report=list.md", "--check", "toy.rules"]).exits(2);
     let sample = fs::read_to_string(fixtures().join(REPORT)).unwrap();
     folder.write("list.md", &sample.replace("report 1 -->", "report 2 -->"));
-    check().says("`list.md` is a report of version 2");
+    check().says("`list.md` is a report of another version: this program reads format 1, not 2");
     fs::File::create(folder.path("list.md")).unwrap().set_len(1 << 30).unwrap();
     check().says("cannot read `list.md`: it is larger than the limit");
 }

@@ -20,8 +20,13 @@ fn an_output_that_cannot_be_made_is_refused_before_any_proof() {
         let ran = bare(folder.job().args([flag, "toy.model/out", "toy.rules"])).exits(2);
         assert_eq!(ran.says("error: cannot write `toy.model/out`: ").stdout, "");
     }
-    let both = folder.job().args(["--json=out", "--report=./out", "toy.rules"]);
-    bare(both).exits(2).says("name the same file");
+    std::os::unix::fs::symlink("new/../out", folder.path("link")).unwrap();
+    for other in ["./out", "new/../out", "link"] {
+        let both = folder.job().args(["--json=out", "--report", other, "toy.rules"]);
+        bare(both).exits(2).says("name the same file");
+    }
+    folder.write("toy.txt", TRUE);
+    bare(folder.job().args(["--json=new/../toy.txt", "toy.txt"])).exits(2).says("will not write");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The command line.
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -85,9 +85,6 @@ impl Arguments {
 
     /// `--json *.rules` would otherwise overwrite the first of them.
     pub(crate) fn check_outputs(&self, account: &Account) -> Result<()> {
-        let resolved = |path: &Path| {
-            fs::canonicalize(path).or_else(|_| std::path::absolute(path)).unwrap_or(path.into())
-        };
         for output in self.report.iter().chain(&self.json) {
             let (file, name) = (resolved(output), inline(output.display()));
             let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
@@ -104,6 +101,28 @@ impl Arguments {
         }
         Ok(())
     }
+}
+
+/// The file that a write to `path` would reach, without links or `..`. Neither it nor its folders
+/// need exist, since a write makes them.
+fn resolved(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+    fn walk(path: &Path, links_left: &mut usize) -> PathBuf {
+        let mut reached = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::ParentDir => drop(reached.pop()),
+                other => reached.push(other),
+            }
+            if let (Ok(target), 1..) = (fs::read_link(&reached), *links_left) {
+                *links_left -= 1;
+                reached = walk(&reached.with_file_name(target), links_left);
+            }
+        }
+        reached
+    }
+    walk(&std::path::absolute(path).unwrap_or(path.into()), &mut { MAX_LINKS })
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

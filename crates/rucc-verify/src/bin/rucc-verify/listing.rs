@@ -12,7 +12,7 @@ use crate::cannot;
 
 /// The format's version stands in a comment that starts so.
 const VERSION_MARK: &str = "<!-- rucc-verify report ";
-const VERSION: &str = "1";
+const VERSION: u32 = 1;
 
 /// Some 50,000 entries, and so far more than anybody reviews.
 const MAX_BYTES: u64 = 16 << 20;
@@ -80,8 +80,8 @@ impl Listing {
         };
         let version = content(&stored).find_map(|line| line.strip_prefix(VERSION_MARK));
         let version = version.and_then(|rest| rest.strip_suffix(" -->"));
-        if let Some(other) = version.filter(|version| *version != VERSION) {
-            bail!("`{name}` is a report of version {other}, and this program reads {VERSION}");
+        if let Some(Err(other)) = version.map(|version| storage::check_version(version, VERSION)) {
+            bail!("`{name}` is a report of another version: {}", inline(other));
         }
         if content(&stored).eq(content(&text)) {
             line(format!("rucc-verify: {name} is up to date"));
