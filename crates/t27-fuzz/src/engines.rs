@@ -1,5 +1,10 @@
 //! From engine names and tool paths to the oracles that a run asks. A new engine is an arm of
 //! [`Builder::engine`].
+//!
+//! A run has up to three oracles: one that judges batches, one that runs a module alone to confirm a
+//! finding, and one on the builds from before a change. They are made here from one set of
+//! settings, so that they differ in nothing else. What their tools did wrong outside any judgement
+//! is gathered here too.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -314,10 +319,10 @@ struct Builder<'a> {
 }
 
 /// An engine in its batched form, and in its plain one.
-type Forms = (Arc<dyn Engine>, Arc<dyn Engine>);
+type EnginePair = (Arc<dyn Engine>, Arc<dyn Engine>);
 
-/// The forms of an engine for which a batch of one case is plain enough.
-fn both(engine: impl Engine + 'static) -> Forms {
+/// The pair of an engine for which a batch of one case is plain enough.
+fn both(engine: impl Engine + 'static) -> EnginePair {
     let engine = Arc::new(engine);
     (engine.clone(), engine)
 }
@@ -325,14 +330,14 @@ fn both(engine: impl Engine + 'static) -> Forms {
 impl Builder<'_> {
     fn oracles(&self, names: &[EngineName]) -> Result<(Oracle, Oracle)> {
         let engines = names.iter().map(|name| self.engine(name.as_str()));
-        let mut engines: Vec<Forms> = engines.collect::<Result<_>>()?;
+        let mut engines: Vec<EnginePair> = engines.collect::<Result<_>>()?;
         // Nor must the path of an engine's file change a profile.
         engines.sort_by_key(|(engine, _)| engine.name());
         let (batched, plain): (Vec<_>, Vec<_>) = engines.into_iter().unzip();
         Ok((Oracle::new(batched)?, Oracle::new(plain)?))
     }
 
-    fn engine(&self, name: &str) -> Result<Forms> {
+    fn engine(&self, name: &str) -> Result<EnginePair> {
         match name {
             "reference" => {
                 let reference =

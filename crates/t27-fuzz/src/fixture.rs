@@ -1,4 +1,9 @@
 //! A finding as a file: a header of comments, and the module that shows the defect.
+//!
+//! The header records what a run saw, so a replay can tell whether the defect is still there, is
+//! gone, or has changed. Its triggers keep the defect out of generated cases, and with its
+//! fingerprint they say whether a reduced disagreement is this one. The header's text is kept as it
+//! was written, since people edit it.
 
 mod describe;
 mod header;
@@ -15,7 +20,7 @@ use t27_gen::shrink::{self, Fingerprint};
 use t27_lang::{Gap, Program, Rule};
 use t27_oracle::{Class, EngineName, Opinion, Outcome, Signature, Verdict};
 
-pub(crate) use describe::{Notes, Sighting, saved_case};
+pub(crate) use describe::{Confirmed, Notes, saved_case};
 use header::{Entry, Fault};
 pub use set::Fixtures;
 
@@ -179,6 +184,11 @@ impl Fixture {
         // The header was read before, so this cannot fail.
         let entries = header::entries(&self.header).ok()?;
         entries.into_iter().find(|entry| entry.key == key).map(|entry| entry.value)
+    }
+
+    /// Its file, unless it is shipped or new.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     pub(crate) fn header(&self) -> &str {

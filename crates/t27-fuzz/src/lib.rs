@@ -23,6 +23,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod accept;
 mod engines;
 mod error;
 mod files;
@@ -49,9 +50,9 @@ pub use merge::{MergeSettings, merge};
 pub use module::{Checked, Recorded, check, record, reduce};
 pub use profile::{default_profile, read_profile};
 pub use report::{
-    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Omission, Origin, Replay,
+    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Omission, Replay,
     ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
-pub use selection::{BadShard, CaseId, Seed, Shard};
+pub use selection::{BadShard, CaseId, Origin, Seed, Shard};
 pub use {t27_gen, t27_lang, t27_oracle};

@@ -1,4 +1,8 @@
 //! Joining the shards of a run.
+//!
+//! A shard's report holds its counts and its reductions, and not only what it concluded. So a merge
+//! checks that the reports are of one run, adds them up, and concludes once more by the same code
+//! as a run does.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

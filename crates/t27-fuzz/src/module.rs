@@ -10,7 +10,7 @@ use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::fixture::{Fixture, Fixtures, Notes};
-use crate::reduce::{Disagreement, Lockstep, Shrunk};
+use crate::reduce::{Disagreement, Lockstep, Reduced};
 use crate::report::Conclusion;
 use crate::workers::Deadline;
 
@@ -87,7 +87,7 @@ pub fn reduce(
     progress: &dyn Fn(&Program),
 ) -> Result<Option<Recorded>> {
     let deadline = Deadline::new(Instant::now(), Some(time));
-    let Some((notes, disagreement, mut shrunk)) = disagreement(engines, path)? else {
+    let Some((notes, disagreement, mut reduced)) = disagreement(engines, path)? else {
         return Ok(None);
     };
     let open: Vec<_> = fixtures.open().collect();
@@ -100,9 +100,9 @@ pub fn reduce(
     }
     if let Some(((), last)) = over.into_iter().chain(lockstep.cut_short()).next() {
         // If not even the original failed again, what was first seen of it stands.
-        shrunk = Shrunk { seen: last.seen.or(shrunk.seen), ..last };
+        reduced = Reduced { seen: last.seen.or(reduced.seen), ..last };
     }
-    finish(engines, fixtures, path, &notes, &disagreement, &shrunk).map(Some)
+    finish(engines, fixtures, path, &notes, &disagreement, &reduced).map(Some)
 }
 
 /// Gives a module, as it is, the header that a run on the engines calls for. Gives nothing if all
@@ -112,7 +112,7 @@ pub fn record(engines: &Engines, fixtures: &Fixtures, path: &Path) -> Result<Opt
     finish(engines, fixtures, path, &notes, &disagreement, &whole).map(Some)
 }
 
-fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagreement, Shrunk)>> {
+fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagreement, Reduced)>> {
     let text = files::read(path, files::MAX_TEXT_BYTES)?;
     let (notes, body) = Notes::of_file(path, &text)?;
     // The whole text first, so that an error has the file's line.
@@ -139,7 +139,7 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     };
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
-    Ok(Some((notes, disagreement, Shrunk { program, seen, minimal: false })))
+    Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false })))
 }
 
 /// That the engine which a header names agrees says nothing of the others that were given.
@@ -160,16 +160,16 @@ fn finish(
     path: &Path,
     notes: &Notes,
     Disagreement { signature, .. }: &Disagreement,
-    shrunk: &Shrunk,
+    reduced: &Reduced,
 ) -> Result<Recorded> {
     let open: Vec<_> = fixtures.open().collect();
-    let sighting = shrunk.confirm(engines, signature, &open)?.ok_or_else(|| {
+    let confirmed = reduced.confirm(engines, signature, &open)?.ok_or_else(|| {
         Error::Unjudged(format!("`{}`: this happened, but not again: {signature}", path.display()))
     })?;
-    let known = fixtures.open().find(|fixture| fixture.explains(signature, &shrunk.program));
+    let known = fixtures.open().find(|fixture| fixture.explains(signature, &reduced.program));
     Ok(Recorded {
-        fixture: sighting.fixture(notes)?,
-        minimal: shrunk.minimal,
+        fixture: confirmed.fixture(notes)?,
+        minimal: reduced.minimal,
         known: known.map(|fixture| fixture.name().to_owned()),
     })
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::Deserialize;
 use t27_gen::{Lane, Profile, ProfileError, Trigger};
 use t27_lang::Constructs;
 use t27_oracle::EngineName;
+use toml::de::{DeTable, Deserializer, ValueDeserializer};
 
 use crate::error::{Error, Result};
 use crate::files;
@@ -14,11 +16,6 @@ use crate::report::SavedProfile;
 
 /// Starts the first line of a saved profile.
 const GENERATOR: &str = "# For generator ";
-
-#[derive(serde::Deserialize)]
-struct Heading {
-    format: u32,
-}
 
 /// The profile of a run on the reference alone, if each open one of `fixtures` still fails.
 pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
@@ -42,17 +39,20 @@ pub(crate) fn read(path: &Path) -> Result<(Profile, Option<String>)> {
         let path = path.display();
         format!("`{path}` is from another version of the generator: its cases will differ")
     });
+    let wrong = |cause: toml::de::Error| {
+        let before = text.bytes().take(cause.span().unwrap_or_default().start);
+        let line = before.filter(|byte| *byte == b'\n').count() + 1;
+        Error::content(path, format!("line {line}: not a profile: {}", cause.message()))
+    };
+    let table = DeTable::parse(&text).map_err(wrong)?;
     // Judged first, since another format may have any shape.
-    if let Ok(Heading { format }) = toml::from_str(&text)
+    if let Some(format) = table.get_ref().get("format")
+        && let Ok(format) = u32::deserialize(ValueDeserializer::from(format.clone()))
         && format != Profile::FORMAT
     {
         return Err(Error::content(path, ProfileError::Format(format)));
     }
-    toml::from_str(&text).map(|profile| (profile, warning)).map_err(|cause| {
-        let before = text.bytes().take(cause.span().unwrap_or_default().start);
-        let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        Error::content(path, format!("line {line}: not a profile: {}", cause.message()))
-    })
+    Ok((Profile::deserialize(Deserializer::from(table)).map_err(wrong)?, warning))
 }
 
 /// Half of the cases go to all engines at once. The other half is shared out among the engines

@@ -1,4 +1,8 @@
 //! Making disagreements small, and finding out what each one is.
+//!
+//! `queue` picks the disagreements that are likeliest to be distinct defects, and `lockstep` reduces
+//! several at once. A result is then explained: the baseline has it too, or a fixture records it, or
+//! it is confirmed in a run of its own and becomes a finding.
 
 mod lockstep;
 mod queue;
@@ -9,13 +13,14 @@ use std::time::{Duration, Instant};
 use t27_lang::Program;
 use t27_oracle::{Case, Class, EngineName, Judgement, Signature};
 
-pub(crate) use lockstep::{Lockstep, Shrunk};
+pub(crate) use lockstep::{Lockstep, Reduced};
 pub(crate) use queue::Queue;
 
 use crate::engines::{Before, Engines, same_symptom};
 use crate::error::Result;
-use crate::fixture::{Fixture, Notes, Sighting};
-use crate::report::{Explanation, Finding, Origin, Reduction};
+use crate::fixture::{Confirmed, Fixture, Notes};
+use crate::report::{Explanation, Finding, Reduction};
+use crate::selection::Origin;
 use crate::workers::{self, Deadline, lock};
 
 /// Reductions that share each compilation. With more, little of the fixed cost is left to save,
@@ -74,7 +79,7 @@ impl Suspect {
     }
 }
 
-impl Shrunk {
+impl Reduced {
     /// Runs the module outside any batch, on every engine. Gives nothing if the disagreement is
     /// not there.
     pub(crate) fn confirm(
@@ -82,7 +87,7 @@ impl Shrunk {
         engines: &Engines,
         signature: &Signature,
         known: &[&Fixture],
-    ) -> Result<Option<Sighting>> {
+    ) -> Result<Option<Confirmed>> {
         let judgement = engines.judge_alone(self.program.clone().into())?;
         if !judgement.signatures().any(|alone| same_symptom(alone, signature)) {
             let mut dropped = self.seen.iter().chain(&judgement.opinions);
@@ -91,7 +96,7 @@ impl Shrunk {
         }
         let alone = judgement.opinion(&signature.engine).map(|opinion| &opinion.outcome);
         let first_seen = self.seen.as_ref().map(|opinion| &opinion.outcome);
-        Ok(Some(Sighting {
+        Ok(Some(Confirmed {
             program: self.program.clone(),
             signature: signature.clone(),
             version: engines.version(&signature.engine),
@@ -127,8 +132,8 @@ impl Reducer<'_> {
         progress(0, due);
         let threads = due.min(jobs).min(MOST_AT_ONCE);
         let share = (due.min(MOST_AT_ONCE) / threads).min(SHARING);
-        let finish = |suspect: Suspect, shrunk: Shrunk| -> Result<()> {
-            let explanation = self.explain(&suspect, &shrunk)?;
+        let finish = |suspect: Suspect, reduced: Reduced| -> Result<()> {
+            let explanation = self.explain(&suspect, &reduced)?;
             let Suspect { origin, disagreement: Disagreement { source, signature, .. } } = suspect;
             let mut queue = lock(queue);
             queue.finish(Reduction { signature, size: source.len(), origin, explanation });
@@ -148,30 +153,30 @@ impl Reducer<'_> {
                 lockstep
                     .round()?
                     .into_iter()
-                    .try_for_each(|(suspect, shrunk)| finish(suspect, shrunk))?;
+                    .try_for_each(|(suspect, reduced)| finish(suspect, reduced))?;
             }
             // Half a reduction is worth a confirmation only where its signature has nothing better.
             let grace = Deadline::new(Instant::now(), Some(GRACE));
-            for (suspect, shrunk) in lockstep.cut_short() {
+            for (suspect, reduced) in lockstep.cut_short() {
                 let wanted = lock(queue).has_no_finding(&suspect.disagreement.signature);
                 if wanted && !grace.has_passed() && stop.go_on()? {
-                    finish(suspect, shrunk)?;
+                    finish(suspect, reduced)?;
                 }
             }
             Ok(())
         })
     }
 
-    fn explain(&self, suspect: &Suspect, shrunk: &Shrunk) -> Result<Explanation> {
+    fn explain(&self, suspect: &Suspect, reduced: &Reduced) -> Result<Explanation> {
         let Disagreement { signature, introduced, .. } = &suspect.disagreement;
-        let Some(seen) = &shrunk.seen else { return Ok(Explanation::Unconfirmed) };
+        let Some(seen) = &reduced.seen else { return Ok(Explanation::Unconfirmed) };
         let before = if *introduced {
             Before::Right
         } else {
-            let case = Case::from(shrunk.program.clone()).only_for([signature.engine.clone()]);
+            let case = Case::from(reduced.program.clone()).only_for([signature.engine.clone()]);
             Before::of(seen, self.engines.judge_before(&[case])?[0].as_ref())
         };
-        let known = self.known.iter().find(|fixture| fixture.explains(signature, &shrunk.program));
+        let known = self.known.iter().find(|fixture| fixture.explains(signature, &reduced.program));
         match (before, known) {
             (Before::Same, _) => return Ok(Explanation::Inherited),
             (Before::Unknown, Some(known)) => {
@@ -179,20 +184,20 @@ impl Reducer<'_> {
             }
             _ => {}
         }
-        let Some(sighting) = shrunk.confirm(self.engines, signature, self.known)? else {
+        let Some(confirmed) = reduced.confirm(self.engines, signature, self.known)? else {
             return Ok(Explanation::Unconfirmed);
         };
-        let fixture = sighting.fixture(&Notes::of_origin(suspect.origin, self.profile))?;
+        let fixture = confirmed.fixture(&Notes::of_origin(suspect.origin, self.profile))?;
         Ok(Explanation::New(Box::new(Finding {
-            id: sighting.id(),
+            id: confirmed.id(),
             name: fixture.name().to_owned(),
             title: fixture.title().to_owned(),
             class: signature.class,
             engine: signature.engine.clone(),
-            minimal: shrunk.minimal,
+            minimal: reduced.minimal,
             origins: Vec::new(),
             source: fixture.program().source().to_owned(),
-            judgement: sighting.judgement,
+            judgement: confirmed.judgement,
             header: fixture.header().to_owned(),
             file: String::new(),
             markdown_file: String::new(),

@@ -1,4 +1,7 @@
 //! What a run found. It is stored under the key `fuzz` of `latest.json`.
+//!
+//! A run fills in the counts, the replays and the reductions. The findings, the account and the
+//! conclusion are derived from those, last, so that a merge of shards can derive them anew.
 
 mod account;
 mod conclusion;
@@ -19,12 +22,12 @@ pub use account::{Account, Omission, Standing, Work};
 pub use counts::Counts;
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
-pub use findings::{Finding, Origin, Unreduced};
+pub use findings::{Finding, Unreduced};
 pub(crate) use store::check_replaceable;
 
 use crate::fixture::Status;
 use crate::guide::Guidance;
-use crate::selection::{CaseId, Seed, Shard};
+use crate::selection::{CaseId, Origin, Seed, Shard};
 
 /// The file that a run writes in its folder.
 pub(crate) const FILE_NAME: &str = "latest.json";

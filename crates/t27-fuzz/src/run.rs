@@ -1,4 +1,8 @@
 //! A run: the survey, the cases in batches, the reductions, the report.
+//!
+//! The survey replays the fixtures and tries a probe of each construct, which gives the profile.
+//! Workers then generate and judge the cases, and queue what disagrees. Whatever ends a run, what it
+//! has found until then is reported.
 
 mod blank;
 mod cases;
@@ -212,7 +216,7 @@ impl<'a> Run<'a> {
             report.account.crashes.extend(guidance.crashes.iter().map(crash));
             report.guidance.push(guidance);
         });
-        workers::graver(ended, judged)
+        workers::first_error(ended, judged)
     }
 
     fn enqueue(&self, suspect: Suspect) {

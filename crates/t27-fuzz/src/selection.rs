@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use t27_lang::Construct;
 
 /// What the cases of a run are drawn from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +54,26 @@ impl TryFrom<String> for CaseId {
     fn try_from(text: String) -> Result<Self, String> {
         let (seed, case) = two_numbers(&text, ':').ok_or(format!("`{text}` is not `SEED:CASE`"))?;
         Ok(Self { seed: Seed(seed), case })
+    }
+}
+
+/// Where a disagreement was met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Origin {
+    /// In the probe of a construct. It is stored as the construct's name.
+    Probe(Construct),
+    /// In a generated case. It is stored as `seed:case`.
+    Case(CaseId),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Probe(construct) => write!(f, "probe {construct}"),
+            Self::Case(id) => id.fmt(f),
+        }
     }
 }
 

@@ -10,9 +10,8 @@ use crate::engines::{Before, Engines};
 use crate::error::Result;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
-use crate::report::{
-    EngineSummary, FailedProbe, Omission, Origin, Replay, ReplayState, Standing, add,
-};
+use crate::report::{EngineSummary, FailedProbe, Omission, Replay, ReplayState, Standing, add};
+use crate::selection::Origin;
 use crate::text::{counted, first_few};
 
 #[derive(Default)]
@@ -48,7 +47,7 @@ impl<'a> Survey<'a> {
 
         let mut survey = Self::empty(engines);
         survey.engines.values_mut().for_each(|engine| engine.passed_probes = Some(0));
-        survey.omissions.extend(fixtures.omission());
+        survey.omissions.extend(passed_over(fixtures));
         let (fixtures, others): (Vec<_>, Vec<_>) =
             fixtures.iter().partition(|fixture| survey.engines.contains_key(fixture.engine()));
         let unknown = others.iter().map(|f| f.engine()).filter(|name| !name.is_built_in());
@@ -145,6 +144,13 @@ impl<'a> Survey<'a> {
         }));
         self.failed_probes.push(failed);
     }
+}
+
+fn passed_over(fixtures: &Fixtures) -> Option<Omission> {
+    let names = fixtures.passed_over().iter().map(|path| path.display().to_string());
+    let names = names.collect::<Vec<_>>().join(", ");
+    let what = format!("hidden or not `.t27`, among the fixtures: {names}");
+    (!names.is_empty()).then(|| Omission::new(Standing::Allowed, what))
 }
 
 /// The wording may differ, since a probe is another program than the fixture whose defect it meets.

@@ -30,11 +30,11 @@ pub(crate) fn run(
 ) -> Result<()> {
     let on_panic = |_| Error::Internal(what.to_owned());
     let results = supervisor::run_workers(count, on_panic, |worker| work(&Stop(worker)));
-    results.into_iter().fold(Ok(()), graver)
+    results.into_iter().fold(Ok(()), first_error)
 }
 
 /// The first error, but that Ctrl-C hides no other.
-pub(crate) fn graver(first: Result<()>, second: Result<()>) -> Result<()> {
+pub(crate) fn first_error(first: Result<()>, second: Result<()>) -> Result<()> {
     match first {
         Err(Error::Interrupted) => second.and(first),
         _ => first.and(second),
@@ -118,9 +118,9 @@ mod tests {
     #[test]
     fn ctrl_c_hides_no_panic() {
         let (stopped, panicked) = (|| Err(Error::Interrupted), || Err(Error::Internal("".into())));
-        for both in [graver(stopped(), panicked()), graver(panicked(), stopped())] {
+        for both in [first_error(stopped(), panicked()), first_error(panicked(), stopped())] {
             assert!(matches!(both, Err(Error::Internal(_))));
         }
-        assert!(matches!(graver(stopped(), Ok(())), Err(Error::Interrupted)));
+        assert!(matches!(first_error(stopped(), Ok(())), Err(Error::Interrupted)));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use cov_preflight::Encoder;
 use t27_gen::{Choices, Generated, Profile};
 
-use crate::frontier::lock;
+use crate::lock::lock;
 
 /// What a seed pack calls it.
 pub(crate) const NAME: &str = "t27-gen";

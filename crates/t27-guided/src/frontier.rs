@@ -1,7 +1,10 @@
 //! What the programs so far have reached in the compiler, and when.
+//!
+//! Each program is compiled once more, by the build with coverage, and the corpus says whether it
+//! added a point. The lines reached are noted as they grow, for the report's chart.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use cov_corpus::{Admission, CoverageCorpus};
@@ -12,6 +15,7 @@ use t27_fuzz::{Growth, Guidance};
 use t27_gen::{Choices, Profile};
 
 use crate::encoder::Generator;
+use crate::lock::lock;
 use crate::{Compiler, Error};
 
 /// A program takes milliseconds. The engines, not the guide, say whether the compiler hangs.
@@ -168,9 +172,4 @@ fn cpu_time() -> Duration {
 
 fn seconds(time: Duration) -> f64 {
     time.as_millis() as f64 / 1000.0
-}
-
-/// What a worker left behind when it panicked is still worth saving.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,8 @@ use cov_corpus::SeedPack;
 use t27_fuzz::{CaseId, Guidance, Guide};
 use t27_gen::{Choices, Generated, Profile};
 
-use crate::frontier::{Frontier, Seen, lock};
+use crate::frontier::{Frontier, Seen};
+use crate::lock::lock;
 use crate::pack::PackFile;
 use crate::schedule::Schedule;
 use crate::{Compiler, Error, parts};

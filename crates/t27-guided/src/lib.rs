@@ -33,6 +33,7 @@ mod encoder;
 mod error;
 mod frontier;
 mod guide;
+mod lock;
 mod pack;
 mod parts;
 mod schedule;

@@ -28,7 +28,7 @@ struct Parent {
     choices: Choices,
     decisions: Decisions,
     /// The points that it was the first to reach.
-    earned: Vec<u32>,
+    new_points: Vec<u32>,
 }
 
 impl Schedule {
@@ -43,17 +43,17 @@ impl Schedule {
 
     /// Counts the points of a program, which becomes a parent if it is the first to reach any.
     pub(crate) fn learn(&mut self, choices: &Choices, decisions: &Decisions, points: &PointSet) {
-        let mut earned = Vec::new();
+        let mut new_points = Vec::new();
         for point in points.indices() {
             self.hits.resize(self.hits.len().max(point as usize + 1), 0);
             let hits = &mut self.hits[point as usize];
-            earned.extend((*hits == 0).then_some(point));
+            new_points.extend((*hits == 0).then_some(point));
             *hits = hits.saturating_add(1);
         }
         self.seen += 1;
-        if !earned.is_empty() {
+        if !new_points.is_empty() {
             let (choices, decisions) = (choices.clone(), decisions.clone());
-            self.parents.push(Parent { choices, decisions, earned });
+            self.parents.push(Parent { choices, decisions, new_points });
         }
     }
 
@@ -78,7 +78,7 @@ impl Schedule {
     /// so it fades as they are tried.
     fn parent(&self, draw: f64) -> Option<&Parent> {
         let weight = |parent: &Parent| {
-            let rarest = parent.earned.iter().map(|&point| self.hits[point as usize]).min();
+            let rarest = parent.new_points.iter().map(|&point| self.hits[point as usize]).min();
             rarest.map_or(0.0, |hits| f64::from(hits).powi(-2))
         };
         let mut left = draw * self.parents.iter().map(weight).sum::<f64>();

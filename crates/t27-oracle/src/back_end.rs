@@ -12,8 +12,9 @@ use supervisor::{Job, Scratch};
 use t27_lang::Construct;
 
 use crate::case::Case;
-use crate::engine::{Limits, ToolBuild};
+use crate::engine::ToolBuild;
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::outcome::{Outcome, TestOutcome};
 use crate::sites::Outline;
 use crate::t27c::{Place, T27c};
@@ -147,8 +148,8 @@ impl<C: Compiler> BackEnd<C> {
         let place =
             |stop: &Stop| Place { index: stop.site(), is_assert_eq: stop.unequal().is_some() };
         let places: Vec<_> = stops.iter().map(place).collect();
-        let twin = folder.join(format!("{}-twin.t27", case.file.stem));
-        let lines = self.t27c.lines(&case.input, &case.file.text, &places, &twin, limits)?;
+        let copy = folder.join(format!("{}-marked.t27", case.file.stem));
+        let lines = self.t27c.lines(&case.input, &case.file.text, &places, &copy, limits)?;
         let ends = stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, line));
         let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
         Ok(Outcome::Ran(tests.collect()))

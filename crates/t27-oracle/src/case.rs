@@ -2,7 +2,7 @@
 
 use t27_lang::{Construct, Program};
 
-use crate::engine::EngineName;
+use crate::name::EngineName;
 use crate::outcome::{Blocker, Outcome};
 
 /// A t27 module to judge. It need not be one that the model can read.

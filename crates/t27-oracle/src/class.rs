@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Role;
+use crate::name::Role;
 
 /// What the engines' outcomes on a case add up to. It is written as in `REFERENCE_BUG`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -1,17 +1,17 @@
 //! What every engine offers.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize, Serializer};
-use t27_lang::{Fuel, TrapKind};
+use t27_lang::TrapKind;
 use toolbox::Found;
 
 use crate::case::Case;
 use crate::error::Error;
 use crate::incident::Incident;
+use crate::limits::Limits;
+use crate::name::{EngineName, Role};
 use crate::outcome::Outcome;
 use crate::{process, stored};
 
@@ -64,60 +64,6 @@ impl fmt::Debug for dyn Engine {
     }
 }
 
-/// The name of an engine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct EngineName(Cow<'static, str>);
-
-impl EngineName {
-    /// The evaluator of the written rules.
-    pub const MODEL: Self = Self(Cow::Borrowed("model"));
-    /// `t27c gen`, then `zig test`.
-    pub const REFERENCE: Self = Self(Cow::Borrowed("reference"));
-    /// The native back end.
-    pub const T27B: Self = Self(Cow::Borrowed("t27b"));
-    /// `t27c gen-c`, then `zig cc`.
-    pub const GEN_C: Self = Self(Cow::Borrowed("gen-c"));
-    /// `t27c gen-rust`, then rustc.
-    pub const GEN_RUST: Self = Self(Cow::Borrowed("gen-rust"));
-
-    /// Whether it is one of the names above.
-    pub fn is_built_in(&self) -> bool {
-        [Self::MODEL, Self::REFERENCE, Self::T27B, Self::GEN_C, Self::GEN_RUST].contains(self)
-    }
-
-    /// The name as it is written.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<&str> for EngineName {
-    fn from(name: &str) -> Self {
-        Self(Cow::Owned(name.to_owned()))
-    }
-}
-
-impl fmt::Display for EngineName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-/// The part that an engine plays in a comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Role {
-    /// It states the rules, and the others are judged against it.
-    Model,
-    /// Its faults are `REFERENCE_BUG` and `REFERENCE_REJECTED`.
-    Reference,
-    /// Its faults are `T27B_BUG` and `T27B_REJECTED`.
-    T27b,
-    /// Its faults are `ENGINE_BUG` and `ENGINE_REJECTED`.
-    Other,
-}
-
 /// Which build of an outside program an engine runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -147,37 +93,4 @@ impl ToolBuild {
 
 fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
-}
-
-/// What one test may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// The CPU time after which a test counts as hung.
-    pub timeout: Duration,
-    /// The steps after which the model gives up.
-    pub fuel: Fuel,
-}
-
-impl Limits {
-    /// Compiled code needs far less than two seconds for all that the model's fuel allows.
-    pub const DEFAULT: Self = Self { timeout: Duration::from_secs(2), fuel: Fuel::DEFAULT };
-
-    /// These limits with another timeout.
-    #[must_use]
-    pub const fn with_timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
-    /// These limits with other fuel.
-    #[must_use]
-    pub const fn with_fuel(self, fuel: Fuel) -> Self {
-        Self { fuel, ..self }
-    }
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self::DEFAULT
-    }
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::engine::EngineName;
+use crate::name::EngineName;
 
 /// A failure that is no single case's.
 #[derive(Debug, thiserror::Error)]

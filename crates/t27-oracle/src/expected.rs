@@ -1,9 +1,8 @@
 //! Holding what an engine printed against the model's value, by that value's type.
 
-use t27_lang::ast::Item;
 use t27_lang::{Ending, Name, Program, TestRun, Type, Value};
 
-use crate::printed::Printed;
+use crate::printed::{Printed, numbers_of};
 
 /// One side of an `assert_eq` that fails on the model.
 #[derive(Clone, Debug)]
@@ -70,18 +69,6 @@ impl Expected {
         names.next() == Some(variant.as_str())
             && names.next().is_none_or(|owner| owner == self.ty.payload().to_string())
     }
-}
-
-/// Each enum that has a variant of this name, with the number that it has there.
-pub(crate) fn numbers_of<'a>(
-    program: &'a Program,
-    variant: &'a str,
-) -> impl Iterator<Item = (&'a Name, i128)> {
-    program.module().items.iter().filter_map(move |item| {
-        let Item::Enum(declared) = item else { return None };
-        let index = declared.variants.iter().position(|name| name.as_str() == variant)?;
-        Some((&declared.name, declared.numbers()[index]))
-    })
 }
 
 /// Never by way of a float, which would take two large integers for one.

@@ -1,4 +1,9 @@
 //! From the engines' outcomes on a case to their verdicts and its class.
+//!
+//! Each engine is held against the model's prediction, test by test, and its verdict is that of the
+//! test which came out worst. Where the model cannot read the module, the engines are held against
+//! each other, and a difference is nobody's fault. The class of the case is the worst of the
+//! verdicts, so that one engine's agreement never hides another's fault.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,8 +14,8 @@ use t27_lang::{Constructs, ErrorKind, Gap, Program, Rule, TrapKind};
 use crate::case::Case;
 use crate::class::Class;
 use crate::compare::{self, Comparison};
-use crate::engine::{EngineName, Role};
 use crate::engines::Prediction;
+use crate::name::{EngineName, Role};
 use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::signature::{Signature, Symptom};
 use crate::sites::Outline;

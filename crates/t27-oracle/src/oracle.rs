@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, Role};
+use crate::engine::Engine;
 use crate::engines::Prediction;
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::judgement::{Answer, Judgement};
+use crate::limits::Limits;
+use crate::name::{EngineName, Role};
 use crate::self_check;
 
 /// Judges cases on the model and on a list of other engines. Threads may share one.

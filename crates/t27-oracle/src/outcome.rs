@@ -1,4 +1,8 @@
 //! What an engine did with a case.
+//!
+//! Every adapter reduces its tools' output to these types, so the comparison knows no tool. They
+//! keep apart what says something about the engine (it ran, or it refused) from what does not (a
+//! tool failed). Reports store them, so a variant is never renamed.
 
 use std::borrow::Cow;
 use std::fmt;

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::Program;
-
-use crate::expected::numbers_of;
+use t27_lang::ast::Item;
+use t27_lang::{Name, Program};
 
 /// A value, as an engine printed it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +59,18 @@ impl Printed {
 fn variant(text: &str) -> &str {
     let is_path = text.chars().all(|c| c.is_alphanumeric() || "_.:".contains(c));
     text.rsplit(['.', ':']).next().filter(|_| is_path).unwrap_or(text)
+}
+
+/// Each enum that has a variant of this name, with the number that it has there.
+pub(crate) fn numbers_of<'a>(
+    program: &'a Program,
+    variant: &'a str,
+) -> impl Iterator<Item = (&'a Name, i128)> {
+    program.module().items.iter().filter_map(move |item| {
+        let Item::Enum(declared) = item else { return None };
+        let index = declared.variants.iter().position(|name| name.as_str() == variant)?;
+        Some((&declared.name, declared.numbers()[index]))
+    })
 }
 
 /// Where enums give one name different numbers, a number does not say which is meant.

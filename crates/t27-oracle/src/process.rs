@@ -1,4 +1,9 @@
 //! Running an engine's own program, and deciding whose fault it is when that dies or hangs.
+//!
+//! Every such program runs under the same caps on CPU, memory and output. One that ends badly is
+//! tried on a trivial module and then on the same one again. That tells a broken tool, which stops
+//! the run, from a defect of the compiler, which is a finding, and from a busy machine, which is
+//! neither.
 
 use std::fs;
 use std::path::Path;
@@ -6,11 +11,10 @@ use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job};
 
-use crate::engine::EngineName;
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
+use crate::name::EngineName;
 use crate::outcome::Crash;
-use crate::self_check::TRIVIAL;
 use crate::stored;
 
 /// No compiler needs this much for one module; one that runs away must not take the machine.
@@ -23,6 +27,21 @@ const WALL_PER_CPU: u32 = 3;
 const CROWDED_WALL_PER_CPU: u32 = 50;
 /// Longer than any compiler's message, and short enough for a line of a report.
 const MESSAGE_CHARS: usize = 300;
+
+/// The module that any engine can run. It has no operator and no trap: a defect in one of those is
+/// a finding, not a broken tool.
+pub(crate) const TRIVIAL: &str = "\
+module M;
+fn run() -> u64 {
+    return 7;
+}
+test holds {
+    assert_eq(run(), 7);
+}
+test fails {
+    assert_eq(run(), 8);
+}
+";
 
 /// How any Rust program exits when it panics.
 pub(crate) const PANIC: i32 = 101;

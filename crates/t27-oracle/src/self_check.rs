@@ -3,23 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::case::Case;
-use crate::engine::{Engine, Limits};
+use crate::engine::Engine;
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::outcome::{Outcome, TestEnd};
-
-/// It has no operator and no trap: a defect in one of those is a finding, not a broken tool.
-pub(crate) const TRIVIAL: &str = "\
-module M;
-fn run() -> u64 {
-    return 7;
-}
-test holds {
-    assert_eq(run(), 7);
-}
-test fails {
-    assert_eq(run(), 8);
-}
-";
+use crate::process::TRIVIAL;
 
 pub(crate) fn run(engine: &dyn Engine) -> Result<(), Error> {
     let outcomes = engine.run(&[&Case::new(TRIVIAL)], Limits::DEFAULT)?;

@@ -1,4 +1,8 @@
 //! What must stay the same for two disagreements to count as one.
+//!
+//! A signature is made from the expected and the observed outcome by dropping all that a reduction
+//! changes: values, lines, and the names and numbers in a compiler's message. The reducer keeps it
+//! at each step, and fixtures are matched by it.
 
 use std::fmt;
 
@@ -6,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use t27_lang::TrapKind;
 
 use crate::class::Class;
-use crate::engine::EngineName;
+use crate::name::EngineName;
 use crate::outcome::{Crash, Outcome, Stage, TestEnd, either};
 
 /// One engine's disagreement, without its names, values and lines.

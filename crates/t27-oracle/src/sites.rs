@@ -1,8 +1,8 @@
 //! From a line of t27c's output back to a line of t27.
 //!
-//! The output has no line numbers. So a twin of the source, with a marker call at each statement,
+//! The output has no line numbers. So a copy of the source, with a marker call at each statement,
 //! goes through t27c too, and the markers say which statement each line of *its* output is. The
-//! twin is never run, and is not made for a line that is evident without it.
+//! marked copy is never run, and is not made for a line that is evident without it.
 
 mod outline;
 mod token;
@@ -21,10 +21,10 @@ pub(crate) struct Sites<'a> {
     output: Vec<&'a str>,
 }
 
-/// A twin's output without the markers, and the index of the statement that each line is in.
-pub(crate) struct Twin(Vec<(String, Option<usize>)>);
+/// A marked copy's output without the markers, and the index of the statement that each line is in.
+pub(crate) struct Marked(Vec<(String, Option<usize>)>);
 
-impl Twin {
+impl Marked {
     pub(crate) fn read(output: &str) -> Self {
         let mut lines: Vec<(String, Option<usize>)> = Vec::new();
         let mut current = None;
@@ -51,7 +51,7 @@ impl<'a> Sites<'a> {
         Self { outline, output: output.lines().map(str::trim).collect() }
     }
 
-    /// The t27 line for the line of the output with this index, if no twin is needed to be sure.
+    /// The t27 line for the line of the output with this index, if no marked copy is needed to be sure.
     ///
     /// That is so where just one statement of the function reads as this line, and each that
     /// starts with the same word was printed as often as it was written. t27c changes no first
@@ -61,27 +61,27 @@ impl<'a> Sites<'a> {
         let head = token::tokens(self.output.get(item.start)?);
         let name = head.iter().skip_while(|token| !matches!(token.text, "fn" | "test")).nth(1)?;
         let name = name.text.trim_matches('"');
-        let own = self.gist(index);
+        let own = self.key_tokens(index);
         let written: Vec<_> = (self.outline.statements.iter())
-            .filter(|found| found.item == name && found.gist.first() == own.first())
+            .filter(|found| found.item == name && found.key_tokens.first() == own.first())
             .collect();
-        let mut alike = written.iter().filter(|statement| statement.gist == own);
+        let mut alike = written.iter().filter(|statement| statement.key_tokens == own);
         let statement = alike.next().filter(|_| own.len() > 1 && alike.next().is_none())?;
-        let printed: Vec<_> = item.map(|at| self.gist(at)).collect();
-        let faithful = written.iter().all(|Statement { gist, .. }| {
-            printed.iter().filter(|other| *other == gist).count()
-                == written.iter().filter(|other| other.gist == *gist).count()
+        let printed: Vec<_> = item.map(|at| self.key_tokens(at)).collect();
+        let faithful = written.iter().all(|Statement { key_tokens, .. }| {
+            printed.iter().filter(|other| *other == key_tokens).count()
+                == written.iter().filter(|other| other.key_tokens == *key_tokens).count()
         });
         statement.line.filter(|_| faithful)
     }
 
-    /// The t27 line for the line of the output with this index, if the twin makes that certain.
-    pub(crate) fn line(&self, index: usize, twin: &Twin) -> Option<Line> {
+    /// The t27 line for the line of the output with this index, if the marked copy makes that certain.
+    pub(crate) fn line(&self, index: usize, copy: &Marked) -> Option<Line> {
         let index = match self.output.get(index)?.starts_with(HOISTED) {
             true => self.first_use(index)?,
             false => index,
         };
-        let marked = self.outline.statements.get(twin.0[self.in_twin(index, twin)?].1?)?;
+        let marked = self.outline.statements.get(copy.0[self.in_marked(index, copy)?].1?)?;
         self.swapped_in(index, marked).unwrap_or(marked).line
     }
 
@@ -99,35 +99,38 @@ impl<'a> Sites<'a> {
         })
     }
 
-    /// The same line in the twin's output. The two outputs are equal, unless the markers changed
+    /// The same line in the marked copy's output. The two outputs are equal, unless the markers changed
     /// what the compiler did.
-    fn in_twin(&self, index: usize, Twin(twin): &Twin) -> Option<usize> {
+    fn in_marked(&self, index: usize, Marked(copy): &Marked) -> Option<usize> {
         let text = self.output[index];
         let here: Vec<_> = (0..self.output.len()).filter(|&at| self.output[at] == text).collect();
-        let there: Vec<_> = (0..twin.len()).filter(|&at| twin[at].0 == text).collect();
+        let there: Vec<_> = (0..copy.len()).filter(|&at| copy[at].0 == text).collect();
         if here.len() == there.len() {
             return Some(there[here.binary_search(&index).ok()?]);
         }
         // A line that was changed where it stands is still the same statement.
-        let same = |at: usize| self.output.get(at).copied() == twin.get(at).map(|l| &*l.0);
-        let in_place = self.output.len() == twin.len() && index > 0;
+        let same = |at: usize| self.output.get(at).copied() == copy.get(at).map(|l| &*l.0);
+        let in_place = self.output.len() == copy.len() && index > 0;
         (in_place && same(index - 1) && same(index + 1)).then_some(index)
     }
 
     /// A compiler that reorders statements may leave the markers where they were. That shows as a
     /// line that reads as another statement, while the marked one stands elsewhere.
     fn swapped_in(&self, index: usize, marked: &Statement<'a>) -> Option<&Statement<'a>> {
-        let own = self.gist(index);
+        let own = self.key_tokens(index);
         let mut alike = (self.outline.statements.iter())
-            .filter(|statement| statement.item == marked.item && statement.gist == own);
-        let other = alike.next().filter(|_| own != marked.gist && alike.next().is_none())?;
-        let rest: Vec<_> =
-            self.item_around(index).filter(|&at| at != index).map(|at| self.gist(at)).collect();
-        (rest.contains(&marked.gist) && !rest.contains(&own)).then_some(other)
+            .filter(|statement| statement.item == marked.item && statement.key_tokens == own);
+        let other = alike.next().filter(|_| own != marked.key_tokens && alike.next().is_none())?;
+        let rest: Vec<_> = self
+            .item_around(index)
+            .filter(|&at| at != index)
+            .map(|at| self.key_tokens(at))
+            .collect();
+        (rest.contains(&marked.key_tokens) && !rest.contains(&own)).then_some(other)
     }
 
-    fn gist(&self, index: usize) -> Vec<&'a str> {
-        token::gist(&token::tokens(self.output.get(index).unwrap_or(&"")))
+    fn key_tokens(&self, index: usize) -> Vec<&'a str> {
+        token::key_tokens(&token::tokens(self.output.get(index).unwrap_or(&"")))
     }
 
     /// The lines of the function or test that holds this one.

@@ -8,12 +8,14 @@ use supervisor::{Exit, Finished, Job};
 use t27_lang::Line;
 use toolbox::{Tool, Toolbox};
 
-use crate::engine::{EngineName, Limits, ToolBuild};
+use crate::engine::ToolBuild;
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
+use crate::limits::Limits;
+use crate::name::EngineName;
 use crate::outcome::{Outcome, Stage};
 use crate::process::{self, Attempt};
-use crate::sites::{Outline, Sites, Twin};
+use crate::sites::{Marked, Outline, Sites};
 use crate::stored;
 
 /// t27c takes milliseconds, but a short timeout is meant for tests and must not make it a hang.
@@ -73,7 +75,7 @@ impl T27c {
         })
     }
 
-    /// The t27 line of each of `places` in `output`, which t27c printed for `source`. A twin, if
+    /// The t27 line of each of `places` in `output`, which t27c printed for `source`. A marked copy, if
     /// one is needed, is written to `file`.
     pub(crate) fn lines(
         &self,
@@ -91,28 +93,29 @@ impl T27c {
         };
         let mut lines: Vec<_> = places.iter().map(evident).collect();
         if lines.iter().zip(places).any(|(line, place)| line.is_none() && place.index.is_some())
-            && let Some(twin) = self.translate_twin(&outline.twin(), file, limits)?
+            && let Some(copy) = self.translate_marked(&outline.marked_copy(), file, limits)?
         {
-            let twin = Twin::read(&twin);
+            let copy = Marked::read(&copy);
             for (line, place) in lines.iter_mut().zip(places) {
-                *line = line.or_else(|| sites.line(place.index?, &twin));
+                *line = line.or_else(|| sites.line(place.index?, &copy));
             }
         }
         Ok(lines)
     }
 
-    /// Without the twin's output a line stays unknown, which leaves the case unjudged.
-    fn translate_twin(
+    /// Without the marked copy's output a line stays unknown, which leaves the case unjudged.
+    fn translate_marked(
         &self,
-        twin: &str,
+        copy: &str,
         file: &Path,
         limits: Limits,
     ) -> Result<Option<String>, Error> {
-        Ok(match self.attempt(twin, file, limits)? {
+        Ok(match self.attempt(copy, file, limits)? {
             Attempt::Ended(ended) if ended.exit.success() => String::from_utf8(ended.stdout).ok(),
             Attempt::Failed(failed) if process::crashed(failed.exit) => {
                 let cause = process::describe("t27c", &failed);
-                self.incidents.add(Incident::Crash(format!("{cause}, on the twin of a module")));
+                self.incidents
+                    .add(Incident::Crash(format!("{cause}, on the marked copy of a module")));
                 None
             }
             Attempt::Ended(_) | Attempt::Failed(_) | Attempt::Killed(_) => None,

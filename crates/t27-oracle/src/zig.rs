@@ -1,4 +1,8 @@
 //! Compiling and running the Zig that t27c prints.
+//!
+//! `batch` builds many files into one executable with a test runner of our own, and `records` reads
+//! what that prints. `plain` runs one file as a user would, to confirm a finding. Both give a `Stop`
+//! for each test, and `diagnostics` reads the errors of a build that fails.
 
 mod batch;
 mod diagnostics;
@@ -15,9 +19,11 @@ use std::time::Duration;
 use supervisor::{Exit, Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
-use crate::engine::{EngineName, Limits, ToolBuild};
+use crate::engine::ToolBuild;
 use crate::error::Error;
 use crate::incident::Incidents;
+use crate::limits::Limits;
+use crate::name::EngineName;
 use crate::outcome::{Outcome, Stage, TestOutcome};
 use library::Library;
 pub(crate) use stop::Stop;
@@ -47,7 +53,7 @@ pub(crate) struct Zig {
     /// Whether zig refused a file of the last batch, and so is likely to in the next.
     refused_lately: Arc<AtomicBool>,
     /// Holds the cache where the tool folder cannot be written.
-    _stand_in: Option<Arc<Scratch>>,
+    _temporary: Option<Arc<Scratch>>,
 }
 
 impl Zig {
@@ -59,10 +65,10 @@ impl Zig {
     ) -> Result<Self, Error> {
         let tool = ToolBuild::new(Tool::Zig.name(), &toolbox.find(Tool::Zig, flag)?)?;
         let mut cache = toolbox.folder().join("zig-cache");
-        let (mut stand_in, incidents) = (None, Incidents::default());
+        let (mut temporary, incidents) = (None, Incidents::default());
         if let Err(cause) = Scratch::new_in(&cache) {
             incidents.warn(format!("zig's cache will not outlast this run: {cause}"));
-            cache = stand_in.insert(Arc::new(Scratch::new()?)).path().to_owned();
+            cache = temporary.insert(Arc::new(Scratch::new()?)).path().to_owned();
         }
         let library = Library::prepare(&tool.path, &cache, &incidents)?;
         Ok(Self {
@@ -72,7 +78,7 @@ impl Zig {
             cache,
             library,
             refused_lately: Arc::default(),
-            _stand_in: stand_in,
+            _temporary: temporary,
         })
     }
 

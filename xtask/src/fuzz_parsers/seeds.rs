@@ -43,6 +43,7 @@ pub(super) const TARGETS: &[Target] = &[
         extension: "json",
         cut: whole,
     },
+    Target { name: "tool_output", places: &["fuzz/seeds"], extension: "out", cut: whole },
 ];
 
 impl Target {

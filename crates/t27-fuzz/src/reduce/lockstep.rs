@@ -1,4 +1,8 @@
 //! Several reductions that take their steps together, so that they share each compilation.
+//!
+//! To start a compiler costs more than a round's candidates do. So each reduction offers a fixed
+//! number of candidates, all are judged as one batch, and each hears which of its own kept the
+//! disagreement.
 
 use std::time::Duration;
 
@@ -31,7 +35,7 @@ const STEP_TIME: (Duration, Duration) = (Duration::from_secs(10), Duration::from
 const EMPTY: &str = "module M;\ntest t {\n}\n";
 
 /// Where a reduction got to.
-pub(crate) struct Shrunk {
+pub(crate) struct Reduced {
     pub(crate) program: Program,
     /// The engine's opinion of it, unless not even the original showed the disagreement again.
     pub(crate) seen: Option<Opinion>,
@@ -51,12 +55,12 @@ struct Task<T> {
     disagreement: Disagreement,
     is_short: bool,
     /// The triggers that no candidate may match.
-    foreign: Vec<Trigger>,
+    other_triggers: Vec<Trigger>,
     /// There is none until the first round has tested the predicate.
     shrinker: Option<Shrinker<'static>>,
     /// What the next round judges.
-    offer: Vec<Program>,
-    best: Shrunk,
+    candidates: Vec<Program>,
+    best: Reduced,
 }
 
 impl<'a, T> Lockstep<'a, T> {
@@ -76,7 +80,7 @@ impl<'a, T> Lockstep<'a, T> {
 
     pub(crate) fn add(&mut self, disagreement: Disagreement, tag: T) {
         let original = Program::parse(&disagreement.source).expect("it was a program's source");
-        let foreign = (self.known.iter())
+        let other_triggers = (self.known.iter())
             .filter(|fixture| *fixture.engine() == disagreement.signature.engine)
             .filter(|fixture| !fixture.is_triggered_by(&original))
             .flat_map(|fixture| fixture.triggers().iter().cloned())
@@ -85,37 +89,40 @@ impl<'a, T> Lockstep<'a, T> {
             tag,
             disagreement,
             is_short: ends_soon(&original),
-            foreign,
+            other_triggers,
             shrinker: None,
-            offer: vec![original.clone(), Program::parse(EMPTY).expect("an empty test is valid")],
-            best: Shrunk { program: original, seen: None, minimal: false },
+            candidates: vec![
+                original.clone(),
+                Program::parse(EMPTY).expect("an empty test is valid"),
+            ],
+            best: Reduced { program: original, seen: None, minimal: false },
         });
     }
 
     /// Judges one batch of candidates, and gives the reductions that are over.
-    pub(crate) fn round(&mut self) -> Result<Vec<(T, Shrunk)>> {
+    pub(crate) fn round(&mut self) -> Result<Vec<(T, Reduced)>> {
         // Each gets its own timeout, so that no result depends on what else was being reduced.
         for is_short in [true, false] {
             let tasks = self.tasks.iter().filter(|task| task.is_short == is_short);
             let mut shown = self.judge(tasks, self.limits(is_short))?.into_iter();
             for task in self.tasks.iter_mut().filter(|task| task.is_short == is_short) {
-                task.learn(shown.by_ref().take(task.offer.len()).collect())?;
+                task.learn(shown.by_ref().take(task.candidates.len()).collect())?;
             }
         }
-        let over = self.tasks.extract_if(.., |task| task.offer.is_empty());
+        let over = self.tasks.extract_if(.., |task| task.candidates.is_empty());
         Ok(over.map(|task| (task.tag, task.best)).collect())
     }
 
     /// The reductions that have had a round, as far as they got, the smallest first. The
     /// others stay unreduced.
-    pub(crate) fn cut_short(self) -> Vec<(T, Shrunk)> {
+    pub(crate) fn cut_short(self) -> Vec<(T, Reduced)> {
         let begun = self.tasks.into_iter().filter(|task| task.best.seen.is_some());
         let mut all: Vec<_> = begun.map(|task| (task.tag, task.best)).collect();
         all.sort_by_key(|(_, best)| best.program.source().len());
         all
     }
 
-    /// For each program of each offer, the engine's opinion if that is the disagreement looked for.
+    /// For each program of each task, the engine's opinion if that is the disagreement looked for.
     fn judge<'t>(
         &self,
         tasks: impl Iterator<Item = &'t Task<T>>,
@@ -125,8 +132,8 @@ impl<'a, T> Lockstep<'a, T> {
         T: 't,
     {
         let (mut wanted, mut programs, mut cases) = (Vec::new(), Vec::new(), Vec::new());
-        for Task { disagreement, offer, .. } in tasks {
-            for program in offer {
+        for Task { disagreement, candidates, .. } in tasks {
+            for program in candidates {
                 wanted.push(disagreement);
                 programs.push(program);
                 cases.push(Case::from(program.clone()).only_for(disagreement.audience.clone()));
@@ -169,14 +176,15 @@ impl<'a, T> Lockstep<'a, T> {
 }
 
 impl<T> Task<T> {
-    /// Takes the verdicts on the offer, and makes the next. That is empty if the reduction is over.
+    /// Takes the verdicts on the candidates, and makes the next. There are none
+    /// if the reduction is over.
     fn learn(&mut self, mut shown: Vec<Option<Opinion>>) -> Result<()> {
-        let mut judged = std::mem::take(&mut self.offer);
+        let mut judged = std::mem::take(&mut self.candidates);
         let limit = STEP_TIME.0 + STEP_TIME.1 * self.best.program.source().len() as u32;
         let step = match self.shrinker.take() {
             Some(mut shrinker) => {
                 let kept: Vec<_> = shown.iter().map(Option::is_some).collect();
-                next_offer(limit, move || {
+                next_candidates(limit, move || {
                     shrinker.report(&kept);
                     shrinker
                 })?
@@ -185,21 +193,21 @@ impl<T> Task<T> {
             None if shown[0].is_none() => return Ok(()),
             None if shown[1].is_some() => {
                 self.best =
-                    Shrunk { program: judged.remove(1), seen: shown.remove(1), minimal: true };
+                    Reduced { program: judged.remove(1), seen: shown.remove(1), minimal: true };
                 return Ok(());
             }
             None => {
                 self.best.seen = shown[0].clone();
                 let (original, is_short) = (self.best.program.clone(), self.is_short);
-                let foreign = std::mem::take(&mut self.foreign);
+                let other_triggers = std::mem::take(&mut self.other_triggers);
                 let keep = move |candidate: &Program| {
-                    !foreign.iter().any(|trigger| trigger.matches(candidate))
+                    !other_triggers.iter().any(|trigger| trigger.matches(candidate))
                         && (!is_short || ends_soon(candidate))
                 };
-                next_offer(limit, move || Shrinker::new(original, keep))?
+                next_candidates(limit, move || Shrinker::new(original, keep))?
             }
         };
-        let Some((shrinker, offer)) = step else {
+        let Some((shrinker, candidates)) = step else {
             // It is reported as it is, and as not minimal.
             let source = self.best.program.source();
             tracing::debug!("the reducer took too long on this module:\n{source}");
@@ -209,21 +217,21 @@ impl<T> Task<T> {
             (self.best.program, self.best.seen) =
                 (judged.swap_remove(best), shown.swap_remove(best));
         }
-        self.best.minimal = offer.is_empty();
-        (self.shrinker, self.offer) = (Some(shrinker), offer);
+        self.best.minimal = candidates.is_empty();
+        (self.shrinker, self.candidates) = (Some(shrinker), candidates);
         Ok(())
     }
 }
 
 /// The shrinker knows no clock, and one module must cost neither the run nor Ctrl-C.
-fn next_offer(
+fn next_candidates(
     limit: Duration,
     ready: impl FnOnce() -> Shrinker<'static> + Send + 'static,
 ) -> Result<Option<(Shrinker<'static>, Vec<Program>)>> {
     workers::within(limit, "making smaller modules", || {
         let mut shrinker = ready();
-        let offer = shrinker.candidates(CANDIDATES);
-        (shrinker, offer)
+        let candidates = shrinker.candidates(CANDIDATES);
+        (shrinker, candidates)
     })
 }
 

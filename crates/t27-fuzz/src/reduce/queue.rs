@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use t27_oracle::Signature;
 
 use super::Suspect;
-use crate::report::{Explanation, Origin, Reduction, keep_first};
+use crate::report::{Explanation, Reduction, keep_first};
+use crate::selection::Origin;
 
 /// Where a signature's disagreements may all turn out harmless, each has to be reduced to show
 /// that. No budget reaches more than these, and a few kilobytes each they keep memory flat.

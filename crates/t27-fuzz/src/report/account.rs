@@ -1,4 +1,8 @@
 //! What a run was given, what each engine did with it, and what was left out.
+//!
+//! Each thing that went unchecked becomes an [`Omission`], whose standing says what it does to the
+//! conclusion. The thresholds for that are all here, so that no run passes by having looked at too
+//! little.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

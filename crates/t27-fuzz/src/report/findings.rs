@@ -5,28 +5,15 @@
 //! run would. Applying the quota once more, to what all shards reduced, gives the run's findings.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::Construct;
 use t27_oracle::{Class, EngineName, Judgement, Signature};
 
 use super::{Omission, Report, add};
 use crate::error::Result;
 use crate::fixture::Fixture;
-use crate::selection::CaseId;
-
-/// Where a disagreement was met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Origin {
-    /// In the probe of a construct. It is stored as the construct's name.
-    Probe(Construct),
-    /// In a generated case. It is stored as `seed:case`.
-    Case(CaseId),
-}
+use crate::selection::Origin;
 
 /// A defect that no fixture records, reduced and then confirmed in a run of its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -198,14 +185,5 @@ impl Report {
             *before += usize::from(reduction.explanation.fails(self.avoid));
             within
         });
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Probe(construct) => write!(f, "probe {construct}"),
-            Self::Case(id) => id.fmt(f),
-        }
     }
 }

@@ -14,8 +14,8 @@ use crate::fixture::{self, Notes};
 use crate::guide::Guide;
 use crate::profile;
 use crate::reduce::Suspect;
-use crate::report::{Origin, add, keep_first};
-use crate::selection::CaseId;
+use crate::report::{add, keep_first};
+use crate::selection::{CaseId, Origin};
 use crate::workers::{self, Deadline, lock};
 
 /// For engines that take one case at a time: fewer, and the threads mostly wait for the tally.
@@ -32,7 +32,7 @@ const TIMED_BATCH: usize = 100;
 const SHARE_FOR_CASES: f64 = 0.5;
 
 impl Run<'_> {
-    /// Hands out the numbered cases in order, so that a run that its time ends has left no gap.
+    /// Hands out the numbered cases in order, so that a run that its time ends has skipped none.
     pub(super) fn judge_all(&self, guide: Option<&dyn Guide>) -> Result<()> {
         let Settings { first, cases, shard, time, jobs, .. } = *self.settings;
         let numbers = shard.cases(first, cases.unwrap_or(u64::MAX));

@@ -52,7 +52,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
         lab.path(folder).join("latest.json")
     };
     run("0/2", "first", &|_| {});
-    run("0/2", "twin", &|_| {});
+    run("0/2", "again", &|_| {});
     run("1/3", "third", &|_| {});
     run("1/2", "seed", &|settings| settings.seed = Seed(2));
     run("1/2", "profile", &|settings| settings.profile = Some(Default::default()));
@@ -67,7 +67,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
     };
     for (other, message) in [
         (&[][..], "shard 1/2 is missing"),
-        (&["twin"], "shard 0/2 is in both"),
+        (&["again"], "shard 0/2 is in both"),
         (&["third"], "third` has a shard count of 3"),
         (&["seed"], "seed` has the seed 2, but"),
         (&["profile"], "profile` has the profile"),

@@ -7,8 +7,8 @@ use supervisor::{Exit, Finished, Job};
 
 use super::{Compiler, EXECUTABLE, File, STEM, Stop};
 use crate::bisect::{self, Bisection, Builder, Diagnostics, Failure};
-use crate::engine::Limits;
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::outcome::Outcome;
 use crate::process;
 use crate::t27c::T27c;

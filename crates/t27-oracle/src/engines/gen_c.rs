@@ -10,9 +10,11 @@ use toolbox::{Tool, Toolbox};
 
 use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, Traps};
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, ToolBuild};
+use crate::engine::{Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
+use crate::limits::Limits;
+use crate::name::EngineName;
 use crate::outcome::Outcome;
 use crate::t27c::T27c;
 use crate::{process, self_check};

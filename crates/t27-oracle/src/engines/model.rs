@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use t27_lang::{Constructs, Ending, Gap, Rule};
 
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, Role};
+use crate::engine::Engine;
 use crate::error::Error;
 use crate::expected::Expected;
+use crate::limits::Limits;
+use crate::name::{EngineName, Role};
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 
 /// The evaluator of the written rules. Every [`Oracle`](crate::Oracle) has it.

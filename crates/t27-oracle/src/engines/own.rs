@@ -10,9 +10,11 @@ use toolbox::Toolbox;
 
 use super::T27b;
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, ToolBuild};
+use crate::engine::{Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
+use crate::limits::Limits;
+use crate::name::EngineName;
 use crate::outcome::Outcome;
 
 /// The value of `t27-engine` that this program reads.

@@ -8,9 +8,11 @@ use supervisor::Scratch;
 use toolbox::Toolbox;
 
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::engine::{Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
+use crate::limits::Limits;
+use crate::name::{EngineName, Role};
 use crate::outcome::{Outcome, TestOutcome};
 use crate::self_check;
 use crate::t27c::{Place, T27c};
@@ -76,7 +78,7 @@ impl Reference {
         case: &Case,
         zig: &str,
         stops: Vec<(String, Stop)>,
-        twin: &Path,
+        copy: &Path,
         limits: Limits,
     ) -> Result<Outcome, Error> {
         let place = |(_, stop): &(_, Stop)| Place {
@@ -84,7 +86,7 @@ impl Reference {
             is_assert_eq: stop.unequal().is_some(),
         };
         let places: Vec<_> = stops.iter().map(place).collect();
-        let lines = self.t27c.lines(case.source(), zig, &places, twin, limits)?;
+        let lines = self.t27c.lines(case.source(), zig, &places, copy, limits)?;
         let test =
             |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
         Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
@@ -127,7 +129,7 @@ impl Engine for Reference {
             let ran = zig.and_then(|zig| Ok((zig, runs.next().expect("each file has a run")?)));
             outcomes.push(match ran {
                 Ok((zig, stops)) => {
-                    self.outcome(case, &zig, stops, &file("twin", index), limits)?
+                    self.outcome(case, &zig, stops, &file("marked", index), limits)?
                 }
                 Err(outcome) => outcome,
             });

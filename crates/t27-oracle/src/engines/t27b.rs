@@ -10,9 +10,11 @@ use supervisor::{Exit, Finished, Job, Scratch};
 use toolbox::Toolbox;
 
 use crate::case::Case;
-use crate::engine::{Engine, EngineName, Limits, Role, ToolBuild};
+use crate::engine::{Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
+use crate::limits::Limits;
+use crate::name::{EngineName, Role};
 use crate::outcome::{Crash, Outcome, TestEnd, TestOutcome};
 use crate::process::{self, Attempt};
 use crate::sites::Outline;

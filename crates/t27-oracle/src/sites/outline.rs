@@ -1,4 +1,4 @@
-//! Finding the statements of a source, and marking them in its twin.
+//! Finding the statements of a source, and marking them in its marked copy.
 //!
 //! This goes by tokens and not by the syntax tree, so that it also serves a module that the model
 //! cannot read.
@@ -34,7 +34,7 @@ pub(super) struct Statement<'a> {
     /// The name of its function or test.
     pub(super) item: &'a str,
     /// Without that of its block.
-    pub(super) gist: Vec<&'a str>,
+    pub(super) key_tokens: Vec<&'a str>,
     /// Where its marker goes, and which.
     marker: Option<(usize, &'static str)>,
 }
@@ -81,13 +81,13 @@ impl<'a> Outline<'a> {
                         _ => Some((first.offset, BEFORE)),
                     };
                     let vague = has_block && brace.is_none() && tokens[end - 1].line != first.line;
-                    let (line, gist) =
-                        ((!vague).then_some(first.line), token::gist(&tokens[at..end]));
+                    let (line, key_tokens) =
+                        ((!vague).then_some(first.line), token::key_tokens(&tokens[at..end]));
                     let is_step = |pair: &[Token<'_>]| (pair[0].text, pair[1].text) == (")", ":");
                     stepped = (brace.filter(|_| keyword == "while"))
                         .filter(|_| tokens[at..end].windows(2).any(is_step))
                         .map(|_| self.statements.len());
-                    self.statements.push(Statement { line, item, gist, marker });
+                    self.statements.push(Statement { line, item, key_tokens, marker });
                     at = end;
                     continue;
                 }
@@ -107,27 +107,28 @@ impl<'a> Outline<'a> {
         self.tests.iter().filter(|name| name.contains(char::is_alphanumeric)).count()
     }
 
-    /// The line of the `assert_eq`, if the source has just one. That needs no twin.
+    /// The line of the `assert_eq`, if the source has just one. That needs no marked copy.
     pub(crate) fn only_assert_eq(&self) -> Option<Line> {
-        let mut all = self.statements.iter().filter(|found| found.gist.contains(&"assert_eq"));
+        let mut all =
+            self.statements.iter().filter(|found| found.key_tokens.contains(&"assert_eq"));
         all.next().filter(|_| all.next().is_none())?.line
     }
 
     /// The source with a call that marks each statement. Every statement stays on its line.
-    pub(crate) fn twin(&self) -> String {
+    pub(crate) fn marked_copy(&self) -> String {
         let own = (self.statements.iter().enumerate())
             .filter_map(|(index, found)| found.marker.map(|(at, marker)| (at, marker, index)));
         let steps = self.steps.iter().map(|&(at, index)| (at, BEFORE, index));
         let mut markers: Vec<_> = own.chain(steps).collect();
         markers.sort_by_key(|(offset, ..)| *offset);
-        let mut twin = String::new();
+        let mut copy = String::new();
         let mut copied = 0;
         for (offset, marker, index) in markers {
-            write!(twin, "{}{marker}{index}(); ", &self.source[copied..offset])
+            write!(copy, "{}{marker}{index}(); ", &self.source[copied..offset])
                 .expect("a String takes any text");
             copied = offset;
         }
-        twin + &self.source[copied..]
+        copy + &self.source[copied..]
     }
 
     /// The source with its nth test turned into a function that is called `prefix` and n. Every
@@ -164,7 +165,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_twin_marks_each_statement_on_its_own_line() {
+    fn the_copy_marks_each_statement_on_its_own_line() {
         let source = "\
 fn f(a: u8) -> u8 { // if {
     const p = P { x: [a; 2] };
@@ -174,7 +175,7 @@ fn f(a: u8) -> u8 { // if {
     while (a < 2) : (a += 1) { g(\"};\"); }
     a
 }";
-        let twin = "\
+        let copy = "\
 fn f(a: u8) -> u8 { // if {
     __t27_before_0(); const p = P { x: [a; 2] };
     if (a > 1) {__t27_inside_1(); 
@@ -183,7 +184,7 @@ fn f(a: u8) -> u8 { // if {
     __t27_before_4(); while (a < 2) : (a += 1) { __t27_before_5(); g(\"};\"); __t27_before_4(); }
     __t27_before_6(); a
 }";
-        assert_eq!(Outline::new(source).twin(), twin);
+        assert_eq!(Outline::new(source).marked_copy(), copy);
     }
 
     #[test]
@@ -191,12 +192,12 @@ fn f(a: u8) -> u8 { // if {
         let source = "fn f() { if (é) { x = \"a\\\"\"; } else y(); /* c */ } test t { assert(";
         for (end, _) in source.char_indices() {
             let outline = Outline::new(&source[..end]);
-            let mut twin = outline.twin();
+            let mut copy = outline.marked_copy();
             for index in 0..outline.statements.len() {
-                twin = twin.replace(&format!("{BEFORE}{index}(); "), "");
-                twin = twin.replace(&format!("{INSIDE}{index}(); "), "");
+                copy = copy.replace(&format!("{BEFORE}{index}(); "), "");
+                copy = copy.replace(&format!("{INSIDE}{index}(); "), "");
             }
-            assert_eq!(twin, source[..end]);
+            assert_eq!(copy, source[..end]);
         }
     }
 }

@@ -47,7 +47,7 @@ fn string_length(text: &str) -> Option<usize> {
 }
 
 /// What a statement keeps through translation: its names, its numbers, and `+ - *`.
-pub(super) fn gist<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+pub(super) fn key_tokens<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
     let is_type = |word: &str| {
         let bits = word.strip_prefix(['u', 'i', 'f']);
         bits.is_some_and(|bits| ["8", "16", "32", "64", "size"].contains(&bits))

@@ -9,8 +9,8 @@ use supervisor::{Exit, Finished};
 use super::records::{Executable, Test};
 use super::{Run, Stop, Zig, diagnostics, stem};
 use crate::bisect::{Bisection, Builder, Failure};
-use crate::engine::Limits;
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::outcome::Outcome;
 use crate::process;
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use supervisor::{Exit, Finished, Job};
 
 use super::{Run, Stop, Zig, diagnostics, index_of, stem};
-use crate::engine::Limits;
 use crate::error::Error;
+use crate::limits::Limits;
 use crate::outcome::{Crash, Outcome};
 use crate::process;
 

@@ -15,7 +15,7 @@ use crate::process;
 /// The runner's timer for CPU time raises this, and its timer for wall time the next.
 const SIGPROF: i32 = 27;
 const SIGALRM: i32 = 14;
-/// No t27 program sleeps, so a test's wall time only has to end one that a machine starves.
+/// No t27 program sleeps, so a test's wall time only has to end one that gets no CPU.
 const WALL_PER_CPU: u32 = 10;
 const LEAST_WALL: Duration = Duration::from_secs(10);
 /// Far more than a test can reach: it has a stack of 16 MiB, and no heap.

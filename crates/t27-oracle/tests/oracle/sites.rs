@@ -31,7 +31,7 @@ fn module_of(body: &str) -> String {
 
 #[test]
 fn a_trap_has_the_line_of_its_statement() {
-    // t27c folds the constant into the statement, which then takes the twin to find.
+    // t27c folds the constant into the statement, which then takes the marked copy to find.
     let rewritten = |body: &str| format!("const one: u8 = 1;\n{}", body.replace("+ b", "+ one"));
     let bodies = BODIES.iter().flat_map(|body| [body.to_string(), rewritten(body)]);
     let sources: Vec<_> = bodies.map(|body| module_of(&body)).collect();
@@ -58,10 +58,10 @@ fn a_module_that_the_model_cannot_read_has_sites_too() {
     );
 }
 
-/// Both statements overflow, and the rules ask for line 3. With `twin`, t27c rewrites a third that
+/// Both statements overflow, and the rules ask for line 3. With `needs_copy`, t27c rewrites a third that
 /// starts as they do, so that their lines are not evident.
-fn two_traps(twin: bool) -> String {
-    let third = if twin { "G = a * 2;" } else { "" };
+fn two_traps(needs_copy: bool) -> String {
+    let third = if needs_copy { "G = a * 2;" } else { "" };
     module_of(&format!("G = a + b;\nG = G ^ (a + 7) ^ b;\n{third}"))
 }
 
@@ -73,9 +73,9 @@ fn a_wrapper_that_moves_a_trap_is_caught() {
     let wrappers = [
         on_zig("s/a + b/a +% b/"),
         on_zig("/G = a + b/d"),
-        // The twin's markers stay where they were.
+        // The needs_copy's markers stay where they were.
         on_zig("/G = a + b/{h;d}; /a + 7/G"),
-        // The twin is left alone.
+        // The needs_copy is left alone.
         format!(r#"grep -q __t27 "$2" || {{ {}; }}"#, on_zig("s/a + b/a +% b/")),
         on_source("s/a + b/a +% b/"),
         on_source("s/^G = a + b/G = a +% b/"),
@@ -94,8 +94,8 @@ fn a_wrapper_that_moves_a_trap_is_caught() {
 #[test]
 fn a_site_that_cannot_be_found_is_unjudged() {
     let scripts = Scripts::new();
-    let refuses_twins = scripts.wrap_t27c(r#"grep -q __t27 "$2" && exit 1"#);
-    let judgement = judge(refuses_twins, &[two_traps(true)]).remove(0);
+    let refuses_needs_copys = scripts.wrap_t27c(r#"grep -q __t27 "$2" && exit 1"#);
+    let judgement = judge(refuses_needs_copys, &[two_traps(true)]).remove(0);
     assert_eq!(judgement.class, Class::Unjudged);
     assert_eq!(judgement.opinions[0].outcome.to_string(), "trap overflow at an unknown line");
 }

@@ -1,0 +1,38 @@
+//! The time and the fuel of a test.
+
+use std::time::Duration;
+
+use t27_lang::Fuel;
+
+/// What one test may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The CPU time after which a test counts as hung.
+    pub timeout: Duration,
+    /// The steps after which the model gives up.
+    pub fuel: Fuel,
+}
+
+impl Limits {
+    /// Compiled code needs far less than two seconds for all that the model's fuel allows.
+    pub const DEFAULT: Self = Self { timeout: Duration::from_secs(2), fuel: Fuel::DEFAULT };
+
+    /// These limits with another timeout.
+    #[must_use]
+    pub const fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// These limits with other fuel.
+    #[must_use]
+    pub const fn with_fuel(self, fuel: Fuel) -> Self {
+        Self { fuel, ..self }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
