@@ -40,6 +40,11 @@ impl CoverageMap {
         };
         map.add_functions(&sections)?;
         map.combine_instantiations();
+        // Each line gets a row, so a damaged number must not ask for millions.
+        if spanned_lines(&map.regions) > binary.len() as u64 {
+            let cause = "its regions span more lines than the program has bytes";
+            return Err(Error::Malformed { part: "coverage map", cause });
+        }
         map.add_lines();
         Ok(map)
     }
@@ -148,6 +153,20 @@ impl CoverageMap {
             first += in_file.len() as u32;
         }
     }
+}
+
+/// The lines that lie in any of these regions, which are sorted by file and then by start.
+fn spanned_lines(regions: &[Region]) -> u64 {
+    let mut lines = 0;
+    for in_file in regions.chunk_by(|a, b| a.file == b.file) {
+        let mut next_line = 0;
+        for span in in_file.iter().map(Region::span) {
+            let end = u64::from(span.end_line) + 1;
+            lines += end.saturating_sub(next_line.max(span.start_line.into()));
+            next_line = next_line.max(end);
+        }
+    }
+    lines
 }
 
 type Decoded<'a> = (&'a FunctionRecord<'a>, Vec<RawRegion>);

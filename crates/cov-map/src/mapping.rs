@@ -50,7 +50,7 @@ pub(crate) fn decode(mapping: &[u8]) -> Result<Vec<RawRegion>, Error> {
     Ok(regions)
 }
 
-/// Every line inside a region gets a row, so a damaged number must not ask for billions.
+/// No source file is this long, and a line past it could overflow a sum.
 const MAX_LINE: u32 = 1 << 24;
 
 /// A reference's low two bits say zero, counter, difference or sum; the rest is an index.

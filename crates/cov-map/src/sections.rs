@@ -49,7 +49,9 @@ impl Sections<'_> {
         // First, since its version says how to read the rest.
         let file_tables = file_tables(bytes("__llvm_covmap")?)?;
         let counters = find("__llvm_prf_cnts")?;
-        let counter_count = u32::try_from(counters.size() / 8).map_err(|_| Error::NotElf)?;
+        // Counted by the bytes that are there, since each counter gets a row and a header can lie.
+        let counter_count = bytes("__llvm_prf_cnts")?.len() / size_of::<u64>();
+        let counter_count = u32::try_from(counter_count).map_err(|_| Error::NotElf)?;
         let distance = counters.address().wrapping_sub(find("__llvm_prf_data")?.address());
         Ok(Sections {
             file_tables,

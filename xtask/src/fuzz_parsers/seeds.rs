@@ -1,71 +1,97 @@
-//! The targets of `fuzz/`, and the files of this repository that each starts from.
+//! The targets of `fuzz/`, and what each starts from.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use supervisor::{Job, Scratch};
 
+use xtask::child::succeed;
 use xtask::workspace;
 
 /// A longer rule file or model is cut at its blank lines, since most of a run would go to reading it.
 const SHORT_BYTES: usize = 4096;
 
+/// It has a loop, counts that are differences, two instantiations and an unused function.
+const TINY_PROGRAM: &str = "\
+fn pick<T>(first: bool, a: T, b: T) -> T {
+    if first { a } else { b }
+}
+fn _unused() {}
+fn main() {
+    for n in 0..3 {
+        pick(n > 0 && n < 2, 1, 2);
+        pick(n == 0, 'a', 'b');
+    }
+}
+";
+
 pub(super) struct Target {
     pub(super) name: &'static str,
-    /// Folders, from the top of the repository.
-    places: &'static [&'static str],
-    extension: &'static str,
-    /// The seeds that a file with this path and text gives.
-    cut: fn(&Path, String) -> Vec<String>,
+    seeds: fn() -> Result<Vec<Seed>>,
 }
 
+type Seed = Vec<u8>;
+
 pub(super) const TARGETS: &[Target] = &[
-    Target { name: "t27", places: &["fixtures"], extension: "t27", cut: without_comments },
-    Target { name: "fixture", places: &["fixtures/t27"], extension: "t27", cut: with_triggers },
-    Target { name: "rules", places: &["fixtures/rules", "specs"], extension: "rules", cut: pieces },
-    Target {
-        name: "model",
-        places: &["fixtures/rules", "specs"],
-        extension: "model",
-        cut: with_rules,
-    },
-    Target { name: "lcov", places: &["crates/lcov/tests"], extension: "info", cut: whole },
-    Target {
-        name: "toml",
-        places: &["fixtures/formats", "fuzz/seeds"],
-        extension: "toml",
-        cut: whole,
-    },
-    Target { name: "dictionary", places: &["fixtures/formats"], extension: "dict", cut: whole },
-    Target {
-        name: "stored",
-        places: &["fixtures/formats", "docs/runs"],
-        extension: "json",
-        cut: whole,
-    },
-    Target { name: "tool_output", places: &["fuzz/seeds"], extension: "out", cut: whole },
+    Target { name: "t27", seeds: || files(&["fixtures"], "t27", without_comments) },
+    Target { name: "fixture", seeds: || files(&["fixtures/t27"], "t27", with_triggers) },
+    Target { name: "rules", seeds: || files(&["fixtures/rules", "specs"], "rules", pieces) },
+    Target { name: "model", seeds: || files(&["fixtures/rules", "specs"], "model", with_rules) },
+    Target { name: "lcov", seeds: || files(&["crates/lcov/tests"], "info", whole) },
+    Target { name: "toml", seeds: || files(&["fixtures/formats", "fuzz/seeds"], "toml", whole) },
+    Target { name: "dictionary", seeds: || files(&["fixtures/formats"], "dict", whole) },
+    Target { name: "stored", seeds: || files(&["fixtures/formats", "docs/runs"], "json", whole) },
+    Target { name: "tool_output", seeds: || files(&["fuzz/seeds"], "out", whole) },
+    Target { name: "coverage_map", seeds: instrumented_programs },
 ];
 
 impl Target {
     /// Adds its seeds to a corpus. They are named by their content, so a second call adds nothing.
     pub(super) fn seed(&self, corpus: &Path) -> Result<()> {
-        for seed in self.seeds()? {
-            let path = corpus.join(format!("seed-{:.16}", blake3::hash(seed.as_bytes()).to_hex()));
+        for seed in (self.seeds)()? {
+            let path = corpus.join(format!("seed-{:.16}", blake3::hash(&seed).to_hex()));
             workspace::write(&path, seed)?;
         }
         Ok(())
     }
+}
 
-    fn seeds(&self) -> Result<Vec<String>> {
-        let mut seeds = Vec::new();
-        for place in self.places {
-            for path in workspace::files(&workspace::root().join(place), self.extension)? {
-                seeds.extend((self.cut)(&path, workspace::read(&path)?));
-            }
+/// What `cut` makes of the path and the text of each such file in these folders of the repository.
+fn files(
+    places: &[&str],
+    extension: &str,
+    cut: fn(&Path, String) -> Vec<String>,
+) -> Result<Vec<Seed>> {
+    let mut seeds = Vec::new();
+    for place in places {
+        for path in workspace::files(&workspace::root().join(place), extension)? {
+            seeds.extend(cut(&path, workspace::read(&path)?).into_iter().map(Seed::from));
         }
-        ensure!(!seeds.is_empty(), "the target `{}` has no seed in {:?}", self.name, self.places);
-        Ok(seeds)
     }
+    ensure!(!seeds.is_empty(), "there is no seed `*.{extension}` in {places:?}");
+    Ok(seeds)
+}
+
+/// The coverage sections of [`TINY_PROGRAM`], each with a profile. A mutant of a compressed table is
+/// nearly always refused, so one build has its tables plain.
+fn instrumented_programs() -> Result<Vec<Seed>> {
+    let scratch = Scratch::new()?;
+    let at = |name| scratch.path().join(name);
+    let job = |program: &Path| Job::new(program).current_dir(scratch.path());
+    workspace::write(&at("tiny.rs"), TINY_PROGRAM)?;
+    let seed = |compresses| {
+        let rustc = job("rustc".as_ref()).args(["tiny.rs", "-Cinstrument-coverage"]);
+        let rustc = rustc.arg(format!("-Cllvm-args=-enable-name-compression={compresses}"));
+        succeed(&rustc.arg(format!("--remap-path-prefix={}=/", scratch.path().display())))?;
+        succeed(&job(&at("tiny")).env("LLVM_PROFILE_FILE", "profile"))?;
+        // Sections that are not loaded keep their addresses, and need no padding to a page.
+        let sections = ["--only-section=__llvm_*", "--set-section-flags=__llvm_*=contents"];
+        succeed(&job("objcopy".as_ref()).args(sections).args(["--strip-all", "tiny"]))?;
+        let (binary, profile) = (fs::read(at("tiny"))?, fs::read(at("profile"))?);
+        Ok([&u16::try_from(binary.len())?.to_le_bytes()[..], &binary, &profile].concat())
+    };
+    [true, false].into_iter().map(seed).collect()
 }
 
 fn whole(_: &Path, text: String) -> Vec<String> {
@@ -103,7 +129,7 @@ mod tests {
         assert_eq!(sources.len(), TARGETS.len());
         for target in TARGETS {
             assert!(sources.iter().any(|source| source.file_stem().unwrap() == target.name));
-            target.seeds().unwrap();
+            assert!(!(target.seeds)().unwrap().is_empty());
         }
     }
 }

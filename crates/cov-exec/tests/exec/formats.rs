@@ -4,6 +4,7 @@ use std::fs;
 
 use cov_exec::{Binary, Build, Subject};
 use cov_map::{CoverageMap, Error, counter_bytes};
+use object::{Object, ObjectSection};
 use supervisor::Job;
 
 use crate::{CONDUCT, TARGET, campaign, conduct, fixture, points, ready};
@@ -72,6 +73,32 @@ fn a_profile_that_is_cut_short_or_of_another_program_is_refused() {
     let last_record = counter_bytes(&raw).unwrap().start - 64;
     raw[last_record + 8] ^= 1;
     assert_eq!(map.counters(&raw), Err(Error::NoProfile));
+}
+
+#[test]
+fn a_damaged_number_cannot_ask_for_gigabytes() {
+    let binary = fs::read(CONDUCT.path()).unwrap();
+    let elf = object::File::parse(&binary[..]).unwrap();
+    let range = |name| elf.section_by_name(name).unwrap().file_range().unwrap();
+    let with = |at: usize, bytes: &[u8]| {
+        let changed = [&binary[..at], bytes, &binary[at + bytes.len()..]].concat();
+        CoverageMap::parse(&changed).err().unwrap().to_string()
+    };
+
+    // In a section's header, its size follows its offset.
+    let (offset, size) = range("__llvm_prf_cnts");
+    let fields = [offset, size].map(u64::to_le_bytes).concat();
+    let header = memchr::memmem::rfind(&binary, &fields).unwrap();
+    assert!(with(header + 8, &(30_u64 << 30).to_le_bytes()).contains("ELF"));
+
+    // One file, no expression, and one region of 14 million lines, after the record's 28 bytes.
+    let mapping = [1, 1, 0, 1, 0, 1, 1, 0x80, 0x80, 0x80, 7, 1];
+    let mut record = range("__llvm_covfun").0 as usize;
+    let length = |at: usize| u32::from_le_bytes(*binary[at + 8..].first_chunk().unwrap()) as usize;
+    while length(record) < mapping.len() {
+        record += (28 + length(record)).next_multiple_of(8);
+    }
+    assert!(with(record + 28, &mapping).contains("more lines than the program has bytes"));
 }
 
 #[test]
