@@ -31,6 +31,7 @@
 
 mod build;
 mod error;
+mod hidden_panics;
 mod init;
 mod literals;
 mod one_input;

@@ -22,11 +22,11 @@ pub fn is_rejected(stderr: &[u8]) -> bool {
     stderr.ends_with(wire::REJECTED.as_bytes())
 }
 
-/// Whether a run that ended with this on standard error called `exit` before the target returned.
-/// Only a call on the target's main thread shows here. A scout meets the others.
+/// Whether a run that ended with this on standard error did so before the target returned.
 pub fn has_exited(stderr: &[u8]) -> bool {
     // Other threads, and what else runs at an exit, may write after it.
-    stderr.windows(wire::EXITED.len()).any(|words| words == wire::EXITED.as_bytes())
+    let said = |words: &str| stderr.windows(words.len()).any(|it| it == words.as_bytes());
+    !said(wire::RETURNED) && !said(wire::REJECTED)
 }
 
 /// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.

@@ -1,11 +1,13 @@
 //! What a scout needs to know of a subject, worked out once so that it reads no coverage map.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use cov_exec::Subject;
 use cov_map::Region;
 
+use crate::hidden_panics::scout_program;
 use crate::literals::Harvest;
 use crate::wire::{self, CounterExpr, Gate, Term, Wire};
 
@@ -25,6 +27,8 @@ pub struct Plan(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub(crate) subject: Subject,
+    /// The copy of the subject that its scouts run.
+    pub(crate) program: PathBuf,
     pub(crate) encoded: Vec<u8>,
     pub(crate) tokens: Vec<Vec<u8>>,
     /// For each expression, the indices of the points that it reaches.
@@ -57,7 +61,8 @@ impl Plan {
         let gates = gates(subject, &by_region, &harvest);
         let tokens = harvest.tokens;
         let encoded = wire::Plan { exprs, gates, tokens: tokens.clone() }.encode();
-        Plan(Arc::new(Shared { subject: subject.clone(), encoded, tokens, points }))
+        let program = scout_program(subject).into();
+        Plan(Arc::new(Shared { subject: subject.clone(), program, encoded, tokens, points }))
     }
 }
 

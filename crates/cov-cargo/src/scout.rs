@@ -316,13 +316,8 @@ impl Scout {
         // whose workers may well have consecutive seeds.
         let seed = self.settings.seed ^ self.starts.reverse_bits();
         self.starts += 1;
-        let mut process = Process::start(
-            &self.plan.0.subject,
-            self.folder.path(),
-            &self.settings,
-            &self.deaths,
-            seed,
-        )?;
+        let mut process =
+            Process::start(&self.plan.0, self.folder.path(), &self.settings, &self.deaths, seed)?;
         let unconfirmed =
             self.sought_again.iter().map(|&expr| Unconfirmed { expr, misses: self.misses[&expr] });
         process.send(&Command::Unconfirmed { unconfirmed: unconfirmed.collect() });

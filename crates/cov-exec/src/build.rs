@@ -141,14 +141,15 @@ impl Build {
         let target_dir = absolute(self.target_dir.as_deref().unwrap_or(own_target_dir))?;
         let qualification = target_dir.join(QUALIFICATION);
         let builds = qualification.join("build");
+        let root = workspace.workspace_root.as_std_path();
 
         // Through a wrapper too, or cargo would not see the `--cfg` that it picks dependencies by.
-        let wrapper = Wrapper::write(&builds, self, toolchain, &Selection::default())?;
+        let wrapper = Wrapper::write(&builds, root, self, toolchain, &Selection::default())?;
         let job = self.cargo(ready, "metadata")?.args(["--filter-platform", triple]);
         let resolved = metadata(wrapper.apply(job))?;
         let plan = Plan::new(self, &resolved, ready.campaign(), &qualification)?;
 
-        let wrapper = Wrapper::write(&builds, self, toolchain, &plan.selection)?;
+        let wrapper = Wrapper::write(&builds, root, self, toolchain, &plan.selection)?;
         let mut job = (wrapper.apply(self.cargo(ready, "build")?))
             .args(["--release", "--message-format=json-render-diagnostics", "--target", triple])
             .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)])

@@ -62,6 +62,8 @@ pub struct FunctionCoverage {
     pub name: String,
     /// The line on which it starts.
     pub line: u32,
+    /// The line on which it ends.
+    pub last_line: u32,
     /// How often it was entered.
     pub count: u64,
 }
@@ -164,9 +166,14 @@ impl CorpusProfile {
         for function in map.functions() {
             let Some(source) = self.subject.source(function.file()) else { continue };
             let name = format!("{:#}", rustc_demangle::demangle(function.name()));
-            let line = function.line();
+            let (line, last_line) = (function.line(), function.last_line());
             let all = (files.entry(source).or_default().1.entry((line, function.column())))
-                .or_insert_with(|| FunctionCoverage { name: name.clone(), line, count: 0 });
+                .or_insert_with(|| FunctionCoverage {
+                    name: name.clone(),
+                    line,
+                    last_line,
+                    count: 0,
+                });
             all.count = all.count.saturating_add(counters.map_or(0, |c| function.count(c)));
             if (name.len(), &name) < (all.name.len(), &all.name) {
                 all.name = name;

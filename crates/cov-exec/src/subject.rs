@@ -228,6 +228,11 @@ impl Subject {
         self.0.tripwire.copy.is_some()
     }
 
+    /// The copy of [`program`](Self::program) that aborts at its first panic, whatever the hook.
+    pub fn aborting_program(&self) -> Option<&Path> {
+        self.0.tripwire.copy.as_ref().map(|copy| copy.path.as_path())
+    }
+
     /// A fuzz target, which is the kind of program that has a stack probe, exists not to panic.
     pub(crate) fn allows_panics(&self) -> bool {
         self.0.stack_probe.is_none() && self.ready().campaign().success_codes().contains(&PANICKED)

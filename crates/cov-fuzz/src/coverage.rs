@@ -11,7 +11,7 @@ use crate::listing::Listing;
 use crate::progress::Listener;
 use crate::shares::in_shares;
 use crate::target::Target;
-use crate::{folder, page, report};
+use crate::{folder, one_path, page, report};
 
 /// The page of a whole compiler has some tens of megabytes.
 const MAX_PAGE_BYTES: u64 = 1 << 30;
@@ -55,7 +55,7 @@ pub fn write_coverage(
         return Err(Error::content(&html, "this is no report of coverage; name another folder"));
     }
     let growth = report::read_growth(&target.report_file())?;
-    let Listing { files: stored, omissions } = Listing::of_some(folders)?;
+    let Listing { files: stored, mut omissions } = Listing::of_some(folders)?;
     folder::check_writable(out)?;
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
@@ -75,6 +75,9 @@ pub fn write_coverage(
 
     let mut failing: Vec<PathBuf> = profile.failed().iter().map(|&at| paths[at].into()).collect();
     failing.sort();
+    if failing.is_empty() {
+        omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
+    }
     let (sources, passing) = (profile.files(), stored.len() - failing.len());
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
     folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;

@@ -18,6 +18,9 @@ const INPUT: &[u8] = b"\n";
 /// A program may pass over a file by its length alone, so it gets a short one and a long one.
 const FILE_LENGTHS: [usize; 2] = [1, 4096];
 
+/// A first start can be slow, as with a cold cache.
+const TRIES: usize = 3;
+
 /// Room for a message about usage.
 const TAIL_BYTES: usize = 1024;
 
@@ -50,32 +53,42 @@ pub(crate) fn check_is_taken(target: &Target) -> Result<()> {
 
 /// The run that left its standard input unread, if it did.
 fn leaves_stdin(target: &Target) -> Result<Option<Finished>> {
-    let folder = Scratch::new_in(target.subject.scratch_root())?;
-    let shell = Job::new("sh").args(["-c", THEN_THE_REST]).arg(target.subject.program());
-    let ran = probe(target, shell, &folder).stdin(INPUT).run()?;
-    Ok((has_exited(&ran) && ran.stdout == INPUT).then_some(ran))
+    for _ in 0..TRIES {
+        let folder = Scratch::new_in(target.subject.scratch_root())?;
+        let shell = Job::new("sh").args(["-c", THEN_THE_REST]).arg(target.subject.program());
+        let ran = probe(target, shell, &folder).stdin(INPUT).run()?;
+        if has_exited(&ran) {
+            return Ok((ran.stdout == INPUT).then_some(ran));
+        }
+    }
+    Ok(None)
 }
 
 /// A run that left its file unopened, if every one did.
 fn leaves_file(target: &Target, suffix: &str) -> Result<Option<Finished>> {
     let mut idle = None;
-    for length in FILE_LENGTHS {
+    let (mut lengths, mut tries) = (FILE_LENGTHS.to_vec(), 1);
+    while let Some(length) = lengths.pop() {
         let folder = Scratch::new_in(target.subject.scratch_root())?;
         let name = format!("input{suffix}");
         let path = folder.path().join(&name);
         std::fs::write(&path, INPUT.repeat(length)).map_err(Error::io("write", &path))?;
         let watch = OpenWatch::start(&path)?;
         let ran = probe(target, Job::new(target.subject.program()), &folder).arg(name).run()?;
-        if watch.was_opened()? || !has_exited(&ran) {
+        if watch.was_opened()? || (!has_exited(&ran) && tries == TRIES) {
             return Ok(None);
+        } else if has_exited(&ran) {
+            idle = Some(ran);
+        } else {
+            tries += 1;
+            lengths.push(length);
         }
-        idle = Some(ran);
     }
     Ok(idle)
 }
 
-/// A probe that dies or meets a limit before it takes its input tells nothing. Every input will
-/// end the same way, and be a finding.
+/// A probe that dies or meets a limit before it takes its input tells nothing. If it does so each
+/// time, every input will end the same way, and be a finding.
 fn has_exited(ran: &Finished) -> bool {
     matches!(ran.exit, Exit::Code(_))
 }

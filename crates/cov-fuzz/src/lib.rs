@@ -39,6 +39,7 @@ mod failure;
 mod folder;
 mod listing;
 mod minimize;
+mod one_path;
 mod page;
 mod policy;
 mod progress;

@@ -4,8 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cov_replay::Replay;
+
 use crate::account::{Omission, OmissionKind};
 use crate::error::{Error, Result, shown};
+use crate::failure::REPLAY_SUFFIX;
 use crate::folder;
 
 /// A corpus is often a repository, whose own records are no inputs.
@@ -77,6 +80,20 @@ impl Listing {
         }
         Ok(None)
     }
+}
+
+/// The input that a file stands for, and its record if it is a replay file.
+pub(crate) fn read_input(file: &Path) -> Result<(Vec<u8>, Option<Replay>)> {
+    match record_in(file)? {
+        Some(record) => Ok((record.input().to_vec(), Some(record))),
+        None => Ok((folder::read(file)?, None)),
+    }
+}
+
+/// The record in `file`, if that has the name of a replay file.
+pub(crate) fn record_in(file: &Path) -> Result<Option<Replay>> {
+    let is_record = file.to_string_lossy().ends_with(REPLAY_SUFFIX);
+    Ok(is_record.then(|| Replay::open(file)).transpose()?)
 }
 
 #[cfg(test)]

@@ -9,11 +9,11 @@ use supervisor::Scratch;
 
 use crate::account::Account;
 use crate::error::{Error, Result, shown};
-use crate::folder;
 use crate::listing::Listing;
 use crate::progress::Listener;
 use crate::shares::in_shares;
 use crate::target::Target;
+use crate::{folder, one_path};
 
 /// What [`minimize`] read and kept.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ pub fn minimize(
         let out = shown(out);
         return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
     }
-    let Listing { files: stored, omissions } = Listing::of_some(folders)?;
+    let Listing { files: stored, mut omissions } = Listing::of_some(folders)?;
     let out = std::path::absolute(out).map_err(Error::io("write", out))?;
     let beside = Scratch::new_in(out.parent().unwrap_or(&out))?;
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
@@ -70,6 +70,9 @@ pub fn minimize(
     })?;
     let mut failing = failing.concat();
     failing.sort();
+    if failing.is_empty() {
+        omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
+    }
     let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
     let kept = minimizer.finish();
     publish(&kept, &beside.path().join("inputs"), &out)?;

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cov_replay::{
-    Fingerprint, ReductionBudget, ReductionProbeBinding, Replay, ReplayReport, ReplayVerdict,
+    Fingerprint, ReductionBudget, ReductionProbeBinding, ReplayReport, ReplayVerdict,
 };
 
 use crate::account::Account;
 use crate::error::{Error, Result, shown};
-use crate::failure::{self, REPLAY_SUFFIX};
-use crate::folder;
-use crate::listing::Listing;
+use crate::failure;
+use crate::listing::{Listing, read_input};
 use crate::report::Failure;
 use crate::target::Target;
+use crate::{folder, one_path};
 
 /// The first deadline in the reduction of a hang, with no passing run to judge the pace by.
 const SHORT_DEADLINE: Duration = Duration::from_millis(100);
@@ -89,13 +89,16 @@ pub fn replay_all(
         account.checked += 1;
         each(file, &replayed);
     }
+    if account.failures == 0 {
+        account.omissions.extend(one_path::of_files(target, files.iter().map(PathBuf::as_path))?);
+    }
     Ok(account)
 }
 
 /// Runs the input in `file`, which is a replay file if its name ends in `.replay.json`, and
 /// otherwise plain bytes.
 pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
-    let (input, record) = read(file)?;
+    let (input, record) = read_input(file)?;
     let execution = target.execute(&input)?;
     let failure = Fingerprint::of(&execution, &target.subject);
     let supervisor = target.supervisor(target.timeout);
@@ -124,7 +127,7 @@ pub fn reduce(
     if let Some(out) = out.filter(|out| out.symlink_metadata().is_ok()) {
         return Err(Error::Settings(format!("`{}` exists; name a new file", shown(out))));
     }
-    let failed = target.execute(&read(file)?.0)?;
+    let failed = target.execute(&read_input(file)?.0)?;
     let Some(fingerprint) = Fingerprint::of(&failed, &target.subject) else { return Ok(None) };
     match out {
         Some(out) => folder::check_file_writable(out)?,
@@ -141,17 +144,4 @@ pub fn reduce(
         }
     };
     Ok(Some(Reduced { fingerprint, failure: failure::record(target, &replay)?, artifact }))
-}
-
-fn read(file: &Path) -> Result<(Vec<u8>, Option<Replay>)> {
-    match record_in(file)? {
-        Some(record) => Ok((record.input().to_vec(), Some(record))),
-        None => Ok((folder::read(file)?, None)),
-    }
-}
-
-/// The record in `file`, if that has the name of a replay file.
-pub(crate) fn record_in(file: &Path) -> Result<Option<Replay>> {
-    let is_record = file.to_string_lossy().ends_with(REPLAY_SUFFIX);
-    Ok(is_record.then(|| Replay::open(file)).transpose()?)
 }

@@ -34,8 +34,6 @@ pub struct Settings {
     pub max_len: Option<usize>,
     /// Whether `llvm-cov` checks the corpus at the end.
     pub audit: bool,
-    /// Whether a run may pass in which every input ran the same code, and left lines unrun.
-    pub allow_one_path: bool,
     /// A second place for the report.
     pub json: Option<PathBuf>,
     /// How the user starts the commands that the report quotes.
@@ -68,7 +66,6 @@ impl Default for Settings {
             dictionaries: Vec::new(),
             max_len: None,
             audit: true,
-            allow_one_path: false,
             json: None,
             commands: Commands::default(),
         }

@@ -8,8 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use supervisor::Worker;
 
 use crate::error::{Error, Result};
-use crate::folder;
-use crate::listing::InputFile;
+use crate::listing::{InputFile, read_input};
 use crate::progress::{Listener, Progress};
 
 /// The inputs that fall to one thread, each with its file.
@@ -30,7 +29,7 @@ pub(crate) fn in_shares<'a, T: Send>(
             let index = taken.fetch_add(1, Ordering::Relaxed);
             let path = stored.get(index).filter(|_| !worker.should_stop())?.path.as_path();
             listener(Progress::Loading { done: index as u64, total: stored.len() as u64 });
-            Some((path, folder::read(path).map_err(|error| unread = Some(error)).ok()?))
+            Some((path, read_input(path).map_err(|error| unread = Some(error)).ok()?.0))
         }));
         unread.map_or(done, Err)
     };

@@ -66,6 +66,8 @@ pub struct TargetSettings {
     pub timeout: Duration,
     /// An input that needs more resident bytes is a failure.
     pub memory_limit: u64,
+    /// Whether a command may pass in which every input ran the same code, and left lines unrun.
+    pub allow_one_path: bool,
 }
 
 impl TargetSettings {
@@ -87,6 +89,7 @@ impl TargetSettings {
             success_codes: Vec::new(),
             timeout: Self::DEFAULT_TIMEOUT,
             memory_limit: Self::DEFAULT_MEMORY_LIMIT,
+            allow_one_path: false,
         }
     }
 
@@ -111,6 +114,7 @@ pub struct Target {
     pub(crate) memory_limit: u64,
     /// Whether a call of `exit(0)` is a failure.
     pub(crate) must_return: bool,
+    pub(crate) allow_one_path: bool,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -135,6 +139,7 @@ impl Target {
             memory_limit: settings.memory_limit,
             must_return: matches!(settings.program, Program::FuzzTarget(_))
                 && !settings.success_codes.contains(&0),
+            allow_one_path: settings.allow_one_path,
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),

@@ -101,6 +101,7 @@ pub struct Function {
     pub(crate) name: String,
     /// Its first region, counted for this instantiation alone.
     pub(crate) entry: Region,
+    pub(crate) last_line: u32,
 }
 
 impl Function {
@@ -117,6 +118,11 @@ impl Function {
     /// The line on which it starts.
     pub fn line(&self) -> u32 {
         self.entry.span.start_line
+    }
+
+    /// The line on which its last region ends.
+    pub fn last_line(&self) -> u32 {
+        self.last_line
     }
 
     /// The column at which it starts. Instantiations of one function share file, line and column.

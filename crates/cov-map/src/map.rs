@@ -107,6 +107,8 @@ impl CoverageMap {
             let namesakes = data_by_name.get(&record.name).map_or(&[][..], Vec::as_slice);
             // Such a record is of a version that the linker dropped, whose code cannot run.
             let Some(copies) = counted_by(record, &raw_regions, namesakes) else { continue };
+            let in_own_file = raw_regions.iter().filter(|raw| raw.file == raw_regions[0].file);
+            let last_line = in_own_file.map(|raw| raw.span.end_line).max().unwrap_or_default();
             for (index, raw) in raw_regions.into_iter().enumerate() {
                 let path = table.and_then(|table| table.get(raw.file));
                 let path = path.ok_or(malformed("a file is missing"))?;
@@ -116,7 +118,11 @@ impl CoverageMap {
                 });
                 let region = Region { file, span: raw.span, terms: placed(&raw.form, &copies) };
                 if index == 0 {
-                    self.functions.push(Function { name: name.clone(), entry: region.clone() });
+                    self.functions.push(Function {
+                        name: name.clone(),
+                        entry: region.clone(),
+                        last_line,
+                    });
                 }
                 self.regions.push(region);
             }

@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::{env, fs, panic, process, thread};
 
@@ -67,13 +69,13 @@ thread_local! {
     static IN_TARGET: ExitGuard = const { ExitGuard(Cell::new(false)) };
 }
 
-/// Tells the host of an exit while it is set.
+/// Tells the user of an exit while it is set.
 struct ExitGuard(Cell<bool>);
 
 impl Drop for ExitGuard {
     fn drop(&mut self) {
         if self.0.get() && !thread::panicking() {
-            // If this cannot be written, a scout still meets the exit.
+            // The host goes by what is missing, and not by these words.
             let _ = io::stderr().write_all(wire::EXITED.as_bytes());
         }
     }
@@ -87,17 +89,20 @@ fn once(target: Target, bytes: &[u8], show: bool) {
         print(info);
         process::exit(wire::PANICKED);
     }));
+    // The target may close its standard error, or send it elsewhere.
+    let host = io::stderr().as_fd().try_clone_to_owned().map(File::from);
     IN_TARGET.with(|guard| guard.0.set(true));
     let verdict = panic::catch_unwind(|| {
         (target.init)();
         (target.call)(Call { bytes, show })
     });
     IN_TARGET.with(|guard| guard.0.set(false));
-    match verdict {
-        Ok(Corpus::Keep) => {}
-        // If this cannot be written the input may be kept, which hides no failure.
-        Ok(Corpus::Reject) => drop(io::stderr().write_all(wire::REJECTED.as_bytes())),
+    let words = match verdict {
+        Ok(Corpus::Keep) => wire::RETURNED,
+        Ok(Corpus::Reject) => wire::REJECTED,
         // The target has set a hook of its own, or has unwound without one.
         Err(_) => process::exit(wire::PANICKED),
-    }
+    };
+    // If this cannot be written, the run counts as one that did not return.
+    drop(host.and_then(|mut host| host.write_all(words.as_bytes())));
 }

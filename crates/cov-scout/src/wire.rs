@@ -17,6 +17,8 @@ pub(crate) const PANICKED: i32 = 101;
 pub(crate) const SHOWN: &str = "\nmacroonz: the input is\n";
 /// The end of the standard error of a run whose input is not to be kept.
 pub(crate) const REJECTED: &str = "macroonz: the target rejected the input\n";
+/// On the standard error of any other run in which the target returned.
+pub(crate) const RETURNED: &str = "macroonz: the target returned\n";
 /// On the standard error of a run that ended the process from inside the target.
 pub(crate) const EXITED: &str = "macroonz: the target called exit, and did not return\n";
 

@@ -6,11 +6,11 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cov_exec::Subject;
 use supervisor::{Conversation, Heard, Job};
 
 use super::{Deaths, Settings};
 use crate::Error;
+use crate::plan::Shared;
 use crate::wire::{self, Batch, Command, Event, Wire, Work};
 
 /// Leaves the standard streams to the target, which may print or read as it likes. Safe Rust
@@ -53,7 +53,7 @@ pub(super) struct Ended {
 
 impl Process {
     pub(super) fn start(
-        subject: &Subject,
+        Shared { subject, program, .. }: &Shared,
         folder: &Path,
         settings: &Settings,
         deaths: &Deaths,
@@ -71,8 +71,9 @@ impl Process {
         let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
         let mut job = Job::new("sh")
             .args(["-c", &format!(r#"{LAUNCH} 5<"$2""#)])
-            .args([subject.program(), Path::new(wire::SCOUT_FLAG), folder])
+            .args([program.as_path(), Path::new(wire::SCOUT_FLAG), folder])
             .env("LLVM_PROFILE_FILE", pattern)
+            .no_core_dump()
             .memory_limit(settings.memory_limit)
             .output_limit(LINE_LIMIT);
         job = crate::one_input::in_setting_of(subject, job);

@@ -47,9 +47,11 @@ pub(super) struct Wrapper {
 impl Wrapper {
     /// cargo does not rebuild when a wrapper changes, so each has a folder of its own. So has each
     /// choice of features: cargo gives every build the same path, where another run's could replace
-    /// it before it is read.
+    /// it before it is read. And so has each place of the workspace: cargo knows a member by its
+    /// relative path, and would take the build of another checkout for fresh.
     pub(super) fn write(
         builds: &Path,
+        workspace: &Path,
         build: &Build,
         toolchain: &Toolchain,
         selection: &Selection,
@@ -58,7 +60,14 @@ impl Wrapper {
             .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
         let inner = variable(build, "RUSTC_WRAPPER");
         let features: Vec<_> = build.cargo_args.iter().filter(|a| a.contains("features")).collect();
-        let key = (&outer, &rustc, features, &inner, variable(build, "RUSTC_WORKSPACE_WRAPPER"));
+        let key = (
+            workspace,
+            &outer,
+            &rustc,
+            features,
+            &inner,
+            variable(build, "RUSTC_WORKSPACE_WRAPPER"),
+        );
         let hash = blake3::hash(format!("{key:?}").as_bytes());
         let build_dir = builds.join(&hash.to_hex()[..NAME_DIGITS]);
         let scripts = build_dir.join("scripts");

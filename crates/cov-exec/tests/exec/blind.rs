@@ -196,7 +196,7 @@ fn what_a_wrapper_hides_is_a_blind_spot_until_the_campaign_chooses_it() {
     assert!(!chosen.facts().roots.contains(&"by_cfg".into()));
 
     let misspelt = subject(&build, &campaign().with_uncounted(["by_cgf"])).unwrap_err().to_string();
-    assert!(misspelt.contains(r#"no linked package named "by_cgf""#), "{misspelt}");
+    assert!(misspelt.contains("no linked package `by_cgf`"), "{misspelt}");
 }
 
 #[test]

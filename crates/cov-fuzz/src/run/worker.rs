@@ -9,9 +9,8 @@ use super::Run;
 use super::judge::Origin;
 use crate::error::{Error, Result};
 use crate::folder;
-use crate::listing::InputFile;
+use crate::listing::{self, InputFile};
 use crate::progress::Progress;
-use crate::replay;
 use crate::report::Ending;
 use crate::source::{Allowance, Batch, Claim, Source};
 
@@ -102,8 +101,8 @@ impl<'a> Worker<'a> {
 
     /// Counts a file whose bytes have been judged.
     fn loaded(&mut self, file: &Path) -> Result<()> {
-        // A replay file stands for the input that it records. One that does not open is only bytes.
-        if let Ok(Some(record)) = replay::record_in(file) {
+        // A replay file stands for the input that it records.
+        if let Some(record) = listing::record_in(file)? {
             self.judge(record.input(), &Claim::Untried, Origin::Artifact(file))?;
         }
         let mut state = self.run.state();

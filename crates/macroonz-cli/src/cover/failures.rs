@@ -78,7 +78,8 @@ impl Reduce {
         };
         let Some(reduced) = reduced else {
             note(format!("passes {}: there is nothing to reduce", inline(file.display())));
-            return Ok(Exit::Clean);
+            let paths = std::slice::from_ref(file);
+            return Ok(summary::account(&cov_fuzz::replay_all(&target, paths, |_, _| {})?));
         };
         line(format!("fails {}: {}", inline(reduced.artifact.display()), reduced.fingerprint));
         summary::failure(&reduced.failure, "  ");

@@ -52,6 +52,9 @@ pub(super) struct TargetFlags {
     /// An input that needs more memory is a failure [default: 2048]
     #[arg(long, value_name = "N")]
     memory_mib: Option<NonZeroU64>,
+    /// Pass even if every input runs the same code, and some lines never run
+    #[arg(long)]
+    allow_one_path: bool,
 }
 
 impl TargetFlags {
@@ -86,6 +89,7 @@ impl TargetFlags {
         settings.all_features = self.all_features;
         settings.no_default_features = self.no_default_features;
         settings.campaign = campaign;
+        settings.allow_one_path = self.allow_one_path;
         settings.success_codes = self.success_code.iter().map(|code| i32::from(*code)).collect();
         if let Some(ms) = self.timeout_ms {
             settings.timeout = Duration::from_millis(ms.get());
@@ -115,6 +119,7 @@ impl TargetFlags {
         words.flag("--success-code", self.success_code.iter().map(u8::to_string));
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
         words.flag("--memory-mib", self.memory_mib.map(|mib| mib.to_string()));
+        words.switch("--allow-one-path", self.allow_one_path);
         words
     }
 }

@@ -56,9 +56,6 @@ pub(crate) struct Run {
     /// Leave out the closing check by llvm-cov
     #[arg(long)]
     no_audit: bool,
-    /// Pass even if every input runs the same code, and some lines never run
-    #[arg(long)]
-    allow_one_path: bool,
     /// Store the report here too
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -97,7 +94,6 @@ impl Run {
         settings.dictionaries = self.dict.iter().map(Dictionary::read).collect::<Result<_, _>>()?;
         settings.max_len = self.max_len.map(NonZeroUsize::get);
         settings.audit = !self.no_audit;
-        settings.allow_one_path = self.allow_one_path;
         settings.json.clone_from(&self.json);
 
         let mut repeat = self.subject.command("run", program);
@@ -107,7 +103,6 @@ impl Run {
         repeat.flag("--dict", &self.dict);
         repeat.flag("--max-len", self.max_len.map(|len| len.to_string()));
         repeat.switch("--stop-at-first", self.stop_at_first);
-        repeat.switch("--allow-one-path", self.allow_one_path);
         settings.commands.run = repeat.to_string();
         settings.commands.replay = self.subject.command("replay", program).to_string();
         Ok(settings)

@@ -61,6 +61,9 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
     package.expect(0, &format!("mkdir far in/.old; cp {record} far; ln -s ../../far in/.old"));
     unruly(&package, 1, "", &stored);
     package.expect(1, &format!("{replay} in"));
+    package.expect(1, &format!("macroonz cover report --bin unruly {PATIENT} in"));
+    package.expect(0, r#"sed -i 's/"version": *1/"version": 99/' far/*"#);
+    assert_has(&unruly(&package, 2, "", &stored).1, "version 99");
     package.expect(0, "rm -r in/.old in/.git");
 
     // The stored inputs take none of the search's time, but they can spend its budget.
@@ -83,6 +86,10 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
     let (allowed, _) =
         unruly(&package, 0, "UNRULY_GIVES_UP=1", &format!("{flags} --allow-one-path"));
     assert_eq!(omissions(&allowed), [("code", true)]);
+
+    package.expect(0, "mkdir many; for n in $(seq 100); do echo $n > many/$n; done");
+    let all_idle = package.expect(2, &format!("UNRULY_GIVES_UP=1 {replay} many"));
+    assert_has(&all_idle.out, "no input reached more than the first, of 100");
 
     // One timeout that does not come again is a warning, and two are a finding.
     let flags = "--runs 0 --corpus odd --timeout-ms 1500";
@@ -137,4 +144,46 @@ fn a_target_must_do_its_work() {
     desk.expect(1, &in_project(&format!("WEAR=exit {}", found["replay"].as_str().unwrap())));
     let allowed = worn(&desk, 2, "exit", &format!("--runs 100 {PATIENT} --success-code 0"));
     assert_eq!(omissions(&allowed), [("code", false)]);
+}
+
+#[test]
+fn an_exit_on_any_thread_fails_a_replay() {
+    let desk = Package::empty();
+    desk.write("input", "a");
+    desk.expect(1, &in_project(r#"WEAR='exit aside' macroonz cover replay worn "$desk/input""#));
+}
+
+#[test]
+fn no_hook_hides_a_panic_from_a_scout() {
+    let files = r#"--corpus "$desk/corpus" --artifacts "$desk/saved""#;
+    let run = format!("macroonz cover run hushed --runs 200 --stop-at-first {PATIENT} {files}");
+    Package::empty().expect(1, &in_project(&run));
+}
+
+#[test]
+fn two_checkouts_may_share_a_target_folder() {
+    let desk = Package::empty();
+    let main = r#"fn main() {
+        std::io::read_to_string(std::io::stdin()).unwrap();
+        if std::env::args().len() > 1 { END }
+        work();
+    }
+    fn work() { WORK }"#;
+    let checkouts = [("good", "", ""), ("bad", "", "panic!()"), ("idle", "usage()", "panic!()")];
+    for (name, end, work) in checkouts {
+        let mut main = main.replace("END", end).replace("WORK", work);
+        if name == "idle" {
+            main = main.replace("> 1", "< 2") + "\nfn usage() { std::process::exit(0) }";
+        }
+        desk.write(&format!("{name}/Cargo.toml"), "[package]\nname = 'p'\n[workspace]");
+        desk.write(&format!("{name}/src/main.rs"), &main);
+    }
+    let cover = |name: &str, command: &str| {
+        format!("cd {name}; CARGO_TARGET_DIR=../shared macroonz cover {command} --bin p {PATIENT}")
+    };
+    desk.expect(0, &cover("good", "replay Cargo.toml"));
+    desk.expect(1, &cover("bad", "replay Cargo.toml"));
+    // Its counters say that `main` ran to its end.
+    desk.expect(0, "mkdir in; for n in $(seq 100); do echo $n > in/$n; done");
+    assert_has(&desk.expect(2, &cover("idle", "replay ../in")).out, "main.rs:6 never ran");
 }

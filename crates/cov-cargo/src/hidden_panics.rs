@@ -1,0 +1,29 @@
+//! Whether a target can hide a panic from a scout.
+//!
+//! A scout sees a panic by its hook, and goes on in the same process. Code that replaces the hook
+//! and survives the panic shows it nothing. Such a target's scouts run in the copy that aborts at
+//! any panic, at the price of a new process for each.
+
+use std::path::Path;
+
+use cov_exec::Subject;
+
+/// A longer source file is a generated table.
+const MAX_FILE_BYTES: u64 = 2 << 20;
+
+const REPLACES_HOOK: [&str; 2] = ["set_hook", "take_hook"];
+const SURVIVES: [&str; 2] = ["catch_unwind", "spawn"];
+
+/// The program for its scouts.
+pub(crate) fn scout_program(subject: &Subject) -> &Path {
+    let (mut replaces_hook, mut survives) = (false, false);
+    for source in (0..subject.map().files().len()).filter_map(|file| subject.source(file)) {
+        // A fresh process still sees every panic on the inputs that a scout proposes.
+        let text = storage::read_text(source.location(), MAX_FILE_BYTES).unwrap_or_default();
+        let code = || text.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let has = |names: [&str; 2]| code().any(|line| names.iter().any(|it| line.contains(it)));
+        replaces_hook |= has(REPLACES_HOOK);
+        survives |= has(SURVIVES);
+    }
+    subject.aborting_program().filter(|_| replaces_hook && survives).unwrap_or(subject.program())
+}
