@@ -62,11 +62,14 @@ fn a_failure_that_needs_earlier_inputs_is_a_finding_and_a_kill_is_a_warning() {
     let replay = in_project(findings(&aborted)["abort"]["replay"].as_str().unwrap());
     assert_has(&desk.expect(0, &replay).out, "that shows no fix");
 
-    for input in ["panic", "panic alone", "hushed"] {
+    for input in ["panic", "panic alone"] {
         let report =
             run(1, input.trim_start_matches("panic "), &["a", input], "--success-code 101");
         assert_eq!(findings(&report)["panic"]["input"], input);
     }
+    desk.write("hushed/input", "hushed");
+    let hushed = fuzz(&desk, 1, "hushed", &format!("hushed {PATIENT} --runs 0 --success-code 101"));
+    assert_eq!(findings(&hushed)["panic"]["input"], "hushed");
     let twice = run(1, "confirmed", &["a", "panic", "panic alone"], "");
     assert_eq!(findings(&twice)["panic"]["input"], "panic alone");
 
