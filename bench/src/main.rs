@@ -12,7 +12,9 @@ mod program;
 mod published;
 mod rules;
 mod scale;
+mod specs;
 mod t27;
+mod t27b;
 mod watch;
 
 use std::ffi::OsString;
@@ -45,6 +47,16 @@ const BENCHMARKS: &[Benchmark] = &[
         name: "t27-scale",
         measures: "Peak memory and disk use of a short run and of a long one",
         run: scale::run,
+    },
+    Benchmark {
+        name: "specs",
+        measures: "The specs under DIR that t27c and zig run, and those of them that get a verdict",
+        run: specs::run,
+    },
+    Benchmark {
+        name: "t27b",
+        measures: "Runs against the stand-in for t27b, without a fault and with each",
+        run: t27b::run,
     },
     Benchmark {
         name: "rules",
@@ -80,6 +92,9 @@ struct Options {
     /// The benchmark [default: all]
     #[arg(value_parser = names())]
     name: Option<String>,
+    /// For `specs`, a folder of specs
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// A ready `macroonz` to measure [default: build it in release]
     #[arg(long, value_name = "PATH")]
     macroonz: Option<PathBuf>,
@@ -92,6 +107,8 @@ struct Options {
     faults: faults::FaultOptions,
     #[command(flatten, next_help_heading = "t27-scale")]
     scale: scale::ScaleOptions,
+    #[command(flatten, next_help_heading = "t27b")]
+    t27b: t27b::StandInOptions,
     #[command(flatten, next_help_heading = "rules")]
     rules: rules::RuleOptions,
     #[command(flatten, next_help_heading = "mutants")]

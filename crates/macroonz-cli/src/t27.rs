@@ -1,11 +1,12 @@
 //! `macroonz t27`.
 
+mod check;
 mod flags;
 mod fuzz;
 mod guided;
 mod issues;
-mod modules;
 mod reach;
+mod reduce;
 mod summary;
 
 use std::path::PathBuf;
@@ -26,10 +27,10 @@ pub(crate) enum Command {
     Gen(Gen),
     /// Show how much of t27c's source the generated cases reach, without running any engine
     Reach(reach::ReachCommand),
-    /// Compare the engines on your own modules: one line a file, starting with its class
-    Check(modules::Check),
+    /// Compare the engines on your own modules: one line per file, starting with its class
+    Check(check::Check),
     /// Reduce a module that an engine gets wrong, and print it as a fixture
-    Reduce(modules::Reduce),
+    Reduce(reduce::Reduce),
     /// Print a fixture as Markdown that is ready to file
     Markdown(Markdown),
     /// Join the shards of a run
@@ -109,6 +110,9 @@ pub(crate) struct Merge {
     /// Store the report here too, keeping the file's other top-level keys
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write the flat summary that t27's own lab reads, which counts tests
+    #[arg(long, value_name = "FILE")]
+    lab_json: Option<PathBuf>,
     /// Publish the shards that can be read, marked as partial if any is lacking. That exits 2
     #[arg(long)]
     allow_incomplete: bool,
@@ -116,12 +120,15 @@ pub(crate) struct Merge {
 
 impl Merge {
     fn run(self) -> Result<Exit> {
+        flags::check_writable(&self.lab_json)?;
         let mut settings = MergeSettings::new(&self.out);
         settings.json = self.json;
         settings.allow_incomplete = self.allow_incomplete;
         let report = t27_fuzz::merge(&self.shards, &settings)?;
         cli_output::line(format!("seed {}", report.seed));
         summary::survey(&report);
-        Ok(summary::results(&report, &self.out))
+        let exit = summary::results(&report, &self.out);
+        self.lab_json.iter().try_for_each(|path| report.write_lab_summary(path))?;
+        Ok(exit)
     }
 }

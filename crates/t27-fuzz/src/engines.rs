@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use t27_lang::Program;
+use t27_lang::{Fuel, Program};
 use t27_oracle::{
     Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
     OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
@@ -52,6 +52,20 @@ pub struct EngineSettings {
     pub baseline_t27b: Option<PathBuf>,
     /// The CPU time after which a test counts as hung.
     pub timeout: Option<Duration>,
+    /// The steps of a test after which the model gives up.
+    pub fuel: Option<Fuel>,
+    /// Whether to compare traps by their kind alone, and not by their line.
+    pub traps_by_kind: bool,
+}
+
+impl EngineSettings {
+    fn limits(&self) -> Limits {
+        let mut limits = Limits::DEFAULT;
+        limits.timeout = self.timeout.unwrap_or(limits.timeout);
+        limits.fuel = self.fuel.unwrap_or(limits.fuel);
+        limits.traps_by_kind = self.traps_by_kind;
+        limits
+    }
 }
 
 /// The engines of a run, ready to judge.
@@ -101,8 +115,7 @@ impl Engines {
             oracle,
             plain,
             baseline: baseline.transpose()?.map(|(batched, _)| batched),
-            limits: Limits::DEFAULT
-                .with_timeout(settings.timeout.unwrap_or(Limits::DEFAULT.timeout)),
+            limits: settings.limits(),
             warnings: Vec::new(),
             deaths: Arc::default(),
         };
@@ -234,6 +247,37 @@ impl Engines {
 
     pub(crate) fn names(&self) -> Vec<EngineName> {
         self.oracle.engines().iter().map(|engine| engine.name()).collect()
+    }
+
+    /// Those that run t27c's parser and type checker.
+    pub(crate) fn on_t27c_front_end(&self) -> Vec<EngineName> {
+        let engines = self.oracle.engines().iter();
+        engines.filter(|it| it.conventions().t27c_front_end).map(|it| it.name()).collect()
+    }
+
+    /// The limits under which `fixture` is replayed. No flag of this run may make it pass.
+    pub(crate) fn as_recorded(&self, _fixture: &Fixture) -> Limits {
+        let mut limits = self.limits;
+        limits.traps_by_kind = false;
+        limits
+    }
+
+    /// What the engines and the baseline make of each case, under the limits beside it. Those with
+    /// the same limits share a batch.
+    pub(crate) fn judge_each(
+        &self,
+        cases: Vec<(Case, Limits)>,
+    ) -> Result<Vec<(Judgement, Option<Judgement>)>> {
+        let mut left: Vec<_> = cases.into_iter().enumerate().collect();
+        let mut judged = BTreeMap::new();
+        while let Some(&(_, (_, limits))) = left.first() {
+            let alike = left.extract_if(.., |(_, (_, own))| *own == limits);
+            let (places, cases): (Vec<_>, Vec<_>) = alike.map(|(at, (case, _))| (at, case)).unzip();
+            let engines = Self { limits, ..self.clone() };
+            let both = engines.judge(&cases)?.into_iter().zip(engines.judge_before(&cases)?);
+            judged.extend(places.into_iter().zip(both));
+        }
+        Ok(judged.into_values().collect())
     }
 
     /// `t27c 0.5.2, zig 0.16.0`. A tool that has no version goes by its hash.

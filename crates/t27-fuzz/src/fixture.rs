@@ -36,6 +36,7 @@ const KEYS: &[&str] = &[
     "title",
     "class",
     "engine",
+    "stage",
     "version",
     "status",
     "fixed-in",
@@ -50,6 +51,12 @@ const KEYS: &[&str] = &[
     "trigger",
     "cause",
 ];
+
+/// The one value of the key `stage`.
+const FRONT_END: &str = "front-end";
+
+/// Starts the symptom of a module that t27c's parser or type checker refuses.
+const REFUSED_BY_T27C: &str = "runs -> rejected by t27c: ";
 
 /// Ends an `observed` value that is not the same in every run, as when memory is undefined.
 const VARIES: &str = "(varies)";
@@ -67,6 +74,8 @@ pub struct Fixture {
     triggers: Vec<Trigger>,
     program: Program,
     fingerprint: Fingerprint,
+    /// Whether it is another engine's fixture, for a front end that this one shares.
+    shared: bool,
 }
 
 /// Whether a fixture is expected to fail.
@@ -112,6 +121,9 @@ impl Fixture {
         if !is_rule_or_gap(&rule.value) {
             return Err(rule.fault(format!("no rule or gap is called `{}`", rule.value)));
         }
+        if let Some(stage) = entry("stage").ok().filter(|stage| stage.value != FRONT_END) {
+            return Err(stage.fault(format!("expected `{FRONT_END}`")));
+        }
         for number in ["seed", "case"].into_iter().flat_map(entry) {
             number.parse::<u64>()?;
         }
@@ -131,6 +143,7 @@ impl Fixture {
             triggers: triggers.collect::<Result<_, _>>()?,
             fingerprint: shrink::fingerprint(&program),
             program,
+            shared: false,
         })
     }
 
@@ -200,6 +213,22 @@ impl Fixture {
         format!("{}/{}.t27", folder_of(self.class), self.name)
     }
 
+    /// Whether the defect is in t27c's parser or type checker.
+    pub(crate) fn is_of_front_end(&self) -> bool {
+        self.get("stage").is_some()
+            || self.get("symptom").is_some_and(|symptom| symptom.starts_with(REFUSED_BY_T27C))
+    }
+
+    /// The same defect in another engine, under the name `NAME@ENGINE`.
+    pub(crate) fn shared_with(&self, engine: &EngineName) -> Self {
+        let name = format!("{}@{engine}", self.name);
+        Self { name, engine: engine.clone(), path: None, shared: true, ..self.clone() }
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.shared
+    }
+
     /// Whether a disagreement could be this one. The class is left out, since it depends on which
     /// other engines ran.
     pub(crate) fn has_signature(&self, signature: &Signature) -> bool {
@@ -208,16 +237,22 @@ impl Fixture {
 
     /// Whether a reduced disagreement is this one.
     pub(crate) fn explains(&self, signature: &Signature, reduced: &Program) -> bool {
-        self.has_signature(signature)
-            && (self.is_triggered_by(reduced) || shrink::fingerprint(reduced) == self.fingerprint)
+        self.has_signature(signature) && (signature.names_its_cause() || self.covers(reduced))
+    }
+
+    /// Whether a module has its trigger or its shape.
+    pub(crate) fn covers(&self, program: &Program) -> bool {
+        self.is_triggered_by(program) || shrink::fingerprint(program) == self.fingerprint
     }
 
     /// A refusal need only be of the same kind, since its wording holds lines of generated code.
+    /// So need a shared defect, whose outcome was recorded in another engine's words.
     pub(crate) fn fails_as_recorded(&self, opinion: &Opinion) -> bool {
         let Verdict::Differs(signature) = &opinion.verdict else { return false };
         let recorded = self.get("observed").unwrap_or_default();
         self.has_signature(signature)
             && (!matches!(opinion.outcome, Outcome::Ran(_))
+                || self.shared
                 || recorded.ends_with(VARIES)
                 || recorded == describe::outcome(&opinion.outcome))
     }

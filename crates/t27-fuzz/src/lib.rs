@@ -24,6 +24,7 @@
 //! ```
 
 mod accept;
+mod check;
 mod engines;
 mod error;
 mod files;
@@ -42,15 +43,16 @@ mod survey;
 mod text;
 mod workers;
 
+pub use check::{CheckReport, Checked, FileState, Lacking, check, check_all};
 pub use engines::{EngineSettings, Engines};
 pub use error::Error;
 pub use fixture::{Fixture, Fixtures, Status};
 pub use guide::{Growth, Guidance, Guide, Part, Reach, Unreached};
 pub use merge::{MergeSettings, merge};
-pub use module::{Checked, Recorded, check, record, reduce};
+pub use module::{Recorded, record, reduce};
 pub use profile::{default_profile, read_profile};
 pub use report::{
-    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Omission, Replay,
+    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Omission, Refusals, Replay,
     ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};

@@ -1,43 +1,17 @@
-//! A user's own modules: judging them, and making a fixture of one.
+//! Making a fixture of a user's own module.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use t27_lang::Program;
-use t27_oracle::{Case, Class, Incident, Judgement};
+use t27_oracle::{Case, Class};
 
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::fixture::{Fixture, Fixtures, Notes};
 use crate::reduce::{Disagreement, Lockstep, Reduced};
-use crate::report::Conclusion;
 use crate::workers::Deadline;
-
-/// What [`check`] found of one file.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Checked {
-    /// Every engine's outcome, with lines counted from the start of the file.
-    pub judgement: Judgement,
-    /// Why the model cannot read the module, if so, with the place shown. The other engines are
-    /// then compared with each other.
-    pub unreadable: Option<String>,
-    /// What went wrong in the file's batch that no judgement need show.
-    pub incidents: Vec<Incident>,
-}
-
-impl Checked {
-    /// What the file comes to. It is clean only if every engine ran every test, and agreed.
-    pub fn conclusion(&self) -> Conclusion {
-        let crashed = self.incidents.iter().any(|incident| matches!(incident, Incident::Crash(_)));
-        match self.judgement.class {
-            Class::Unjudged => Conclusion::Unchecked,
-            Class::Agree if !crashed => Conclusion::Clean,
-            _ => Conclusion::Findings,
-        }
-    }
-}
 
 /// What [`reduce`] or [`record`] made of a file.
 #[derive(Clone, Debug)]
@@ -49,29 +23,6 @@ pub struct Recorded {
     pub minimal: bool,
     /// The open fixture that it is a case of.
     pub known: Option<String>,
-}
-
-/// Judges modules with any number of tests. A file that cannot be read spoils no other.
-pub fn check(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {
-    engines.oracle.self_check()?;
-    let mut results = Vec::new();
-    for paths in paths.chunks(engines.oracle.batch_size().max(1)) {
-        let read = |path: &PathBuf| Ok(Case::new(&files::read(path, files::MAX_TEXT_BYTES)?));
-        let cases: Vec<Result<Case>> = paths.iter().map(read).collect();
-        // A file that could not be read keeps its error, below.
-        let batch: Vec<Case> = cases.iter().flatten().cloned().collect();
-        let mut judged = engines.judge(&batch)?.into_iter();
-        let incidents = if batch.is_empty() { Vec::new() } else { engines.take_incidents() };
-        for (path, case) in paths.iter().zip(cases) {
-            results.push(case.map(|case| Checked {
-                judgement: judged.next().expect("each case has a judgement"),
-                incidents: incidents.clone(),
-                unreadable:
-                    case.program().err().map(|e| e.render(&path.to_string_lossy(), case.source())),
-            }));
-        }
-    }
-    Ok(results)
 }
 
 /// Reduces a module that an engine gets wrong, for at most `time`. Gives nothing if all agree.
@@ -90,6 +41,7 @@ pub fn reduce(
     let Some((notes, disagreement, mut reduced)) = disagreement(engines, path)? else {
         return Ok(None);
     };
+    let fixtures = &fixtures.shared_among(&engines.on_t27c_front_end());
     let open: Vec<_> = fixtures.open().collect();
     let mut lockstep = Lockstep::new(engines, &open);
     lockstep.add(disagreement.clone(), ());
@@ -109,6 +61,7 @@ pub fn reduce(
 /// agree. The title, rule, triggers, cause and origin in a header that it already has are kept.
 pub fn record(engines: &Engines, fixtures: &Fixtures, path: &Path) -> Result<Option<Recorded>> {
     let Some((notes, disagreement, whole)) = disagreement(engines, path)? else { return Ok(None) };
+    let fixtures = &fixtures.shared_among(&engines.on_t27c_front_end());
     finish(engines, fixtures, path, &notes, &disagreement, &whole).map(Some)
 }
 

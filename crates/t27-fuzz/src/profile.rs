@@ -19,6 +19,7 @@ const GENERATOR: &str = "# For generator ";
 
 /// The profile of a run on the reference alone, if each open one of `fixtures` still fails.
 pub fn default_profile(fixtures: &Fixtures) -> Result<Profile> {
+    let fixtures = fixtures.shared_among(&[EngineName::REFERENCE]);
     let open: Vec<_> = fixtures.open().collect();
     derive(&[(EngineName::REFERENCE, Constructs::default())], &open)
 }

@@ -7,6 +7,7 @@ mod account;
 mod conclusion;
 mod counts;
 mod findings;
+mod lab;
 mod page;
 mod publish;
 mod store;
@@ -19,7 +20,7 @@ use t27_lang::Construct;
 use t27_oracle::{Class, EngineName, Outcome, Signature, ToolBuild};
 
 pub use account::{Account, Omission, Standing, Work};
-pub use counts::Counts;
+pub use counts::{Counts, Refusals};
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
 pub use findings::{Finding, Unreduced};
@@ -87,6 +88,9 @@ pub struct Report {
     pub profile: SavedProfile,
     /// Whether known triggers were avoided. If not, every disagreement fails the run.
     pub avoid: bool,
+    /// Whether traps were compared by their kind alone.
+    #[serde(default)]
+    pub traps_by_kind: bool,
     /// What guided each shard. It is empty for a blind run.
     pub guidance: Vec<Guidance>,
     /// The failing cases that were saved, each with its file in the run's folder.

@@ -70,6 +70,7 @@ fn drive(
     let out = OutFolder::lock(&settings.out)?;
     report::check_replaceable(&out.path().join(report::FILE_NAME))?;
     settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
+    let fixtures = &fixtures.shared_among(&engines.on_t27c_front_end());
     let plan = match Plan::new(engines, fixtures, settings) {
         Ok(plan) => plan,
         Err(Error::Interrupted) => return blank::publish(Some(engines), settings, out, None),

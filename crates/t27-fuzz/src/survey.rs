@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use t27_gen::Probe;
-use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Symptom, Verdict};
+use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
 use crate::engines::{Before, Engines};
 use crate::error::Result;
@@ -40,7 +40,7 @@ impl<'a> Survey<'a> {
         Self { engines: engines.names().into_iter().map(summary).collect(), ..Self::default() }
     }
 
-    /// Runs the fixtures and the probes, as one batch.
+    /// Runs the fixtures and the probes.
     pub(crate) fn take(engines: &Engines, fixtures: &'a Fixtures) -> Result<Self> {
         engines.oracle.self_check()?;
         engines.baseline.iter().try_for_each(|baseline| baseline.self_check())?;
@@ -59,11 +59,13 @@ impl<'a> Survey<'a> {
             survey.omissions.push(Omission::new(Standing::OtherEngine, what));
         }
         let probes = t27_gen::probes();
-        let own = |f: &&Fixture| Case::from(f.program().clone()).only_for([f.engine().clone()]);
-        let cases: Vec<Case> = (fixtures.iter().map(own))
-            .chain(probes.iter().map(|probe| probe.program.clone().into()))
-            .collect();
-        let mut judged = engines.judge(&cases)?.into_iter().zip(engines.judge_before(&cases)?);
+        let own = |fixture: &&Fixture| {
+            let case = Case::from(fixture.program().clone()).only_for([fixture.engine().clone()]);
+            (case, engines.as_recorded(fixture))
+        };
+        let probed = probes.iter().map(|probe| (probe.program.clone().into(), engines.limits));
+        let mut judged =
+            engines.judge_each(fixtures.iter().map(own).chain(probed).collect())?.into_iter();
 
         for (fixture, (now, before)) in fixtures.into_iter().zip(&mut judged) {
             survey.replay(fixture, &now.opinions[0], before.as_ref());
@@ -89,6 +91,10 @@ impl<'a> Survey<'a> {
             (Verdict::Differs(_), _) => ReplayState::Regressed,
             _ => ReplayState::Unjudged,
         };
+        // It says nothing of an engine that it was not recorded for, unless that fails on it.
+        if fixture.is_shared() && (unsupported || now.verdict == Verdict::Agrees) {
+            return;
+        }
         if now.verdict != Verdict::Agrees {
             self.failing.push(fixture);
         }
@@ -129,7 +135,8 @@ impl<'a> Survey<'a> {
             self.symptoms.iter().filter(|_| before != Before::Right).find(|(fixture, symptom)| {
                 *fixture.engine() == now.engine
                     && signature.as_ref().is_some_and(|own| same_kind(&own.observed, symptom))
-                    && fixture.is_triggered_by(&probe.program)
+                    && (signature.as_ref().is_some_and(Signature::names_its_cause)
+                        || fixture.is_triggered_by(&probe.program))
             });
         let failed = FailedProbe {
             construct: probe.construct,

@@ -4,7 +4,7 @@
 mod batch;
 mod stop;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -83,6 +83,8 @@ pub(crate) struct BackEnd<C> {
 struct Translated<'a> {
     /// What t27c was given.
     input: String,
+    /// Where it was given that.
+    path: PathBuf,
     /// The names of the tests that the file has entries for.
     tests: Vec<&'a str>,
     file: File,
@@ -107,7 +109,7 @@ impl<C: Compiler> BackEnd<C> {
         let mut runs = batch::run(&self.compiler, &self.t27c, &files, folder, limits)?.into_iter();
         let outcome = |case: Result<Translated<'_>, Outcome>| match case {
             Ok(case) => match runs.next().expect("each file has a run") {
-                Ok(stops) => self.outcome(&case, stops, folder, limits),
+                Ok(stops) => self.outcome(&case, stops, limits),
                 Err(outcome) => Ok(outcome),
             },
             Err(outcome) => Ok(outcome),
@@ -126,14 +128,15 @@ impl<C: Compiler> BackEnd<C> {
             return Ok(Err(unsupported));
         }
         let (stem, input) = (format!("{STEM}{index}"), C::input(case.source()));
-        let output = self.t27c.translate(&input, &folder.join(format!("{stem}.t27")), limits)?;
+        let path = case.place(folder, &stem)?;
+        let output = self.t27c.translate(&input, &path, limits)?;
         Ok(output.map(|text| {
             let outline = Outline::new(case.source());
             let entries = outline.tests().iter().zip(C::entries(outline.tests(), &text));
             // A test without an entry is missing from the outcome, and so counts as dropped.
             let (tests, entries) =
                 entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
-            Translated { input, tests, file: File { stem, text, entries } }
+            Translated { input, path, tests, file: File { stem, text, entries } }
         }))
     }
 
@@ -142,14 +145,12 @@ impl<C: Compiler> BackEnd<C> {
         &self,
         case: &Translated<'_>,
         stops: Vec<Stop>,
-        folder: &Path,
         limits: Limits,
     ) -> Result<Outcome, Error> {
         let place =
             |stop: &Stop| Place { index: stop.site(), is_assert_eq: stop.unequal().is_some() };
         let places: Vec<_> = stops.iter().map(place).collect();
-        let copy = folder.join(format!("{}-marked.t27", case.file.stem));
-        let lines = self.t27c.lines(&case.input, &case.file.text, &places, &copy, limits)?;
+        let lines = self.t27c.lines(&case.input, &case.file.text, &places, &case.path, limits)?;
         let ends = stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, line));
         let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
         Ok(Outcome::Ran(tests.collect()))

@@ -1,7 +1,11 @@
 //! What is judged.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use t27_lang::{Construct, Program};
 
+use crate::error::Error;
 use crate::name::EngineName;
 use crate::outcome::{Blocker, Outcome};
 
@@ -10,6 +14,7 @@ use crate::outcome::{Blocker, Outcome};
 pub struct Case {
     text: Text,
     only_for: Option<Vec<EngineName>>,
+    specs: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -23,7 +28,9 @@ impl Case {
     pub fn new(source: &str) -> Self {
         match Program::parse(source) {
             Ok(program) => program.into(),
-            Err(error) => Self { text: Text::Unread(source.to_owned(), error), only_for: None },
+            Err(error) => {
+                Self { text: Text::Unread(source.to_owned(), error), only_for: None, specs: None }
+            }
         }
     }
 
@@ -31,6 +38,22 @@ impl Case {
     #[must_use]
     pub fn only_for(self, engines: impl IntoIterator<Item = EngineName>) -> Self {
         Self { only_for: Some(engines.into_iter().collect()), ..self }
+    }
+
+    /// The same case, whose `use` lines name modules under the folder `specs`, an absolute path.
+    #[must_use]
+    pub fn with_specs(self, specs: PathBuf) -> Self {
+        Self { specs: Some(specs), ..self }
+    }
+
+    /// A path under `folder` for a copy of the module, from which t27c resolves its `use` lines:
+    /// t27c looks for a folder `specs` beside a file or above it.
+    pub(crate) fn place(&self, folder: &Path, stem: &str) -> Result<PathBuf, Error> {
+        let Some(specs) = &self.specs else { return Ok(folder.join(format!("{stem}.t27"))) };
+        let own = folder.join(stem);
+        (fs::create_dir(&own).and_then(|()| crate::process::symlink(specs, own.join("specs"))))
+            .map_err(Error::file("make", &own))?;
+        Ok(own.join(format!("{stem}.t27")))
     }
 
     /// Whether the case is meant for `engine`.
@@ -65,6 +88,6 @@ impl Case {
 
 impl From<Program> for Case {
     fn from(program: Program) -> Self {
-        Self { text: Text::Read(program), only_for: None }
+        Self { text: Text::Read(program), only_for: None, specs: None }
     }
 }

@@ -1,10 +1,14 @@
 //! Holding one engine's tests against another's.
 
-use t27_lang::{Line, Program, TrapKind};
+use t27_lang::{Line, TrapKind};
 
+use crate::case::Case;
+use crate::engine::Conventions;
 use crate::expected::Expected;
 use crate::outcome::{TestEnd, TestOutcome};
+use crate::printed::Printed;
 use crate::signature::Symptom;
+use crate::sites::Outline;
 
 /// How two ends of one test relate.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,21 +25,70 @@ impl Comparison {
     }
 }
 
+/// What a comparison needs besides the two outcomes.
+#[derive(Clone, Copy)]
+pub(crate) struct Sides<'a> {
+    pub(crate) case: &'a Case,
+    pub(crate) traps_by_kind: bool,
+    /// Those of the engine whose tests are expected, unless that is the model.
+    pub(crate) expected: Option<Conventions>,
+    pub(crate) observed: Conventions,
+}
+
+impl Sides<'_> {
+    /// How two failures that are otherwise the same relate, if their lines tell.
+    fn by_line(&self, expected: Option<Line>, observed: Option<Line>) -> Option<Lines> {
+        if self.traps_by_kind {
+            return Some(Lines::Same);
+        }
+        let (expected, observed) = expected.zip(observed)?;
+        let is_parsers = |conventions: Conventions, own, given| {
+            conventions.parser_lines && Outline::new(self.case.source()).is_parser_line(own, given)
+        };
+        Some(match self.expected {
+            _ if expected == observed => Lines::Same,
+            None if is_parsers(self.observed, expected, observed) => Lines::Parsers,
+            // Between two engines nobody is blamed, so the known wrong line is as good as any.
+            Some(peer)
+                if is_parsers(self.observed, expected, observed)
+                    || is_parsers(peer, observed, expected) =>
+            {
+                Lines::Same
+            }
+            _ => Lines::Different,
+        })
+    }
+
+    fn same_value(&self, expected: &Printed, observed: &Printed) -> bool {
+        let peer = self.expected.unwrap_or_default();
+        expected.same_value(observed, self.case.program().ok())
+            || self.observed.float_bits && !peer.float_bits && observed.is_bits_of(expected)
+            || peer.float_bits && !self.observed.float_bits && expected.is_bits_of(observed)
+    }
+}
+
+enum Lines {
+    Same,
+    /// The observed one is that of t27c's parser.
+    Parsers,
+    Different,
+}
+
 /// One comparison for each expected test, in order, and then one for each test that only
 /// `observed` has. `values` are the model's, test by test, and are empty between two engines.
 pub(crate) fn tests(
     expected: &[TestOutcome],
     values: &[Option<[Expected; 2]>],
     observed: &[TestOutcome],
-    program: Option<&Program>,
+    sides: Sides<'_>,
 ) -> Vec<Comparison> {
     let mut unmatched: Vec<&TestOutcome> = observed.iter().collect();
     let mut comparisons = Vec::new();
     for (nth, test) in expected.iter().enumerate() {
-        let found = unmatched.iter().position(|other| other.name == test.name);
+        let found = unmatched.iter().position(|other| other.name.trim() == test.name.trim());
         let end = found.map_or(&TestEnd::Skipped, |index| &unmatched.remove(index).end);
         let values = values.get(nth).and_then(Option::as_ref);
-        comparisons.push(match ends(&test.end, values, end, program) {
+        comparisons.push(match ends(&test.end, values, end, sides) {
             Comparison::Unknown(why) => Comparison::Unknown(format!("test {}: {why}", test.name)),
             known => known,
         });
@@ -51,14 +104,17 @@ fn ends(
     expected: &TestEnd,
     values: Option<&[Expected; 2]>,
     observed: &TestEnd,
-    program: Option<&Program>,
+    sides: Sides<'_>,
 ) -> Comparison {
     use TestEnd::{Crashed, Hung, OutOfFuel, Passed, Skipped, Trapped, Unequal};
     let different =
         |observed| Comparison::Different { expected: Symptom::of_test(expected), observed };
-    let by_line = |a: &Option<Line>, b: &Option<Line>, otherwise| match a.zip(*b) {
-        Some((a, b)) if a == b => Comparison::Same,
-        Some(_) => different(otherwise),
+    let by_line = |a: &Option<Line>, b: &Option<Line>, otherwise| match sides.by_line(*a, *b) {
+        Some(Lines::Same) => Comparison::Same,
+        Some(Lines::Parsers) => {
+            Comparison::Different { expected: Symptom::OwnLine, observed: Symptom::ParserLine }
+        }
+        Some(Lines::Different) => different(otherwise),
         None => Comparison::Unknown(format!("the line of `{observed}` cannot be checked")),
     };
     match (expected, observed) {
@@ -72,8 +128,10 @@ fn ends(
         (Passed, Passed) => Comparison::Same,
         (Unequal { left, right, line }, Unequal { left: l, right: r, line: other }) => {
             let same = match values {
-                Some([left, right]) => [left.is_printed_as(l), right.is_printed_as(r)],
-                None => [left.same_value(l, program), right.same_value(r, program)].map(Some),
+                Some([left, right]) => [(left, l), (right, r)].map(|(value, printed)| {
+                    value.is_printed_as(printed, sides.observed.float_bits)
+                }),
+                None => [sides.same_value(left, l), sides.same_value(right, r)].map(Some),
             };
             match same {
                 [Some(true), Some(true)] => by_line(line, other, Symptom::Value),

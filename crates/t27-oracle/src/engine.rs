@@ -40,6 +40,11 @@ pub trait Engine: Send + Sync {
         &[]
     }
 
+    /// What it has in common with t27c and with t27b.
+    fn conventions(&self) -> Conventions {
+        Conventions::default()
+    }
+
     /// Gives one outcome a case, in order. No outcome may depend on the other cases.
     ///
     /// What goes wrong with one case is that case's outcome. An error means that the engine
@@ -62,6 +67,25 @@ impl fmt::Debug for dyn Engine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Engine").field(&self.name().as_str()).finish()
     }
+}
+
+/// What must be known of an engine to read its outcomes. By default, none of it holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Conventions {
+    /// It runs t27c's parser and type checker, and so has their defects.
+    pub t27c_front_end: bool,
+    /// It takes the line of a trap from the tree of t27c's parser.
+    pub parser_lines: bool,
+    /// It prints a float as the integer of its bits.
+    pub float_bits: bool,
+}
+
+impl Conventions {
+    /// Those of t27c's own back ends.
+    pub const T27C: Self = Self { t27c_front_end: true, parser_lines: false, float_bits: false };
+    /// Those of t27b.
+    pub const T27B: Self = Self { t27c_front_end: true, parser_lines: true, float_bits: true };
 }
 
 /// Which build of an outside program an engine runs.

@@ -31,26 +31,34 @@ impl Expected {
         }))
     }
 
-    /// Whether `printed` is a way to write this value, or `None` if that cannot be told.
+    /// Whether `printed` is a way to write this value, or `None` if that cannot be told. With
+    /// `float_bits`, an integer stands for the float that has those bits.
     #[warn(
         clippy::wildcard_enum_match_arm,
         reason = "each kind of value has its own ways to be printed"
     )]
-    pub(crate) fn is_printed_as(&self, printed: &Printed) -> Option<bool> {
+    pub(crate) fn is_printed_as(&self, printed: &Printed, float_bits: bool) -> Option<bool> {
         let text = printed.as_str();
         let is_optional = matches!(self.ty, Type::Optional(_));
         let is_null = is_optional && matches!(text, "null" | "None");
         let payload = text.strip_prefix("Some(").and_then(|rest| rest.strip_suffix(')'));
         let bare = payload.filter(|_| is_optional).unwrap_or(text);
+        let is_float = |value: f64| {
+            let bits = bare.parse().ok().filter(|_| float_bits).map(f64::from_bits);
+            // A NaN has many forms, and no rule says which.
+            (bits.or_else(|| bare.parse().ok())).is_some_and(|read| {
+                read.to_bits() == value.to_bits() || read.is_nan() && value.is_nan()
+            })
+        };
         Some(match &self.value {
             Value::Null => is_null,
             _ if is_null => false,
             Value::Bool(value) => {
                 bare == value.to_string() || integer(bare) == Some((*value).into())
             }
-            Value::Int(value) if self.ty.is_float() => is_float(bare, *value as f64),
+            Value::Int(value) if self.ty.is_float() => is_float(*value as f64),
             Value::Int(value) => integer(bare) == Some(*value),
-            Value::Float(value) => is_float(bare, *value),
+            Value::Float(value) => is_float(*value),
             Value::Variant(name) => match integer(bare) {
                 Some(number) => Some(number) == self.number,
                 None => self.is_path_of(bare, name),
@@ -74,10 +82,4 @@ impl Expected {
 /// Never by way of a float, which would take two large integers for one.
 fn integer(text: &str) -> Option<i128> {
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
-}
-
-/// No engine prints the bits of a NaN.
-fn is_float(text: &str, value: f64) -> bool {
-    text.parse()
-        .is_ok_and(|read: f64| read.to_bits() == value.to_bits() || read.is_nan() && value.is_nan())
 }

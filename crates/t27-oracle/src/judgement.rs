@@ -9,12 +9,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use t27_lang::{Constructs, ErrorKind, Gap, Program, Rule, TrapKind};
+use t27_lang::{Constructs, ErrorKind, Gap, Rule, TrapKind};
 
 use crate::case::Case;
 use crate::class::Class;
-use crate::compare::{self, Comparison};
+use crate::compare::{self, Comparison, Sides};
+use crate::engine::Conventions;
 use crate::engines::Prediction;
+use crate::limits::Limits;
 use crate::name::{EngineName, Role};
 use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::signature::{Signature, Symptom};
@@ -37,6 +39,9 @@ pub struct Judgement {
     pub executed: Constructs,
     /// One for each engine that the case was meant for, in the oracle's order.
     pub opinions: Vec<Opinion>,
+    /// On how many of the model's tests every engine agrees with it.
+    #[serde(default)]
+    pub agreed_tests: usize,
 }
 
 /// One engine's part in a judgement.
@@ -70,6 +75,7 @@ pub(crate) struct Answer<'a> {
     pub(crate) engine: EngineName,
     pub(crate) role: Role,
     pub(crate) unpromised: &'a [TrapKind],
+    pub(crate) conventions: Conventions,
     pub(crate) outcome: Outcome,
 }
 
@@ -88,12 +94,23 @@ const PRECEDENCE: &[Class] = &[
 ];
 
 impl Judgement {
-    pub(crate) fn new(case: &Case, prediction: Prediction, answers: Vec<Answer<'_>>) -> Self {
+    pub(crate) fn new(case: &Case, limits: Limits, answers: Vec<Answer<'_>>) -> Self {
+        let prediction = Prediction::new(case, limits);
+        let sides = Sides {
+            case,
+            traps_by_kind: limits.traps_by_kind,
+            expected: None,
+            observed: Conventions::default(),
+        };
+        let mut agreed_tests = 0;
         let verdicts: Vec<Verdict> = match (case.program(), &prediction.outcome) {
-            (Ok(program), Outcome::Ran(expected)) => {
-                let judge = |answer| against_model(answer, expected, &prediction, program);
+            (Ok(_), Outcome::Ran(expected)) => {
+                let mut agreed = vec![!answers.is_empty(); expected.len()];
+                let judge =
+                    |answer| against_model(answer, expected, &prediction, sides, &mut agreed);
                 let mut verdicts: Vec<_> = answers.iter().map(judge).collect();
-                excuse_common_reading(&answers, &mut verdicts, expected, program);
+                excuse_common_reading(&answers, &mut verdicts, expected, sides);
+                agreed_tests = agreed.into_iter().filter(|agreed| *agreed).count();
                 verdicts
             }
             // Every engine would agree on what is left of the module.
@@ -102,15 +119,17 @@ impl Judgement {
             }
             (program, _) => {
                 let invalid = program.is_err_and(|error| error.kind() == ErrorKind::Invalid);
-                let written = Outline::new(case.source()).named_tests();
-                let judge = |answer| against_peers(answer, &answers, invalid, written);
+                let written = Outline::new(case.source()).tests().len();
+                let judge = |answer| against_peers(answer, &answers, invalid, written, sides);
                 answers.iter().map(judge).collect()
             }
         };
-        let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
+        let has = |class| verdicts.iter().any(|own| own.class() == class && !own.is_parser_line());
         let class = match has(Class::T27bBug) && has(Class::ReferenceBug) {
             true => Class::Split,
-            false => PRECEDENCE.iter().copied().find(|c| has(*c)).unwrap_or(Class::Unjudged),
+            false => {
+                verdicts.iter().min_by_key(|own| own.rank()).map_or(Class::Unjudged, Verdict::class)
+            }
         };
         let gaps: BTreeSet<Gap> = prediction.gaps.into_iter().flatten().collect();
         // Every engine is run with fresh globals for each test, so their agreement says nothing of
@@ -126,6 +145,7 @@ impl Judgement {
             trap_rule: prediction.trap_rule,
             gaps,
             executed: prediction.executed,
+            agreed_tests,
             opinions: opinions
                 .map(|(Answer { engine, outcome, .. }, verdict)| Opinion {
                     engine,
@@ -193,6 +213,16 @@ impl Verdict {
             Self::Unjudged(_) => Class::Unjudged,
         }
     }
+
+    fn is_parser_line(&self) -> bool {
+        matches!(self, Self::Differs(signature) if signature.observed == Symptom::ParserLine)
+    }
+
+    /// The worst is the least. The parser's wrong line is common, and must hide nothing else.
+    fn rank(&self) -> impl Ord + use<> {
+        let place = PRECEDENCE.iter().position(|class| *class == self.class());
+        (*self == Self::Agrees, self.is_parser_line(), place)
+    }
 }
 
 impl Answer<'_> {
@@ -218,7 +248,7 @@ impl Answer<'_> {
             }
         });
         verdicts
-            .min_by_key(|verdict| PRECEDENCE.iter().position(|class| *class == verdict.class()))
+            .min_by_key(Verdict::rank)
             .unwrap_or_else(|| Verdict::Unjudged("the module has no test".to_owned()))
     }
 
@@ -236,14 +266,21 @@ impl Answer<'_> {
     }
 }
 
+/// It clears the flag in `agreed` of each test on which the engine does not agree.
 fn against_model(
     answer: &Answer<'_>,
     expected: &[TestOutcome],
     Prediction { gaps, values, .. }: &Prediction,
-    program: &Program,
+    sides: Sides<'_>,
+    agreed: &mut [bool],
 ) -> Verdict {
-    let Some(observed) = answer.tests() else { return answer.did_not_run() };
-    let comparisons = compare::tests(expected, values, observed, Some(program));
+    let Some(observed) = answer.tests() else {
+        agreed.fill(false);
+        return answer.did_not_run();
+    };
+    let sides = Sides { observed: answer.conventions, ..sides };
+    let comparisons = compare::tests(expected, values, observed, sides);
+    agreed.iter_mut().zip(&comparisons).for_each(|(all, own)| *all &= *own == Comparison::Same);
     answer.sum_up(&comparisons, |nth| {
         let excused = expected.get(nth).is_some_and(|test| answer.may_miss(test));
         let decided = gaps.get(nth).is_none_or(BTreeSet::is_empty) && !excused;
@@ -261,17 +298,21 @@ fn excuse_common_reading(
     answers: &[Answer<'_>],
     verdicts: &mut [Verdict],
     expected: &[TestOutcome],
-    program: &Program,
+    sides: Sides<'_>,
 ) {
-    let tests_of = |role| answers.iter().find(|answer| answer.role == role)?.tests();
-    let Some((reference, t27b)) = tests_of(Role::Reference).zip(tests_of(Role::T27b)) else {
+    let of = |role| {
+        let answer = answers.iter().find(|answer| answer.role == role)?;
+        Some((answer.tests()?, answer.conventions))
+    };
+    let Some(((reference, own), (t27b, observed))) = of(Role::Reference).zip(of(Role::T27b)) else {
         return;
     };
-    let comparisons = compare::tests(reference, &[], t27b, Some(program));
+    let comparisons =
+        compare::tests(reference, &[], t27b, Sides { expected: Some(own), observed, ..sides });
     let differ = comparisons.iter().any(|test| matches!(test, Comparison::Different { .. }));
-    let has = |class| verdicts.iter().any(|verdict| verdict.class() == class);
+    let has = |class| verdicts.iter().any(|own| own.class() == class && !own.is_parser_line());
     let dropped =
-        compare::tests(expected, &[], reference, Some(program)).iter().any(Comparison::is_not_run);
+        compare::tests(expected, &[], reference, sides).iter().any(Comparison::is_not_run);
     if differ || dropped || !has(Class::ReferenceBug) || !has(Class::T27bBug) {
         return;
     }
@@ -291,16 +332,19 @@ fn against_peers(
     all: &[Answer<'_>],
     invalid: bool,
     written: usize,
+    sides: Sides<'_>,
 ) -> Verdict {
     let others = all.iter().filter(|other| other.engine != answer.engine);
-    let peers: Vec<_> = others.filter_map(Answer::tests).collect();
+    let peers: Vec<_> = others.filter_map(|peer| Some((peer.tests()?, peer.conventions))).collect();
     match answer.tests() {
         _ if peers.is_empty() => Verdict::Unjudged("no other engine ran the module".to_owned()),
         None if invalid => Verdict::Unjudged("the module is not valid".to_owned()),
         None => answer.did_not_run(),
         Some(observed) => {
-            let comparisons =
-                peers.iter().flat_map(|peer| compare::tests(peer, &[], observed, None));
+            let comparisons = peers.iter().flat_map(|&(peer, own)| {
+                let sides = Sides { expected: Some(own), observed: answer.conventions, ..sides };
+                compare::tests(peer, &[], observed, sides)
+            });
             match answer.sum_up(&comparisons.collect::<Vec<_>>(), |_| Class::Split) {
                 Verdict::Agrees if observed.len() < written => Verdict::Unjudged(format!(
                     "the engines ran only {} of the module's {written} tests",
@@ -314,7 +358,13 @@ fn against_peers(
 
 impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: {}", self.class, EngineName::MODEL, self.model)?;
+        write!(f, "{} {}: ", self.class, EngineName::MODEL)?;
+        match &self.model {
+            Outcome::Unsupported(all) if !all.is_empty() => {
+                write!(f, "not supported yet: {}", all[0])?;
+            }
+            outcome => outcome.fmt(f)?,
+        }
         self.gaps.iter().try_for_each(|gap| write!(f, " (gap: {gap})"))?;
         for opinion in &self.opinions {
             write!(f, " | {opinion}")?;
@@ -333,6 +383,7 @@ impl fmt::Display for Opinion {
         match (&self.verdict, &self.outcome) {
             (Verdict::Unjudged(_), Outcome::Failed(_)) => Ok(()),
             (Verdict::Unjudged(cause), _) => write!(f, " ({cause})"),
+            (verdict, _) if verdict.is_parser_line() => write!(f, " ({})", Symptom::ParserLine),
             _ => Ok(()),
         }
     }

@@ -1,10 +1,10 @@
-//! The time and the fuel of a test.
+//! The time and the fuel of a test, and how strictly it is judged.
 
 use std::time::Duration;
 
 use t27_lang::Fuel;
 
-/// What one test may use.
+/// What one test may use, and how it is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -12,11 +12,14 @@ pub struct Limits {
     pub timeout: Duration,
     /// The steps after which the model gives up.
     pub fuel: Fuel,
+    /// Whether two failures of one kind agree on whatever lines they are.
+    pub traps_by_kind: bool,
 }
 
 impl Limits {
     /// Compiled code needs far less than two seconds for all that the model's fuel allows.
-    pub const DEFAULT: Self = Self { timeout: Duration::from_secs(2), fuel: Fuel::DEFAULT };
+    pub const DEFAULT: Self =
+        Self { timeout: Duration::from_secs(2), fuel: Fuel::DEFAULT, traps_by_kind: false };
 
     /// These limits with another timeout.
     #[must_use]

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::case::Case;
 use crate::engine::Engine;
-use crate::engines::Prediction;
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::judgement::{Answer, Judgement};
@@ -76,11 +75,11 @@ impl Oracle {
                 return Err(Error::Broken { engine: name, cause });
             }
             for (slot, outcome) in slots.into_iter().zip(outcomes) {
-                let unpromised = engine.unpromised_traps();
-                slot.push(Answer { engine: name.clone(), role, unpromised, outcome });
+                let (unpromised, conventions) = (engine.unpromised_traps(), engine.conventions());
+                slot.push(Answer { engine: name.clone(), role, unpromised, conventions, outcome });
             }
         }
-        let judge = |(case, answers)| Judgement::new(case, Prediction::new(case, limits), answers);
+        let judge = |(case, answers)| Judgement::new(case, limits, answers);
         Ok(cases.iter().zip(answers).map(judge).collect())
     }
 }

@@ -146,6 +146,12 @@ impl TestOutcome {
     pub fn new(name: impl Into<String>, end: TestEnd) -> Self {
         Self { name: name.into(), end }
     }
+
+    /// An invariant that did not hold. One that holds is in no outcome, since t27c's back ends
+    /// check theirs while they compile, and report nothing.
+    pub fn of_invariant(name: &str, end: TestEnd) -> Self {
+        Self::new(format!("invariant {name}"), end)
+    }
 }
 
 impl fmt::Display for Outcome {

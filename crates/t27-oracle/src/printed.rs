@@ -43,6 +43,15 @@ impl Printed {
         }
     }
 
+    /// Whether this is the integer of the bits of the `f64` or the `f32` that `other` stands for.
+    pub(crate) fn is_bits_of(&self, other: &Self) -> bool {
+        let Ok(bits) = self.0.parse::<u64>() else { return false };
+        let same = |a: f64, b: f64| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+        let narrow = u32::try_from(bits).ok().map(f32::from_bits).zip(other.0.parse::<f32>().ok());
+        other.0.parse().is_ok_and(|wide| same(f64::from_bits(bits), wide))
+            || narrow.is_some_and(|(a, b)| same(a.into(), b.into()))
+    }
+
     fn read(&self) -> Reading<'_> {
         match self.0.as_str() {
             "false" => Reading::Int(0),

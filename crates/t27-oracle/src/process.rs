@@ -187,6 +187,14 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
     fs::write(path, text).map_err(Error::file("write", path))
 }
 
+#[cfg(unix)]
+pub(crate) use std::os::unix::fs::symlink;
+
+#[cfg(not(unix))]
+pub(crate) fn symlink(_: impl AsRef<Path>, _: impl AsRef<Path>) -> std::io::Result<()> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}
+
 /// Standard error, with one name for the case's file wherever that was.
 pub(crate) fn stderr(finished: &Finished, file: &Path) -> String {
     String::from_utf8_lossy(&finished.stderr).replace(&*file.to_string_lossy(), "case.t27")

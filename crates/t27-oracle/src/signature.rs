@@ -40,6 +40,10 @@ pub enum Symptom {
     Trap(Vec<TrapKind>),
     /// The expected kind of trap, on another line.
     TrapElsewhere,
+    /// A trap or a failed assertion, on its own line. It is only ever expected.
+    OwnLine,
+    /// The expected trap or failed assertion, on the wrong line that t27c's parser gives it.
+    ParserLine,
     /// A crash. A message has no numbers.
     Crash(Crash),
     /// A hang.
@@ -56,6 +60,13 @@ pub enum Symptom {
     },
     /// The engine lacks the construct that it calls so.
     Unsupported(String),
+}
+
+impl Signature {
+    /// Whether only one defect can give it, so that a case which has it need not be reduced.
+    pub fn names_its_cause(&self) -> bool {
+        self.observed == Symptom::ParserLine
+    }
 }
 
 impl Symptom {
@@ -161,6 +172,8 @@ impl fmt::Display for Symptom {
             Self::Value => f.write_str("value"),
             Self::Trap(kinds) => write!(f, "trap {}", either(kinds)),
             Self::TrapElsewhere => f.write_str("trap on another line"),
+            Self::OwnLine => f.write_str("a failure on its own line"),
+            Self::ParserLine => f.write_str("the line that t27c's parser gives it"),
             Self::Crash(cause) => write!(f, "crash {cause}"),
             Self::Hang => f.write_str("hang"),
             Self::NotRun => f.write_str("not run"),

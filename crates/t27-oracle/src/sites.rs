@@ -4,7 +4,9 @@
 //! goes through t27c too, and the markers say which statement each line of *its* output is. The
 //! marked copy is never run, and is not made for a line that is evident without it.
 
+mod clauses;
 mod outline;
+mod parser_lines;
 mod token;
 
 use t27_lang::Line;

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
 use cli_output::{inline, note};
 use t27_fuzz::{EngineSettings, Fixtures};
@@ -37,6 +37,9 @@ pub(super) struct EngineFlags {
     /// Pass --check to t27b, so that it also holds its JIT against its interpreter
     #[arg(long, requires = "t27b")]
     t27b_check: bool,
+    /// Compare traps by their kind alone, and not by their line
+    #[arg(long)]
+    traps_by_kind: bool,
     /// The CPU time after which a test counts as hung [default: 2000]
     #[arg(long, value_name = "N")]
     timeout_ms: Option<NonZeroU32>,
@@ -52,6 +55,7 @@ impl EngineFlags {
         settings.t27b.clone_from(&self.t27b);
         settings.runner.clone_from(&self.runner);
         settings.t27b_check = self.t27b_check;
+        settings.traps_by_kind = self.traps_by_kind;
         settings.timeout = self.timeout_ms.map(|ms| Duration::from_millis(ms.get().into()));
         settings
     }
@@ -64,6 +68,7 @@ impl EngineFlags {
         words.flag("--t27b", &self.t27b);
         words.flag("--runner", &self.runner);
         words.switch("--t27b-check", self.t27b_check);
+        words.switch("--traps-by-kind", self.traps_by_kind);
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
     }
 }
@@ -126,4 +131,11 @@ impl ProfileFlags {
             None => t27_fuzz::default_profile(&fixtures)?,
         })
     }
+}
+
+/// Finds out before the work, and not after it, that a flag's file has nowhere to go.
+pub(super) fn check_writable(path: &Option<PathBuf>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    storage::check_writable(path)
+        .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))
 }

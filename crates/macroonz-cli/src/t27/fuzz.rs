@@ -9,7 +9,7 @@ use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
-use super::flags::{EngineFlags, FixtureFlags};
+use super::flags::{EngineFlags, FixtureFlags, check_writable};
 use super::guided::GuideFlags;
 use super::summary;
 use crate::words::Words;
@@ -43,6 +43,9 @@ pub(crate) struct Fuzz {
     /// Store the report here too, keeping the file's other top-level keys
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write the flat summary that t27's own lab reads, which counts tests
+    #[arg(long, value_name = "FILE")]
+    lab_json: Option<PathBuf>,
     /// How many failing cases to save whole
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_MAX_SAVED)]
     max_saved: usize,
@@ -88,6 +91,7 @@ pub(crate) struct Fuzz {
 impl Fuzz {
     pub(super) fn run(self) -> Result<Exit> {
         let settings = self.settings()?;
+        check_writable(&self.lab_json)?;
         if let Some(folder) =
             self.fixtures.folder.as_ref().filter(|_| self.accept || self.record_fixed)
         {
@@ -124,6 +128,7 @@ impl Fuzz {
         drop(bar);
         let report = report?;
         let exit = summary::results(&report, &settings.out);
+        self.lab_json.iter().try_for_each(|path| report.write_lab_summary(path))?;
         if let Some(folder) = &self.fixtures.folder {
             self.update(&fixtures, &report, folder)?;
         }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use cli_output::{Exit, counted, inline, line};
+use cli_output::{Exit, counted, inline, line, note};
 use t27_fuzz::{Account, Conclusion, Replay, ReplayState, Report, Standing};
+use t27_oracle::Incident;
 
 /// Rows of a list that can be of any length. `latest.json` has the rest.
 const ROWS: usize = 10;
@@ -35,6 +36,7 @@ pub(super) fn results(report: &Report, folder: &Path) -> Exit {
     probes(report);
     findings(report, folder);
     unreduced(report);
+    refusals(report);
     let causes = report.counts.unjudged_causes.iter();
     short_section("Unjudged", causes.map(|(id, cause)| format!("{id}: {cause}")).collect());
     table(report);
@@ -76,6 +78,23 @@ pub(super) fn exit(conclusion: Conclusion) -> Exit {
     }
 }
 
+pub(super) fn incident(incident: &Incident) {
+    let label = if matches!(incident, Incident::Crash(_)) { "crash" } else { "warning" };
+    note(inline(format!("{label}: {incident}")));
+}
+
+fn refusals(report: &Report) {
+    for engine in report.counts.refusals.keys() {
+        let rows = report.counts.ranked_refusals(engine).into_iter();
+        let rows =
+            rows.map(|(name, own)| format!("{:>6}  {name} (first in {})", own.cases, own.first));
+        short_section(
+            &format!("Cases that {engine} refused, by the construct that it lacks"),
+            rows.collect(),
+        );
+    }
+}
+
 fn account(account: &Account) {
     // Nearly every run has fixtures of other engines, so they get no line of their own.
     let (mut others, left_out): (Vec<_>, Vec<_>) =
@@ -94,9 +113,10 @@ fn fixtures(report: &Report) {
     let width = width.min(NAME_WIDTH);
     let in_state = |state| report.fixtures.iter().filter(move |replay| replay.state == state);
     let known = |replay: &Replay| {
-        let matched = match replay.matched.as_slice() {
-            [] => String::new(),
-            origins => format!(" (met in {})", first_few(origins)),
+        let matched = match (replay.matched.as_slice(), report.counts.known.get(&replay.name)) {
+            (_, Some(count)) => format!(" (met in {})", counted(*count, "case")),
+            ([], _) => String::new(),
+            (origins, _) => format!(" (met in {})", first_few(origins)),
         };
         format!("{:>8}  {:width$}  {}{matched}", replay.removed, replay.name, replay.title)
     };
@@ -185,6 +205,7 @@ fn table(report: &Report) {
     for (class, count) in counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0) {
         row(class, *count);
     }
+    row(&"tests", counts.tests);
     if counts.starved > 0 {
         row(&"starved", counts.starved);
     }

@@ -160,6 +160,9 @@ impl Report {
             }
             _ => {}
         }
+        if self.traps_by_kind {
+            add(Standing::Chosen, "the lines of traps".to_owned());
+        }
         if self.engines.is_empty() && !self.partial {
             add(Standing::Unchecked, "no engine was run".to_owned());
         }
@@ -234,8 +237,8 @@ impl Report {
         if given == 0 && self.counts.cases > 0 {
             add(Standing::NoPass, format!("no case was for `{name}`"));
         } else if refused > 0 || aborted > 0 {
-            // Each of these is a disagreement too, so it fails the run unless it is known or
-            // inherited.
+            // Each of these is a disagreement too, so it fails the run unless it is known,
+            // inherited, or a refusal that names its construct.
             let standing = if ran > given / 2 { Standing::Allowed } else { Standing::NoPass };
             add(standing, format!("`{name}` ran only {ran} of {given} cases: it {lost}"));
         }

@@ -1,10 +1,11 @@
 //! The tally of a run's cases.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use t27_lang::{Construct, TrapKind};
-use t27_oracle::{Class, EngineName, Judgement, Opinion, Outcome, TestEnd, Verdict};
+use t27_oracle::{Blocker, Class, EngineName, Judgement, Opinion, Outcome, TestEnd, Verdict};
 
 use crate::selection::CaseId;
 
@@ -25,7 +26,19 @@ pub struct Counts {
     pub rejected: u64,
     /// Those on which a tool failed.
     pub unjudged: u64,
-    /// Those, of any class, in which the profile left room for nothing but a constant.
+    /// The tests of all cases.
+    #[serde(default)]
+    pub tests: u64,
+    /// The tests of each class. One on which the engines do not all agree has that of its case.
+    #[serde(default)]
+    pub test_classes: BTreeMap<Class, u64>,
+    /// For each engine, the constructs for which it refused a case, by its own names for them.
+    #[serde(default)]
+    pub refusals: BTreeMap<EngineName, BTreeMap<String, Refusals>>,
+    /// For each fixture whose symptom can have no other cause, the disagreements that had it.
+    #[serde(default)]
+    pub known: BTreeMap<String, u64>,
+    /// The cases, of any class, in which the profile left room for nothing but a constant.
     pub starved: u64,
     /// The candidates that each fixture's triggers threw out of the starved cases.
     pub starved_by: BTreeMap<String, u64>,
@@ -48,7 +61,37 @@ pub struct Counts {
     pub unjudged_causes: BTreeMap<CaseId, String>,
 }
 
+/// The cases that an engine refused for one construct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Refusals {
+    /// How many there are.
+    pub cases: u64,
+    /// The first of them.
+    pub first: CaseId,
+}
+
 impl Counts {
+    /// The constructs for which `engine` refused a case, the most frequent first.
+    pub fn ranked_refusals(&self, engine: &EngineName) -> Vec<(&str, Refusals)> {
+        let all = self.refusals.get(engine).into_iter().flatten();
+        let mut ranked: Vec<_> = all.map(|(name, own)| (name.as_str(), *own)).collect();
+        ranked.sort_by_key(|(_, own)| Reverse(own.cases));
+        ranked
+    }
+
+    pub(crate) fn count_refusal(&mut self, id: CaseId, engine: &EngineName, blockers: &[Blocker]) {
+        for name in blockers.iter().map(|it| &it.construct).collect::<BTreeSet<_>>() {
+            self.add_refusals(engine, name.clone(), Refusals { cases: 1, first: id });
+        }
+    }
+
+    fn add_refusals(&mut self, engine: &EngineName, construct: String, more: Refusals) {
+        let own = self.refusals.entry(engine.clone()).or_default();
+        let sum = own.entry(construct).or_insert(Refusals { cases: 0, ..more });
+        (sum.cases, sum.first) = (sum.cases.saturating_add(more.cases), sum.first.min(more.first));
+    }
+
     /// Every class, construct and kind of trap is there, so that a zero is seen.
     pub(crate) fn new() -> Self {
         fn zeros<T: Copy + Ord>(all: &[T]) -> BTreeMap<T, u64> {
@@ -60,6 +103,10 @@ impl Counts {
             disagree: 0,
             rejected: 0,
             unjudged: 0,
+            tests: 0,
+            test_classes: zeros(Class::ALL),
+            refusals: BTreeMap::new(),
+            known: BTreeMap::new(),
             starved: 0,
             starved_by: BTreeMap::new(),
             inherited: 0,
@@ -85,6 +132,11 @@ impl Counts {
             self.seeds.push(id);
         }
         add(&mut self.classes, [(judgement.class, 1)]);
+        if let Outcome::Ran(tests) = &judgement.model {
+            let (all, agreed) = (tests.len() as u64, judgement.agreed_tests as u64);
+            self.tests += all;
+            add(&mut self.test_classes, [(Class::Agree, agreed), (judgement.class, all - agreed)]);
+        }
         if judgement.opinions.iter().any(|opinion| ran_to_the_end(opinion, &judgement.model)) {
             add(&mut self.constructs, judgement.executed.iter().map(|construct| (construct, 1)));
         }
@@ -115,12 +167,18 @@ impl Counts {
             (&mut self.disagree, other.disagree),
             (&mut self.rejected, other.rejected),
             (&mut self.unjudged, other.unjudged),
+            (&mut self.tests, other.tests),
             (&mut self.starved, other.starved),
             (&mut self.inherited, other.inherited),
         ] {
             *sum = sum.saturating_add(count);
         }
         add(&mut self.starved_by, other.starved_by);
+        add(&mut self.test_classes, other.test_classes);
+        add(&mut self.known, other.known);
+        for (engine, refusals) in other.refusals {
+            refusals.into_iter().for_each(|(name, more)| self.add_refusals(&engine, name, more));
+        }
         self.seeds.extend(other.seeds);
         add(&mut self.classes, other.classes);
         add(&mut self.constructs, other.constructs);

@@ -69,6 +69,7 @@ pub(super) fn report(
         generator: t27_gen::VERSION,
         profile,
         avoid: settings.avoid,
+        traps_by_kind: engines.is_some_and(|engines| engines.limits.traps_by_kind),
         guidance: Vec::new(),
         saved: BTreeMap::new(),
         seconds: 0.0,

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use t27_gen::{Choices, Generated};
-use t27_oracle::{Case, Class, Judgement, Verdict};
+use t27_oracle::{Case, Class, Judgement, Outcome, Verdict};
 
 use super::{Progress, Run, Settings, Tally};
 use crate::engines::Before;
@@ -136,6 +136,20 @@ impl Run<'_> {
             if before == Before::Same {
                 tally.report.counts.inherited += 1;
                 continue;
+            }
+            // What the baseline could do has been lost, and must be explained as any other fault.
+            if before != Before::Right {
+                let counts = &mut tally.report.counts;
+                if let Outcome::Unsupported(blockers) = &opinion.outcome {
+                    counts.count_refusal(id, &opinion.engine, blockers);
+                    continue;
+                }
+                let is_evident = self.settings.avoid && signature.names_its_cause();
+                let mut known = self.known.iter().filter(|_| is_evident);
+                if let Some(fixture) = known.find(|fixture| fixture.has_signature(signature)) {
+                    add(&mut counts.known, [(fixture.name().to_owned(), 1)]);
+                    continue;
+                }
             }
             save = true;
             add(&mut tally.suspects, [(signature.clone(), 1)]);

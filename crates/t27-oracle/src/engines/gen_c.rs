@@ -10,7 +10,7 @@ use toolbox::{Tool, Toolbox};
 
 use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, Traps};
 use crate::case::Case;
-use crate::engine::{Engine, ToolBuild};
+use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
@@ -75,6 +75,10 @@ impl Engine for GenC {
             TrapKind::IndexBounds,
             TrapKind::MissingReturn,
         ]
+    }
+
+    fn conventions(&self) -> Conventions {
+        Conventions::T27C
     }
 
     fn take_incidents(&self) -> Vec<Incident> {

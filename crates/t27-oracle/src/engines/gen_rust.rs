@@ -9,7 +9,7 @@ use toolbox::Toolbox;
 
 use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, STEM, Traps};
 use crate::case::Case;
-use crate::engine::{Engine, ToolBuild};
+use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
@@ -73,6 +73,10 @@ impl Engine for GenRust {
     fn unpromised_traps(&self) -> &[TrapKind] {
         // t27's `as` is printed as Rust's, which never panics.
         &[TrapKind::CastRange, TrapKind::FloatRange]
+    }
+
+    fn conventions(&self) -> Conventions {
+        Conventions::T27C
     }
 
     fn take_incidents(&self) -> Vec<Incident> {

@@ -10,7 +10,7 @@ use toolbox::Toolbox;
 
 use super::T27b;
 use crate::case::Case;
-use crate::engine::{Engine, ToolBuild};
+use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
@@ -45,6 +45,10 @@ struct Description {
     lacks: Vec<Construct>,
     #[serde(default)]
     unpromised_traps: Vec<TrapKind>,
+    #[serde(default)]
+    t27c_front_end: bool,
+    #[serde(default)]
+    float_bits: bool,
 }
 
 /// A program that takes t27b's command line and prints its report. `docs/t27-engines.md` has the
@@ -71,8 +75,16 @@ impl OwnEngine {
         let Versioned { format } = toml::from_str(&text).map_err(unread)?;
         storage::check_version(format.get_ref(), FORMAT)
             .map_err(|other| wrong(format.span(), other.to_string()))?;
-        let Description { name, program, runner, lacks, unpromised_traps, .. } =
-            toml::from_str(&text).map_err(unread)?;
+        let Description {
+            name,
+            program,
+            runner,
+            lacks,
+            unpromised_traps,
+            t27c_front_end,
+            float_bits,
+            ..
+        } = toml::from_str(&text).map_err(unread)?;
         let name = checked(name.get_ref()).map_err(|cause| wrong(name.span(), cause))?;
 
         // As in a shell, a bare name is looked up on the search path.
@@ -85,7 +97,12 @@ impl OwnEngine {
             (Error::Tool(_), _) => wrong(program.span(), error.to_string()),
             _ => error,
         })?;
-        Ok(Self { program: found.named(name), lacks, unpromised_traps })
+        let conventions = Conventions { t27c_front_end, parser_lines: t27c_front_end, float_bits };
+        Ok(Self {
+            program: found.named(name).with_conventions(conventions),
+            lacks,
+            unpromised_traps,
+        })
     }
 }
 
@@ -111,6 +128,10 @@ impl Engine for OwnEngine {
 
     fn unpromised_traps(&self) -> &[TrapKind] {
         &self.unpromised_traps
+    }
+
+    fn conventions(&self) -> Conventions {
+        self.program.conventions()
     }
 
     fn take_incidents(&self) -> Vec<Incident> {

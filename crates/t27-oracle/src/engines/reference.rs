@@ -8,7 +8,7 @@ use supervisor::Scratch;
 use toolbox::Toolbox;
 
 use crate::case::Case;
-use crate::engine::{Engine, ToolBuild};
+use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
@@ -78,7 +78,7 @@ impl Reference {
         case: &Case,
         zig: &str,
         stops: Vec<(String, Stop)>,
-        copy: &Path,
+        file: &Path,
         limits: Limits,
     ) -> Result<Outcome, Error> {
         let place = |(_, stop): &(_, Stop)| Place {
@@ -86,7 +86,7 @@ impl Reference {
             is_assert_eq: stop.unequal().is_some(),
         };
         let places: Vec<_> = stops.iter().map(place).collect();
-        let lines = self.t27c.lines(case.source(), zig, &places, copy, limits)?;
+        let lines = self.t27c.lines(case.source(), zig, &places, file, limits)?;
         let test =
             |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
         Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
@@ -110,27 +110,29 @@ impl Engine for Reference {
         if self.plain { 1 } else { BATCH_SIZE }
     }
 
+    fn conventions(&self) -> Conventions {
+        Conventions::T27C
+    }
+
     fn take_incidents(&self) -> Vec<Incident> {
         [self.t27c.incidents.take(), self.zig.incidents.take()].concat()
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
         let scratch = Scratch::new()?;
-        let file = |kind: &str, index: usize| scratch.path().join(format!("{kind}{index}.t27"));
-        let mut translated = Vec::new();
+        let (mut paths, mut translated) = (Vec::new(), Vec::new());
         for (index, case) in cases.iter().enumerate() {
-            translated.push(self.t27c.translate(case.source(), &file("case", index), limits)?);
+            paths.push(case.place(scratch.path(), &format!("case{index}"))?);
+            translated.push(self.t27c.translate(case.source(), &paths[index], limits)?);
         }
         let files: Vec<&str> = translated.iter().flatten().map(String::as_str).collect();
         let mut runs = self.compile_and_run(&files, scratch.path(), limits)?.into_iter();
 
         let mut outcomes = Vec::new();
-        for (index, (case, zig)) in cases.iter().zip(translated).enumerate() {
+        for ((case, path), zig) in cases.iter().zip(&paths).zip(translated) {
             let ran = zig.and_then(|zig| Ok((zig, runs.next().expect("each file has a run")?)));
             outcomes.push(match ran {
-                Ok((zig, stops)) => {
-                    self.outcome(case, &zig, stops, &file("marked", index), limits)?
-                }
+                Ok((zig, stops)) => self.outcome(case, &zig, stops, path, limits)?,
                 Err(outcome) => outcome,
             });
         }

@@ -1,4 +1,8 @@
 //! t27b, or any program that takes its command line and prints its report.
+//!
+//! Its exit code says what kind of outcome there is, and its lines say which. A report counts only
+//! if the two bear each other out. It compiles and runs in one process and prints last, so the
+//! test in which it died is found by running each alone.
 
 mod report;
 
@@ -10,12 +14,12 @@ use supervisor::{Exit, Finished, Job, Scratch};
 use toolbox::Toolbox;
 
 use crate::case::Case;
-use crate::engine::{Engine, ToolBuild};
+use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
 use crate::limits::Limits;
 use crate::name::{EngineName, Role};
-use crate::outcome::{Crash, Outcome, TestEnd, TestOutcome};
+use crate::outcome::{Crash, Outcome, Stage, TestEnd, TestOutcome};
 use crate::process::{self, Attempt};
 use crate::sites::Outline;
 use crate::stored;
@@ -42,6 +46,7 @@ pub struct T27b {
     tool: ToolBuild,
     runner: Vec<OsString>,
     check: bool,
+    conventions: Conventions,
     incidents: Incidents,
 }
 
@@ -60,6 +65,7 @@ impl T27b {
             tool,
             runner,
             check: false,
+            conventions: Conventions::T27B,
             incidents: Incidents::default(),
         })
     }
@@ -78,9 +84,13 @@ impl T27b {
         Self { name, ..self }
     }
 
-    fn run_case(&self, case: &Case, file: &Path, limits: Limits) -> Result<Outcome, Error> {
-        let outline = Outline::new(case.source());
-        let tests = u32::try_from(outline.tests().len()).unwrap_or(u32::MAX);
+    pub(super) fn with_conventions(self, conventions: Conventions) -> Self {
+        Self { conventions, ..self }
+    }
+
+    fn run_module(&self, module: &str, file: &Path, limits: Limits) -> Result<Outcome, Error> {
+        let outline = Outline::new(module);
+        let tests = u32::try_from(outline.check_count()).unwrap_or(u32::MAX);
         let cpu = limits.timeout.saturating_mul(tests).saturating_add(START_CPU);
         let run = |source: &str, flag: Option<&str>| {
             process::write(file, source)?;
@@ -88,10 +98,13 @@ impl T27b {
         };
         let test = |source: &str| run(source, self.check.then_some("--check"));
         let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));
-        let ended = match process::attempt(&self.name, &self.incidents, case.source(), test, fault)?
-        {
+        let ended = match process::attempt(&self.name, &self.incidents, module, test, fault)? {
             Attempt::Ended(ended) => ended,
             Attempt::Killed(cause) => return Ok(Outcome::Failed(cause)),
+            Attempt::Failed(failed) if failed.stdout.is_empty() && outline.check_count() > 1 => {
+                let alone = self.run_each_alone(&outline, file, limits)?;
+                return Ok(alone.unwrap_or_else(|| self.died(&failed, outline.tests(), file)));
+            }
             Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
         };
         Ok(match ended.exit {
@@ -99,7 +112,7 @@ impl T27b {
                 self.reported(code, &ended, file)
             }
             Exit::Code(code::UNSUPPORTED) => {
-                let listed = run(case.source(), Some("--blockers"))?;
+                let listed = run(module, Some("--blockers"))?;
                 if process::crashed(listed.exit) {
                     return Ok(self.died(&listed, outline.tests(), file));
                 }
@@ -111,9 +124,45 @@ impl T27b {
                     None => Outcome::Failed(self.describe(&ended, file)),
                 }
             }
-            Exit::Code(code::INVALID | code::LIMIT) => self.rejected(&ended, file),
+            Exit::Code(code::INVALID) => {
+                match report::front_end_error(&process::stderr(&ended, file)) {
+                    Some(message) if self.conventions.t27c_front_end => {
+                        Outcome::Rejected { stage: Stage::T27C, message }
+                    }
+                    _ => self.rejected(&ended, file),
+                }
+            }
+            Exit::Code(code::LIMIT) => match report::blockers(&[&ended.stderr]) {
+                none if none.is_empty() => self.rejected(&ended, file),
+                blockers => Outcome::Unsupported(blockers),
+            },
             _ => Outcome::Failed(self.describe(&ended, file)),
         })
+    }
+
+    /// The tests of a module on which it died, each from a run of its own. Gives nothing unless it
+    /// dies in one of those too: a death must not go missing.
+    fn run_each_alone(
+        &self,
+        outline: &Outline<'_>,
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Option<Outcome>, Error> {
+        let mut tests = Vec::new();
+        for module in outline.each_check_alone() {
+            // Each run must have fewer tests than the last, whatever is left of an odd module.
+            if Outline::new(&module).check_count() != 1 {
+                return Ok(None);
+            }
+            let Outcome::Ran(own) = self.run_module(&module, file, limits)? else {
+                return Ok(None);
+            };
+            tests.extend(own);
+        }
+        let died = |test: &TestOutcome| {
+            matches!(test.end, TestEnd::Hung | TestEnd::Crashed { line: None, .. })
+        };
+        Ok(tests.iter().any(died).then_some(Outcome::Ran(tests)))
     }
 
     fn job(&self) -> Job {
@@ -126,23 +175,19 @@ impl T27b {
     /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
     fn reported(&self, code: i32, ended: &Finished, file: &Path) -> Outcome {
         let report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
-        let passed = report.tests.iter().filter(|test| test.end == TestEnd::Passed).count();
-        let failed = report.tests.len() - passed;
-        let flaw = match (report.mismatch, report.summary) {
-            (true, _) => return Outcome::Ran(report.tests),
+        let flaw = match (report.mismatch, report.flaw()) {
+            (true, _) => return Outcome::Ran(report.into_tests()),
             _ if code == code::MISMATCH => "names no mismatch",
-            (_, None) => "has no summary",
-            (_, Some(sum)) if sum.total != report.tests.len() => "does not list every test",
-            (_, Some(sum)) if (sum.passed, sum.failed) != (passed, failed) => "miscounts its tests",
-            _ if (failed > 0) != (code == code::FAILED) => "contradicts that",
-            _ => return Outcome::Ran(report.tests),
+            (_, Some(flaw)) => flaw,
+            _ if report.has_failure() != (code == code::FAILED) => "contradicts that",
+            _ => return Outcome::Ran(report.into_tests()),
         };
         Outcome::Failed(format!("{}, and its report {flaw}", self.describe(ended, file)))
     }
 
     /// The first test that was not reported is the one that crashed or hung.
     fn died(&self, failed: &Finished, names: &[&str], file: &Path) -> Outcome {
-        let mut tests = Report::parse(&String::from_utf8_lossy(&failed.stdout)).tests;
+        let mut tests = Report::parse(&String::from_utf8_lossy(&failed.stdout)).into_tests();
         let unreported = names.iter().find(|name| tests.iter().all(|test| test.name != **name));
         let Some((name, end)) = unreported.or(names.last()).zip(death(failed)) else {
             return self.rejected(failed, file);
@@ -190,6 +235,10 @@ impl Engine for T27b {
         vec![self.tool.clone()]
     }
 
+    fn conventions(&self) -> Conventions {
+        self.conventions
+    }
+
     fn take_incidents(&self) -> Vec<Incident> {
         self.incidents.take()
     }
@@ -202,11 +251,10 @@ impl Engine for T27b {
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
         let scratch = Scratch::new()?;
-        let file = |index| scratch.path().join(format!("case{index}.t27"));
-        cases
-            .iter()
-            .enumerate()
-            .map(|(index, case)| self.run_case(case, &file(index), limits))
-            .collect()
+        let run = |(index, case): (usize, &&Case)| {
+            let file = case.place(scratch.path(), &format!("case{index}"))?;
+            self.run_module(case.source(), &file, limits)
+        };
+        cases.iter().enumerate().map(run).collect()
     }
 }

@@ -1,13 +1,14 @@
-//! Finding the statements of a source, and marking them in its marked copy.
+//! The tests and statements of a source, and copies of it that differ in those.
 //!
 //! This goes by tokens and not by the syntax tree, so that it also serves a module that the model
-//! cannot read.
+//! cannot read. A copy is the source with some edits, none of which moves a statement off its line.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use t27_lang::Line;
 
+use super::clauses;
+use super::parser_lines::LastMet;
 use super::token::{self, Token};
 
 /// Called before the statement whose index follows.
@@ -16,6 +17,9 @@ pub(super) const BEFORE: &str = "__t27_before_";
 /// t27c also prints one for an `else` that holds nothing but an `if`.
 pub(super) const INSIDE: &str = "__t27_inside_";
 
+/// A part of the source, and what takes its place.
+type Edit = (Range<usize>, String);
+
 /// The statements and tests of a source.
 pub(crate) struct Outline<'a> {
     source: &'a str,
@@ -23,6 +27,10 @@ pub(crate) struct Outline<'a> {
     tests: Vec<&'a str>,
     /// Where each test has its keyword and its name.
     test_heads: Vec<Range<usize>>,
+    /// The text of each test and invariant.
+    checks: Vec<Range<usize>>,
+    /// What gives each test braces, and makes its clauses statements.
+    to_braces: Vec<Edit>,
     /// For each `while` with a step: where its body ends, and the index of its statement. In C
     /// and Rust the step is printed there.
     steps: Vec<(usize, usize)>,
@@ -35,6 +43,8 @@ pub(super) struct Statement<'a> {
     pub(super) item: &'a str,
     /// Without that of its block.
     pub(super) key_tokens: Vec<&'a str>,
+    /// The lines that t27c's parser may give a trap in it.
+    parser_lines: Vec<Line>,
     /// Where its marker goes, and which.
     marker: Option<(usize, &'static str)>,
 }
@@ -42,34 +52,103 @@ pub(super) struct Statement<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
         let tokens = token::tokens(source);
-        let (statements, tests, test_heads, steps) = Default::default();
-        let mut outline = Self { source, statements, tests, test_heads, steps };
+        let (statements, tests, test_heads, checks, to_braces, steps) = Default::default();
+        let mut outline = Self { source, statements, tests, test_heads, checks, to_braces, steps };
         let mut at = 0;
-        while let Some(token) = tokens.get(at) {
-            at += 1;
-            if let ("fn" | "test", Some(name)) = (token.text, tokens.get(at)) {
-                let item = name.text.trim_matches('"');
-                if token.text == "test" {
-                    outline.tests.push(item);
-                    outline.test_heads.push(token.offset..name.offset + name.text.len());
+        while let [keyword, name, ..] = &tokens[at..] {
+            let is_named = name.is_word() || name.text.starts_with('"');
+            at = match keyword.text {
+                "fn" => {
+                    let brace = end_of_head(&tokens, at + 1, true);
+                    match tokens.get(brace).is_some_and(|token| token.text == "{") {
+                        true => outline.read_body(&tokens, brace + 1, name.text, keyword.line),
+                        false => brace,
+                    }
                 }
-                at = end_of_head(&tokens, at, true);
-                if tokens.get(at).is_some_and(|token| token.text == "{") {
-                    at = outline.read_body(&tokens, at + 1, item);
-                }
-            }
+                "test" | "invariant" | "bench" if is_named => outline.read_check(&tokens, at),
+                _ => at + 1,
+            };
         }
         outline
     }
 
+    /// Reads the test, invariant or bench whose keyword is at `at`, and gives the index after it.
+    fn read_check(&mut self, tokens: &[Token<'a>], at: usize) -> usize {
+        let keyword = &tokens[at];
+        // A name may have hyphens.
+        let is_joined = |pair: &[Token<'_>]| {
+            pair[0].end() == pair[1].offset && (pair[1].is_word() || pair[1].text == "-")
+        };
+        let body = at + 2 + tokens[at + 1..].windows(2).take_while(|pair| is_joined(pair)).count();
+        let head = keyword.offset..tokens[body - 1].end();
+        let name = self.source[tokens[at + 1].offset..head.end].trim_matches('"');
+        let end = if tokens.get(body).is_some_and(|token| token.text == "{") {
+            self.read_body(tokens, body + 1, name, keyword.line)
+        } else {
+            self.read_clauses(tokens, body, name, keyword)
+        };
+        if keyword.text != "bench" {
+            self.checks.push(head.start..tokens[end - 1].end());
+        }
+        if keyword.text == "test" {
+            self.tests.push(name);
+            self.test_heads.push(head);
+        }
+        end
+    }
+
+    /// Reads a body without braces from `at`, and gives the index after it.
+    fn read_clauses(
+        &mut self,
+        tokens: &[Token<'a>],
+        at: usize,
+        item: &'a str,
+        keyword: &Token<'_>,
+    ) -> usize {
+        let all = clauses::split(self.source, tokens, keyword, at);
+        let end = all.last().map_or(at, |last| last.end);
+        let is_test = keyword.text == "test";
+        let after = |token: &Token<'_>, text: &str| (token.end()..token.end(), text.to_owned());
+        let (mut last_met, mut edits) = (LastMet::new(keyword.line), Vec::new());
+        edits.push(after(&tokens[at - 1], " {"));
+        for clause in all.into_iter().map(|range| &tokens[range]) {
+            self.statements.push(Statement {
+                line: Some(clause[0].line),
+                item,
+                key_tokens: token::key_tokens(clauses::statement(clause)),
+                parser_lines: last_met.pass_clause(clause),
+                marker: is_test.then_some((clause[0].offset, BEFORE)),
+            });
+            edits.extend(clauses::as_statement(clause));
+        }
+        edits.push(after(&tokens[end - 1], " }"));
+        if is_test {
+            self.to_braces.extend(edits);
+        }
+        end
+    }
+
     /// Reads the statements from `at` to the end of the body, and gives the index after that.
-    fn read_body(&mut self, tokens: &[Token<'a>], mut at: usize, item: &'a str) -> usize {
+    /// `head` is the line of the item.
+    fn read_body(
+        &mut self,
+        tokens: &[Token<'a>],
+        mut at: usize,
+        item: &'a str,
+        head: Line,
+    ) -> usize {
+        let mut last_met = LastMet::new(head);
         // For each open block, the `while` with a step whose body it is.
         let (mut blocks, mut stepped) = (vec![None], None);
         while let Some(first) = tokens.get(at).filter(|_| !blocks.is_empty()) {
             match first.text {
                 "{" => blocks.push(stepped.take()),
-                "}" => self.steps.extend(blocks.pop().flatten().map(|index| (first.offset, index))),
+                "}" => {
+                    if let Some(index) = blocks.pop().flatten() {
+                        self.steps.push((first.offset, index));
+                        last_met = LastMet::new(self.statements[index].line.unwrap_or(head));
+                    }
+                }
                 "else" | ";" => {}
                 keyword => {
                     let has_block = matches!(keyword, "if" | "while" | "for");
@@ -87,7 +166,16 @@ impl<'a> Outline<'a> {
                     stepped = (brace.filter(|_| keyword == "while"))
                         .filter(|_| tokens[at..end].windows(2).any(is_step))
                         .map(|_| self.statements.len());
-                    self.statements.push(Statement { line, item, key_tokens, marker });
+                    let is_closed = tokens.get(end).is_some_and(|token| token.text == ";");
+                    let next = tokens.get(end + usize::from(is_closed)).map(|token| token.line);
+                    let parser_lines = last_met.pass(&tokens[at..end], next);
+                    self.statements.push(Statement {
+                        line,
+                        item,
+                        key_tokens,
+                        parser_lines,
+                        marker,
+                    });
                     at = end;
                     continue;
                 }
@@ -102,9 +190,10 @@ impl<'a> Outline<'a> {
         &self.tests
     }
 
-    /// How many tests there are, not counting a field or a variant that is called `test`.
-    pub(crate) fn named_tests(&self) -> usize {
-        self.tests.iter().filter(|name| name.contains(char::is_alphanumeric)).count()
+    /// Whether t27c's parser may give the line `given` to a trap in a statement on line `own`.
+    pub(crate) fn is_parser_line(&self, own: Line, given: Line) -> bool {
+        let mut here = self.statements.iter().filter(|statement| statement.line == Some(own));
+        here.any(|statement| statement.parser_lines.contains(&given))
     }
 
     /// The line of the `assert_eq`, if the source has just one. That needs no marked copy.
@@ -119,27 +208,41 @@ impl<'a> Outline<'a> {
         let own = (self.statements.iter().enumerate())
             .filter_map(|(index, found)| found.marker.map(|(at, marker)| (at, marker, index)));
         let steps = self.steps.iter().map(|&(at, index)| (at, BEFORE, index));
-        let mut markers: Vec<_> = own.chain(steps).collect();
-        markers.sort_by_key(|(offset, ..)| *offset);
-        let mut copy = String::new();
-        let mut copied = 0;
-        for (offset, marker, index) in markers {
-            write!(copy, "{}{marker}{index}(); ", &self.source[copied..offset])
-                .expect("a String takes any text");
-            copied = offset;
-        }
-        copy + &self.source[copied..]
+        let call = |(at, marker, index)| (at..at, format!("{marker}{index}(); "));
+        self.edited(own.chain(steps).map(call).chain(self.to_braces.iter().cloned()))
     }
 
-    /// The source with its nth test turned into a function that is called `prefix` and n. Every
-    /// statement stays on its line.
+    /// The source with its nth test turned into a function that is called `prefix` and n.
     pub(crate) fn with_tests_as_functions(&self, prefix: &str) -> String {
-        let mut source = self.source.to_owned();
-        for (nth, head) in self.test_heads.iter().enumerate().rev() {
-            let breaks = "\n".repeat(source[head.clone()].matches('\n').count());
-            source.replace_range(head.clone(), &format!("fn {prefix}{nth}() -> void{breaks}"));
+        let heads = (self.test_heads.iter().enumerate())
+            .map(|(nth, head)| (head.clone(), format!("fn {prefix}{nth}() -> void")));
+        self.edited(heads.chain(self.to_braces.iter().cloned()))
+    }
+
+    /// The number of tests and invariants.
+    pub(crate) fn check_count(&self) -> usize {
+        self.checks.len()
+    }
+
+    /// For each test or invariant, the source without the others.
+    pub(crate) fn each_check_alone(&self) -> impl Iterator<Item = String> {
+        self.checks.iter().map(|kept| {
+            let others = self.checks.iter().filter(|other| *other != kept);
+            self.edited(others.map(|other| (other.clone(), String::new())))
+        })
+    }
+
+    /// The source after edits that do not overlap. Each keeps the line ends that it replaces.
+    fn edited(&self, edits: impl Iterator<Item = Edit>) -> String {
+        let mut edits: Vec<_> = edits.collect();
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut copy, mut copied) = (String::new(), 0);
+        for (range, text) in edits {
+            copy.extend([&self.source[copied..range.start], &text]);
+            copy.extend(self.source[range.clone()].matches('\n'));
+            copied = range.end;
         }
-        source
+        copy + &self.source[copied..]
     }
 }
 
@@ -188,8 +291,37 @@ fn f(a: u8) -> u8 { // if {
     }
 
     #[test]
+    fn clauses_become_statements_on_their_own_lines() {
+        let source = "\
+; test comment {
+test a-b
+    given x = '{'
+    and y: u8 = f(x,
+        2)
+    then y == 4;
+invariant N > 0;
+const N = 1;
+test c { }";
+        let functions = "\
+; test comment {
+fn t0() -> void {
+    const x = '{';
+    const y: u8 = f(x,
+        2);
+    assert( y == 4); }
+invariant N > 0;
+const N = 1;
+fn t1() -> void { }";
+        let outline = Outline::new(source);
+        assert_eq!(outline.tests(), ["a-b", "c"]);
+        assert_eq!(outline.with_tests_as_functions("t"), functions);
+        let last = outline.each_check_alone().nth(2).unwrap();
+        assert_eq!(last, "; test comment {\n\n\n\n\n\n\nconst N = 1;\ntest c { }");
+    }
+
+    #[test]
     fn a_source_that_is_cut_short_keeps_its_text() {
-        let source = "fn f() { if (é) { x = \"a\\\"\"; } else y(); /* c */ } test t { assert(";
+        let source = "fn f() { if (é) { x = \"a\\\"\"; } else y(); /* c */ } fn t() { assert(";
         for (end, _) in source.char_indices() {
             let outline = Outline::new(&source[..end]);
             let mut copy = outline.marked_copy();

@@ -9,6 +9,16 @@ pub(super) struct Token<'a> {
     pub(super) line: Line,
 }
 
+impl Token<'_> {
+    pub(super) fn end(&self) -> usize {
+        self.offset + self.text.len()
+    }
+
+    pub(super) fn is_word(&self) -> bool {
+        self.text.starts_with(is_word)
+    }
+}
+
 /// The tokens of any text, without its comments. A string is one token.
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
@@ -18,6 +28,12 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
         let (length, counts) = match first {
             _ if rest.starts_with("//") => (rest.find('\n'), false),
             _ if rest.starts_with("/*") => (rest.find("*/").map(|end| end + 2), false),
+            ';' if rest.starts_with("; ") && (offset == 0 || text[..offset].ends_with('\n')) => {
+                (rest.find('\n'), false)
+            }
+            '\'' if matches!(rest.as_bytes(), [_, mark, b'\'', ..] if mark.is_ascii_punctuation()) => {
+                (Some(3), true)
+            }
             '"' => (string_length(rest), true),
             _ if is_word(first) => (rest.find(|c| !is_word(c)), true),
             _ => (Some(first.len_utf8()), !first.is_whitespace()),

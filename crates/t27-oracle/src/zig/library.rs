@@ -98,16 +98,8 @@ fn link_all_but(name: &str, real: &Path, view: &Path) -> io::Result<()> {
     for entry in fs::read_dir(real)? {
         let entry = entry?;
         if entry.file_name() != name {
-            symlink(entry.path(), view.join(entry.file_name()))?;
+            process::symlink(entry.path(), view.join(entry.file_name()))?;
         }
     }
     Ok(())
-}
-
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-
-#[cfg(not(unix))]
-fn symlink(_: PathBuf, _: PathBuf) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

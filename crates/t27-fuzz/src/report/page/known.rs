@@ -24,12 +24,12 @@ pub(super) fn section(report: &Report) -> Option<Markup> {
         }
         table {
             thead { tr { th { "Fixture" } th { "Replay" } th .count { "Candidates removed" } } }
-            @for replay in replays { (row(replay, most)) }
+            @for replay in replays { (row(replay, most, report.counts.known.get(&replay.name))) }
         }
     })
 }
 
-fn row(replay: &Replay, most: u64) -> Markup {
+fn row(replay: &Replay, most: u64, evident: Option<&u64>) -> Markup {
     let (tone, state) = match replay.state {
         ReplayState::StaysFixed => ("good", "stays fixed"),
         ReplayState::StillFails => ("plain", "still fails"),
@@ -48,6 +48,7 @@ fn row(replay: &Replay, most: u64) -> Markup {
                 p .quiet {
                     (text(&replay.name)) " · " (text(&replay.engine)) " · " (replay.class)
                     @if !replay.matched.is_empty() { " · met in " (list(&replay.matched)) }
+                    @if let Some(count) = evident { " · cases that met it: " (number(*count)) }
                 }
                 @if replay.state > ReplayState::NowPasses {
                     p { "Observed: " code { (text(&replay.observed)) } }

@@ -6,7 +6,7 @@ use super::inline::{list, number, text};
 use crate::report::Report;
 
 pub(super) fn section(report: &Report) -> Option<Markup> {
-    let body = html! { (unreduced(report)) (unjudged(report)) (not_replayed(report)) (probes(report)) (lacks(report)) };
+    let body = html! { (unreduced(report)) (unjudged(report)) (not_replayed(report)) (probes(report)) (lacks(report)) (refusals(report)) };
     (!body.0.is_empty()).then_some(body)
 }
 
@@ -114,6 +114,24 @@ fn lacks(report: &Report) -> Markup {
                                 }
                             }
                         }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn refusals(report: &Report) -> Markup {
+    html! {
+        @for name in report.counts.refusals.keys() {
+            h3 { "Constructs for which " (text(name)) " refused a case" }
+            table {
+                thead { tr { th .count { "Cases" } th { "In its words" } th { "First case" } } }
+                @for (construct, own) in report.counts.ranked_refusals(name) {
+                    tr {
+                        td .count data-unit="×" { (number(own.cases)) }
+                        td { code { (text(construct)) } }
+                        td { (own.first) }
                     }
                 }
             }

@@ -2,8 +2,8 @@
 
 use t27_lang::{Line, TrapKind};
 
-use crate::outcome::{Blocker, Crash, Outcome, TestEnd, TestOutcome};
-use crate::process::one_line;
+use crate::outcome::{Blocker, Crash, Outcome, Stage, TestEnd, TestOutcome};
+use crate::process::{first_message, one_line};
 use crate::stored::JIT_MISMATCH;
 
 /// t27b's words for each trap. Its others, such as `invalid enum value`, stand for no rule.
@@ -19,21 +19,24 @@ const TRAPS: &[(&str, TrapKind)] = &[
     ("reached the end of a non-void fn without return", TrapKind::MissingReturn),
 ];
 
+/// Starts each line about an invariant, and its name in a `MISMATCH` line.
+const INVARIANT: &str = "INVARIANT ";
+
 /// The lines of standard output that have a meaning. Any others are passed over.
 #[derive(Debug, Default)]
 pub(super) struct Report {
-    pub(super) tests: Vec<TestOutcome>,
+    tests: Listed,
+    invariants: Listed,
     /// Whether the JIT and the interpreter differ on a test.
     pub(super) mismatch: bool,
-    pub(super) summary: Option<Summary>,
 }
 
-/// The numbers of tests that the last line claims.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Summary {
-    pub(super) passed: usize,
-    pub(super) failed: usize,
-    pub(super) total: usize,
+/// The tests or the invariants of a report.
+#[derive(Debug, Default)]
+struct Listed {
+    ends: Vec<TestOutcome>,
+    /// How many their summary says passed and failed, and how many there are.
+    claimed: Option<[usize; 3]>,
 }
 
 impl Report {
@@ -41,38 +44,104 @@ impl Report {
         let mut report = Self::default();
         let mut mismatches = Vec::new();
         for line in stdout.lines().map(str::trim_end) {
-            let named = |prefix| line.strip_prefix(prefix)?.split_once(": ");
-            if let Some(name) = line.strip_prefix("PASS ") {
-                report.tests.push(TestOutcome::new(one_line(name), TestEnd::Passed));
-            } else if let Some((name, failure)) = named("FAIL ") {
-                report.tests.push(TestOutcome::new(one_line(name), end(failure)));
-            } else if let Some((name, _)) = named("MISMATCH ") {
-                mismatches.push(one_line(name));
-            } else if let Some(summary) = summary(line) {
-                report.summary = Some(summary);
+            let (listed, rest) = report.part_for(line);
+            let mut add = |name, end| listed.ends.push(TestOutcome::new(one_line(name), end));
+            if let Some(name) = rest.strip_prefix("PASS ") {
+                add(name, TestEnd::Passed);
+            } else if let Some((name, failure)) = rest.strip_prefix("FAIL ").and_then(failure) {
+                add(name, end(failure));
+            } else if let Some(rest) = rest.strip_prefix("NOT CHECKED ") {
+                add(rest.rsplit_once(": ").map_or(rest, |(name, _)| name), TestEnd::Skipped);
+            } else if let Some(rest) = line.strip_prefix("MISMATCH ") {
+                mismatches.extend(rest.rsplit_once(": jit ").or_else(|| rest.split_once(": ")));
+            } else if let Some(counts) = counts(line, [" passed", " failed", " total"]) {
+                report.tests.claimed = Some(counts);
+            } else if let Some([held, broken, rest]) =
+                counts(line, [" held", " broken", " not checked"])
+            {
+                let total = held.saturating_add(broken).saturating_add(rest);
+                report.invariants.claimed = Some([held, broken, total]);
             }
         }
-        // A test with a mismatch may have a line of its own too.
-        for name in mismatches {
-            let cause = Crash::Message(JIT_MISMATCH.to_owned());
-            report.tests.retain(|test| test.name != name);
-            report.tests.push(TestOutcome::new(name, TestEnd::Crashed { cause, line: None }));
+        // A test with a mismatch has a line of its own too.
+        for (name, _) in mismatches {
+            let (listed, name) = report.part_for(name);
+            let (name, cause) = (one_line(name), Crash::Message(JIT_MISMATCH.to_owned()));
+            listed.ends.retain(|test| test.name != name);
+            listed.ends.push(TestOutcome::new(name, TestEnd::Crashed { cause, line: None }));
             report.mismatch = true;
         }
         report
     }
+
+    fn part_for<'a>(&mut self, text: &'a str) -> (&mut Listed, &'a str) {
+        match text.strip_prefix(INVARIANT) {
+            Some(rest) => (&mut self.invariants, rest),
+            None => (&mut self.tests, text),
+        }
+    }
+
+    /// How its summaries fail to bear out its other lines.
+    pub(super) fn flaw(&self) -> Option<&'static str> {
+        let Some(tests) = self.tests.claimed else { return Some("has no summary") };
+        let listed = self.tests.counts();
+        if tests[2] != listed[2] {
+            Some("does not list every test")
+        } else if tests != listed {
+            Some("miscounts its tests")
+        } else if self.invariants.claimed.unwrap_or_default() != self.invariants.counts() {
+            Some("miscounts its invariants")
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn has_failure(&self) -> bool {
+        [&self.tests, &self.invariants].iter().any(|listed| listed.counts()[1] > 0)
+    }
+
+    /// The tests, and then the invariants that did not hold.
+    pub(super) fn into_tests(self) -> Vec<TestOutcome> {
+        let broken = self.invariants.ends.into_iter().filter(|own| own.end != TestEnd::Passed);
+        let broken = broken.map(|own| TestOutcome::of_invariant(&own.name, own.end));
+        self.tests.ends.into_iter().chain(broken).collect()
+    }
 }
 
-/// Reads `MODULE: P passed, F failed, T total`.
-fn summary(line: &str) -> Option<Summary> {
-    let (counts, total) = line.strip_suffix(" total")?.rsplit_once(" failed, ")?;
-    let (start, failed) = counts.rsplit_once(" passed, ")?;
-    let passed = start.rsplit([' ', ':']).next()?;
-    Some(Summary {
-        passed: passed.parse().ok()?,
-        failed: failed.parse().ok()?,
-        total: total.parse().ok()?,
-    })
+impl Listed {
+    fn counts(&self) -> [usize; 3] {
+        let count = |end| self.ends.iter().filter(|test| test.end == end).count();
+        let (passed, total) = (count(TestEnd::Passed), self.ends.len());
+        [passed, total - passed - count(TestEnd::Skipped), total]
+    }
+}
+
+/// Reads the end of a line such as `MODULE: 2 passed, 0 failed, 2 total`.
+fn counts(line: &str, words: [&str; 3]) -> Option<[usize; 3]> {
+    let mut parts = line.rsplit(", ");
+    let mut number =
+        |word| parts.next()?.strip_suffix(word)?.rsplit([' ', ':']).next()?.parse().ok();
+    let [third, second, first] = [number(words[2])?, number(words[1])?, number(words[0])?];
+    Some([first, second, third])
+}
+
+/// Splits `NAME: FAILURE`. A name is printed as it is, and may itself have a colon.
+fn failure(text: &str) -> Option<(&str, &str)> {
+    let head = text.rsplit_once(" at line ").map_or(text, |(head, _)| head);
+    let colon = head.rfind(": ")?;
+    Some((&text[..colon], &text[colon + 2..]))
+}
+
+/// The first error of t27c's parser or type checker, in the words that t27c itself would show.
+pub(super) fn front_end_error(stderr: &str) -> Option<String> {
+    let mut errors = stderr.lines().filter_map(|line| {
+        let (_, rest) = [": parse error in ", ": typecheck error in "]
+            .iter()
+            .find_map(|it| line.split_once(it))?;
+        Some(rest.split_once(".t27: ")?.1)
+    });
+    // The type checker's warnings are listed as errors too.
+    first_message(errors.find(|error| !error.starts_with("warning"))?)
 }
 
 /// Reads `KIND at line N`, with or without ` (DETAIL)`.
@@ -113,10 +182,10 @@ pub(super) fn blockers(streams: &[&[u8]]) -> Vec<Blocker> {
     blockers
 }
 
-/// `text` as a report, and as a list of blockers.
+/// `text` as a report, as a list of blockers and as an error of the front end.
 pub(crate) fn read_output(text: &str) -> Vec<Outcome> {
-    vec![
-        Outcome::Ran(Report::parse(text).tests),
-        Outcome::Unsupported(blockers(&[text.as_bytes()])),
-    ]
+    let ran = Outcome::Ran(Report::parse(text).into_tests());
+    let refused =
+        front_end_error(text).map(|message| Outcome::Rejected { stage: Stage::T27C, message });
+    [ran, Outcome::Unsupported(blockers(&[text.as_bytes()]))].into_iter().chain(refused).collect()
 }

@@ -1,61 +1,20 @@
-//! `macroonz t27 check` and `macroonz t27 reduce`.
+//! `macroonz t27 reduce`.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
-use t27_fuzz::{Checked, Conclusion, Engines};
+use t27_fuzz::Engines;
 use t27_oracle::{Class, Incident};
 
-use super::flags::{EngineFlags, FixtureFlags};
+use super::flags::{EngineFlags, FixtureFlags, check_writable};
 use super::summary;
 
 /// Several times what a generated case takes.
 const REDUCE_SECONDS: u64 = 600;
-
-#[derive(Args)]
-pub(crate) struct Check {
-    /// Modules, with any number of tests
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
-    #[command(flatten)]
-    engines: EngineFlags,
-}
-
-impl Check {
-    pub(super) fn run(self) -> Result<Exit> {
-        let engines = Engines::open(&self.engines.settings())?;
-        let spinner = ProgressLine::new("checking");
-        let results = t27_fuzz::check(&engines, &self.files)?;
-        drop(spinner);
-        let (mut conclusion, mut incidents) = (Conclusion::Clean, BTreeSet::new());
-        for (path, result) in self.files.iter().zip(results) {
-            let own = result.as_ref().map_or(Conclusion::Unchecked, Checked::conclusion);
-            conclusion = conclusion.max(own);
-            let (class, detail) = match result {
-                Ok(checked) => {
-                    incidents.extend(checked.incidents);
-                    checked.unreadable.iter().for_each(note);
-                    let class = checked.judgement.class;
-                    (class, checked.judgement.to_string().replacen(&format!("{class} "), "", 1))
-                }
-                Err(error) => (Class::Unjudged, error.to_string()),
-            };
-            line(inline(format!("{class} {}: {detail}", path.display())));
-        }
-        incidents.iter().for_each(show);
-        Ok(summary::exit(conclusion))
-    }
-}
-
-fn show(incident: &Incident) {
-    let label = if matches!(incident, Incident::Crash(_)) { "crash" } else { "warning" };
-    note(inline(format!("{label}: {incident}")));
-}
 
 #[derive(Args)]
 pub(crate) struct Reduce {
@@ -80,10 +39,7 @@ pub(crate) struct Reduce {
 impl Reduce {
     pub(super) fn run(self) -> Result<Exit> {
         let fixtures = self.fixtures.load_aloud()?;
-        if let Some(path) = &self.out {
-            storage::check_writable(path)
-                .map_err(|cause| anyhow!("cannot write `{}`: {cause}", path.display()))?;
-        }
+        check_writable(&self.out)?;
         let engines = Engines::open(&self.engines.settings())?;
         let spinner = ProgressLine::new("running the module");
         let best_so_far = RefCell::new(None);
@@ -106,7 +62,7 @@ impl Reduce {
         };
         drop(spinner);
         let incidents = engines.take_incidents();
-        incidents.iter().for_each(show);
+        incidents.iter().for_each(summary::incident);
         // Minutes of reducing must not be lost to Ctrl-C or a failing tool.
         if let (Err(_), Some(source)) = (&recorded, best_so_far.into_inner()) {
             cli_output::verbatim(&source);
@@ -142,7 +98,7 @@ impl Reduce {
         if !recorded.minimal && !self.no_reduce {
             note("the reducer did not finish: the module may be larger than need be");
         }
-        if !fixture.is_triggered_by(fixture.program()) {
+        if !fixture.triggers().is_empty() && !fixture.is_triggered_by(fixture.program()) {
             note("no trigger of the header matches the module");
         }
         recorded.known.iter().for_each(|name| note(format!("it is the known finding `{name}`")));

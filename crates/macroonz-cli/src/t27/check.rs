@@ -1,0 +1,102 @@
+//! `macroonz t27 check`.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use cli_output::{Exit, ProgressLine, counted, inline, line, note};
+use t27_fuzz::t27_lang::Fuel;
+use t27_fuzz::{CheckReport, Checked, Engines, FileState};
+use t27_oracle::{Class, EngineName, Outcome};
+
+use super::flags::{EngineFlags, check_writable};
+use super::summary;
+
+/// About what compiled code gets through before it counts as hung. It takes the model some seconds.
+const FUEL: NonZeroU64 = NonZeroU64::new(1_000_000_000).unwrap();
+
+/// Rows of a table of constructs. `--json` has the rest.
+const ROWS: usize = 20;
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Modules with any number of tests, or folders of them
+    #[arg(value_name = "PATH", required = true)]
+    files: Vec<PathBuf>,
+    /// Write each file's result and the summary as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// How many batches run at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The steps of a test after which the model gives up
+    #[arg(long, value_name = "N", default_value_t = FUEL)]
+    fuel: NonZeroU64,
+    #[command(flatten)]
+    engines: EngineFlags,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<Exit> {
+        check_writable(&self.json)?;
+        let mut settings = self.engines.settings();
+        settings.fuel = Some(Fuel(self.fuel.get()));
+        let engines = Engines::open(&settings)?;
+        let jobs = self.jobs.or(std::thread::available_parallelism().ok());
+        let bar = ProgressLine::new("files checked");
+        let advance = |done, total| bar.advance(done as u64, total as u64);
+        let report =
+            t27_fuzz::check_all(&engines, &self.files, jobs.unwrap_or(NonZeroUsize::MIN), &advance);
+        drop(bar);
+        let report = report?;
+        for (path, result) in &report.files {
+            match result {
+                Ok(checked) => show(path, checked),
+                Err(error) => {
+                    line(inline(format!("{} {}: {error}", Class::Unjudged, path.display())))
+                }
+            }
+        }
+        report.incidents().into_iter().for_each(summary::incident);
+        sum_up(&report);
+        self.json.iter().try_for_each(|path| report.write(path))?;
+        Ok(summary::exit(report.conclusion()))
+    }
+}
+
+fn show(path: &Path, checked: &Checked) {
+    // What the model only lacks is no error of the user's, and is not shown as one.
+    if !matches!(checked.judgement.model, Outcome::Unsupported(_)) {
+        checked.unreadable.iter().for_each(note);
+    }
+    let class = checked.judgement.class;
+    let detail = checked.judgement.to_string().replacen(&format!("{class} "), "", 1);
+    let failing = if checked.state() == FileState::Failing { "FAILING | " } else { "" };
+    line(inline(format!("{class} {}: {failing}{detail}", path.display())));
+}
+
+/// It goes to standard error, so that standard output has one line per file and nothing else.
+fn sum_up(report: &CheckReport) {
+    for (engine, rows) in report.lacking() {
+        note(match engine == EngineName::MODEL {
+            true => {
+                "\nNot supported yet by the model, by the first such construct of each file:".into()
+            }
+            false => format!("\nConstructs that {engine} lacks:"),
+        });
+        note(format!("{:>8}{:>8}  construct", "files", "run"));
+        for row in rows.iter().take(ROWS) {
+            let (files, run) = (row.files, row.run);
+            note(inline(format!("{files:>8}{run:>8}  {} ({})", row.construct, row.first)));
+        }
+        if rows.len() > ROWS {
+            note(format!("  and {} more, which --json lists", rows.len() - ROWS));
+        }
+    }
+    for path in &report.hidden {
+        note(inline(format!("left out, as it is hidden: {}", path.display())));
+    }
+    note(format!("\n{}, of which", counted(report.files.len(), "file")));
+    report.states().iter().for_each(|(state, count)| note(format!("{count:>8}  {state}")));
+}

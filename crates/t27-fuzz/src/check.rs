@@ -1,0 +1,147 @@
+//! Judging a user's own modules.
+//!
+//! Folders are walked for their `.t27` files, and workers judge those in batches. Real specs use
+//! more of the language than the model reads. That is our lack and not the user's fault, so such a
+//! file is "not supported yet", whatever the engines make of it, and never passes.
+
+mod report;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use t27_lang::ErrorKind;
+use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome};
+
+pub use report::{CheckReport, Checked, FileState, Lacking};
+
+use crate::engines::Engines;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::workers::{self, lock};
+
+/// A compilation's fixed cost is then a third at most, and the progress still moves.
+const MOST_IN_BATCH: usize = 40;
+
+/// Fewer files than this are not worth a compilation of their own.
+const LEAST_IN_BATCH: usize = 8;
+
+/// Judges modules with any number of tests. A file that cannot be read spoils no other.
+pub fn check(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {
+    judge_files(engines, paths, NonZeroUsize::MIN, &|_, _| {})
+}
+
+/// Like [`check`], on `jobs` threads, and with each folder standing for the `.t27` files under it.
+/// `progress` hears how many files are done, and how many there are.
+pub fn check_all(
+    engines: &Engines,
+    paths: &[PathBuf],
+    jobs: NonZeroUsize,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<CheckReport> {
+    let (mut listed, mut hidden) = (Vec::new(), Vec::new());
+    for path in paths {
+        match path.is_dir().then(|| files::modules_under(path, "read the folder")) {
+            None => listed.push((path.clone(), None)),
+            Some(Err(error)) => listed.push((path.clone(), Some(error))),
+            Some(Ok((found, others))) => {
+                let empty = found.is_empty().then(|| Error::content(path, "it has no `.t27` file"));
+                listed.extend(empty.map(|error| (path.clone(), Some(error))));
+                listed.extend(found.into_iter().map(|file| (file, None)));
+                let may_be_ours =
+                    |it: &PathBuf| it.is_dir() || it.extension() == Some("t27".as_ref());
+                hidden.extend(others.into_iter().filter(may_be_ours));
+            }
+        }
+    }
+    let found = listed.iter().filter(|(_, error)| error.is_none());
+    let found: Vec<_> = found.map(|(path, _)| path.clone()).collect();
+    let mut results = judge_files(engines, &found, jobs, progress)?.into_iter();
+    let with_result = |(path, error): (PathBuf, Option<Error>)| {
+        (path, error.map_or_else(|| results.next().expect("each file has a result"), Err))
+    };
+    Ok(CheckReport { files: listed.into_iter().map(with_result).collect(), hidden })
+}
+
+fn judge_files(
+    engines: &Engines,
+    paths: &[PathBuf],
+    jobs: NonZeroUsize,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Vec<Result<Checked>>> {
+    engines.oracle.self_check()?;
+    progress(0, paths.len());
+    let size = paths.len().div_ceil(jobs.get()).clamp(LEAST_IN_BATCH, MOST_IN_BATCH);
+    let size = size.min(engines.oracle.batch_size().max(1));
+    let batches = Mutex::new(paths.chunks(size).enumerate());
+    let results = Mutex::new(BTreeMap::new());
+    workers::run(jobs.get().min(paths.len().div_ceil(size)), "checking modules", |stop| {
+        while stop.go_on()? {
+            let Some((nth, batch)) = lock(&batches).next() else { break };
+            let judged = judge_batch(engines, batch)?;
+            let mut results = lock(&results);
+            results.extend((nth * size..).zip(judged));
+            progress(results.len(), paths.len());
+        }
+        Ok(())
+    })?;
+    let results = std::mem::take(&mut *lock(&results));
+    Ok(results.into_values().collect())
+}
+
+fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {
+    let cases: Vec<Result<Case>> = paths.iter().map(|path| read(path)).collect();
+    // A file that could not be read keeps its error, below.
+    let batch: Vec<Case> = cases.iter().flatten().cloned().collect();
+    let mut judged = engines.judge(&batch)?.into_iter();
+    let incidents = if batch.is_empty() { Vec::new() } else { engines.take_incidents() };
+    let result = |(path, case): (&PathBuf, Result<Case>)| {
+        let case = case?;
+        Ok(checked(path, &case, judged.next().expect("each case has a judgement"), &incidents))
+    };
+    Ok(paths.iter().zip(cases).map(result).collect())
+}
+
+fn read(path: &Path) -> Result<Case> {
+    let case = Case::new(&files::read(path, files::MAX_TEXT_BYTES)?);
+    Ok(match specs_folder(path) {
+        Some(specs) => case.with_specs(specs),
+        None => case,
+    })
+}
+
+/// Where t27c looks for what a file uses: the nearest folder `specs` beside it or above it.
+fn specs_folder(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    file.ancestors().skip(1).map(|folder| folder.join("specs")).find(|specs| specs.is_dir())
+}
+
+fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Incident]) -> Checked {
+    let error = case.program().err();
+    let ran = judgement.opinions.iter().any(|own| matches!(own.outcome, Outcome::Ran(_)));
+    if let Some(lack) = error.and_then(|error| lack(error, case.source(), ran)) {
+        judgement.model = Outcome::Unsupported(vec![lack]);
+        if judgement.class == Class::Agree {
+            judgement.class = Class::Unjudged;
+        }
+    }
+    let unreadable = error.map(|error| error.render(&path.to_string_lossy(), case.source()));
+    Checked { judgement, unreadable, incidents: incidents.to_vec() }
+}
+
+/// What the model lacks to read a module, unless the fault is the module's. A rule that it breaks
+/// is our lack too, if an engine `ran` it.
+fn lack(error: &t27_lang::Error, source: &str, ran: bool) -> Option<Blocker> {
+    let construct = match error.kind() {
+        // The parser cannot tell a mistake from what it has not learnt. t27c's refusal can.
+        ErrorKind::Syntax => {
+            let line = source.lines().nth((error.line().0 as usize).saturating_sub(1));
+            let mut words = line.unwrap_or_default().split([' ', '\t', '(', '{', ':']);
+            format!("a form of `{}`", words.find(|word| !word.is_empty()).unwrap_or_default())
+        }
+        ErrorKind::Invalid if ran => format!("what the written rules forbid ({})", error.message()),
+        _ => return None,
+    };
+    Some(Blocker::new(construct, Some(error.line())))
+}
