@@ -1,8 +1,10 @@
-//! What the benchmarks make of a run's results. A script stands in for `macroonz`.
+//! What the benchmarks make of a run's results. A script stands in for `macroonz`. And the
+//! stand-in for t27b, under a real run.
 
 use std::time::Duration;
 
 use supervisor::{Exit, Job, Scratch};
+use t27_fuzz::{Conclusion, EngineSettings, Engines, Fixtures, ReplayState, Seed, Settings};
 use toolbox::{Tool, Toolbox};
 
 /// Only a hang takes this long.
@@ -85,4 +87,28 @@ fn disk_use_that_grows_with_the_cases_misses_its_target() {
 fn a_wrong_name_is_refused() {
     check("t28", &[], 2, &["t27, faults, t27-scale"]);
     check("faults --fault none", &[], 2, &["there is no fault `none`"]);
+}
+
+#[test]
+fn a_run_against_the_stand_in_for_t27b_fails_only_with_a_fault() {
+    let (scratch, fixtures) = (Scratch::new().unwrap(), Fixtures::shipped().unwrap());
+    let run = |runner: &str, cases, traps_by_kind| {
+        let mut engines = EngineSettings::default();
+        engines.names = vec!["t27b".into()];
+        engines.t27b = Some(env!("CARGO_BIN_EXE_t27b-stand-in").into());
+        (engines.runner, engines.traps_by_kind) = (Some(runner.into()), traps_by_kind);
+        let mut settings = Settings::new(scratch.path());
+        (settings.seed, settings.cases, settings.reduce_time) =
+            (Seed(1), Some(cases), Duration::ZERO);
+        t27_fuzz::fuzz(&Engines::open(&engines).unwrap(), &fixtures, &settings, &|_| {}).unwrap()
+    };
+    let clean = run("env", 60, false);
+    assert_eq!(clean.conclusion, Conclusion::Clean, "{:?}", clean.reasons);
+    assert!(clean.counts.known["trap-has-the-parsers-line"] > 0);
+    assert!(clean.fixtures.iter().all(|replay| replay.state == ReplayState::StillFails));
+    assert!(clean.fixtures.iter().any(|replay| replay.name == "cast-to-isize@t27b"));
+
+    // Fixtures are compared by line whatever the flag says, so that none passes for fixed.
+    let late = run("env T27B_FAULT=late-line", 0, true);
+    assert_eq!(late.reasons, ["1 fixture failing in a new way"]);
 }

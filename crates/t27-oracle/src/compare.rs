@@ -88,6 +88,10 @@ pub(crate) fn tests(
         let found = unmatched.iter().position(|other| other.name.trim() == test.name.trim());
         let end = found.map_or(&TestEnd::Skipped, |index| &unmatched.remove(index).end);
         let values = values.get(nth).and_then(Option::as_ref);
+        if test.is_invariant() && is_same_at_compile_time(&test.end, end) {
+            comparisons.push(Comparison::Same);
+            continue;
+        }
         comparisons.push(match ends(&test.end, values, end, sides) {
             Comparison::Unknown(why) => Comparison::Unknown(format!("test {}: {why}", test.name)),
             known => known,
@@ -98,6 +102,20 @@ pub(crate) fn tests(
         observed: Symptom::of_test(&extra.end),
     }));
     comparisons
+}
+
+/// An invariant that fails while it is compiled has a kind of trap, but no line and no values.
+fn is_same_at_compile_time(a: &TestEnd, b: &TestEnd) -> bool {
+    let is_same = |compiled: &TestEnd, other: &TestEnd| match (compiled, other) {
+        (TestEnd::Trapped { kinds, line: None }, TestEnd::Trapped { kinds: others, .. }) => {
+            kinds == others
+        }
+        (TestEnd::Trapped { kinds, line: None }, TestEnd::Unequal { .. }) => {
+            kinds == &[TrapKind::Assert]
+        }
+        _ => false,
+    };
+    is_same(a, b) || is_same(b, a)
 }
 
 fn ends(

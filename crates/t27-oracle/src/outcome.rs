@@ -12,6 +12,9 @@ use t27_lang::{Line, TrapKind};
 
 use crate::printed::Printed;
 
+/// Starts the name of an invariant among the tests.
+const INVARIANT: &str = "invariant ";
+
 /// What one engine did with one case. It displays as one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -150,7 +153,11 @@ impl TestOutcome {
     /// An invariant that did not hold. One that holds is in no outcome, since t27c's back ends
     /// check theirs while they compile, and report nothing.
     pub fn of_invariant(name: &str, end: TestEnd) -> Self {
-        Self::new(format!("invariant {name}"), end)
+        Self::new(format!("{INVARIANT}{name}"), end)
+    }
+
+    pub(crate) fn is_invariant(&self) -> bool {
+        self.name.starts_with(INVARIANT)
     }
 }
 

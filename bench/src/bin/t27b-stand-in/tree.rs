@@ -75,10 +75,8 @@ impl Node {
                 if node.line == 0 { head.map_or(0, |(number, _)| number) } else { node.line };
             let given = node.lower_block(&mut last);
             if given.len() == own.len() {
-                own.into_iter()
-                    .zip(given)
-                    .rev()
-                    .for_each(|(own, given)| drop(lines.insert(own, Line(given))));
+                // Of several statements on one line, the first counts.
+                lines.extend(own.into_iter().zip(given.into_iter().map(Line)).rev());
             }
         }
         lines

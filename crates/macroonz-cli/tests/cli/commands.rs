@@ -36,7 +36,34 @@ fn check_gives_one_line_a_file_that_starts_with_its_class() {
            macroonz t27 check broken.t27 missing.t27 'from windows.t27'"#
     ));
     assert_eq!(classes(&ran.out), ["UNJUDGED", "UNJUDGED", "AGREE"]);
-    assert!(ran.code == 2 && ran.err.contains("broken.t27:1:14"), "{ran:?}");
+    assert!(ran.code == 2 && ran.out.contains("rejected by t27c"), "{ran:?}");
+}
+
+#[test]
+fn check_walks_a_folder_and_never_blames_the_user_for_what_the_model_lacks() {
+    let desk = Desk::new();
+    let ran = desk.sh("mkdir -p specs/lib specs/.old empty
+        echo 'module one;
+pub fn one() -> u8 { return 1; }
+test t { assert_eq(one(), 2); }' > specs/lib/one.t27
+        echo 'module top;
+use lib::one;
+fn id(a: anytype) -> u8 { return a; }
+test t { assert_eq(id(one()), 1); }' > specs/top.t27
+        macroonz t27 check specs --json check.json");
+    let lines: Vec<_> = ran.out.lines().collect();
+    assert!(lines[0].starts_with("AGREE specs/lib/one.t27: FAILING | "), "{ran:?}");
+    assert!(lines[1].starts_with("UNJUDGED specs/top.t27: model: not supported yet: "), "{ran:?}");
+    assert!(lines[1].contains("reference: passed") && lines.len() == 2, "{ran:?}");
+    assert!(
+        ran.code == 2 && !ran.err.contains("error") && ran.err.contains("specs/.old"),
+        "{ran:?}"
+    );
+    let json: serde_json::Value = serde_json::from_str(&desk.read("check.json")).unwrap();
+    assert_eq!(json["states"], serde_json::json!({"failing": 1, "not-supported": 1}));
+    assert_eq!(json["lacking"]["model"][0]["run"], 1);
+    assert_eq!(desk.sh("macroonz t27 check specs/lib").code, 0);
+    assert_eq!(desk.sh("macroonz t27 check specs/lib empty").code, 2);
 }
 
 #[test]

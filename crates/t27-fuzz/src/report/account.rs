@@ -235,7 +235,7 @@ impl Report {
         }
         let lost = format!("refused {refused}, and crashed, hung or dropped a test in {aborted}");
         if given == 0 && self.counts.cases > 0 {
-            add(Standing::NoPass, format!("no case was for `{name}`"));
+            add(Standing::NoPass, format!("no case was for `{name}`; run more cases"));
         } else if refused > 0 || aborted > 0 {
             // Each of these is a disagreement too, so it fails the run unless it is known,
             // inherited, or a refusal that names its construct.

@@ -26,12 +26,14 @@ fn the_shipped_fixtures_are_the_repositorys() {
 fn every_fixture_does_as_recorded_on_the_real_engines() {
     let (lab, fixtures) = (Lab::new(), repository());
     let mut settings = EngineSettings::default();
-    settings.names = fixtures.iter().map(|fixture| fixture.engine().to_string()).collect();
+    // t27b's are replayed on its stand-in, by the tests of that.
+    let own = || fixtures.iter().filter(|fixture| *fixture.engine() != EngineName::T27B);
+    settings.names = own().map(|fixture| fixture.engine().to_string()).collect();
     let mut run = lab.settings(0);
     run.reduce_time = Duration::ZERO;
     let report =
         t27_fuzz::fuzz(&Engines::open(&settings).unwrap(), &fixtures, &run, &|_| {}).unwrap();
-    assert_eq!(report.fixtures.len(), fixtures.iter().count());
+    assert_eq!(report.fixtures.iter().filter(|it| !it.name.contains('@')).count(), own().count());
     for replay in &report.fixtures {
         let recorded = match replay.status {
             Status::Open => ReplayState::StillFails,

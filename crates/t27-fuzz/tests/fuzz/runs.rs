@@ -166,3 +166,29 @@ fn a_run_that_cannot_begin_replaces_the_last_report() {
     let merge = t27_fuzz::MergeSettings::new(lab.path("all"));
     assert!(t27_fuzz::merge(&[settings.out], &merge).is_err());
 }
+
+#[test]
+fn refusals_by_name_are_ranked_and_fail_no_run_until_they_are_most_of_it() {
+    let lab = Lab::new();
+    let refusing = || Faulty::t27b(&[(NOT_OF_BINARY, Fault::Unsupported)]);
+    let report = lab.run(&refusing().engines(), &lab.settings(60));
+    assert_eq!(report.conclusion, Conclusion::Clean, "{:?}", report.reasons);
+    let [("Thing", own)] = report.counts.ranked_refusals(&EngineName::T27B)[..] else {
+        panic!("{:?}", report.counts.refusals)
+    };
+    assert_eq!((own.cases, own.first), (report.counts.rejected, report.counts.seeds[0]));
+
+    report.write_lab_summary(&lab.path("lab.json")).unwrap();
+    let text = std::fs::read_to_string(lab.path("lab.json")).unwrap();
+    let flat: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let count = |key: &str| flat[key].as_u64().unwrap();
+    assert!(count("tests") > count("cases") && count("rejected") >= own.cases, "{flat}");
+    assert_eq!(count("agree") + count("rejected"), count("tests"));
+
+    let mut once = lab.settings(1);
+    once.first = own.first.case;
+    assert_eq!(lab.run(&refusing().engines(), &once).conclusion, Conclusion::Unchecked);
+    let lost = refusing().engines().with_baseline(Faulty::t27b(&[]).oracle());
+    once.reduce_time = std::time::Duration::ZERO;
+    assert_eq!(lab.run(&lost, &once).conclusion, Conclusion::Findings);
+}

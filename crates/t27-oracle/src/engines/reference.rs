@@ -1,5 +1,7 @@
 //! The reference: `t27c gen`, then `zig test`.
 
+mod invariants;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -72,6 +74,37 @@ impl Reference {
         files.iter().map(|text| self.zig.run_plain(text, Scratch::new()?.path(), limits)).collect()
     }
 
+    /// The outcome of a case whose Zig was refused so. If only invariants are at fault, that is its
+    /// tests and then those.
+    fn outcome_of_refused(
+        &self,
+        case: &Case,
+        zig: &str,
+        refusal: Outcome,
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Outcome, Error> {
+        let names = invariants::names(zig);
+        if names.is_empty() || invariants::failure(&refusal).is_none() {
+            return Ok(refusal);
+        }
+        let kept = std::iter::once(None).chain((0..names.len()).map(Some));
+        let texts: Vec<_> = kept.map(|kept| invariants::keeping(zig, kept)).collect();
+        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+        let mut runs = self.compile_and_run(&texts, Scratch::new()?.path(), limits)?;
+        let Ok(stops) = runs.remove(0) else { return Ok(refusal) };
+        let mut broken = Vec::new();
+        for (name, run) in names.into_iter().zip(runs) {
+            let Err(outcome) = run else { continue };
+            let Some(end) = invariants::failure(&outcome) else { return Ok(outcome) };
+            broken.push(TestOutcome::of_invariant(name, end));
+        }
+        Ok(match self.outcome(case, zig, stops, file, limits)? {
+            Outcome::Ran(tests) if !broken.is_empty() => Outcome::Ran([tests, broken].concat()),
+            _ => refusal,
+        })
+    }
+
     /// The t27 outcome of the tests that ran from `zig`.
     fn outcome(
         &self,
@@ -130,9 +163,11 @@ impl Engine for Reference {
 
         let mut outcomes = Vec::new();
         for ((case, path), zig) in cases.iter().zip(&paths).zip(translated) {
-            let ran = zig.and_then(|zig| Ok((zig, runs.next().expect("each file has a run")?)));
-            outcomes.push(match ran {
-                Ok((zig, stops)) => self.outcome(case, &zig, stops, path, limits)?,
+            outcomes.push(match zig.map(|zig| (zig, runs.next().expect("each file has a run"))) {
+                Ok((zig, Ok(stops))) => self.outcome(case, &zig, stops, path, limits)?,
+                Ok((zig, Err(refusal))) => {
+                    self.outcome_of_refused(case, &zig, refusal, path, limits)?
+                }
                 Err(outcome) => outcome,
             });
         }

@@ -29,6 +29,9 @@ pub(crate) use report::read_output;
 /// For starting an emulator and compiling the module, which no test's timeout should pay for.
 const START_CPU: Duration = Duration::from_secs(1);
 
+/// How a sanitizer, or a panic of another thread, shows in a program that goes on to its end.
+const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", " panicked at "];
+
 /// The exit codes that t27b documents.
 mod code {
     pub(super) const PASSED: i32 = 0;
@@ -175,10 +178,12 @@ impl T27b {
     /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
     fn reported(&self, code: i32, ended: &Finished, file: &Path) -> Outcome {
         let report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
+        let stderr = String::from_utf8_lossy(&ended.stderr);
         let flaw = match (report.mismatch, report.flaw()) {
             (true, _) => return Outcome::Ran(report.into_tests()),
             _ if code == code::MISMATCH => "names no mismatch",
             (_, Some(flaw)) => flaw,
+            _ if ALARMS.iter().any(|alarm| stderr.contains(alarm)) => "leaves out what went wrong",
             _ if report.has_failure() != (code == code::FAILED) => "contradicts that",
             _ => return Outcome::Ran(report.into_tests()),
         };

@@ -103,8 +103,11 @@ pub(super) fn stop(name: &str, report: &str, exit: Exit) -> Option<Stop> {
         Some(Stop::Returned)
     } else if report.starts_with("SKIP\n") {
         Some(Stop::Skipped)
-    } else if let Some(rest) = report.strip_prefix("FAIL (") {
-        Some(Stop::Error(rest.split_once(')')?.0.to_owned()))
+    } else if let Some((printed, rest)) =
+        report.split_once("FAIL (").filter(|(before, _)| !before.contains(" panic: "))
+    {
+        let (name, trace) = rest.split_once(')')?;
+        Some(Stop::Error { name: name.into(), printed: printed.into(), frames: frames(trace) })
     } else if let Some((before, rest)) = report.split_once(" panic: ") {
         let (message, trace) = rest.split_once('\n')?;
         let printed = before.rsplit_once("thread ")?.0.to_owned();

@@ -85,9 +85,13 @@ impl<'a> Executable<'a> {
             let test = tests.last_mut()?;
             test.stop = match fields[..] {
                 ["pass"] => Ok(Stop::Returned),
-                ["error", name] => Ok(match text(name)? {
+                ["error", name, printed, ref addresses @ ..] => Ok(match text(name)? {
                     name if name == "SkipZigTest" => Stop::Skipped,
-                    name => Stop::Error(name),
+                    name => Stop::Error {
+                        name,
+                        printed: text(printed)?,
+                        frames: self.frames(addresses, test.file),
+                    },
                 }),
                 ["panic", message, printed, ref addresses @ ..] => Ok(Stop::Panic {
                     message: text(message)?,

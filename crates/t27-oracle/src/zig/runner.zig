@@ -6,7 +6,7 @@
 //!
 //!     test INDEX NAME                   a test starts
 //!     pass                              it returned
-//!     error NAME                        it returned an error
+//!     error NAME PRINTED ADDRESS...     it returned an error, by way of these places
 //!     panic MESSAGE PRINTED ADDRESS...  it panicked; the innermost frame is first
 //!     signal NUMBER ADDRESS             it raised that signal
 //!     end STATUS                        its wait status
@@ -216,6 +216,11 @@ fn runTest(index: usize, cpu_ms: usize, wall_ms: usize) void {
         if (function.func()) |_| put("pass") else |failure| {
             put("error");
             putText(@errorName(failure));
+            putText(printed[0..printed_len]);
+            if (@errorReturnTrace()) |trace| {
+                const count = @min(trace.index, trace.instruction_addresses.len, max_frames);
+                for (trace.instruction_addresses[0..count]) |address| putNumber(address -% 1);
+            }
         }
         sendAndExit();
     }

@@ -13,7 +13,11 @@ pub(crate) enum Stop {
     Returned,
     Skipped,
     /// It returned this error.
-    Error(String),
+    Error {
+        name: String,
+        printed: String,
+        frames: Vec<usize>,
+    },
     Panic {
         message: String,
         /// What it printed last.
@@ -39,6 +43,7 @@ const TRAPS: &[(&str, &[TrapKind])] = &[
     ("shift amount is greater than the type size", &[TrapKind::ShiftAmount]),
     ("integer part of floating point value out of bounds", &[TrapKind::FloatRange]),
     ("index out of bounds", &[TrapKind::IndexBounds]),
+    ("start index ", &[TrapKind::IndexBounds]),
     ("attempt to use null value", &[TrapKind::NullUnwrap]),
     (ASSERTION, &[TrapKind::Assert]),
 ];
@@ -46,7 +51,11 @@ const TRAPS: &[(&str, &[TrapKind])] = &[
 impl Stop {
     /// The index of the line of `zig` at which it stopped, outside t27c's own helpers.
     pub(crate) fn site(&self, zig: &str) -> Option<usize> {
-        let (Self::Panic { frames, .. } | Self::Signal { frames, .. }) = self else { return None };
+        let (Self::Panic { frames, .. } | Self::Signal { frames, .. } | Self::Error { frames, .. }) =
+            self
+        else {
+            return None;
+        };
         let lines: Vec<&str> = zig.lines().collect();
         let in_helper = |index: &usize| {
             let head = lines.iter().take(index + 1).rfind(|text| sites::starts_item(text));
@@ -64,6 +73,9 @@ impl Stop {
                 let (before, right) = printed.rsplit_once("\n  != ")?;
                 Some((before.rsplit_once("\n  ")?.1, right))
             }
+            Self::Error { name, printed, .. } if name == "TestExpectedEqual" => {
+                printed.trim().strip_prefix("expected ")?.split_once(", found ")
+            }
             _ => None,
         }
     }
@@ -79,13 +91,15 @@ impl Stop {
             Self::Returned => TestEnd::Passed,
             Self::Skipped => TestEnd::Skipped,
             Self::Hung => TestEnd::Hung,
-            Self::Error(name) => crashed(&format!("error.{name}")),
+            Self::Error { name, .. } if name == "TestUnexpectedResult" => {
+                TestEnd::Trapped { kinds: vec![TrapKind::Assert], line }
+            }
+            Self::Error { name, .. } => crashed(&format!("error.{name}")),
             Self::Signal { number, .. } => TestEnd::Crashed { cause: Crash::Signal(*number), line },
             Self::Panic { message, .. } => {
-                // `assert(condition, "text")` panics with that text.
+                // `@panic("text")` and `assert(condition, "text")` panic with that text.
                 let at = self.site(zig).and_then(|index| zig.lines().nth(index)).unwrap_or("");
-                let own_text = at.trim().starts_with("if (!(")
-                    && at.ends_with(&format!(")) @panic(\"{message}\");"));
+                let own_text = at.contains(&format!("@panic(\"{message}\")"));
                 let message = if own_text { ASSERTION } else { message };
                 match TRAPS.iter().find(|(start, _)| message.starts_with(start)) {
                     Some((_, kinds)) => TestEnd::Trapped { kinds: kinds.to_vec(), line },

@@ -42,7 +42,7 @@ const VALUES: &[(&str, &str, &str, &str)] = &[
     ("i64", "-9223372036854775808", "-1", "left -9223372036854775808, right -1"),
     ("bool", "true", "false", "left 1, right 0"),
     ("f64", "1e300", "0.1", "left 1e300, right 0.1"),
-    ("f64", "4.0", "1.5", "left 4, right 1.5"),
+    ("f64", "4.0", "1.5", "left 4.0, right 1.5"),
     ("E", "E.b", "E.a", "left 1, right 0"),
 ];
 

@@ -1,8 +1,10 @@
 //! The adapter for t27b, against each form of output and each exit code that t27b documents.
 
-use t27_oracle::{Engine, Error, Role, T27b};
+use t27_oracle::{Class, Engine, Error, Role, Symptom, T27b};
 
-use crate::support::{SHORT, Scripts, cases, oracle, outcomes, quoted, toolbox};
+use crate::support::{
+    SHORT, Scripts, cases, oracle, outcomes, quoted, reference, toolbox, with_t27b_line,
+};
 
 const MODULE: &str = "module M;\ntest a { assert(true); }\ntest b { assert(true); }\n";
 
@@ -55,6 +57,26 @@ fn each_exit_code_has_its_outcome() {
             "1 of 2 tests passed; b: crash (its JIT and its interpreter differ) at an unknown line",
         ),
         ("echo 'frame too large' >&2; exit 5", "rejected by t27b: frame too large"),
+        (
+            "echo 't27b: unsupported construct FnDecl(frame size) at line 2 (fn f: too large)' >&2; exit 5",
+            "unsupported: FnDecl(frame size) at line 2",
+        ),
+        (
+            r#"for e in 'warning: unused' 'type mismatch'; do echo "t27b: typecheck error in $2: $e" >&2; done; exit 3"#,
+            "rejected by t27c: type mismatch",
+        ),
+        (
+            r#"echo "t27b: parse error in $2: parse error in fn 'f' near line 3: bad cast" >&2; exit 3"#,
+            "rejected by t27c: near line 3: bad cast",
+        ),
+        (
+            r"printf 'FAIL a: b: division by zero at line 2 (/ on u8)\nM: 0 passed, 1 failed, 1 total\n'; exit 1",
+            "trap division-by-zero at line 2",
+        ),
+        (
+            r"printf 'INVARIANT PASS i\nINVARIANT FAIL j: assert failed at line 4 (assert)\nPASS a\nINVARIANT NOT CHECKED k: no body\nM: invariants 1 held, 1 broken, 1 not checked\nM: 1 passed, 0 failed, 1 total\n'; exit 1",
+            "1 of 3 tests passed; invariant j: trap assert at line 4; invariant k: skipped",
+        ),
         ("echo usage >&2; exit 64", "tool failure: t27b exited with code 64: usage"),
         ("echo 'cannot read' >&2; exit 74", "tool failure: t27b exited with code 74: cannot read"),
     ]);
@@ -65,6 +87,13 @@ fn each_exit_code_has_its_outcome() {
 fn a_report_with_holes_is_no_pass() {
     let failure = |code, flaw| format!("tool failure: t27b exited with code {code}, and its report {flaw}");
     check(&Scripts::new().t27b(), &[
+        (r"printf 'PASS a\nFAIL a\nM: 1 passed, 0 failed, 1 total\n'", &failure(0, "has a failure that cannot be read")),
+        (r"printf 'PASS a\nMISMATCH a\nM: 1 passed, 0 failed, 1 total\n'", &failure(0, "has a failure that cannot be read")),
+        (r"printf 'INVARIANT PASS i\nM: 0 passed, 0 failed, 0 total\n'", &failure(0, "miscounts its invariants")),
+        (
+            r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; echo 'AddressSanitizer: bad' >&2",
+            "tool failure: t27b exited with code 0: AddressSanitizer: bad, and its report leaves out what went wrong",
+        ),
         ("exit 0", &failure(0, "has no summary")),
         ("echo 'M: 2 passed, 0 failed, 2 total'", &failure(0, "does not list every test")),
         (r"printf 'PASS a\nM: 0 passed, 1 failed, 1 total\n'", &failure(0, "miscounts its tests")),
@@ -78,8 +107,15 @@ fn a_report_with_holes_is_no_pass() {
 fn a_crash_or_a_hang_is_that_of_the_running_test() {
     check(&Scripts::new().t27b(), &[
         ("echo 'PASS a'; kill -SEGV $$", "1 of 2 tests passed; b: crash SIGSEGV at an unknown line"),
-        ("exit 132", "crash SIGILL at an unknown line"),
-        (r"printf 'thread main panicked at a.rs:1:\nno register\n' >&2; exit 101", "crash (no register) at an unknown line"),
+        (
+            r#"grep -q '^test b' "$2" && exit 132; printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'"#,
+            "1 of 2 tests passed; b: crash SIGILL at an unknown line",
+        ),
+        (
+            r#"[ "$(grep -c '^test' "$2")" = 2 ] && exit 132; echo 'M: 0 passed, 0 failed, 0 total'"#,
+            "crash SIGILL at an unknown line",
+        ),
+        (r"printf 'thread main panicked at a.rs:1:\nno register\n' >&2; exit 101", "0 of 2 tests passed; a: crash (no register) at an unknown line; b: crash (no register) at an unknown line"),
         ("echo 'PASS a'; while :; do :; done", "1 of 2 tests passed; b: hang"),
         ("kill -KILL $$", "tool failure: t27b was killed by SIGKILL"),
     ]);
@@ -109,4 +145,68 @@ fn a_t27b_that_always_crashes_is_broken() {
     assert_eq!(mine.role(), Role::Other);
     let error = oracle(mine).judge(&cases(&[MODULE]), SHORT).unwrap_err().to_string();
     assert!(error.ends_with("mine was killed by SIGILL"), "{error}");
+}
+
+#[test]
+fn only_the_line_that_t27cs_parser_gives_is_the_known_wrong_one() {
+    let module = |statement: &str| {
+        format!(
+            "module M;
+fn f(a: u8) -> u8 {{
+    var x: u8 = 1;
+
+    {statement}
+
+    return x;
+}}
+test t {{ assert_eq(f(255), 0); }}"
+        )
+    };
+    let (known, elsewhere) = (Some(Symptom::ParserLine), Some(Symptom::TrapElsewhere));
+    let table = [
+        ("x = a + x;", 5, None),
+        ("x = a + x;", 7, known.clone()),
+        ("x += a;", 7, known.clone()),
+        ("x = a + x;", 6, elsewhere.clone()),
+        ("x = a + x;", 3, elsewhere.clone()),
+        ("if (a + x == 0) { }", 3, known.clone()),
+        ("while (a + x <= 0) { }", 3, known),
+        ("if (a + x == 0) { }", 7, elsewhere.clone()),
+        ("const y = a + x;", 3, elsewhere.clone()),
+        ("const y = a + x;", 7, elsewhere),
+    ];
+    let sources = table.each_ref().map(|(statement, line, _)| {
+        with_t27b_line(&module(statement), &format!("FAIL t: integer overflow at line {line}"))
+    });
+    let (scripts, mut by_kind) = (Scripts::new(), SHORT);
+    by_kind.traps_by_kind = true;
+    let judge = |limits| oracle(scripts.t27b()).judge(&cases(&sources), limits).unwrap();
+    for (row, judgement) in table.iter().zip(judge(SHORT)) {
+        assert_eq!(judgement.signatures().next().map(|it| it.observed.clone()), row.2, "{row:?}");
+    }
+    assert!(judge(by_kind).iter().all(|judgement| judgement.class == Class::Agree));
+}
+
+#[test]
+fn the_reference_has_t27bs_ends_for_what_real_specs_use() {
+    let table = [
+        ("test t {\n@panic(\"zero\"); }", "trap assert at line 4"),
+        ("test t\ngiven x = f(1)\nthen x == 1\nand x == 2", "trap assert at line 6"),
+        (
+            "test t { try std.testing.expect(f(1) == 1);\ntry std.testing.expect(f(1) == 2); }",
+            "trap assert at line 4",
+        ),
+        (
+            "test t { try std.testing.expectEqual(1, f(1));\ntry std.testing.expectEqual(2, f(1)); }",
+            "2 != 1 at line 4",
+        ),
+        (
+            "invariant a { assert(f(1) == 1); }\ninvariant b { assert(f(1) == 2); }\ntest t { assert(f(1) == 1); }",
+            "1 of 2 tests passed; invariant b: trap assert at an unknown line",
+        ),
+    ];
+    let sources =
+        table.map(|(tests, _)| format!("module M;\nfn f(a: u8) -> u8 {{ return a; }}\n{tests}\n"));
+    assert_eq!(outcomes(&reference(), &sources), table.map(|row| row.1));
+    assert_eq!(outcomes(&reference().plain(), &sources[3..4]), [table[3].1]);
 }

@@ -29,6 +29,8 @@ pub(super) struct Report {
     invariants: Listed,
     /// Whether the JIT and the interpreter differ on a test.
     pub(super) mismatch: bool,
+    /// Whether a line tells of a failure, and cannot be read.
+    garbled: bool,
 }
 
 /// The tests or the invariants of a report.
@@ -52,8 +54,10 @@ impl Report {
                 add(name, end(failure));
             } else if let Some(rest) = rest.strip_prefix("NOT CHECKED ") {
                 add(rest.rsplit_once(": ").map_or(rest, |(name, _)| name), TestEnd::Skipped);
-            } else if let Some(rest) = line.strip_prefix("MISMATCH ") {
-                mismatches.extend(rest.rsplit_once(": jit ").or_else(|| rest.split_once(": ")));
+            } else if let Some(mismatch) = line.strip_prefix("MISMATCH ").and_then(mismatch) {
+                mismatches.push(mismatch);
+            } else if rest.starts_with("FAIL") || rest.starts_with("MISMATCH") {
+                report.garbled = true;
             } else if let Some(counts) = counts(line, [" passed", " failed", " total"]) {
                 report.tests.claimed = Some(counts);
             } else if let Some([held, broken, rest]) =
@@ -64,7 +68,7 @@ impl Report {
             }
         }
         // A test with a mismatch has a line of its own too.
-        for (name, _) in mismatches {
+        for name in mismatches {
             let (listed, name) = report.part_for(name);
             let (name, cause) = (one_line(name), Crash::Message(JIT_MISMATCH.to_owned()));
             listed.ends.retain(|test| test.name != name);
@@ -85,7 +89,9 @@ impl Report {
     pub(super) fn flaw(&self) -> Option<&'static str> {
         let Some(tests) = self.tests.claimed else { return Some("has no summary") };
         let listed = self.tests.counts();
-        if tests[2] != listed[2] {
+        if self.garbled {
+            Some("has a failure that cannot be read")
+        } else if tests[2] != listed[2] {
             Some("does not list every test")
         } else if tests != listed {
             Some("miscounts its tests")
@@ -130,6 +136,11 @@ fn failure(text: &str) -> Option<(&str, &str)> {
     let head = text.rsplit_once(" at line ").map_or(text, |(head, _)| head);
     let colon = head.rfind(": ")?;
     Some((&text[..colon], &text[colon + 2..]))
+}
+
+/// The name in `NAME: jit A, interpreter B`.
+fn mismatch(text: &str) -> Option<&str> {
+    Some(text.rsplit_once(": jit ").or_else(|| text.split_once(": "))?.0)
 }
 
 /// The first error of t27c's parser or type checker, in the words that t27c itself would show.

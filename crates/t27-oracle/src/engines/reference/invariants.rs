@@ -1,0 +1,48 @@
+//! Which invariants do not hold.
+//!
+//! t27c prints each as a `comptime` block, so one that fails makes zig refuse the file, and no test
+//! runs. Such a file is built again without its invariants, and then with each alone.
+
+use t27_lang::TrapKind;
+
+use crate::outcome::{Outcome, Stage, TestEnd};
+
+const START: &str = "comptime {\n    // invariant: ";
+const END: &str = "\n}\n";
+
+/// How zig's errors start when what it evaluates would trap.
+const TRAPS: &[(&str, TrapKind)] = &[
+    ("assertion failed", TrapKind::Assert),
+    ("overflow of integer type", TrapKind::Overflow),
+    ("division by zero", TrapKind::DivisionByZero),
+    ("unable to unwrap null", TrapKind::NullUnwrap),
+    ("index ", TrapKind::IndexBounds),
+];
+
+/// How an invariant ended, if this is the outcome of a file in which one failed.
+pub(super) fn failure(outcome: &Outcome) -> Option<TestEnd> {
+    let Outcome::Rejected { stage, message } = outcome else { return None };
+    let (_, kind) = TRAPS.iter().find(|(start, _)| message.starts_with(start))?;
+    (*stage == Stage::ZIG).then(|| TestEnd::Trapped { kinds: vec![*kind], line: None })
+}
+
+/// The name of each invariant of a file.
+pub(super) fn names(zig: &str) -> Vec<&str> {
+    zig.split(START).skip(1).filter_map(|rest| rest.lines().next()).collect()
+}
+
+/// The file with no invariant but the nth, if any. No line moves.
+pub(super) fn keeping(zig: &str, kept: Option<usize>) -> String {
+    let mut pieces = zig.split(START);
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for (nth, piece) in pieces.enumerate() {
+        match piece.split_once(END).filter(|_| kept != Some(nth)) {
+            Some((body, rest)) => {
+                text.extend([START, body, END].iter().flat_map(|part| part.matches('\n')));
+                text += rest;
+            }
+            None => text.extend([START, piece]),
+        }
+    }
+    text
+}
