@@ -10,13 +10,14 @@ mod left_out;
 mod selection;
 mod standing;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use file::FileAccount;
 pub use left_out::{LeftOut, Omission};
 pub use standing::Standing;
 
-use crate::{Error, Report, Solver};
+use crate::{Diagnostic, Error, Report, Solver};
 
 /// All that some paths stand for, and what has become of it.
 ///
@@ -142,6 +143,14 @@ impl Account {
         all.sort_unstable();
         all.dedup();
         all
+    }
+
+    /// The [`lints`](Report::lints) of all files, with one for each place.
+    pub fn lints(&self) -> Vec<&Diagnostic> {
+        let mut places = BTreeSet::new();
+        let place =
+            |it: &Diagnostic| (selection::resolved(it.span().path()), it.span().range().start);
+        self.reports().flat_map(Report::lints).filter(|it| places.insert(place(it))).collect()
     }
 
     fn reports(&self) -> impl Iterator<Item = &Report> {

@@ -10,12 +10,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use rule_lang::Elaborated;
-use smt_terms::{Op, Value};
+use smt_terms::{Ending, Op, Value};
 
 use crate::decision::Refutation;
 use crate::numbers::signed;
 
-/// One of the two things that a rule must do.
+/// One of the things that a rule must do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Obligation {
@@ -23,6 +23,59 @@ pub enum Obligation {
     Agreement,
     /// The `spec` clause holds.
     Spec,
+    /// The replacement traps just when the pattern does, and alike.
+    Traps,
+    /// The replacement is poison only where the pattern is.
+    Poison,
+    /// The replacement touches only bytes that the pattern does.
+    Accesses,
+}
+
+impl Obligation {
+    /// One word, as in the JSON report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Obligation::Agreement => "agreement",
+            Obligation::Spec => "spec",
+            Obligation::Traps => "traps",
+            Obligation::Poison => "poison",
+            Obligation::Accesses => "accesses",
+        }
+    }
+}
+
+/// Why one side of a rule has no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoValue {
+    /// It traps, with this kind; 0 if the model names none.
+    Trap(u8),
+    /// Poison decides whether it traps, or is an address or is stored.
+    TrapOnPoison,
+    /// It is poison.
+    Poison,
+}
+
+impl NoValue {
+    fn of(ending: Ending, found: &Refutation) -> Option<NoValue> {
+        let holds = |term| found.value(term) == Some(&Value::Bool(true));
+        let Some([_, kind]) = ending.trap.filter(|&[when, _]| holds(when)) else {
+            return ending.poison.is_some_and(holds).then_some(NoValue::Poison);
+        };
+        let Value::Bits(kind) = found.value(kind)? else { return None };
+        Some(kind.to_u128()?.try_into().map_or(NoValue::TrapOnPoison, NoValue::Trap))
+    }
+}
+
+impl fmt::Display for NoValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            NoValue::Trap(0) => f.write_str("a trap"),
+            NoValue::Trap(kind) => write!(f, "a trap of kind {kind}"),
+            NoValue::TrapOnPoison => f.write_str("a trap, by using poison"),
+            NoValue::Poison => f.write_str("poison"),
+        }
+    }
 }
 
 /// Values that the guard admits and for which the rule is false.
@@ -34,6 +87,7 @@ pub struct Counterexample {
     memory: Vec<(u64, u8)>,
     pattern: Option<Value>,
     replacement: Option<Value>,
+    no_values: [Option<NoValue>; 2],
     failed: Vec<Obligation>,
     confirmed: bool,
     reading: Reading,
@@ -52,8 +106,14 @@ impl Counterexample {
         let (terms, confirmed) = (rule.terms(), found.is_confirmed());
         // The solver says that one fails. If the evaluator cannot, it is one that it cannot judge.
         let fails = |term| found.value(term).map_or(!confirmed, |it| *it == Value::Bool(false));
-        let obligations =
-            [(Obligation::Agreement, rule.agreement()), (Obligation::Spec, rule.claim())];
+        let parts = rule.refinement();
+        let obligations = [
+            (Obligation::Traps, parts.traps),
+            (Obligation::Poison, parts.poison),
+            (Obligation::Agreement, Some(parts.value)),
+            (Obligation::Accesses, parts.accesses),
+            (Obligation::Spec, parts.claim),
+        ];
 
         let accesses = terms.ids().filter(|&term| matches!(terms.op(term), Op::Select | Op::Store));
         let addresses: BTreeSet<u64> = accesses
@@ -69,7 +129,12 @@ impl Counterexample {
             memory: addresses.into_iter().map(|address| (address, byte(address))).collect(),
             pattern: found.value(rule.pattern()).cloned(),
             replacement: found.value(rule.replacement()).cloned(),
-            failed: obligations.iter().filter(|(_, term)| fails(*term)).map(|o| o.0).collect(),
+            no_values: parts.endings.map(|ending| NoValue::of(ending, found)),
+            failed: obligations
+                .iter()
+                .filter(|(_, term)| term.is_some_and(fails))
+                .map(|o| o.0)
+                .collect(),
             confirmed,
             reading,
         }
@@ -93,6 +158,12 @@ impl Counterexample {
     /// What the replacement computes, unless that is unspecified.
     pub fn replacement(&self) -> Option<&Value> {
         self.replacement.as_ref()
+    }
+
+    /// Why the pattern has no value, if it has none; and the same for the replacement. What
+    /// that side computes then means nothing.
+    pub fn no_values(&self) -> [Option<NoValue>; 2] {
+        self.no_values
     }
 
     /// The obligations that fail. If it is not confirmed, at least one of these does.
@@ -162,6 +233,11 @@ impl fmt::Display for Counterexample {
         let failures = self.failed.iter().map(|obligation| match obligation {
             Obligation::Agreement => "the pattern and the replacement differ",
             Obligation::Spec => "the spec does not hold",
+            Obligation::Traps => "the pattern and the replacement do not trap alike",
+            Obligation::Poison => "the replacement is poison where the pattern is not",
+            Obligation::Accesses => {
+                "the replacement touches a byte that the pattern does not, or stores one that it only loads"
+            }
         });
         let joint = if self.confirmed { ", and " } else { ", or " };
         f.write_str(&failures.collect::<Vec<_>>().join(joint))?;
@@ -172,11 +248,14 @@ impl fmt::Display for Counterexample {
         if !self.memory.is_empty() {
             write!(f, "\n  (mem) = {}", bytes(self.memory.iter().copied()))?;
         }
-        let side = |value: Option<&Value>| {
-            value.map_or_else(|| "an unspecified value".into(), |value| self.describe(value))
+        let side = |value: Option<&Value>, no_value: Option<NoValue>| match (no_value, value) {
+            (Some(why), _) => why.to_string(),
+            (None, Some(value)) => self.describe(value),
+            (None, None) => "an unspecified value".into(),
         };
-        write!(f, "\n  the pattern computes     {}", side(self.pattern()))?;
-        write!(f, "\n  the replacement computes {}", side(self.replacement()))?;
+        let [pattern, replacement] = self.no_values;
+        write!(f, "\n  the pattern computes     {}", side(self.pattern(), pattern))?;
+        write!(f, "\n  the replacement computes {}", side(self.replacement(), replacement))?;
         if self.is_wrapping() {
             f.write_str(
                 "\n  (found only where the guard and the computed operands wrap and mean what the \

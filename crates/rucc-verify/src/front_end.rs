@@ -6,7 +6,7 @@
 
 use std::time::{Duration, Instant};
 
-use rule_lang::{Elaborated, Model, Rule, elaborate, elaborate_at};
+use rule_lang::{Elaborated, Model, Rule, Usage, elaborate, elaborate_at};
 use smt_terms::Op;
 
 use crate::counterexample::{Counterexample, Reading};
@@ -57,19 +57,22 @@ fn goal_of(rule: &Elaborated) -> Goal {
     Goal::new(terms, rule.guard(), claim).expect("elaboration has checked the sorts and widths")
 }
 
-pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> Outcome {
+pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcome, Usage) {
     let started = Instant::now();
-    let mut check = RuleCheck { rule, model, prover, route: None, cached: false };
+    let mut check =
+        RuleCheck { rule, model, prover, route: None, cached: false, usage: Usage::default() };
     let verdict = check.verdict();
     let decided = verdict.is_accepted() || matches!(verdict, Verdict::Refuted(_));
-    Outcome {
+    let outcome = Outcome {
         span: rule.span().clone(),
+        instance: rule.instance().map(Into::into),
         route: check.route.filter(|_| decided),
         cached: check.cached && verdict.is_accepted(),
         has_bounded_clause: rule.bounded().is_some(),
         verdict,
         time: started.elapsed(),
-    }
+    };
+    (outcome, check.usage)
 }
 
 struct RuleCheck<'a> {
@@ -79,6 +82,7 @@ struct RuleCheck<'a> {
     /// What decided the last goal.
     route: Option<Route>,
     cached: bool,
+    usage: Usage,
 }
 
 impl RuleCheck<'_> {
@@ -116,7 +120,12 @@ impl RuleCheck<'_> {
             None => elaborate(self.rule, self.model),
         };
         match elaborated {
-            Ok(rule) => self.prove(&rule, narrow, budget).unwrap_or_else(Verdict::Error),
+            Ok(rule) => {
+                if narrow.is_none() {
+                    self.usage = rule.usage().clone();
+                }
+                self.prove(&rule, narrow, budget).unwrap_or_else(Verdict::Error)
+            }
             Err(rule_lang::Error::Refused(reasons)) => Verdict::Invalid(reasons),
             Err(other) => unreachable!("elaboration reads no file and no values: {other}"),
         }

@@ -39,14 +39,17 @@ pub fn verify_with(
             if supervisor::interrupted() || worker.should_stop() {
                 break;
             }
-            watch(rule, slot.get_or_init(|| outcome));
+            watch(rule, &slot.get_or_init(|| outcome).0);
         }
         Ok(())
     };
     let results = run_workers(solver.jobs.get().min(rules.len()), |panic| panic, work);
     results.into_iter().for_each(|result| result.unwrap_or_else(|panic| resume_unwind(panic)));
-    let outcomes = slots.into_iter().map(|(_, slot)| slot.into_inner()).collect::<Option<_>>();
-    Ok(Report { outcomes: outcomes.ok_or(Error::Interrupted)?, warnings: solver.warnings() })
+    let usages = slots.iter().filter_map(|(rule, slot)| Some((*rule, &slot.get()?.1)));
+    let lints = rule_lang::warnings(model, usages);
+    let outcomes = slots.into_iter().map(|(_, slot)| Some(slot.into_inner()?.0));
+    let outcomes = outcomes.collect::<Option<_>>().ok_or(Error::Interrupted)?;
+    Ok(Report { outcomes, warnings: solver.warnings(), lints })
 }
 
 /// Admits a file if every rule in it is discharged or has a bounded proof. Otherwise the error

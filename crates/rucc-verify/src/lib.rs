@@ -52,7 +52,7 @@ mod verdict;
 mod widths;
 
 pub use account::{Account, FileAccount, LeftOut, Omission, Standing};
-pub use counterexample::{Counterexample, Obligation};
+pub use counterexample::{Counterexample, NoValue, Obligation};
 pub use decision::{Decision, Refutation};
 pub use error::Error;
 pub use front_end::{query, query_at};
@@ -64,7 +64,7 @@ pub use rule_lang::{
     Bits, DEFAULT_WIDTH, Diagnostic, Error as LanguageError, Float, Format, Kind, Memory, Model,
     Rule, RuleFile, Sort, Span, Value,
 };
-pub use smt_terms::{Op, SortError, TermId, Terms};
+pub use smt_terms::{Computation, Effects, Op, Refinement, SortError, TermId, Terms};
 pub use solver::Solver;
 pub use verdict::{Outcome, Report, Undecided, Verdict};
 pub use widths::{BOUNDED_WIDTHS, Widths, rule_width};

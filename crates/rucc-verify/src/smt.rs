@@ -1,7 +1,7 @@
 //! Goals as SMT-LIB text, and a solver's values as an assignment.
 //!
 //! No name from a rule reaches a solver. Variables are `v0`, `v1`, ... in order of appearance,
-//! memory is `mem`, and a subterm that is used twice is defined once as `t0`, `t1`, ..., which
+//! memory is `mem`, unspecified bits are `u` and a number, and a subterm that is used twice is defined once as `t0`, `t1`, ..., which
 //! keeps the text linear in the number of distinct subterms.
 
 mod exact;

@@ -109,6 +109,7 @@ impl fmt::Display for Undecided {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub(crate) span: Span,
+    pub(crate) instance: Option<String>,
     pub(crate) verdict: Verdict,
     pub(crate) route: Option<Route>,
     pub(crate) cached: bool,
@@ -120,6 +121,11 @@ impl Outcome {
     /// The rule in its file.
     pub fn span(&self) -> &Span {
         &self.span
+    }
+
+    /// For a rule that `widths` made, which one it is, as in `N = 8`.
+    pub fn instance(&self) -> Option<&str> {
+        self.instance.as_deref()
     }
 
     /// The verdict.
@@ -150,7 +156,8 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.span, self.verdict)
+        let instance = self.instance.as_ref().map(|instance| format!("for {instance}, "));
+        write!(f, "{}: {}{}", self.span, instance.unwrap_or_default(), self.verdict)
     }
 }
 
@@ -159,6 +166,7 @@ impl fmt::Display for Outcome {
 pub struct Report {
     pub(crate) outcomes: Vec<Outcome>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) lints: Vec<Diagnostic>,
 }
 
 impl Report {
@@ -190,6 +198,12 @@ impl Report {
     /// What has gone wrong with the solver's cache so far. It changes no verdict.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// What the rules may do and their author may not have meant, such as using one entry of the
+    /// model at two sorts. It changes no verdict.
+    pub fn lints(&self) -> &[Diagnostic] {
+        &self.lints
     }
 
     fn count(&self, test: fn(&Verdict) -> bool) -> usize {

@@ -1,6 +1,6 @@
 //! The table of builtins: what each is called, and how it sizes and takes its arguments.
 
-use crate::Op;
+use crate::{Op, TermId, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Builtin {
@@ -12,6 +12,10 @@ pub(crate) enum Builtin {
     Chain(Op, usize),
     /// That many arguments, of which a number is an address.
     Access(Op, usize),
+    /// A bitvector and a count, sized as siblings are.
+    Rotate(fn(&mut Terms, TermId, TermId) -> TermId),
+    /// One bitvector, of whose bits some are counted.
+    Count(fn(&mut Terms, TermId) -> TermId),
     Extract,
     Convert(Conversion),
 }
@@ -32,10 +36,41 @@ pub(crate) enum Conversion {
     FloatFromFloat,
     FloatFromSigned,
     SignedFromFloat,
+    FloatFromUnsigned,
+    UnsignedFromFloat,
 }
 
 impl Builtin {
+    /// The builtin of that name. A model's own entry goes before one that is not reserved.
     pub(crate) fn named(head: &str) -> Option<Self> {
+        Self::reserved(head).or_else(|| Self::unreserved(head))
+    }
+
+    pub(crate) fn is_reserved(head: &str) -> bool {
+        Self::reserved(head).is_some()
+    }
+
+    /// Those that rucc's own language lacks, so that its models may define the same names.
+    fn unreserved(head: &str) -> Option<Self> {
+        let plain = |op, arity| Self::Plain(op, arity, Order::Written);
+        Some(match head {
+            "rotl" => Self::Rotate(Terms::rotate_left),
+            "rotr" => Self::Rotate(Terms::rotate_right),
+            "clz" => Self::Count(Terms::leading_zeros),
+            "ctz" => Self::Count(Terms::trailing_zeros),
+            "popcount" => Self::Count(Terms::count_ones),
+            "fp.neg" => plain(Op::FpNeg, 1),
+            "fp.abs" => plain(Op::FpAbs, 1),
+            "fp.sqrt" => plain(Op::FpSqrt, 1),
+            "fp.min" => plain(Op::FpMin, 2),
+            "fp.max" => plain(Op::FpMax, 2),
+            "float_from_unsigned" => Self::Convert(Conversion::FloatFromUnsigned),
+            "unsigned_from_float" => Self::Convert(Conversion::UnsignedFromFloat),
+            _ => return None,
+        })
+    }
+
+    fn reserved(head: &str) -> Option<Self> {
         use Builtin::{Access, Chain, Convert, Plain, Sibling};
         use Order::{Swapped, Written};
         Some(match head {
@@ -99,7 +134,9 @@ impl Builtin {
         match self {
             Self::Chain(_, fewest) => (*fewest, true),
             Self::Plain(_, arity, _) | Self::Access(_, arity) => (*arity, false),
+            Self::Count(_) => (1, false),
             Self::Sibling(..)
+            | Self::Rotate(_)
             | Self::Convert(Conversion::FloatFromBits | Conversion::BitsFromFloat) => (2, false),
             Self::Extract | Self::Convert(_) => (3, false),
         }

@@ -5,14 +5,16 @@
 //! integers. Both readings are built in one arena, so that equal ids show when they are the same,
 //! as they mostly are; otherwise the result carries both.
 
-use crate::builtin::Builtin;
-use crate::expand::{Expander, Operand, OperandWidth, Scope};
+use smt_terms::Computation;
+
+use crate::expand::{Expander, OperandWidth, Scope};
 use crate::integer::ExactReader;
 use crate::limits::MAX_WRITTEN_OUT;
 use crate::scale::Scale;
 use crate::source::Extent;
 use crate::syntax::{Syntax, all};
-use crate::{Diagnostic, Error, Model, Op, Rule, Sort, TermId, Terms};
+use crate::{Diagnostic, Error, Kind, Model, Op, Refinement, Rule, Sort, TermId, Terms};
+use crate::{Usage, variables};
 
 /// A rule as typed terms. It holds if nothing satisfies
 /// `guard and not (agreement and claim)`, here and in [`bitvector_reading`](Self::bitvector_reading).
@@ -23,6 +25,7 @@ pub struct Elaborated {
     terms: Terms,
     width: u32,
     roots: Roots,
+    usage: Usage,
     bitvector_reading: Option<Box<Elaborated>>,
 }
 
@@ -31,27 +34,27 @@ struct Roots {
     guard: Option<TermId>,
     pattern: TermId,
     replacement: TermId,
-    agreement: TermId,
-    claim: TermId,
+    refinement: Refinement,
 }
 
 impl Elaborated {
     /// Copies `roots` into an arena that holds nothing else.
     fn new(terms: &Terms, roots: Roots, width: u32, bitvector_reading: Option<Self>) -> Self {
-        let Roots { guard, pattern, replacement, agreement, claim } = roots;
-        let (terms, moved) =
-            terms.pruned_to(&[guard.unwrap_or(claim), agreement, replacement, claim]);
+        let Roots { guard, pattern, replacement, refinement } = roots;
+        let kept = [refinement.terms(), vec![pattern, replacement], Vec::from_iter(guard)].concat();
+        let (terms, moved) = terms.pruned_to(&kept);
         let roots = Roots {
             guard: guard.map(&moved),
             pattern: moved(pattern),
             replacement: moved(replacement),
-            agreement: moved(agreement),
-            claim: moved(claim),
+            refinement: refinement.map(moved),
         };
-        Self { terms, width, roots, bitvector_reading: bitvector_reading.map(Box::new) }
+        let bitvector_reading = bitvector_reading.map(Box::new);
+        Self { terms, width, roots, usage: Usage::default(), bitvector_reading }
     }
 
-    /// The terms. Their variables are the pattern's, in order of first appearance.
+    /// The terms. Their variables are the pattern's, in order of first appearance; then, for
+    /// each that may be poison, a `Bool` that says whether it is.
     pub fn terms(&self) -> &Terms {
         &self.terms
     }
@@ -76,14 +79,25 @@ impl Elaborated {
         self.roots.replacement
     }
 
-    /// The first obligation: the replacement has the pattern's value, in the pattern's bits.
+    /// The first obligation: the replacement has the pattern's value, in the pattern's bits, and
+    /// its traps, and adds no poison and no access to memory.
     pub fn agreement(&self) -> TermId {
-        self.roots.agreement
+        self.roots.refinement.holds
     }
 
-    /// The second obligation: the `spec` clause.
+    /// The second obligation: the `spec` clause, unless the pattern traps or is poison.
     pub fn claim(&self) -> TermId {
-        self.roots.claim
+        self.roots.refinement.claim.expect("a rule has a spec")
+    }
+
+    /// The parts of both obligations.
+    pub fn refinement(&self) -> &Refinement {
+        &self.roots.refinement
+    }
+
+    /// What [`warnings`](crate::warnings) needs to know of the rule.
+    pub fn usage(&self) -> &Usage {
+        &self.usage
     }
 
     /// The same rule with its guard and computed operands read as any other term, wrapping and
@@ -95,7 +109,8 @@ impl Elaborated {
 
 /// Gives `rule` its meaning under `model`, at its own width.
 pub fn elaborate(rule: &Rule, model: &Model) -> Result<Elaborated, Error> {
-    scaled(rule, model, rule.width())
+    let elaborated = scaled(rule, model, rule.width())?;
+    variables::accidental_width(rule, model).map_or(Ok(elaborated), |error| Err(error.into()))
 }
 
 /// The same with every bitvector scaled by `width` over the rule's own width, which `width` may
@@ -118,18 +133,20 @@ fn scaled(rule: &Rule, model: &Model, width: u32) -> Result<Elaborated, Error> {
     let variables: Vec<TermId> = (rule.variables.iter())
         .map(|it| expander.terms.variable(rule.source.slice(it.name), scale.sort(it.sort)))
         .collect();
+    let bound = variables::operands(rule, model, &variables, &mut expander.terms);
     let mut elaborator = Elaborator {
         rule,
+        model,
         exact: ExactReader { rule, scale, variables: &variables },
-        scope: Scope::new(&rule.source, variables.iter().copied().map(Operand::Term).collect()),
+        scope: Scope::new(&rule.source, bound),
         expander,
     };
     let readings = elaborator.readings();
-    let Expander { terms, errors, .. } = elaborator.expander;
+    let Expander { terms, errors, usage, .. } = elaborator.expander;
     errors.finish()?;
     let Readings { exact, wrapping } = readings.expect("a failure records its reason");
     let other = (wrapping != exact).then(|| Elaborated::new(&terms, wrapping, width, None));
-    Ok(Elaborated::new(&terms, exact, width, other))
+    Ok(Elaborated { usage, ..Elaborated::new(&terms, exact, width, other) })
 }
 
 /// Something as the compiler reads it, and as bitvectors.
@@ -141,6 +158,7 @@ struct Readings<T> {
 
 struct Elaborator<'a> {
     rule: &'a Rule,
+    model: &'a Model,
     exact: ExactReader<'a>,
     scope: Scope<'a>,
     expander: Expander<'a>,
@@ -152,20 +170,21 @@ impl<'a> Elaborator<'a> {
         let pattern = self.term(&rule.pattern);
         let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
         let replacement = self.term(&rule.replacement);
-        let wrapping = self.obligations(pattern, replacement)?;
+        let wrapping = self.obligations(pattern.as_ref(), replacement.as_ref())?;
         let guard = guard.map_or(Some(None), |guard| guard.map(Some))?;
         let wrapping = Roots { guard: guard.map(|it| it.wrapping), ..wrapping };
-        self.check_size(wrapping)?;
+        let (pattern, replacement) = (pattern?, replacement?);
+        self.check_size(wrapping, [&pattern, &replacement])?;
 
-        let computed = self.compiled_replacement(wrapping.replacement)?;
-        let exact = match computed == wrapping.replacement {
+        let computed = self.compiled_replacement(&replacement)?;
+        let exact = match computed == replacement {
             true => wrapping,
-            false => self.obligations(pattern, Some(computed))?,
+            false => self.obligations(Some(&pattern), Some(&computed))?,
         };
         Some(Readings { exact: Roots { guard: guard.map(|it| it.exact), ..exact }, wrapping })
     }
 
-    fn term(&mut self, term: &'a Syntax) -> Option<TermId> {
+    fn term(&mut self, term: &'a Syntax) -> Option<Computation> {
         self.expander.term(term, &self.scope, self.expander.scale.asked)
     }
 
@@ -174,8 +193,9 @@ impl<'a> Elaborator<'a> {
         None
     }
 
+    /// A guard and a spec are never run, so their effects play no part.
     fn truth(&mut self, term: &'a Syntax, what: &str) -> Option<TermId> {
-        let truth = self.term(term)?;
+        let truth = self.term(term)?.value;
         match self.expander.terms.sort(truth) {
             Sort::Bool => Some(truth),
             other => self.refuse(term, format!("{what} must be a Bool, and this is {other}")),
@@ -185,23 +205,33 @@ impl<'a> Elaborator<'a> {
     /// All but the guard. What can be checked without a missing part still is.
     fn obligations(
         &mut self,
-        pattern: Option<TermId>,
-        replacement: Option<TermId>,
+        pattern: Option<&Computation>,
+        replacement: Option<&Computation>,
     ) -> Option<Roots> {
-        self.scope.result = replacement;
+        self.scope.result = replacement.map(|it| it.value);
         let claim = self.truth(&self.rule.claim, "a spec");
         let (pattern, replacement) = (pattern?, replacement?);
         let terms = &mut self.expander.terms;
-        let compared = match (terms.sort(pattern), terms.sort(replacement)) {
-            (Sort::Bits(p), Sort::Bits(r)) if r > p => terms.resize(replacement, p, false),
-            (p, r) if p == r => replacement,
+        let may_widen = self.rule.kind() != Kind::Simplify;
+        let value = match (terms.sort(pattern.value), terms.sort(replacement.value)) {
+            (Sort::Bits(p), Sort::Bits(r)) if r > p && may_widen => {
+                terms.resize(replacement.value, p, false)
+            }
+            (p, r) if p == r => replacement.value,
             (p, r) => {
                 let message = format!("the replacement is {r}, but the pattern is {p}");
                 return self.refuse(&self.rule.replacement, message);
             }
         };
-        let agreement = terms.build(Op::Eq, &[pattern, compared]);
-        Some(Roots { guard: None, pattern, replacement, agreement, claim: claim? })
+        let compared = Computation { value, ..replacement.clone() };
+        let refinement = Refinement::new(terms, pattern, &compared, Some(claim?));
+        let refinement = refinement.expect("the sorts were checked");
+        Some(Roots {
+            guard: None,
+            pattern: pattern.value,
+            replacement: replacement.value,
+            refinement,
+        })
     }
 
     /// A test that does not compile has only its bitvector meaning, which both readings take.
@@ -232,20 +262,20 @@ impl<'a> Elaborator<'a> {
     ///
     /// Given such a number, an instruction does what it does for that literal. So an operand is
     /// as wide as a literal would be in its place, unless that is narrower or ill sorted.
-    fn compiled_replacement(&mut self, wrapping: TermId) -> Option<TermId> {
+    fn compiled_replacement(&mut self, wrapping: &Computation) -> Option<Computation> {
         let mut passed = Vec::new();
         self.find_computed(&self.rule.replacement, false, &mut passed);
         if self.scope.computed.is_empty() {
-            return Some(wrapping);
+            return Some(wrapping.clone());
         }
         let cost = self.exact.cost(&self.rule.replacement);
         self.expander.charge(cost, &self.rule.replacement, &self.scope)?;
         let mut replacement = self.term(&self.rule.replacement)?;
-        let sort = self.expander.terms.sort(wrapping);
+        let sort = self.expander.terms.sort(wrapping.value);
         for (operand, index) in passed {
             self.scope.computed.insert(operand, (index, OperandWidth::Literal));
             match self.expander.try_term(&self.rule.replacement, &self.scope) {
-                Some(wider) if self.expander.terms.sort(wider) == sort => replacement = wider,
+                Some(wider) if self.expander.terms.sort(wider.value) == sort => replacement = wider,
                 _ => drop(self.scope.computed.insert(operand, (index, OperandWidth::Own))),
             }
             self.expander.charge(1, &self.rule.replacement, &self.scope)?;
@@ -262,12 +292,12 @@ impl<'a> Elaborator<'a> {
             self.scope.computed.insert(term.extent, (index, OperandWidth::Own));
             passed.extend(is_passed.then_some((term.extent, index)));
         } else {
-            let is_entry = Builtin::named(head).is_none();
+            let is_entry = self.model.entry(head).is_some();
             args.iter().for_each(|arg| self.find_computed(arg, is_entry, passed));
         }
     }
 
-    fn check_size(&mut self, roots: Roots) -> Option<()> {
+    fn check_size(&mut self, roots: Roots, sides: [&Computation; 2]) -> Option<()> {
         let terms = &self.expander.terms;
         let mut sizes: Vec<u64> = Vec::with_capacity(terms.ids().len());
         for term in terms.ids() {
@@ -275,11 +305,14 @@ impl<'a> Elaborator<'a> {
             sizes.push(args.fold(1, u64::saturating_add));
         }
         let rule = self.rule;
+        let largest = |side: &Computation| {
+            side.effects.terms().chain([side.value]).max_by_key(|term| sizes[term.index()])
+        };
         let clauses = [
-            Some((roots.pattern, &rule.pattern)),
+            largest(sides[0]).zip(Some(&rule.pattern)),
             roots.guard.zip(rule.guard.as_ref()),
-            Some((roots.replacement, &rule.replacement)),
-            Some((roots.claim, &rule.claim)),
+            largest(sides[1]).zip(Some(&rule.replacement)),
+            roots.refinement.claim.zip(Some(&rule.claim)),
         ];
         let too_large =
             clauses.into_iter().flatten().find(|(t, _)| sizes[t.index()] > MAX_WRITTEN_OUT);

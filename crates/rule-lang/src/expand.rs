@@ -4,7 +4,7 @@
 //! suffix or the context gives it one. A head is a builtin, which becomes one operator, or a model
 //! entry, whose body is expanded in a [`Scope`] of its arguments. Expansions are memoised, and
 //! count against limits, since a few macros that each use the last twice would otherwise take for
-//! ever.
+//! ever. Each term comes with its effects: its traps, its poison, and the bytes that it touches.
 //!
 //! An error is recorded and expansion goes on, so that one run reports all that is wrong with a
 //! rule.
@@ -13,25 +13,28 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smt_terms::MAX_WIDTH;
+use smt_terms::{Computation, Effects, MAX_WIDTH, TRAP_KIND_BITS};
 
 use crate::builtin::{Builtin, Conversion, Order};
+use crate::entry::{Effect, Entry};
 use crate::error::{Diagnostics, quoted};
 use crate::integer::Integer;
-use crate::limits::{MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
-use crate::model::Entry;
+use crate::limits::{MAX_ACCESSES, MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
 use crate::scale::Scale;
 use crate::source::{Extent, Source};
 use crate::syntax::{Node, Syntax, all};
-use crate::{Bits, Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms, suffix};
+use crate::{Bits, Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms, Usage, suffix};
 
 /// The width of a byte in a rule that is not scaled.
 const BYTE_BITS: u32 = 8;
 
+/// Passing this many accesses on costs about as much as expanding one subterm.
+const ACCESSES_A_STEP: usize = 32;
+
 /// A term, or a number that is still waiting for a width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
-    Term(TermId),
+    Term(Computation),
     Number(Number),
 }
 
@@ -91,8 +94,9 @@ pub(crate) struct Expander<'a> {
     pub(crate) terms: Terms,
     pub(crate) errors: Diagnostics,
     pub(crate) computed: Vec<Integer>,
+    pub(crate) usage: Usage,
     /// Each expansion so far, by entry, context and arguments.
-    expansions: FxHashMap<(usize, u32, Vec<Operand>), Option<TermId>>,
+    expansions: FxHashMap<(usize, u32, Vec<Operand>), Option<Computation>>,
     /// The entries being expanded, outermost first, each with the term that called it.
     active: Vec<(usize, Extent)>,
     depth: usize,
@@ -109,6 +113,7 @@ impl<'a> Expander<'a> {
             terms: Terms::new(scale.width(model.address_bits()), scale.width(BYTE_BITS)),
             errors: Diagnostics::default(),
             computed: Vec::new(),
+            usage: Usage::default(),
             expansions: FxHashMap::default(),
             active: Vec::new(),
             depth: 0,
@@ -120,6 +125,9 @@ impl<'a> Expander<'a> {
     /// Records an error at `term`, and for a term of the model, which part of the rule led there.
     pub(crate) fn refuse(&mut self, scope: &Scope, term: &Syntax, message: impl Into<String>) {
         let mut message = message.into();
+        if let Some(instance) = self.rule.instance() {
+            message += &format!(" (for {instance})");
+        }
         if !self.scale.is_full() {
             message += &format!(" (with the rule scaled to {} bits)", self.scale.asked);
         }
@@ -131,7 +139,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Expands `term` if it can be, and otherwise forgets the errors, except for a limit.
-    pub(crate) fn try_term(&mut self, term: &'a Syntax, scope: &Scope<'a>) -> Option<TermId> {
+    pub(crate) fn try_term(&mut self, term: &'a Syntax, scope: &Scope<'a>) -> Option<Computation> {
         let before = std::mem::take(&mut self.errors);
         let expanded = self.term(term, scope, self.scale.asked);
         if !self.past_limit {
@@ -147,7 +155,7 @@ impl<'a> Expander<'a> {
         term: &'a Syntax,
         scope: &Scope<'a>,
         context: u32,
-    ) -> Option<TermId> {
+    ) -> Option<Computation> {
         let operand = self.operand(term, scope, context)?;
         self.sized(operand, term, scope, context)
     }
@@ -162,24 +170,30 @@ impl<'a> Expander<'a> {
                     wraps: scope.wraps,
                 }));
             }
-            Node::Bound(index) => return Some(scope.bound[*index]),
-            Node::Result => return scope.result.map(Operand::Term),
-            Node::Apply { head, args } => (scope.source.slice(*head), args),
+            Node::Bound(index) => return Some(scope.bound[*index].clone()),
+            Node::Result => return scope.result.map(|it| Operand::Term(it.into())),
+            Node::Apply { .. } => term.split(scope.source)?,
         };
         self.depth += 1;
         let expanded = self.application(Call { term, head, args }, scope, context);
         self.depth -= 1;
         let expanded = expanded?;
+        if expanded.effects.accesses() > MAX_ACCESSES {
+            let limit = format!("the limit of {MAX_ACCESSES} loads and stores of a byte");
+            self.refuse(scope, term, format!("this is past {limit}"));
+            return None;
+        }
         let Some(&(index, sizing)) = scope.computed.get(&term.extent) else {
             return Some(Operand::Term(expanded));
         };
-        let Some(width) = self.terms.sort(expanded).width() else {
+        let Some(width) = self.terms.sort(expanded.value).width() else {
             self.refuse(scope, term, "the compiler computes a number here, but the model does not");
             return None;
         };
         Some(match sizing {
             OperandWidth::Own => {
-                Operand::Term(self.computed[index].low_bits(width, &mut self.terms))
+                let value = self.computed[index].low_bits(width, &mut self.terms);
+                Operand::Term(Computation { value, ..expanded })
             }
             OperandWidth::Literal => Operand::Number(Number::Computed { index, width }),
         })
@@ -206,7 +220,7 @@ impl<'a> Expander<'a> {
         term: &Syntax,
         scope: &Scope,
         width: u32,
-    ) -> Option<TermId> {
+    ) -> Option<Computation> {
         let number = match operand {
             Operand::Term(term) => return Some(term),
             Operand::Number(number) => number,
@@ -221,12 +235,12 @@ impl<'a> Expander<'a> {
             }
             (Number::Literal { value, wraps }, _) => {
                 if wraps || !self.scale.is_full() || fits(value, width) {
-                    return Some(self.terms.constant(Bits::from_signed(width, value)));
+                    return Some(self.terms.constant(Bits::from_signed(width, value)).into());
                 }
                 format!("{value} does not fit in {width} bit{}", if width == 1 { "" } else { "s" })
             }
             (Number::Computed { index, width: needed }, _) if width >= needed => {
-                return Some(self.computed[index].low_bits(width, &mut self.terms));
+                return Some(self.computed[index].low_bits(width, &mut self.terms).into());
             }
             (Number::Computed { .. }, _) => format!("this operand does not fit in {width} bits"),
         };
@@ -234,19 +248,24 @@ impl<'a> Expander<'a> {
         None
     }
 
-    fn application(&mut self, call: Call<'a>, scope: &Scope<'a>, context: u32) -> Option<TermId> {
+    fn application(
+        &mut self,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<Computation> {
         let given = call.args.len();
-        let (takes, or_more) = if let Some(builtin) = Builtin::named(call.head) {
+        let (takes, or_more) = if let Some(entry) = self.model.entry(call.head) {
+            if given == entry.parameters.len() {
+                return self.entry(entry, call, scope, context);
+            }
+            (entry.parameters.len(), "")
+        } else if let Some(builtin) = Builtin::named(call.head) {
             let (takes, or_more) = builtin.arity();
             if given == takes || or_more && given > takes {
                 return self.builtin(builtin, call, scope, context);
             }
             (takes, if or_more { " or more" } else { "" })
-        } else if let Some(entry) = self.model.entry(call.head) {
-            if given == entry.arity {
-                return self.entry(entry, call, scope, context);
-            }
-            (entry.arity, "")
         } else {
             self.refuse(
                 scope,
@@ -281,32 +300,39 @@ impl<'a> Expander<'a> {
         call: Call<'a>,
         scope: &Scope<'a>,
         context: u32,
-    ) -> Option<TermId> {
+    ) -> Option<Computation> {
         let declared = entry.declared.map(|sort| self.scale.sort(sort));
         let context = declared.and_then(Sort::width).unwrap_or(context);
-        let args = all(call.args.iter().map(|arg| match arg.node {
-            // A number parameter that is passed on gets its width here.
-            Node::Bound(_) => self.term(arg, scope, context).map(Operand::Term),
-            _ => self.operand(arg, scope, context),
-        }))?;
+        let args = (0..call.args.len()).map(|at| self.argument(entry, at, call, scope, context));
+        let mut args = all(args)?;
         // Expansion never branches, so an entry that reaches itself does so for ever.
         if self.active.iter().any(|(id, _)| *id == entry.id) {
             self.refuse(scope, call.term, format!("{} expands to itself", quoted(call.head)));
             return None;
         }
+        // An argument is computed before the entry, whether that uses it or not.
+        let mut before = Effects::default();
+        for (arg, parameter) in args.iter_mut().zip(&entry.parameters) {
+            if let Operand::Term(arg) = arg
+                && !parameter.is_lazy
+            {
+                let (computing, poison) = std::mem::take(&mut arg.effects).split();
+                (before, arg.effects) = (before.then(&mut self.terms, &computing), poison);
+            }
+        }
         let key = (entry.id, context, args);
-        let body = match self.expansions.get(&key) {
-            Some(known) => *known,
+        let Computation { value, effects } = match self.expansions.get(&key) {
+            Some(known) => known.clone(),
             None => {
                 self.active.push((entry.id, call.term.extent));
-                let body =
-                    self.term(&entry.body, &Scope::new(&entry.source, key.2.clone()), context);
+                let body = self.body(entry, &Scope::new(&entry.source, key.2.clone()), context);
                 self.active.pop();
-                self.expansions.insert(key, body);
+                self.expansions.insert(key, body.clone());
                 body
             }
         }?;
-        match (declared, self.terms.sort(body)) {
+        let body = Computation { value, effects: before.then(&mut self.terms, &effects) };
+        match (declared, self.terms.sort(value)) {
             (None, _) | (_, Sort::Bool | Sort::Memory) => Some(body),
             (Some(declared), found) if declared == found => Some(body),
             (Some(declared), found) => {
@@ -321,49 +347,136 @@ impl<'a> Expander<'a> {
         }
     }
 
+    /// The argument `at` of a call, held to the sort of its parameter if that has one.
+    fn argument(
+        &mut self,
+        entry: &Entry,
+        at: usize,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<Operand> {
+        let (arg, parameter) = (&call.args[at], entry.parameters[at]);
+        if let Some(sort) = parameter.sort.map(|sort| self.scale.sort(sort)) {
+            let given = self.term(arg, scope, sort.width().unwrap_or(context))?;
+            let found = self.terms.sort(given.value);
+            if found != sort {
+                let head = quoted(call.head);
+                self.refuse(scope, arg, format!("{head} takes {sort} here, and this is {found}"));
+            }
+            return (found == sort).then_some(Operand::Term(given));
+        }
+        let given = match arg.node {
+            // A number parameter that is passed on gets its width here.
+            Node::Bound(_) => Operand::Term(self.term(arg, scope, context)?),
+            _ => self.operand(arg, scope, context)?,
+        };
+        if let Operand::Term(term) = &given
+            && self.active.is_empty()
+            && !parameter.is_any
+        {
+            self.usage.arguments.push(((entry.id, at), self.terms.sort(term.value)));
+        }
+        Some(given)
+    }
+
+    /// What an entry does: its clauses in their order, and then its body.
+    fn body(&mut self, entry: &'a Entry, scope: &Scope<'a>, context: u32) -> Option<Computation> {
+        let clauses = all(entry.effects.iter().map(|effect| self.effect(effect, scope, context)));
+        let Computation { value, effects } = self.term(&entry.body, scope, context)?;
+        let in_order = clauses?.into_iter().chain([effects]);
+        let effects = in_order.reduce(|first, later| first.then(&mut self.terms, &later))?;
+        Some(Computation { value, effects })
+    }
+
+    fn effect(&mut self, effect: &'a Effect, scope: &Scope<'a>, context: u32) -> Option<Effects> {
+        let (Effect::Traps { condition: term, .. } | Effect::Poison(term)) = effect;
+        let condition = self.term(term, scope, context)?;
+        let found = self.terms.sort(condition.value);
+        if found != Sort::Bool {
+            self.refuse(scope, term, format!("a condition must be a Bool, and this is {found}"));
+            return None;
+        }
+        let kind = match effect {
+            Effect::Poison(_) => {
+                let own = Effects::poison_if(condition.value);
+                return Some(condition.effects.then(&mut self.terms, &own));
+            }
+            Effect::Traps { kind: None, .. } => self.terms.constant(Bits::new(1, 0)),
+            Effect::Traps { kind: Some(term), .. } => {
+                let kind = self.term(term, scope, TRAP_KIND_BITS)?.value;
+                if self.terms.sort(kind).width().is_none_or(|width| width > TRAP_KIND_BITS) {
+                    let message = format!("a kind of trap has at most {TRAP_KIND_BITS} bits");
+                    self.refuse(scope, term, message);
+                    return None;
+                }
+                kind
+            }
+        };
+        Some(Effects::trap_if(&mut self.terms, &condition, kind))
+    }
+
     fn builtin(
         &mut self,
         builtin: Builtin,
         call: Call<'a>,
         scope: &Scope<'a>,
         context: u32,
-    ) -> Option<TermId> {
+    ) -> Option<Computation> {
+        // A rotation and a count take what a shift and a complement do, and have their effects.
         let (op, order, number_width) = match &builtin {
             Builtin::Extract => return self.extract(call, scope, context),
             Builtin::Convert(conversion) => return self.convert(*conversion, call, scope),
             Builtin::Sibling(op, order) => (op, *order, None),
+            Builtin::Rotate(_) => (&Op::BvShl, Order::Written, None),
+            Builtin::Count(_) => (&Op::BvNot, Order::Written, Some(context)),
             Builtin::Plain(op, _, order) => (op, *order, Some(context)),
             Builtin::Chain(op, _) => (op, Order::Written, Some(context)),
             Builtin::Access(op, _) => (op, Order::Written, Some(self.terms.address_bits())),
         };
         let operands = all(call.args.iter().map(|arg| self.operand(arg, scope, context)))?;
         let sibling = operands.iter().find_map(|operand| match operand {
-            Operand::Term(term) => self.terms.sort(*term).width(),
+            Operand::Term(term) => self.terms.sort(term.value).width(),
             Operand::Number(_) => None,
         });
         let width = number_width.or(sibling).unwrap_or(context);
         let sized =
             call.args.iter().zip(operands).map(|(arg, it)| self.sized(it, arg, scope, width));
-        let mut args = all(sized)?;
-        let checked = match (&builtin, &args[..]) {
+        let args = all(sized)?;
+        let mut apply = |args: &[Computation]| self.apply(op.clone(), args, call, scope);
+        let mut applied = match (&builtin, &args[..]) {
             // `(and x)` is `x`, which still has to be a Bool.
-            (Builtin::Chain(..), &[only]) => self.terms.apply(op.clone(), &[only; 2]).map(|_| only),
-            (Builtin::Chain(..), [first, rest @ ..]) => rest
-                .iter()
-                .try_fold(*first, |left, right| self.terms.apply(op.clone(), &[left, *right])),
-            _ => self.terms.apply(op.clone(), &args),
+            (Builtin::Chain(..), [only]) => {
+                apply(&[only.clone(), only.clone()]).map(|_| only.clone())
+            }
+            (Builtin::Chain(..), [first, rest @ ..]) => {
+                rest.iter().try_fold(first.clone(), |left, right| apply(&[left, right.clone()]))
+            }
+            _ => apply(&args),
+        }?;
+        let (terms, known) = (&mut self.terms, applied.value);
+        applied.value = match (builtin.clone(), order) {
+            (Builtin::Rotate(rotate), _) => rotate(terms, args[0].value, args[1].value),
+            (Builtin::Count(count), _) => count(terms, args[0].value),
+            (_, Order::Swapped) => terms.build(op.clone(), &[args[1].value, args[0].value]),
+            (_, Order::Written) => known,
         };
-        let term =
-            checked.map_err(|e| self.refuse(scope, call.term, format!("`{}` {e}", call.head)));
-        if order == Order::Written {
-            return term.ok();
+        if matches!(builtin, Builtin::Count(_)) {
+            self.charge(self.terms.sort(known).width()? as usize, call.term, scope)?;
         }
-        args.reverse();
-        term.ok().and(self.terms.apply(op.clone(), &args).ok())
+        Some(applied)
     }
 
-    fn apply(&mut self, op: Op, arg: TermId, call: Call, scope: &Scope) -> Option<TermId> {
-        let term = self.terms.apply(op, &[arg]);
+    fn apply(
+        &mut self,
+        op: Op,
+        args: &[Computation],
+        call: Call,
+        scope: &Scope,
+    ) -> Option<Computation> {
+        let accesses: usize = args.iter().map(|arg| arg.effects.accesses()).sum();
+        self.charge(accesses / ACCESSES_A_STEP, call.term, scope)?;
+        let term = Computation::apply(&mut self.terms, op, args);
         term.map_err(|e| self.refuse(scope, call.term, format!("`{}` {e}", call.head))).ok()
     }
 
@@ -380,7 +493,7 @@ impl<'a> Expander<'a> {
         None
     }
 
-    fn extract(&mut self, call: Call<'a>, scope: &Scope<'a>, context: u32) -> Option<TermId> {
+    fn extract(&mut self, call: Call<'a>, scope: &Scope<'a>, context: u32) -> Option<Computation> {
         let bounds = all(call.args[..2].iter().map(|bound| self.index(bound, 0, scope)));
         let arg = self.term(&call.args[2], scope, context)?;
         let &[high, low] = &bounds?[..] else { return None };
@@ -389,7 +502,7 @@ impl<'a> Expander<'a> {
             return None;
         }
         let (high, low) = self.scale.field(high, low);
-        self.apply(Op::Extract { high, low }, arg, call, scope)
+        self.apply(Op::Extract { high, low }, &[arg], call, scope)
     }
 
     fn format(&mut self, size: u32, call: Call, scope: &Scope) -> Option<Format> {
@@ -401,7 +514,12 @@ impl<'a> Expander<'a> {
         format
     }
 
-    fn convert(&mut self, how: Conversion, call: Call<'a>, scope: &Scope<'a>) -> Option<TermId> {
+    fn convert(
+        &mut self,
+        how: Conversion,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+    ) -> Option<Computation> {
         let (arg, sizes) = call.args.split_last()?;
         let sizes = all(sizes.iter().map(|size| self.index(size, 1, scope)))?;
         let (from, to) = (*sizes.first()?, *sizes.last()?);
@@ -418,12 +536,18 @@ impl<'a> Expander<'a> {
             Conversion::FloatFromSigned => {
                 (Sort::Bits(narrow_from), Op::FloatFromSigned(format(to)?))
             }
+            Conversion::FloatFromUnsigned => {
+                (Sort::Bits(narrow_from), Op::FloatFromUnsigned(format(to)?))
+            }
+            Conversion::UnsignedFromFloat => {
+                (Sort::Float(format(from)?), Op::UnsignedFromFloat { to: narrow_to })
+            }
             Conversion::SignedFromFloat => {
                 (Sort::Float(format(from)?), Op::SignedFromFloat { to: narrow_to })
             }
         };
         let arg = self.term(arg, scope, takes.width().unwrap_or(from))?;
-        let found = self.terms.sort(arg);
+        let found = self.terms.sort(arg.value);
         if found != takes {
             let message = format!("this `{}` takes {takes}, but was given {found}", call.head);
             self.refuse(scope, call.term, message);
@@ -431,7 +555,7 @@ impl<'a> Expander<'a> {
         }
         match op {
             Op::SignExtend { to } | Op::ZeroExtend { to } if to == narrow_from => Some(arg),
-            _ => self.apply(op, arg, call, scope),
+            _ => self.apply(op, &[arg], call, scope),
         }
     }
 }

@@ -8,16 +8,17 @@ use crate::lex::{Lexer, Token};
 use crate::limits::MAX_NESTING;
 use crate::source::{Extent, Source};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Form {
     pub(crate) extent: Extent,
     pub(crate) kind: FormKind,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum FormKind {
     Integer(i128),
-    Name,
+    /// With its spelling, if that is not the one in the source.
+    Name(Option<Arc<str>>),
     Text,
     List(Vec<Form>),
 }
@@ -30,8 +31,9 @@ impl Form {
         Some((head.name(source)?, rest))
     }
 
-    pub(crate) fn name<'a>(&self, source: &'a Source) -> Option<&'a str> {
-        matches!(self.kind, FormKind::Name).then(|| source.slice(self.extent))
+    pub(crate) fn name<'a>(&'a self, source: &'a Source) -> Option<&'a str> {
+        let FormKind::Name(spelling) = &self.kind else { return None };
+        Some(spelling.as_deref().unwrap_or(source.slice(self.extent)))
     }
 }
 
@@ -70,7 +72,7 @@ pub(crate) fn read_forms(
                 Form { extent: Extent { end: extent.end, ..first }, kind: FormKind::List(items) }
             }
             Some(Token::Integer(value)) => atom(FormKind::Integer(value)),
-            Some(Token::Name) => atom(FormKind::Name),
+            Some(Token::Name) => atom(FormKind::Name(None)),
             Some(Token::Text) => atom(FormKind::Text),
         };
         match open.last_mut() {

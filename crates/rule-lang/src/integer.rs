@@ -11,7 +11,7 @@ use smt_terms::MAX_WIDTH;
 
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
-use crate::{Bits, Op, Rule, TermId, Terms, suffix};
+use crate::{Bits, Op, Rule, Sort, TermId, Terms, suffix};
 
 /// The compiler computes in signed integers of this many bits.
 const COMPILER_BITS: u32 = 128;
@@ -107,7 +107,14 @@ impl ExactReader<'_> {
             (head, [value]) => {
                 if let Some(width) = self.sized_head(head, "power_of_two.i", WIDEST_POWER) {
                     let value = self.integer(value)?.low_bits(width, terms);
-                    return Some(power_of_two(value, width, terms));
+                    let one_bit = power_of_two(value, width, terms);
+                    if suffix::declared(head) != Ok(Some(Sort::Bits(COMPILER_BITS))) {
+                        return Some(one_bit);
+                    }
+                    // The highest bit alone is a negative number, and so no power.
+                    let zero = terms.constant(Bits::new(width, 0));
+                    let is_positive = terms.build(Op::BvSlt, &[zero, value]);
+                    return Some(terms.build(Op::And, &[one_bit, is_positive]));
                 }
                 let width = self.sized_head(head, "logical_immediate.i", WIDEST_IMMEDIATE)?;
                 let value = self.integer(value)?.low_bits(width, terms);
@@ -146,13 +153,16 @@ impl ExactReader<'_> {
             ("bvshl", [a, b]) => Integer::shift(self.integer(a)?, self.integer(b)?),
             ("extract", [high, low, of]) => {
                 let (high, low) = (index(high)?, index(low)?);
+                // A field that fills the compiler's integer has its sign.
+                let signed = (high, low) == (COMPILER_BITS - 1, 0);
                 let (high, low) =
                     (low <= high && high < COMPILER_BITS).then(|| self.scale.field(high, low))?;
-                self.integer(of)?.field(high, low, false)
+                self.integer(of)?.field(high, low, signed)
             }
             ("sign_extend" | "zero_extend", [from, _, of]) => {
                 let from = index(from).filter(|n| (1..=COMPILER_BITS).contains(n))?;
-                self.integer(of)?.field(self.scale.width(from) - 1, 0, head == "sign_extend")
+                let signed = head == "sign_extend" || from == COMPILER_BITS;
+                self.integer(of)?.field(self.scale.width(from) - 1, 0, signed)
             }
             (_, [of]) => {
                 let width = self.sized_head(head, "ctz.i", COMPILER_BITS)?;

@@ -27,6 +27,7 @@
 
 mod builtin;
 mod elaborate;
+mod entry;
 mod error;
 mod expand;
 mod form;
@@ -34,19 +35,24 @@ mod input;
 mod integer;
 mod lex;
 mod limits;
+mod lint;
 mod model;
 mod rule;
 mod scale;
 mod source;
 mod suffix;
 mod syntax;
+mod variables;
+mod widths;
 
 pub use elaborate::{Elaborated, elaborate, elaborate_at};
 pub use error::{Diagnostic, Error};
+pub use lint::{Usage, warnings};
 pub use model::Model;
 pub use rule::{DEFAULT_WIDTH, Kind, Rule, RuleFile};
 pub use smt_terms::{
-    Bits, Evaluation, Float, Format, Memory, Op, Sort, SortError, TermId, Terms, Value, Variable,
+    Bits, Evaluation, Float, Format, Memory, Op, Refinement, Sort, SortError, TermId, Terms, Value,
+    Variable,
 };
 pub use source::Span;
 

@@ -25,3 +25,10 @@ pub(crate) const MAX_WRITTEN_OUT: u64 = 1_000_000;
 
 /// The most errors listed for one file. Past that it is not the kind of file it was taken for.
 pub(crate) const MAX_DIAGNOSTICS: usize = 1000;
+
+/// The most subterms that `widths` may copy in one file: about what the largest file holds.
+pub(crate) const MAX_COPIED_FORMS: usize = 2_000_000;
+
+/// The most loads and stores of a byte in one term: those of the widest bitvector, twice. Each
+/// of a replacement is compared with each of its pattern.
+pub(crate) const MAX_ACCESSES: usize = 2048;

@@ -11,13 +11,13 @@ use std::{fs, io};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::builtin::Builtin;
+use crate::entry::{Effect, Entry};
 use crate::error::{Diagnostics, quoted};
-use crate::form::{Form, FormKind, read_forms};
+use crate::form::{Form, FormKind};
 use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES, MAX_MODEL_FILES};
 use crate::source::{Extent, Source};
-use crate::syntax::{Clause, KEYWORDS, Syntax, TermReader, all};
-use crate::{Diagnostic, Error, Sort, Span, input, suffix};
+use crate::widths::read_instances;
+use crate::{Diagnostic, Error, Span, input};
 
 /// The width of an address in a model that does not state one.
 const DEFAULT_ADDRESS_BITS: u32 = 64;
@@ -25,21 +25,10 @@ const DEFAULT_ADDRESS_BITS: u32 = 64;
 /// The entries of a model file and of all that it includes.
 #[derive(Debug, Default)]
 pub struct Model {
-    entries: FxHashMap<Box<str>, Entry>,
+    entries: FxHashMap<Arc<str>, Entry>,
+    has_poison: bool,
     address: Option<(u32, Span)>,
     files: Vec<PathBuf>,
-}
-
-/// One `semantics` form.
-#[derive(Debug)]
-pub(crate) struct Entry {
-    /// Tells the entries of one model apart.
-    pub(crate) id: usize,
-    pub(crate) source: Arc<Source>,
-    pub(crate) head: Extent,
-    pub(crate) declared: Option<Sort>,
-    pub(crate) arity: usize,
-    pub(crate) body: Syntax,
 }
 
 impl Model {
@@ -80,6 +69,15 @@ impl Model {
 
     pub(crate) fn entry(&self, head: &str) -> Option<&Entry> {
         self.entries.get(head)
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.values()
+    }
+
+    /// Whether any entry has a `poison` clause.
+    pub(crate) fn has_poison(&self) -> bool {
+        self.has_poison
     }
 }
 
@@ -169,12 +167,15 @@ impl<'a> Loader<'a> {
         let mut includes = Vec::new();
         let mut named = FxHashSet::default();
         let mut states_address = false;
-        read_forms(source, errors, |form, errors| {
+        read_instances(source, errors, |form, instance, errors| {
             let usage = match form.split(source) {
-                Some(("semantics", [signature, body])) => {
-                    return self.define(source, signature, body, errors);
+                Some(("semantics", [signature, body, clauses @ ..])) => {
+                    let id = self.model.entries.len();
+                    let entry = Entry::read(id, source, [signature, body], clauses, errors);
+                    return entry.into_iter().for_each(|entry| self.define(entry, errors));
                 }
-                Some(("include", [Form { kind: FormKind::Name, extent }])) => {
+                _ if instance.is_some() => "in a model, `widths` holds only `semantics` forms",
+                Some(("include", [Form { kind: FormKind::Name(_), extent }])) => {
                     return includes.extend(named.insert(source.slice(*extent)).then_some(*extent));
                 }
                 Some(("address", _)) if states_address => "`address` may appear once in a file",
@@ -185,7 +186,7 @@ impl<'a> Loader<'a> {
                 Some(("semantics", _)) => "expected `(semantics (HEAD PARAMETER...) BODY)`",
                 Some(("include", _)) => "`include` takes one path, without quotes",
                 Some(("address", _)) => "expected `(address 32)` or `(address 64)`",
-                _ => "a model holds only `semantics`, `include` and `address` forms",
+                _ => "a model holds only `semantics`, `widths`, `include` and `address` forms",
             };
             errors.push(Diagnostic::new(source.span(form.extent), usage));
         });
@@ -227,48 +228,14 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn define(
-        &mut self,
-        source: &Arc<Source>,
-        signature: &Form,
-        body: &Form,
-        errors: &mut Diagnostics,
-    ) {
-        let entries = &mut self.model.entries;
-        let Some(entry) = entry(entries.len(), source, signature, body, errors) else { return };
-        let head = source.slice(entry.head);
-        if let Some(first) = entries.get(head) {
-            let error = Diagnostic::new(
-                source.span(entry.head),
-                format!("{} is defined twice", quoted(head)),
-            );
+    fn define(&mut self, entry: Entry, errors: &mut Diagnostics) {
+        if let Some(first) = self.model.entries.get(&entry.name) {
+            let message = format!("{} is defined twice", quoted(&entry.name));
+            let error = Diagnostic::new(entry.source.span(entry.head), message);
             errors.push(error.with_note(first.source.span(first.head), "the other definition"));
         } else {
-            entries.insert(head.into(), entry);
+            self.model.has_poison |= entry.effects.iter().any(|it| matches!(it, Effect::Poison(_)));
+            self.model.entries.insert(Arc::clone(&entry.name), entry);
         }
     }
-}
-
-fn entry(
-    id: usize,
-    source: &Arc<Source>,
-    signature: &Form,
-    body: &Form,
-    errors: &mut Diagnostics,
-) -> Option<Entry> {
-    let mut reader = TermReader::new(source, errors);
-    let (Some((name, parameters)), FormKind::List(items)) =
-        (signature.split(source), &signature.kind)
-    else {
-        return reader.refuse(signature.extent, "expected `(HEAD PARAMETER...)`");
-    };
-    let head = items[0].extent;
-    if Builtin::named(name).is_some() || KEYWORDS.contains(&name) || name == "result" {
-        return reader.refuse(head, format!("`{name}` is built in, and a model cannot define it"));
-    }
-    let declared = suffix::declared(name).map_or_else(|message| reader.refuse(head, message), Some);
-    let parameters = all(parameters.iter().map(|parameter| reader.parameter(parameter)));
-    let body = reader.term(body, Clause::Body)?;
-    let source = Arc::clone(source);
-    Some(Entry { id, source, head, declared: declared?, arity: parameters?.len(), body })
 }

@@ -13,17 +13,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::error::Diagnostics;
-use crate::form::{Form, FormKind, read_forms};
+use crate::form::{Form, FormKind};
 use crate::lex::Lexer;
 use crate::limits::MAX_FILE_BYTES;
 use crate::source::{Extent, Source};
-use crate::syntax::{Binder, Clause, Syntax, TermReader};
+use crate::syntax::{Binder, Clause, Node, Syntax, TermReader};
+use crate::widths::read_instances;
 use crate::{Diagnostic, Error, Sort, Span, input, suffix};
 
 /// The width of a rule whose pattern's outermost head declares none.
 pub const DEFAULT_WIDTH: u32 = 64;
 
-/// What a rule is for. It has no effect on what is proved.
+/// What a rule is for. Only a `Simplify` must keep the sort of its pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -62,7 +63,7 @@ pub struct RuleFile {
 
 impl RuleFile {
     /// Whether the first tokens of the file at `path`, whatever its name and its encoding, are
-    /// `(` and `rule`. It is false for what is no regular file, or cannot be read.
+    /// `(` and `rule`, or a `widths` of rules. It is false for what is no regular file, or cannot be read.
     pub fn begins_with_a_rule(path: impl AsRef<Path>) -> bool {
         let (path, mut bytes) = (path.as_ref(), Vec::new());
         let read = |bytes| File::open(path)?.take(MAX_FILE_BYTES as u64).read_to_end(bytes);
@@ -73,7 +74,13 @@ impl RuleFile {
         bytes.retain(|byte| byte.is_ascii() && *byte != 0);
         input::from_text(path, &String::from_utf8_lossy(&bytes)).is_ok_and(|source| {
             let tokens = Lexer::new(&source).filter(|(_, token)| token.is_ok());
-            tokens.take(2).map(|(extent, _)| source.slice(extent)).eq(["(", "rule"])
+            let mut tokens = tokens.map(|(extent, _)| source.slice(extent));
+            match [tokens.next(), tokens.next()] {
+                [Some("("), Some("widths")] => {
+                    tokens.find(|it| ["rule", "semantics"].contains(it)) == Some("rule")
+                }
+                first => first == [Some("("), Some("rule")],
+            }
         })
     }
 
@@ -90,8 +97,8 @@ impl RuleFile {
     fn of(source: Arc<Source>) -> Result<Self, Error> {
         let mut errors = Diagnostics::default();
         let mut rules = Vec::new();
-        read_forms(&source, &mut errors, |form, errors| {
-            rules.extend(Rule::read(form, &source, errors));
+        read_instances(&source, &mut errors, |form, instance, errors| {
+            rules.extend(Rule::read(form, &source, errors).map(|rule| Rule { instance, ..rule }));
         });
         refuse_unreachable(&rules, &mut errors);
         errors.finish()?;
@@ -140,6 +147,7 @@ pub struct Rule {
     pub(crate) replacement: Syntax,
     pub(crate) claim: Syntax,
     bounded: Option<Extent>,
+    instance: Option<String>,
 }
 
 /// The clauses of a rule that are still to be read.
@@ -185,7 +193,7 @@ impl Rule {
             Ok(Some(Sort::Float(format))) => format.bits(),
             _ => DEFAULT_WIDTH,
         };
-        let pattern = reader.term(pattern, Clause::Pattern(Sort::Bits(width)))?;
+        let pattern = reader.term(pattern, Clause::Pattern(None))?;
 
         let guard = clauses.next_if("if").map(|clause| {
             let guard = clauses.content(clause, reader)?;
@@ -217,6 +225,7 @@ impl Rule {
             replacement: replacement?,
             claim: claim?,
             bounded: optional(bounded)?,
+            instance: None,
         })
     }
 
@@ -268,6 +277,56 @@ impl Rule {
     /// The guard on one line, with single spaces and decimal integers.
     pub fn guard_text(&self) -> Option<String> {
         self.guard.as_ref().map(|guard| self.one_line(guard))
+    }
+
+    /// For a rule that `widths` made, which one it is, as in `N = 8`.
+    pub fn instance(&self) -> Option<&str> {
+        self.instance.as_deref()
+    }
+
+    /// The tests that the guard joins with `and`, each on one line.
+    pub fn guard_tests(&self) -> Vec<String> {
+        let (mut tests, mut waiting) = (Vec::new(), Vec::from_iter(&self.guard));
+        while let Some(test) = waiting.pop() {
+            match test.split(&self.source) {
+                Some(("and", parts)) => waiting.extend(parts.iter().rev()),
+                _ => tests.push(self.one_line(test)),
+            }
+        }
+        tests
+    }
+
+    /// The same rule with these tests as its guard, and no `bounded` clause. Its places are in a
+    /// text of its own.
+    pub fn with_guard(&self, tests: &[String]) -> Result<Rule, Error> {
+        let [pattern, replacement, claim] =
+            [&self.pattern, &self.replacement, &self.claim].map(|term| self.one_line(term));
+        let guard = Some(format!("(if (and {}))", tests.join(" "))).filter(|_| !tests.is_empty());
+        let (kind, guard) = (self.kind, guard.unwrap_or_default());
+        let text = format!("(rule ({kind} {pattern}) {guard} {replacement} (spec {claim}))");
+        let mut file = RuleFile::parse(self.source.path(), &text)?;
+        Ok(file.rules.swap_remove(0))
+    }
+
+    /// The name and width of each variable that seems to be a constant: the guard mentions it, or
+    /// it stands under a head such as `iconst.i32`, `imm.i32` or `c.i32`.
+    pub fn constants(&self) -> Vec<(&str, u32)> {
+        let mut is_constant = vec![false; self.variables.len()];
+        let mut waiting = vec![(&self.pattern, false)];
+        waiting.extend(self.guard.iter().map(|guard| (guard, true)));
+        while let Some((term, marked)) = waiting.pop() {
+            if let Node::Bound(index) = term.node {
+                is_constant[index] |= marked;
+            } else if let Some((head, args)) = term.split(&self.source) {
+                let marks =
+                    head.starts_with("c.") || head.contains("const") || head.contains("imm");
+                waiting.extend(args.iter().map(|arg| (arg, marked || marks && args.len() == 1)));
+            }
+        }
+        let constants = self.variables.iter().zip(is_constant).filter(|(_, it)| *it);
+        constants
+            .filter_map(|(it, _)| Some((self.source.slice(it.name), it.sort.width()?)))
+            .collect()
     }
 
     fn one_line(&self, term: &Syntax) -> String {

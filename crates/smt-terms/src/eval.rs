@@ -125,6 +125,19 @@ fn apply(
         Op::FloatFromFloat(to) => V::Float(args.float(0)?.convert(*to)),
         Op::FloatFromSigned(to) => V::Float(Float::from_signed(*to, args.bits(0)?)),
         Op::SignedFromFloat { to } => V::Bits(args.float(0)?.to_signed(*to)?),
+        Op::FpNeg => V::Float(args.float(0)?.neg()),
+        Op::FpAbs => V::Float(args.float(0)?.abs()),
+        Op::FpSqrt => V::Float(args.float(0)?.sqrt()),
+        Op::FpMin => V::Float(args.float(0)?.extreme(args.float(1)?, Ordering::Less)?),
+        Op::FpMax => V::Float(args.float(0)?.extreme(args.float(1)?, Ordering::Greater)?),
+        Op::FloatFromUnsigned(to) => {
+            let bits = args.bits(0)?;
+            V::Float(Float::from_signed(*to, &bits.resize(bits.width() + 1)))
+        }
+        Op::UnsignedFromFloat { to } => {
+            V::Bits(args.float(0)?.to_signed(to + 1).filter(|it| !it.is_negative())?.resize(*to))
+        }
+        Op::Unspecified { .. } => return None,
     })
 }
 

@@ -101,6 +101,50 @@ impl Float {
         Self::from_bits(self.format, bits)
     }
 
+    pub(crate) fn neg(self) -> Self {
+        Self::from_bits(self.format, self.bits ^ self.sign_bit())
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self::from_bits(self.format, self.bits & !self.sign_bit())
+    }
+
+    fn sign_bit(self) -> u128 {
+        1 << (self.format.exponent() + self.format.significand() - 1)
+    }
+
+    /// The one that is `wanted` beside the other; `None` for zeros of both signs.
+    pub(crate) fn extreme(self, other: Self, wanted: Ordering) -> Option<Self> {
+        match self.compare(other) {
+            None => Some(if self.is_nan() { other } else { self }),
+            Some(Ordering::Equal) => (self == other).then_some(self),
+            Some(order) => Some(if order == wanted { self } else { other }),
+        }
+    }
+
+    /// By the integer root of the significand, with three bits to round by.
+    pub(crate) fn sqrt(self) -> Self {
+        let wide = self.widest();
+        if wide.is_negative() && !wide.is_zero() {
+            return Self::from_f64(self.format, f64::NAN);
+        }
+        if !wide.is_finite_non_zero() {
+            return self;
+        }
+        let (exponent, precision) = (wide.ilogb(), self.format.significand() as i32);
+        let significand = wide.scalbn(precision - 1 - exponent).to_u128(128).value;
+        // The number is `square * 4^(exponent / 2 - kept)`.
+        let kept = precision + 2;
+        let square =
+            BigUint::from(significand) << (exponent.rem_euclid(2) + 2 * kept - precision + 1);
+        let root = square.sqrt();
+        let sticky = u128::from(&root * &root != square);
+        let root = root.to_u128().expect("it has three bits more than a significand") | sticky;
+        let scale = exponent.div_euclid(2) - kept;
+        let bits = in_format!(self.format, F => F::from_u128(root).value.scalbn(scale).to_bits());
+        Self::from_bits(self.format, bits)
+    }
+
     /// The IEEE comparison.
     pub(crate) fn compare(self, other: Self) -> Option<Ordering> {
         self.widest().partial_cmp(&other.widest())

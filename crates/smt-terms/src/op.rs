@@ -111,7 +111,8 @@ pub enum Op {
     FpIsNan,
     /// The float that a bitvector encodes.
     FloatFromBits(Format),
-    /// The encoding of a float; unspecified for NaN.
+    /// The encoding of a float; unspecified for NaN. [`Terms::float_bits`](crate::Terms::float_bits)
+    /// keeps the bits of that too.
     BitsFromFloat,
     /// The nearest float of another format.
     FloatFromFloat(Format),
@@ -121,6 +122,31 @@ pub enum Op {
     SignedFromFloat {
         /// The width of the result.
         to: u32,
+    },
+    /// A float with the other sign.
+    FpNeg,
+    /// A float without its sign.
+    FpAbs,
+    /// Square root.
+    FpSqrt,
+    /// The lesser float; of a number and NaN, the number. Unspecified for zeros of both signs.
+    FpMin,
+    /// The greater, likewise.
+    FpMax,
+    /// The float nearest to an unsigned bitvector.
+    FloatFromUnsigned(Format),
+    /// As [`SignedFromFloat`](Self::SignedFromFloat), for an unsigned result.
+    UnsignedFromFloat {
+        /// The width of the result.
+        to: u32,
+    },
+    /// A bitvector of which nothing is known. [`Terms::float_bits`](crate::Terms::float_bits)
+    /// makes one for each NaN, and names it by the index of a term.
+    Unspecified {
+        /// What tells it from others.
+        name: u32,
+        /// Its width.
+        width: u32,
     },
 }
 
@@ -176,14 +202,19 @@ impl Op {
             (Mem, []) => Some(Memory),
             (Select, [Memory, Bits(a)]) if *a == address => bits(byte),
             (Store, [Memory, Bits(a), Bits(b)]) if (*a, *b) == (address, byte) => Some(Memory),
-            (FpAdd | FpSub | FpMul | FpDiv, [a @ Float(_), b]) => (a == b).then_some(*a),
+            (FpAdd | FpSub | FpMul | FpDiv | FpMin | FpMax, [a @ Float(_), b]) => {
+                (a == b).then_some(*a)
+            }
+            (FpNeg | FpAbs | FpSqrt, [a @ Float(_)]) => Some(*a),
+            (FloatFromUnsigned(to), [Bits(_)]) => Some(Float(*to)),
+            (Unspecified { width, .. }, []) => bits(*width),
             (FpFma, [a @ Float(_), b, c]) if a == b && a == c => Some(*a),
             (FpEq | FpLt | FpLeq, [a @ Float(_), b]) if a == b => Some(Bool),
             (FpIsNan, [Float(_)]) => Some(Bool),
             (FloatFromBits(to), [Bits(n)]) if encoded(*to) && *n == to.bits() => Some(Float(*to)),
             (BitsFromFloat, [Float(from)]) if encoded(*from) => bits(from.bits()),
             (FloatFromFloat(to), [Float(_)]) | (FloatFromSigned(to), [Bits(_)]) => Some(Float(*to)),
-            (SignedFromFloat { to }, [Float(_)]) => bits(*to),
+            (SignedFromFloat { to } | UnsignedFromFloat { to }, [Float(_)]) => bits(*to),
             // Spelled out, so that a new operator is not refused for want of a row above.
             (Var(_) | Const(_) | Op::Bool(_) | Not | And | Or | Ite | Eq, _)
             | (BvNeg | BvNot | BvAdd | BvSub | BvMul | BvUdiv | BvSdiv | BvUrem | BvSrem, _)
@@ -192,6 +223,8 @@ impl Op {
             | (Mem | Select | Store, _)
             | (FpAdd | FpSub | FpMul | FpDiv | FpFma | FpEq | FpLt | FpLeq | FpIsNan, _)
             | (FloatFromBits(_) | BitsFromFloat | FloatFromFloat(_), _)
+            | (FpNeg | FpAbs | FpSqrt | FpMin | FpMax | Unspecified { .. }, _)
+            | (FloatFromUnsigned(_) | UnsignedFromFloat { .. }, _)
             | (FloatFromSigned(_) | SignedFromFloat { .. }, _) => None,
         };
         sort.ok_or_else(|| SortError { expected: self.expects(memory), found: args.to_vec() })
@@ -201,13 +234,15 @@ impl Op {
         use Op::*;
         match self {
             Var(_) => "no argument and a declared variable".into(),
-            Const(_) => format!("no argument and a width of 1 to {MAX_WIDTH} bits"),
+            Const(_) | Unspecified { .. } => {
+                format!("no argument and a width of 1 to {MAX_WIDTH} bits")
+            }
             Bool(_) | Mem => "no argument".into(),
             Not => "one Bool".into(),
             And | Or => "Bools".into(),
             Ite => "a Bool and two terms of one sort".into(),
             Eq => "two terms of one sort".into(),
-            BvNeg | BvNot | FloatFromSigned(_) => "one bitvector".into(),
+            BvNeg | BvNot | FloatFromSigned(_) | FloatFromUnsigned(_) => "one bitvector".into(),
             BvAdd | BvSub | BvMul | BvAnd | BvOr | BvXor | BvShl | BvLshr | BvAshr | BvUdiv
             | BvSdiv | BvUrem | BvSrem | BvUlt | BvUle | BvSlt | BvSle => {
                 "two bitvectors of one width".into()
@@ -217,11 +252,17 @@ impl Op {
             Concat => format!("bitvectors of at most {MAX_WIDTH} bits in all"),
             Select => format!("Memory, i{address}"),
             Store => format!("Memory, i{address}, i{byte}"),
-            FpAdd | FpSub | FpMul | FpDiv | FpEq | FpLt | FpLeq => {
+            FpAdd | FpSub | FpMul | FpDiv | FpEq | FpLt | FpLeq | FpMin | FpMax => {
                 "two floats of one format".into()
             }
             FpFma => "three floats of one format".into(),
-            FpIsNan | FloatFromFloat(_) | SignedFromFloat { .. } => "one float".into(),
+            FpIsNan
+            | FpNeg
+            | FpAbs
+            | FpSqrt
+            | FloatFromFloat(_)
+            | SignedFromFloat { .. }
+            | UnsignedFromFloat { .. } => "one float".into(),
             FloatFromBits(Format::Extended) | BitsFromFloat => "a format other than f80".into(),
             FloatFromBits(to) => format!("i{}", to.bits()),
         }

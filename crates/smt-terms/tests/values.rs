@@ -143,3 +143,26 @@ fn each_format_has_its_precision() {
         assert_eq!(through(&(((&end + 1) << 200) + 1)), rounded, "{format:?}");
     }
 }
+
+#[test]
+fn roots_and_unsigned_conversions_are_the_hosts() {
+    use smt_terms::{Bits, Float, Format, Memory, Op, Sort, Terms, Value, evaluate};
+    let mut terms = Terms::new(64, 8);
+    let n = terms.variable("n", Sort::Bits(64));
+    let x = terms.build(Op::FloatFromBits(Format::Double), &[n]);
+    let root = terms.build(Op::FpSqrt, &[x]);
+    let whole = terms.build(Op::UnsignedFromFloat { to: 64 }, &[x]);
+    let nearest = terms.build(Op::FloatFromUnsigned(Format::Double), &[n]);
+    let edges = [0.0, -0.0, -0.5, -1.0, 4.0, 5e-324, f64::MAX, f64::INFINITY, 1.8e19, 1.9e19];
+    let spread = (0..3000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (n % 16));
+    for bits in edges.map(f64::to_bits).into_iter().chain(spread) {
+        let (x, float) =
+            (f64::from_bits(bits), |x| Value::Float(Float::from_f64(Format::Double, x)));
+        let integer = |n: u64| Value::Bits(Bits::new(64, n.into()));
+        let found = evaluate(&terms, &[integer(bits)], &Memory::filled(0)).unwrap();
+        assert_eq!(found.value(root), Some(&float(x.sqrt())), "{x:e}");
+        assert_eq!(found.value(nearest), Some(&float(bits as f64)));
+        let fits = x > -1.0 && x < 2_f64.powi(64);
+        assert_eq!(found.value(whole), fits.then(|| integer(x as u64)).as_ref(), "{x:e}");
+    }
+}

@@ -332,8 +332,9 @@ fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
     });
     let rows: Vec<_> = rows.collect();
     let unary = [FpIsNan, BitsFromFloat, FloatFromFloat(Format::Single), SignedFromFloat { to: 8 }];
-    let binary = [FpAdd, FpSub, FpMul, FpDiv, FpEq, FpLt, FpLeq];
-    let ops = unary.map(|op| (op, 1)).into_iter().chain(binary.map(|op| (op, 2)));
+    let more = [FpNeg, FpAbs, FpSqrt, UnsignedFromFloat { to: 2 }];
+    let binary = [FpAdd, FpSub, FpMul, FpDiv, FpEq, FpLt, FpLeq, FpMin, FpMax];
+    let ops = unary.into_iter().chain(more).map(|op| (op, 1)).chain(binary.map(|op| (op, 2)));
     for (op, arity) in ops.chain([(FpFma, 3)]) {
         let mut terms = Terms::new(64, 8);
         let [x, y] = ["x", "y"].map(|name| terms.variable(name, Sort::Float(Format::Half)));

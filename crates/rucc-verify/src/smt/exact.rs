@@ -61,7 +61,7 @@ impl Encoding for Exact {
         let args = terms.args(term);
         let grown = |to: u32| to - width(terms, args[0]);
         let head: &str = match terms.op(term) {
-            Op::Var(_) | Op::Mem => return writer.inline(term),
+            Op::Var(_) | Op::Mem | Op::Unspecified { .. } => return writer.inline(term),
             Op::Bool(truth) => return writer.smt.atom(truth.to_string()),
             Op::Const(bits) => {
                 return writer.smt.atom(format!("(_ bv{} {})", unsigned(bits), bits.width()));
@@ -110,6 +110,15 @@ impl Encoding for Exact {
             Op::FloatFromBits(to) => &to_fp(*to),
             Op::FloatFromFloat(to) | Op::FloatFromSigned(to) => &format!("{} RNE", to_fp(*to)),
             Op::SignedFromFloat { to } => &format!("(_ fp.to_sbv {to}) RTZ"),
+            Op::FpNeg => "fp.neg",
+            Op::FpAbs => "fp.abs",
+            Op::FpSqrt => "fp.sqrt RNE",
+            Op::FpMin => "fp.min",
+            Op::FpMax => "fp.max",
+            Op::FloatFromUnsigned(to) => {
+                &format!("(_ to_fp_unsigned {} {}) RNE", to.exponent(), to.significand())
+            }
+            Op::UnsignedFromFloat { to } => &format!("(_ fp.to_ubv {to}) RTZ"),
             other => unreachable!("{other:?} has no encoding"),
         };
         let args: Vec<_> = args.iter().map(|&arg| writer.inline(arg)).collect();

@@ -49,6 +49,7 @@ pub(crate) fn encode(goal: &Goal, encoding: &dyn Encoding) -> Query {
         match terms.op(term) {
             Op::Var(index) => values.variable(*index, writer.declare(&format!("v{index}"), term)),
             Op::Mem => drop(writer.declare("mem", term)),
+            Op::Unspecified { .. } => drop(writer.declare(&format!("u{}", term.index()), term)),
             _ => {}
         }
     }

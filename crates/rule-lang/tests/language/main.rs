@@ -1,6 +1,7 @@
 //! The language, from text to values.
 
 mod files;
+mod forms;
 mod limits;
 mod readings;
 mod refusals;

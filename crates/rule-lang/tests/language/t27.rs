@@ -3,12 +3,12 @@
 
 use std::path::Path;
 
-use rule_lang::{Model, RuleFile, elaborate};
+use rule_lang::{Memory, Model, RuleFile, elaborate, evaluate};
 use t27_lang::ast::Function;
 use t27_lang::stepwise::{Flow, Functions, Machine, State};
 use t27_lang::{Ending, Fuel, Name, Program, TrapKind, Value};
 
-use crate::{bits, value};
+use crate::bits;
 
 const INTEGERS: [&str; 8] = ["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64"];
 
@@ -45,7 +45,7 @@ fn compare(model: &Model, pattern: &str, expr: &str, [a, b, result]: [&str; 3]) 
     let source = format!("module M;\nfn f(a: {a}, b: {b}) -> {result} {{\nreturn {expr};\n}}");
     let program = Program::parse(&source).unwrap_or_else(|error| panic!("{source}\n{error}"));
     let body = &program.module().functions().next().unwrap().body;
-    let leaf = |name: &str, ty: &str| format!("(ok (reg.i{} {name}))", width(ty));
+    let leaf = |name: &str, ty: &str| format!("(reg.i{} {name})", width(ty));
     let binary = pattern.contains('B');
     let pattern = pattern.replace('A', &leaf("a", a)).replace('B', &leaf("b", b));
     let file = RuleFile::parse(
@@ -61,19 +61,27 @@ fn compare(model: &Model, pattern: &str, expr: &str, [a, b, result]: [&str; 3]) 
     for (x, y) in values(a).into_iter().flat_map(|x| seconds.iter().map(move |y| (x, *y))) {
         state.locals = vec![typed(a, x), typed(b, y)];
         let expected = match machine.run(body, &mut state) {
-            Ok(Flow::Return(Value::Int(n))) => n << 3,
-            Ok(Flow::Return(Value::Bool(truth))) => i128::from(truth) << 3,
-            Err(Ending::Trapped(trap)) => match trap.kind {
+            Ok(Flow::Return(Value::Int(n))) => Ok(n),
+            Ok(Flow::Return(Value::Bool(truth))) => Ok(i128::from(truth)),
+            Err(Ending::Trapped(trap)) => Err(match trap.kind {
                 TrapKind::Overflow => 1,
                 TrapKind::DivisionByZero => 2,
                 TrapKind::ShiftAmount => 3,
                 TrapKind::CastRange => 4,
                 other => panic!("{expr} trapped with {other:?}"),
-            },
+            }),
             other => panic!("{expr} gave {other:?}"),
         };
-        let found = value(&rule, rule.pattern(), &[x, y]);
-        assert_eq!(found, bits(width(result) + 3, expected), "{pattern} for {x}, {y}");
+        let operands = [bits(width(a), x), bits(width(b), y)];
+        let operands = &operands[..rule.terms().variables().len()];
+        let values = evaluate(rule.terms(), operands, &Memory::filled(0)).unwrap();
+        let found = match rule.refinement().endings[0].trap {
+            Some([when, kind]) if values.truth(when).unwrap() => Err(values.value(kind).cloned()),
+            _ => Ok(values.value(rule.pattern()).cloned()),
+        };
+        let expected = expected.map(|n| Some(bits(width(result), n)));
+        let expected = expected.map_err(|kind| Some(bits(9, kind)));
+        assert_eq!(found, expected, "{pattern} for {x}, {y}");
     }
 }
 

@@ -56,6 +56,10 @@ pub(crate) struct Arguments {
     #[arg(long)]
     pub(crate) plain: bool,
 
+    /// Fail on a warning about the rules, such as an entry that is used at two sorts
+    #[arg(long)]
+    pub(crate) strict: bool,
+
     /// Print the rules' SMT-LIB queries, and prove nothing
     #[arg(long, conflicts_with_all = NEED_VERDICTS)]
     pub(crate) query: bool,
@@ -70,7 +74,7 @@ pub(crate) struct Arguments {
 }
 
 /// clap waives a required flag that conflicts with a given one, so each of these is named.
-const NEED_VERDICTS: [&str; 3] = ["report", "check", "json"];
+const NEED_VERDICTS: [&str; 4] = ["report", "check", "json", "strict"];
 
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rucc_verify::{Account, Counterexample, FileAccount};
-use rucc_verify::{Obligation, Outcome, Solver, Verdict};
+use rucc_verify::{Outcome, Solver, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -42,6 +42,8 @@ struct Rule {
     file: String,
     line: usize,
     column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instance: Option<String>,
     verdict: &'static str,
     route: Option<String>,
     cached: bool,
@@ -98,6 +100,8 @@ fn totals(account: &Account) -> Value {
             "message": item.message(),
         })
     });
+    let lints = account.lints().into_iter().map(ToString::to_string);
+    let warnings: Vec<_> = account.warnings().into_iter().map(Into::into).chain(lints).collect();
     json!({
         "standing": account.standing().name(),
         "given": account.given().iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
@@ -106,7 +110,7 @@ fn totals(account: &Account) -> Value {
         "discharged": account.discharged(),
         "bounded": account.bounded(),
         "left_out": left_out.collect::<Vec<_>>(),
-        "warnings": account.warnings(),
+        "warnings": warnings,
     })
 }
 
@@ -126,6 +130,7 @@ fn rule(file: &str, outcome: &Outcome) -> Rule {
         file: file.into(),
         line: outcome.span().line(),
         column: outcome.span().column(),
+        instance: outcome.instance().map(Into::into),
         verdict: verdict.name(),
         route: outcome.route().map(|route| route.to_string()),
         cached: outcome.is_cached(),
@@ -144,16 +149,16 @@ fn rule(file: &str, outcome: &Outcome) -> Rule {
 }
 
 fn counterexample(found: &Counterexample) -> Value {
-    let failed = [(Obligation::Agreement, "agreement"), (Obligation::Spec, "spec")];
-    let failed = failed.iter().filter(|(which, _)| found.failed().contains(which)).map(|f| f.1);
+    let failed = found.failed().iter().map(|obligation| obligation.name());
+    let [pattern, replacement] = found.no_values().map(|why| why.map(|why| why.to_string()));
     let variables = found.variables().map(|(name, v)| (name.into(), found.describe(v).into()));
     let memory = found.memory().iter().map(|(at, byte)| (format!("{at:#x}"), json!(byte)));
     json!({
         "failed": failed.collect::<Vec<_>>(),
         "variables": Value::Object(variables.collect()),
         "memory": Value::Object(memory.collect()),
-        "pattern": found.pattern().map(|value| found.describe(value)),
-        "replacement": found.replacement().map(|value| found.describe(value)),
+        "pattern": pattern.or(found.pattern().map(|value| found.describe(value))),
+        "replacement": replacement.or(found.replacement().map(|value| found.describe(value))),
         "confirmed": found.is_confirmed(),
         "wrapping": found.is_wrapping(),
         "narrow_width": found.narrow_width(),

@@ -56,7 +56,7 @@ fn diagnostic(diagnostic: &Diagnostic) {
     annotate(Level::Error, span, &(message + &remark.unwrap_or_default()));
 }
 
-fn annotate(level: Level, span: &Span, message: &str) {
+pub(crate) fn annotate(level: Level, span: &Span, message: &str) {
     // A file within the size limit has far fewer lines and columns than 32 bits hold.
     let lines = span.line() as u32..=span.last_line() as u32;
     let place = Place::new(span.path(), lines, span.column() as u32);
@@ -71,23 +71,25 @@ pub(crate) fn is_remarkable(outcome: &Outcome) -> bool {
 /// Says it.
 pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
     let (span, at) = (outcome.span(), inline(outcome.span()));
+    let which = outcome.instance().map(|instance| format!("for {instance}, ")).unwrap_or_default();
+    let message = format!("{which}{}", outcome.verdict());
     let (pattern, replacement) = (rule.pattern_span(), rule.replacement_span());
     let (guard, claim) = (rule.guard_span(), rule.claim_span());
     let mut marks = Vec::new();
     match outcome.verdict() {
         Verdict::Discharged => {
             let message =
-                "the rule is proved at its own width: its `bounded` clause is no longer needed";
+                &format!("{message} at its own width: its `bounded` clause is no longer needed");
             note(format!("{at}: note: {message}"));
             return annotate(Level::Notice, span, message);
         }
         Verdict::Bounded(_) => {
-            note(format!("{at}: note: {}", outcome.verdict()));
-            return annotate(Level::Notice, span, &outcome.verdict().to_string());
+            note(format!("{at}: note: {message}"));
+            return annotate(Level::Notice, span, &message);
         }
         Verdict::Invalid(reasons) => return reasons.iter().for_each(diagnostic),
         Verdict::Refuted(counterexample) => {
-            if counterexample.failed().contains(&Obligation::Agreement) {
+            if counterexample.failed().iter().any(|failed| *failed != Obligation::Spec) {
                 marks.extend([(&pattern, "the pattern"), (&replacement, "the replacement")]);
             }
             if counterexample.failed().contains(&Obligation::Spec) {
@@ -98,7 +100,6 @@ pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
         // The others have no part to mark.
         _ => {}
     }
-    let message = outcome.verdict().to_string();
     let (headline, values) = message.split_at(message.find('\n').unwrap_or(message.len()));
     let shown = match outcome.verdict() {
         Verdict::Error(_) => String::new(),

@@ -80,6 +80,11 @@ impl Run<'_> {
         let seconds = solver.timeout().as_secs_f64();
         line(format!("rucc-verify: asking {}, {seconds} seconds a rule", solver.name()));
         self.account.files_mut().try_for_each(|file| prove_file(file, solver))?;
+        summary::lints(&self.account, arguments.strict);
+        let lints = self.account.lints().len();
+        if arguments.strict && lints > 0 {
+            self.account.refuse(format!("--strict refuses {}", counted(lints, "warning")));
+        }
 
         let Some(path) = &arguments.report else { return Ok(()) };
         let listing = Listing::of(&self.account);

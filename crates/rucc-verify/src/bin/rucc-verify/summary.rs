@@ -3,6 +3,8 @@
 use cli_output::{Level, annotate, counted, inline, note};
 use rucc_verify::{Account, Omission, Standing};
 
+use crate::refusal;
+
 /// Gives `say` what was left out, the warnings, and the counts.
 pub(crate) fn print(account: &Account, say: fn(String)) {
     let left_out = account.left_out();
@@ -30,6 +32,22 @@ pub(crate) fn print(account: &Account, say: fn(String)) {
         }
     }
     say(format!("rucc-verify: {}", closing(account, left_out.len())));
+}
+
+/// Prints the warnings about rules: all, or the first of each file, since a model that declares
+/// no sorts can have dozens.
+pub(crate) fn lints(account: &Account, all: bool) {
+    let mut lints = account.lints();
+    lints.sort_by_key(|it| (it.span().path(), it.span().range().start));
+    for group in lints.chunk_by(|a, b| !all && a.span().path() == b.span().path()) {
+        let (span, mut message) = (group[0].span(), inline(group[0].message()));
+        if group.len() > 1 {
+            message +=
+                &format!(" (and {} more in this file, which --strict lists)", group.len() - 1);
+        }
+        note(format!("{}: warning: {message}", inline(span)));
+        refusal::annotate(Level::Warning, span, &message);
+    }
 }
 
 fn closing(account: &Account, left_out: usize) -> String {

@@ -1,0 +1,191 @@
+//! What a computation does besides giving a value: it may trap, be poison, and touch memory.
+//!
+//! [`Effects`] are terms in the same arena, kept beside the value, so a prover needs to know
+//! nothing of them. A computation without any adds no term, and its proof is that of equal values.
+
+use std::collections::BTreeSet;
+
+use crate::{Bits, Op, SortError, TermId, Terms};
+
+/// The widest kind of trap that a front end may give.
+pub const TRAP_KIND_BITS: u32 = 8;
+
+/// The kind of the trap that poison raises where it decides a trap, or is an address or is stored.
+pub const TRAP_ON_POISON: u128 = 1 << TRAP_KIND_BITS;
+
+/// A value, and the effects of computing it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Computation {
+    /// The value. It means nothing after a trap, or if it is poison.
+    pub value: TermId,
+    /// The effects.
+    pub effects: Effects,
+}
+
+/// When a computation traps, when its value is poison, and the bytes that it touches. The default
+/// is none of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Effects {
+    pub(crate) trap: Option<Trap>,
+    pub(crate) poison: Option<TermId>,
+    pub(crate) accesses: BTreeSet<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Trap {
+    pub(crate) when: TermId,
+    pub(crate) kind: TermId,
+}
+
+/// One byte that is loaded or stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Access {
+    pub(crate) address: TermId,
+    pub(crate) is_store: bool,
+    /// `None` for always.
+    pub(crate) when: Option<TermId>,
+}
+
+impl From<TermId> for Computation {
+    fn from(value: TermId) -> Self {
+        Self { value, effects: Effects::default() }
+    }
+}
+
+impl Computation {
+    /// `op` applied to `args`, which are computed from left to right.
+    ///
+    /// The result is poison if an argument is. [`Op::Ite`] has the effects of its condition and
+    /// of the branch that it takes. [`Op::BitsFromFloat`] keeps the bits of a NaN.
+    pub fn apply(terms: &mut Terms, op: Op, args: &[Computation]) -> Result<Self, SortError> {
+        let values: Vec<_> = args.iter().map(|arg| arg.value).collect();
+        let value = match (&op, &values[..]) {
+            (Op::BitsFromFloat, &[float]) => terms.float_bits(float)?,
+            _ => terms.apply(op.clone(), &values)?,
+        };
+        let mut effects = Effects::default();
+        if let (Op::Ite, [condition, a, b]) = (&op, args) {
+            let taken = Effects::either(terms, condition.value, &a.effects, &b.effects);
+            return Ok(Self { value, effects: condition.effects.clone().then(terms, &taken) });
+        }
+        for arg in args {
+            effects = effects.then(terms, &arg.effects);
+        }
+        if matches!(op, Op::Select | Op::Store) {
+            let access = Access { address: values[1], is_store: op == Op::Store, when: None };
+            let own = Effects { accesses: [access].into(), ..Effects::default() };
+            effects = effects.trapping_on_poison(terms).then(terms, &own);
+        }
+        Ok(Self { value, effects })
+    }
+}
+
+impl Effects {
+    /// Those of computing `condition`, a `Bool`, and trapping if it holds. Two traps are the same
+    /// if their kinds are, as unsigned numbers.
+    ///
+    /// # Panics
+    /// Unless `kind` is a bitvector of at most [`TRAP_KIND_BITS`].
+    pub fn trap_if(terms: &mut Terms, condition: &Computation, kind: TermId) -> Self {
+        assert!(terms.sort(kind).width().is_some_and(|width| width <= TRAP_KIND_BITS));
+        let kind = match terms.op(kind) {
+            Op::Const(bits) => terms.constant(bits.resize(TRAP_KIND_BITS + 1)),
+            _ => terms.resize(kind, TRAP_KIND_BITS + 1, false),
+        };
+        let own = Self { trap: Some(Trap { when: condition.value, kind }), ..Self::default() };
+        condition.effects.clone().trapping_on_poison(terms).then(terms, &own)
+    }
+
+    /// A value that is poison if `condition`, a `Bool`, holds.
+    pub fn poison_if(condition: TermId) -> Self {
+        Self { poison: Some(condition), ..Self::default() }
+    }
+
+    /// These effects, and then `later`, of which nothing happens after a trap.
+    #[must_use]
+    pub fn then(mut self, terms: &mut Terms, later: &Effects) -> Self {
+        let reached = self.trap.filter(|_| !later.accesses.is_empty());
+        let reached = reached.map(|trap| terms.build(Op::Not, &[trap.when]));
+        self.accesses.extend(later.accesses.iter().map(|access| access.only_if(terms, reached)));
+        self.trap = match (self.trap, later.trap) {
+            (Some(first), Some(second)) if first != second => Some(Trap {
+                when: terms.build(Op::Or, &[first.when, second.when]),
+                kind: choice(terms, first.when, first.kind, second.kind),
+            }),
+            (first, second) => first.or(second),
+        };
+        self.poison = joined(terms, Op::Or, self.poison, later.poison);
+        self
+    }
+
+    /// Parts these into what happens when an operand is computed, which is its traps and its
+    /// accesses, and what stays with its value, which is poison.
+    pub fn split(self) -> (Self, Self) {
+        let poison = Self { poison: self.poison, ..Self::default() };
+        (Self { poison: None, ..self }, poison)
+    }
+
+    /// How many loads and stores of a byte there are.
+    pub fn accesses(&self) -> usize {
+        self.accesses.len()
+    }
+
+    /// Every term that they are made of.
+    pub fn terms(&self) -> impl Iterator<Item = TermId> {
+        let trap = self.trap.iter().flat_map(|trap| [trap.when, trap.kind]);
+        let accesses = self.accesses.iter().flat_map(|it| it.when.into_iter().chain([it.address]));
+        trap.chain(self.poison).chain(accesses)
+    }
+
+    fn trapping_on_poison(mut self, terms: &mut Terms) -> Self {
+        let Some(when) = self.poison.take() else { return self };
+        let kind = terms.constant(Bits::new(TRAP_KIND_BITS + 1, TRAP_ON_POISON));
+        self.then(terms, &Self { trap: Some(Trap { when, kind }), ..Self::default() })
+    }
+
+    fn either(terms: &mut Terms, condition: TermId, a: &Self, b: &Self) -> Self {
+        if a == b {
+            return a.clone();
+        }
+        let mut truth = |a: Option<TermId>, b: Option<TermId>| {
+            a.or(b)?;
+            let [a, b] = [a, b].map(|side| side.unwrap_or_else(|| terms.boolean(false)));
+            Some(choice(terms, condition, a, b))
+        };
+        let poison = truth(a.poison, b.poison);
+        let when = truth(a.trap.map(|it| it.when), b.trap.map(|it| it.when));
+        let kind = match (a.trap, b.trap) {
+            (Some(a), Some(b)) => Some(choice(terms, condition, a.kind, b.kind)),
+            (a, b) => a.or(b).map(|only| only.kind),
+        };
+        let otherwise = terms.build(Op::Not, &[condition]);
+        let sides = [(a, condition), (b, otherwise)].into_iter();
+        let accesses =
+            sides.flat_map(|(side, when)| side.accesses.iter().map(move |it| (it, when)));
+        let accesses = accesses.map(|(access, when)| access.only_if(terms, Some(when))).collect();
+        Self { trap: when.zip(kind).map(|(when, kind)| Trap { when, kind }), poison, accesses }
+    }
+}
+
+impl Access {
+    fn only_if(self, terms: &mut Terms, condition: Option<TermId>) -> Self {
+        Self { when: joined(terms, Op::And, condition, self.when), ..self }
+    }
+}
+
+fn choice(terms: &mut Terms, condition: TermId, a: TermId, b: TermId) -> TermId {
+    if a == b { a } else { terms.build(Op::Ite, &[condition, a, b]) }
+}
+
+/// `And` or `Or` of two truths, where `None` is the one that changes nothing.
+pub(crate) fn joined(
+    terms: &mut Terms,
+    op: Op,
+    a: Option<TermId>,
+    b: Option<TermId>,
+) -> Option<TermId> {
+    match (a, b) {
+        (Some(a), Some(b)) if a != b => Some(terms.build(op, &[a, b])),
+        _ => a.or(b),
+    }
+}
