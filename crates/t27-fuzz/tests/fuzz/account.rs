@@ -144,7 +144,7 @@ fn no_case_is_a_pass_only_where_none_was_asked_for() {
     let mut settings = lab.settings(2);
     settings.profile = Some(Profile::new(vec![lane("t27b", 1), lane("idle", 0)]).unwrap());
     let both = against_itself([idle(|right| right), Arc::new(Faulty::t27b(&[]))]);
-    assert_eq!(lab.run(&both, &settings).reasons, ["no case was for `idle`"]);
+    assert_eq!(lab.run(&both, &settings).reasons, ["no case was for `idle`; run more cases"]);
 }
 
 #[test]
