@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cov_exec::{Binary, Build};
+use cov_exec::{Binary, Build, Sanitizer};
 use cov_preflight::ReadyPreflight;
 
 use crate::project::{LIBFUZZER, MAX_FILE_BYTES};
@@ -21,6 +21,7 @@ const UNWIND_FLAG: &str = "-Cpanic=unwind";
 pub struct BuildOptions {
     cargo_args: Vec<String>,
     package: Option<String>,
+    sanitizer: Option<Sanitizer>,
 }
 
 impl BuildOptions {
@@ -32,6 +33,12 @@ impl BuildOptions {
     /// Names the package that has the target. A project is one package, so any other is refused.
     pub fn package(self, name: impl Into<String>) -> BuildOptions {
         BuildOptions { package: Some(name.into()), ..self }
+    }
+
+    /// Compiles a sanitizer into the target, which should then run under its
+    /// [options](Sanitizer::options).
+    pub fn sanitizer(self, sanitizer: Sanitizer) -> BuildOptions {
+        BuildOptions { sanitizer: Some(sanitizer), ..self }
     }
 
     /// Turns features on.
@@ -101,11 +108,14 @@ impl Project {
             .features(&target.required_features)
             .rustc_flags(["--cfg=fuzzing", "--check-cfg=cfg(fuzzing)", UNWIND_FLAG])
             .coverage_flags([CONTINUOUS_MODE])
+            .edges()
+            .backtraces()
             .root_packages(["*"])
             .uninstrumented(LIBFUZZER)
             .uninstrumented("arbitrary")
             .env("RUSTC_WORKSPACE_WRAPPER", &generated.wrapper)
             .env(package::MANIFEST_DIR, self.folder());
+        let build = options.sanitizer.into_iter().fold(build, Build::sanitizer);
         let binary = build.run(ready)?.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
         Ok(Built { binary, notes: self.toolchain.note().into_iter().chain(ignored).collect() })

@@ -40,6 +40,7 @@ mod plan;
 mod project;
 mod scout;
 mod toolchain;
+mod unsafe_code;
 #[expect(dead_code, reason = "the rest is the scout's end")]
 #[path = "../../cov-scout/src/wire.rs"]
 mod wire;
@@ -48,7 +49,8 @@ pub use build::{BuildOptions, Built};
 pub use error::Error;
 pub use init::init;
 pub use literals::literals;
-pub use one_input::{debug_input, has_exited, is_rejected};
+pub use one_input::{brief_input, debug_input, has_exited, is_rejected};
 pub use plan::Plan;
 pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
+pub use unsafe_code::reached_unsafe;

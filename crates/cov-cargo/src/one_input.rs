@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use cov_exec::Subject;
-use supervisor::Job;
+use supervisor::{Exit, Job};
 
 use crate::Error;
 use crate::wire;
@@ -15,6 +15,9 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const MEMORY_LIMIT: u64 = 2 << 30;
 /// Nobody reads a longer value.
 const OUTPUT_LIMIT: usize = 4 << 20;
+
+/// The characters of a value that [`brief_input`] keeps: a dozen lines of a terminal.
+const BRIEF_CHARS: usize = 1000;
 
 /// Whether a run that ended with this on standard error returned `Corpus::Reject`, or was given
 /// bytes that decode to no value. Such a run succeeds, but its input is not to be kept.
@@ -32,10 +35,24 @@ pub fn has_exited(stderr: &[u8]) -> bool {
 /// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.
 /// There is none if the target takes bytes, or fails in decoding them. Its body is not run.
 pub fn debug_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {
-    let job = asking(subject.program(), wire::SHOW_FLAG).stdin(input);
-    let finished = in_setting_of(subject, job).run()?;
+    shown(subject, input, wire::SHOW_FLAG)
+}
+
+/// Like [`debug_input`], but as `{:?}` prints it, and cut after 1,000 characters.
+pub fn brief_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {
+    Ok(shown(subject, input, wire::BRIEF_FLAG)?.map(|value| {
+        match value.char_indices().nth(BRIEF_CHARS) {
+            Some((end, _)) => format!("{}…", &value[..end]),
+            None => value,
+        }
+    }))
+}
+
+fn shown(subject: &Subject, input: &[u8], flag: &str) -> Result<Option<String>, Error> {
+    let finished = in_setting_of(subject, asking(subject.program(), flag).stdin(input)).run()?;
     let stdout = String::from_utf8_lossy(&finished.stdout);
-    let shown = stdout.split_once(wire::SHOWN).filter(|_| finished.exit.success());
+    let is_enough = finished.exit == Exit::OutputLimit && flag == wire::BRIEF_FLAG;
+    let shown = stdout.split_once(wire::SHOWN).filter(|_| finished.exit.success() || is_enough);
     Ok(shown.map(|(_, value)| value.into()))
 }
 

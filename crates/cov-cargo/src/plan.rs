@@ -31,7 +31,7 @@ pub(crate) struct Shared {
     pub(crate) program: PathBuf,
     pub(crate) encoded: Vec<u8>,
     pub(crate) tokens: Vec<Vec<u8>>,
-    /// For each expression, the indices of the points that it reaches.
+    /// For each expression, the indices of the points that it reaches. An edge has none.
     pub(crate) points: Vec<Vec<u32>>,
 }
 
@@ -51,6 +51,10 @@ impl Plan {
         };
         let by_region: Vec<Option<u32>> =
             subject.map().regions().iter().map(&mut expr_of).collect();
+        let first_edge = exprs.len() as u32;
+        let edges = subject.map().edge_counters().iter();
+        exprs
+            .extend(edges.map(|&counter| CounterExpr { terms: vec![Term { counter, factor: 1 }] }));
         let mut points = vec![Vec::new(); exprs.len()];
         for (region, expr) in by_region.iter().enumerate() {
             if let Some(expr) = *expr {
@@ -60,7 +64,7 @@ impl Plan {
         let harvest = Harvest::of(subject);
         let gates = gates(subject, &by_region, &harvest);
         let tokens = harvest.tokens;
-        let encoded = wire::Plan { exprs, gates, tokens: tokens.clone() }.encode();
+        let encoded = wire::Plan { exprs, first_edge, gates, tokens: tokens.clone() }.encode();
         let program = scout_program(subject).into();
         Plan(Arc::new(Shared { subject: subject.clone(), program, encoded, tokens, points }))
     }

@@ -6,6 +6,7 @@
 //! scout's claims a fresh process did not confirm, so that every later process seeks those again.
 
 mod deaths;
+mod hints;
 mod process;
 mod request;
 mod suspect;
@@ -20,6 +21,7 @@ use supervisor::{Exit, Scratch};
 use crate::wire::{self, Command, Event, Unconfirmed};
 use crate::{Error, Plan};
 use deaths::Deaths;
+use hints::Hints;
 use process::{Ended, News, Process};
 pub use request::{Allowance, Report, Settings};
 pub use suspect::Suspect;
@@ -42,6 +44,7 @@ pub struct Scout {
     starts: u64,
     idle_ends: u32,
     deaths: Deaths,
+    hints: Hints,
     frontier: PointSet,
     /// The expressions that the scout takes for reached, and that the frontier has not been asked
     /// about.
@@ -88,6 +91,7 @@ impl Scout {
             starts: 0,
             idle_ends: 0,
             deaths: Deaths::default(),
+            hints: Hints::default(),
             claimed: Vec::new(),
             misses: BTreeMap::new(),
             sought_again: BTreeSet::new(),
@@ -160,6 +164,13 @@ impl Scout {
         if let Some(process) = self.process.as_mut().filter(|_| !unconfirmed.is_empty()) {
             process.send(&Command::Unconfirmed { unconfirmed });
         }
+    }
+
+    /// The inputs that it mutates and has not proposed, since they add no point: each was the first
+    /// to take an edge, or has gone furthest in a loop. Another scout resumes from them if it is
+    /// given them to [triage](Scout::triage), one at a time.
+    pub fn hints(&self) -> Vec<Vec<u8>> {
+        self.hints.inputs()
     }
 
     /// Changes how long one input may run. Once a hang is known, a shorter time keeps its repeats
@@ -238,10 +249,11 @@ impl Scout {
                 News::TimeIsUp => return self.reap(process, report).map(|_| Ending::Spent),
                 News::Failed => {
                     let follows_panic = process.has_panicked;
-                    let Ended { last_input: culprit, exit, .. } = self.reap(process, report)?;
+                    let Ended { last_input: culprit, survivors, exit, .. } =
+                        self.reap(process, report)?;
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
-                        self.deaths.died(input, tokens);
+                        self.deaths.died(input, survivors, tokens);
                         if exit == Exit::Stopped {
                             report.suspects.push(Suspect::died(input.clone(), exit, follows_panic));
                         }
@@ -260,10 +272,13 @@ impl Scout {
 
     fn note(&mut self, event: Event, report: &mut Report) -> Result<(), Error> {
         match event {
-            Event::Found { input, exprs } => {
-                self.deaths.passed(&input);
+            Event::Found { input, exprs, further } => {
+                self.deaths.found(&input);
                 if exprs.iter().any(|&expr| self.is_beyond_frontier(expr)) {
+                    self.hints.outdo(&further);
                     report.proposals.push(input);
+                } else {
+                    self.hints.add(input, &exprs, &further);
                 }
                 self.sought_again.retain(|expr| !exprs.contains(expr));
                 self.claimed.extend(exprs);

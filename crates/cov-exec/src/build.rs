@@ -2,6 +2,7 @@
 
 mod linked;
 mod plan;
+mod sanitizer;
 mod wrapper;
 
 use std::ffi::OsString;
@@ -17,6 +18,7 @@ use crate::provenance::{Crate, Provenance, Standing};
 use crate::{Binary, Error, Root};
 use linked::Linked;
 use plan::Plan;
+pub use sanitizer::Sanitizer;
 use wrapper::{Selection, Wrapper};
 
 /// What changes in the user's release profile. The checks find faults that would pass unseen.
@@ -26,6 +28,18 @@ const PROFILE: [&str; 3] = [
     "--config=profile.release.overflow-checks=true",
     "--config=profile.release.strip=false",
 ];
+
+/// Names and lines for inlined calls too. The optimiser must not join two calls of one function
+/// into one, as it would two aborts, or neither would have a line.
+const BACKTRACES: [&str; 3] =
+    ["-Cdebuginfo=1", "-Csplit-debuginfo=off", "-Cllvm-args=-force-attribute=nomerge"];
+
+/// Passes that are added to rustc's own would run again at link time.
+const NO_LTO: &str = "--config=profile.release.lto=false";
+
+/// LLVM's own counters, put on the code as it is after optimisation.
+const EDGES: [&str; 3] =
+    ["-Ccodegen-units=1", "-Cpasses=pgo-instr-gen instrprof", "-Cllvm-args=-disable-vp"];
 
 /// A `cargo build` of one binary, under `target/qualification`.
 ///
@@ -44,6 +58,7 @@ pub struct Build {
     cargo_args: Vec<String>,
     rustc_flags: Vec<String>,
     coverage_flags: Vec<String>,
+    sanitizer: Option<Sanitizer>,
     uninstrumented: Vec<String>,
     root_packages: Option<Vec<String>>,
     env: Vec<(OsString, OsString)>,
@@ -87,6 +102,24 @@ impl Build {
     pub fn coverage_flags(mut self, flags: impl IntoIterator<Item = impl Into<String>>) -> Build {
         self.coverage_flags.extend(flags.into_iter().map(Into::into));
         self
+    }
+
+    /// Adds what a [`Backtrace`](crate::Backtrace) needs: debug information for the packages that
+    /// are instrumented.
+    pub fn backtraces(self) -> Build {
+        self.coverage_flags(BACKTRACES)
+    }
+
+    /// Adds [counters on the edges](cov_map::CoverageMap::edge_counters) of the optimised code.
+    /// They are no points. It turns LTO off.
+    pub fn edges(self) -> Build {
+        self.coverage_flags(EDGES).cargo_args([NO_LTO])
+    }
+
+    /// Compiles a sanitizer into every package but the [uninstrumented](Build::uninstrumented) ones
+    /// and the standard library. It turns LTO off.
+    pub fn sanitizer(self, sanitizer: Sanitizer) -> Build {
+        Build { sanitizer: Some(sanitizer), ..self.cargo_args([NO_LTO]) }
     }
 
     /// Keeps a package from being instrumented, and from being a root.

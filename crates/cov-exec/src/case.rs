@@ -95,13 +95,19 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
+    /// `start` runs `copy`, by itself or through a shell.
     pub(crate) fn job(
         &self,
+        start: Job,
         copy: &PrivateCopy,
         input: &[u8],
         profile: Option<&str>,
     ) -> Result<Job, Error> {
         copy.check()?;
+        // Whichever copy runs, it stands for the one that callers can name.
+        if copy.path != self.subject.program() {
+            self.subject.0.copy.check()?;
+        }
         let campaign = self.subject.ready().campaign();
         let working_dir = self.subject.working_dir();
         let profile = match profile {
@@ -109,7 +115,7 @@ impl<'a> Case<'a> {
             Some(name) => self.dir.join(name),
             None => "/dev/null".into(),
         };
-        let mut job = Job::new(&copy.path)
+        let mut job = start
             .args(campaign.arguments())
             .current_dir(working_dir.unwrap_or(&self.dir))
             .keep_tail(TAIL_BYTES)

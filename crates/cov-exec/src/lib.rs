@@ -2,7 +2,7 @@
 //!
 //! This crate owns the [`Build`], the [`Subject`] with its [`Ledger`] of attempts and candidate
 //! bytes, the [`Observation`] with its [`Point`]s, the two readers that give those points under
-//! the export budget, and the closing audit of a [`CorpusProfile`].
+//! the export budget, the [`Backtrace`] of a failure, and the closing audit of a [`CorpusProfile`].
 //!
 //! It does not choose candidates, keep them, or judge whether a point is new. It is no sandbox: a
 //! subject can do all that its user can. [`cov_preflight`] is re-exported, so this is the only
@@ -36,6 +36,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backtrace;
 mod binary;
 mod blind;
 mod build;
@@ -43,22 +44,27 @@ mod case;
 mod corpus_profile;
 mod direct;
 mod error;
+mod launch;
 mod ledger;
+#[cfg_attr(not(target_os = "linux"), path = "live/unsupported.rs")]
+mod live;
 mod llvm;
 mod observe;
 mod points;
 mod provenance;
 mod report;
 mod roots;
+mod stopwatch;
 mod subject;
 mod supervise;
 mod symptoms;
 mod trial;
 mod tripwire;
 
+pub use backtrace::{Backtrace, Frame};
 pub use binary::Binary;
 pub use blind::BlindSpot;
-pub use build::Build;
+pub use build::{Build, Sanitizer};
 pub use corpus_profile::{Audit, CorpusProfile, FileCoverage, FunctionCoverage};
 pub use cov_map::{self, Span};
 pub use cov_preflight;
@@ -68,6 +74,7 @@ pub use observe::{Execution, Observation, observe_rustc_profile};
 pub use points::{Place, Point, PointSet};
 pub use report::{ExecutionReport, TargetFacts};
 pub use roots::{Root, SourceFile};
+pub use stopwatch::Stopwatch;
 pub use subject::{Subject, TargetId};
 pub use supervise::{Class, DefaultSupervisor, Ending, Limits, Supervisor};
 pub use supervisor::Exit;

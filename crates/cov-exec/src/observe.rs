@@ -5,6 +5,7 @@ use std::time::Duration;
 use cov_preflight::{CampaignId, Reader, ToolchainId};
 use supervisor::{Exit, Finished};
 
+use crate::backtrace::Stack;
 use crate::case::Case;
 use crate::llvm::Indexed;
 use crate::trial::Trial;
@@ -22,6 +23,8 @@ pub struct Execution {
     class: Class,
     finished: Finished,
     symptoms: Symptoms,
+    /// Of a run that passed its own time.
+    pub(crate) samples: Vec<Stack>,
 }
 
 /// An [`Execution`], with its points if it succeeded:
@@ -101,7 +104,7 @@ impl Execution {
         subject: &Subject,
         candidate: &[u8],
         class: Class,
-        Trial { finished, symptoms }: Trial,
+        Trial { finished, symptoms, samples }: Trial,
     ) -> Self {
         Execution {
             candidate: candidate.into(),
@@ -111,6 +114,7 @@ impl Execution {
             class,
             finished,
             symptoms,
+            samples,
         }
     }
 }

@@ -11,6 +11,7 @@ use cov_map::CoverageMap;
 use cov_preflight::ReadyPreflight;
 use supervisor::Scratch;
 
+use crate::backtrace::{Symbols, Unwinder};
 use crate::binary::{PrivateCopy, QUALIFICATION};
 use crate::blind::{self, BlindSpot};
 use crate::case::{Case, has_pattern};
@@ -80,6 +81,8 @@ pub(crate) struct Inner {
     pub(crate) copy: PrivateCopy,
     pub(crate) tripwire: Tripwire,
     pub(crate) direct: Direct,
+    pub(crate) unwinder: Unwinder,
+    pub(crate) symbols: Symbols,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
     pub(crate) cases_made: AtomicU64,
@@ -123,6 +126,8 @@ impl Subject {
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
+            unwinder: Unwinder::default(),
+            symbols: Symbols::default(),
             cases_made: AtomicU64::new(0),
             origin,
             roots,
@@ -221,7 +226,18 @@ impl Subject {
         self.0.direct.no_points.full()
     }
 
-    /// For `map_err`.
+    /// Whether a sanitizer of memory or of threads is linked into it.
+    pub fn has_sanitizer(&self) -> bool {
+        self.0.tripwire.has_shadow
+    }
+
+    /// What a shell must run, with its semicolon, before it becomes this subject under a
+    /// [limit on data](crate::Limits::with_data). A lower limit of the system's stays.
+    pub fn data_limit_command(&self, bytes: u64) -> String {
+        let command = format!("ulimit -S -d {} 2>/dev/null;", bytes >> 10);
+        if self.has_sanitizer() { String::new() } else { command }
+    }
+
     /// Whether a panic is seen whatever its hook does. If not, as in a binary without symbols or
     /// with a shared standard library, a panic is known only by what it prints.
     pub fn sees_every_panic(&self) -> bool {
@@ -238,6 +254,7 @@ impl Subject {
         self.0.stack_probe.is_none() && self.ready().campaign().success_codes().contains(&PANICKED)
     }
 
+    /// For `map_err`.
     pub(crate) fn bad_profile(&self) -> impl FnOnce(cov_map::Error) -> Error {
         |cause| Error::Profile { binary: self.origin().into(), cause }
     }

@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use supervisor::{Exit, Job};
 
+use crate::stopwatch::backstop;
+
 /// Thousands of times what a parser needs for an input, so that a busy machine is not a hang.
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
 
@@ -49,12 +51,14 @@ pub struct Limits {
     deadline: Duration,
     cpu_time: Option<Duration>,
     memory: Option<u64>,
+    pub(crate) data: Option<u64>,
+    pub(crate) is_by_own_time: bool,
 }
 
 impl Limits {
     /// A deadline, and nothing else.
     pub fn new(deadline: Duration) -> Limits {
-        Limits { deadline, cpu_time: None, memory: None }
+        Limits { deadline, cpu_time: None, memory: None, data: None, is_by_own_time: false }
     }
 
     /// Limits CPU time too, which does not depend on the machine's load.
@@ -65,6 +69,18 @@ impl Limits {
     /// Limits resident memory too. A limit below this program's own peak is only sampled.
     pub fn with_memory(self, bytes: u64) -> Limits {
         Limits { memory: Some(bytes), ..self }
+    }
+
+    /// Limits each process's private writable memory too, touched or not: an allocation past it
+    /// fails. It does not bind a subject with a sanitizer, which maps terabytes.
+    pub fn with_data(self, bytes: u64) -> Limits {
+        Limits { data: Some(bytes), ..self }
+    }
+
+    /// Measures the deadline by a [`Stopwatch`](crate::Stopwatch), and not by the clock. A run that
+    /// passes it has a [backtrace](crate::Subject::backtrace).
+    pub fn by_own_time(self) -> Limits {
+        Limits { is_by_own_time: true, ..self }
     }
 
     /// The deadline.
@@ -83,7 +99,8 @@ impl Limits {
     }
 
     pub(crate) fn apply(&self, job: Job) -> Job {
-        let job = self.cpu_time.into_iter().fold(job.deadline(self.deadline), Job::cpu_limit);
+        let deadline = if self.is_by_own_time { backstop(self.deadline) } else { self.deadline };
+        let job = self.cpu_time.into_iter().fold(job.deadline(deadline), Job::cpu_limit);
         self.memory.into_iter().fold(job, Job::memory_limit)
     }
 }

@@ -6,15 +6,17 @@
 
 use std::time::Duration;
 
-use signal_hook::consts::{SIGABRT, SIGSEGV};
+use signal_hook::consts::{SIGABRT, SIGKILL, SIGSEGV};
 use supervisor::{Exit, Finished, Job, Stream};
 
+use crate::backtrace::Stack;
 use crate::binary::PrivateCopy;
 use crate::case::Case;
+use crate::launch::{Launcher, NOT_STARTED};
 use crate::symptoms::{ABORTING, Excerpts, Reader};
-use crate::{Error, Limits, Panic, Symptoms};
+use crate::{Error, Limits, Panic, Subject, Symptoms};
 
-/// What a stack probe gets beyond the deadline, which may be a few milliseconds.
+/// What a stack probe or a traced run gets beyond the deadline, which may be a few milliseconds.
 const PROBE_TIME: Duration = Duration::from_secs(30);
 
 /// How often the tripwire runs again for a report that other threads have not torn apart. A
@@ -25,6 +27,7 @@ const REPEATS: usize = 6;
 pub(crate) struct Trial {
     pub(crate) finished: Finished,
     pub(crate) symptoms: Symptoms,
+    pub(crate) samples: Vec<Stack>,
 }
 
 /// A process that has ended, with the parts of its streams that may be reports.
@@ -32,6 +35,7 @@ struct Process {
     finished: Finished,
     stdout: String,
     stderr: String,
+    samples: Vec<Stack>,
 }
 
 struct Runner<'a> {
@@ -52,7 +56,7 @@ pub(crate) fn conduct(
     let mut trial = match tripwire.copy.as_ref().filter(|_| !subject.allows_panics()) {
         Some(armed) => runner.with_tripwire(armed, profile)?,
         None => {
-            let only = Process::run(&runner.job(case, &subject.0.copy, profile)?)?;
+            let only = runner.run(case, &subject.0.copy, profile)?;
             let panic = runner.worded_panic(&only);
             runner.trial(only, panic)
         }
@@ -61,6 +65,30 @@ pub(crate) fn conduct(
         trial.symptoms.panic = None;
     }
     runner.probe_stack(trial)
+}
+
+/// Runs a failing candidate once more, and gives its stack at `signal`. For a `panic` that is the
+/// tripwire's abort, which counts only if it is that very panic and not one that was caught before.
+pub(crate) fn trace(
+    subject: &Subject,
+    limits: Limits,
+    candidate: &[u8],
+    signal: i32,
+    panic: Option<&Panic>,
+) -> Result<Option<Stack>, Error> {
+    let armed = subject.0.tripwire.copy.as_ref();
+    let Some(copy) = panic.map_or(Some(&subject.0.copy), |_| armed) else { return Ok(None) };
+    let (case, input) = (Case::new(subject)?, subject.ready().campaign().encode(candidate));
+    let launcher = Launcher::new(&case);
+    let job = case.job(launcher.job(&copy.path, limits.data, true), copy, &input, None)?;
+    let job = limits.apply(job).deadline(limits.deadline().saturating_add(PROBE_TIME));
+    let (traced, stack) = launcher.trace(signal, || Process::run(&job.no_core_dump()))?;
+
+    let reader = Reader::new(&input, false);
+    let tripped = traced.streams().into_iter().flat_map(|text| reader.aborts(text)).next();
+    let is_another =
+        panic.zip(tripped).is_some_and(|(it, tripped)| it.location != tripped.location);
+    Ok(stack.filter(|_| !is_another))
 }
 
 /// The tripwire reports piece by piece and takes no lock, so other threads' words can get into its
@@ -79,7 +107,8 @@ impl Process {
             Stream::Stdout => stdout.push(bytes),
             Stream::Stderr => stderr.push(bytes),
         })?;
-        Ok(Process { finished, stdout: stdout.into_text(), stderr: stderr.into_text() })
+        let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
+        Ok(Process { finished, stdout, stderr, samples: Vec::new() })
     }
 
     /// Standard error may have been joined to standard output.
@@ -95,7 +124,7 @@ impl Process {
 impl Runner<'_> {
     fn with_tripwire(&self, armed: &PrivateCopy, profile: Option<&str>) -> Result<Trial, Error> {
         let subject = &self.case.subject.0;
-        let first = Process::run(&self.job(self.case, armed, profile)?.no_core_dump())?;
+        let first = self.run(self.case, armed, profile)?;
         let codes = self.case.subject.ready().campaign().success_codes();
         let may_have_tripped = match first.finished.exit {
             Exit::Signal(SIGABRT) => true,
@@ -109,7 +138,7 @@ impl Runner<'_> {
         }
 
         self.case.clear()?;
-        let plain = Process::run(&self.job(self.case, &subject.copy, profile)?)?;
+        let plain = self.run(self.case, &subject.copy, profile)?;
         // A program that only prints these words does so in both runs.
         let said_so = first.times_said(ABORTING) > plain.times_said(ABORTING)
             && (first.finished.exit == Exit::Signal(SIGABRT) || !self.reader.holds(ABORTING));
@@ -135,7 +164,7 @@ impl Runner<'_> {
                 break;
             }
             let case = Case::new(self.case.subject)?;
-            let again = Process::run(&self.job(&case, armed, None)?.no_core_dump())?;
+            let again = self.run(&case, armed, None)?;
             if said_so {
                 panic = self.name(&again, &plain);
             } else if again.finished.exit != first.finished.exit {
@@ -171,7 +200,7 @@ impl Runner<'_> {
 
     fn trial(&self, process: Process, panic: Option<Panic>) -> Trial {
         let symptoms = Symptoms { panic, sanitizer: self.reader.sanitizer(&process.stderr) };
-        Trial { finished: process.finished, symptoms }
+        Trial { finished: process.finished, symptoms, samples: process.samples }
     }
 
     fn probe_stack(&self, trial: Trial) -> Result<Trial, Error> {
@@ -182,18 +211,44 @@ impl Runner<'_> {
         };
         let case = Case::new(subject)?;
         let deadline = self.limits.deadline().saturating_add(PROBE_TIME);
-        let job = self.job(&case, &subject.0.copy, None)?.env(variable, "1").deadline(deadline);
-        let finished = job.run()?;
+        // With no limit on data, which its large stack would count against.
+        let job = case.job(Job::new(subject.program()), &subject.0.copy, self.input, None)?;
+        let finished = self.limits.apply(job).env(variable, "1").deadline(deadline).run()?;
         // The probe can only rename the failure. However else it ends, the SIGSEGV stands.
         let overflowed = finished.exit == Exit::Signal(SIGABRT);
         Ok(if overflowed { Trial { finished, ..trial } } else { trial })
     }
 
-    fn job(&self, case: &Case, copy: &PrivateCopy, profile: Option<&str>) -> Result<Job, Error> {
-        // Whichever copy runs, it stands for the one that callers can name.
-        if copy.path != case.subject.program() {
-            case.subject.0.copy.check()?;
+    fn run(
+        &self,
+        case: &Case,
+        copy: &PrivateCopy,
+        profile: Option<&str>,
+    ) -> Result<Process, Error> {
+        let limits = self.limits;
+        let job = |start| {
+            let job = limits.apply(case.job(start, copy, self.input, profile)?);
+            let is_tripwire = copy.path != case.subject.program();
+            Ok::<_, Error>(if is_tripwire { job.no_core_dump() } else { job })
+        };
+        if !limits.is_by_own_time && limits.data.is_none() {
+            return Process::run(&job(Job::new(&copy.path))?);
         }
-        Ok(self.limits.apply(case.job(copy, self.input, profile)?))
+        let launcher = Launcher::new(case);
+        let launched = job(launcher.job(&copy.path, limits.data, false))?;
+        let (mut process, samples) = match limits.is_by_own_time {
+            true => launcher.time(limits.deadline(), || Process::run(&launched))?,
+            false => (Process::run(&launched)?, None),
+        };
+        // It may have ended by itself while it was sampled.
+        if let Some(samples) = samples.filter(|_| process.finished.exit == Exit::Signal(SIGKILL)) {
+            (process.finished.exit, process.samples) = (Exit::TimedOut, samples);
+        }
+        if NOT_STARTED.contains(&process.finished.exit) {
+            // Without the shell, a program that cannot start is an error and no failure.
+            case.clear()?;
+            return Process::run(&job(Job::new(&copy.path))?);
+        }
+        Ok(process)
     }
 }

@@ -34,6 +34,10 @@ const FOLDER: &str = "arm";
 const LOADERS: [&str; 8] =
     ["dlopen", "execv", "execve", "execvp", "popen", "posix_spawn", "posix_spawnp", "system"];
 
+/// How the sanitizers start that map a shadow of all memory, or a heap as large.
+const SHADOWING: [&str; 5] =
+    ["__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"];
+
 /// The shared libraries that are known to hold no Rust.
 const SYSTEM_LIBRARIES: [&str; 9] = [
     "ld-",
@@ -53,6 +57,8 @@ pub(crate) struct Tripwire {
     /// Whether other programs or libraries may panic on its behalf, which only their words show.
     pub(crate) runs_other_code: bool,
     pub(crate) links_ubsan: bool,
+    /// Whether it has a sanitizer that keeps a shadow of all memory.
+    pub(crate) has_shadow: bool,
 }
 
 impl Tripwire {
@@ -60,9 +66,15 @@ impl Tripwire {
     pub(crate) fn lay(program: &Path, bytes: &[u8]) -> Result<Tripwire, Error> {
         // The coverage map was read from it, so this fails only where `sees_every_panic` says so.
         let Ok(elf) = ElfFile64::<Le>::parse(bytes) else {
-            return Ok(Tripwire { copy: None, runs_other_code: true, links_ubsan: false });
+            return Ok(Tripwire {
+                copy: None,
+                runs_other_code: true,
+                links_ubsan: false,
+                has_shadow: false,
+            });
         };
         let (mut counters, mut loads, mut links_ubsan) = (Vec::new(), false, false);
+        let mut has_shadow = false;
         for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
             // A name that is no text is none of those that are looked for.
             let name = symbol.name().unwrap_or_default();
@@ -71,6 +83,7 @@ impl Tripwire {
             }
             loads |= LOADERS.contains(&name);
             links_ubsan |= name.starts_with("__ubsan_handle");
+            has_shadow |= SHADOWING.contains(&name);
         }
         counters.sort_unstable();
         counters.dedup();
@@ -84,6 +97,7 @@ impl Tripwire {
             copy: with_flags(&elf, &counters).map(write).transpose()?,
             runs_other_code: loads || !needs_only_system_libraries(&elf),
             links_ubsan,
+            has_shadow,
         })
     }
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use cov_exec::{Class, Execution, Panic};
+use cov_exec::{Backtrace, Class, Execution, Panic};
 use cov_replay::{
-    FailureKind, Fingerprint, ReductionBudget, ReductionEnd, ReductionProbeBinding, Replay,
-    reduce_failure,
+    Callers, FailureKind, Fingerprint, ReductionBudget, ReductionEnd, ReductionProbeBinding,
+    Replay, reduce_failure,
 };
 
 use crate::account::{Omission, OmissionKind};
@@ -41,6 +41,37 @@ const SHOWN_STDERR_BYTES: usize = 2048;
 const REPORT_LINES: usize = 6;
 const REPORT_LINE_CHARS: usize = 300;
 
+/// The frames of a backtrace that are kept: the rest of a deep one only repeats them.
+const KEPT_FRAMES: usize = 32;
+
+/// A run that did not succeed, and what identifies its failure.
+pub(crate) struct Failed<'a> {
+    pub(crate) execution: &'a Execution,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) backtrace: Backtrace,
+    pub(crate) callers: Callers,
+}
+
+impl<'a> Failed<'a> {
+    /// Nothing if it succeeded.
+    pub(crate) fn of(target: &Target, execution: &'a Execution) -> Result<Option<Self>> {
+        let Some(fingerprint) = Fingerprint::of(execution, &target.subject) else {
+            return Ok(None);
+        };
+        let backtrace = target.backtrace(execution)?;
+        let callers = Callers::of(&fingerprint, &backtrace, &target.subject);
+        Ok(Some(Self { execution, fingerprint, backtrace, callers }))
+    }
+
+    pub(crate) fn is(&self, fingerprint: &Fingerprint, callers: &Callers) -> bool {
+        self.fingerprint == *fingerprint && self.callers.is_like(callers)
+    }
+
+    pub(crate) fn frames(&self) -> Vec<String> {
+        self.backtrace.frames().iter().take(KEPT_FRAMES).map(ToString::to_string).collect()
+    }
+}
+
 pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
     match fingerprint.kind() {
         FailureKind::Timeout => HANG_PREFIX,
@@ -67,17 +98,17 @@ pub(crate) fn replay_path(target: &Target, fingerprint: &Fingerprint, input: &[u
 /// Nothing if the input does not fail the same way every time.
 ///
 /// A hang is first reduced with the deadline `short`, since each step that succeeds waits out its
-/// deadline. That result counts only if it also outlasts the target's timeout.
+/// deadline. That result counts only if it also outlasts the target's timeout, in the same place.
 pub(crate) fn reduce(
     target: &Target,
-    failed: &Execution,
+    failed: &Failed<'_>,
     short: Duration,
     budget: ReductionBudget,
 ) -> Result<Option<Replay>> {
     let with_deadline = |deadline| {
         let supervisor = target.supervisor(deadline);
         let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
-        match reduce_failure(failed, &mut binding, budget) {
+        match reduce_failure(failed.execution, &mut binding, budget) {
             // The caller reports it as flaky.
             Err(cov_replay::Error::NotReproduced { .. } | cov_replay::Error::Unstable { .. }) => {
                 Ok(None)
@@ -85,10 +116,12 @@ pub(crate) fn reduce(
             result => result.map(Some),
         }
     };
-    if failed.class() == Class::Timeout
+    if failed.execution.class() == Class::Timeout
         && short < target.timeout
         && let Some(quick) = with_deadline(short)?
-        && target.execute(quick.input())?.class() == Class::Timeout
+        && failed.callers.is_like(quick.callers())
+        && Failed::of(target, &target.execute(quick.input())?)?
+            .is_some_and(|now| now.is(&failed.fingerprint, &failed.callers))
     {
         return Ok(Some(quick));
     }
@@ -104,19 +137,22 @@ pub(crate) fn unreduced(input: &[u8], stderr: &[u8], reduction: Reduction) -> Fa
         reduction,
         debug: None,
         stderr: tail(stderr),
+        backtrace: Vec::new(),
         replay_file: None,
     }
 }
 
 /// Stores the replay file, and describes the reduced input.
-pub(crate) fn record(target: &Target, replay: &Replay) -> Result<Failure> {
+pub(crate) fn record(target: &Target, original: &Failed<'_>, replay: &Replay) -> Result<Failure> {
     let input = replay.input();
     let path = replay_path(target, replay.fingerprint(), input);
     replay.save(&path)?;
-    // The message of the reduced input, whose values may differ. A hang has none worth the wait.
+    // The message and the calls of the reduced input, which may differ. A hang has none worth the wait.
     let is_hang = replay.fingerprint().kind() == FailureKind::Timeout;
     let again = (!is_hang).then(|| target.execute(input)).transpose()?;
+    let failed = again.as_ref().map(|again| Failed::of(target, again)).transpose()?.flatten();
     Ok(Failure {
+        backtrace: failed.as_ref().unwrap_or(original).frames(),
         input: shown(input),
         len: input.len(),
         original_len: replay.reduction().original_len(),
@@ -158,7 +194,14 @@ pub(crate) fn said(execution: &Execution) -> String {
         return end;
     };
     let cut = |line: &'_ str| line.chars().take(REPORT_LINE_CHARS).collect::<String>();
-    report.lines().take(REPORT_LINES).map(cut).collect::<Vec<_>>().join("\n").trim().into()
+    // Bare addresses say nothing, and the backtrace has their names.
+    let is_bare = |line: &str| line.trim_start().starts_with('#') && line.contains("+0x");
+    let is_said = |line: &&str| !is_bare(line) && !line.is_empty() && !line.ends_with(" here:");
+    let lines = report.lines().take_while(|line| !line.starts_with("SUMMARY: "));
+    let is_sanitizers = symptoms.sanitizer.is_some();
+    let lines: Vec<_> =
+        if is_sanitizers { lines.filter(is_said).collect() } else { report.lines().collect() };
+    lines.into_iter().take(REPORT_LINES).map(cut).collect::<Vec<_>>().join("\n").trim().into()
 }
 
 pub(crate) fn tail(stderr: &[u8]) -> String {

@@ -52,6 +52,7 @@ mod source;
 mod target;
 
 pub use account::{Account, Conclusion, Omission, OmissionKind};
+pub use cov_exec::Sanitizer;
 pub use coverage::{Coverage, write_coverage};
 pub use error::Error;
 pub use minimize::{Minimized, minimize};

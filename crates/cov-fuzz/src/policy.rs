@@ -1,17 +1,17 @@
 //! The limits of one run of a target, and what counts as its failure.
 
-use cov_exec::{Class, DefaultSupervisor, Ending, Exit, Limits, Supervisor};
+use cov_exec::{Class, Ending, Exit, Limits, Supervisor};
 
-/// The default supervisor, but a fuzz target must return. As under libFuzzer, one that calls
+/// The default classes, but a fuzz target must return. As under libFuzzer, one that calls
 /// `exit(0)` fails: the rest of its work was not done.
 pub(crate) struct Policy {
-    pub(crate) limits: DefaultSupervisor,
+    pub(crate) limits: Limits,
     pub(crate) must_return: bool,
 }
 
 impl Supervisor for Policy {
     fn limits(&self) -> Limits {
-        self.limits.limits()
+        self.limits
     }
 
     fn classify(&self, ending: &Ending<'_>) -> Class {

@@ -9,7 +9,7 @@ use cov_replay::{
 
 use crate::account::Account;
 use crate::error::{Error, Result, shown};
-use crate::failure;
+use crate::failure::{self, Failed};
 use crate::listing::{Listing, read_input};
 use crate::report::Failure;
 use crate::target::Target;
@@ -30,6 +30,8 @@ pub struct Replayed {
     pub debug: Option<String>,
     /// The end of what the subject wrote to standard error.
     pub stderr: String,
+    /// The innermost calls in the subject's own code, if it fails.
+    pub backtrace: Vec<String>,
     /// Whether a run saved it as failing only in a scout. That it passes then shows no fix.
     pub scout_only: bool,
     /// Whether a fuzz target returned `Corpus::Reject`, or could make no value of it.
@@ -100,17 +102,18 @@ pub fn replay_all(
 pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let (input, record) = read_input(file)?;
     let execution = target.execute(&input)?;
-    let failure = Fingerprint::of(&execution, &target.subject);
+    let failed = Failed::of(target, &execution)?;
     let supervisor = target.supervisor(target.timeout);
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
     Ok(Replayed {
         scout_only: failure::shows_no_fix(file).is_some(),
         rejected: target.rejected(&execution),
         input: failure::shown(&input),
-        debug: failure.as_ref().and_then(|_| target.debug(&input)),
+        backtrace: failed.as_ref().map(Failed::frames).unwrap_or_default(),
+        debug: failed.as_ref().and_then(|_| target.debug(&input)),
         stderr: failure::said(&execution),
         against_record: record.map(|record| record.run(&mut binding)).transpose()?,
-        failure,
+        failure: failed.map(|failed| failed.fingerprint),
     })
 }
 
@@ -127,8 +130,9 @@ pub fn reduce(
     if let Some(out) = out.filter(|out| out.symlink_metadata().is_ok()) {
         return Err(Error::Settings(format!("`{}` exists; name a new file", shown(out))));
     }
-    let failed = target.execute(&read_input(file)?.0)?;
-    let Some(fingerprint) = Fingerprint::of(&failed, &target.subject) else { return Ok(None) };
+    let execution = target.execute(&read_input(file)?.0)?;
+    let Some(failed) = Failed::of(target, &execution)? else { return Ok(None) };
+    let fingerprint = failed.fingerprint.clone();
     match out {
         Some(out) => folder::check_file_writable(out)?,
         None => folder::check_writable(target.artifacts_folder())?,
@@ -143,5 +147,5 @@ pub fn reduce(
             folder::add(target.artifacts_folder(), failure::prefix(&fingerprint), replay.input())?
         }
     };
-    Ok(Some(Reduced { fingerprint, failure: failure::record(target, &replay)?, artifact }))
+    Ok(Some(Reduced { fingerprint, failure: failure::record(target, &failed, &replay)?, artifact }))
 }

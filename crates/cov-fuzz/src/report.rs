@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cov_exec::ExecutionReport;
-use cov_replay::Fingerprint;
+use cov_replay::{Callers, Fingerprint};
 use serde::{Deserialize, Serialize};
 use storage::Format;
 
@@ -116,8 +116,10 @@ pub struct Counts {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// What makes it this failure and no other.
+    /// How it fails.
     pub fingerprint: Fingerprint,
+    /// What tells it from other failures with that fingerprint.
+    pub callers: Callers,
     /// The fingerprint in words.
     pub title: String,
     /// The file that holds the input.
@@ -155,6 +157,8 @@ pub struct Failure {
     pub debug: Option<String>,
     /// The end of what the subject wrote to standard error.
     pub stderr: String,
+    /// The innermost calls in the subject's own code, each as `FUNCTION at FILE:LINE:COLUMN`.
+    pub backtrace: Vec<String>,
     /// The file that ties the input to its fingerprint, its binary and its toolchain.
     #[serde(serialize_with = "lossy_if_any")]
     pub replay_file: Option<PathBuf>,

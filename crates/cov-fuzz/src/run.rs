@@ -11,6 +11,7 @@ mod audit;
 mod clock;
 mod conclude;
 mod findings;
+mod hints;
 mod judge;
 mod mishaps;
 mod one_path;
@@ -32,6 +33,7 @@ use crate::settings::Settings;
 use crate::source::{Mutations, Scouting, Source};
 use crate::target::Target;
 use clock::Clock;
+use hints::Hints;
 use state::State;
 use stored::Stored;
 use worker::Worker;
@@ -46,8 +48,8 @@ const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// its [report file](Target::report_file).
 ///
 /// Whatever stops a search that has begun, Ctrl-C included, is told in the report and is no
-/// error. With one job and a limit of runs, the same seed, stored inputs and deterministic target
-/// give the same corpus.
+/// error. With one job and a limit of runs, the same seed, stored inputs, hints and deterministic
+/// target give the same corpus.
 pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Result<Report> {
     let run = Run::open(target, settings, listener)?;
     // A worker's error ends the run at once, and is in the report from then on.
@@ -59,6 +61,8 @@ pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Resu
         let cause = format!("only {} of the {} workers could start", started.len(), settings.jobs);
         run.state().end(Ending::Error(cause));
     }
+    let hints = run.state().hints.take();
+    hints.iter().for_each(|hints| run.hints.replace(hints, run.corpus));
     let mut report = run.report();
     for path in settings.json.iter().chain([&target.report_file()]) {
         // The findings must still reach the caller.
@@ -78,6 +82,7 @@ struct Run<'a> {
     corpus: &'a Path,
     artifacts: &'a Path,
     stored: Stored,
+    hints: Hints,
     /// Present if the candidates come from scouts.
     plan: Option<Plan>,
     tokens: Vec<Vec<u8>>,
@@ -113,6 +118,7 @@ impl<'a> Run<'a> {
             corpus,
             artifacts,
             stored,
+            hints: Hints::list(target.state_folder().join("hints")),
             plan,
             tokens,
             clock,

@@ -32,6 +32,11 @@ pub(crate) trait Source {
     /// Hears what is confirmed so far, and how long an input may now take.
     fn settle(&mut self, _frontier: &PointSet, _timeout: Duration) {}
 
+    /// The inputs that guide it and add no point, for a later run to [triage](Source::triage).
+    fn hints(&self) -> Vec<Vec<u8>> {
+        Vec::new()
+    }
+
     /// The CPU time of a child that is still alive, which the system does not count as ours yet.
     fn live_cpu_time(&self) -> Duration {
         Duration::ZERO

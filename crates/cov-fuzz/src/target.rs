@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use cov_cargo::{BuildOptions, Project};
 use cov_exec::{
-    BlindSpot, DefaultSupervisor, Execution, Observation, Subject, observe_rustc_profile,
+    Backtrace, BlindSpot, Execution, Limits, Observation, PointSet, Sanitizer, Subject,
+    observe_rustc_profile,
 };
 use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
@@ -19,6 +20,10 @@ const REVISION: &str = "working tree";
 
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 const PANICKED: i32 = 101;
+
+/// Memory that is reserved and not touched counts against the limit too, but only this far past it.
+/// That is room for the stacks of a hundred threads.
+const UNTOUCHED_MARGIN: u64 = 256 << 20;
 
 const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
 
@@ -62,12 +67,14 @@ pub struct TargetSettings {
     /// Exit codes that are success, besides the campaign's. With 0, a fuzz target may call
     /// `exit(0)` in place of returning.
     pub success_codes: Vec<i32>,
-    /// An input that takes longer is a hang.
+    /// An input that runs or sleeps for longer is a hang. Waiting for a core does not count.
     pub timeout: Duration,
-    /// An input that needs more resident bytes is a failure.
+    /// An input that needs more bytes is a failure.
     pub memory_limit: u64,
     /// Whether a command may pass in which every input ran the same code, and left lines unrun.
     pub allow_one_path: bool,
+    /// A checker to compile into the program.
+    pub sanitizer: Option<Sanitizer>,
 }
 
 impl TargetSettings {
@@ -90,12 +97,18 @@ impl TargetSettings {
             timeout: Self::DEFAULT_TIMEOUT,
             memory_limit: Self::DEFAULT_MEMORY_LIMIT,
             allow_one_path: false,
+            sanitizer: None,
         }
     }
 
     fn preflight(&self, host: &Host) -> Result<ReadyPreflight> {
         let default = || CoverageCampaign::new(self.program.name(), REVISION);
-        let campaign = self.campaign.clone().unwrap_or_else(default);
+        let mut campaign = self.campaign.clone().unwrap_or_else(default);
+        if let Some((name, ours)) = self.sanitizer.map(|it| it.options(self.memory_limit)) {
+            // Of two settings of an option, the later holds.
+            let theirs = campaign.env().get(name).cloned().or_else(|| std::env::var(name).ok());
+            campaign = campaign.with_env(name, format!("{ours}:{}", theirs.unwrap_or_default()));
+        }
         let codes = campaign.success_codes().iter().chain(&self.success_codes).copied();
         let mut codes: Vec<_> = codes.collect();
         if matches!(self.program, Program::FuzzTarget(_)) {
@@ -175,7 +188,8 @@ impl Target {
     }
 
     pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {
-        let limits = DefaultSupervisor::new(deadline).with_memory(self.memory_limit);
+        let limits = Limits::new(deadline).by_own_time().with_memory(self.memory_limit);
+        let limits = limits.with_data(self.memory_limit.saturating_add(UNTOUCHED_MARGIN));
         Policy { limits, must_return: self.must_return }
     }
 
@@ -200,6 +214,15 @@ impl Target {
         self.subject.blind_spots().iter().map(omission).collect()
     }
 
+    /// Its own `unsafe` code among these points, if no sanitizer watches that.
+    pub(crate) fn unchecked_unsafe(&self, reached: &PointSet) -> Option<Omission> {
+        let reached = (!self.subject.has_sanitizer()).then_some(reached)?;
+        let point = cov_cargo::reached_unsafe(&self.subject, reached)?;
+        let (root, path, line) = (point.root(), point.path(), point.line());
+        let why = format!("the run reached {root}/{path}:{line}. Use --sanitizer address");
+        Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
+    }
+
     /// One fresh process and its coverage, charged to the campaign.
     pub(crate) fn observe(&self, input: &[u8], deadline: Duration) -> Result<Observation> {
         Ok(observe_rustc_profile(&self.subject, &self.supervisor(deadline), input)?)
@@ -208,6 +231,11 @@ impl Target {
     /// One fresh process, with no coverage and no charge.
     pub(crate) fn execute(&self, input: &[u8]) -> Result<Execution> {
         Ok(self.subject.run(&self.supervisor(self.timeout), input)?)
+    }
+
+    /// Where a run failed.
+    pub(crate) fn backtrace(&self, failed: &Execution) -> Result<Backtrace> {
+        Ok(self.subject.backtrace(&self.supervisor(self.timeout), failed)?)
     }
 
     /// Whether scouts can run inside it.
@@ -223,7 +251,7 @@ impl Target {
     /// The value that an `Arbitrary` target makes of `input`, as `Debug` shows it.
     pub(crate) fn debug(&self, input: &[u8]) -> Option<String> {
         // The user's `Debug` can fail too, which must not cost them the finding.
-        let ask = || cov_cargo::debug_input(&self.subject, input).ok().flatten();
+        let ask = || cov_cargo::brief_input(&self.subject, input).ok().flatten();
         self.is_fuzz_target().then(ask).flatten()
     }
 }
@@ -250,7 +278,8 @@ fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Buil
         settings.all_features.then_some("--all-features"),
         settings.no_default_features.then_some("--no-default-features"),
     ];
-    let binary = cov_exec::Build::bin(&manifest, name)
+    let build = cov_exec::Build::bin(&manifest, name).backtraces();
+    let binary = (settings.sanitizer.into_iter().fold(build, cov_exec::Build::sanitizer))
         .features(&settings.features)
         .cargo_args(switches.into_iter().flatten())
         .config_dir(start)
@@ -269,6 +298,9 @@ fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Res
     let mut options = BuildOptions::new().features(settings.features.clone());
     if let Some(package) = &settings.package {
         options = options.package(package);
+    }
+    if let Some(sanitizer) = settings.sanitizer {
+        options = options.sanitizer(sanitizer);
     }
     if settings.all_features {
         options = options.all_features();

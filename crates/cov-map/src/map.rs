@@ -1,8 +1,8 @@
 //! A binary's coverage map, joined to its counters.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::mapping::{self, Form, RawRegion};
@@ -20,6 +20,7 @@ pub struct CoverageMap {
     regions: Vec<Region>,
     lines: Vec<Line>,
     functions: Vec<Function>,
+    edge_counters: Vec<u32>,
     /// For each counter, the regions that it is a term of, and its factor there.
     uses: Vec<Vec<(u32, i32)>>,
     /// The name and hash of each function with counters, by which a profile is known as ours.
@@ -35,6 +36,7 @@ impl CoverageMap {
             regions: Vec::new(),
             lines: Vec::new(),
             functions: Vec::new(),
+            edge_counters: edge_counters(&sections),
             uses: vec![Vec::new(); sections.counter_count],
             signature: sections.data.iter().map(|data| [data.name, data.hash]).collect(),
         };
@@ -67,6 +69,12 @@ impl CoverageMap {
     /// Every instantiation, and every function that has none.
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// The counters, in order, of functions that have no regions. In a program that has been through
+    /// LLVM's pass `pgo-instr-gen`, they count edges of the optimised code.
+    pub fn edge_counters(&self) -> &[u32] {
+        &self.edge_counters
     }
 
     /// The counters in a `.profraw` file. If several processes of this program wrote to it, they
@@ -159,6 +167,15 @@ impl CoverageMap {
             first += in_file.len() as u32;
         }
     }
+}
+
+fn edge_counters(sections: &Sections) -> Vec<u32> {
+    let mapped: HashSet<_> = sections.functions.iter().map(|it| (it.name, it.hash)).collect();
+    let mut is_edge = vec![false; sections.counter_count];
+    for data in sections.data.iter().filter(|data| !mapped.contains(&(data.name, data.hash))) {
+        is_edge[data.first_counter as usize..][..data.counters as usize].fill(true);
+    }
+    (0..).zip(is_edge).filter_map(|(counter, is_edge)| is_edge.then_some(counter)).collect()
 }
 
 /// The lines that lie in any of these regions, which are sorted by file and then by start.

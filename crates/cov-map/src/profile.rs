@@ -8,6 +8,8 @@ use crate::sections::DATA_RECORD_BYTES;
 
 const MAGIC: u64 = 0xff6c_7072_6f66_7281;
 const VERSION: u64 = 10;
+/// The variant of a program that has LLVM's own counters too. They are laid out as the others.
+const HAS_EDGES: u64 = 1 << 24;
 const HEADER_BYTES: usize = 128;
 
 /// Each counter's value, from one run or summed over several.
@@ -49,7 +51,7 @@ impl Layout {
         if found != VERSION {
             return Err(Error::Version { format: "profile", found, known: VERSION });
         }
-        if variant != 0 {
+        if variant & !HAS_EDGES != 0 {
             return Err(Error::Unsupported("another variant of counters"));
         }
 

@@ -94,6 +94,13 @@ impl Fingerprint {
         Fingerprint::of_symptoms(exit, stderr, &symptoms, failed.candidate(), subject)
     }
 
+    /// Whether this is a sanitizer's report that was placed only by offsets, and `now` is of its kind.
+    pub(crate) fn is_placed_by(&self, now: &Fingerprint) -> bool {
+        let is_bare = self.site().is_some_and(|site| site.starts_with("+0x"));
+        let has_line = now.site().is_some_and(|site| site.contains(':'));
+        is_bare && has_line && (self.kind, &self.detail) == (now.kind, &now.detail)
+    }
+
     /// The fingerprint of a failure that no [`Execution`] records, such as one in a process that
     /// runs many inputs: `subject` ended so on `candidate`, with this on standard error.
     pub fn of_failure(

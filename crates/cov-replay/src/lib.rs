@@ -1,7 +1,7 @@
 //! Failure fingerprints, reduction and replay.
 //!
-//! This crate decides when two failures are the same ([`Fingerprint`]), makes a failing input
-//! smaller while it fails the same way, and keeps the result in a file ([`Replay`]) that reproduces
+//! This crate decides when two failures are the same ([`Fingerprint`] and [`Callers`]), makes a
+//! failing input smaller while it fails the same way, and keeps the result in a file ([`Replay`]) that reproduces
 //! it or says what has changed. Coverage-earned bytes enter by [`compose_reduce_replay`], and a
 //! crash by [`reduce_failure`].
 //!
@@ -26,6 +26,7 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod callers;
 mod error;
 mod fingerprint;
 mod message;
@@ -36,6 +37,7 @@ mod report;
 mod shrink;
 mod site;
 
+pub use callers::Callers;
 pub use error::{Error, ProbeError};
 pub use fingerprint::{FailureKind, Fingerprint, has_panic};
 pub use probe::{ProbeAnswer, ReductionProbeBinding};

@@ -7,7 +7,7 @@ use cov_exec::{Class, Execution, Subject, Supervisor, TargetId};
 use cov_preflight::{CampaignId, ToolchainId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Fingerprint, ProbeError};
+use crate::{Callers, Error, Fingerprint, ProbeError};
 
 /// The name of the probe that only runs the subject.
 const TARGET_PROBE: &str = "target";
@@ -41,6 +41,7 @@ type Probe<'a> = Box<dyn FnMut(&[u8]) -> Result<(ProbeAnswer, Option<Execution>)
 pub struct ReductionProbeBinding<'a> {
     pub(crate) facts: Facts,
     pub(crate) subject: Option<&'a Subject>,
+    supervisor: Option<&'a dyn Supervisor>,
     probe: Probe<'a>,
     /// The run behind the last answer, if it failed.
     failed: Option<Execution>,
@@ -55,7 +56,7 @@ impl<'a> ReductionProbeBinding<'a> {
     ) -> Self {
         let facts = Facts { probe: name.into(), revision: revision.into(), subject: None };
         let probe = Box::new(move |input: &[u8]| Ok((probe(input)?, None)));
-        ReductionProbeBinding { facts, subject: None, probe, failed: None }
+        ReductionProbeBinding { facts, subject: None, supervisor: None, probe, failed: None }
     }
 
     /// Runs the subject in a fresh process: an input fails if that run does not succeed.
@@ -83,6 +84,7 @@ impl<'a> ReductionProbeBinding<'a> {
         ReductionProbeBinding {
             facts,
             subject: Some(subject),
+            supervisor: Some(supervisor),
             probe: Box::new(probe),
             failed: None,
         }
@@ -105,6 +107,34 @@ impl<'a> ReductionProbeBinding<'a> {
                 _ => Error::Probe { name: self.facts.probe.clone(), cause },
             })?;
         Ok(answer)
+    }
+
+    /// The callers of the last answer, which was a failure with this fingerprint.
+    pub(crate) fn callers(&self, fingerprint: &Fingerprint) -> Result<Callers, Error> {
+        let (Some(subject), Some(supervisor), Some(failed)) =
+            (self.subject, self.supervisor, &self.failed)
+        else {
+            return Ok(Callers::default());
+        };
+        let backtrace = subject.backtrace(supervisor, failed).map_err(|cause| match cause {
+            cov_exec::Error::Interrupted => Error::Interrupted,
+            _ => Error::Probe { name: self.facts.probe.clone(), cause: cause.into() },
+        })?;
+        Ok(Callers::of(fingerprint, &backtrace, subject))
+    }
+
+    /// Whether the input fails with this fingerprint and, if those are known, with like callers.
+    pub(crate) fn fails_as(
+        &mut self,
+        input: &[u8],
+        fingerprint: &Fingerprint,
+        callers: &Callers,
+    ) -> Result<bool, Error> {
+        if !matches!(self.ask(input)?, ProbeAnswer::Fail(now) if now == *fingerprint) {
+            return Ok(false);
+        }
+        let are_alike = |now: Callers| now.is_known() && now.is_like(callers);
+        Ok(!callers.add_to(fingerprint) || are_alike(self.callers(fingerprint)?))
     }
 
     /// The [coarse](Fingerprint::coarse) fingerprint of the last answer.

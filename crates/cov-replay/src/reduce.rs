@@ -152,13 +152,14 @@ pub fn reduce_failure(
     }
 }
 
+/// `binding` has just been asked about `original`.
 fn reduce(
     original: &[u8],
     fingerprint: Fingerprint,
     binding: &mut ReductionProbeBinding<'_>,
     budget: ReductionBudget,
 ) -> Result<Replay, Error> {
-    let same_way = ProbeAnswer::Fail(fingerprint.clone());
+    let callers = binding.callers(&fingerprint)?;
     let (started, mut probes) = (Instant::now(), 0);
     let mut input = original.to_vec();
     // Inputs that failed on the way, each an eighth shorter than the one before.
@@ -171,7 +172,7 @@ fn reduce(
             return Err(Ok(ReductionEnd::OutOfTime));
         }
         probes += 1;
-        let fails = binding.ask(candidate).map_err(Err)? == same_way;
+        let fails = binding.fails_as(candidate, &fingerprint, &callers).map_err(Err)?;
         if fails && milestones.last().is_some_and(|last| candidate.len() * 8 <= last.len() * 7) {
             milestones.push(candidate.into());
         }
@@ -185,9 +186,9 @@ fn reduce(
             end = ReductionEnd::ClearOfLimit;
         }
     }
-    if input != original && binding.ask(&input)? != same_way {
+    if input != original && !binding.fails_as(&input, &fingerprint, &callers)? {
         (input, end) = (original.to_vec(), ReductionEnd::Unconfirmed);
     }
     let reduction = Reduction { original_len: original.len(), probes, end };
-    Ok(Replay::new(input, fingerprint, reduction, binding.facts.clone()))
+    Ok(Replay::new(input, fingerprint, callers, reduction, binding.facts.clone()))
 }

@@ -8,7 +8,8 @@ use storage::{Format, check_hash};
 
 use crate::probe::{Facts, check_custody};
 use crate::{
-    Error, Fingerprint, ProbeAnswer, Reduction, ReductionEnd, ReductionProbeBinding, ReplayReport,
+    Callers, Error, Fingerprint, ProbeAnswer, Reduction, ReductionEnd, ReductionProbeBinding,
+    ReplayReport,
 };
 
 const FORMAT: Format = Format::new("macroonz-replay", 1, Replay::MAX_FILE_BYTES);
@@ -20,11 +21,17 @@ pub struct Replay(Stored);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Stored {
     fingerprint: Fingerprint,
+    #[serde(default, skip_serializing_if = "is_unknown")]
+    callers: Callers,
     seen_with: Facts,
     reduction: Reduction,
     input_blake3: String,
     #[serde(with = "hex")]
     input: Vec<u8>,
+}
+
+fn is_unknown(callers: &Callers) -> bool {
+    !callers.is_known()
 }
 
 impl Replay {
@@ -34,11 +41,12 @@ impl Replay {
     pub(crate) fn new(
         input: Vec<u8>,
         fingerprint: Fingerprint,
+        callers: Callers,
         reduction: Reduction,
         seen_with: Facts,
     ) -> Replay {
         let input_blake3 = blake3::hash(&input).to_string();
-        Replay(Stored { fingerprint, seen_with, reduction, input_blake3, input })
+        Replay(Stored { fingerprint, callers, seen_with, reduction, input_blake3, input })
     }
 
     /// Records a failed run as it is, without running anything: for a failure that comes and goes,
@@ -49,7 +57,13 @@ impl Replay {
         let input = failed.candidate().to_vec();
         let end = ReductionEnd::NotTried;
         let reduction = Reduction { original_len: input.len(), probes: 0, end };
-        Ok(Replay::new(input, fingerprint, reduction, Facts::of_target(subject)))
+        Ok(Replay::new(
+            input,
+            fingerprint,
+            Callers::default(),
+            reduction,
+            Facts::of_target(subject),
+        ))
     }
 
     /// Reads a replay file, and checks its input against its hash.
@@ -67,10 +81,16 @@ impl Replay {
     /// Asks the probe about the input, twice. An error is no verdict: nothing was checked.
     pub fn run(&self, binding: &mut ReductionProbeBinding<'_>) -> Result<ReplayReport, Error> {
         let mut answer = binding.qualify(self.input())?;
-        if let Some(coarse) = binding.coarse().filter(|coarse| coarse == self.fingerprint()) {
-            answer = ProbeAnswer::Fail(coarse);
+        let (recorded, mut elsewhere) = (self.fingerprint(), None);
+        if let ProbeAnswer::Fail(now) = &answer {
+            if now == recorded && self.callers().is_known() {
+                let now = Some(binding.callers(now)?).filter(|now| !now.is_like(self.callers()));
+                elsewhere = now.map(|now| [self.callers().clone(), now]);
+            } else if recorded.is_placed_by(now) || binding.coarse().as_ref() == Some(recorded) {
+                answer = ProbeAnswer::Fail(recorded.clone());
+            }
         }
-        Ok(ReplayReport::new(self.fingerprint(), answer, &self.0.seen_with, &binding.facts))
+        Ok(ReplayReport::new(recorded, answer, elsewhere, &self.0.seen_with, &binding.facts))
     }
 
     /// The candidate, before any encoder.
@@ -81,6 +101,11 @@ impl Replay {
     /// How it failed.
     pub fn fingerprint(&self) -> &Fingerprint {
         &self.0.fingerprint
+    }
+
+    /// Where it failed, if that was known.
+    pub fn callers(&self) -> &Callers {
+        &self.0.callers
     }
 
     /// The revision at which it failed.

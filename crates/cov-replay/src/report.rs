@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::fingerprint::printable;
 use crate::probe::Facts;
-use crate::{Fingerprint, ProbeAnswer};
+use crate::{Callers, Fingerprint, ProbeAnswer};
 
 /// Whether a recorded failure came again, and what differs from when it was recorded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ use crate::{Fingerprint, ProbeAnswer};
 pub struct ReplayReport {
     recorded: Fingerprint,
     verdict: ReplayVerdict,
+    /// The recorded callers and the present ones, if only they differ.
+    elsewhere: Option<[Callers; 2]>,
     changes: Vec<Change>,
 }
 
@@ -23,7 +25,8 @@ pub enum ReplayVerdict {
     Reproduced,
     /// It does not fail.
     PassesNow,
-    /// It fails with this other fingerprint. A panic whose line has moved is such a case.
+    /// It fails with this other fingerprint, or with the same one and other [`Callers`]. A panic
+    /// whose line has moved is such a case.
     FailsAnotherWay(Fingerprint),
 }
 
@@ -57,12 +60,15 @@ impl ReplayReport {
     pub(crate) fn new(
         recorded: &Fingerprint,
         answer: ProbeAnswer,
+        elsewhere: Option<[Callers; 2]>,
         was: &Facts,
         now: &Facts,
     ) -> ReplayReport {
         let verdict = match answer {
             ProbeAnswer::Pass => ReplayVerdict::PassesNow,
-            ProbeAnswer::Fail(same) if same == *recorded => ReplayVerdict::Reproduced,
+            ProbeAnswer::Fail(same) if same == *recorded && elsewhere.is_none() => {
+                ReplayVerdict::Reproduced
+            }
             ProbeAnswer::Fail(other) => ReplayVerdict::FailsAnotherWay(other),
         };
         let shown = |fact: Option<String>| fact.unwrap_or_else(|| "none".into());
@@ -70,7 +76,7 @@ impl ReplayReport {
             .filter(|(was, now)| was != now)
             .map(|((kind, was), (_, now))| Change { kind, was: shown(was), now: shown(now) })
             .collect();
-        ReplayReport { recorded: recorded.clone(), verdict, changes }
+        ReplayReport { recorded: recorded.clone(), verdict, elsewhere, changes }
     }
 
     /// What the input does now.
@@ -134,9 +140,10 @@ impl fmt::Display for ReplayReport {
         match &self.verdict {
             ReplayVerdict::Reproduced => write!(f, "reproduced: {recorded}"),
             ReplayVerdict::PassesNow => write!(f, "passes now; it was {recorded}"),
-            ReplayVerdict::FailsAnotherWay(now) => {
-                write!(f, "fails another way: {now}; it was {recorded}")
-            }
+            ReplayVerdict::FailsAnotherWay(now) => match &self.elsewhere {
+                Some([was, is]) => write!(f, "fails another way: {now}, {is}; it was {was}"),
+                None => write!(f, "fails another way: {now}; it was {recorded}"),
+            },
         }?;
         self.changes.iter().try_for_each(|change| write!(f, "\n  {change}"))
     }

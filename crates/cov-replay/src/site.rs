@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cov_exec::{SanitizerReport, Subject};
+use cov_exec::{Backtrace, SanitizerReport, Subject};
 
 /// How the functions start that every fault of a kind passes through.
 const RUNTIME: [&str; 14] = [
@@ -29,8 +29,8 @@ const BARE_FRAMES: usize = 4;
 const WELL_KNOWN: [(&str, usize); 4] =
     [("/lib/rustlib/src/rust/", 0), ("/registry/src/", 1), ("/git/checkouts/", 0), ("/out/", 0)];
 
-/// The innermost frame that is the subject's own: by its line if the report has lines, else by its
-/// function, else by offsets in the binary.
+/// The innermost frame that is the subject's own: by its line if the report or the binary has
+/// lines, else by its function, else by offsets in the binary.
 pub(crate) fn of_report(report: &SanitizerReport, subject: &Subject) -> Option<String> {
     let heading = report.text.lines().next()?;
     if let Some((place, _)) = heading.split_once(": runtime error: ") {
@@ -38,7 +38,14 @@ pub(crate) fn of_report(report: &SanitizerReport, subject: &Subject) -> Option<S
     }
     let frames = first_stack(&report.text);
     let line = frames.iter().find_map(|frame| under_root(&frame[frame.find(" /")? + 1..], subject));
-    line.or_else(|| frames.iter().find_map(|frame| function(frame))).or_else(|| offsets(&frames))
+    let looked_up = || {
+        let backtrace = Backtrace::of_report(report, subject);
+        let frame = backtrace.frames().first()?;
+        Some(format!("{}:{}:{}", frame.source, frame.line, frame.column))
+    };
+    line.or_else(looked_up)
+        .or_else(|| frames.iter().find_map(|frame| function(frame)))
+        .or_else(|| offsets(&frames))
 }
 
 /// `place` is `FILE:LINE`, with or without a column and a module after it.

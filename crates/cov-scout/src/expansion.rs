@@ -8,6 +8,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 use std::{env, fs, panic, process, thread};
 
+use crate::target::Action;
 pub use crate::target::{Call, Cross, Mutate, Target};
 use crate::{Corpus, scout, stack, wire};
 
@@ -25,10 +26,12 @@ pub mod no_hooks {
 /// Runs one input, from the file named or else from standard input; or serves the host.
 pub fn main(target: Target) -> i32 {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let print = |action| read_stdin().map(|input| once(target, &input, action));
     let result = match arguments.as_slice() {
         [flag, folder] if flag == wire::SCOUT_FLAG => scout::serve(target, Path::new(folder)),
         [flag] if flag == wire::HOOKS_FLAG => name_hooks(target),
-        [flag] if flag == wire::SHOW_FLAG => read_stdin().map(|input| once(target, &input, true)),
+        [flag] if flag == wire::SHOW_FLAG => print(Action::Print),
+        [flag] if flag == wire::BRIEF_FLAG => print(Action::PrintOnOneLine),
         [] => read_stdin().and_then(|input| run(target, &input)),
         [file] => fs::read(file).and_then(|input| run(target, &input)),
         _ => Err(io::Error::other("give one file, or an input on standard input")),
@@ -57,10 +60,12 @@ fn name_hooks(target: Target) -> io::Result<()> {
 }
 
 fn run(target: Target, bytes: &[u8]) -> io::Result<()> {
+    // With no spare capacity, so that a sanitizer sees a read past its end.
+    let bytes = &*Box::<[u8]>::from(bytes);
     if env::var_os(wire::STACK_PROBE).is_some() {
-        return stack::probe(|| once(target, bytes, false));
+        return stack::probe(|| once(target, bytes, Action::Run));
     }
-    once(target, bytes, false);
+    once(target, bytes, Action::Run);
     Ok(())
 }
 
@@ -83,7 +88,7 @@ impl Drop for ExitGuard {
 
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
 /// A target may replace this hook, so the host also has a way to see panics that needs none.
-fn once(target: Target, bytes: &[u8], show: bool) {
+fn once(target: Target, bytes: &[u8], action: Action) {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         print(info);
@@ -94,7 +99,7 @@ fn once(target: Target, bytes: &[u8], show: bool) {
     IN_TARGET.with(|guard| guard.0.set(true));
     let verdict = panic::catch_unwind(|| {
         (target.init)();
-        (target.call)(Call { bytes, show })
+        (target.call)(Call { bytes, action })
     });
     IN_TARGET.with(|guard| guard.0.set(false));
     let words = match verdict {

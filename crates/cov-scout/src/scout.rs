@@ -3,16 +3,19 @@
 //! The host sends a plan of counter expressions, and then commands. For a search, the `generator`
 //! mutates inputs of the `pool` into a batch, the `runner` runs it and reads the `counters`, and
 //! `evaluate` finds the inputs that reached something new. Each of those joins the pool and a
-//! journal, from which the next process takes over if this one dies.
+//! journal, from which the next process takes over if this one dies. Between batches, `climb` runs
+//! a few inputs alone, to see how far each goes in loops and recursions.
 
 mod bisect;
+mod climb;
 mod counters;
 mod evaluate;
 mod generator;
 mod pool;
 mod runner;
+mod stretch;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
@@ -22,6 +25,7 @@ use std::path::Path;
 use crate::random::Random;
 use crate::target::Target;
 use crate::wire::{self, Command, Entry, Event, Plan, Wire};
+use climb::Climb;
 use counters::WatchList;
 use evaluate::Finds;
 use generator::Generator;
@@ -62,6 +66,8 @@ struct Scout {
     runner: Runner,
     pool: Pool,
     generator: Generator,
+    climb: Climb,
+    first_edge: u32,
     random: Random,
     events: File,
     /// Whether anything was told in answer to the present command.
@@ -71,6 +77,8 @@ struct Scout {
     /// The watch list of the expressions that are sought, unless those have changed.
     sought: Option<WatchList>,
     sites: HashMap<Site, u64>,
+    /// The sought expressions that inputs have reached which did not pass.
+    reached_in_vain: HashSet<u32>,
     vanishings: HashMap<u32, u32>,
     batch_size: usize,
     /// The least effort between two weighings.
@@ -131,7 +139,7 @@ impl Scout {
         let plan = Plan::take(&mut fs::read(folder.join(wire::PLAN_FILE))?.as_slice());
         let (
             Some(plan),
-            Command::Begin { start, end, seed, max_len, dictionary, avoided, doublings },
+            Command::Begin { start, end, seed, max_len, dictionary, avoided, deaths, is_sanitized },
         ) = (plan, begin)
         else {
             return Err(io::ErrorKind::InvalidData.into());
@@ -139,7 +147,8 @@ impl Scout {
         let exprs = plan.exprs.len();
         let mut pool = Pool::new(exprs, plan.gates);
         let journal = resume(&folder.join(wire::JOURNAL_FILE), &mut pool)?;
-        let runner = Runner::new(target, folder, start..end, plan.exprs, events.try_clone()?)?;
+        let mut runner = Runner::new(target, folder, start..end, plan.exprs, events.try_clone()?)?;
+        runner.copies_inputs = is_sanitized == 1;
         let mut random = Random::new(seed);
         let mut scout = Scout {
             everything: runner.counters.wide_watch_list(0..exprs as u32),
@@ -150,7 +159,9 @@ impl Scout {
                 plan.tokens,
                 dictionary,
             )
-            .after_deaths(avoided, doublings),
+            .after_deaths(avoided, deaths),
+            climb: Climb::new(exprs, deaths),
+            first_edge: plan.first_edge,
             runner,
             pool,
             random,
@@ -159,6 +170,7 @@ impl Scout {
             journal,
             sought: None,
             sites: HashMap::new(),
+            reached_in_vain: HashSet::new(),
             vanishings: HashMap::new(),
             batch_size: SMALLEST_BATCH,
             weighing_pause: WEIGHING_EFFORT * exprs as u64,
@@ -199,7 +211,7 @@ impl Scout {
             let next = if fruitful { self.batch_size / 2 } else { self.batch_size * 9 / 8 };
             self.batch_size = next.clamp(SMALLEST_BATCH, LARGEST_BATCH);
             self.until_weighing = self.until_weighing.saturating_sub(effort);
-            spent += effort;
+            spent += effort + self.climb(effort)?;
         }
         Ok(())
     }
@@ -215,10 +227,14 @@ impl Scout {
         }
     }
 
-    fn keep(&mut self, entry: Entry) -> io::Result<()> {
+    fn keep(&mut self, mut entry: Entry) -> io::Result<()> {
+        // A short journal is quick to take over.
+        self.pool.narrow(&mut entry);
+        if !entry.exprs.is_empty() {
+            self.sought = None;
+        }
         self.journal.write_all(&entry.encode())?;
         self.pool.keep(entry);
-        self.sought = None;
         self.until_weighing = self.until_weighing.min(self.weighing_pause);
         Ok(())
     }

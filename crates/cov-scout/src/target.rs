@@ -31,18 +31,25 @@ pub struct Target {
 /// An input on its way to the body of a target.
 pub struct Call<'a> {
     pub(crate) bytes: &'a [u8],
-    /// Print the decoded input instead of running it.
-    pub(crate) show: bool,
+    pub(crate) action: Action,
+}
+
+/// What to do with a decoded input.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Action {
+    Run,
+    Print,
+    PrintOnOneLine,
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn run(bytes: &'a [u8]) -> Self {
-        Call { bytes, show: false }
+        Call { bytes, action: Action::Run }
     }
 
     /// Hands the bytes over as they are.
     pub fn with_bytes<R: Into<Corpus>>(self, body: impl FnOnce(&'a [u8]) -> R) -> Corpus {
-        if self.show { Corpus::Reject } else { body(self.bytes).into() }
+        if self.action == Action::Run { body(self.bytes).into() } else { Corpus::Reject }
     }
 
     /// Decodes as `libfuzzer-sys` does, so that one file means one value under both.
@@ -57,11 +64,12 @@ impl<'a> Call<'a> {
             T::arbitrary_take_rest(Unstructured::new(self.bytes))
         };
         // Only the showing of a value can fail here, and no verdict rests on that.
-        let _ = match value {
-            Ok(value) if !self.show => return body(value).into(),
-            Err(_) if !self.show => Ok(()),
-            Ok(value) => write!(io::stdout(), "{}{value:#?}", wire::SHOWN),
-            Err(error) => write!(io::stdout(), "{}(no value: {error})", wire::SHOWN),
+        let _ = match (value, self.action) {
+            (Ok(value), Action::Run) => return body(value).into(),
+            (Err(_), Action::Run) => Ok(()),
+            (Ok(value), Action::Print) => write!(io::stdout(), "{}{value:#?}", wire::SHOWN),
+            (Ok(value), Action::PrintOnOneLine) => write!(io::stdout(), "{}{value:?}", wire::SHOWN),
+            (Err(error), _) => write!(io::stdout(), "{}(no value: {error})", wire::SHOWN),
         };
         Corpus::Reject
     }

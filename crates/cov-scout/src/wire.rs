@@ -7,6 +7,8 @@
 pub(crate) const SCOUT_FLAG: &str = "--macroonz-scout";
 /// Print the decoded input, after [`SHOWN`].
 pub(crate) const SHOW_FLAG: &str = "--macroonz-show";
+/// The same, on one line.
+pub(crate) const BRIEF_FLAG: &str = "--macroonz-brief";
 /// Print the names of the macros whose hooks are in effect.
 pub(crate) const HOOKS_FLAG: &str = "--macroonz-hooks";
 /// Set in the environment: abort as Rust's runtime would, if the input overflows the stack.
@@ -129,8 +131,11 @@ macro_rules! messages {
 records! {
     /// All that the scout knows of the subject.
     Plan {
-        /// The distinct counts of its regions. A expression is known by its place here.
+        /// The distinct counts of its regions, and then those of its edges. An expression is known
+        /// by its place here.
         exprs: Vec<CounterExpr>,
+        /// The first expression that is an edge's.
+        first_edge: u32,
         /// The branches that have literals nearby.
         gates: Vec<Gate>,
         /// The literals of its source.
@@ -171,8 +176,28 @@ records! {
         input: Vec<u8>,
         /// The expressions that it reaches.
         exprs: Vec<u32>,
+        /// The expressions that it runs clearly more often than any input before it.
+        records: Vec<Record>,
         /// By how much it raises the counters, together: a clock that never varies.
         cost: u64,
+    }
+    /// How often one input ran an expression.
+    Record {
+        /// Which.
+        expr: u32,
+        /// How often.
+        count: u64,
+    }
+    /// What some inputs that killed a scout have in common.
+    Pattern {
+        /// The bits on which they agree, from the first byte on. None of them is shorter.
+        mask: Vec<u8>,
+        /// The values of those bits.
+        bits: Vec<u8>,
+        /// Bytes and tokens that each of them holds somewhere, the longest first.
+        needles: Vec<Vec<u8>>,
+        /// How many there were.
+        deaths: u32,
     }
     /// A expression that was claimed, and that a fresh process did not confirm.
     Unconfirmed {
@@ -187,15 +212,17 @@ messages! {
     /// From the host.
     Command {
         /// The first command. The counters are the bytes `start..end` of the profile. Mutants
-        /// seldom hold a `avoided` token, and their first limit of length has these `doublings`.
+        /// seldom match an `avoided` pattern. So many `deaths` of scouts have come
+        /// before. If `is_sanitized` is 1, each input gets an allocation of its own.
         0 Begin {
             start: u64,
             end: u64,
             seed: u64,
             max_len: u64,
             dictionary: Vec<Vec<u8>>,
-            avoided: Vec<Vec<u8>>,
-            doublings: u64
+            avoided: Vec<Pattern>,
+            deaths: u64,
+            is_sanitized: u8
         },
         /// Mutate until there is something to tell.
         1 Search { allowed: Work },
@@ -213,8 +240,8 @@ messages! {
         0 Started {},
         /// The answer to `Begin`: `init:` has run.
         1 Ready {},
-        /// This input passed, and was the first to reach these expressions.
-        2 Found { input: Vec<u8>, exprs: Vec<u32> },
+        /// This input passed, and was the first to reach `exprs`, or set records for `further`.
+        2 Found { input: Vec<u8>, exprs: Vec<u32>, further: Vec<u32> },
         /// This input panicked. The location is empty if the target has a panic hook of its own.
         3 Panicked { input: Vec<u8>, location: Vec<u8>, message: Vec<u8> },
         /// These inputs reached these expressions, but not when they ran again.
@@ -227,6 +254,23 @@ messages! {
         7 Poisoned {},
         /// The scout cannot go on, and no input is to blame.
         8 GaveUp { cause: Vec<u8> },
+    }
+}
+
+impl Pattern {
+    pub(crate) fn matches(&self, input: &[u8]) -> bool {
+        let mut fixed = input.iter().zip(&self.mask).zip(&self.bits);
+        input.len() >= self.mask.len()
+            && fixed.all(|((byte, mask), bits)| byte & mask == *bits)
+            && self.needles.iter().all(|needle| holds(input, needle))
+    }
+}
+
+pub(crate) fn holds(input: &[u8], needle: &[u8]) -> bool {
+    match needle {
+        [] => true,
+        [byte] => input.contains(byte),
+        _ => input.windows(needle.len()).any(|at| at == needle),
     }
 }
 
@@ -267,25 +311,27 @@ impl Batch {
         self.spans.iter().map(|span| &self.bytes[span.clone()])
     }
 
-    /// For a process that has started `runs` inputs and left `file`: its work, and its last input.
-    /// There is none if the process ended between two batches.
-    pub(crate) fn pin(file: &[u8], runs: u64) -> (Work, Option<&[u8]>) {
+    /// For a process that has started `runs` inputs and left `file`: its work, and the inputs of its
+    /// last batch that it had started. There are none if the process ended between two batches.
+    pub(crate) fn pin(file: &[u8], runs: u64) -> (Work, Vec<&[u8]>) {
         let mut rest = file;
         let before = Work::take(&mut rest).unwrap_or_default();
         let lengths = Vec::<u64>::take(&mut rest).unwrap_or_default();
-        let (mut end, mut bytes, mut last) = (file.len() - rest.len(), before.bytes, None);
+        let (mut end, mut bytes, mut started) = (file.len() - rest.len(), before.bytes, Vec::new());
         for &length in lengths.iter().take(runs.saturating_sub(before.runs) as usize) {
             let start = end.next_multiple_of(Self::ALIGNMENT);
             end = start + length as usize;
             bytes += length;
-            last = file.get(start..end);
+            started.extend(file.get(start..end));
         }
-        (Work { runs, bytes }, last)
+        (Work { runs, bytes }, started)
     }
 }
 
 /// Whether the `count`-th failure of one kind is reported: the 1st, 2nd, 4th and so on. A later one
-/// gets its turn, since the earlier ones may have depended on leaked state.
+/// gets its turn, since the earlier ones may have depended on leaked state, or had other callers.
 pub(crate) fn is_reported(count: u64) -> bool {
-    count.is_power_of_two()
+    /// So many panics take ten times as long as the fresh processes for one of them.
+    const LONGEST_PAUSE: u64 = 16_384;
+    count.is_power_of_two() || count.is_multiple_of(LONGEST_PAUSE)
 }

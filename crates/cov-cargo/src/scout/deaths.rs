@@ -1,66 +1,135 @@
 //! What the inputs that take a scout down have in common.
 //!
-//! A region that kills the process is never reached, so the literals before it stay the first to
-//! be tried. Left alone, the search would spend its time on one hang.
+//! A death costs as much as ten thousand executions, and a hang ten times that. The region that
+//! kills is never reached, so the search would keep aiming at it. So each such input becomes a
+//! [`Pattern`] that mutants seldom may match. At first that is the input itself. A later one widens
+//! a pattern to what both have in common, unless harmless inputs would then match it too.
 
-/// Deaths that are looked at together. So many hangs cost a few seconds.
-const WINDOW: usize = 16;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, VecDeque};
 
-/// A single byte is in half of any inputs by chance.
-const SHORTEST_TOKEN: usize = 2;
+use crate::wire::{Pattern, holds};
+
+/// Past these, an input's bytes are seldom at the place where they were in its parent.
+const FIXED_BYTES: usize = 64;
+/// The longest needles of a pattern.
+const NEEDLES: usize = 48;
+/// Each mutant is held against all patterns.
+const PATTERNS: usize = 32;
+/// The latest inputs that ran before a death, and so show what ordinary mutants are like.
+const SURVIVORS: usize = 1024;
+/// A pattern may match one in this many of them, which is the part of the search that it costs.
+const TOLERANCE: usize = 128;
 
 #[derive(Default)]
 pub(super) struct Deaths {
-    recent: Vec<Vec<u8>>,
-    /// The scout's finds, which passed.
-    harmless: Vec<Vec<u8>>,
-    /// The tokens that mutants should seldom hold.
-    pub(super) avoided: Vec<Vec<u8>>,
-    /// How many windows there have been.
-    pub(super) windows: u64,
+    pub(super) count: u64,
+    /// The scout's finds, which no pattern may match.
+    finds: Vec<Vec<u8>>,
+    survivors: VecDeque<Vec<u8>>,
+    pub(super) avoided: Vec<Pattern>,
 }
 
 impl Deaths {
-    pub(super) fn passed(&mut self, input: &[u8]) {
-        self.harmless.push(input.into());
+    pub(super) fn found(&mut self, input: &[u8]) {
+        self.avoided.retain(|pattern| !pattern.matches(input));
+        self.finds.push(input.into());
     }
 
-    /// Of each window, the commonest token is avoided, if half of it and no find hold that token.
-    pub(super) fn died<'a>(&mut self, input: &[u8], tokens: impl Iterator<Item = &'a Vec<u8>>) {
-        self.recent.push(input.into());
-        if self.recent.len() < WINDOW {
-            return;
+    /// `survivors` ran just before `input`.
+    pub(super) fn died<'a>(
+        &mut self,
+        input: &[u8],
+        survivors: Vec<Vec<u8>>,
+        tokens: impl Iterator<Item = &'a Vec<u8>>,
+    ) {
+        self.count += 1;
+        self.survivors.extend(survivors);
+        self.survivors.drain(..self.survivors.len().saturating_sub(SURVIVORS));
+
+        let mut wider: Vec<_> =
+            self.avoided.iter().map(|it| widened(it, input)).enumerate().collect();
+        wider.sort_by_key(|(_, pattern)| Reverse(strictness(pattern)));
+        let known = wider.iter().position(|(at, _)| self.avoided[*at].matches(input));
+        match known.or_else(|| wider.iter().position(|(_, it)| self.spares_the_harmless(it))) {
+            Some(chosen) => {
+                let (at, pattern) = wider.swap_remove(chosen);
+                self.avoided[at] = pattern;
+            }
+            None => {
+                // The oldest of those with the fewest deaths goes.
+                self.avoided.sort_by_key(|pattern| Reverse(pattern.deaths));
+                self.avoided.truncate(PATTERNS - 1);
+                let alone = Some(exact(input, tokens)).filter(|it| self.spares_the_harmless(it));
+                self.avoided.splice(..0, alone);
+            }
         }
-        let window = std::mem::take(&mut self.recent);
-        let holding = |inputs: &[Vec<u8>], token: &[u8]| {
-            inputs.iter().filter(|input| input.windows(token.len()).any(|at| at == token)).count()
-        };
-        let commonest = tokens
-            .filter(|token| token.len() >= SHORTEST_TOKEN)
-            .map(|token| (holding(&window, token), token.len(), token))
-            .filter(|(count, _, token)| *count >= WINDOW / 2 && holding(&self.harmless, token) == 0)
-            .max();
-        if let Some((.., token)) = commonest.filter(|(.., token)| !self.avoided.contains(token)) {
-            self.avoided.push(token.clone());
-        }
-        self.windows += 1;
     }
+
+    fn spares_the_harmless(&self, pattern: &Pattern) -> bool {
+        let mut matched = self.survivors.iter().filter(|input| pattern.matches(input));
+        matched.nth(self.survivors.len() / TOLERANCE).is_none()
+            && !self.finds.iter().any(|input| pattern.matches(input))
+    }
+}
+
+fn exact<'a>(input: &[u8], tokens: impl Iterator<Item = &'a Vec<u8>>) -> Pattern {
+    let tokens = tokens.filter(|token| token.len() > 1 && holds(input, token)).cloned();
+    let needles: BTreeSet<_> = tokens.chain(input.iter().map(|&byte| vec![byte])).collect();
+    let mut needles = Vec::from_iter(needles);
+    needles.sort_by_key(|needle| Reverse(needle.len()));
+    needles.truncate(NEEDLES);
+    let bits = input[..input.len().min(FIXED_BYTES)].to_vec();
+    Pattern { mask: vec![u8::MAX; bits.len()], bits, needles, deaths: 1 }
+}
+
+/// The strictest pattern that matches all that `pattern` does, and `input`.
+fn widened(pattern: &Pattern, input: &[u8]) -> Pattern {
+    let fixed = pattern.mask.iter().zip(&pattern.bits).zip(input);
+    let agreed = fixed.map(|((mask, bits), byte)| (mask & !(bits ^ byte), bits & byte));
+    let (mask, bits) = agreed.unzip();
+    let needles = pattern.needles.iter().filter(|needle| holds(input, needle)).cloned().collect();
+    Pattern { mask, bits, needles, deaths: pattern.deaths.saturating_add(1) }
+}
+
+/// About the number of bits that it asks for.
+fn strictness(pattern: &Pattern) -> usize {
+    let fixed: u32 = pattern.mask.iter().map(|mask| mask.count_ones()).sum();
+    fixed as usize + pattern.needles.iter().map(|needle| 4 * needle.len()).sum::<usize>()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn only_the_token_that_kills_is_avoided() {
-        let tokens = ["HA", "HANG", "header", "rare", "G"].map(Vec::from);
-        let mut deaths = Deaths::default();
-        deaths.passed(b"header");
-        for number in 0..3 * WINDOW {
-            let input = if number % 4 == 0 { "header HANG rare" } else { "header HANG" };
-            deaths.died(input.as_bytes(), tokens.iter());
-            assert_eq!(deaths.avoided.is_empty(), number + 1 < WINDOW);
+    /// Of 100,000 inputs: the deaths among those that are not avoided, and the harmless ones that are.
+    fn search(make: impl Fn(&[u8]) -> Vec<u8>, kills: fn(&[u8]) -> bool) -> (u64, usize) {
+        let (tokens, mut deaths) = (["HANG", "head"].map(Vec::from), Deaths::default());
+        let (mut survivors, mut lost) = (Vec::new(), 0);
+        for number in 0..100_000_u32 {
+            let input = make(blake3::hash(&number.to_le_bytes()).as_bytes());
+            match (deaths.avoided.iter().any(|it| it.matches(&input)), kills(&input)) {
+                (true, is_deadly) => lost += usize::from(!is_deadly),
+                (false, true) => deaths.died(&input, std::mem::take(&mut survivors), tokens.iter()),
+                (false, false) => survivors.push(input),
+            }
         }
-        assert_eq!((deaths.avoided, deaths.windows), (vec![b"HANG".to_vec()], 3));
+        (deaths.count, lost)
+    }
+
+    #[test]
+    fn a_token_a_byte_or_some_bits_that_kill_are_soon_avoided() {
+        let random = |noise: &[u8]| noise[1..][..usize::from(noise[0] % 16)].to_vec();
+        let with_token = |noise: &[u8]| {
+            let token: &[u8] = if noise[31] < 4 { b"HANG" } else { b"head" };
+            [&random(noise), token, &noise[20..24]].concat()
+        };
+        for (deaths, lost) in [
+            search(with_token, |input| holds(input, b"HANG")),
+            search(random, |input| input.first() == Some(&7) || input.get(2) == Some(&200)),
+            search(random, |input| input.get(3).is_some_and(|byte| *byte >= 0xe0)),
+        ] {
+            assert!((1..60).contains(&deaths) && lost < 2000, "{deaths} deaths, {lost} lost");
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use cov_exec::Stopwatch;
 use supervisor::{Conversation, Heard, Job};
 
 use super::{Deaths, Settings};
@@ -19,14 +20,18 @@ const LAUNCH: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
 /// For `init:`, on top of the time for one input.
 const STARTING_TIME: Duration = Duration::from_secs(60);
 /// How often a silent process is checked for progress.
-const POLL: Duration = Duration::from_millis(20);
-/// If a poll takes longer than this, the whole machine stood still, and the scout is not to blame.
-const LONGEST_POLL: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(10);
+/// Where the shell notes the id of the process that it becomes.
+const PID_FILE: &str = "pid";
+/// Memory that is reserved and not touched may pass the limit by this much. It is twice a fresh
+/// process's margin, so that what the scout itself holds fails no allocation that passes there.
+const UNTOUCHED_MARGIN: u64 = 512 << 20;
 /// An event holds a batch at most, and a batch can hold a large file of the user's.
 const LINE_LIMIT: usize = 1 << 30;
 
 pub(super) struct Process {
     conversation: Conversation,
+    pid: i32,
     program: PathBuf,
     folder: PathBuf,
     profile: File,
@@ -48,6 +53,8 @@ pub(super) enum News {
 pub(super) struct Ended {
     pub(super) unaccounted: Work,
     pub(super) last_input: Option<Vec<u8>>,
+    /// The inputs of its last batch before that one.
+    pub(super) survivors: Vec<Vec<u8>>,
     pub(super) exit: supervisor::Exit,
 }
 
@@ -69,8 +76,10 @@ impl Process {
         // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the
         // pattern.
         let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
+        let limit =
+            subject.data_limit_command(settings.memory_limit.saturating_add(UNTOUCHED_MARGIN));
         let mut job = Job::new("sh")
-            .args(["-c", &format!(r#"{LAUNCH} 5<"$2""#)])
+            .args(["-c", &format!(r#"echo $$ >"$2/{PID_FILE}"; {limit} {LAUNCH} 5<"$2""#)])
             .args([program.as_path(), Path::new(wire::SCOUT_FLAG), folder])
             .env("LLVM_PROFILE_FILE", pattern)
             .no_core_dump()
@@ -89,8 +98,11 @@ impl Process {
         let tick =
             tick.ok_or_else(|| failure(program, "its counters do not count while it runs"))?;
 
+        let pid_path = folder.join(PID_FILE);
+        let pid = fs::read_to_string(&pid_path).map_err(Error::io("read", &pid_path))?;
         let mut process = Process {
             conversation,
+            pid: pid.trim().parse().map_err(|cause| failure(program, cause))?,
             program: program.into(),
             folder: folder.into(),
             profile: File::open(&profile_path).map_err(Error::io("read", &profile_path))?,
@@ -105,7 +117,8 @@ impl Process {
             max_len: settings.max_len as u64,
             dictionary: settings.dictionary.clone(),
             avoided: deaths.avoided.clone(),
-            doublings: deaths.windows,
+            deaths: deaths.count,
+            is_sanitized: subject.has_sanitizer().into(),
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;
         Ok(process)
@@ -123,7 +136,7 @@ impl Process {
         until: Option<Instant>,
     ) -> Result<News, Error> {
         let (mut runs, mut looked) = (self.runs()?, Instant::now());
-        let mut stalled = Duration::ZERO;
+        let mut stall: Option<Stopwatch> = None;
         loop {
             match self.conversation.next_line(POLL)? {
                 Heard::Line(line) => return decode(&line, &self.program).map(News::Event),
@@ -133,14 +146,13 @@ impl Process {
             let (now, runs_now) = (Instant::now(), self.runs()?);
             if runs_now == runs {
                 // The input under way is seen to its end even if the time is up: it may be a hang.
-                stalled += (now - looked).min(LONGEST_POLL);
-                if stalled >= timeout {
+                if stall.get_or_insert_with(|| Stopwatch::start(self.pid)).has_passed(timeout) {
                     return Ok(News::Failed);
                 }
             } else if until.is_some_and(|until| looked >= until) {
                 return Ok(News::TimeIsUp);
             } else {
-                stalled = Duration::ZERO;
+                stall = None;
             }
             (runs, looked) = (runs_now, now);
         }
@@ -161,10 +173,11 @@ impl Process {
         let runs = runs(&self.profile, self.tick).map_err(Error::io("read in", &self.folder))?;
         let path = self.folder.join(wire::BATCH_FILE);
         let batch = fs::read(&path).map_err(Error::io("read", &path))?;
-        let (total, last_input) = Batch::pin(&batch, runs);
+        let (total, mut started) = Batch::pin(&batch, runs);
         Ok(Ended {
             unaccounted: beyond(&total, &self.accounted),
-            last_input: last_input.map(<[u8]>::to_vec),
+            last_input: started.pop().map(<[u8]>::to_vec),
+            survivors: started.into_iter().map(<[u8]>::to_vec).collect(),
             exit: finished.exit,
         })
     }
@@ -234,13 +247,15 @@ mod tests {
             (13, 108, Some(b"three")),
         ];
         for (runs, bytes, input) in expected {
-            assert_eq!(Batch::pin(&file, runs), (Work { runs, bytes }, input));
+            let (work, mut started) = Batch::pin(&file, runs);
+            assert_eq!((work, started.pop()), (Work { runs, bytes }, input));
         }
     }
 
     #[test]
     fn a_message_that_is_cut_short_is_not_taken() {
-        let event = Event::Found { input: b"abc".to_vec(), exprs: vec![1, u32::MAX] };
+        let event =
+            Event::Found { input: b"abc".to_vec(), exprs: vec![1, u32::MAX], further: vec![2] };
         let bytes = event.encode();
         assert_eq!(Event::take(&mut bytes.as_slice()), Some(event));
         assert!((0..bytes.len()).all(|len| Event::take(&mut &bytes[..len]).is_none()));

@@ -40,7 +40,7 @@ impl Settings {
         Settings { max_len: bytes, ..self }
     }
 
-    /// How long one input may run before it is a suspect.
+    /// How long one input may run or sleep before it is a suspect.
     pub fn timeout(self, timeout: Duration) -> Settings {
         Settings { timeout, ..self }
     }
@@ -122,7 +122,8 @@ impl Report {
         &self.proposals
     }
 
-    /// Inputs that failed. Of the panics at one place, only the 1st, 2nd, 4th and so on are here.
+    /// Inputs that failed. Of the panics at one place, only the 1st, 2nd, 4th and so on are here,
+    /// and those that ran new code.
     pub fn suspects(&self) -> &[Suspect] {
         &self.suspects
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cov_cargo::{BuildOptions, Error, Project, debug_input, is_rejected};
+use cov_cargo::{BuildOptions, Error, Project, brief_input, debug_input, is_rejected};
 use cov_exec::{Class, Subject};
 
 use crate::support::{build, files, fixture, observe, original, ready, stderr, subject, write};
@@ -57,6 +57,9 @@ fn an_arbitrary_input_is_decoded_shown_and_rejected_as_under_libfuzzer() {
     let typed = subject("forms", "typed", "");
     let shown = debug_input(&typed, b"\x01\xa0open").unwrap().unwrap();
     assert_eq!(shown, "Request {\n    code: 40961,\n    text: \"open\",\n}");
+    let brief = brief_input(&typed, &[b'a'; 5000]).unwrap().unwrap();
+    assert!(brief.starts_with("Request { code: 24929, text: \"aaa") && brief.ends_with("aa…"));
+    assert_eq!(brief.chars().count(), 1001);
     assert_eq!(observe(&typed, b"\x01\xa0open").class(), Class::Failure);
     // One byte is less than the type's size hint.
     for (input, rejected) in [(&b"\x01\0"[..], false), (b"\x02\0", true), (b"\x01", true)] {

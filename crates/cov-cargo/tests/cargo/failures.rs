@@ -52,7 +52,7 @@ fn a_stack_overflow_is_told_from_any_other_sigsegv() {
 fn an_abort_behind_a_literal_does_not_take_up_the_search() {
     let mut search = Search::awkward("abort");
     search.until(|search| search.runs > 200_000);
-    assert!((16..200).contains(&search.suspects.len()), "{} suspects", search.suspects.len());
+    assert!((1..40).contains(&search.suspects.len()), "{} suspects", search.suspects.len());
 }
 
 #[test]

@@ -56,7 +56,8 @@ impl Wrapper {
         toolchain: &Toolchain,
         selection: &Selection,
     ) -> Result<Wrapper, Error> {
-        let [outer, rustc] = scripts(build, toolchain, selection)
+        let sanitizing = build.sanitizer.map(|sanitizer| sanitizer.flags(toolchain)).transpose()?;
+        let [outer, rustc] = scripts(build, toolchain, selection, &sanitizing.unwrap_or_default())
             .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
         let inner = variable(build, "RUSTC_WRAPPER");
         let features: Vec<_> = build.cargo_args.iter().filter(|a| a.contains("features")).collect();
@@ -105,14 +106,16 @@ fn scripts(
     build: &Build,
     toolchain: &Toolchain,
     selection: &Selection,
+    sanitizing: &[String],
 ) -> Result<[String; 2], shlex::QuoteError> {
     let words = |flags: &[String]| shlex::try_join(flags.iter().map(String::as_str));
     let instrumented = shlex::try_join(selection.instrumented.iter().copied())?;
     let checked = shlex::try_join(selection.checked.iter().copied())?;
+    let left_out = words(&build.uninstrumented)?;
     let triple = shlex::try_quote(toolchain.triple())?;
     // cargo passes its arguments in an `@` file when they are too many. A remapped path would lie
     // under no root, and a stripped binary has no coverage map.
-    let script = |flags: &str, coverage_flags: &str, stamp: &str, program: &str| {
+    let script = |[flags, coverage_flags, sanitizing]: [&str; 3], stamp: &str, program: &str| {
         format!(
             r#"#!/bin/sh
 is_linked= previous= is_value=
@@ -143,6 +146,11 @@ if [ "$is_linked" ]; then
         set -- "$@" -C instrument-coverage {coverage_flags}
         {stamp} {STAMP}
     done
+    is_left_out=
+    for package in {left_out}; do
+        [ "$package" = "$CARGO_PKG_NAME" ] && is_left_out=1
+    done
+    [ "$is_left_out" ] || set -- "$@" {sanitizing}
 fi
 exec {program} "$@"
 "#
@@ -150,7 +158,11 @@ exec {program} "$@"
     };
     let (flags, coverage_flags) = (words(&build.rustc_flags)?, words(&build.coverage_flags)?);
     Ok([
-        script(&flags, &coverage_flags, "rm -f", &format!(r#"${{{INNER}:+"${INNER}"}}"#)),
-        script("", "", "touch", &shlex::try_quote(&toolchain.rustc().to_string_lossy())?),
+        script(
+            [&flags, &coverage_flags, &words(sanitizing)?],
+            "rm -f",
+            &format!(r#"${{{INNER}:+"${INNER}"}}"#),
+        ),
+        script([""; 3], "touch", &shlex::try_quote(&toolchain.rustc().to_string_lossy())?),
     ])
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use cov_exec::observe_rustc_profile;
-use cov_exec::{Class, DefaultSupervisor, Ending, Error, Exit, Limits, Supervisor};
+use cov_exec::{Class, DefaultSupervisor, Ending, Error, Exit, Limits, Stopwatch, Supervisor};
 use cov_preflight::Reader;
+use supervisor::{Heard, Job};
 
 use crate::{campaign, case_folders, conduct, observe, patient, points, reaches};
 
@@ -29,6 +30,27 @@ fn only_a_success_has_points() {
     let report = serde_json::to_value(subject.report()).unwrap();
     assert_eq!((&report["attempts"], &report["observed"]["failure"]), (&7.into(), &3.into()));
     assert_eq!(report["target"]["hash"], subject.id().to_string());
+}
+
+#[test]
+fn waiting_for_a_core_is_not_a_process_s_own_time() {
+    // The processes say their ids. Nineteen more are always ready to run on the first one's core.
+    let script = r#"core=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+        echo $$; exec taskset -c "$core" sh -c "$0""#;
+    let start = |work| {
+        let mut process = Job::new("sh").args(["-c", script, work]).start().unwrap();
+        let Heard::Line(id) = process.next_line(Duration::MAX).unwrap() else { panic!() };
+        (process, Stopwatch::start(String::from_utf8(id).unwrap().parse().unwrap()))
+    };
+    let _rivals = start("for _ in $(seq 19); do while :; do :; done & done; wait");
+    let (busy, mut busy_time) = start("while :; do :; done");
+    let (_asleep, mut asleep_time) = start("exec sleep 600");
+    let limit = Duration::from_millis(300);
+    while !asleep_time.has_passed(limit) {
+        assert!(!busy_time.has_passed(limit) || busy.cpu_time().unwrap() >= limit);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    assert!(!busy_time.has_passed(limit) || busy.cpu_time().unwrap() >= limit);
 }
 
 #[test]

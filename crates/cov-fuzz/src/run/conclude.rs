@@ -60,6 +60,7 @@ impl Run<'_> {
             errors: Vec::new(),
         };
         account.omissions.extend(self.target.blind_spots());
+        account.omissions.extend(self.target.unchecked_unsafe(state.corpus.points()));
         account.omissions.extend(state.omissions.iter().cloned());
         account.omissions.extend(state.mishaps.unexplained());
 

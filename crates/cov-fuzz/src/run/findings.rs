@@ -1,16 +1,17 @@
 //! Failures: the first of each kind is confirmed, saved and reduced, and the rest are counted.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
 use cov_exec::{Class, Execution};
-use cov_replay::{Fingerprint, ReductionBudget, Replay};
+use cov_replay::{Callers, FailureKind, Fingerprint, ReductionBudget, Replay};
 
 use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
+use crate::failure::Failed;
 use crate::progress::Progress;
 use crate::report::{Ending, Failure, Finding, Reduction};
 use crate::{failure, folder};
@@ -21,8 +22,14 @@ const MOST_FINDINGS: usize = 50;
 /// The distinct messages of one panic site. Past these, the message is only echoing its input.
 const MOST_AT_A_SITE: usize = 3;
 
+/// The distinct callers of one fault. Past these, it is more likely one bug with many ways to it.
+const MOST_CALLERS: usize = 4;
+
 /// The search waits for a reduction. `macroonz cover reduce` can take it further.
 const REDUCTION_TIME: Duration = Duration::from_secs(10);
+
+/// A longer input is most likely slow by its size, and each step would wait out the timeout.
+const LONGEST_REDUCED_HANG: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -32,35 +39,66 @@ pub(super) struct Findings {
 }
 
 #[derive(Default)]
-struct Kinds(BTreeMap<Fingerprint, Entry>);
+struct Kinds(Vec<Entry>);
 
 struct Entry {
+    fingerprint: Fingerprint,
+    callers: Callers,
     hits: u64,
     /// Absent until its input is on disk.
     saved: Option<Finding>,
 }
 
 impl Kinds {
+    /// The entry that such a failure counts towards, unless it is the first of its kind.
+    fn find(&self, fingerprint: &Fingerprint, callers: &Callers) -> Option<usize> {
+        let entries = || self.0.iter().enumerate();
+        let same = || entries().filter(|(_, known)| known.fingerprint == *fingerprint);
+        // Corrupt memory faults anywhere, so the line of a signal shows no other bug.
+        let is_here = |(_, known): &(usize, &Entry)| {
+            fingerprint.kind() == FailureKind::Signal || known.callers.place() == callers.place()
+        };
+        let echoed = || {
+            let site = fingerprint.site().filter(|_| same().next().is_none())?;
+            let mut messages = BTreeSet::new();
+            let at_site = entries().filter(|(_, known)| known.fingerprint.site() == Some(site));
+            let distinct =
+                |(_, known): &(usize, &Entry)| messages.insert(known.fingerprint.clone());
+            at_site.filter(is_here).filter(distinct).nth(MOST_AT_A_SITE - 1)
+        };
+        let alike = same().find(|(_, known)| known.callers.is_like(callers));
+        let stand_in = || same().filter(is_here).nth(MOST_CALLERS - 1);
+        alike.or_else(stand_in).or_else(echoed).map(|(index, _)| index)
+    }
+
     /// Counts a failure. True for the first of its kind, which the caller must then see to.
-    fn meet(&mut self, fingerprint: &Fingerprint) -> bool {
-        let site = fingerprint.site();
-        let at_site = || self.0.keys().filter(|known| site.is_some() && known.site() == site);
-        let stand_in = at_site().nth(MOST_AT_A_SITE - 1);
-        let key = stand_in.filter(|_| !self.0.contains_key(fingerprint)).unwrap_or(fingerprint);
-        let entry = self.0.entry(key.clone()).or_insert(Entry { hits: 0, saved: None });
-        entry.hits += 1;
-        entry.hits == 1
+    fn meet(&mut self, fingerprint: &Fingerprint, callers: &Callers) -> bool {
+        let known = self.find(fingerprint, callers);
+        match known {
+            Some(index) => self.0[index].hits += 1,
+            None => {
+                let (fingerprint, callers) = (fingerprint.clone(), callers.clone());
+                self.0.push(Entry { fingerprint, callers, hits: 1, saved: None });
+            }
+        }
+        known.is_none()
     }
 
     fn saved(&self) -> impl Iterator<Item = (&Finding, u64)> {
-        self.0.values().filter_map(|entry| Some((entry.saved.as_ref()?, entry.hits)))
+        self.0.iter().filter_map(|entry| Some((entry.saved.as_ref()?, entry.hits)))
     }
 }
 
 impl Findings {
     /// True for the first of a kind that no fresh process has shown.
     pub(super) fn meet_in_scout(&mut self, fingerprint: &Fingerprint) -> bool {
-        !self.confirmed.0.contains_key(fingerprint) && self.in_scouts.meet(fingerprint)
+        let is_confirmed = self.confirmed.0.iter().any(|known| known.fingerprint == *fingerprint);
+        !is_confirmed && self.in_scouts.meet(fingerprint, &Callers::default())
+    }
+
+    /// Whether it would count towards a failure that a fresh process has shown.
+    pub(super) fn has(&self, failed: &Failed<'_>) -> bool {
+        self.confirmed.find(&failed.fingerprint, &failed.callers).is_some()
     }
 
     fn update(&mut self, finding: &Finding) {
@@ -68,7 +106,10 @@ impl Findings {
             Reduction::ScoutOnly => &mut self.in_scouts,
             _ => &mut self.confirmed,
         };
-        if let Some(entry) = kinds.0.get_mut(&finding.fingerprint) {
+        let is_it = |entry: &&mut Entry| {
+            entry.fingerprint == finding.fingerprint && entry.callers == finding.callers
+        };
+        if let Some(entry) = kinds.0.iter_mut().find(is_it) {
             entry.saved = Some(finding.clone());
         }
     }
@@ -97,18 +138,18 @@ impl Run<'_> {
     /// Whether the failure stands. The first timeout that does not come again does not.
     pub(super) fn failed(
         &self,
-        failed: &Execution,
+        execution: &Execution,
         origin: Origin<'_>,
         worker: usize,
     ) -> Result<bool> {
-        let Some(fingerprint) = Fingerprint::of(failed, &self.target.subject) else {
-            return Ok(false);
-        };
-        let (input, title) = (failed.candidate(), fingerprint.to_string());
-        if failed.class() == Class::Timeout {
-            // One timeout can be the machine's fault. Any other failure is the subject's, even
+        let Some(failed) = Failed::of(self.target, execution)? else { return Ok(false) };
+        let Failed { fingerprint, callers, .. } = &failed;
+        let (input, title) = (execution.candidate(), fingerprint.to_string());
+        if execution.class() == Class::Timeout {
+            // One long sleep can be the machine's fault. Any other failure is the subject's, even
             // once. It is not met until it is confirmed, or it would hide another worker's hang.
-            if !self.state().findings.confirmed.0.contains_key(&fingerprint) {
+            let has_slept = execution.cpu_time() < self.target.timeout / 2;
+            if has_slept && !self.state().findings.has(&failed) {
                 (self.listener)(Progress::Reducing(&title));
                 let again = self.target.execute(input)?;
                 match again.class() {
@@ -122,23 +163,25 @@ impl Run<'_> {
                     _ => return self.failed(&again, origin, worker),
                 }
             }
-            self.state().adaptive_timeout.hung(failed.cpu_time());
+            self.state().adaptive_timeout.hung();
         }
-        if !self.state().findings.confirmed.meet(&fingerprint) {
+        if !self.state().findings.confirmed.meet(fingerprint, callers) {
             return Ok(true);
         }
         (self.listener)(Progress::Reducing(&title));
 
         // Saved as it is first, so that a kill in the middle of its reduction loses nothing.
-        let prefix = failure::prefix(&fingerprint);
+        let prefix = failure::prefix(fingerprint);
         let first = self.artifacts.join(folder::name(prefix, input));
         let is_ours = !first.exists();
-        let said = failure::said(failed);
+        let said = failure::said(execution);
         let as_it_is = failure::unreduced(input, said.as_bytes(), Reduction::Partial);
-        let mut finding = self.save(fingerprint, input, as_it_is, origin)?;
+        let as_it_is = Failure { backtrace: failed.frames(), ..as_it_is };
+        let mut finding =
+            self.save(fingerprint.clone(), callers.clone(), input, as_it_is, origin)?;
 
-        if let Some(replay) = self.reduce(failed, &finding.fingerprint)? {
-            finding.failure = failure::record(self.target, &replay)?;
+        if let Some(replay) = self.reduce(&failed)? {
+            finding.failure = failure::record(self.target, &failed, &replay)?;
             finding.artifact = folder::add(self.artifacts, prefix, replay.input())?;
             finding.replay = self.replay_command(&finding.artifact);
         } else {
@@ -158,6 +201,7 @@ impl Run<'_> {
     pub(super) fn save(
         &self,
         fingerprint: Fingerprint,
+        callers: Callers,
         input: &[u8],
         failure: Failure,
         origin: Origin<'_>,
@@ -175,6 +219,7 @@ impl Run<'_> {
             origin: origin.path().map(Into::into),
             hits: 1,
             fingerprint,
+            callers,
             artifact,
             failure,
             seconds,
@@ -185,12 +230,22 @@ impl Run<'_> {
     }
 
     /// An input that an earlier run reduced is not reduced again.
-    fn reduce(&self, failed: &Execution, fingerprint: &Fingerprint) -> Result<Option<Replay>> {
+    fn reduce(&self, failed: &Failed<'_>) -> Result<Option<Replay>> {
         // A replay file that does not open only costs the reduction, which writes it anew.
-        let earlier =
-            Replay::open(failure::replay_path(self.target, fingerprint, failed.candidate()));
-        if let Some(earlier) = earlier.ok().filter(|earlier| earlier.fingerprint() == fingerprint) {
+        let earlier = Replay::open(failure::replay_path(
+            self.target,
+            &failed.fingerprint,
+            failed.execution.candidate(),
+        ));
+        if let Some(earlier) =
+            earlier.ok().filter(|earlier| failed.is(earlier.fingerprint(), earlier.callers()))
+        {
             return Ok(Some(earlier));
+        }
+        let execution = failed.execution;
+        if execution.class() == Class::Timeout && execution.candidate().len() > LONGEST_REDUCED_HANG
+        {
+            return Ok(Some(Replay::unreduced(execution, &self.target.subject)?));
         }
         let short = self.state().adaptive_timeout.short();
         let budget = ReductionBudget::default().with_time(REDUCTION_TIME);

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use cov_corpus::Admission;
-use cov_exec::{Class, Observation};
+use cov_exec::{Class, Exit, Observation};
 
 use super::Run;
 use crate::error::Result;
-use crate::failure::{self, HANG_PREFIX};
+use crate::failure::{self, Failed, HANG_PREFIX};
 use crate::folder;
 use crate::source::Claim;
 
@@ -76,20 +76,24 @@ impl Run<'_> {
             let mut state = self.state();
             state.executed(1, input.len() as u64);
             state.tally.fresh_processes += 1;
-            if observation.class() != Class::Timeout || deadline == timeout {
+            drop(state);
+            if observation.exit() != Exit::TimedOut || deadline == timeout {
                 return Ok(Some(observation));
             }
-            if !state.adaptive_timeout.was_starved(observation.cpu_time()) {
+            let failed = Failed::of(self.target, observation.execution())?;
+            let mut state = self.state();
+            if failed.is_some_and(|failed| state.findings.has(&failed)) {
                 state.tally.cut_off += 1;
                 return Ok(None);
             }
-            deadline = timeout.min(deadline.saturating_mul(2));
+            // It is slow in another place, and may hang there or pass.
+            deadline = timeout;
         }
     }
 
     fn passed(&self, observation: &Observation, origin: Origin<'_>, worker: usize) -> Result<bool> {
         let mut state = self.state();
-        state.adaptive_timeout.passed(observation.wall_time(), observation.cpu_time());
+        state.adaptive_timeout.passed(observation.cpu_time());
         if self.target.rejected(observation.execution()) {
             return Ok(false);
         }

@@ -1,5 +1,7 @@
 //! What the workers of a run change, behind one lock.
 
+use std::collections::BTreeSet;
+
 use cov_corpus::CoverageCorpus;
 
 use super::adaptive_timeout::AdaptiveTimeout;
@@ -16,6 +18,8 @@ pub(super) struct State {
     pub(super) corpus: CoverageCorpus,
     /// The worker that found each input of the corpus.
     pub(super) finders: Vec<usize>,
+    /// What the workers that have searched leave for the next run.
+    pub(super) hints: Option<BTreeSet<Vec<u8>>>,
     pub(super) findings: Findings,
     pub(super) mishaps: Mishaps,
     /// What the workers could not check.
@@ -38,6 +42,7 @@ impl State {
         Self {
             corpus: CoverageCorpus::new(&target.subject),
             finders: Vec::new(),
+            hints: None,
             findings: Findings::default(),
             mishaps: Mishaps::default(),
             omissions: Vec::new(),

@@ -5,7 +5,7 @@
 
 use cov_cargo::Suspect;
 use cov_exec::Exit;
-use cov_replay::Fingerprint;
+use cov_replay::{Callers, Fingerprint};
 
 use super::Run;
 use super::judge::Origin;
@@ -31,6 +31,11 @@ impl Run<'_> {
         {
             return Ok(());
         }
+        // Once a hang is known, a scout gives up on inputs that are only slow.
+        if exit == Exit::TimedOut && self.state().adaptive_timeout.deadline() < self.target.timeout
+        {
+            return Ok(());
+        }
         if let Some(title) = suspect.doubt() {
             let if_repeated = match exit {
                 // A deadlock or a leak that needs earlier inputs.
@@ -49,7 +54,7 @@ impl Run<'_> {
         if self.state().findings.meet_in_scout(&fingerprint) {
             let mut failure = failure::unreduced(input, stderr, Reduction::ScoutOnly);
             failure.debug = self.target.debug(input);
-            let finding = self.save(fingerprint, input, failure, origin)?;
+            let finding = self.save(fingerprint, Callers::default(), input, failure, origin)?;
             (self.listener)(Progress::Found(&finding));
         }
         Ok(())

@@ -45,6 +45,34 @@ impl<'a> Worker<'a> {
         {
             self.load(files)?;
         }
+        if run.settings.runs == Some(0) || !self.resume_hints()? {
+            return Ok(());
+        }
+        let searched = self.search_on();
+        run.state().hints.get_or_insert_default().extend(self.source.hints());
+        searched
+    }
+
+    /// Whether it got through them. A run from an empty corpus starts afresh.
+    fn resume_hints(&mut self) -> Result<bool> {
+        let run = self.run;
+        if run.plan.is_none() || !run.stored.has_corpus() {
+            return Ok(true);
+        }
+        self.catch_up()?;
+        for hint in run.hints.earlier().filter(|hint| hint.len() <= run.max_len) {
+            if !self.may_load()? {
+                return Ok(false);
+            }
+            let batch = self.batch(u64::MAX, None, |source, most| source.triage(&[hint], most))?;
+            for (claim, candidate) in &batch.candidates {
+                self.judge(candidate, claim, Origin::Search)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn search_on(&mut self) -> Result<()> {
         while self.may_search()? {
             self.catch_up()?;
             if !self.search()? {

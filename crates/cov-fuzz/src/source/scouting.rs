@@ -51,6 +51,10 @@ impl Source for Scouting {
         self.0.settle(frontier);
     }
 
+    fn hints(&self) -> Vec<Vec<u8>> {
+        self.0.hints()
+    }
+
     fn live_cpu_time(&self) -> Duration {
         // It has none once it has ended.
         self.0.cpu_time().unwrap_or_default()

@@ -6,8 +6,8 @@
 
 use super::bisect::{Bisected, Changes, bisect, less};
 use super::runner::{Measured, Outcome, Panic};
-use super::{Scout, Stop};
-use crate::wire::{self, Entry, Event};
+use super::{Scout, Stop, send};
+use crate::wire::{self, Entry, Event, Record};
 
 /// How many inputs that passed before are run again after a panic.
 const WITNESSES: usize = 2;
@@ -21,6 +21,12 @@ const TRIM_RUNS: usize = 200;
 pub(super) enum Finds {
     Trimmed,
     Whole,
+}
+
+/// What one input did, alone.
+pub(super) struct Profile {
+    pub(super) entry: Entry,
+    pub(super) changes: Changes,
 }
 
 /// The scout, during one bisection.
@@ -60,11 +66,13 @@ impl Scout {
         };
         let (passed, others) = (those(true), those(false));
         // What the others reached does not count, and a run cut short even makes counts lie.
+        let by_all = changes.clone();
         if others.len() > passed.len() {
             changes = self.measure_again(&changes, &passed)?;
         } else if !others.is_empty() {
             changes = less(&changes, &self.measure_again(&changes, &others)?);
         }
+        self.report_new_ways(inputs, &outcomes, less(&by_all, &changes))?;
         changes.retain(|&(_, count)| count > 0);
         bisect(&mut Bisection(self, finds), &passed, changes.clone())?;
         self.report_vanished(&passed, &changes)?;
@@ -79,13 +87,20 @@ impl Scout {
     }
 
     fn try_alone(&mut self, input: &[u8], finds: Finds) -> Result<bool, Stop> {
-        let Some(mut entry) = self.profile(input)? else { return Ok(false) };
+        match self.profile(input)? {
+            Some(profile) => self.consider(profile.entry, finds),
+            None => Ok(false),
+        }
+    }
+
+    /// Keeps an input that has run alone, if it reached something new or set a record.
+    pub(super) fn consider(&mut self, mut entry: Entry, finds: Finds) -> Result<bool, Stop> {
         let mut new: Vec<u32> = self.new_exprs(&entry).collect();
-        if new.is_empty() {
+        if new.is_empty() && entry.records.is_empty() {
             return Ok(false);
         }
-        if finds == Finds::Trimmed && !self.generator.has_hooks() {
-            match self.trim(input, &new) {
+        if finds == Finds::Trimmed && !new.is_empty() && !self.generator.has_hooks() {
+            match self.trim(&entry.input, &new) {
                 Ok(Some(short))
                     if new.iter().all(|expr| short.exprs.binary_search(expr).is_ok()) =>
                 {
@@ -97,7 +112,10 @@ impl Scout {
             }
         }
         // The host hears first: a find that only the journal knew of would never be confirmed.
-        self.tell(&Event::Found { input: entry.input.clone(), exprs: new })?;
+        // Only a region can be a point, and so be worth an end of the search.
+        self.has_news |= new.first().is_some_and(|&expr| expr < self.first_edge);
+        let further = entry.records.iter().map(|record| record.expr).collect();
+        send(&mut self.events, &Event::Found { input: entry.input.clone(), exprs: new, further })?;
         self.keep(entry)?;
         Ok(true)
     }
@@ -107,15 +125,21 @@ impl Scout {
     }
 
     /// All that an input reaches, if it passes.
-    fn profile(&mut self, input: &[u8]) -> Result<Option<Entry>, Stop> {
+    pub(super) fn profile(&mut self, input: &[u8]) -> Result<Option<Profile>, Stop> {
         self.runner.counters.mark(&self.everything)?;
         let before = self.runner.counters.sum();
-        let Measured { outcomes, changes } = self.runner.measure(&self.everything, &[input])?;
+        let Measured { outcomes, mut changes } = self.runner.measure(&self.everything, &[input])?;
         let cost = self.runner.counters.sum().wrapping_sub(before);
+        self.climb.note_run(cost + input.len() as u64);
         self.report_panics(&[input], &outcomes)?;
-        let reached = changes.iter().filter(|&&(expr, n)| n > 0 && !self.pool.is_resting(expr));
-        let exprs = reached.map(|&(expr, _)| expr).collect();
-        Ok((outcomes == [Outcome::Passed]).then(|| Entry { input: input.to_vec(), exprs, cost }))
+        if outcomes != [Outcome::Passed] {
+            return Ok(None);
+        }
+        changes.retain(|&(expr, count)| count > 0 && !self.pool.is_resting(expr));
+        let counts = changes.iter().map(|&(expr, count)| Record { expr, count: count as u64 });
+        let records = counts.filter(|it| self.pool.is_record(it.expr, it.count)).collect();
+        let exprs = changes.iter().map(|&(expr, _)| expr).collect();
+        Ok(Some(Profile { entry: Entry { input: input.to_vec(), exprs, records, cost }, changes }))
     }
 
     /// Deletes ever smaller parts of `input`, as long as it still reaches `expressions`.
@@ -132,15 +156,22 @@ impl Scout {
             }
             let start = end.saturating_sub(size);
             let shorter = [&best[..start], &best[end..]].concat();
+            end = start;
+            if self.generator.avoids(&shorter) {
+                continue;
+            }
             let Measured { outcomes, changes } = self.runner.measure(&watch_list, &[&shorter])?;
             self.report_panics(&[&shorter], &outcomes)?;
             let reached = changes.iter().filter(|(_, count)| *count > 0).count();
             if outcomes == [Outcome::Passed] && reached == exprs.len() {
                 best = shorter;
             }
-            end = start;
         }
-        if best.len() < input.len() { self.profile(&best) } else { Ok(None) }
+        if best.len() < input.len() {
+            Ok(self.profile(&best)?.map(|it| it.entry))
+        } else {
+            Ok(None)
+        }
     }
 
     fn report_panics(&mut self, inputs: &[&[u8]], outcomes: &[Outcome]) -> Result<(), Stop> {
@@ -163,6 +194,28 @@ impl Scout {
             }
         }
         panics.try_for_each(|(input, panic)| self.report_panic(input, panic))
+    }
+
+    /// Few of the panics at one place are reported. But one that ran code which no input ran before
+    /// may have come through another caller. `changes` are those of the inputs that did not pass.
+    fn report_new_ways(
+        &mut self,
+        inputs: &[&[u8]],
+        outcomes: &[Outcome],
+        mut changes: Changes,
+    ) -> Result<(), Stop> {
+        changes.retain(|&(expr, _)| expr < self.first_edge);
+        changes.retain(|&(expr, count)| count > 0 && self.reached_in_vain.insert(expr));
+        for (input, outcome) in inputs.iter().zip(outcomes) {
+            if let (Outcome::Panicked(panic), false) = (outcome, changes.is_empty()) {
+                let (own, before) = (self.measure_again(&changes, &[input])?, changes.len());
+                changes.retain(|&(expr, _)| !own.iter().any(|it| it.0 == expr && it.1 > 0));
+                if changes.len() < before {
+                    self.tell(&panic.event(input))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn report_panic(&mut self, input: &[u8], panic: &Panic) -> Result<(), Stop> {

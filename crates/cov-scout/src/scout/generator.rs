@@ -6,18 +6,21 @@ use super::runner::guarded;
 use crate::mutator::{self, Mutator};
 use crate::random::Random;
 use crate::target::Target;
-use crate::wire::Work;
+use crate::wire::{Pattern, Work};
 
 /// Short inputs are quick, and their mutants stay near them.
 const FIRST_LIMIT: usize = 32;
 /// After this effort without a find, some thousands of runs, inputs may be twice as long.
 const EFFORT_TO_GROW: u64 = 1 << 22;
+/// The same after this many deaths.
+const DEATHS_TO_GROW: u64 = 16;
 /// A batch ends at this cost, which takes some milliseconds. It bounds what a crash throws away.
 const BATCH_COST: u64 = 2_000_000;
 /// The share of inputs that a custom crossover makes.
 const CROSSOVER_ODDS: usize = 4;
-/// One mutant in this many keeps a avoided token, since another fault may lie behind it.
-const AVOIDED_ODDS: usize = 256;
+/// A mutant that matches a pattern is still run now and then, since another fault may lie behind
+/// it: four times less often for each death, down to one in this many.
+const LONGEST_ODDS: usize = 1 << 16;
 
 pub(super) struct Generator {
     target: Target,
@@ -25,8 +28,8 @@ pub(super) struct Generator {
     mutator: Mutator,
     /// The user's tokens, which follow the harvested ones.
     dictionary: Vec<u32>,
-    avoided: Vec<Vec<u8>>,
-    max_len: usize,
+    avoided: Vec<Pattern>,
+    pub(super) max_len: usize,
     limit: usize,
     idle_effort: u64,
 }
@@ -58,7 +61,8 @@ impl Generator {
     }
 
     /// A process that keeps dying never lives to raise its own limit of length.
-    pub(super) fn after_deaths(self, avoided: Vec<Vec<u8>>, doublings: u64) -> Generator {
+    pub(super) fn after_deaths(self, avoided: Vec<Pattern>, deaths: u64) -> Generator {
+        let doublings = deaths / DEATHS_TO_GROW;
         let factor = 2_usize.saturating_pow(u32::try_from(doublings).unwrap_or(u32::MAX));
         Generator { avoided, limit: self.limit.saturating_mul(factor).min(self.max_len), ..self }
     }
@@ -66,6 +70,13 @@ impl Generator {
     /// Whether generating runs the user's code, which moves counters.
     pub(super) fn has_hooks(&self) -> bool {
         self.target.mutator.is_some() || self.target.crossover.is_some()
+    }
+
+    /// Whether to leave out an input that is likely to kill the process.
+    pub(super) fn avoids(&mut self, input: &[u8]) -> bool {
+        let matching = self.avoided.iter().filter(|pattern| pattern.matches(input));
+        let deaths = matching.map(|pattern| pattern.deaths).max();
+        deaths.is_some_and(|it| !self.random.one_in(4_usize.saturating_pow(it).min(LONGEST_ODDS)))
     }
 
     pub(super) fn note_batch(&mut self, effort: u64, fruitful: bool) {
@@ -86,12 +97,8 @@ impl Generator {
         while count < inputs.len() && cost < BATCH_COST && bytes_left > 0 {
             let input = &mut inputs[count];
             cost += self.generate_one(pool, input)?;
-            let holds = |token: &Vec<u8>| input.windows(token.len()).any(|at| at == token);
-            if self.avoided.iter().any(holds)
-                && !self.random.one_in(AVOIDED_ODDS)
-                // An empty batch would mean that the allowance is spent.
-                && (count > 0 || cost < BATCH_COST)
-            {
+            // An empty batch would mean that the allowance is spent.
+            if self.avoids(input) && (count > 0 || cost < BATCH_COST) {
                 continue;
             }
             input.truncate(usize::try_from(bytes_left).unwrap_or(usize::MAX));

@@ -2,7 +2,7 @@
 
 use super::counters::Counters;
 use crate::random::Random;
-use crate::wire::{Entry, Gate};
+use crate::wire::{Entry, Gate, Record};
 
 /// What a run costs before it has raised any counter, in counts.
 const BASE_COST: u64 = 100;
@@ -13,6 +13,9 @@ const FIRST_REST: u64 = 1024;
 const HEAD_START: f64 = 1000.0;
 /// A expression counts this much more if an unreached region with literals follows it.
 const GATE_WEIGHT: f64 = 3.0;
+
+/// The input that has run an expression most often gets this much of the weight of the cheapest.
+const RECORD_WEIGHT: f64 = 0.25;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -35,6 +38,8 @@ pub(super) struct Pool {
     parents: Vec<Parent>,
     /// By expression.
     states: Vec<State>,
+    /// By expression: the highest count of one input, and that parent.
+    records: Vec<Option<(u64, usize)>>,
     gates: Vec<Gate>,
     /// The running sum of the parents' weights.
     weights: Vec<f64>,
@@ -45,7 +50,8 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new(exprs: usize, gates: Vec<Gate>) -> Pool {
         let states = vec![State::Sought; exprs];
-        Pool { parents: Vec::new(), states, gates, weights: Vec::new(), hints: Vec::new() }
+        let records = vec![None; exprs];
+        Pool { parents: Vec::new(), states, records, gates, weights: Vec::new(), hints: Vec::new() }
     }
 
     pub(super) fn is_sought(&self, expr: u32) -> bool {
@@ -60,13 +66,27 @@ impl Pool {
         (0..self.states.len() as u32).filter(|&expr| self.is_sought(expr))
     }
 
-    pub(super) fn keep(&mut self, entry: Entry) {
-        let cost = BASE_COST + entry.cost + entry.input.len() as u64;
-        for expr in entry.exprs {
-            let state = &mut self.states[expr as usize];
-            if !matches!(*state, State::Held(holder) if self.parents[holder].cost <= cost) {
-                *state = State::Held(self.parents.len());
-            }
+    /// Whether this count is half as high again as any so far. One more round is no news.
+    pub(super) fn is_record(&self, expr: u32, count: u64) -> bool {
+        let best = self.records[expr as usize].map_or(1, |(best, _)| best);
+        count > best + best / 2
+    }
+
+    /// Takes from an entry the expressions that a cheaper input holds.
+    pub(super) fn narrow(&self, entry: &mut Entry) {
+        let cost = cost(entry);
+        let is_cheaper = |holder: usize| self.parents[holder].cost <= cost;
+        entry
+            .exprs
+            .retain(|&it| !matches!(self.states[it as usize], State::Held(by) if is_cheaper(by)));
+    }
+
+    pub(super) fn keep(&mut self, mut entry: Entry) {
+        self.narrow(&mut entry);
+        let (cost, index) = (cost(&entry), self.parents.len());
+        entry.exprs.iter().for_each(|&expr| self.states[expr as usize] = State::Held(index));
+        for Record { expr, count } in entry.records {
+            self.records[expr as usize] = Some((count, index));
         }
         self.parents.push(Parent { input: entry.input, cost, hints: Vec::new() });
     }
@@ -90,6 +110,9 @@ impl Pool {
         for (expr, state) in self.states.iter().enumerate() {
             if let State::Held(holder) = *state {
                 weights[holder] = weights[holder].max(rarity(expr as u32));
+            }
+            if let Some((_, holder)) = self.records[expr] {
+                weights[holder] = weights[holder].max(rarity(expr as u32) * RECORD_WEIGHT);
             }
         }
         self.parents.iter_mut().for_each(|parent| parent.hints.clear());
@@ -128,6 +151,10 @@ impl Pool {
     }
 }
 
+fn cost(entry: &Entry) -> u64 {
+    BASE_COST + entry.cost + entry.input.len() as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,7 +163,7 @@ mod tests {
     fn an_expression_belongs_to_the_cheapest_input_that_reaches_it() {
         let mut pool = Pool::new(3, Vec::new());
         for (cost, exprs) in [(50, vec![0, 1]), (10, vec![1]), (10, vec![1])] {
-            pool.keep(Entry { input: Vec::new(), exprs, cost });
+            pool.keep(Entry { exprs, cost, ..Entry::default() });
         }
         assert!(pool.states == [State::Held(0), State::Held(1), State::Sought]);
         assert_eq!(Vec::from_iter(pool.sought()), [2]);

@@ -71,6 +71,8 @@ pub(super) struct Runner {
     batch_file: File,
     pub(super) total: Work,
     pub(super) allowed: Work,
+    /// For a sanitizer, which would not see a read from one input of the batch into the next.
+    pub(super) copies_inputs: bool,
     /// The way to the host, until the process's first panic has been told. That is done at once:
     /// the process may be ended before its batch is, and a batch that is run again is not judged.
     events: Option<File>,
@@ -125,6 +127,7 @@ impl Runner {
             batch_file: File::create(folder.join(wire::BATCH_FILE))?,
             total: Work::default(),
             allowed: Work::default(),
+            copies_inputs: false,
             events: Some(events),
             told: None,
         })
@@ -158,6 +161,8 @@ impl Runner {
         let Target { tick, call, .. } = self.target;
         let mut outcomes = Vec::with_capacity(inputs.len());
         for input in self.batch.inputs() {
+            let copy = self.copies_inputs.then(|| Box::<[u8]>::from(input));
+            let input = copy.as_deref().unwrap_or(input);
             tick();
             outcomes.push(match guarded(|| call(Call::run(input))) {
                 Ok(Corpus::Keep) => Outcome::Passed,

@@ -38,6 +38,7 @@ fn show(file: &Path, replayed: &Replayed) {
         line(format!("fails {name}: {failure}"));
         line(format!("  input: \"{}\"", replayed.input));
         summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
+        summary::backtrace(&replayed.backtrace, "  ");
     } else {
         line(format!("passes {name}"));
         if replayed.rejected {

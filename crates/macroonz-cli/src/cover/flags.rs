@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use clap::Args;
 use clap::builder::TypedValueParser;
+use clap::{Args, ValueEnum};
 use cli_output::ProgressLine;
 use cov_fuzz::{Program, Target, TargetSettings};
 use cov_preflight::CoverageCampaign;
@@ -20,6 +20,14 @@ const MOST_JOBS: i64 = 1024;
 pub(super) fn jobs() -> impl TypedValueParser<Value = NonZeroUsize> {
     let count = clap::value_parser!(u16).range(1..=MOST_JOBS);
     count.try_map(|count| NonZeroUsize::try_from(usize::from(count)))
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Sanitizer {
+    /// AddressSanitizer: accesses out of bounds, and uses after a free
+    Address,
+    /// No checks but Rust's own
+    None,
 }
 
 #[derive(Args)]
@@ -40,6 +48,9 @@ pub(super) struct TargetFlags {
     /// Leave out the default features
     #[arg(long)]
     no_default_features: bool,
+    /// Compile in a checker of `unsafe` code
+    #[arg(long, value_name = "NAME", default_value = "none")]
+    sanitizer: Sanitizer,
     /// A campaign in TOML: budgets, how the input is delivered, what a point is
     #[arg(long, value_name = "FILE")]
     campaign: Option<PathBuf>,
@@ -88,6 +99,7 @@ impl TargetFlags {
         settings.features.clone_from(&self.features);
         settings.all_features = self.all_features;
         settings.no_default_features = self.no_default_features;
+        settings.sanitizer = self.is_sanitized().then_some(cov_fuzz::Sanitizer::Address);
         settings.campaign = campaign;
         settings.allow_one_path = self.allow_one_path;
         settings.success_codes = self.success_code.iter().map(|code| i32::from(*code)).collect();
@@ -104,6 +116,10 @@ impl TargetFlags {
         Ok(target)
     }
 
+    fn is_sanitized(&self) -> bool {
+        self.sanitizer == Sanitizer::Address
+    }
+
     /// `macroonz cover SUBCOMMAND` for the same subject.
     pub(super) fn command(&self, subcommand: &str, program: &Program) -> Words {
         let mut words = Words::of(&["cover", subcommand]);
@@ -115,6 +131,7 @@ impl TargetFlags {
         words.flag("--features", &self.features);
         words.switch("--all-features", self.all_features);
         words.switch("--no-default-features", self.no_default_features);
+        words.flag("--sanitizer", self.is_sanitized().then_some("address"));
         words.flag("--campaign", &self.campaign);
         words.flag("--success-code", self.success_code.iter().map(u8::to_string));
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));

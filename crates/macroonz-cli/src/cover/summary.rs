@@ -16,6 +16,9 @@ const ROWS: usize = 10;
 /// Lines of a value or of standard error under a finding.
 const QUOTED_LINES: usize = 12;
 
+/// Frames of a backtrace under a finding. The report has more.
+const SHOWN_FRAMES: usize = 8;
+
 pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
     match progress {
         Progress::Loading { done, total } => {
@@ -125,7 +128,12 @@ fn finding(finding: &Finding) {
         format!("replay: {}", finding.replay)
     };
     line(format!("    {next}"));
-    annotate(Level::Error, None, &format!("{}\n{next}", finding.title));
+    let place = finding.failure.backtrace.first().map(|frame| format!("in {}\n", inline(frame)));
+    annotate(
+        Level::Error,
+        None,
+        &format!("{}\n{}{next}", finding.title, place.unwrap_or_default()),
+    );
 }
 
 fn warning(warning: &Warning) {
@@ -147,6 +155,16 @@ pub(super) fn failure(failure: &Failure, indent: &str) {
     };
     line(format!("{indent}input: \"{}\" ({bytes}{reduced}{how})", failure.input));
     quote(failure.debug.as_deref(), &failure.stderr, indent);
+    backtrace(&failure.backtrace, indent);
+}
+
+pub(super) fn backtrace(frames: &[String], indent: &str) {
+    for frame in frames.iter().take(SHOWN_FRAMES) {
+        line(format!("{indent}in {}", inline(frame)));
+    }
+    if frames.len() > SHOWN_FRAMES {
+        line(format!("{indent}and further callers"));
+    }
 }
 
 /// The start of an input's value, and the end of what the subject said.
@@ -187,7 +205,7 @@ fn table(report: &Report) {
         row("unconfirmed proposals", &counts.unconfirmed_proposals, &remark);
     }
     if counts.cut_off > 0 {
-        row("cut off", &counts.cut_off, "as likely repeats of the hang");
+        row("cut off", &counts.cut_off, "as likely repeats of a hang");
     }
 }
 

@@ -4,6 +4,7 @@ mod accounts;
 mod folders;
 mod package;
 mod panics;
+mod places;
 mod points;
 mod search;
 mod stored;

@@ -18,7 +18,7 @@ pub(crate) fn in_project(command: &str) -> String {
     format!("desk=$PWD; cd {project}; export CARGO_TARGET_DIR={builds}\n{command}")
 }
 
-fn fuzz(desk: &Package, code: i32, corpus: &str, flags: &str) -> Value {
+pub(crate) fn fuzz(desk: &Package, code: i32, corpus: &str, flags: &str) -> Value {
     let files = format!(
         r#"--corpus "$desk/{corpus}" --artifacts "$desk/artifacts" --json "$desk/run.json""#
     );
@@ -37,8 +37,7 @@ fn each_way_to_fail_is_one_finding_and_the_search_goes_on() {
     );
     assert_eq!((&report["runs"], desk.files("artifacts").len()), (&json!(100_000), 5));
     assert_has(found["memory-exhaustion"]["artifact"].as_str().unwrap(), "/oom-");
-    let value: String = found["abort"]["debug"].as_str().unwrap().split_whitespace().collect();
-    assert!(value.starts_with("(2,20"), "{value}");
+    assert_eq!(found["abort"]["debug"], "(2, 20)");
     let replayed = desk.expect(1, &in_project(found["panic"]["replay"].as_str().unwrap()));
     assert_has(&replayed.out, "a shallow panic");
 }
