@@ -20,7 +20,7 @@ enum Step {
 
 pub(crate) fn run() -> Result<Exit> {
     let toolbox = Toolbox::from_env()?;
-    for &tool in Tool::ALL {
+    for &tool in Tool::ALL.iter().chain(Tool::SECOND_SOLVERS) {
         toolbox.ensure(tool)?;
     }
 

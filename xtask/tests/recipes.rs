@@ -28,7 +28,7 @@ fn xtask(args: &[&str], cargo: &str, macroonz: &str) -> Finished {
     }
     // A missing tool fails the test here, where xtask would install it.
     let toolbox = toolbox::Toolbox::from_env().unwrap();
-    for &tool in toolbox::Tool::ALL {
+    for &tool in toolbox::Tool::ALL.iter().chain(toolbox::Tool::SECOND_SOLVERS) {
         toolbox.find(tool, None).unwrap();
     }
     Job::new(env!("CARGO_BIN_EXE_xtask"))

@@ -31,6 +31,8 @@ enum Command {
     /// Fuzz a Rust program, guided by its source coverage
     #[command(subcommand, after_help = EXIT_CODES)]
     Cover(Box<cover::Command>),
+    /// Prove rewrite and lowering rules with an SMT solver, as rucc-verify does
+    Verify(Box<rucc_verify::program::Arguments>),
     /// Show the outside tools, or install them
     Tools(tools::Arguments),
     /// Print the script that completes these commands in a shell
@@ -47,6 +49,7 @@ fn run(command: Command) -> Result<Exit> {
     match command {
         Command::T27(command) => command.run(),
         Command::Cover(command) => command.run(),
+        Command::Verify(arguments) => arguments.run(),
         Command::Tools(arguments) => arguments.run(),
         Command::Completions(arguments) => Ok(arguments.run()),
     }

@@ -23,8 +23,8 @@ enum Command {
     /// Fetch the tools that are missing into the tool folder (MACROONZ_TOOLS). Needs no root
     #[command(after_help = EXIT_CODES)]
     Install {
-        /// The tools to fetch [default: all]
-        #[arg(value_name = "TOOL", value_parser = PossibleValuesParser::new(Tool::ALL.iter().map(|tool| tool.name())))]
+        /// The tools to fetch [default: all but the second solvers, bitwuzla and cvc5]
+        #[arg(value_name = "TOOL", value_parser = PossibleValuesParser::new(Tool::ALL.iter().chain(Tool::SECOND_SOLVERS).map(|tool| tool.name())))]
         names: Vec<String>,
     },
 }
@@ -35,7 +35,7 @@ impl Arguments {
         let toolbox = Toolbox::from_env()?;
         let mut exit = Exit::Clean;
         line(format!("tool folder: {}", inline(toolbox.folder().display())));
-        for &tool in Tool::ALL {
+        for &tool in Tool::ALL.iter().chain(Tool::SECOND_SOLVERS) {
             let found = match &self.command {
                 None => toolbox.find(tool, None),
                 Some(Command::Install { names }) if is_chosen(tool, names) => toolbox.ensure(tool),
@@ -46,6 +46,8 @@ impl Arguments {
                     let (version, path) = (found.version(), inline(found.path().display()));
                     line(format!("{tool:<15}{version:<VERSION_WIDTH$} {path}"));
                 }
+                Err(Error::Missing { .. })
+                    if self.command.is_none() && !Tool::ALL.contains(&tool) => {}
                 Err(error @ Error::Interrupted) => return Err(error.into()),
                 Err(error) => {
                     line(format!("{tool:<15}missing"));
@@ -59,5 +61,5 @@ impl Arguments {
 }
 
 fn is_chosen(tool: Tool, names: &[String]) -> bool {
-    names.is_empty() || names.iter().any(|name| name == tool.name())
+    names.is_empty() && Tool::ALL.contains(&tool) || names.iter().any(|name| name == tool.name())
 }

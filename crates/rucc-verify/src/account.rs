@@ -126,6 +126,12 @@ impl Account {
         self.reports().map(Report::bounded).sum()
     }
 
+    /// How many of either kind a second solver has confirmed.
+    pub fn confirmed(&self) -> usize {
+        let outcomes = self.reports().flat_map(Report::outcomes);
+        outcomes.filter(|outcome| outcome.confirmed_by().is_some()).count()
+    }
+
     /// What the paths name or hold, and has no verdict.
     pub fn left_out(&self) -> Vec<LeftOut> {
         let files = self.files.iter().filter_map(FileAccount::left_out);
@@ -154,6 +160,6 @@ impl Account {
     }
 
     fn reports(&self) -> impl Iterator<Item = &Report> {
-        self.files.iter().filter_map(FileAccount::report)
+        self.files.iter().filter_map(FileAccount::known)
     }
 }

@@ -18,6 +18,8 @@ pub enum Decision {
         route: Route,
         /// Whether the proof was read from the cache.
         cached: bool,
+        /// Whose queries a second solver has proved too, if it has.
+        confirmed_by: Option<Route>,
     },
     /// The claim is false for some values that satisfy the guard.
     Refuted(Refutation),

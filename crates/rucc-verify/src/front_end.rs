@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 use rule_lang::{Elaborated, Model, Rule, Usage, elaborate, elaborate_at};
 use smt_terms::Op;
 
+use crate::advice::{needless_tests, suggested_test};
 use crate::counterexample::{Counterexample, Reading};
 use crate::decision::Decision;
 use crate::error::Error;
 use crate::goal::Goal;
-use crate::pool::{Budget, SolverError};
+use crate::pool::{Budget, Dialect, SolverError};
 use crate::prover::Prover;
-use crate::routes::Route;
+use crate::routes::{self, Attempt, Route};
 use crate::smt::{Exact, encode};
 use crate::verdict::{Outcome, Undecided, Verdict};
 use crate::widths::Widths;
@@ -41,13 +42,41 @@ pub fn query_at(rule: &Rule, model: &Model, width: u32) -> Result<String, Error>
     Ok(script(&elaborate_at(rule, model, width)?))
 }
 
-fn script(rule: &Elaborated) -> String {
+/// The queries that `route` sends to z3 for the rule at `width`, as one script, or a comment if it
+/// sends none. They prove the rule if all are `unsat`. A `sat` may be no counterexample.
+pub fn query_by(rule: &Rule, model: &Model, width: u32, route: Route) -> Result<String, Error> {
+    let rule = elaborate_at(rule, model, width)?;
+    let first = goal_of(&rule);
+    let second = rule.bitvector_reading().map(|other| goal_of(other).beyond(&first));
+    let mut scripts = Vec::new();
+    for (goal, reading) in [Some(first), second].into_iter().flatten().zip(["exact", "wrapping"]) {
+        let normal = routes::normalized(&goal);
+        let mut attempts = routes::special(&normal, Exact::Z3);
+        attempts.extend([Attempt::bit_blast(&normal, Exact::Z3), Attempt::plain(&goal, Exact::Z3)]);
+        attempts.retain(|it| it.route == route && !it.queries.is_empty());
+        if attempts.is_empty() {
+            scripts.push(format!("; {route} sends nothing for the {reading} reading\n"));
+        }
+        for Attempt { queries, tactic, .. } in attempts {
+            let check = Dialect::Z3.check(tactic);
+            scripts.extend(
+                queries.iter().map(|it| format!("(set-logic {})\n{}{check}", it.logic, it.body)),
+            );
+        }
+    }
+    Ok(legend(&rule) + &scripts.join("(reset)\n"))
+}
+
+fn legend(rule: &Elaborated) -> String {
     // A name holds no line break, so it cannot get out of its comment.
     let names = rule.terms().variables().iter().enumerate();
-    let legend: String = names.map(|(n, v)| format!("; v{n} is {}\n", v.name())).collect();
+    names.map(|(n, v)| format!("; v{n} is {}\n", v.name())).collect()
+}
+
+fn script(rule: &Elaborated) -> String {
     let goal = goal_of(rule);
     let both = rule.bitvector_reading().map(|other| goal.and(&goal_of(other)));
-    legend + &encode(&both.unwrap_or(goal), &Exact::Portable).script()
+    legend(rule) + &encode(&both.unwrap_or(goal), &Exact::Portable).script()
 }
 
 /// Both obligations of a rule. The terms keep the ids that they have in `rule`.
@@ -59,15 +88,34 @@ fn goal_of(rule: &Elaborated) -> Goal {
 
 pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcome, Usage) {
     let started = Instant::now();
-    let mut check =
-        RuleCheck { rule, model, prover, route: None, cached: false, usage: Usage::default() };
-    let verdict = check.verdict();
+    let mut check = RuleCheck::new(rule, model, prover);
+    let mut verdict = check.verdict();
+    let prove = |variant: &Rule, time: Duration| {
+        RuleCheck::new(variant, model, prover).at(None, Budget(time.min(prover.pool.timeout())))
+    };
+    let advice = match verdict {
+        Verdict::Discharged if prover.finds_needless_tests => {
+            needless_tests(rule, prove).map(|tests| (tests, None))
+        }
+        // `--plain` is to ask the rule's own query, and no other.
+        Verdict::Refuted(_) if !prover.plain => {
+            suggested_test(rule, prove).map(|test| (Vec::new(), test))
+        }
+        _ => Ok((Vec::new(), None)),
+    };
+    let (needless_tests, suggested_test) = advice.unwrap_or_else(|error| {
+        verdict = Verdict::Error(error);
+        (Vec::new(), None)
+    });
     let decided = verdict.is_accepted() || matches!(verdict, Verdict::Refuted(_));
     let outcome = Outcome {
         span: rule.span().clone(),
         instance: rule.instance().map(Into::into),
         route: check.route.filter(|_| decided),
         cached: check.cached && verdict.is_accepted(),
+        confirmed_by: check.confirmed_by.filter(|_| verdict.is_accepted()),
+        needless_tests,
+        suggested_test,
         has_bounded_clause: rule.bounded().is_some(),
         verdict,
         time: started.elapsed(),
@@ -82,10 +130,17 @@ struct RuleCheck<'a> {
     /// What decided the last goal.
     route: Option<Route>,
     cached: bool,
+    /// `None` once a goal is proved and not confirmed. Any route says more than the plain query.
+    confirmed_by: Option<Route>,
     usage: Usage,
 }
 
-impl RuleCheck<'_> {
+impl<'a> RuleCheck<'a> {
+    fn new(rule: &'a Rule, model: &'a Model, prover: &'a Prover) -> Self {
+        let (confirmed_by, usage) = (Some(Route::Plain), Usage::default());
+        RuleCheck { rule, model, prover, route: None, cached: false, confirmed_by, usage }
+    }
+
     fn verdict(&mut self) -> Verdict {
         let widths = self.rule.bounded().map(|_| Widths::below(self.rule.width()));
         let budget = match widths {
@@ -165,7 +220,10 @@ impl RuleCheck<'_> {
     /// The verdict on one reading. It notes the route that led there.
     fn record(&mut self, rule: &Elaborated, reading: Reading, decision: Decision) -> Verdict {
         match decision {
-            Decision::Proved { route, cached } => {
+            Decision::Proved { route, cached, confirmed_by } => {
+                let both = self.confirmed_by.zip(confirmed_by);
+                self.confirmed_by =
+                    both.map(|(old, new)| if old == Route::Plain { new } else { old });
                 (self.route, self.cached) = (Some(route), cached);
                 Verdict::Discharged
             }

@@ -24,6 +24,17 @@ pub fn verify_with(
     solver: &Solver,
     watch: impl Fn(&Rule, &Outcome) + Sync,
 ) -> Result<Report, Error> {
+    let report = verify_until_interrupted(rules, model, solver, watch)?;
+    if report.outcomes.len() < rules.len() { Err(Error::Interrupted) } else { Ok(report) }
+}
+
+/// The same, but after Ctrl-C the report has the outcomes so far, and so fewer than the rules.
+pub(crate) fn verify_until_interrupted(
+    rules: &[Rule],
+    model: &Model,
+    solver: &Solver,
+    watch: impl Fn(&Rule, &Outcome) + Sync,
+) -> Result<Report, Error> {
     if rules.is_empty() {
         return Err(Error::NoRules);
     }
@@ -35,7 +46,7 @@ pub fn verify_with(
     let work = |worker: Worker| {
         while let Some((rule, slot)) = slots.get(next.fetch_add(1, Ordering::Relaxed)) {
             let outcome = check_rule(rule, model, &solver.prover);
-            // An empty slot is an error below.
+            // What was cut short is no verdict.
             if supervisor::interrupted() || worker.should_stop() {
                 break;
             }
@@ -47,8 +58,7 @@ pub fn verify_with(
     results.into_iter().for_each(|result| result.unwrap_or_else(|panic| resume_unwind(panic)));
     let usages = slots.iter().filter_map(|(rule, slot)| Some((*rule, &slot.get()?.1)));
     let lints = rule_lang::warnings(model, usages);
-    let outcomes = slots.into_iter().map(|(_, slot)| Some(slot.into_inner()?.0));
-    let outcomes = outcomes.collect::<Option<_>>().ok_or(Error::Interrupted)?;
+    let outcomes = slots.into_iter().filter_map(|(_, slot)| Some(slot.into_inner()?.0)).collect();
     Ok(Report { outcomes, warnings: solver.warnings(), lints })
 }
 

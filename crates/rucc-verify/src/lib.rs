@@ -33,6 +33,7 @@
 //! ```
 
 mod account;
+mod advice;
 mod assignment;
 mod cache;
 mod counterexample;
@@ -43,8 +44,12 @@ mod gate;
 mod goal;
 mod numbers;
 mod pool;
+#[cfg(feature = "program")]
+#[doc(hidden)]
+pub mod program;
 mod prover;
 mod routes;
+mod second;
 mod shrink;
 mod smt;
 mod solver;
@@ -55,7 +60,7 @@ pub use account::{Account, FileAccount, LeftOut, Omission, Standing};
 pub use counterexample::{Counterexample, NoValue, Obligation};
 pub use decision::{Decision, Refutation};
 pub use error::Error;
-pub use front_end::{query, query_at};
+pub use front_end::{query, query_at, query_by};
 pub use gate::{Admitted, admit, verify, verify_with};
 pub use goal::{Goal, GoalError};
 pub use pool::{Answer, SolverError};

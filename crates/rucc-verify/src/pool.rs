@@ -30,17 +30,23 @@ use crate::smt::{Query, Tactic};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Time for a solver to print its version on a busy machine.
-const VERSION_DEADLINE: Duration = Duration::from_secs(10);
+pub(crate) const VERSION_DEADLINE: Duration = Duration::from_secs(10);
 
 /// A thousand times what a trial question takes.
 const SELF_TEST_BUDGET: Duration = Duration::from_secs(1);
 
 /// Several times what z3 holds after five minutes on a 64-bit division.
-const MEMORY_LIMIT: u64 = 4 << 30;
+pub(crate) const MEMORY_LIMIT: u64 = 4 << 30;
 
 /// After this many failures in a row a solver is not started again: one that hangs would
 /// otherwise cost a deadline for every rule.
 const MAX_FAILURES_IN_A_ROW: u64 = 3;
+
+/// The body of a query in `QF_BV` for each answer, by which a broken solver is found out.
+pub(crate) const TRIALS: [(&str, Answer); 2] = [
+    ("(declare-const x (_ BitVec 2))\n(assert (bvult x #b00))\n", Answer::Unsat),
+    ("(declare-const x (_ BitVec 2))\n(assert (bvult x #b01))\n", Answer::Sat),
+];
 
 #[derive(Debug)]
 pub(crate) struct ProcessPool {
@@ -62,20 +68,8 @@ impl ProcessPool {
     }
 
     pub(crate) fn at(program: &Path) -> Result<Self, SolverError> {
-        let finished = Job::new(program).arg("--version").deadline(VERSION_DEADLINE).run()?;
-        let banner = String::from_utf8_lossy(&finished.stdout);
-        let banner = banner.lines().next().unwrap_or_default();
-        let version = banner.split_whitespace().skip_while(|&word| word != "version").nth(1);
-        match (Dialect::recognise(banner), version) {
-            (Some(dialect), Some(version)) if finished.exit.success() => {
-                Ok(Self::new(program, dialect, version))
-            }
-            _ => Err(SolverError::Unknown {
-                program: program.into(),
-                how: finished.exit.to_string(),
-                said: quote(banner),
-            }),
-        }
+        let (dialect, version) = identify(program)?;
+        Ok(Self::new(program, dialect, &version))
     }
 
     fn new(program: &Path, dialect: Dialect, version: &str) -> Self {
@@ -123,9 +117,8 @@ impl ProcessPool {
         let budget = Budget(SELF_TEST_BUDGET);
         let options = CheckOptions { context: Context::Shared, tactic: Tactic::Default, budget };
         self.unless_it_keeps_failing(|process| {
-            for (bound, right) in [("#b00", Answer::Unsat), ("#b01", Answer::Sat)] {
-                let body = format!("(declare-const x (_ BitVec 2))\n(assert (bvult x {bound}))\n");
-                match process.check(&Query::without_values("QF_BV", body), options) {
+            for (body, right) in TRIALS {
+                match process.check(&Query::without_values("QF_BV", body.into()), options) {
                     Ok(answer) if answer == right => {}
                     Ok(_) | Err(SolverError::Stopped { .. }) => {
                         return Err(SolverError::Unqualified);
@@ -183,5 +176,23 @@ impl ProcessPool {
 
     fn idle(&self) -> MutexGuard<'_, Vec<Process>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Which solver `program` is, and its version.
+pub(crate) fn identify(program: &Path) -> Result<(Dialect, String), SolverError> {
+    let finished = Job::new(program).arg("--version").deadline(VERSION_DEADLINE).run()?;
+    let banner = String::from_utf8_lossy(&finished.stdout);
+    let banner = banner.lines().next().unwrap_or_default();
+    // Newer releases of cvc5 leave out the word "version".
+    let version =
+        banner.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    match (Dialect::recognise(banner), version) {
+        (Some(dialect), Some(version)) if finished.exit.success() => Ok((dialect, version.into())),
+        _ => Err(SolverError::Unknown {
+            program: program.into(),
+            how: finished.exit.to_string(),
+            said: quote(banner),
+        }),
     }
 }

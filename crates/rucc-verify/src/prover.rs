@@ -17,7 +17,8 @@ use crate::decision::{Decision, Refutation};
 use crate::goal::Goal;
 use crate::pool::{Answer, Budget, CheckOptions, Context, ProcessPool, SolverError, quote};
 use crate::routes::{self, Attempt, Route};
-use crate::smt::Exact;
+use crate::second::{self, SecondSolver};
+use crate::smt::{Exact, Query};
 
 /// Values tried before any query: about the cost of the easiest one.
 const FIRST_TRIES: usize = 64;
@@ -37,6 +38,9 @@ const QUICK: Duration = Duration::from_secs(2);
 const ROUTE_SHARE: u32 = 4;
 const QUICK_SHARE: u32 = 10 * ROUTE_SHARE;
 
+/// A second solver gets this part of the timeout for a query, in CPU time.
+const SECOND_SHARE: u32 = 10;
+
 /// Tags the key under which the cache holds that a guard can be satisfied. A route's name tags
 /// that of a proof.
 const WITNESS_TAG: &str = "guard has a witness";
@@ -47,6 +51,9 @@ pub(crate) struct Prover {
     /// Whether the routes are off.
     pub(crate) plain: bool,
     pub(crate) cache: Cache,
+    pub(crate) second: Option<SecondSolver>,
+    /// Whether rules are proved again without each test of their guards.
+    pub(crate) finds_needless_tests: bool,
     /// What has been taken up in this run, and whether it was proved.
     memo: Mutex<FxHashMap<MemoKey, Arc<OnceLock<bool>>>>,
     queries_sent: AtomicU64,
@@ -76,6 +83,8 @@ impl Prover {
             pool,
             plain: false,
             cache: Cache::new(None),
+            second: None,
+            finds_needless_tests: false,
             memo: Mutex::default(),
             queries_sent: AtomicU64::new(0),
             proofs_started: AtomicU64::new(0),
@@ -133,13 +142,76 @@ impl Prover {
 
     /// Like [`prove`](Self::prove), but a goal whose guard nothing satisfies is proved.
     pub(crate) fn prove_claim(&self, goal: &Goal, budget: Budget) -> Result<Decision, SolverError> {
+        let mut decision = self.decide(goal, budget)?;
+        if let (Decision::Proved { confirmed_by, .. }, Some(second)) = (&mut decision, &self.second)
+        {
+            *confirmed_by = self.confirm(goal, second)?;
+        }
+        Ok(decision)
+    }
+
+    /// The route by which `second` proves a goal that is proved already. The plain query goes
+    /// first, since that tests our routes as well.
+    fn confirm(&self, goal: &Goal, second: &SecondSolver) -> Result<Option<Route>, SolverError> {
+        let plain = Attempt::plain(goal, Exact::Portable);
+        if self.confirms(second, &plain, second::QUICK)? {
+            return Ok(Some(Route::Plain));
+        }
+        let special = routes::special(&routes::normalized(goal), Exact::Portable);
+        let time = second::QUICK.max(self.pool.timeout() / SECOND_SHARE);
+        // A route without queries would be only our own word.
+        let special = special.iter().filter(|attempt| !self.plain && !attempt.queries.is_empty());
+        for attempt in special.chain([&plain]) {
+            if self.confirms(second, attempt, time)? {
+                return Ok(Some(attempt.route));
+            }
+        }
+        Ok(None)
+    }
+
+    fn confirms(
+        &self,
+        second: &SecondSolver,
+        attempt: &Attempt,
+        time: Duration,
+    ) -> Result<bool, SolverError> {
+        let queries = attempt.queries.iter().flat_map(|query| [query.logic, &query.body]);
+        let key = Key::of([second.name, &second.version, "confirmed"].into_iter().chain(queries));
+        if self.cache.holds(key) {
+            return Ok(true);
+        }
+        let first_proves = |query: &Query| {
+            let (context, budget) = (Context::Fresh, Budget(self.pool.timeout() / QUICK_SHARE));
+            let options = CheckOptions { context, tactic: attempt.tactic, budget };
+            Ok::<_, SolverError>(self.pool.check(query, options)?.0 == Answer::Unsat)
+        };
+        for query in &attempt.queries {
+            match second.ask(query, time).map_err(|error| SolverError::Second(error.into()))? {
+                Some(Answer::Unsat) => {}
+                // An inexact query of a true goal may have solutions, but not for one solver alone.
+                Some(Answer::Sat) if attempt.exact || first_proves(query)? => {
+                    let (second, route) = (second.name, attempt.route.name());
+                    return Err(SolverError::Disputed { second, route });
+                }
+                _ => return Ok(false),
+            }
+        }
+        self.cache.keep(key);
+        Ok(true)
+    }
+
+    fn decide(&self, goal: &Goal, budget: Budget) -> Result<Decision, SolverError> {
         let by = |routes| ProofSearch { prover: self, goal, budget, started: false }.run(routes);
         if self.plain {
             return by(Vec::new());
         }
         let normal = routes::normalized(goal);
         if normal.is_trivial() {
-            return Ok(Decision::Proved { route: Route::SameTerm, cached: false });
+            return Ok(Decision::Proved {
+                route: Route::SameTerm,
+                cached: false,
+                confirmed_by: None,
+            });
         }
         let direct = Attempt::bit_blast(&normal, self.encoding());
         let earlier = self.memo(MemoKey::Goal(self.proof_key(&direct), budget));
@@ -153,7 +225,9 @@ impl Prover {
             *earlier.get_or_init(|| own.insert(prove()).as_ref().is_ok_and(Decision::is_proved));
         match own {
             Some(decision) => decision,
-            None if proved => Ok(Decision::Proved { route: Route::SameQuery, cached: false }),
+            None if proved => {
+                Ok(Decision::Proved { route: Route::SameQuery, cached: false, confirmed_by: None })
+            }
             None => prove(),
         }
     }
@@ -235,7 +309,11 @@ impl ProofSearch<'_> {
         let ProofSearch { prover, goal, .. } = self;
         let cached = |attempt: &Attempt| {
             let held = prover.cache.holds(prover.proof_key(attempt));
-            held.then_some(Decision::Proved { route: attempt.route, cached: true })
+            held.then_some(Decision::Proved {
+                route: attempt.route,
+                cached: true,
+                confirmed_by: None,
+            })
         };
         let evaluated = |tries| {
             let found = search(goal, tries)?;
@@ -306,7 +384,7 @@ impl ProofSearch<'_> {
                 if !attempt.queries.is_empty() {
                     prover.cache.keep(prover.proof_key(attempt));
                 }
-                Some(Decision::Proved { route, cached: false })
+                Some(Decision::Proved { route, cached: false, confirmed_by: None })
             }
             AttemptResult::Refuted(found) => {
                 Some(Decision::Refuted(Refutation::new(goal, found, route)))

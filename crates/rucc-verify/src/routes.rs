@@ -5,14 +5,17 @@
 
 mod integers;
 mod normalize;
+mod polynomials;
 mod powers;
 mod remainders;
+mod rotations;
 #[cfg(test)]
 mod tests;
 mod uninterpreted;
 
 use std::fmt;
 
+use integers::{Translation, Turn};
 pub(crate) use normalize::normalized;
 use smt_terms::Sort;
 use uninterpreted::{Abstraction, Uninterpreted};
@@ -32,7 +35,7 @@ pub enum Route {
     Evaluator,
     /// The normalized query, with a small budget and in a process that is already warm.
     BitBlast,
-    /// An exact translation to linear integer arithmetic.
+    /// A translation to linear integer arithmetic.
     Integers,
     /// Products and quotients, or shifts, as uninterpreted functions.
     Uninterpreted,
@@ -42,9 +45,23 @@ pub enum Route {
     PowersOfTwo,
     /// The rule's own query.
     Plain,
+    /// Rotations of rotations joined into one.
+    Rotations,
 }
 
 impl Route {
+    /// Those that send queries to a solver.
+    #[cfg(feature = "program")]
+    pub(crate) const QUERYING: &[Route] = &[
+        Route::Integers,
+        Route::PowersOfTwo,
+        Route::Uninterpreted,
+        Route::Remainders,
+        Route::Rotations,
+        Route::BitBlast,
+        Route::Plain,
+    ];
+
     /// It is stored: in the JSON report, and in the key of each proof in the cache.
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -57,6 +74,7 @@ impl Route {
             Route::Remainders => "remainders",
             Route::PowersOfTwo => "powers-of-two",
             Route::Plain => "plain",
+            Route::Rotations => "rotations",
         }
     }
 }
@@ -89,9 +107,14 @@ impl Attempt {
         Attempt { route: Route::BitBlast, tactic, ..Attempt::plain(goal, encoding) }
     }
 
-    fn integers(goal: &Goal) -> Attempt {
-        let queries = vec![encode(goal, &integers::Integers)];
-        Attempt { route: Route::Integers, tactic: Tactic::Theories, queries, exact: true }
+    fn integers(Translation { query, is_exact: exact, .. }: Translation) -> Attempt {
+        Attempt { route: Route::Integers, tactic: Tactic::Theories, queries: vec![query], exact }
+    }
+
+    fn rotations(goal: &Goal, encoding: Exact) -> Option<Attempt> {
+        let queries = rotations::goals(goal)?.map(|goal| encode(&goal, &encoding)).into();
+        let tactic = tactic(goal, Tactic::BitBlast);
+        Some(Attempt { route: Route::Rotations, tactic, queries, exact: false })
     }
 
     fn uninterpreted(goal: &Goal, abstraction: Abstraction, encoding: Exact) -> Attempt {
@@ -121,9 +144,9 @@ impl Attempt {
 /// The special routes that suit the shape of a normalized goal, likeliest first.
 pub(crate) fn special(goal: &Goal, encoding: Exact) -> Vec<Attempt> {
     let mut attempts = Vec::new();
-    if integers::applies(goal) {
-        attempts.push(Attempt::integers(goal));
-    }
+    let mut as_integers = integers::suited(goal);
+    let first = as_integers.take_if(|(turn, _)| *turn == Turn::First);
+    attempts.extend(first.map(|(_, translation)| Attempt::integers(translation)));
     if Abstraction::Products.applies(goal) {
         attempts.extend(powers::candidate(goal).map(|k| Attempt::powers(goal, k, encoding)));
         attempts.push(Attempt::uninterpreted(goal, Abstraction::Products, encoding));
@@ -132,8 +155,10 @@ pub(crate) fn special(goal: &Goal, encoding: Exact) -> Vec<Attempt> {
             attempts.insert(if attempt.queries.is_empty() { 0 } else { attempts.len() }, attempt);
         }
     }
+    attempts.extend(as_integers.map(|(_, translation)| Attempt::integers(translation)));
     if Abstraction::Shifts.applies(goal) {
         attempts.push(Attempt::uninterpreted(goal, Abstraction::Shifts, encoding));
+        attempts.extend(Attempt::rotations(goal, encoding));
     }
     attempts
 }

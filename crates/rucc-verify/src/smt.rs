@@ -11,4 +11,5 @@ mod writer;
 
 pub(crate) use exact::Exact;
 pub(crate) use query::{Query, Tactic};
+pub(crate) use values::ValueRequest;
 pub(crate) use writer::{Encoding, Writer, encode};

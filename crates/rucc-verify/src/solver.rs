@@ -10,6 +10,7 @@ use crate::decision::Decision;
 use crate::goal::Goal;
 use crate::pool::{Answer, ProcessPool, SolverError};
 use crate::prover::Prover;
+use crate::second::SecondSolver;
 
 /// z3 or cvc5, and how rules and goals are put to it.
 ///
@@ -27,7 +28,7 @@ impl Solver {
         ProcessPool::of_pinned_z3().map(Solver::new)
     }
 
-    /// This z3 or cvc5. Its version is not checked, and only the pinned z3 is tested. A name
+    /// This z3 or cvc5. Its version is not checked, and only the pinned ones are tested. A name
     /// without a slash is looked up in `PATH`.
     pub fn at(program: impl AsRef<Path>) -> Result<Solver, SolverError> {
         ProcessPool::at(program.as_ref()).map(Solver::new)
@@ -67,6 +68,31 @@ impl Solver {
     #[must_use]
     pub fn plain(mut self) -> Solver {
         self.prover.plain = true;
+        self
+    }
+
+    /// Has a second solver prove each goal again: `bitwuzla` or `cvc5`, from the tool folder or
+    /// `PATH`, or the path of one of them or of a z3. A contradiction is an error.
+    pub fn confirmed_by(mut self, program: impl AsRef<Path>) -> Result<Solver, SolverError> {
+        let second = SecondSolver::at(program.as_ref());
+        let second = second.map_err(|error| SolverError::Second(error.into()))?;
+        if (second.name, &*second.version) == (self.name(), self.version()) {
+            return Err(SolverError::NotSecond);
+        }
+        self.prover.second = Some(second);
+        Ok(self)
+    }
+
+    /// The name and the version of the second solver, if there is one.
+    pub fn second(&self) -> Option<(&str, &str)> {
+        self.prover.second.as_ref().map(|second| (second.name, &*second.version))
+    }
+
+    /// Has each outcome list the [tests](crate::Outcome::needless_tests) that its proof does not
+    /// need. That takes a proof for each test.
+    #[must_use]
+    pub fn finding_needless_tests(mut self) -> Solver {
+        self.prover.finds_needless_tests = true;
         self
     }
 

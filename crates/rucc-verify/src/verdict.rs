@@ -113,6 +113,9 @@ pub struct Outcome {
     pub(crate) verdict: Verdict,
     pub(crate) route: Option<Route>,
     pub(crate) cached: bool,
+    pub(crate) confirmed_by: Option<Route>,
+    pub(crate) needless_tests: Vec<String>,
+    pub(crate) suggested_test: Option<String>,
     pub(crate) has_bounded_clause: bool,
     pub(crate) time: Duration,
 }
@@ -141,6 +144,22 @@ impl Outcome {
     /// Whether the proof was read from the cache.
     pub fn is_cached(&self) -> bool {
         self.cached
+    }
+
+    /// Whose queries a [second solver](crate::Solver::confirmed_by) has proved too, if it has.
+    pub fn confirmed_by(&self) -> Option<Route> {
+        self.confirmed_by
+    }
+
+    /// Tests of the guard without all of which the rule is proved too, if that was
+    /// [asked for](crate::Solver::finding_needless_tests).
+    pub fn needless_tests(&self) -> &[String] {
+        &self.needless_tests
+    }
+
+    /// A test of its constants with which, added to its guard, a refuted rule is proved.
+    pub fn suggested_test(&self) -> Option<&str> {
+        self.suggested_test.as_deref()
     }
 
     /// Whether the rule has a `bounded` clause, and was discharged without it.

@@ -48,14 +48,34 @@ impl Fetch<'_> {
         fs::create_dir(&temp).map_err(Error::io("create", &temp))?;
         let (installer, job) = match self.tool.row().source {
             Source::Crate(package) => ("cargo install", self.cargo(package, &staged)?),
-            Source::Wheel(package) => ("pip install", self.pip(package, &staged)?),
+            Source::Wheel(package) | Source::Library(package, _) => {
+                ("pip install", self.pip(package, &staged)?)
+            }
             Source::Llvm => ("micromamba create", self.micromamba(&staged)?),
         };
         let exit = job.env("TMPDIR", temp).output_to_stderr().deadline(DEADLINE).run()?.exit;
         if !exit.success() {
             return Err(self.failure(format!("`{installer}` {exit}; its messages are above")));
         }
+        if let Source::Library(_, script) = self.tool.row().source {
+            self.write_launcher(script, &staged)?;
+        }
         Ok(staged)
+    }
+
+    /// The library is built for one Python, so the program names that one, and not a shim or
+    /// whichever is on the search path later.
+    fn write_launcher(&self, script: &str, folder: &Path) -> Result<(), Error> {
+        let python = self.installer(&["python3", "python"], "Python 3")?;
+        let ask = ["-c", "import os, sys; print(os.path.realpath(sys.executable))"];
+        let said = self.python(&python).args(ask).deadline(PIP_SETUP_DEADLINE).run()?.stdout;
+        let python = storage::shell_word(String::from_utf8_lossy(&said).trim());
+        let launcher =
+            format!("#!/bin/sh\nexec {python} -BIS \"${{0%/*}}/../launcher.py\" \"$@\"\n");
+        let [script_path, program] =
+            ["launcher.py", self.tool.row().program].map(|it| folder.join(it));
+        storage::write(&script_path, script).map_err(Error::io("write", &script_path))?;
+        storage::write_executable(&program, launcher).map_err(Error::io("write", &program))
     }
 
     fn cargo(&self, package: &str, root: &Path) -> Result<Job, Error> {

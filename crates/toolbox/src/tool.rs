@@ -19,6 +19,10 @@ pub enum Tool {
     LlvmProfdata,
     /// LLVM's exporter of coverage.
     LlvmCov,
+    /// A second SMT solver, which confirms proofs.
+    Bitwuzla,
+    /// Another, which also has integers.
+    Cvc5,
 }
 
 pub(crate) struct Row {
@@ -38,13 +42,18 @@ pub(crate) struct Row {
 pub(crate) enum Source {
     Crate(&'static str),
     Wheel(&'static str),
+    /// A wheel that holds only a library, and our script that makes a program of it.
+    Library(&'static str, &'static str),
     /// It comes with the other LLVM tools, and only its major version matters: that of rustc.
     Llvm,
 }
 
 impl Tool {
-    /// Every tool.
+    /// Every tool that a checker needs.
     pub const ALL: &[Tool] = &[Tool::T27c, Tool::Zig, Tool::Z3, Tool::LlvmProfdata, Tool::LlvmCov];
+
+    /// Those that are installed only when they are named.
+    pub const SECOND_SOLVERS: &[Tool] = &[Tool::Bitwuzla, Tool::Cvc5];
 
     pub(crate) fn row(self) -> &'static Row {
         match self {
@@ -72,6 +81,22 @@ impl Tool {
                 any_version_by_flag: false,
                 source: Source::Wheel("z3-solver"),
                 program: "bin/z3",
+            },
+            Tool::Bitwuzla => &Row {
+                name: "bitwuzla",
+                pin: "0.10.0",
+                version_arg: "--version",
+                any_version_by_flag: true,
+                source: Source::Library("bitwuzla", include_str!("launchers/bitwuzla.py")),
+                program: "bin/bitwuzla",
+            },
+            Tool::Cvc5 => &Row {
+                name: "cvc5",
+                pin: "1.4.2",
+                version_arg: "--version",
+                any_version_by_flag: true,
+                source: Source::Library("cvc5", include_str!("launchers/cvc5.py")),
+                program: "bin/cvc5",
             },
             Tool::LlvmProfdata => &Row {
                 name: "llvm-profdata",

@@ -182,3 +182,14 @@ fn a_profile_of_another_generator_is_used_with_a_warning() {
           macroonz t27 gen --seed 1 --case 1 --profile old.toml");
     assert!(ran.out.starts_with("module ") && ran.err.contains("will differ"), "{ran:?}");
 }
+
+#[test]
+fn verify_proves_and_refutes_rules() {
+    let cases = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/rules/cases");
+    for (case, code, said) in
+        [("right-shift", 0, "every rule is proved"), ("wrong-sign-extension", 1, "no pass")]
+    {
+        let ran = Desk::new().sh(&format!("macroonz verify --no-cache '{cases}/{case}'"));
+        assert!(ran.code == code && ran.out.contains(said), "{}{}", ran.out, ran.err);
+    }
+}

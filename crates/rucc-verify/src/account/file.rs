@@ -7,7 +7,8 @@ use rule_lang::{Model, Rule, RuleFile};
 
 use super::left_out::{LeftOut, Omission};
 use super::standing::Standing;
-use crate::{Error, LanguageError, Outcome, Report, Solver, query, query_at, verify_with};
+use crate::gate::verify_until_interrupted;
+use crate::{Error, LanguageError, Outcome, Report, Route, Solver, query_at, query_by};
 
 /// A rule file, or the rules on one of its lines, and what has become of them.
 #[derive(Debug)]
@@ -32,6 +33,8 @@ pub(super) struct Loaded {
 enum Work {
     NotReached,
     Judged(Report),
+    /// The verdicts that were known at Ctrl-C.
+    Interrupted(Report),
     /// This many queries were written. The other rules make no sense under the model.
     Queried(usize),
 }
@@ -68,12 +71,21 @@ impl FileAccount {
         self.loaded.as_ref().err()
     }
 
-    /// The verdicts, once there are any.
+    /// The verdicts, once each rule has one.
     pub fn report(&self) -> Option<&Report> {
         match &self.work {
             Work::Judged(report) => Some(report),
-            Work::NotReached | Work::Queried(_) => None,
+            Work::NotReached | Work::Interrupted(_) | Work::Queried(_) => None,
         }
+    }
+
+    /// The verdicts that are known: all, or after Ctrl-C those so far.
+    pub fn outcomes(&self) -> &[Outcome] {
+        self.known().map_or(&[], Report::outcomes)
+    }
+
+    pub(super) fn known(&self) -> Option<&Report> {
+        if let Work::Interrupted(report) = &self.work { Some(report) } else { self.report() }
     }
 
     /// [`Standing::Refused`] or [`Standing::Unchecked`], if what was done with it fails the run.
@@ -87,11 +99,11 @@ impl FileAccount {
             (_, Work::Judged(report)) => (report.refused() > 0).then_some(Standing::Refused),
             (_, Work::Queried(count)) => (*count < self.rules().len()).then_some(Standing::Refused),
             // It is among what is left out.
-            (_, Work::NotReached) => None,
+            (_, Work::NotReached | Work::Interrupted(_)) => None,
         }
     }
 
-    /// Runs [`verify_with`] on its rules, if it has any, and keeps the report.
+    /// Runs [`verify_with`](crate::verify_with) on its rules, if it has any, and keeps the report.
     pub fn prove_with(
         &mut self,
         solver: &Solver,
@@ -99,14 +111,29 @@ impl FileAccount {
     ) -> Result<(), Error> {
         // Otherwise its error is in the account already.
         if let Ok(loaded) = &self.loaded {
-            self.work = Work::Judged(verify_with(loaded.rules(), &loaded.model, solver, watch)?);
+            let report = verify_until_interrupted(loaded.rules(), &loaded.model, solver, watch)?;
+            if report.outcomes().len() < loaded.rules().len() {
+                self.work = Work::Interrupted(report);
+                return Err(Error::Interrupted);
+            }
+            self.work = Work::Judged(report);
         }
         Ok(())
     }
 
-    /// Shows `take` each rule's [`query`], at `width` if there is one, or why it has none.
+    /// Shows `take` each rule's [`query`](crate::query), at `width` if there is one, or why it has none.
     pub fn query_with(
         &mut self,
+        width: Option<u32>,
+        take: impl FnMut(Result<String, Error>),
+    ) -> Result<(), Error> {
+        self.query_by(None, width, take)
+    }
+
+    /// The same with the queries of `route`, if there is one, as [`query_by`] gives them.
+    pub fn query_by(
+        &mut self,
+        route: Option<Route>,
         width: Option<u32>,
         mut take: impl FnMut(Result<String, Error>),
     ) -> Result<(), Error> {
@@ -114,9 +141,10 @@ impl FileAccount {
         let Ok(loaded) = &self.loaded else { return Ok(()) };
         let mut written = 0;
         for rule in loaded.rules() {
-            let script = match width {
-                Some(width) => query_at(rule, &loaded.model, width),
-                None => query(rule, &loaded.model),
+            let width = width.unwrap_or(rule.width());
+            let script = match route {
+                Some(route) => query_by(rule, &loaded.model, width, route),
+                None => query_at(rule, &loaded.model, width),
             };
             if supervisor::interrupted() {
                 return Err(Error::Interrupted);
@@ -144,6 +172,9 @@ impl FileAccount {
         let (why, message) = match (&self.loaded, &self.work) {
             (Err(_), _) => (Omission::Unread, "no rule could be taken from it"),
             (_, Work::NotReached) => (Omission::NotReached, "the run did not get to its verdicts"),
+            (_, Work::Interrupted(_)) => {
+                (Omission::NotReached, "the run did not get to all its verdicts")
+            }
             (_, Work::Judged(_) | Work::Queried(_)) => return None,
         };
         Some(LeftOut::new(&self.path, why, message))

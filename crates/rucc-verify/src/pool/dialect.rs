@@ -64,6 +64,14 @@ impl Dialect {
         }
     }
 
+    /// For a process that runs one script, and may do as it thinks best.
+    pub(crate) fn arguments_for_a_script(self) -> &'static [&'static str] {
+        match self {
+            Dialect::Z3 => &["-in"],
+            Dialect::Cvc5 => &["--lang=smt2", "--fp-exp"],
+        }
+    }
+
     /// The steps that `budget` stands for. z3 counts in 32 bits, and reads 0 as no limit.
     fn steps(self, budget: Budget) -> u32 {
         // About what each counts in a second of hard bit-vector work on one core.

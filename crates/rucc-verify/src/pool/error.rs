@@ -84,6 +84,21 @@ pub enum SolverError {
     /// It said that there is no counterexample, and the evaluator has one.
     #[error("the solver proved a rule that our own evaluator refutes")]
     Unsound,
+    /// The second solver found a solution where the first found none.
+    #[error("{second} contradicts the proof: it finds a solution to the {route} query")]
+    #[non_exhaustive]
+    Disputed {
+        /// The second solver's name.
+        second: &'static str,
+        /// Whose query it was.
+        route: &'static str,
+    },
+    /// The second solver failed.
+    #[error("with the second solver: {0}")]
+    Second(Box<SolverError>),
+    /// The second solver is the first, in the same version.
+    #[error("the second solver is the same as the first, so it can confirm nothing")]
+    NotSecond,
     /// It failed several times in a row, and was not asked again.
     #[error("the solver keeps failing, so it was not asked")]
     KeepsFailing,

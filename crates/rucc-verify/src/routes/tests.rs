@@ -4,7 +4,7 @@ use fastrand::Rng;
 use smt_terms::Op::*;
 use smt_terms::{Bits, Float, Format, Memory, Op, Sort, TermId, Terms, Value};
 
-use super::{Abstraction, Attempt, integers, normalized, powers, remainders};
+use super::{Abstraction, Attempt, integers, normalized, powers, remainders, rotations};
 use crate::assignment::{Assignment, NOTABLE_FLOATS};
 use crate::goal::{Goal, width};
 use crate::pool::{Answer, Budget, CheckOptions, Context, ProcessPool};
@@ -273,10 +273,10 @@ fn bit_blasting_and_integers_give_each_operator_the_evaluators_whole_table() {
                 !lie,
                 "{op:?}"
             );
-            if integers::can_translate(&goal) {
-                assert_eq!(proves(&solver, &goal, &Attempt::integers(&goal)), !lie, "{op:?}");
-                translated += 1;
-            }
+            let attempt = as_integers(&goal);
+            let proved = proves(&solver, &goal, &attempt);
+            assert!(proved != lie || !attempt.exact && !proved, "{op:?}");
+            translated += usize::from(attempt.exact);
         }
     }
     assert!(translated > 100);
@@ -289,14 +289,102 @@ fn integers_decide_random_goals_as_the_evaluator_does() {
     for terms in (0..150).map(random_terms) {
         for claim in terms.ids().rev().filter(|&term| terms.sort(term) == Sort::Bool).take(3) {
             let goal = unguarded(terms.clone(), claim);
-            if integers::can_translate(&goal) {
-                let proved = proves(&solver, &goal, &Attempt::integers(&goal));
-                assert_eq!(proved, holds(&goal), "{goal:?}");
-                decided[usize::from(proved)] += 1;
-            }
+            let attempt = as_integers(&goal);
+            let proved = proves(&solver, &goal, &attempt);
+            assert!(proved == holds(&goal) || !attempt.exact && !proved, "{goal:?}");
+            decided[usize::from(proved)] += 1;
         }
     }
     assert!(decided.iter().all(|&count| count > 20), "{decided:?}");
+}
+
+fn as_integers(goal: &Goal) -> Attempt {
+    Attempt::integers(integers::translate(goal).unwrap())
+}
+
+/// The other operand is `x`, or `x - y`, whose integer is out of range. With a constant the route
+/// is exact, so a table that it proves is the only one that it could.
+#[test]
+fn integers_give_each_operator_its_whole_table_with_every_constant() {
+    let solver = ProcessPool::of_pinned_z3().unwrap();
+    for (bits, wraps) in [(1, true), (2, true), (3, false), (4, false)] {
+        let ops = NONLINEAR.iter().chain(&BITWISE);
+        for (op, constant) in ops.flat_map(|op| (0..1 << bits).map(move |it| (op, it))) {
+            let (mut terms, x, y) = arena(bits);
+            let operand = if wraps { terms.build(BvSub, &[x, y]) } else { x };
+            let constant = terms.constant(Bits::new(bits, constant));
+            let term = terms.build(op.clone(), &[operand, constant]);
+            let rows = assignments(&terms).take(if wraps { usize::MAX } else { 1 << bits });
+            let goal = table(&terms, term, &rows.collect::<Vec<_>>(), false);
+            let attempt = as_integers(&goal);
+            assert!(attempt.exact && proves(&solver, &goal, &attempt), "{op:?} {goal:?}");
+        }
+    }
+}
+
+/// The ranges of atoms are assumed and not asserted, so a wrong one would exclude some values.
+/// Each row must stay a solution, and here the solver is told which.
+#[test]
+fn integers_lose_no_value_of_random_terms_or_of_high_products() {
+    let solver = ProcessPool::of_pinned_z3().unwrap();
+    let products = (0..4).map(|pick: usize| {
+        let (mut terms, x, y) = arena(2);
+        let extensions = [SignExtend { to: 4 }, ZeroExtend { to: 4 }];
+        let x = terms.build(extensions[pick & 1].clone(), &[x]);
+        let y = terms.build(extensions[pick >> 1].clone(), &[y]);
+        let product = terms.build(BvMul, &[x, y]);
+        terms.build(Extract { high: 3, low: 2 }, &[product]);
+        terms
+    });
+    let small = |terms: &Terms| width(terms, terms.variables()[0].term()) <= 2;
+    for terms in products.chain((200..260).map(random_terms).filter(small)) {
+        for row in assignments(&terms) {
+            let mut terms = terms.clone();
+            let (values, mut all) = (row.evaluate(&terms), terms.boolean(true));
+            for term in terms.ids().filter(|term| values.value(*term).is_some()) {
+                let value = match values.value(term) {
+                    Some(Value::Bits(bits)) => terms.constant(bits.clone()),
+                    _ => terms.boolean(values.truth(term).unwrap()),
+                };
+                let same = terms.build(Eq, &[term, value]);
+                all = terms.build(And, &[all, same]);
+            }
+            let claim = terms.build(Not, &[all]);
+            let goal = unguarded(terms, claim);
+            assert!(!proves(&solver, &goal, &as_integers(&goal)), "{row:?} {goal:?}");
+        }
+    }
+}
+
+/// The counts are `y & a` and `(c - y) & b`, or `c - (y & a)`, of which few make a rotation.
+#[test]
+fn joined_rotations_keep_their_value_wherever_they_are_shown_to_rotate() {
+    let mut rotating = 0;
+    let picks = [3, 7].into_iter().flat_map(|a| [3, 7, 15].map(|b| (a, b)));
+    for ((a, b), c) in picks.flat_map(|masks| (0..=5).map(move |c| (masks, c))) {
+        let (mut terms, x, y) = arena(4);
+        let [a, b, c] = [a, b, c].map(|value| terms.constant(Bits::new(4, value)));
+        let mut turn = |value, count| {
+            let left = terms.build(BvAnd, &[count, a]);
+            let rest = terms.build(BvSub, &[c, left]);
+            let right = terms.build(BvAnd, &[rest, b]);
+            let halves = [terms.build(BvLshr, &[value, right]), terms.build(BvShl, &[value, left])];
+            terms.build(BvOr, &halves)
+        };
+        let once = turn(x, y);
+        let (twice, other) = (turn(once, x), turn(y, x));
+        let same = terms.build(Eq, &[twice, other]);
+        for term in [twice, same] {
+            let goal = unguarded(terms.clone(), term);
+            let [rotate, joined] = rotations::goals(&goal).unwrap();
+            for values in assignments(&terms).filter(|it| it.refutes(&rotate) == Some(false)) {
+                let (before, after) = (values.evaluate(&terms), values.evaluate(&joined.terms));
+                assert_eq!(before.value(term), after.value(joined.claim), "{values:?} {goal:?}");
+            }
+            rotating += usize::from(holds(&rotate));
+        }
+    }
+    assert!((8..40).contains(&rotating), "{rotating}");
 }
 
 #[test]

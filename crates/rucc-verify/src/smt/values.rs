@@ -20,7 +20,7 @@ pub(crate) struct ValueRequest {
 }
 
 impl ValueRequest {
-    pub(super) fn variable(&mut self, index: usize, name: String) {
+    pub(crate) fn variable(&mut self, index: usize, name: String) {
         self.variables.push((index, name));
     }
 

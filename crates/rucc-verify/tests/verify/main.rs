@@ -1,6 +1,7 @@
 //! The library and the program, with the real z3.
 
 mod account;
+mod advice;
 mod cache;
 mod faults;
 mod fixtures;
@@ -10,4 +11,5 @@ mod help;
 mod library;
 mod outputs;
 mod program;
+mod second;
 mod support;

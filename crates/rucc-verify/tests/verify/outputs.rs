@@ -64,6 +64,16 @@ fn ctrl_c_and_a_kill_leave_the_report_as_it_was() {
 }
 
 #[test]
+fn after_ctrl_c_the_json_has_the_verdicts_so_far() {
+    let easy = "(rule (simplify (reg.i32 a)) a (spec (= (result) a)))\n";
+    let folder = Folder::with(&format!("{easy}{FALSE}{TRUE}"));
+    let job = faulty(&folder, "signal").env("SIGNAL", "INT").arg("--jobs=1");
+    let ran = folder.finish(job).exits(2);
+    assert_eq!(ran.each("verdict"), ["discharged", "refuted"]);
+    assert_eq!(ran.json["account"]["left_out"][0]["why"], "not-reached");
+}
+
+#[test]
 fn a_hostile_name_stays_text() {
     const NAME: &str = "a`\r# b\n::error::\u{1b}[2J\u{202e}";
     const SHOWN: &str = r"a`\r# b\n::error::\u{1b}[2J\u{202e}.rules";

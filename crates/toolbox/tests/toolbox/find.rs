@@ -11,7 +11,7 @@ const MEND: &str = "macroonz tools install";
 
 #[test]
 fn the_real_tools_have_their_pinned_versions() {
-    for &tool in Tool::ALL {
+    for &tool in Tool::ALL.iter().chain(Tool::SECOND_SOLVERS) {
         let found = real(tool);
         let major = found.version().split('.').next().unwrap();
         assert!([found.version(), major].contains(&tool.pin()), "{tool} is {}", found.version());

@@ -3,22 +3,24 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::{Account, Counterexample, FileAccount};
+use crate::{Outcome, Solver, Verdict};
 use anyhow::Result;
-use rucc_verify::{Account, Counterexample, FileAccount};
-use rucc_verify::{Outcome, Solver, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{cannot, refusal};
+use super::{cannot, refusal};
 
 /// Raised when a key changes its meaning or goes. Keys may be added.
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-pub(crate) struct Record {
+pub(super) struct Record {
     version: u32,
     accepted: bool,
     solver: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    second_solver: Option<Value>,
     plain: bool,
     proofs_started: u64,
     solver_questions: u64,
@@ -56,10 +58,16 @@ struct Rule {
     message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     counterexample: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirmed_by: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    needless_tests: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggested_test: Option<String>,
 }
 
 impl Record {
-    pub(crate) fn new(
+    pub(super) fn new(
         account: &Account,
         solver: Option<&Solver>,
         plain: bool,
@@ -67,13 +75,15 @@ impl Record {
     ) -> Record {
         let rules = account.files().iter().flat_map(|file| {
             let name = file.path().display().to_string();
-            let outcomes = file.report().into_iter().flat_map(|report| report.outcomes());
-            outcomes.map(move |outcome| rule(&name, outcome))
+            file.outcomes().iter().map(move |outcome| rule(&name, outcome))
         });
         Record {
             version: VERSION,
             accepted: account.standing().is_accepted(),
             solver: solver.map(|it| json!({ "name": it.name(), "version": it.version() })),
+            second_solver: solver.and_then(Solver::second).map(|(name, version)| {
+                json!({ "name": name, "version": version, "confirmed": account.confirmed() })
+            }),
             plain,
             proofs_started: solver.map_or(0, Solver::proofs_started),
             solver_questions: solver.map_or(0, Solver::questions),
@@ -85,7 +95,7 @@ impl Record {
         }
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+    pub(super) fn write(&self, path: &Path) -> Result<()> {
         let text = serde_json::to_string_pretty(self)? + "\n";
         storage::write(path, text).map_err(cannot("write", path))
     }
@@ -139,6 +149,9 @@ fn rule(file: &str, outcome: &Outcome) -> Rule {
             Verdict::Bounded(widths) => Some(widths.as_slice().into()),
             _ => None,
         },
+        confirmed_by: outcome.confirmed_by().map(|route| route.to_string()),
+        needless_tests: outcome.needless_tests().into(),
+        suggested_test: outcome.suggested_test().map(Into::into),
         needless_bound: outcome.has_needless_bound(),
         message: (!verdict.is_accepted()).then(|| verdict.to_string()),
         counterexample: match verdict {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use crate::{Account, Report, Rule, Verdict};
 use anyhow::{Result, bail};
 use cli_output::{inline, line};
-use rucc_verify::{Account, Report, Rule, Verdict};
 
-use crate::cannot;
+use super::cannot;
 
 /// The format's version stands in a comment that starts so.
 const VERSION_MARK: &str = "<!-- rucc-verify report ";
@@ -31,13 +31,13 @@ changed, so that no rule joins the list without a reviewer seeing it.
 ";
 
 #[derive(Default)]
-pub(crate) struct Listing {
+pub(super) struct Listing {
     entries: String,
     count: usize,
 }
 
 impl Listing {
-    pub(crate) fn of(account: &Account) -> Listing {
+    pub(super) fn of(account: &Account) -> Listing {
         let mut listing = Listing::default();
         for file in account.files() {
             // With a file that has none, the run fails and the list is not used.
@@ -62,14 +62,14 @@ impl Listing {
         }
     }
 
-    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+    pub(super) fn write(&self, path: &Path) -> Result<()> {
         storage::write(path, self.text()).map_err(cannot("write", path))?;
         line(format!("rucc-verify: wrote {}", inline(path.display())));
         Ok(())
     }
 
     /// How the file differs from the list, if it does.
-    pub(crate) fn difference(&self, path: &Path) -> Result<Option<String>> {
+    pub(super) fn difference(&self, path: &Path) -> Result<Option<String>> {
         let (name, text) = (inline(path.display()), self.text());
         let (stored, state) = match storage::read_text(path, MAX_BYTES) {
             Ok(stored) => (stored, "out of date"),

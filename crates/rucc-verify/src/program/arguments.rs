@@ -5,44 +5,53 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+use crate::{Account, Route};
 use anyhow::{Result, ensure};
 use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap_complete::Shell;
 use cli_output::inline;
-use rucc_verify::Account;
 
 /// Proves rewrite and lowering rules with an SMT solver. X.rules is checked against X.model beside it.
 #[derive(Parser)]
 #[command(name = "rucc-verify", version, after_help = EXIT_CODES, arg_required_else_help = true)]
-pub(crate) struct Arguments {
+pub struct Arguments {
     /// A rule file, a folder of *.rules files, or FILE:LINE for one rule
     #[arg(value_name = "PATH", required = true)]
-    pub(crate) paths: Vec<PathBuf>,
+    pub(super) paths: Vec<PathBuf>,
 
     /// Write the list of rules that have only a bounded proof
     #[arg(long, value_name = "FILE")]
-    pub(crate) report: Option<PathBuf>,
+    pub(super) report: Option<PathBuf>,
 
     /// Compare the list with the report's file instead, and fail if it has changed
     #[arg(long, requires = "report")]
-    pub(crate) check: bool,
+    pub(super) check: bool,
 
     /// Write each rule's verdict, route and time
     #[arg(long, value_name = "FILE")]
-    pub(crate) json: Option<PathBuf>,
+    pub(super) json: Option<PathBuf>,
 
     /// A z3 or cvc5 of any version [default: the pinned z3]
     #[arg(long, value_name = "PATH")]
-    pub(crate) solver: Option<PathBuf>,
+    pub(super) solver: Option<PathBuf>,
+
+    /// Have a second solver prove each rule again: bitwuzla, cvc5, or the path of one or of a z3
+    #[arg(long, value_name = "SOLVER")]
+    pub(super) confirm: Option<PathBuf>,
+
+    /// Say which tests of each guard its proof does not need
+    #[arg(long)]
+    pub(super) needless_guards: bool,
 
     /// Rules to prove at once, each by a solver process of its own [default: one a core]
     #[arg(long, value_name = "N")]
-    pub(crate) jobs: Option<NonZeroUsize>,
+    pub(super) jobs: Option<NonZeroUsize>,
 
     /// Work for a rule before the solver gives up, counted in steps and not by the clock
     /// [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub(crate) timeout: Option<Duration>,
+    pub(super) timeout: Option<Duration>,
 
     /// The folder of proofs [default: $RUCC_VERIFY_CACHE, or macroonz/proofs in your cache folder]
     #[arg(long, value_name = "DIR")]
@@ -54,41 +63,47 @@ pub(crate) struct Arguments {
 
     /// Turn every route off, and put each rule's own query to the solver
     #[arg(long)]
-    pub(crate) plain: bool,
+    pub(super) plain: bool,
 
-    /// Fail on a warning about the rules, such as an entry that is used at two sorts
+    /// Fail on a warning about the rules, such as an entry that is used at two sorts, and on a
+    /// proof that --confirm does not confirm
     #[arg(long)]
-    pub(crate) strict: bool,
+    pub(super) strict: bool,
 
     /// Print the rules' SMT-LIB queries, and prove nothing
     #[arg(long, conflicts_with_all = NEED_VERDICTS)]
-    pub(crate) query: bool,
+    pub(super) query: bool,
 
     /// Scale the printed queries to this narrow width
     #[arg(long, value_name = "BITS", requires = "query", conflicts_with_all = NEED_VERDICTS)]
-    pub(crate) width: Option<NonZeroU32>,
+    pub(super) width: Option<NonZeroU32>,
+
+    /// Print what this route sends for each rule, and not the rule's own query
+    #[arg(long, value_name = "ROUTE", requires = "query", conflicts_with_all = NEED_VERDICTS, value_parser = route())]
+    pub(super) route: Option<Route>,
 
     /// Print the script that completes these flags in a shell
     #[arg(long, value_name = "SHELL", exclusive = true)]
-    pub(crate) completions: Option<Shell>,
+    pub(super) completions: Option<Shell>,
 }
 
 /// clap waives a required flag that conflicts with a given one, so each of these is named.
-const NEED_VERDICTS: [&str; 4] = ["report", "check", "json", "strict"];
+const NEED_VERDICTS: [&str; 6] =
+    ["report", "check", "json", "strict", "confirm", "needless_guards"];
 
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";
 
 impl Arguments {
     /// Without a home folder there is no default, and every rule is proved anew.
-    pub(crate) fn cache_folder(&self) -> Option<PathBuf> {
+    pub(super) fn cache_folder(&self) -> Option<PathBuf> {
         let named = env::var_os("RUCC_VERIFY_CACHE").filter(|value| !value.is_empty());
         let folder = self.cache.clone().or(named.map(PathBuf::from));
         folder.or_else(|| Some(toolbox::cache_folder()?.join("proofs"))).filter(|_| !self.no_cache)
     }
 
     /// `--json *.rules` would otherwise overwrite the first of them.
-    pub(crate) fn check_outputs(&self, account: &Account) -> Result<()> {
+    pub(super) fn check_outputs(&self, account: &Account) -> Result<()> {
         for output in self.report.iter().chain(&self.json) {
             let (file, name) = (resolved(output), inline(output.display()));
             let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
@@ -97,7 +112,8 @@ impl Arguments {
                 !is_input,
                 "will not write `{name}`: it names rules, a model or a file that one needs"
             );
-            let is_solver = self.solver.as_ref().is_some_and(|path| resolved(path) == file);
+            let is_solver =
+                self.solver.iter().chain(&self.confirm).any(|path| resolved(path) == file);
             ensure!(!is_solver, "will not write `{name}`: it names the solver");
         }
         if let (Some(report), Some(json)) = (&self.report, &self.json) {
@@ -127,6 +143,12 @@ fn resolved(path: &Path) -> PathBuf {
         reached
     }
     walk(&std::path::absolute(path).unwrap_or(path.into()), &mut { MAX_LINKS })
+}
+
+fn route() -> impl TypedValueParser<Value = Route> {
+    let names = PossibleValuesParser::new(Route::QUERYING.iter().map(|route| route.name()));
+    let named = |name: String| Route::QUERYING.iter().copied().find(|it| it.name() == name);
+    names.try_map(move |name| named(name).ok_or("there is no such route"))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -4,16 +4,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
+use crate::{Account, FileAccount, Solver};
 use anyhow::{Result, bail};
 use cli_output::{ProgressLine, counted, inline, line, note};
-use rucc_verify::{Account, FileAccount, Solver};
 
-use crate::arguments::Arguments;
-use crate::json::Record;
-use crate::listing::Listing;
-use crate::{cannot, refusal, summary};
+use super::arguments::Arguments;
+use super::json::Record;
+use super::listing::Listing;
+use super::{cannot, refusal, summary};
 
-pub(crate) fn prove(arguments: &Arguments) -> Result<Account> {
+pub(super) fn prove(arguments: &Arguments) -> Result<Account> {
     let started = Instant::now();
     let account = Account::of(&arguments.paths);
     arguments.check_outputs(&account)?;
@@ -85,6 +85,14 @@ impl Run<'_> {
         if arguments.strict && lints > 0 {
             self.account.refuse(format!("--strict refuses {}", counted(lints, "warning")));
         }
+        if let Some((second, _)) = solver.second() {
+            let unconfirmed = summary::confirmations(&self.account, second);
+            if arguments.strict && unconfirmed > 0 {
+                let proofs = counted(unconfirmed, "proof");
+                self.account
+                    .fail(format!("--strict refuses {proofs} that {second} did not confirm"));
+            }
+        }
 
         let Some(path) = &arguments.report else { return Ok(()) };
         let listing = Listing::of(&self.account);
@@ -110,6 +118,12 @@ fn solver(arguments: &Arguments) -> Result<Solver> {
     }
     if let Some(folder) = arguments.cache_folder() {
         solver = solver.with_cache(folder);
+    }
+    if let Some(program) = &arguments.confirm {
+        solver = solver.confirmed_by(program)?;
+    }
+    if arguments.needless_guards {
+        solver = solver.finding_needless_tests();
     }
     Ok(if arguments.plain { solver.plain() } else { solver })
 }

@@ -1,4 +1,5 @@
-//! The `rucc-verify` program: arguments and display. The library does the proving.
+//! The command line of `rucc-verify` and of `macroonz verify`: arguments and display. The rest of
+//! this crate does the proving.
 
 mod arguments;
 mod json;
@@ -10,18 +11,19 @@ mod summary;
 
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
 
+use crate::Standing;
 use anyhow::{Result, anyhow};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use cli_output::{Exit, inline};
-use rucc_verify::Standing;
 
-use crate::arguments::Arguments;
+pub use self::arguments::Arguments;
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    cli_output::main(|| start(&arguments))
+impl Arguments {
+    /// Does what they ask. The caller has set up its handling of panics and of Ctrl-C.
+    pub fn run(&self) -> Result<Exit> {
+        start(self)
+    }
 }
 
 fn start(arguments: &Arguments) -> Result<Exit> {
@@ -32,7 +34,6 @@ fn start(arguments: &Arguments) -> Result<Exit> {
         cli_output::verbatim(&String::from_utf8_lossy(&script));
         return Ok(Exit::Clean);
     }
-    supervisor::handle_interrupts()?;
     let account = if arguments.query { queries::print(arguments) } else { run::prove(arguments) }?;
     Ok(match account.standing() {
         Standing::Proved | Standing::Bounded | Standing::Queried => Exit::Clean,

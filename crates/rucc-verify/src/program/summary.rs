@@ -1,12 +1,12 @@
 //! The account of a run, in its closing lines.
 
+use crate::{Account, Omission, Standing};
 use cli_output::{Level, annotate, counted, inline, note};
-use rucc_verify::{Account, Omission, Standing};
 
-use crate::refusal;
+use super::refusal;
 
 /// Gives `say` what was left out, the warnings, and the counts.
-pub(crate) fn print(account: &Account, say: fn(String)) {
+pub(super) fn print(account: &Account, say: fn(String)) {
     let left_out = account.left_out();
     for item in &left_out {
         let text = format!("left out {}", inline(item));
@@ -36,7 +36,7 @@ pub(crate) fn print(account: &Account, say: fn(String)) {
 
 /// Prints the warnings about rules: all, or the first of each file, since a model that declares
 /// no sorts can have dozens.
-pub(crate) fn lints(account: &Account, all: bool) {
+pub(super) fn lints(account: &Account, all: bool) {
     let mut lints = account.lints();
     lints.sort_by_key(|it| (it.span().path(), it.span().range().start));
     for group in lints.chunk_by(|a, b| !all && a.span().path() == b.span().path()) {
@@ -48,6 +48,25 @@ pub(crate) fn lints(account: &Account, all: bool) {
         note(format!("{}: warning: {message}", inline(span)));
         refusal::annotate(Level::Warning, span, &message);
     }
+}
+
+/// Names each proof that the `second` solver did not confirm, and gives their number.
+pub(super) fn confirmations(account: &Account, second: &str) -> usize {
+    let outcomes = account.files().iter().flat_map(|file| file.outcomes());
+    for outcome in outcomes.filter(|it| it.verdict().is_accepted() && it.confirmed_by().is_none()) {
+        let message = format!(
+            "{}{second} neither confirms nor contradicts the proof",
+            refusal::which(outcome)
+        );
+        note(format!("{}: warning: {message}", inline(outcome.span())));
+        refusal::annotate(Level::Warning, outcome.span(), &message);
+    }
+    let (confirmed, proofs) = (account.confirmed(), account.discharged() + account.bounded());
+    cli_output::line(format!(
+        "rucc-verify: {second} confirms {confirmed} of {}",
+        counted(proofs, "proof")
+    ));
+    proofs - confirmed
 }
 
 fn closing(account: &Account, left_out: usize) -> String {

@@ -1,9 +1,9 @@
 //! Telling a rule's author what is wrong: `FILE:LINE:COLUMN: message`, then the source.
 
+use crate::{Diagnostic, Error, FileAccount, LanguageError};
+use crate::{Obligation, Outcome, Rule, Span, Verdict};
 use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
 use cli_output::{Level, Place, inline, note};
-use rucc_verify::{Diagnostic, Error, FileAccount, LanguageError};
-use rucc_verify::{Obligation, Outcome, Rule, Span, Verdict};
 
 /// More source than this is not shown: it is no rule that a person wrote.
 const MAX_SHOWN_BYTES: usize = 8 << 10;
@@ -11,7 +11,7 @@ const MAX_SHOWN_BYTES: usize = 8 << 10;
 const NO_RULE: &str = "the file holds no rule, so nothing is proved";
 
 /// What kept a file's rules from being read, if anything did.
-pub(crate) fn reasons(file: &FileAccount) -> Vec<String> {
+pub(super) fn reasons(file: &FileAccount) -> Vec<String> {
     let name = file.path().display();
     match file.error() {
         None => Vec::new(),
@@ -27,7 +27,7 @@ pub(crate) fn reasons(file: &FileAccount) -> Vec<String> {
 }
 
 /// Prints that.
-pub(crate) fn unread(file: &FileAccount) {
+pub(super) fn unread(file: &FileAccount) {
     match file.error() {
         Some(error @ Error::Language(_)) => explain(error),
         Some(Error::NoRules) => {
@@ -38,7 +38,7 @@ pub(crate) fn unread(file: &FileAccount) {
     }
 }
 
-pub(crate) fn explain(error: &Error) {
+pub(super) fn explain(error: &Error) {
     match error {
         Error::Language(LanguageError::Refused(reasons)) => reasons.iter().for_each(diagnostic),
         other => cli_output::error(inline(other)),
@@ -56,7 +56,7 @@ fn diagnostic(diagnostic: &Diagnostic) {
     annotate(Level::Error, span, &(message + &remark.unwrap_or_default()));
 }
 
-pub(crate) fn annotate(level: Level, span: &Span, message: &str) {
+pub(super) fn annotate(level: Level, span: &Span, message: &str) {
     // A file within the size limit has far fewer lines and columns than 32 bits hold.
     let lines = span.line() as u32..=span.last_line() as u32;
     let place = Place::new(span.path(), lines, span.column() as u32);
@@ -64,24 +64,37 @@ pub(crate) fn annotate(level: Level, span: &Span, message: &str) {
 }
 
 /// Whether there is anything to say about a rule.
-pub(crate) fn is_remarkable(outcome: &Outcome) -> bool {
-    !matches!(outcome.verdict(), Verdict::Discharged) || outcome.has_needless_bound()
+pub(super) fn is_remarkable(outcome: &Outcome) -> bool {
+    !matches!(outcome.verdict(), Verdict::Discharged)
+        || outcome.has_needless_bound()
+        || !outcome.needless_tests().is_empty()
+}
+
+/// The words that tell apart the rules which one `widths` made.
+pub(super) fn which(outcome: &Outcome) -> String {
+    outcome.instance().map(|instance| format!("for {instance}, ")).unwrap_or_default()
 }
 
 /// Says it.
-pub(crate) fn outcome(rule: &Rule, outcome: &Outcome) {
+pub(super) fn outcome(rule: &Rule, outcome: &Outcome) {
     let (span, at) = (outcome.span(), inline(outcome.span()));
-    let which = outcome.instance().map(|instance| format!("for {instance}, ")).unwrap_or_default();
-    let message = format!("{which}{}", outcome.verdict());
+    let mut message = format!("{}{}", which(outcome), outcome.verdict());
+    if let Some(test) = outcome.suggested_test() {
+        message += &format!("\n  help: the rule is proved if its guard also tests {test}");
+    }
     let (pattern, replacement) = (rule.pattern_span(), rule.replacement_span());
     let (guard, claim) = (rule.guard_span(), rule.claim_span());
     let mut marks = Vec::new();
     match outcome.verdict() {
         Verdict::Discharged => {
-            let message =
-                &format!("{message} at its own width: its `bounded` clause is no longer needed");
-            note(format!("{at}: note: {message}"));
-            return annotate(Level::Notice, span, message);
+            let bound = "at its own width: its `bounded` clause is no longer needed".to_owned();
+            let tests = outcome.needless_tests();
+            let tests = (!tests.is_empty()).then(|| format!("without {}", tests.join(" and ")));
+            for how in outcome.has_needless_bound().then_some(bound).into_iter().chain(tests) {
+                note(format!("{at}: note: {message} {how}"));
+                annotate(Level::Notice, span, &format!("{message} {how}"));
+            }
+            return;
         }
         Verdict::Bounded(_) => {
             note(format!("{at}: note: {message}"));
