@@ -134,6 +134,7 @@ fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Inci
 /// is our lack too, if an engine `ran` it.
 fn lack(error: &t27_lang::Error, source: &str, ran: bool) -> Option<Blocker> {
     let construct = match error.kind() {
+        ErrorKind::Unsupported => error.construct()?.to_owned(),
         // The parser cannot tell a mistake from what it has not learnt. t27c's refusal can.
         ErrorKind::Syntax => {
             let line = source.lines().nth((error.line().0 as usize).saturating_sub(1));

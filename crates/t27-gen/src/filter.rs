@@ -20,7 +20,11 @@ impl<'a> Filter<'a> {
     pub(crate) fn new(lane: &'a Lane) -> Self {
         let triggers =
             lane.avoid.iter().map(|(name, trigger)| (name.as_str(), trigger, 0)).collect();
-        Self { without: lane.without, triggers, tree: Tree::default() }
+        Self {
+            without: lane.without | (Constructs::all() - crate::constructs()),
+            triggers,
+            tree: Tree::default(),
+        }
     }
 
     pub(crate) fn allowed(&self) -> Constructs {

@@ -47,6 +47,11 @@ pub mod shrink {
 /// Changes whenever the same profile and choices would give another program.
 pub const VERSION: u32 = 1;
 
+/// The constructs that programs are made of.
+pub fn constructs() -> t27_lang::Constructs {
+    t27_lang::Constructs::all().iter().filter(|it| *it <= t27_lang::Construct::EnumValues).collect()
+}
+
 /// Attempts at a whole program. One fails when a trigger shows only in the finished `run`.
 const ATTEMPTS: u8 = 8;
 

@@ -17,6 +17,7 @@ pub struct Probe {
 }
 
 /// For each construct: declarations, the body of `fn f(a: u64) -> u64`, and the value of `f(6)`.
+#[expect(clippy::wildcard_enum_match_arm, reason = "only what is generated has a probe")]
 fn source(construct: Construct) -> (String, String, u64) {
     use Construct as C;
     const ENUM_TEST: &str = "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;";
@@ -200,11 +201,11 @@ fn source(construct: Construct) -> (String, String, u64) {
     (declarations.into(), body.into(), value)
 }
 
-/// A probe for every construct, in the order of [`Construct::ALL`].
+/// A probe for every construct that is generated, in the order of [`Construct::ALL`].
 pub fn probes() -> Vec<Probe> {
-    let probe = |construct: &Construct| {
-        let (declarations, body, value) = source(*construct);
-        let test = if *construct == Construct::TestStatements {
+    let probe = |construct: Construct| {
+        let (declarations, body, value) = source(construct);
+        let test = if construct == Construct::TestStatements {
             format!("const r: u64 = run(); assert_eq(r, {value});")
         } else {
             format!("assert_eq(run(), {value});")
@@ -215,7 +216,7 @@ pub fn probes() -> Vec<Probe> {
         );
         let laid_out =
             Program::parse(&text).and_then(|program| Program::from_module(program.module()));
-        Probe { construct: *construct, program: laid_out.expect("a probe is a valid program") }
+        Probe { construct, program: laid_out.expect("a probe is a valid program") }
     };
-    Construct::ALL.iter().map(probe).collect()
+    crate::constructs().iter().map(probe).collect()
 }

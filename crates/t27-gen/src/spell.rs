@@ -27,7 +27,9 @@ pub(crate) fn spell(
     filter: &mut Filter<'_>,
 ) {
     // Drawn for every spelling, so that leaving one out of a lane does not move the others.
-    let drawn = Constructs::spellings().iter().filter(|it| random.chance(probability(*it).case));
+    let drawn = (Constructs::spellings() & crate::constructs())
+        .iter()
+        .filter(|it| random.chance(probability(*it).case));
     let wanted = drawn.collect::<Constructs>() & filter.allowed();
     for item in items {
         let random = Random::new(random.bits());

@@ -1,22 +1,30 @@
 //! Deciding whether a module is valid, and giving each expression its facts: declarations and scopes.
 
+mod aggregate;
+mod builtin;
 mod expr;
 mod known;
+mod memory;
 mod operator;
+mod order;
 mod stmt;
+mod types;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub(crate) use order::module;
+use types::Size;
+
 use crate::ast::{
-    Binding, Enum, Expr, ExprKind, Field, Function, Global, Item, Module, Origin, Struct, Test,
+    Alias, Binding, Enum, Expr, ExprKind, Field, Function, Global, Note, Origin, Struct, Test,
 };
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
-use crate::limits::{MAX_NAMES, MAX_NESTING, MAX_PARAMETERS, MAX_SCALARS};
+use crate::limits::{MAX_NAMES, MAX_PARAMETERS};
 use crate::name::Name;
 use crate::position::Position;
-use crate::types::Type;
+use crate::types::{IntType, Type};
 use crate::value::Value;
 
 /// The type checker, for a caller that builds a module piece by piece.
@@ -24,6 +32,8 @@ use crate::value::Value;
 #[derive(Clone, Debug, Default)]
 pub struct Checker {
     declared: HashMap<Name, Declared>,
+    /// The structs that a pointer may point to, declared yet or not.
+    structs: HashSet<Name>,
     globals: usize,
     scope: Scope,
 }
@@ -31,7 +41,8 @@ pub struct Checker {
 #[derive(Clone, Debug)]
 enum Declared {
     Struct(Arc<[Field]>, Size),
-    Enum(Arc<[Name]>),
+    Enum(Arc<Enum>, Constructs),
+    Alias(Type),
     Global(Variable),
     Function(Arc<Signature>),
 }
@@ -39,7 +50,7 @@ enum Declared {
 #[derive(Debug)]
 struct Signature {
     name: Name,
-    parameters: Vec<Field>,
+    parameters: Vec<Type>,
     result: Type,
 }
 
@@ -49,13 +60,30 @@ struct Variable {
     ty: Type,
     binding: Binding,
     known: Option<Value>,
+    constant: bool,
+    note: Option<Arc<Note>>,
     used: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Size {
-    scalars: usize,
-    depth: usize,
+impl Variable {
+    /// One that has no known value.
+    fn new(name: &Name, ty: Type, binding: Binding) -> Self {
+        Self {
+            name: name.clone(),
+            ty,
+            binding,
+            known: None,
+            constant: false,
+            note: None,
+            used: false,
+        }
+    }
+
+    /// Takes on what is known of the value that it keeps for good.
+    fn hold(&mut self, value: &Expr) {
+        (self.known, self.constant) = (value.facts.known.clone(), value.facts.constant);
+        self.note = value.facts.note.clone().filter(|_| !self.binding.annotated);
+    }
 }
 
 /// The inside of one function or test, as far as it has been checked.
@@ -64,6 +92,9 @@ pub struct Scope {
     function: Option<Arc<Signature>>,
     locals: Vec<Variable>,
     mark: Mark,
+    is_invariant: bool,
+    /// The integer type that is written for the local whose value is being checked.
+    declared_int: Option<IntType>,
 }
 
 /// A point in a [`Scope`] that the checker can go back to.
@@ -88,68 +119,36 @@ fn distinct<'a>(names: impl Iterator<Item = &'a Name>, position: Position) -> Re
     Ok(())
 }
 
-/// Checks a whole module. Types and functions may be used before they are declared.
-pub(crate) fn module(module: &mut Module) -> Result<()> {
-    let mut checker = Checker::default();
-    let mut waiting = Vec::new();
-    for item in &module.items {
-        match item {
-            Item::Enum(declared) => checker.declare_enum(declared)?,
-            Item::Struct(declared) => waiting.push(declared),
-            Item::Global(_) | Item::Function(_) | Item::Test(_) => {}
-        }
-    }
-    // Each round declares the structs whose fields' types are known by now.
-    while !waiting.is_empty() {
-        let (before, mut first_error) = (waiting.len(), None);
-        waiting.retain(|declared| {
-            checker
-                .declare_struct(declared)
-                .map_err(|error| first_error.get_or_insert(error))
-                .is_err()
-        });
-        if let Some(error) = first_error
-            && (waiting.len() == before || error.kind() == crate::ErrorKind::Limit)
-        {
-            return Err(error);
-        }
-    }
-    module.functions().try_for_each(|function| checker.declare_function(function))?;
-    for item in &mut module.items {
-        if let Item::Global(global) = item {
-            checker.declare_global(global)?;
-        }
-    }
-    let mut tests = HashSet::new();
-    for item in &mut module.items {
-        match item {
-            Item::Function(function) => checker.function(function)?,
-            Item::Test(test) if !tests.insert(test.name.clone()) => {
-                return Err(Error::invalid(
-                    test.position,
-                    format!("two tests are `{}`", test.name),
-                ));
-            }
-            Item::Test(test) => checker.test(test)?,
-            Item::Struct(_) | Item::Enum(_) | Item::Global(_) => {}
-        }
-    }
-    Ok(())
-}
-
 impl Checker {
     /// Declares a struct. The types of its fields must be declared already.
+    ///
+    /// It checks a copy of each default. [`declare_struct_mut`](Self::declare_struct_mut) leaves
+    /// them their facts.
     pub fn declare_struct(&mut self, declared: &Struct) -> Result<()> {
+        self.declare_struct_mut(&mut declared.clone())
+    }
+
+    /// As [`declare_struct`](Self::declare_struct), and gives each default its facts.
+    pub fn declare_struct_mut(&mut self, declared: &mut Struct) -> Result<()> {
         let position = declared.position;
         distinct(declared.fields.iter().map(|field| &field.name), position)?;
-        let mut size = Size { scalars: 0, depth: 0 };
-        for field in &declared.fields {
-            let inner = self.size(&field.ty, position)?;
-            size =
-                Size { scalars: size.scalars + inner.scalars, depth: size.depth.max(inner.depth) };
+        self.structs.insert(declared.name.clone());
+        let mut fields = Vec::new();
+        for field in &mut declared.fields {
+            let ty = self.resolve_at(&field.ty, position)?;
+            if let Some(default) = &mut field.default {
+                self.constant(false, Some(&ty), default)?;
+            }
+            fields.push(Field { ty, ..field.clone() });
         }
-        let size = size.wrapped(1, position)?;
-        self.declare(&declared.name, position, Declared::Struct(declared.fields[..].into(), size))
+        let size = self.size_of_all(fields.iter().map(|field| &field.ty), position)?;
+        self.declare(&declared.name, position, Declared::Struct(fields.into(), size))
+    }
+
+    /// Declares an alias. What it stands for must be declared already.
+    pub fn declare_alias(&mut self, alias: &Alias) -> Result<()> {
+        let ty = self.aliased(&alias.ty, alias.position)?;
+        self.declare(&alias.name, alias.position, Declared::Alias(ty))
     }
 
     /// Declares an enum.
@@ -157,7 +156,7 @@ impl Checker {
         let Enum { name, tag, variants, position, .. } = declared;
         distinct(variants.iter(), *position)?;
         if variants.is_empty() || !tag.holds(variants.len() as i128 - 1) {
-            let most = tag.max_value() + 1;
+            let most = tag.max_value().saturating_add(1);
             return Err(Error::invalid(*position, format!("`{name}` needs 1 to {most} variants")));
         }
         // Of a source the parser has said this, at the very variant.
@@ -166,45 +165,64 @@ impl Checker {
             let message = format!("a number in `{name}` is taken or no `{tag}`");
             return Err(Error::invalid(*position, message));
         }
-        self.declare(name, *position, Declared::Enum(variants[..].into()))
+        self.declare(
+            name,
+            *position,
+            Declared::Enum(Arc::new(declared.clone()), Constructs::of_enum(declared)),
+        )
     }
 
     /// Checks and declares a global, and gives its first value.
     pub fn declare_global(&mut self, global: &mut Global) -> Result<Value> {
-        let outer = std::mem::take(&mut self.scope);
-        let ty = self.initialiser(global.mutable, global.ty.as_ref(), &mut global.value);
-        self.scope = outer;
-        let ty = ty?;
-        let runs = global.value.any(&mut |expr: &Expr| {
-            matches!(expr.kind, ExprKind::Call(..)) || expr.facts.binding.is_some_and(|b| b.mutable)
-        });
-        let Some(value) = global.value.facts.known.clone().filter(|_| !runs) else {
-            return Err(Error::invalid(global.position, "a global must start from a constant"));
-        };
+        let (ty, value) = self.constant(global.mutable, global.ty.as_ref(), &mut global.value)?;
         let (mutable, annotated) = (global.mutable, global.ty.is_some());
         let binding = Binding { origin: Origin::Global, mutable, annotated, slot: self.globals };
-        let known = (!mutable).then(|| value.clone());
-        let variable = Variable { name: global.name.clone(), ty, binding, known, used: false };
+        let mut variable = Variable::new(&global.name, ty, binding);
+        if !mutable {
+            variable.hold(&global.value);
+        }
         self.declare(&global.name, global.position, Declared::Global(variable))?;
         self.globals += 1;
         Ok(value)
     }
 
+    /// Checks the value of a global or the default of a field, and gives its type and value.
+    fn constant(
+        &mut self,
+        mutable: bool,
+        ty: Option<&Type>,
+        value: &mut Expr,
+    ) -> Result<(Type, Value)> {
+        let outer = std::mem::take(&mut self.scope);
+        let ty = self.initialiser(mutable, ty, value);
+        self.scope = outer;
+        let (ty, at) = (ty?, value.position);
+        if value.any(&mut |expr| matches!(expr.kind, ExprKind::Call(..))) {
+            return Err(Error::unsupported(at, "a call in the value of a global or a default"));
+        }
+        if value.any(&mut |expr| matches!(expr.kind, ExprKind::AddressOf(_))) {
+            return Err(Error::unsupported(at, "an address in the value of a global or a default"));
+        }
+        let runs = value.any(&mut |expr| expr.facts.binding.is_some_and(|it| it.mutable));
+        match value.facts.known.clone() {
+            _ if runs => Err(Error::invalid(at, "a global must start from a constant")),
+            Some(known) => Ok((ty, known)),
+            None => Err(Error::unsupported(at, "a constant that the model does not fold")),
+        }
+    }
+
     /// Declares a function by its signature, so that it can be called. Its body is not read.
     pub fn declare_function(&mut self, function: &Function) -> Result<()> {
         let Function { name, parameters, result, position, .. } = function;
-        if parameters.len() > MAX_PARAMETERS {
-            let message = format!("a function has at most {MAX_PARAMETERS} parameters");
-            return Err(Error::invalid(*position, message));
-        }
-        let types = parameters.iter().map(|parameter| &parameter.ty);
-        for ty in types.chain(Some(result).filter(|ty| **ty != Type::Void)) {
-            self.size(ty, *position)?;
-        }
+        let parameters = parameters.iter().map(|it| self.value_type(&it.ty, *position));
         let signature = Signature {
             name: name.clone(),
-            parameters: parameters.clone(),
-            result: result.clone(),
+            parameters: parameters.collect::<Result<_>>()?,
+            result: if *result == Type::Void {
+                Type::Void
+            } else {
+                self.value_type(result, *position)?
+            },
         };
         self.declare(name, *position, Declared::Function(Arc::new(signature)))
     }
@@ -215,10 +233,14 @@ impl Checker {
         let checked = self.statements(&mut function.body);
         self.leave_function(outer);
         checked?;
-        let result = &function.result;
-        let passes = |test: fn(&Type) -> bool| function.parameters.iter().any(|p| test(&p.ty));
-        let types = function.parameters.iter().map(|parameter| &parameter.ty).chain([result]);
+        let signature = self.signature(&function.name, function.position)?;
+        let (parameters, result) = (&signature.parameters, &signature.result);
+        let passes = |test: fn(&Type) -> bool| parameters.iter().any(test);
+        let written = function.parameters.iter().map(|it| &it.ty).chain([&function.result]);
+        let types = parameters.iter().chain([result]).chain(written);
         function.uses = (types.map(Constructs::of_type).collect::<Constructs>())
+            .with(Construct::ManyParameters, parameters.len() > MAX_PARAMETERS)
+            .with(Construct::Shadowing, self.shadows(function.parameters.iter().map(|it| &it.name)))
             .with(Construct::StructParameter, passes(|ty| matches!(ty, Type::Struct(_))))
             .with(Construct::ArrayParameter, passes(|ty| matches!(ty, Type::Array(..))))
             .with(Construct::StructResult, matches!(result, Type::Struct(_)))
@@ -227,17 +249,30 @@ impl Checker {
         Ok(())
     }
 
-    fn test(&mut self, test: &mut Test) -> Result<()> {
-        self.scope = Scope::default();
-        self.statements(&mut test.body)
+    /// Checks the body of a test or a bench.
+    pub fn test(&mut self, test: &mut Test) -> Result<()> {
+        self.root(test, false)
+    }
+
+    /// Checks the body of an invariant.
+    pub fn invariant(&mut self, invariant: &mut Test) -> Result<()> {
+        self.root(invariant, true)
+    }
+
+    fn root(&mut self, test: &mut Test, is_invariant: bool) -> Result<()> {
+        self.declare_by_store(&mut test.body);
+        let outer = std::mem::replace(&mut self.scope, Scope { is_invariant, ..Scope::default() });
+        let checked = self.statements(&mut test.body);
+        self.scope = outer;
+        checked
     }
 
     /// Starts on the body of a declared function, and gives back the scope that was open.
     pub fn enter_function(&mut self, function: &Function) -> Result<Scope> {
         let signature = self.signature(&function.name, function.position)?;
-        let inner = Scope { function: Some(signature), ..Scope::default() };
+        let inner = Scope { function: Some(signature.clone()), ..Scope::default() };
         let outer = std::mem::replace(&mut self.scope, inner);
-        for Field { name, ty } in &function.parameters {
+        for (Field { name, .. }, ty) in function.parameters.iter().zip(&signature.parameters) {
             if let Err(error) = self.bind(name, ty.clone(), Origin::Parameter, function.position) {
                 self.scope = outer;
                 return Err(error);
@@ -264,16 +299,35 @@ impl Checker {
 
     /// Enters the block of an `if` or a loop, with its capture. [`rewind`](Self::rewind) leaves it.
     pub fn enter_block(&mut self, is_loop: bool, capture: Option<&Field>) -> Result<()> {
-        self.open_block(is_loop, capture, Position::default())
+        self.open_block(
+            is_loop,
+            capture.map(std::slice::from_ref).unwrap_or_default(),
+            Position::default(),
+        )
     }
 
-    fn open_block(&mut self, is_loop: bool, capture: Option<&Field>, at: Position) -> Result<()> {
+    /// Enters the body of a `for` over several objects.
+    pub fn enter_loop(&mut self, captures: &[Field]) -> Result<()> {
+        self.open_block(true, captures, Position::default())
+    }
+
+    fn open_block(&mut self, is_loop: bool, captures: &[Field], at: Position) -> Result<()> {
         self.scope.mark.blocks += 1;
         self.scope.mark.loops += usize::from(is_loop);
-        if let Some(Field { name, ty }) = capture {
+        for Field { name, ty, .. } in captures {
             self.bind(name, ty.clone(), Origin::Capture, at)?;
         }
         Ok(())
+    }
+
+    /// Whether a local of any of these names hides an item.
+    fn shadows<'a>(&self, mut names: impl Iterator<Item = &'a Name>) -> bool {
+        names.any(|name| self.declared.contains_key(name))
+    }
+
+    fn is_variable(&self, name: &Name) -> bool {
+        self.scope.locals.iter().any(|local| local.name == *name)
+            || matches!(self.declared.get(name), Some(Declared::Global(_)))
     }
 
     fn declare(&mut self, name: &Name, position: Position, declared: Declared) -> Result<()> {
@@ -293,7 +347,11 @@ impl Checker {
         at: Position,
     ) -> Result<&mut Variable> {
         let locals = &mut self.scope.locals;
-        let taken = self.declared.contains_key(name) || locals.iter().any(|v| v.name == *name);
+        // Only a `var` of the module could be taken for the local in a store.
+        let hides_variable =
+            matches!(self.declared.get(name), Some(Declared::Global(it)) if it.binding.mutable);
+        let taken =
+            hides_variable && origin != Origin::Parameter || locals.iter().any(|v| v.name == *name);
         if taken && !name.is_discard() {
             return Err(Error::invalid(at, format!("`{name}` shadows an earlier declaration")));
         }
@@ -302,7 +360,7 @@ impl Checker {
         }
         let annotated = origin == Origin::Parameter;
         let binding = Binding { origin, mutable: false, annotated, slot: locals.len() };
-        Ok(locals.push_mut(Variable { name: name.clone(), ty, binding, known: None, used: false }))
+        Ok(locals.push_mut(Variable::new(name, ty, binding)))
     }
 
     fn variable(&mut self, name: &Name, position: Position) -> Result<&Variable> {
@@ -312,7 +370,17 @@ impl Checker {
             return Ok(local);
         }
         match self.declared.get(name) {
+            Some(Declared::Global(global)) if global.binding.mutable && self.scope.is_invariant => {
+                Err(Error::invalid(position, format!("an invariant cannot use the `var` `{name}`")))
+            }
             Some(Declared::Global(global)) => Ok(global),
+            Some(Declared::Function(_)) => {
+                Err(Error::unsupported(position, "a function as a value"))
+            }
+            Some(_) => Err(Error::unsupported(position, "a type as a value")),
+            _ if Type::is_builtin(name.as_str()) => {
+                Err(Error::unsupported(position, "a type as a value"))
+            }
             _ => Err(Error::invalid(position, format!("no variable `{name}` is declared here"))),
         }
     }
@@ -328,69 +396,36 @@ impl Checker {
         match self.declared.get(name) {
             Some(Declared::Struct(fields, size)) => Ok((fields, *size)),
             _ => {
-                let message =
-                    format!("`{name}` is not a type that the rules cover, or holds itself");
+                let message = format!("no type `{name}` is declared, or it holds itself");
                 Err(Error::invalid(position, message))
             }
         }
     }
 
-    fn variants(&self, name: &Name, position: Position) -> Result<&Arc<[Name]>> {
+    fn enumeration(&self, name: &Name, position: Position) -> Result<(&Enum, Constructs)> {
         match self.declared.get(name) {
-            Some(Declared::Enum(variants)) => Ok(variants),
+            Some(Declared::Enum(declared, uses)) => Ok((declared, *uses)),
             _ => Err(Error::invalid(position, format!("no enum `{name}` is declared"))),
-        }
-    }
-
-    /// The size of a type that is written in the source, if a value can have that type.
-    fn size(&self, ty: &Type, position: Position) -> Result<Size> {
-        const SCALAR: Size = Size { scalars: 1, depth: 0 };
-        match ty {
-            Type::Bool | Type::Int(_) | Type::F64 => Ok(SCALAR),
-            Type::Enum(name) => self.variants(name, position).map(|_| SCALAR),
-            Type::Struct(name) => Ok(self.fields(name, position)?.1),
-            Type::Array(element, length) if *length > 0 => {
-                self.size(element, position)?.wrapped(*length, position)
-            }
-            Type::Optional(payload) if !matches!(**payload, Type::Optional(_)) => {
-                self.size(payload, position)
-            }
-            Type::Void
-            | Type::UntypedInt
-            | Type::UntypedFloat
-            | Type::Null
-            | Type::Array(..)
-            | Type::Optional(_) => {
-                Err(Error::invalid(position, format!("no rule covers values of type `{ty}`")))
-            }
         }
     }
 
     /// Checks the value of a `const` or `var`, and gives the type of the name.
     fn initialiser(&mut self, mutable: bool, ty: Option<&Type>, value: &mut Expr) -> Result<Type> {
-        if let Some(ty) = ty {
-            self.size(ty, value.position)?;
+        let written = ty.map(|ty| self.value_type(ty, value.position)).transpose()?;
+        self.expression(value, written.as_ref())?;
+        if let Some(ty) = written {
+            return Ok(ty);
         }
-        self.expression(value, ty)?;
-        let ty = ty.unwrap_or(value.ty());
+        let ty = value.ty();
         if matches!(ty, Type::Void | Type::Null) || (mutable && ty.is_untyped()) {
             return Err(Error::invalid(value.position, format!("`{ty}` gives the name no type")));
         }
+        if mutable && matches!(ty, Type::Slice(..)) && memory::length(value).is_some() {
+            return Err(Error::unsupported(
+                value.position,
+                "a `var` without a type that holds a string or a slice of constant length",
+            ));
+        }
         Ok(ty.clone())
-    }
-}
-
-impl Size {
-    /// The size of an aggregate that holds `count` of these.
-    fn wrapped(self, count: usize, position: Position) -> Result<Self> {
-        let size =
-            Self { scalars: self.scalars.max(1).saturating_mul(count), depth: self.depth + 1 };
-        if size.scalars > MAX_SCALARS {
-            return Err(Error::limit(position, MAX_SCALARS, "scalars in one value"));
-        }
-        if size.depth > MAX_NESTING {
-            return Err(Error::limit(position, MAX_NESTING, "levels of nesting"));
-        }
-        Ok(size)
     }
 }

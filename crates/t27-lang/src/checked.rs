@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::arithmetic::Overflow;
 use crate::ast::{Expr, Item, Module, NodeId};
 use crate::construct::Constructs;
 use crate::error::Error;
@@ -78,12 +79,22 @@ impl CheckedModule {
 
     /// Runs each test on the model, from fresh globals and with `fuel` of its own.
     pub fn run(&self, fuel: Fuel) -> Vec<TestRun> {
-        model::run(&self.module, fuel, None)
+        self.run_with(fuel, Overflow::Trap)
+    }
+
+    /// As [`run`](Self::run), in either of t27b's modes.
+    pub fn run_with(&self, fuel: Fuel, overflow: Overflow) -> Vec<TestRun> {
+        model::run(&self.module, self.module.tests(), fuel, overflow, None)
+    }
+
+    /// Runs each invariant, as if it were a test.
+    pub fn run_invariants(&self, fuel: Fuel, overflow: Overflow) -> Vec<TestRun> {
+        model::run(&self.module, self.module.invariants(), fuel, overflow, None)
     }
 
     /// As [`run`](Self::run), and calls `observe` each time that an expression gives a value.
     pub fn trace(&self, fuel: Fuel, mut observe: impl FnMut(&Expr, &Value)) -> Vec<TestRun> {
-        model::run(&self.module, fuel, Some(&mut observe))
+        model::run(&self.module, self.module.tests(), fuel, Overflow::Trap, Some(&mut observe))
     }
 }
 

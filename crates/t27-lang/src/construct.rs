@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ast::{Global, StmtKind, Struct, Test};
+use crate::ast::{Enum, Global, StmtKind, Struct, Test};
 use crate::named::named_enum;
 use crate::rule::Rule;
 use crate::types::{IntType, Type};
@@ -169,9 +169,111 @@ constructs! {
     EnumKeyword "enum-keyword" Spelling,
     /// `a = 1` in an enum.
     EnumValues "enum-values" Spelling,
+    F32 "f32" Float,
+    I128 "i128" Types,
+    U128 "u128" Types,
+    /// An integer type such as `u3`.
+    OddWidth "odd-width" Types,
+    /// `7u8`.
+    LiteralSuffix "literal-suffix" Literals,
+    /// `1 << n`.
+    LiteralShift "literal-shift" Shift,
+    /// `var n = 0;`
+    UntypedVar "untyped-var" Variables,
+    /// A typed constant that goes into a type which does not hold all of its own.
+    ConstantNarrowing "constant-narrowing" MixedTypes,
+    /// An `f32` or a typed integer where a float that holds it is wanted.
+    ImplicitFloat "implicit-float" MixedTypes,
+    /// A comparison of two integer types of which neither holds the other.
+    MixedSignCompare "mixed-sign-compare" Compare,
+    /// `&`, `^` and their kin on `bool`.
+    BoolBits "bool-bits" Bits,
+    /// `==` of an optional and a payload.
+    OptionalCompare "optional-compare" Optionals,
+    /// More parameters than go in registers.
+    ManyParameters "many-parameters" Calls,
+    AssignedParameter "assigned-parameter" Calls,
+    /// A local with the name of an item.
+    Shadowing "shadowing" Variables,
+    Pointer "pointer" Pointers,
+    AddressOf "address-of" Pointers,
+    /// `p.*`.
+    Deref "deref" Pointers,
+    /// A field or an element through a pointer, without `.*`.
+    PointerMember "pointer-member" Pointers,
+    /// An assignment through a pointer or a slice.
+    PointerStore "pointer-store" Pointers,
+    PointerCompare "pointer-compare" Pointers,
+    /// A slice that is no string.
+    Slice "slice" Slices,
+    /// `a[i..j]`.
+    Slicing "slicing" Slices,
+    /// `a[i..]`.
+    OpenSlicing "open-slicing" Slices,
+    /// A pointer to an array where a slice is wanted.
+    ArrayToSlice "array-to-slice" Slices,
+    /// An array literal where a slice is wanted.
+    SliceLiteral "slice-literal" Slices,
+    Len "len" Slices,
+    String "string" Strings,
+    StringEscape "string-escape" Strings,
+    StringCompare "string-compare" Strings,
+    ForSlice "for-slice" Loops,
+    /// A `for` over several objects.
+    ForMulti "for-multi" Loops,
+    Tuple "tuple" Tuples,
+    Destructure "destructure" Tuples,
+    Alias "alias" Aliases,
+    /// `[N]T`, where `N` is a name.
+    NamedLength "named-length" Aliases,
+    FieldDefault "field-default" Aggregates,
+    Undefined "undefined" Undefined,
+    /// An enum whose numbers do not rise by one.
+    SparseEnum "sparse-enum" Enums,
+    UntaggedEnum "untagged-enum" Enums,
+    /// `a ** n`.
+    ArrayPower "array-power" Aggregates,
+    Defer "defer" Defer,
+    Invariant "invariant" Invariants,
+    Bench "bench" Invariants,
+    Panic "panic" Assert,
+    /// Any `@bitCast` but that of an `f64` to an integer.
+    ScalarBitCast "scalar-bit-cast" BitCast,
+    BuiltinAs "builtin-as" Builtins,
+    IntCast "int-cast" Builtins,
+    Truncate "truncate" Builtins,
+    FloatCast "float-cast" Builtins,
+    FloatFromInt "float-from-int" Builtins,
+    IntFromFloat "int-from-float" Builtins,
+    IntFromBool "int-from-bool" Builtins,
+    IntFromEnum "int-from-enum" Enums,
+    EnumFromInt "enum-from-int" Enums,
+    MinMax "min-max" Builtins,
+    Abs "abs" Builtins,
+    /// `@divTrunc` and `@rem`.
+    BuiltinDivision "builtin-division" Builtins,
+    Sqrt "sqrt" Builtins,
+    /// `@floor`, `@ceil`, `@round` and `@trunc`.
+    Rounding "rounding" Builtins,
+    /// `@exp` and `@log`.
+    Libm "libm" Builtins,
+    SizeOf "size-of" Builtins,
+    /// `'\n'`, or a character that is no letter or digit.
+    CharEscape "char-escape" Spelling,
+    /// `'a' =>` in a `switch`.
+    CharLabel "char-label" Spelling,
+    /// `if (c) return a;`
+    BareBranch "bare-branch" Spelling,
+    /// `invariant c;` as a statement.
+    InvariantAssert "invariant-assert" Spelling,
+    /// `try std.testing.expect(c);` and `expectEqual`.
+    StdTesting "std-testing" Spelling,
+    /// A test of `given` and `then`.
+    Clauses "clauses" Spelling,
 }
 
 impl From<IntType> for Construct {
+    #[expect(clippy::wildcard_enum_match_arm, reason = "the rest are the odd widths")]
     fn from(int: IntType) -> Self {
         match int {
             IntType::U8 => Self::U8,
@@ -184,6 +286,9 @@ impl From<IntType> for Construct {
             IntType::I32 => Self::I32,
             IntType::I64 => Self::I64,
             IntType::Isize => Self::Isize,
+            IntType::I128 => Self::I128,
+            IntType::U128 => Self::U128,
+            _ => Self::OddWidth,
         }
     }
 }
@@ -259,13 +364,41 @@ impl Constructs {
             Type::Array(element, _) => (Self::of_type(element) | Construct::Array)
                 .with(Construct::NestedArray, matches!(**element, Type::Array(..))),
             Type::Optional(payload) => Self::of_type(payload) | Construct::Optional,
+            Type::F32 => Construct::F32.into(),
+            Type::Pointer(pointee, _) => Self::of_type(pointee) | Construct::Pointer,
+            Type::Slice(..) if ty.is_string() => Construct::String.into(),
+            Type::Slice(element, _) => Self::of_type(element) | Construct::Slice,
+            Type::Tuple(parts) => {
+                parts.iter().map(Self::of_type).collect::<Self>() | Construct::Tuple
+            }
+            Type::Alias(name) => match Type::predefined(name.as_str()) {
+                Some(ty) if ty.is_string() => Construct::String.into(),
+                _ => Construct::Alias.into(),
+            },
+            Type::NamedArray(element, _) => {
+                Self::of_type(element) | Construct::Array | Construct::NamedLength
+            }
         }
+    }
+
+    pub(crate) fn of_enum(declared: &Enum) -> Self {
+        let is_sparse =
+            declared.numbers().windows(2).any(|pair| pair[0].checked_add(1) != Some(pair[1]));
+        let tag = Construct::from(declared.tag);
+        (Self::from(Construct::Enum).with(Construct::SparseEnum, is_sparse))
+            .with(Construct::UntaggedEnum, !declared.has_tag)
+            .with(tag, declared.has_tag && !IntType::ALL.contains(&declared.tag))
     }
 
     pub(crate) fn of_struct(declared: &Struct) -> Self {
         let fields = declared.fields.iter().map(|field| Self::of_type(&field.ty));
         let inner = fields.fold(Self::default(), BitOr::bitor);
-        (inner | Construct::Struct).with(Construct::NestedStruct, inner.contains(Construct::Struct))
+        (inner | Construct::Struct)
+            .with(Construct::NestedStruct, inner.contains(Construct::Struct))
+            .with(
+                Construct::FieldDefault,
+                declared.fields.iter().any(|field| field.default.is_some()),
+            )
     }
 
     pub(crate) fn of_global(global: &Global) -> Self {

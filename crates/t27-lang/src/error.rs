@@ -25,7 +25,12 @@ pub enum ErrorKind {
     Limit,
     /// A comment goes on past a character that an editor may show as the end of its line.
     LineEnd,
+    /// The module has a construct that t27 may well have, and the model has not.
+    /// [`Error::construct`] names it.
+    Unsupported,
 }
+
+const UNSUPPORTED: &str = "not supported yet: ";
 
 impl Error {
     pub(crate) fn syntax(position: Position, message: impl Into<String>) -> Self {
@@ -34,6 +39,24 @@ impl Error {
 
     pub(crate) fn invalid(position: Position, message: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Invalid, message: message.into(), position }
+    }
+
+    /// `construct` is the same for every use of it, so that uses can be counted.
+    pub(crate) fn unsupported(position: Position, construct: &str) -> Self {
+        Self {
+            kind: ErrorKind::Unsupported,
+            message: format!("{UNSUPPORTED}{construct}"),
+            position,
+        }
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.position.offset
+    }
+
+    /// The construct that is not supported yet, in the same words wherever it is used.
+    pub fn construct(&self) -> Option<&str> {
+        self.message.strip_prefix(UNSUPPORTED).filter(|_| self.kind == ErrorKind::Unsupported)
     }
 
     pub(crate) fn line_end(position: Position, end: char) -> Self {

@@ -24,12 +24,14 @@
 // A match names every variant, so that rustc lists the places that a new one must reach.
 #![warn(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod address;
 mod arithmetic;
 pub mod ast;
 mod check;
 mod checked;
 mod construct;
 mod error;
+mod int_type;
 pub mod limits;
 mod model;
 mod name;
@@ -39,23 +41,27 @@ mod parse;
 mod position;
 mod print;
 mod program;
+mod quad;
 mod rule;
+mod spec;
 mod spelling;
 mod types;
 mod value;
 pub mod visit;
 
+pub use address::{Address, Slice};
+pub use arithmetic::Overflow;
 pub use checked::CheckedModule;
 pub use construct::{Construct, Constructs};
 pub use error::{Error, ErrorKind};
 pub use model::{Ending, Fuel, TestRun, Trap};
 pub use name::Name;
 pub use named::UnknownName;
-pub use parse::check_line_ends;
+pub use parse::{check_line_ends, resolve_uses};
 pub use position::{Line, Position};
 pub use program::Program;
 pub use rule::{Gap, Rule, TrapKind};
-pub use types::{IntType, Type};
+pub use types::{Access, IntType, Type};
 pub use value::Value;
 
 /// The checker and the model, one statement at a time: what a generator steers by.

@@ -14,5 +14,5 @@ pub const MAX_NAMES: usize = 4096;
 /// Scalars in one value. The model holds each of them in memory.
 pub const MAX_SCALARS: usize = 1 << 16;
 
-/// Parameters of a function, by the written rules.
+/// Parameters that t27b passes in registers. A function may have more.
 pub const MAX_PARAMETERS: usize = 8;

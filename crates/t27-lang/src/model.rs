@@ -3,14 +3,16 @@
 mod eval;
 mod exec;
 mod machine;
+mod memory;
 mod order;
 
 use std::collections::BTreeSet;
 
 pub use machine::{Flow, Functions, Machine, State};
 
-use crate::ast::{Item, Module};
-use crate::construct::Constructs;
+use crate::arithmetic::Overflow;
+use crate::ast::{Item, Module, Test};
+use crate::construct::{Construct, Constructs};
 use crate::name::Name;
 use crate::position::Line;
 use crate::rule::{Gap, Rule, TrapKind};
@@ -57,6 +59,13 @@ pub enum Ending {
     Trapped(Trap),
     /// The model gave up: the fuel ran out, or calls went too deep.
     OutOfFuel,
+    /// It used what has no value, so any ending is right from here on. This is among its gaps.
+    Undefined {
+        /// The line of the innermost running statement.
+        line: Line,
+        /// What it used.
+        gap: Gap,
+    },
 }
 
 /// What the model saw of one test.
@@ -79,11 +88,13 @@ pub struct TestRun {
     pub steps: Fuel,
 }
 
-/// Runs each test of a checked module, from fresh globals. With `observe`, every expression that
+/// Runs each of `tests` of a checked module, from fresh globals. With `observe`, every expression that
 /// gives a value is reported to it.
-pub(crate) fn run(
-    module: &Module,
+pub(crate) fn run<'m>(
+    module: &'m Module,
+    tests: impl Iterator<Item = &'m Test>,
     fuel: Fuel,
+    overflow: Overflow,
     mut observe: Option<&mut machine::Observer<'_>>,
 ) -> Vec<TestRun> {
     let mut start = State::default();
@@ -93,19 +104,20 @@ pub(crate) fn run(
         }
     }
     let functions = machine::Borrowed(module.functions().map(|f| (&f.name, f)).collect());
-    // A type or a global is never run, so its spelling counts for every test.
-    let not_run = module.items.iter().filter(|item| !matches!(item, Item::Function(_)));
-    let declared: Constructs = not_run.map(Item::spelling).collect();
-    let mut written_by_earlier_tests = order::Globals::default();
+    // What no test runs, an engine must still get past, so it counts for every test.
+    let not_run =
+        module.items.iter().filter(|item| !matches!(item, Item::Function(_) | Item::Test(_)));
+    let declared: Constructs = not_run
+        .map(|item| {
+            (item.spelling().with(Construct::Invariant, matches!(item, Item::Invariant(_))))
+                .with(Construct::Bench, matches!(item, Item::Bench(_)))
+        })
+        .collect();
     let mut runs = Vec::new();
-    for test in module.tests() {
-        let mut machine = Machine::new(&functions, fuel);
+    for test in tests {
+        let mut machine = Machine::new(&functions, fuel).with_overflow(overflow);
         machine.observe = observe.as_mut().map(|observe| &mut **observe as _);
         let ending = machine.run(&test.body, &mut start.clone()).err().unwrap_or(Ending::Passed);
-        if machine.inherited.meets(written_by_earlier_tests) {
-            machine.gaps.insert(Gap::GlobalAcrossTests);
-        }
-        written_by_earlier_tests |= machine.effects.writes;
         let reached = machine.lines.iter().zip(0..).filter(|(reached, _)| **reached);
         runs.push(TestRun {
             name: test.name.clone(),
@@ -113,7 +125,7 @@ pub(crate) fn run(
             ending,
             lines: reached.map(|(_, line)| Line(line)).collect(),
             steps: Fuel(fuel.0 - machine.fuel),
-            executed: machine.executed | declared | Constructs::of_test(test),
+            executed: machine.executed | declared | Constructs::of_test(test) | test.spelling,
             gaps: machine.gaps,
         });
     }

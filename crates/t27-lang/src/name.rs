@@ -13,6 +13,11 @@ impl Name {
         &self.0
     }
 
+    /// The position in a tuple that it names, if it is a number.
+    pub fn as_index(&self) -> Option<usize> {
+        self.as_str().parse().ok()
+    }
+
     /// Whether this is `_`, which binds nothing.
     pub fn is_discard(&self) -> bool {
         self.as_str() == "_"

@@ -1,17 +1,26 @@
-//! Reading t27 source: the cursor over its tokens, names, lists and types.
+//! Reading t27 source: the cursor over its tokens, names and lists.
+//!
+//! The parser reads what t27c's does. A form that t27c has and the model has not is refused by its
+//! name, as [`Unsupported`](crate::ErrorKind::Unsupported), and not as the writer's mistake.
 
+mod clause;
 mod expr;
 mod item;
 mod lex;
 mod line_ends;
+mod literal;
+mod splice;
 mod stmt;
+mod types;
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+pub(crate) use item::Unread;
 pub(crate) use lex::is_identifier;
 use lex::{Token, TokenKind};
 pub use line_ends::check_line_ends;
+pub use splice::resolve_uses;
+use types::TypeNames;
 
 use crate::ast::{Expr, Module};
 use crate::construct::{Construct, Constructs};
@@ -19,36 +28,38 @@ use crate::error::{Error, Result};
 use crate::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
 use crate::name::Name;
 use crate::position::{Line, Position};
-use crate::types::{IntType, Type};
+use crate::types::Type;
 
-pub(crate) fn module(source: &str) -> Result<Module> {
+/// The items that can be read, and those that have a construct which is not supported yet.
+pub(crate) fn module(source: &str) -> Result<(Module, Vec<Unread>)> {
     check_line_ends(source)?;
+    let tokens = tokens(source)?;
+    Parser { types: TypeNames::of(&tokens), tokens, ..Parser::default() }.module()
+}
+
+fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
     if source.len() > MAX_SOURCE_BYTES {
         let start = Position { line: Line(1), offset: 0 };
         return Err(Error::limit(start, MAX_SOURCE_BYTES, "bytes of source"));
     }
-    let tokens = lex::tokens(source)?;
-    // `E.a` and `s.a` look alike, and an enum may be declared after its first use.
-    let enums = (tokens.windows(3))
-        .filter_map(|three| match [three[0].text, three[1].text, three[2].text] {
-            [name, "=", "enum"] | ["enum", name, "("] => Some(name),
-            _ => None,
-        })
-        .collect();
-    Parser { tokens, enums, ..Parser::default() }.module()
+    lex::tokens(source)
 }
 
 #[derive(Default)]
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     next: usize,
-    enums: HashSet<&'a str>,
+    types: TypeNames<'a>,
     /// The depth in the tree of the node that is being read.
     depth: usize,
     /// In `for i in 0..n {`, the brace opens the body and not a literal of a struct `n`.
     before_block: bool,
     /// Whether this is the body of a function that may end in a bare value.
     owes_result: bool,
+    /// Whether this is the body of an invariant, where an expression alone is asserted.
+    in_invariant: bool,
+    /// Whether this is the value of a clause, which an `and` that starts another one ends.
+    in_clause: bool,
     /// The tokens of the last expression that stood in parentheses, with those.
     group: Range<usize>,
 }
@@ -82,9 +93,43 @@ impl<'a> Parser<'a> {
         let token = self.peek();
         let message = match token.kind {
             TokenKind::End => format!("expected {wanted}, found the end of the file"),
+            TokenKind::Stray => {
+                format!("unexpected character {:?}", token.text.chars().next().unwrap_or_default())
+            }
             _ => format!("expected {wanted}, found `{:.40}`", token.text),
         };
         Error::syntax(token.position, message)
+    }
+
+    fn unsupported<T>(&self, construct: &str) -> Result<T> {
+        Err(Error::unsupported(self.peek().position, construct))
+    }
+
+    /// Whether the next tokens are these.
+    fn sees(&self, texts: &[&str]) -> bool {
+        texts.iter().enumerate().all(|(index, text)| self.ahead(index).text == *text)
+    }
+
+    fn eat_all(&mut self, texts: &[&str]) -> bool {
+        let found = self.sees(texts);
+        self.next += if found { texts.len() } else { 0 };
+        found
+    }
+
+    /// Reads a semicolon, which may be left out at the end of a line or a block.
+    fn end(&mut self) -> Result<()> {
+        let next = self.peek();
+        let is_implied = next.text == "}" || next.starts_line && next.kind != TokenKind::End;
+        if self.eat(";") || is_implied { Ok(()) } else { Err(self.unexpected("`;`")) }
+    }
+
+    /// The name of a field or a variant, which may be a keyword.
+    fn member(&mut self) -> Result<Name> {
+        if self.peek().kind == TokenKind::Word {
+            Ok(self.advance().text.into())
+        } else {
+            self.name()
+        }
     }
 
     fn name(&mut self) -> Result<Name> {
@@ -127,31 +172,13 @@ impl<'a> Parser<'a> {
         Constructs::default().with(Construct::TrailingComma, self.tokens[self.next - 2].text == ",")
     }
 
-    fn ty(&mut self) -> Result<Type> {
-        if self.eat("?") {
-            return Ok(Type::optional(self.nested(Self::ty)?));
-        }
-        if self.eat("[") {
-            let length = self.length()?;
-            self.expect("]")?;
-            return Ok(Type::array(self.nested(Self::ty)?, length));
-        }
-        let name = self.name().map_err(|_| self.unexpected("a type"))?;
-        Ok(match name.as_str() {
-            "void" => Type::Void,
-            "bool" => Type::Bool,
-            "f64" => Type::F64,
-            text if self.enums.contains(text) => Type::Enum(name),
-            text => IntType::from_name(text).map_or(Type::Struct(name), Type::Int),
-        })
-    }
-
-    /// Reads `: T = value;`, where the type may be left out.
+    /// Reads `: T = value`, where the type may be left out.
     fn initialiser(&mut self) -> Result<(Option<Type>, Expr)> {
         let ty = if self.eat(":") { Some(self.ty()?) } else { None };
+        if self.peek().text == ";" {
+            return self.unsupported("a declaration without a value");
+        }
         self.expect("=")?;
-        let value = self.expr()?;
-        self.expect(";")?;
-        Ok((ty, value))
+        Ok((ty, self.expr()?))
     }
 }

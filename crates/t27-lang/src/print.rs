@@ -8,10 +8,11 @@ use std::fmt::{Display, Formatter, Result};
 
 pub(crate) use layout::lay_out;
 
-use crate::ast::{Enum, Expr, Field, Function, Item, Module};
+use crate::ast::{Enum, Expr, Field, Function, Item, Module, Test};
 use crate::construct::Construct;
 use crate::name::Name;
 use crate::parse::is_identifier;
+use crate::spelling::Standing;
 use crate::types::Type;
 
 impl Display for Module {
@@ -44,27 +45,38 @@ impl Display for Item {
                 declaration(f, keyword, &global.name, global.ty.as_ref(), &global.value)
             }
             Self::Function(declared) => function(f, declared),
-            Self::Test(test) => {
-                let quote = if is_identifier(test.name.as_str()) { "" } else { "\"" };
-                write!(f, "test {quote}{}{quote} ", test.name)?;
-                stmt::block(f, &test.body, 0, false)
-            }
+            Self::Alias(alias) => write!(f, "const {} = {};", alias.name, alias.ty),
+            Self::Test(test) => root(f, "test", test, self.standing()),
+            Self::Invariant(test) => root(f, "invariant", test, self.standing()),
+            Self::Bench(test) => root(f, "bench", test, self.standing()),
         }
     }
 }
 
+fn root(f: &mut Formatter<'_>, keyword: &str, test: &Test, standing: Standing) -> Result {
+    write!(f, "{keyword} ")?;
+    match test.name.as_str() {
+        name if is_identifier(name) => f.write_str(name)?,
+        name => expr::string(f, name)?,
+    }
+    f.write_str(if standing == Standing::Clause { "" } else { " " })?;
+    stmt::block(f, &test.body, 0, standing)
+}
+
 impl Display for Field {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "{}: {}", self.name, self.ty)
+        write!(f, "{}: {}", self.name, self.ty)?;
+        self.default.iter().try_for_each(|default| write!(f, " = {default}"))
     }
 }
 
 fn enumeration(f: &mut Formatter<'_>, declared: &Enum) -> Result {
     let Enum { name, tag, variants, spelling, .. } = declared;
     let by_keyword = spelling.contains(Construct::EnumKeyword);
+    let tag = if declared.has_tag { format!("({tag})") } else { String::new() };
     match by_keyword {
-        true => write!(f, "pub enum {name}({tag}) {{ ")?,
-        false => write!(f, "pub const {name} = enum({tag}) {{ ")?,
+        true => write!(f, "pub enum {name}{tag} {{ ")?,
+        false => write!(f, "pub const {name} = enum{tag} {{ ")?,
     }
     let member = |(name, number): (&Name, Option<i128>)| match number {
         Some(number) => format!("{name} = {number}"),
@@ -82,10 +94,13 @@ fn function(f: &mut Formatter<'_>, function: &Function) -> Result {
         (true, result) => write!(f, ") {result} ")?,
         (false, result) => write!(f, ") -> {result} ")?,
     }
-    stmt::block(f, &function.body, 0, true)
+    stmt::block(f, &function.body, 0, Standing::Tail)
 }
 
-fn list(f: &mut Formatter<'_>, members: impl IntoIterator<Item = impl Display>) -> Result {
+pub(crate) fn list(
+    f: &mut Formatter<'_>,
+    members: impl IntoIterator<Item = impl Display>,
+) -> Result {
     for (index, member) in members.into_iter().enumerate() {
         if index > 0 {
             f.write_str(", ")?;

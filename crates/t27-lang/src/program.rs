@@ -1,5 +1,6 @@
 //! A module that is known to be valid.
 
+use crate::arithmetic::Overflow;
 use crate::ast::{Expr, Module};
 use crate::checked::CheckedModule;
 use crate::construct::Constructs;
@@ -12,20 +13,39 @@ use crate::value::Value;
 ///
 /// ```compile_fail,E0451
 /// # fn forge(checked: t27_lang::CheckedModule) -> t27_lang::Program {
-/// t27_lang::Program { source: String::new(), checked }
+/// t27_lang::Program { source: String::new(), checked, passed_over: Vec::new() }
 /// # }
 /// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     source: String,
     checked: CheckedModule,
+    passed_over: Vec<Error>,
 }
 
 impl Program {
     /// Reads and checks a source.
     pub fn parse(source: &str) -> Result<Self, Error> {
-        let checked = CheckedModule::placed(parse::module(source)?, source.lines().count())?;
-        Ok(Self { source: source.to_owned(), checked })
+        let (module, unread) = parse::module(source)?;
+        if let Some(first) = unread.into_iter().next() {
+            return Err(first.error);
+        }
+        let checked = CheckedModule::placed(module, source.lines().count())?;
+        Ok(Self { source: source.to_owned(), checked, passed_over: Vec::new() })
+    }
+
+    /// As [`parse`](Self::parse), for a module that a person wrote. Like Zig, it bears with a
+    /// fault in what no test or invariant reaches, and leaves that out of the tree.
+    /// [`passed_over`](Self::passed_over) then says so.
+    pub fn parse_spec(source: &str) -> Result<Self, Error> {
+        let (checked, passed_over) = crate::spec::read(source)?;
+        Ok(Self { source: source.to_owned(), checked, passed_over })
+    }
+
+    /// Why parts of the source are not in the tree. If there is any, the source as a whole is not
+    /// known to be valid, and an engine may be right to refuse it.
+    pub fn passed_over(&self) -> &[Error] {
+        &self.passed_over
     }
 
     /// Prints a syntax tree and reads it back, so that every node has its place in the text.
@@ -60,6 +80,16 @@ impl Program {
     /// Runs each test on the model, from fresh globals and with `fuel` of its own.
     pub fn run(&self, fuel: Fuel) -> Vec<TestRun> {
         self.checked.run(fuel)
+    }
+
+    /// As [`run`](Self::run), in either of t27b's modes.
+    pub fn run_with(&self, fuel: Fuel, overflow: Overflow) -> Vec<TestRun> {
+        self.checked.run_with(fuel, overflow)
+    }
+
+    /// Runs each invariant, as if it were a test.
+    pub fn run_invariants(&self, fuel: Fuel, overflow: Overflow) -> Vec<TestRun> {
+        self.checked.run_invariants(fuel, overflow)
     }
 
     /// As [`run`](Self::run), and calls `observe` each time that an expression of

@@ -34,11 +34,24 @@ named_enum! {
         MissingReturn "missing-return",
         Validity "validity",
         Spelling "spelling",
+        Pointers "pointers",
+        Slices "slices",
+        Strings "strings",
+        Tuples "tuples",
+        Aliases "aliases",
+        Undefined "undefined",
+        Enums "enums",
+        Builtins "builtins",
+        Defer "defer",
+        Invariants "invariants",
+        WrapMode "wrap-mode",
     }
 }
 
 named_enum! {
-    /// Behaviour that no written rule covers. The model picks one answer and says that it did.
+    /// Behaviour that no written rule covers. The model picks one answer, or stops, and says so.
+    ///
+    /// A closed gap has a rule by now. The model reports none, but stored reports name them.
     Gap, "gap" {
         /// The bits of a NaN.
         NanBits "nan-bits",
@@ -46,14 +59,26 @@ named_enum! {
         NanToInt "nan-to-int",
         /// The result depends on the order in which operands are evaluated.
         OperandOrder "operand-order",
-        /// The precision of an operation on two untyped floats.
+        /// Closed: the precision of an operation on two untyped floats.
         UntypedFloat "untyped-float",
-        /// A `for` over a range that ends before it starts.
+        /// Closed: a `for` over a range that ends before it starts.
         ReversedRange "reversed-range",
-        /// A `for` over an array that its body changes.
+        /// Closed: a `for` over an array that its body changes.
         ArrayChangedInLoop "array-changed-in-loop",
-        /// A test reads a global that an earlier test wrote.
+        /// Closed: a test reads a global that an earlier test wrote.
         GlobalAcrossTests "global-across-tests",
+        /// A use of what is `undefined`.
+        UndefinedRead "undefined-read",
+        /// A use of a pointer or a slice whose variable has ended.
+        DanglingPointer "dangling-pointer",
+        /// A store through a slice of a literal.
+        ConstantStore "constant-store",
+        /// Whether two pointers to constants are equal.
+        ConstantAddress "constant-address",
+        /// The last bit of `@exp` and `@log`.
+        Libm "libm",
+        /// The sign of `@min` or `@max` of two zeros.
+        ZeroSign "zero-sign",
     }
 }
 
@@ -70,13 +95,17 @@ named_enum! {
         CastRange "cast-range",
         /// A cast of a float whose integer part does not fit.
         FloatRange "float-range",
-        /// An index past the end of an array.
+        /// An index past the end, or the bounds of a slice past the end or reversed.
         IndexBounds "index-bounds",
         /// `.?` on null.
         NullUnwrap "null-unwrap",
-        /// `assert` of something false.
+        /// `assert` of something false, or `@panic`.
         Assert "assert",
         /// The end of a function that owes a result.
         MissingReturn "missing-return",
+        /// `@enumFromInt` of a number that no variant has.
+        EnumValue "enum-value",
+        /// A `for` over objects of different lengths.
+        ForLength "for-length",
     }
 }

@@ -4,7 +4,7 @@
 //! Each node has the set of spellings that it is written with. The parser fills that in, and the
 //! printer follows those that fit the node, so an edit that makes one unfit does no harm.
 
-use crate::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind};
+use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Item, Iterable, Pattern, Stmt, StmtKind, Test};
 use crate::construct::{Construct, Constructs};
 use crate::rule::Rule;
 
@@ -37,6 +37,8 @@ pub(crate) fn parentheses(operand: &Expr, parent: BinaryOp, is_left: bool) -> Pa
         }
         ExprKind::Unary(..) | ExprKind::Cast(..) => Parentheses::Usual,
         ExprKind::If(..)
+        | ExprKind::Power(..)
+        | ExprKind::AddressOf(_)
         | ExprKind::Switch(..)
         | ExprKind::Struct(..)
         | ExprKind::Array(..)
@@ -51,7 +53,14 @@ pub(crate) fn parentheses(operand: &Expr, parent: BinaryOp, is_left: bool) -> Pa
         | ExprKind::Call(..)
         | ExprKind::Field(..)
         | ExprKind::Index(..)
-        | ExprKind::Unwrap(_) => Parentheses::Never,
+        | ExprKind::Unwrap(_)
+        | ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Builtin(..) => Parentheses::Never,
     }
 }
 
@@ -67,21 +76,42 @@ fn stands_bare(expr: &Expr) -> bool {
         && expr.to_string().starts_with(|c: char| c.is_ascii_alphanumeric() || c == '!')
 }
 
+/// The characters that are written with a backslash, each with the letter after that.
+pub(crate) const ESCAPES: [(char, char); 5] =
+    [('\n', 'n'), ('\t', 't'), ('\\', '\\'), ('\r', 'r'), ('\'', '\'')];
+
+/// The same for a string, where t27c reads no others.
+pub(crate) const STRING_ESCAPES: [(char, char); 4] =
+    [('\n', 'n'), ('\t', 't'), ('\\', '\\'), ('"', '"')];
+
+pub(crate) fn is_letter(value: i128) -> bool {
+    u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphanumeric())
+}
+
 fn of_integer(value: i128) -> Constructs {
-    let is_letter = u8::try_from(value).is_ok_and(|byte| byte.is_ascii_alphanumeric());
+    let is_character = matches!(value, 9 | 10 | 13 | 32..=126);
     (Constructs::from(Construct::HexLiteral) | Construct::BinaryLiteral)
         .with(Construct::DigitGroups, value.unsigned_abs() >= 1000)
-        .with(Construct::CharLiteral, is_letter)
+        .with(Construct::CharLiteral, is_letter(value))
+        .with(Construct::CharEscape, is_character && !is_letter(value))
 }
 
 /// Those of `wanted` that an integer is written with: it has only one base.
 pub(crate) fn integer_as_written(value: i128, wanted: Constructs) -> Constructs {
-    const BASES: [Construct; 3] =
-        [Construct::CharLiteral, Construct::HexLiteral, Construct::BinaryLiteral];
+    const BASES: [Construct; 4] = [
+        Construct::CharLiteral,
+        Construct::CharEscape,
+        Construct::HexLiteral,
+        Construct::BinaryLiteral,
+    ];
     let fit = of_integer(value) & wanted;
     let base: Constructs = BASES.into_iter().filter(|base| fit.contains(*base)).take(1).collect();
     base.with(Construct::DigitGroups, fit.contains(Construct::DigitGroups))
 }
+
+/// The spellings that a literal with a suffix can have.
+pub(crate) const BEFORE_SUFFIX: &[Construct] =
+    &[Construct::HexLiteral, Construct::BinaryLiteral, Construct::DigitGroups];
 
 impl Expr {
     /// Those of `wanted` that it can be written with.
@@ -105,6 +135,11 @@ impl Expr {
             ExprKind::Array(ty, all) => none
                 .with(Construct::TrailingComma, !all.is_empty())
                 .with(Construct::SizedArray, ty.is_some()),
+            ExprKind::Switch(_, arms) => {
+                let has_letter =
+                    |arm: &Arm| matches!(arm.pattern, Pattern::Int(it) if is_letter(it));
+                none.with(Construct::CharLabel, arms.iter().any(has_letter))
+            }
             ExprKind::Float(_)
             | ExprKind::Bool(_)
             | ExprKind::Null
@@ -116,15 +151,28 @@ impl Expr {
             | ExprKind::Field(..)
             | ExprKind::Index(..)
             | ExprKind::Unwrap(_)
-            | ExprKind::Switch(..)
             | ExprKind::Struct(..)
-            | ExprKind::Repeat(..) => none,
+            | ExprKind::Repeat(..)
+            | ExprKind::String(_)
+            | ExprKind::Suffixed(..)
+            | ExprKind::Undefined
+            | ExprKind::AddressOf(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Slice(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Power(..)
+            | ExprKind::Builtin(..) => none,
         };
         fit & wanted
     }
 
     fn respell(&mut self, wanted: Constructs, visit: &mut impl FnMut(&mut Constructs, Constructs)) {
-        self.children_mut().for_each(|child| child.respell(wanted, visit));
+        let inner = if matches!(self.kind, ExprKind::Suffixed(..)) {
+            BEFORE_SUFFIX.iter().copied().collect::<Constructs>() & wanted
+        } else {
+            wanted
+        };
+        self.children_mut().for_each(|child| child.respell(inner, visit));
         let fitting = self.fitting(wanted);
         visit(&mut self.spelling, fitting);
     }
@@ -133,16 +181,36 @@ impl Expr {
 /// Where a statement stands.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Standing {
-    /// It is a loop's step, or the `if` of an `else if`.
+    /// It is a loop's step, what a `defer` defers, or the `if` of an `else if`.
     Joined,
     OnItsLine,
     /// It is the last of a function's body.
     Tail,
+    /// It is directly in a test, where `try` can stand.
+    InTest,
+    /// It is a `given` or a `then`.
+    Clause,
 }
 
 impl Standing {
-    pub(crate) fn in_body(is_function: bool, index: usize, length: usize) -> Self {
-        if is_function && index + 1 == length { Self::Tail } else { Self::OnItsLine }
+    /// Of a statement in a block whose statements stand as `self`, or end in a tail.
+    pub(crate) fn at(self, index: usize, length: usize) -> Self {
+        if self == Self::Tail && index + 1 < length { Self::OnItsLine } else { self }
+    }
+}
+
+impl Test {
+    /// Whether it can be written as clauses.
+    fn has_clauses(&self) -> bool {
+        let is_clause = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::Let { mutable: false, .. } | StmtKind::Assert(_))
+        };
+        !self.body.is_empty() && self.body.iter().all(is_clause)
+    }
+
+    pub(crate) fn standing(&self) -> Standing {
+        let as_clauses = self.spelling.contains(Construct::Clauses) && self.has_clauses();
+        if as_clauses { Standing::Clause } else { Standing::InTest }
     }
 }
 
@@ -152,10 +220,25 @@ impl Stmt {
         let none = Constructs::default();
         let bare =
             |spelling, expr| none.with(spelling, wanted.contains(spelling) && stands_bare(expr));
+        let in_test = none.with(Construct::StdTesting, standing == Standing::InTest);
         let fit = match &self.kind {
+            _ if standing == Standing::Clause => return none,
             StmtKind::Let { .. } => Construct::LetKeyword.into(),
             StmtKind::Discard(_) => Construct::DeclaredDiscard.into(),
-            StmtKind::Assert(condition) => bare(Construct::BareAssert, condition),
+            StmtKind::Assert(condition) => {
+                // An assertion has only one form.
+                let forms = [in_test & wanted, bare(Construct::InvariantAssert, condition)];
+                let other = forms.into_iter().find(|form| !form.is_empty());
+                other.unwrap_or_else(|| bare(Construct::BareAssert, condition))
+            }
+            StmtKind::AssertEq(..) => in_test,
+            StmtKind::If { capture: None, then, otherwise, .. }
+                if wanted.contains(Construct::BareBranch)
+                    && otherwise.is_empty()
+                    && is_one_jump(then) =>
+            {
+                Construct::BareBranch.into()
+            }
             StmtKind::If { condition, capture: None, .. }
             | StmtKind::While { condition, step: None, .. } => {
                 bare(Construct::BareCondition, condition)
@@ -176,7 +259,10 @@ impl Stmt {
             | StmtKind::Continue
             | StmtKind::Return(_)
             | StmtKind::Call(_)
-            | StmtKind::AssertEq(..) => none,
+            | StmtKind::Destructure { .. }
+            | StmtKind::ForEach { .. }
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_) => none,
         };
         let starts_line = standing != Standing::Joined;
         fit.with(Construct::LineComment, starts_line).with(Construct::BlockComment, starts_line)
@@ -193,7 +279,6 @@ impl Stmt {
         let fitting = self.fitting(wanted, standing);
         visit(&mut self.spelling, fitting);
         let joined = match &self.kind {
-            StmtKind::While { step: Some(_), .. } => Some(0),
             StmtKind::If { then, otherwise, .. } => else_if(otherwise).map(|_| then.len()),
             StmtKind::Let { .. }
             | StmtKind::Assign { .. }
@@ -205,7 +290,11 @@ impl Stmt {
             | StmtKind::Call(_)
             | StmtKind::Discard(_)
             | StmtKind::Assert(_)
-            | StmtKind::AssertEq(..) => None,
+            | StmtKind::AssertEq(..)
+            | StmtKind::Destructure { .. }
+            | StmtKind::ForEach { .. }
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_) => self.joined().map(|_| 0),
         };
         for (index, child) in self.children_mut().enumerate() {
             let standing =
@@ -213,6 +302,11 @@ impl Stmt {
             child.respell(wanted, standing, visit);
         }
     }
+}
+
+/// Whether a block is one statement that starts with a keyword, and so can follow a condition.
+fn is_one_jump(block: &[Stmt]) -> bool {
+    matches!(block, [Stmt { kind: StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue, .. }])
 }
 
 /// The `if` that is all of an `else` block.
@@ -231,11 +325,26 @@ impl Item {
             Self::Enum(declared) => declared.spelling,
             Self::Global(global) => global.spelling,
             Self::Function(function) => function.spelling,
-            Self::Test(_) => Constructs::default(),
+            Self::Test(test) => test.spelling,
+            Self::Alias(_) | Self::Invariant(_) | Self::Bench(_) => Constructs::default(),
         }
     }
 
-    /// The spellings of its head, to change them, and all that it can have. A test has none.
+    /// How the statements of its body stand.
+    pub(crate) fn standing(&self) -> Standing {
+        match self {
+            Self::Function(_) => Standing::Tail,
+            Self::Test(test) => test.standing(),
+            Self::Struct(_)
+            | Self::Enum(_)
+            | Self::Global(_)
+            | Self::Alias(_)
+            | Self::Invariant(_)
+            | Self::Bench(_) => Standing::OnItsLine,
+        }
+    }
+
+    /// The spellings of its head, to change them, and all that it can have.
     pub(crate) fn head_spelling(&mut self) -> Option<(&mut Constructs, Constructs)> {
         use Construct::{ConstStruct, EnumKeyword, EnumValues, Public, ShortSignature};
         let (own, fitting): (_, &[Construct]) = match self {
@@ -243,7 +352,11 @@ impl Item {
             Self::Enum(declared) => (&mut declared.spelling, &[EnumKeyword, EnumValues]),
             Self::Function(function) => (&mut function.spelling, &[Public, ShortSignature]),
             Self::Global(global) => (&mut global.spelling, &[Public]),
-            Self::Test(_) => return None,
+            Self::Test(test) => {
+                let fitting: &[_] = if test.has_clauses() { &[Construct::Clauses] } else { &[] };
+                (&mut test.spelling, fitting)
+            }
+            Self::Alias(_) | Self::Invariant(_) | Self::Bench(_) => return None,
         };
         Some((own, fitting.iter().copied().collect()))
     }
@@ -255,16 +368,17 @@ impl Item {
         wanted: Constructs,
         mut visit: impl FnMut(&mut Constructs, Constructs),
     ) {
-        let is_function = matches!(self, Self::Function(_));
-        if let Some((own, fitting)) = self.head_spelling() {
+        // A test that cannot change is not offered.
+        let is_test = matches!(self, Self::Test(_));
+        if let Some((own, fitting)) = self.head_spelling()
+            && !(is_test && (*own | fitting & wanted).is_empty())
+        {
             visit(own, fitting & wanted);
         }
-        if let Self::Global(global) = self {
-            global.value.respell(wanted, &mut visit);
-        }
-        let length = self.body().len();
+        self.constants_mut().into_iter().for_each(|expr| expr.respell(wanted, &mut visit));
+        let (standing, length) = (self.standing(), self.body().len());
         for (index, stmt) in self.body_mut().into_iter().flatten().enumerate() {
-            stmt.respell(wanted, Standing::in_body(is_function, index, length), &mut visit);
+            stmt.respell(wanted, standing.at(index, length), &mut visit);
         }
     }
 }

@@ -3,114 +3,21 @@
 use std::fmt;
 use std::sync::Arc;
 
+pub use crate::int_type::IntType;
 use crate::name::Name;
 
-/// An integer type. `usize` and `isize` have 64 bits.
+/// Whether a pointer or a slice can be stored through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant is the type of that name")]
-pub enum IntType {
-    U8,
-    U16,
-    U32,
-    U64,
-    Usize,
-    I8,
-    I16,
-    I32,
-    I64,
-    Isize,
+pub enum Access {
+    /// `*const T` and `[]const T`.
+    Const,
+    /// `*T` and `[]T`.
+    Mutable,
 }
 
-impl IntType {
-    /// Every integer type.
-    pub const ALL: &[Self] = &[
-        Self::U8,
-        Self::U16,
-        Self::U32,
-        Self::U64,
-        Self::Usize,
-        Self::I8,
-        Self::I16,
-        Self::I32,
-        Self::I64,
-        Self::Isize,
-    ];
-
-    /// The type as it is written.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::U8 => "u8",
-            Self::U16 => "u16",
-            Self::U32 => "u32",
-            Self::U64 => "u64",
-            Self::Usize => "usize",
-            Self::I8 => "i8",
-            Self::I16 => "i16",
-            Self::I32 => "i32",
-            Self::I64 => "i64",
-            Self::Isize => "isize",
-        }
-    }
-
-    /// The type that is written `name`.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|int| int.name() == name)
-    }
-
-    /// The width.
-    pub fn bits(self) -> u32 {
-        match self {
-            Self::U8 | Self::I8 => 8,
-            Self::U16 | Self::I16 => 16,
-            Self::U32 | Self::I32 => 32,
-            Self::U64 | Self::I64 | Self::Usize | Self::Isize => 64,
-        }
-    }
-
-    /// Whether it has negative values.
-    pub fn is_signed(self) -> bool {
-        match self {
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Isize => true,
-            Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::Usize => false,
-        }
-    }
-
-    /// The least value.
-    pub fn min_value(self) -> i128 {
-        if self.is_signed() { -(1 << (self.bits() - 1)) } else { 0 }
-    }
-
-    /// The greatest value.
-    pub fn max_value(self) -> i128 {
-        self.min_value() + (1 << self.bits()) - 1
-    }
-
-    /// Whether `value` is one of its values.
-    pub fn holds(self, value: i128) -> bool {
-        (self.min_value()..=self.max_value()).contains(&value)
-    }
-
-    /// The value of this type with the low bits of `value`.
-    pub fn wrap(self, value: i128) -> i128 {
-        let spare = 128 - self.bits();
-        if self.is_signed() { (value << spare) >> spare } else { value & self.max_value() }
-    }
-
-    /// Whether `other` holds every value of this type.
-    pub fn widens_to(self, other: Self) -> bool {
-        other.holds(self.min_value()) && other.holds(self.max_value())
-    }
-
-    /// Whether `as` from this type to `target` keeps the low bits instead of trapping.
-    pub fn truncates_to(self, target: Self) -> bool {
-        !self.is_signed() && !target.is_signed() && target.bits() < self.bits()
-    }
-}
-
-impl fmt::Display for IntType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+impl Access {
+    fn keyword(self) -> &'static str {
+        if self == Self::Const { "const " } else { "" }
     }
 }
 
@@ -141,6 +48,19 @@ pub enum Type {
     Array(Arc<Type>, usize),
     /// `?T`.
     Optional(Arc<Type>),
+    /// `f32`.
+    F32,
+    /// `*T` or `*const T`.
+    Pointer(Arc<Type>, Access),
+    /// `[]T` or `[]const T`. A string is a `[]const u8`.
+    Slice(Arc<Type>, Access),
+    /// `(A, B)`.
+    Tuple(Arc<[Type]>),
+    /// Another name for a type: a declared one, or one such as `str`. It is only ever written; the
+    /// checker gives an expression the type that it stands for.
+    Alias(Name),
+    /// `[N]T`, where `N` names a constant. Like an alias, it is only ever written.
+    NamedArray(Arc<Type>, Name),
 }
 
 #[derive(PartialEq)]
@@ -162,14 +82,131 @@ impl Type {
         Self::Optional(Arc::new(payload))
     }
 
+    /// `*pointee`.
+    pub fn pointer(pointee: Self, access: Access) -> Self {
+        Self::Pointer(Arc::new(pointee), access)
+    }
+
+    /// `[]element`.
+    pub fn slice(element: Self, access: Access) -> Self {
+        Self::Slice(Arc::new(element), access)
+    }
+
+    /// `[]const u8`, which `str` stands for.
+    pub fn string() -> Self {
+        Self::slice(IntType::U8.into(), Access::Const)
+    }
+
+    /// What an alias stands for that no module has to declare.
+    pub(crate) fn predefined(name: &str) -> Option<Self> {
+        Some(match name {
+            "str" | "&str" | "string" => Self::string(),
+            "float" | "double" => Self::F64,
+            "int" => IntType::I32.into(),
+            "uint" => IntType::U32.into(),
+            _ => return None,
+        })
+    }
+
+    /// The type that is written as one word and needs no declaration.
+    pub(crate) fn primitive(name: &str) -> Option<Self> {
+        Some(match name {
+            "void" => Self::Void,
+            "bool" => Self::Bool,
+            "f32" => Self::F32,
+            "f64" => Self::F64,
+            _ => IntType::from_name(name)?.into(),
+        })
+    }
+
+    pub(crate) fn is_builtin(name: &str) -> bool {
+        Self::primitive(name).or_else(|| Self::predefined(name)).is_some()
+    }
+
+    /// Whether this is `[]const u8`.
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::Slice(byte, Access::Const) if **byte == Self::Int(IntType::U8))
+    }
+
+    /// The type that a pointer points to, or else this type.
+    pub fn pointee(&self) -> &Self {
+        if let Self::Pointer(pointee, _) = self { pointee } else { self }
+    }
+
+    /// The types that this one is written with.
+    pub fn parts(&self) -> &[Self] {
+        if let Self::Tuple(parts) = self {
+            return parts;
+        }
+        self.inner().map(std::slice::from_ref).unwrap_or_default()
+    }
+
+    /// [`parts`](Self::parts), to be changed.
+    pub fn parts_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Tuple(parts) => Arc::make_mut(parts),
+            Self::Array(inner, _)
+            | Self::NamedArray(inner, _)
+            | Self::Optional(inner)
+            | Self::Pointer(inner, _)
+            | Self::Slice(inner, _) => std::slice::from_mut(Arc::make_mut(inner)),
+            Self::Void
+            | Self::Bool
+            | Self::Int(_)
+            | Self::F32
+            | Self::F64
+            | Self::UntypedInt
+            | Self::UntypedFloat
+            | Self::Null
+            | Self::Struct(_)
+            | Self::Enum(_)
+            | Self::Alias(_) => &mut [],
+        }
+    }
+
+    /// Whether `test` holds for this type or for one that it is written with, at any depth.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.any(test))
+    }
+
+    /// The item that it names itself: a struct, an enum, an alias, or the constant of its length.
+    pub fn named(&self) -> Option<&Name> {
+        match self {
+            Self::Struct(name)
+            | Self::Enum(name)
+            | Self::Alias(name)
+            | Self::NamedArray(_, name) => Some(name),
+            Self::Void
+            | Self::Bool
+            | Self::Int(_)
+            | Self::F32
+            | Self::F64
+            | Self::UntypedInt
+            | Self::UntypedFloat
+            | Self::Null
+            | Self::Array(..)
+            | Self::Optional(_)
+            | Self::Pointer(..)
+            | Self::Slice(..)
+            | Self::Tuple(_) => None,
+        }
+    }
+
     fn class(&self) -> Class {
         match self {
             Self::Int(_) | Self::UntypedInt => Class::Integer,
-            Self::F64 | Self::UntypedFloat => Class::Float,
-            Self::Struct(_) | Self::Array(..) => Class::Aggregate,
-            Self::Void | Self::Bool | Self::Null | Self::Enum(_) | Self::Optional(_) => {
-                Class::Other
+            Self::F32 | Self::F64 | Self::UntypedFloat => Class::Float,
+            Self::Struct(_) | Self::Array(..) | Self::NamedArray(..) | Self::Tuple(_) => {
+                Class::Aggregate
             }
+            Self::Void
+            | Self::Bool
+            | Self::Null
+            | Self::Enum(_)
+            | Self::Optional(_)
+            | Self::Pointer(..)
+            | Self::Slice(..)
+            | Self::Alias(_) => Class::Other,
         }
     }
 
@@ -193,16 +230,23 @@ impl Type {
         matches!(self, Self::UntypedInt | Self::UntypedFloat | Self::Null)
     }
 
-    /// Whether this is a struct or an array.
+    /// Whether this is a struct, an array or a tuple.
     pub fn is_aggregate(&self) -> bool {
         self.class() == Class::Aggregate
     }
 
-    /// The type that this one is built from: that of an array's elements, or an optional's payload.
+    /// The one type that this one is built from: that of its elements, its payload or its pointee.
     pub fn inner(&self) -> Option<&Self> {
         match self {
-            Self::Array(inner, _) | Self::Optional(inner) => Some(inner),
-            Self::Void
+            Self::Array(inner, _)
+            | Self::NamedArray(inner, _)
+            | Self::Optional(inner)
+            | Self::Pointer(inner, _)
+            | Self::Slice(inner, _) => Some(inner),
+            Self::F32
+            | Self::Tuple(_)
+            | Self::Alias(_)
+            | Self::Void
             | Self::Bool
             | Self::Int(_)
             | Self::F64
@@ -236,7 +280,16 @@ impl fmt::Display for Type {
             Self::UntypedInt => f.write_str("untyped integer"),
             Self::UntypedFloat => f.write_str("untyped float"),
             Self::Null => f.write_str("null"),
-            Self::Struct(name) | Self::Enum(name) => name.fmt(f),
+            Self::F32 => f.write_str("f32"),
+            Self::Pointer(pointee, access) => write!(f, "*{}{pointee}", access.keyword()),
+            Self::Slice(element, access) => write!(f, "[]{}{element}", access.keyword()),
+            Self::Tuple(parts) => {
+                f.write_str("(")?;
+                crate::print::list(f, parts.iter())?;
+                f.write_str(")")
+            }
+            Self::NamedArray(element, length) => write!(f, "[{length}]{element}"),
+            Self::Struct(name) | Self::Enum(name) | Self::Alias(name) => name.fmt(f),
             Self::Array(element, length) => write!(f, "[{length}]{element}"),
             Self::Optional(payload) => write!(f, "?{payload}"),
         }

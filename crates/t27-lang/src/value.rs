@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::address::{Address, Slice};
 use crate::name::Name;
 
 /// A value, without its type. Widening changes nothing, and an optional is `Null` or its payload.
@@ -13,21 +14,52 @@ pub enum Value {
     Void,
     /// `true` or `false`.
     Bool(bool),
-    /// An integer of any type.
+    /// An integer of any type, below 2^127.
     Int(i128),
-    /// An `f64`.
+    /// A float of either width.
     Float(f64),
     /// A value of an enum.
     Variant(Name),
     /// An optional that holds nothing.
     Null,
-    /// The elements of an array.
+    /// The elements of an array or a tuple.
     Array(Arc<Vec<Value>>),
     /// The fields of a struct, in the order of the literal that made it.
     Struct(Arc<Vec<(Name, Value)>>),
+    /// A `u128` of 2^127 or more.
+    Huge(u128),
+    /// What `undefined` leaves in each scalar.
+    Undefined,
+    /// A pointer.
+    Pointer(Arc<Address>),
+    /// A slice or a string.
+    Slice(Slice),
 }
 
 impl Value {
+    /// The string of these bytes.
+    pub fn string(bytes: &[u8]) -> Self {
+        let bytes = bytes.iter().map(|byte| Self::Int((*byte).into())).collect();
+        Self::Slice(Slice::of_constant(Arc::new(bytes), None))
+    }
+
+    pub(crate) fn unsigned(value: u128) -> Self {
+        i128::try_from(value).map_or(Self::Huge(value), Self::Int)
+    }
+
+    /// The two's complement of an integer.
+    pub(crate) fn as_bits(&self) -> Option<u128> {
+        if let Self::Huge(value) = self {
+            Some(*value)
+        } else {
+            self.as_int().map(i128::cast_unsigned)
+        }
+    }
+
+    pub(crate) fn as_float(&self) -> Option<f64> {
+        if let Self::Float(value) = self { Some(*value) } else { None }
+    }
+
     /// The integer, if this is one.
     pub fn as_int(&self) -> Option<i128> {
         if let Self::Int(value) = self { Some(*value) } else { None }
@@ -59,6 +91,10 @@ impl fmt::Display for Value {
             Self::Int(value) => value.fmt(f),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Variant(name) => write!(f, ".{name}"),
+            Self::Huge(value) => value.fmt(f),
+            Self::Undefined => f.write_str("undefined"),
+            Self::Pointer(_) => f.write_str("a pointer"),
+            Self::Slice(slice) => write!(f, "a slice of {}", slice.len()),
             Self::Null => f.write_str("null"),
             Self::Array(elements) => {
                 f.write_str("[")?;

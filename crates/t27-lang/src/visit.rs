@@ -4,8 +4,6 @@
 //! [`Stmt::blocks`], which name every variant. So a pass that goes through here reaches the inside
 //! of a new kind of node without knowing it.
 
-use std::sync::Arc;
-
 use crate::ast::{Expr, ExprKind, Item, Module, Qualifier, Stmt, StmtKind};
 use crate::name::Name;
 use crate::types::Type;
@@ -91,9 +89,8 @@ pub fn rewrite_expressions_in(block: &mut [Stmt], visit: &mut impl FnMut(&mut Ex
 /// [`rewrite_expr`] on each expression of each item.
 pub fn rewrite_expressions(module: &mut Module, visit: &mut impl FnMut(&mut Expr)) {
     for item in &mut module.items {
-        if let Item::Global(global) = item {
-            rewrite_expr(&mut global.value, visit);
-        } else if let Some(body) = item.body_mut() {
+        item.constants_mut().into_iter().for_each(|expr| rewrite_expr(expr, visit));
+        if let Some(body) = item.body_mut() {
             rewrite_expressions_in(body, visit);
         }
     }
@@ -116,9 +113,16 @@ pub fn rewrite_blocks(module: &mut Module, visit: &mut impl FnMut(&mut Vec<Stmt>
 macro_rules! written_type {
     ($kind:expr) => {
         match $kind {
-            ExprKind::Cast(_, ty) => Some(ty),
-            ExprKind::Array(element, _) => element.into(),
+            ExprKind::Cast(_, ty) | ExprKind::Suffixed(_, ty) => Some(ty),
+            ExprKind::Array(ty, _) | ExprKind::Builtin(_, ty, _) => ty.into(),
             ExprKind::Int(_)
+            | ExprKind::String(_)
+            | ExprKind::Undefined
+            | ExprKind::AddressOf(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Slice(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Power(..)
             | ExprKind::Float(_)
             | ExprKind::Bool(_)
             | ExprKind::Null
@@ -145,7 +149,8 @@ pub fn written_types(item: &Item) -> Vec<&Type> {
         Item::Struct(declared) => declared.fields.iter().map(|field| &field.ty).collect(),
         Item::Function(f) => f.parameters.iter().map(|p| &p.ty).chain([&f.result]).collect(),
         Item::Global(global) => global.ty.iter().collect(),
-        Item::Enum(_) | Item::Test(_) => Vec::new(),
+        Item::Alias(alias) => vec![&alias.ty],
+        Item::Enum(_) | Item::Test(_) | Item::Invariant(_) | Item::Bench(_) => Vec::new(),
     };
     for stmt in statements_in(item.body()) {
         if let StmtKind::Let { ty, .. } = &stmt.kind {
@@ -153,7 +158,13 @@ pub fn written_types(item: &Item) -> Vec<&Type> {
         }
     }
     item.walk_expressions(&mut |expr| all.extend(written_type!(&expr.kind)));
-    all.into_iter().flat_map(|ty| std::iter::successors(Some(ty), |ty| ty.inner())).collect()
+    fn add<'a>(ty: &'a Type, found: &mut Vec<&'a Type>) {
+        found.push(ty);
+        ty.parts().iter().for_each(|part| add(part, found));
+    }
+    let mut found = Vec::new();
+    all.into_iter().for_each(|ty| add(ty, &mut found));
+    found
 }
 
 /// Replaces each written type for which `replacement` gives another, at any depth.
@@ -163,20 +174,7 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
             *ty = new;
             return;
         }
-        match ty {
-            Type::Array(inner, _) | Type::Optional(inner) => {
-                rewrite(Arc::make_mut(inner), replacement)
-            }
-            Type::Void
-            | Type::Bool
-            | Type::Int(_)
-            | Type::F64
-            | Type::UntypedInt
-            | Type::UntypedFloat
-            | Type::Null
-            | Type::Struct(_)
-            | Type::Enum(_) => {}
-        }
+        ty.parts_mut().iter_mut().for_each(|part| rewrite(part, replacement));
     }
     let visit = |ty: &mut Type| rewrite(ty, replacement);
     for item in &mut module.items {
@@ -187,7 +185,8 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
                 function.parameters.iter_mut().for_each(|parameter| visit(&mut parameter.ty));
                 visit(&mut function.result);
             }
-            Item::Enum(_) | Item::Test(_) => {}
+            Item::Alias(alias) => visit(&mut alias.ty),
+            Item::Enum(_) | Item::Test(_) | Item::Invariant(_) | Item::Bench(_) => {}
         }
     }
     rewrite_statements(module, &mut |stmt| {
@@ -203,21 +202,7 @@ pub fn rewrite_types(module: &mut Module, replacement: &impl Fn(&Type) -> Option
 /// The names by which an item may refer to others: of types, functions and variables. It need not
 /// be checked, so the names of its locals are among them.
 pub fn references(item: &Item) -> Vec<&Name> {
-    let mut all = Vec::new();
-    for ty in written_types(item) {
-        match ty {
-            Type::Struct(name) | Type::Enum(name) => all.push(name),
-            Type::Void
-            | Type::Bool
-            | Type::Int(_)
-            | Type::F64
-            | Type::UntypedInt
-            | Type::UntypedFloat
-            | Type::Null
-            | Type::Array(..)
-            | Type::Optional(_) => {}
-        }
-    }
+    let mut all: Vec<_> = written_types(item).into_iter().filter_map(Type::named).collect();
     item.walk_expressions(&mut |expr| match &expr.kind {
         ExprKind::Name(name)
         | ExprKind::Call(name, _)
@@ -238,7 +223,16 @@ pub fn references(item: &Item) -> Vec<&Name> {
         | ExprKind::If(..)
         | ExprKind::Switch(..)
         | ExprKind::Array(..)
-        | ExprKind::Repeat(..) => {}
+        | ExprKind::Repeat(..)
+        | ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Power(..)
+        | ExprKind::Builtin(..) => {}
     });
     all
 }

@@ -1,6 +1,6 @@
 //! The model against the written rules, a row a claim.
 
-use t27_lang::{Construct, Ending, Fuel, Gap, Line, Program, Rule, TestRun, TrapKind};
+use t27_lang::{Construct, Ending, Fuel, Gap, Line, Overflow, Program, Rule, TestRun, TrapKind};
 
 fn run(source: &str) -> Vec<TestRun> {
     let source = format!("module M;\n{source}");
@@ -8,18 +8,26 @@ fn run(source: &str) -> Vec<TestRun> {
     program.run(Fuel(100_000))
 }
 
+const TYPES: &str = "const E = enum(i8) { p = -3, q = 9 }; enum U { x, y, z } const N = 2;
+    const Pair = [N]u8; struct S { v: u8 = 7, w: Pair, next: ?*S = null }
+    fn add(to: *u8, from: *const u8) { to.* += from.*; to.* += from.*; }";
+
 /// What `f(arguments)` gives: its value, or the kind of its trap.
 fn call(signature: &str, body: &str, arguments: &str) -> String {
     // No number equals its own successor, so the test always shows the result.
     let other = if signature.ends_with("bool") { "!r" } else { "r +% 1" };
     let runs = run(&format!(
-        "fn f{signature} {{ {body} }} test t {{ const r = f({arguments}); assert_eq(r, {other}); }}"
+        "{TYPES} fn f{signature} {{ {body} }} test t {{ const r = f({arguments}); assert_eq(r, {other}); }}"
     ));
     assert!(runs[0].gaps.is_empty(), "{body} touched {:?}", runs[0].gaps);
-    match &runs[0].ending {
+    shown(&runs[0].ending)
+}
+
+fn shown(ending: &Ending) -> String {
+    match ending {
         Ending::Unequal { left, .. } => left.to_string(),
         Ending::Trapped(trap) => trap.kind.to_string(),
-        other => panic!("{body} ended with {other:?}"),
+        other => format!("{other:?}"),
     }
 }
 
@@ -70,6 +78,38 @@ fn operators_follow_the_rules() {
         ("(o: ?u8) -> u8", "o.?", "null", "null-unwrap"),
         ("(a: [2]u8, i: u8) -> u8", "a[i]", "[1, 2], 2", "index-bounds"),
         ("(a: i8) -> u8", "switch (a) { -1 => 1 / (a + 1) as u8, else => 7 }", "3", "7"),
+        ("(a: u3) -> u3", "a + 1", "7", "overflow"),
+        ("(a: i5) -> i5", "a *% a", "15", "1"),
+        ("(a: u3, n: u8) -> u3", "a << n", "1, 3", "shift-amount"),
+        ("(a: i128) -> i128", "a * a", "1 << 64", "overflow"),
+        ("(a: i128) -> i128", "@divTrunc(a * a, -a)", "1 << 62", "-4611686018427387904"),
+        ("(a: u128) -> u128", "~a / 2 + ~a / 2", "0", "340282366920938463463374607431768211454"),
+        ("(a: u128) -> i128", "(~a) as i128", "0", "cast-range"),
+        ("(a: f32) -> bool", "a + 1.0 == a", "16777216.0", "true"),
+        ("(a: f32) -> u32", "@bitCast(a)", "0.1", "1036831949"),
+        ("(a: f32, b: f64) -> bool", "a == b", "0.1, 0.1", "false"),
+        ("(a: f64) -> bool", "a == 0.1 + 0.2", "0.3", "true"),
+        ("(a: f64) -> bool", "a == (1.0e20 + 1) - 1.0e20", "1.0", "true"),
+        ("(a: u8) -> u32", "70000u32 + a", "1", "70001"),
+        ("(a: u8) -> u64", "1 << a", "32", "shift-amount"),
+        ("(a: i32, b: u32) -> bool", "a < b", "-1, 0", "true"),
+        ("(a: bool) -> bool", "(a ^ a) & a", "true", "false"),
+        ("(o: ?u8) -> bool", "o == 3", "null", "false"),
+        ("(a: u32) -> u8", "@intCast(a)", "256", "cast-range"),
+        ("(a: i32) -> i8", "@truncate(a)", "255", "-1"),
+        ("(a: i8) -> u8", "@abs(a)", "-128", "128"),
+        ("(a: u32) -> u32", "@min(a, 10) + 10", "50", "overflow"),
+        ("(a: f64) -> bool", "@max(a / a, -1.0) == -1.0", "0.0", "true"),
+        ("(a: f64) -> i8", "@intFromFloat(@round(a) + @ceil(a))", "-2.5", "-5"),
+        ("(a: u8) -> u8", "a + @sizeOf(u24) + @intFromBool(a == 0)", "0", "5"),
+        ("(e: E) -> i8", "@intFromEnum(e)", ".p", "-3"),
+        ("(a: u8) -> i8", "@intFromEnum(@as(E, @enumFromInt(a)))", "1", "enum-value"),
+        ("(e: U) -> u8", "@intFromEnum(e) + 2", ".z", "overflow"),
+        ("(s: str) -> usize", "s.len + s[1]", "\"a\\n\"", "12"),
+        ("(s: str) -> bool", "s[1..] == \"bc\"", "\"abc\"", "true"),
+        ("(s: []u8, i: usize) -> u8", "s[i..2][0]", "[1, 2, 3], 3", "index-bounds"),
+        ("(s: []u8, i: usize) -> u8", "s[1..i][1]", "[1, 2, 3], 2", "index-bounds"),
+        ("(s: S) -> u8", "s.v + s.w[1]", "S { w: [1] ** N }", "8"),
     ] {
         let got = call(signature, &format!("return {expression};"), arguments);
         assert_eq!(got, expected, "{expression} of ({arguments})");
@@ -88,6 +128,26 @@ fn statements_follow_the_rules() {
         ("const o: ?u8 = n; if (o) |v| { return v; } return 0;", "3"),
         ("assert(n != 3); return 0;", "assert"),
         ("if (n == 0) { return 0; }", "missing-return"),
+        ("var x: u8 = n; add(&x, &x); return x;", "12"),
+        ("var s = S { w: [1, n] }; add(&s.v, &s.w[1]); const c = s; s.v = 0; return c.v;", "13"),
+        (
+            "var a = S { w: [0, 0] }; var b = S { w: [0, 0], next: &a }; b.next.?.v = n; return a.v;",
+            "3",
+        ),
+        (
+            "var a: [3]u8 = [1, 2, 3]; const s = a[1..]; s[0] = 9; a[2] = 4; return a[1] + s[1];",
+            "13",
+        ),
+        ("var a: Pair = [1, 2]; var r: u8 = 0; for (a) |x| { a[1] = n; r += x; } return r;", "4"),
+        (
+            "const a: Pair = [1, 2]; for (a, a[0..n - 2]) |x, y| { return x + y; } return 0;",
+            "for-length",
+        ),
+        ("for (n..2) |_| {} return 0;", "overflow"),
+        ("var (a, b) = (n, n + 1); a += 1; const t = (a, b); return t.0 * t.1;", "16"),
+        ("var x: u8 = 0; if (n == 3) { defer x = 9; } n += x; return n;", "3"),
+        ("const w: u64 = 1 << (n + 37); return @intCast(w >> 39);", "2"),
+        ("@panic(\"no\");", "assert"),
     ] {
         assert_eq!(call("(n: u8) -> u8", body, "3"), expected, "{body}");
     }
@@ -121,7 +181,11 @@ fn a_trap_has_the_line_of_the_innermost_running_statement() {
 #[test]
 fn gaps_are_reported_only_when_touched() {
     let prelude = "var G: u8 = 0; var H: u8 = 0; var A: [2]u8 = [1, 2]; var F: f64 = 0.0;
-        fn bump() -> u8 { G += 1; return 1; }";
+        fn bump() -> u8 { G += 1; return 1; }
+        fn set(p: *u8) -> u8 { p.* = 1; return 1; }
+        fn own() -> u8 { var x: u8 = 0; return set(&x); }
+        fn escape() -> *u8 { var x: u8 = 0; const p = &x; return p; }
+        fn computed(a: u8) -> []u8 { return [a, a]; }";
     for (body, expected) in [
         ("_ = G + bump();", Some(Gap::OperandOrder)),
         ("_ = bump() + bump();", Some(Gap::OperandOrder)),
@@ -134,22 +198,69 @@ fn gaps_are_reported_only_when_touched() {
         ("_ = G == 0 and bump() == 1;", None),
         ("_ = (F / F) as u8;", Some(Gap::NanToInt)),
         ("const b: u64 = @bitCast(F / F);", Some(Gap::NanBits)),
-        ("F = 0.1 + 0.2;", Some(Gap::UntypedFloat)),
-        ("for (1..G) |_| {}", Some(Gap::ReversedRange)),
-        ("for (A) |x| { A[1] = x; }", Some(Gap::ArrayChangedInLoop)),
-        ("for (A) |x| { G = x; }", None),
+        ("F = 0.1 + 0.2;", None),
+        ("for (A) |x| { A[1] = x; }", None),
+        ("var x: u8 = 0; _ = x + set(&x);", Some(Gap::OperandOrder)),
+        ("var x: u8 = 0; var y: u8 = 0; _ = y + set(&x);", None),
+        ("_ = own() + own();", None),
+        ("var x: u8 = undefined; _ = x + 1;", Some(Gap::UndefinedRead)),
+        ("var x: u8 = undefined; x += 1;", Some(Gap::UndefinedRead)),
+        ("var b: bool = undefined; if (b) {}", Some(Gap::UndefinedRead)),
+        ("var a: [2]u8 = undefined; a[0] = 1; const c = a; _ = c[0] + 1;", None),
+        ("var a: [2]u8 = undefined; a[0] = 1; _ = a[0..] == \"ab\";", Some(Gap::UndefinedRead)),
+        (
+            "var p = &G; if (H == 0) { var x: u8 = 1; p = &x; } var y: u8 = 2; _ = p.*;",
+            Some(Gap::DanglingPointer),
+        ),
+        ("escape().* = 1;", Some(Gap::DanglingPointer)),
+        ("_ = computed(1)[0];", Some(Gap::DanglingPointer)),
+        ("const s: []u8 = [1, 2]; s[0] = 3;", Some(Gap::ConstantStore)),
+        ("const a: u8 = 1; const b: u8 = 1; _ = &a == &b;", Some(Gap::ConstantAddress)),
+        ("_ = &G == &H;", None),
+        ("_ = @exp(F);", Some(Gap::Libm)),
+        ("_ = @min(F, -F);", Some(Gap::ZeroSign)),
     ] {
         let runs = run(&format!("{prelude} test t {{ {body} }}"));
         assert_eq!(runs[0].gaps, expected.into_iter().collect(), "{body}");
+        let stops = [Gap::UndefinedRead, Gap::DanglingPointer, Gap::ConstantStore];
+        let has_stopped = matches!(runs[0].ending, Ending::Undefined { .. });
+        assert_eq!(has_stopped, expected.is_some_and(|gap| stops.contains(&gap)), "{body}");
     }
-    let runs = run(&format!(
-        "{prelude} test a {{ bump(); }} test b {{ G = 1; bump(); }} test c {{ assert_eq(G, 0); }}"
-    ));
-    assert!(runs[0].gaps.is_empty() && runs[1].gaps.is_empty());
-    assert_eq!(
-        (&runs[2].ending, runs[2].gaps.first()),
-        (&Ending::Passed, Some(&Gap::GlobalAcrossTests))
+    let runs = run(&format!("{prelude} test a {{ bump(); }} test c {{ assert_eq(G, 0); }}"));
+    assert!(runs[1].ending == Ending::Passed && runs[1].gaps.is_empty());
+}
+
+#[test]
+fn wrap_mode_keeps_the_low_bits_and_the_other_traps() {
+    for (expression, expected) in [
+        ("a + 100", "-29"),
+        ("a * a", "1"),
+        ("-(a + 1)", "-128"),
+        ("(a + 1) / (126 - a)", "-128"),
+        ("a >> (a - 118)", "63"),
+        ("a << (126 - a)", "-128"),
+        ("((a as i16) * 2) as i8", "-2"),
+        ("@intCast((a as u16) + 2)", "-127"),
+        ("a / (a - a)", "division-by-zero"),
+        ("((a as f64) * 2.0) as i8", "float-range"),
+    ] {
+        let source = format!(
+            "fn f(a: i8) -> i8 {{ return {expression}; }} test t {{ assert_eq(f(127), 0); }}"
+        );
+        let runs = Program::parse(&source).unwrap().run_with(Fuel::DEFAULT, Overflow::Wrap);
+        assert_eq!(shown(&runs[0].ending), expected, "{expression}");
+    }
+}
+
+#[test]
+fn an_invariant_runs_apart_and_a_bench_never() {
+    let program = Program::parse(
+        "const N = 4; invariant holds { N > 0; } invariant broken: N > 9 bench b { assert(false); } test t {}",
     );
+    let program = program.unwrap();
+    let runs = [program.run(Fuel::DEFAULT), program.run_invariants(Fuel::DEFAULT, Overflow::Trap)];
+    let passed = runs.iter().flatten().map(|run| (run.name.as_str(), run.ending == Ending::Passed));
+    assert_eq!(passed.collect::<Vec<_>>(), [("t", true), ("holds", true), ("broken", false)]);
 }
 
 #[test]
@@ -181,7 +292,8 @@ fn the_spec_states_each_rule_and_gap_once() {
     }
     let lines = rules.lines().chain(gaps.lines());
     let stated = lines.filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-    let cited =
-        Rule::ALL.iter().map(|rule| rule.name()).chain(Gap::ALL.iter().map(|gap| gap.name()));
+    let (_, closed) = gaps.split_once("Stored reports").unwrap();
+    let open = Gap::ALL.iter().map(|gap| gap.name()).filter(|gap| !closed.contains(gap));
+    let cited = Rule::ALL.iter().map(|rule| rule.name()).chain(open);
     assert_eq!(stated.collect::<Vec<_>>(), cited.collect::<Vec<_>>());
 }

@@ -52,7 +52,7 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("_ = b + 1;", "expected `bool`"),
         ("_ = b < b;", "applies `<` to `bool`"),
         ("_ = a as bool;", "no rule casts"),
-        ("_ = 1 << a;", "shifted only by another"),
+        ("_ = -1 << a;", "only a literal without a sign"),
         ("_ = -128 as i8;", "cast-range"),
         ("_ = a / 0;", "division-by-zero"),
         ("_ = a / (a * 0);", "division-by-zero"),
@@ -66,18 +66,29 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("_ = switch (a) { 1 => a };", "have no arm"),
         ("_ = switch (a) { 1 => a, 1 => a, else => a };", "out of place"),
         ("const a = 1;", "shadows"),
-        ("const f = 1;", "shadows"),
-        ("var x = 1;", "gives the name no type"),
-        ("a = 1;", "is not a `var`"),
+        ("var x = -1;", "gives the name no type"),
+        ("const c = a; c = 1;", "is not a `var`"),
+        ("const p = &a; p.* = 1;", "is not a `var`"),
+        ("const s = \"ab\"; s[0] = 1;", "is not a `var`"),
+        ("const p: *u8 = &a;", "found `*const u8`"),
+        ("_ = \"ab\"[2];", "index-bounds"),
+        ("const c: [2]u8 = [a, a]; _ = c[a..3];", "index-bounds"),
+        ("const c: [2]u8 = [a, a]; for (c, c[1..]) |_, _| {}", "for-length"),
+        ("const c: u16 = 256; const d: u8 = c;", "found `u16`"),
+        ("const c: u8 = (a as u16) * 0;", "found `u16`"),
+        ("const (x, y, z) = (a, a);", "not a tuple of 3"),
+        ("_ = @intCast(a);", "where no type is wanted"),
+        ("_ = 256u8;", "256 does not fit"),
+        ("/* never closed", "never closed"),
         ("var x: u8 = 0; x += a as u16;", "cannot store `u16`"),
         ("for (0..2) |k| {}", "`k` is unused"),
         ("return; f(a, i, b);", "unreachable"),
         ("break;", "no loop"),
         ("f(a);", "takes 3 arguments"),
-        ("const x: f32 = 1.0;", "`f32` is not a type"),
+        ("const x: T = 1.0;", "no type `T`"),
         ("a <<= 1;", "expected an expression, found `=`"),
         ("_ = [3]u8{ a, a };", "expected 3 elements, found 2"),
-        ("for k in 0..=a { _ = k; }", "expected a literal after `..=`"),
+        ("for k in 0..=a { _ = k; }", "`..=` before what is no literal"),
         ("a }", "expected an assignment"),
         ("_ = (-2 << 126) + 1 < 0;", "overflow"),
         ("_ = 0x;", "is not an integer"),
@@ -93,7 +104,6 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("_ = if (b) a else { a } as u16;", "parentheses around this `if`"),
         ("/* one /* two */ _ = a;", "inside a comment"),
         ("/* one /*/ _ = a;", "inside a comment"),
-        ("; _ = a;", "which t27c skips"),
     ] {
         let source = format!("module M;\nfn f(a: u8, i: i8, b: bool) {{\n{body}\n}}");
         let error = Program::parse(&source).expect_err(body);
@@ -140,6 +150,21 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
             "pub enum E(i8) { p = -1, q = 0 } $ return a;",
             "const E = enum(i8) { p, q }; $ return a;",
         ),
+        ("return '\\n' + '+';", "return 10 + 43;"),
+        (
+            "return switch (a) { 'a' => 1, else => 2, };",
+            "return switch (a) { 97 => 1, else => 2 };",
+        ),
+        ("if (c) return 1; return a;", "if (c) { return 1; } return a;"),
+        ("invariant a > 1; return a;", "assert(a > 1); return a;"),
+        (
+            "test t { try std.testing.expect(true); } $ return a;",
+            "test t { assert(true); } $ return a;",
+        ),
+        (
+            "test t given b = 1 then b == 1\n$ return a;",
+            "test t { const b = 1; assert(b == 1); } $ return a;",
+        ),
         ("// it's \"{ v0; ]\n /* it's \"{ v0; ] */ return a;", "return a;"),
     ] {
         let (program, plain) = (module(spelled), module(plain));
@@ -160,6 +185,104 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
     assert_eq!(Constructs::spellings() - seen, Constructs::default());
     let twice = Program::parse("module M; enum E(u8) { p = 1, q, r = 2 }").unwrap_err();
     assert!(twice.message().starts_with("`r` is 2"), "{twice}");
+}
+
+#[test]
+fn the_forms_of_real_specs_read_as_plain_ones() {
+    for (form, plain) in [
+        ("# a\nmodule M {\n; b\n  const A = 1\n}\nendmodule", "const A = 1;"),
+        (
+            "use a::b::{C,\n D};\nstruct S {\n pub a: [u8; 2];\n test: [i8]\n b: u8? }",
+            "struct S { a: [2]u8, test: []i8, b: ?u8 }",
+        ),
+        (
+            "test t\n  given a = 1, b = 2\n  and c = a\n  then a < b and b > c\n  and a == c\nconst K = 1;",
+            "test t { const a = 1; const b = 2; const c = a; assert(a < b and b > c); assert(a == c); } const K = 1;",
+        ),
+        (
+            "test \"t\"\n  const a = 1;\n  assert(a == 1, \"why\");\nbench b\n  target: < 5 µs",
+            "test t { const a = 1; assert(a == 1); }",
+        ),
+        (
+            "test t { y = 1u8; y = 2; assert (y) == 2; }",
+            "test t { var y = 1u8; y = 2; assert(y == 2); }",
+        ),
+        (
+            "fn f(s: str) u64 { if (s.len() > 1) && true { len(s) } else { max(1, 2) } }",
+            "fn f(s: str) -> u64 { if (s.len > 1 and true) { return s.len; } else { return @max(1, 2); } }",
+        ),
+    ] {
+        let [form, plain] = [form, plain]
+            .map(|text| Program::parse(text).unwrap_or_else(|e| panic!("{text}: {e}")));
+        assert_eq!(form.module(), plain.module());
+    }
+}
+
+#[test]
+fn what_the_model_lacks_is_named_and_is_not_the_writers_fault() {
+    for (body, construct) in [
+        ("outer: while (true) {}", Some("a label")),
+        ("_ = a.get();", Some("a method, or a function of another module")),
+        ("_ = @popCount(a);", Some("`@popCount`")),
+        ("const x: f16 = 1.0;", Some("the type `f16`")),
+        ("const x = [1, 2];", Some("an array literal where no type is wanted")),
+        ("_ = a +;", None),
+        ("_ = b;", None),
+    ] {
+        let error = Program::parse(&format!("fn f(a: u8) {{ {body} }}")).unwrap_err();
+        assert_eq!(
+            (error.construct(), error.kind() == ErrorKind::Unsupported),
+            (construct, construct.is_some()),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_spec_is_read_as_far_as_its_tests_reach() {
+    let spec = |called: &str| {
+        Program::parse_spec(&format!(
+            "fn good() {{}}\nfn lacked() {{ _ = @clz(1); }}\nfn wrong() {{ _ = 1 + true; }}\n\
+             invariant all\n  forall x in xs: x > 0\ntest t {{ {called}(); }}"
+        ))
+    };
+    let faults =
+        spec("good").unwrap().passed_over().iter().map(|it| it.line().0).collect::<Vec<_>>();
+    assert_eq!(faults, [2, 3, 5]);
+    assert_eq!(spec("lacked").unwrap_err().construct(), Some("`@clz`"));
+    assert_eq!(spec("wrong").unwrap_err().kind(), ErrorKind::Invalid);
+    let broken = Program::parse_spec("fn f() { _ = ; } test t {}");
+    assert_eq!(broken.unwrap_err().kind(), ErrorKind::Syntax);
+}
+
+#[test]
+fn a_use_brings_what_is_mentioned_and_unambiguous() {
+    let load = |path: &[String]| {
+        Some(match &*path.join("/") {
+            "lib/a" => "module a {\n  use lib::b;\n  pub fn one() -> u8 { return K; }\n  const X = 1;\n  const OWN = 1;\n  fn spare() {}\n}",
+            "lib/b" => "use lib::a;\nconst K: u8 = 1;\nconst X = 2;\nvar V: u8 = 0;",
+            _ => return None,
+        }.to_owned())
+    };
+    let read = |head: &str, value: &str| {
+        let source =
+            format!("{head}\nconst OWN = 2;\ntest t {{ assert_eq({value}, OWN); }}\nendmodule");
+        Program::parse(&t27_lang::resolve_uses(&source, load).unwrap())
+    };
+    for (head, value) in [
+        ("use lib::a;", "a::one()"),
+        ("use lib.a;", "a.one()"),
+        ("use lib::a::{one};", "one()"),
+        ("use lib::b::K;", "K"),
+    ] {
+        let program = read(head, value).unwrap();
+        let ending = &program.run(Fuel::DEFAULT)[0].ending;
+        assert!(matches!(ending, Ending::Unequal { line: Line(3), .. }), "{head}: {ending:?}");
+        assert!(!program.source().contains("spare"));
+    }
+    for (head, value) in [("use lib::a;", "X"), ("use lib::b;", "V"), ("use lib::c;", "K")] {
+        assert!(read(head, value).unwrap_err().message().starts_with("no variable"), "{value}");
+    }
 }
 
 #[test]

@@ -44,9 +44,15 @@ impl Expected {
         let payload = text.strip_prefix("Some(").and_then(|rest| rest.strip_suffix(')'));
         let bare = payload.filter(|_| is_optional).unwrap_or(text);
         let is_float = |value: f64| {
-            let bits = bare.parse().ok().filter(|_| float_bits).map(f64::from_bits);
+            let read = match *self.ty.payload() == Type::F32 {
+                true => (bare.parse().ok().filter(|_| float_bits).map(f32::from_bits))
+                    .or_else(|| bare.parse().ok())
+                    .map(f64::from),
+                false => (bare.parse().ok().filter(|_| float_bits).map(f64::from_bits))
+                    .or_else(|| bare.parse().ok()),
+            };
             // A NaN has many forms, and no rule says which.
-            (bits.or_else(|| bare.parse().ok())).is_some_and(|read| {
+            read.is_some_and(|read| {
                 read.to_bits() == value.to_bits() || read.is_nan() && value.is_nan()
             })
         };
@@ -67,6 +73,8 @@ impl Expected {
             Value::Array(_) | Value::Struct(_) | Value::Void => {
                 return (bare == self.value.to_string()).then_some(true);
             }
+            Value::Huge(value) => bare.parse() == Ok(*value),
+            Value::Undefined | Value::Pointer(_) | Value::Slice(_) => return None,
             _ => unreachable!(),
         })
     }

@@ -26,8 +26,7 @@ use crate::sites::Outline;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Judgement {
-    /// The sum of the verdicts. Where all agree but a test reads a global that an earlier one
-    /// wrote, it is [`Class::SemanticsGap`].
+    /// The sum of the verdicts.
     pub class: Class,
     /// What the rules ask for, or why the model cannot read the module.
     pub model: Outcome,
@@ -132,12 +131,6 @@ impl Judgement {
             }
         };
         let gaps: BTreeSet<Gap> = prediction.gaps.into_iter().flatten().collect();
-        // Every engine is run with fresh globals for each test, so their agreement says nothing of
-        // what a user sees, whose tests share one process.
-        let class = match class {
-            Class::Agree if gaps.contains(&Gap::GlobalAcrossTests) => Class::SemanticsGap,
-            class => class,
-        };
         let opinions = answers.into_iter().zip(verdicts);
         Self {
             class,
@@ -369,9 +362,6 @@ impl fmt::Display for Judgement {
         for opinion in &self.opinions {
             write!(f, " | {opinion}")?;
             self.write_unmatched(&opinion.outcome, f)?;
-        }
-        if self.gaps.contains(&Gap::GlobalAcrossTests) {
-            f.write_str(" | each test had fresh globals; in one process, a test reads what an earlier one wrote")?;
         }
         Ok(())
     }

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use t27_lang::ast::{Item, Module, NodeId, Stmt, StmtKind};
-use t27_lang::{CheckedModule, Construct, Ending, Fuel, Gap, Name, Program, TestRun, visit};
+use t27_lang::{
+    CheckedModule, Construct, Ending, Fuel, Gap, Name, Overflow, Program, TestRun, visit,
+};
 
 use crate::edit::Edit;
 use crate::literal;
@@ -79,6 +81,8 @@ pub(crate) struct Bounds {
     /// Nearly every deletion could end a function without its result. That is a case of its own
     /// for a compiler, so a reduction must not drift into it.
     has_missing_return: bool,
+    /// The same goes for an invariant that does not hold.
+    breaks_invariant: bool,
 }
 
 impl Bounds {
@@ -88,10 +92,12 @@ impl Bounds {
         let checked = CheckedModule::new(original.module().clone())
             .unwrap_or_else(|_| original.checked().clone());
         let runs = checked.run(Fuel::DEFAULT);
-        let ended = runs.iter().filter(|run| run.ending != Ending::OutOfFuel);
+        let invariants = checked.run_invariants(Fuel::DEFAULT, Overflow::Trap);
+        let ended = runs.iter().chain(&invariants).filter(|run| run.ending != Ending::OutOfFuel);
         let bounds = Self {
             fuel: Fuel(2 * ended.map(|run| run.steps.0).max().unwrap_or(0) + SPARE_STEPS),
             gaps: runs.iter().flat_map(|run| run.gaps.iter().copied()).collect(),
+            breaks_invariant: breaks_invariant(&checked, Fuel::DEFAULT),
             has_test: !runs.is_empty(),
             has_unequal: runs.iter().any(|run| matches!(run.ending, Ending::Unequal { .. })),
             has_missing_return: checked.constructs().contains(Construct::MissingReturn),
@@ -120,6 +126,9 @@ impl Bounds {
         if strays || Size::of(&checked) >= draft.size() {
             return None;
         }
+        if !self.breaks_invariant && breaks_invariant(&checked, self.fuel) {
+            return None;
+        }
         let mut runs = checked.run(self.fuel);
         for _ in 0..MAX_REFRESHES {
             let Some(refreshed) = refresh(checked.module(), &runs) else { break };
@@ -134,7 +143,7 @@ impl Bounds {
         let ends_well = |run: &TestRun| match run.ending {
             Ending::OutOfFuel => false,
             Ending::Unequal { .. } => self.has_unequal,
-            Ending::Passed | Ending::Trapped(_) => true,
+            Ending::Passed | Ending::Trapped(_) | Ending::Undefined { .. } => true,
             _ => unreachable!(),
         };
         runs.iter().all(|run| ends_well(run) && run.gaps.is_subset(&self.gaps))
@@ -148,12 +157,18 @@ fn drop_unreachable(block: &mut Vec<Stmt>) {
 }
 
 fn discard_unused_capture(stmt: &mut Stmt) {
-    if let StmtKind::If { capture: Some(capture), then: body, .. }
-    | StmtKind::For { capture, body, .. } = &mut stmt.kind
-        && visit::mentions(body, capture) == 0
-    {
+    let Some(body) = stmt.blocks().next() else { return };
+    let unused: Vec<bool> =
+        stmt.captures().iter().map(|it| visit::mentions(body, it) == 0).collect();
+    for (capture, _) in stmt.names_mut().iter_mut().zip(unused).filter(|(_, unused)| *unused) {
         *capture = Name::from("_");
     }
+}
+
+/// Whether an invariant does not hold, or touches a gap.
+fn breaks_invariant(checked: &CheckedModule, fuel: Fuel) -> bool {
+    let runs = checked.run_invariants(fuel, Overflow::Trap);
+    runs.iter().any(|run| run.ending != Ending::Passed || !run.gaps.is_empty())
 }
 
 /// The module with the model's value in each `assert_eq` that failed against a literal, and with
@@ -167,7 +182,9 @@ fn refresh(old: &Module, runs: &[TestRun]) -> Option<Module> {
             Ending::Trapped(_) if literal::is_plain_test(test) => {
                 (test.body()[0].position.line, None)
             }
-            Ending::Passed | Ending::Trapped(_) | Ending::OutOfFuel => continue,
+            Ending::Passed | Ending::Trapped(_) | Ending::OutOfFuel | Ending::Undefined { .. } => {
+                continue;
+            }
             _ => unreachable!(),
         };
         corrections.push((line, value));

@@ -9,10 +9,10 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use t27_lang::ast::{
-    BinaryOp, Binding, Expr, ExprKind, Item, Iterable, Origin, Qualifier, RangeStyle, Stmt,
-    StmtKind,
+    BinaryOp, Binding, Builtin, Expr, ExprKind, Field, Item, Iterable, Origin, Qualifier,
+    RangeStyle, Stmt, StmtKind,
 };
-use t27_lang::{Construct, Constructs, Program, Type};
+use t27_lang::{Access, Construct, Constructs, IntType, Program, Type};
 
 use crate::{literal, size};
 
@@ -90,9 +90,12 @@ fn set(members: impl Iterator<Item = String>) -> String {
 fn item(item: &Item) -> Option<String> {
     Some(match item {
         Item::Struct(declared) => {
-            format!("struct{}", set(declared.fields.iter().map(|f| ty(&f.ty))))
+            format!("struct{}", set(declared.fields.iter().map(field)))
         }
-        Item::Enum(_) => "enum".to_owned(),
+        Item::Enum(declared) => if declared.has_tag { "enum" } else { "untagged" }.to_owned(),
+        Item::Alias(alias) => format!("alias={}", ty(&alias.ty)),
+        Item::Invariant(_) => format!("invariant{}", block(item.body())),
+        Item::Bench(_) => format!("bench{}", block(item.body())),
         Item::Global(global) => declaration(global.mutable, global.ty.as_ref(), &global.value),
         Item::Function(function) => {
             // Scalar parameters show in the operators that read them.
@@ -110,11 +113,20 @@ fn item(item: &Item) -> Option<String> {
     })
 }
 
+fn field(field: &Field) -> String {
+    let default = field.default.as_ref().map(|default| format!("={}", expression(default)));
+    ty(&field.ty) + &default.unwrap_or_default()
+}
+
 /// A function has to return something. Which constant or variable that is, is incidental.
 fn without_plain_return(body: &[Stmt]) -> &[Stmt] {
     match body {
         [rest @ .., Stmt { kind: StmtKind::Return(Some(value)), .. }]
-            if value.children().next().is_none() =>
+            if value.children().next().is_none()
+                && !matches!(
+                    value.kind,
+                    ExprKind::Undefined | ExprKind::String(_) | ExprKind::Builtin(..)
+                ) =>
         {
             rest
         }
@@ -128,7 +140,20 @@ fn is_scalar(ty: &Type) -> bool {
 
 fn ty(of: &Type) -> String {
     match of {
-        Type::Int(int) => if int.is_signed() { "signed" } else { "unsigned" }.to_owned(),
+        Type::Int(int) => {
+            let width = match int.bits() {
+                _ if IntType::ALL.contains(int) => "",
+                128 => "wide ",
+                _ => "odd ",
+            };
+            format!("{width}{}", if int.is_signed() { "signed" } else { "unsigned" })
+        }
+        Type::F32 => "f32".to_owned(),
+        Type::Pointer(pointee, it) => format!("*{}{}", access(*it), ty(pointee)),
+        Type::Slice(element, it) => format!("[..]{}{}", access(*it), ty(element)),
+        Type::Tuple(parts) => format!("tuple{}", set(parts.iter().map(ty))),
+        Type::Alias(_) => "alias".to_owned(),
+        Type::NamedArray(element, _) => format!("[name]{}", ty(element)),
         Type::Struct(_) => "struct".to_owned(),
         Type::Enum(_) => "enum".to_owned(),
         Type::Array(element, _) => format!("[]{}", ty(element)),
@@ -141,6 +166,10 @@ fn ty(of: &Type) -> String {
         Type::UntypedFloat => "untyped float".to_owned(),
         _ => unreachable!(),
     }
+}
+
+fn access(access: Access) -> &'static str {
+    if access == Access::Const { "const " } else { "" }
 }
 
 fn declaration(mutable: bool, written: Option<&Type>, value: &Expr) -> String {
@@ -167,6 +196,12 @@ fn statement(stmt: &Stmt) -> String {
         StmtKind::Discard(_) => "discard".to_owned(),
         StmtKind::Assert(_) | StmtKind::AssertEq(..) => "assert".to_owned(),
         StmtKind::Call(_) => "call".to_owned(),
+        StmtKind::Destructure { mutable, .. } => {
+            if *mutable { "var()" } else { "const()" }.to_owned()
+        }
+        StmtKind::ForEach { .. } => "forEach".to_owned(),
+        StmtKind::Defer(inner) => format!("defer {}", statement(inner)),
+        StmtKind::Panic(_) => "panic".to_owned(),
         _ => unreachable!(),
     };
     let blocks = stmt.blocks().map(block);
@@ -205,6 +240,41 @@ fn commutes(op: BinaryOp) -> bool {
     }
 }
 
+/// Whether the order of its children tells two defects apart.
+fn is_ordered(kind: &ExprKind) -> bool {
+    match kind {
+        ExprKind::Binary(op, ..) => !commutes(*op),
+        ExprKind::Builtin(builtin, ..) => !matches!(builtin, Builtin::Min | Builtin::Max),
+        ExprKind::Unary(..)
+        | ExprKind::Cast(..)
+        | ExprKind::Index(..)
+        | ExprKind::If(..)
+        | ExprKind::Slice(..)
+        | ExprKind::Power(..) => true,
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Name(_)
+        | ExprKind::Variant(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Call(..)
+        | ExprKind::Field(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::Switch(..)
+        | ExprKind::Struct(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..)
+        | ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Tuple(_) => false,
+        _ => unreachable!(),
+    }
+}
+
 fn variable(binding: Binding) -> &'static str {
     match binding.origin {
         Origin::Global => "global",
@@ -223,8 +293,13 @@ fn cast(source: &Type, target: &Type) -> &'static str {
         Type::Int(from) if to.is_some_and(|to| from.truncates_to(to)) => "truncate",
         Type::Int(_) | Type::UntypedInt => "cast",
         Type::Bool => "from-bool",
-        Type::F64 | Type::UntypedFloat => "from-float",
+        Type::F32 | Type::F64 | Type::UntypedFloat => "from-float",
         Type::Void
+        | Type::Pointer(..)
+        | Type::Slice(..)
+        | Type::Tuple(_)
+        | Type::Alias(_)
+        | Type::NamedArray(..)
         | Type::Null
         | Type::Struct(_)
         | Type::Enum(_)
@@ -239,7 +314,7 @@ fn expression(expr: &Expr) -> String {
         ExprKind::Name(_) => variable(expr.facts.binding.expect("a checked name is bound")),
         ExprKind::Unary(op, _) => op.symbol(),
         ExprKind::Binary(op, ..) => op.symbol(),
-        ExprKind::Cast(operand, target) => cast(operand.ty(), target),
+        ExprKind::Cast(operand, _) => cast(operand.ty(), expr.ty()),
         ExprKind::Null => "null",
         ExprKind::Variant(qualifier, _) => match qualifier {
             Qualifier::Dot(_) => "value",
@@ -249,7 +324,18 @@ fn expression(expr: &Expr) -> String {
         },
         ExprKind::BitCast(_) => "bit-cast",
         ExprKind::Call(..) => "call",
+        ExprKind::Field(..) if expr.is_length() => "len",
         ExprKind::Field(..) => "field",
+        ExprKind::String(_) if expr.facts.uses.contains(Construct::StringEscape) => "escape",
+        ExprKind::String(_) => "string",
+        ExprKind::Suffixed(..) => "suffix",
+        ExprKind::Undefined => "undefined",
+        ExprKind::AddressOf(_) => "address",
+        ExprKind::Deref(_) => "deref",
+        ExprKind::Slice(..) => "slice",
+        ExprKind::Tuple(_) => "tuple",
+        ExprKind::Power(..) => "power",
+        ExprKind::Builtin(builtin, ..) => builtin.name(),
         ExprKind::Index(..) => "index",
         ExprKind::Unwrap(_) => "unwrap",
         ExprKind::If(..) => "if",
@@ -262,9 +348,8 @@ fn expression(expr: &Expr) -> String {
         _ => unreachable!(),
     };
     if !size::has_operands(expr) {
-        let is_ordered = matches!(expr.kind, ExprKind::Index(..) | ExprKind::If(..));
         let parts = expr.children().map(expression);
-        return format!("{head}{}", if is_ordered { list(parts) } else { set(parts) });
+        return format!("{head}{}", if is_ordered(&expr.kind) { list(parts) } else { set(parts) });
     }
     let mixes = expr.children().any(|child| child.facts.uses.contains(Construct::MixedWidths));
     // The type of a comparison is in its operands; that of a shift's amount is incidental.
@@ -276,7 +361,6 @@ fn expression(expr: &Expr) -> String {
         expr
     };
     let operands = expr.children().map(operand);
-    let any_order = matches!(expr.kind, ExprKind::Binary(op, ..) if commutes(op));
-    let operands = if any_order { set(operands) } else { list(operands) };
+    let operands = if is_ordered(&expr.kind) { list(operands) } else { set(operands) };
     format!("{head}:{}{}{operands}", ty(typed.ty()), if mixes { ":mixed" } else { "" })
 }

@@ -10,8 +10,9 @@ pub(crate) fn is_literal(expr: &Expr) -> bool {
         | ExprKind::Float(_)
         | ExprKind::Bool(_)
         | ExprKind::Null
+        | ExprKind::String(_)
         | ExprKind::Variant(..) => true,
-        ExprKind::Struct(..) | ExprKind::Array(..) | ExprKind::Repeat(..) => {
+        ExprKind::Struct(..) | ExprKind::Array(..) | ExprKind::Repeat(..) | ExprKind::Tuple(_) => {
             expr.children().all(is_literal)
         }
         ExprKind::Name(_)
@@ -24,7 +25,14 @@ pub(crate) fn is_literal(expr: &Expr) -> bool {
         | ExprKind::Index(..)
         | ExprKind::Unwrap(_)
         | ExprKind::If(..)
-        | ExprKind::Switch(..) => false,
+        | ExprKind::Switch(..)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Power(..)
+        | ExprKind::Builtin(..) => false,
         _ => unreachable!(),
     }
 }
@@ -46,8 +54,10 @@ pub(crate) fn fields<'a>(module: &'a Module, name: &Name) -> &'a [Field] {
     found.unwrap_or_default()
 }
 
-/// The literal for `value`. There is none for a float that is not finite, nor for `void`.
+/// The literal for `value`. There is none for a float that is not finite, for `void`, or for what
+/// points to a variable.
 pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
+    let ty = &module.resolve(ty);
     let kind = match value {
         Value::Null => ExprKind::Null,
         Value::Bool(value) => ExprKind::Bool(*value),
@@ -56,6 +66,15 @@ pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
         Value::Variant(name) => {
             let Type::Enum(ty) = ty.payload() else { return None };
             ExprKind::Variant(Qualifier::Dot(ty.clone()), name.clone())
+        }
+        Value::Slice(slice) if ty.payload().is_string() => {
+            let bytes = slice.constant()?.iter().map(|byte| u8::try_from(byte.as_int()?).ok());
+            let text = String::from_utf8(bytes.collect::<Option<_>>()?).ok()?;
+            ExprKind::String(text.into())
+        }
+        Value::Array(values) if matches!(ty.payload(), Type::Tuple(_)) => {
+            let parts = ty.payload().parts().iter().zip(values.iter());
+            ExprKind::Tuple(parts.map(|(ty, value)| of(module, ty, value)).collect::<Option<_>>()?)
         }
         Value::Array(values) => {
             let Type::Array(element, _) = ty.payload() else { return None };
@@ -68,7 +87,9 @@ pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
                 .map(|f| Some((f.name.clone(), of(module, &f.ty, value.field(&f.name)?)?)));
             ExprKind::Struct(name.clone(), given.collect::<Option<_>>()?)
         }
-        Value::Void => return None,
+        Value::Void | Value::Huge(_) | Value::Undefined | Value::Pointer(_) | Value::Slice(_) => {
+            return None;
+        }
         _ => unreachable!(),
     };
     Some(kind.into())
@@ -76,10 +97,17 @@ pub(crate) fn of(module: &Module, ty: &Type, value: &Value) -> Option<Expr> {
 
 /// A literal of type `ty` whose numbers are all `number`.
 pub(crate) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
+    let ty = &module.resolve(ty);
     let kind = match ty.payload() {
         Type::Bool => ExprKind::Bool(number != 0),
-        Type::Int(_) | Type::UntypedInt => ExprKind::Int(number.into()),
-        Type::F64 | Type::UntypedFloat => ExprKind::Float(number.into()),
+        Type::Int(int) => ExprKind::Int(int.max_value().min(number.into())),
+        Type::UntypedInt => ExprKind::Int(number.into()),
+        Type::F32 | Type::F64 | Type::UntypedFloat => ExprKind::Float(number.into()),
+        string if string.is_string() => ExprKind::String("a".repeat(number.into()).into()),
+        Type::Tuple(parts) => ExprKind::Tuple(
+            parts.iter().map(|ty| filled(module, ty, number)).collect::<Option<_>>()?,
+        ),
+        Type::Pointer(..) | Type::Slice(..) if matches!(ty, Type::Optional(_)) => ExprKind::Null,
         Type::Enum(name) => module.items.iter().find_map(|item| {
             let Item::Enum(declared) = item else { return None };
             let first = declared.variants.first().filter(|_| declared.name == *name)?;
@@ -93,7 +121,13 @@ pub(crate) fn filled(module: &Module, ty: &Type, number: u8) -> Option<Expr> {
                 .map(|field| Some((field.name.clone(), filled(module, &field.ty, number)?)));
             ExprKind::Struct(name.clone(), given.collect::<Option<_>>()?)
         }
-        Type::Void | Type::Null | Type::Optional(_) => return None,
+        Type::Void
+        | Type::Null
+        | Type::Optional(_)
+        | Type::Pointer(..)
+        | Type::Slice(..)
+        | Type::Alias(_)
+        | Type::NamedArray(..) => return None,
         _ => unreachable!(),
     };
     Some(kind.into())

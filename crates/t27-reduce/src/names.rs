@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use t27_lang::ast::{ExprKind, Item, Module, Pattern, Qualifier, StmtKind};
+use t27_lang::ast::{ExprKind, Item, Module, Origin, Pattern, Qualifier};
 use t27_lang::{Name, Type, visit};
 
 /// What a name is the name of.
@@ -14,6 +14,7 @@ pub(crate) enum Kind {
     Module,
     Struct,
     Enum,
+    Alias,
     Function,
     Test,
     Global,
@@ -30,6 +31,7 @@ impl Kind {
             Self::Module => "M",
             Self::Struct => "STU",
             Self::Enum => "EF",
+            Self::Alias => "AB",
             Self::Function => "fgh",
             Self::Test => "t",
             // The helpers that a back end emits have parameters such as `a`, and Zig forbids shadowing.
@@ -68,16 +70,17 @@ fn declared(module: &Module) -> Vec<Named> {
             Item::Struct(s) => all.extend(s.fields.iter().map(|field| (Kind::Field, &field.name))),
             Item::Enum(e) => all.extend(e.variants.iter().map(|name| (Kind::Variant, name))),
             Item::Function(f) => all.extend(f.parameters.iter().map(|p| (Kind::Variable, &p.name))),
-            Item::Global(_) | Item::Test(_) => {}
+            Item::Global(_)
+            | Item::Test(_)
+            | Item::Alias(_)
+            | Item::Invariant(_)
+            | Item::Bench(_) => {}
             _ => unreachable!(),
         }
         for stmt in visit::statements_in(item.body()) {
-            let name = if let StmtKind::Let { name, .. } = &stmt.kind {
-                Some(name)
-            } else {
-                stmt.capture()
-            };
-            all.extend(name.map(|name| (Kind::Variable, name)));
+            all.extend(
+                stmt.declared().iter().chain(stmt.captures()).map(|name| (Kind::Variable, name)),
+            );
         }
     }
     let mut seen = HashSet::new();
@@ -90,7 +93,8 @@ fn kind_of(item: &Item) -> Kind {
         Item::Struct(_) => Kind::Struct,
         Item::Enum(_) => Kind::Enum,
         Item::Function(_) => Kind::Function,
-        Item::Test(_) => Kind::Test,
+        Item::Test(_) | Item::Invariant(_) | Item::Bench(_) => Kind::Test,
+        Item::Alias(_) => Kind::Alias,
         Item::Global(_) => Kind::Global,
         _ => unreachable!(),
     }
@@ -131,6 +135,33 @@ pub(crate) fn shorten(module: &mut Module, named: &Named) {
     rename(module, &free.map(|free| (named.clone(), free)).into_iter().collect());
 }
 
+fn renamed_type(ty: &Type, new: &impl Fn(Kind, &Name) -> Option<Name>) -> Type {
+    let mut ty = ty.clone();
+    ty.parts_mut().iter_mut().for_each(|part| *part = renamed_type(part, new));
+    let (kind, name) = match &mut ty {
+        Type::Struct(name) => (Kind::Struct, name),
+        Type::Enum(name) => (Kind::Enum, name),
+        Type::Alias(name) => (Kind::Alias, name),
+        Type::NamedArray(_, name) => (Kind::Global, name),
+        Type::Void
+        | Type::Bool
+        | Type::Int(_)
+        | Type::F32
+        | Type::F64
+        | Type::UntypedInt
+        | Type::UntypedFloat
+        | Type::Null
+        | Type::Array(..)
+        | Type::Optional(_)
+        | Type::Pointer(..)
+        | Type::Slice(..)
+        | Type::Tuple(_) => return ty,
+        _ => unreachable!(),
+    };
+    new(kind, name).into_iter().for_each(|new| *name = new);
+    ty
+}
+
 fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
     let new = |kind, name: &Name| names.get(&(kind, name.clone())).cloned();
     let set = |kind, name: &mut Name| new(kind, name).into_iter().for_each(|new| *name = new);
@@ -150,49 +181,37 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
                 function.parameters.iter_mut().for_each(|p| set(Kind::Variable, &mut p.name));
             }
             Item::Global(global) => set(Kind::Global, &mut global.name),
-            Item::Test(test) => set(Kind::Test, &mut test.name),
+            Item::Test(test) | Item::Invariant(test) | Item::Bench(test) => {
+                set(Kind::Test, &mut test.name)
+            }
+            Item::Alias(alias) => set(Kind::Alias, &mut alias.name),
             _ => unreachable!(),
         }
     }
-    visit::rewrite_types(module, &|ty| match ty {
-        Type::Struct(name) => new(Kind::Struct, name).map(Type::Struct),
-        Type::Enum(name) => new(Kind::Enum, name).map(Type::Enum),
-        Type::Void
-        | Type::Bool
-        | Type::Int(_)
-        | Type::F64
-        | Type::UntypedInt
-        | Type::UntypedFloat
-        | Type::Null
-        | Type::Array(..)
-        | Type::Optional(_) => None,
-        _ => unreachable!(),
-    });
-    visit::rewrite_statements(module, &mut |stmt| match &mut stmt.kind {
-        StmtKind::Let { name, .. }
-        | StmtKind::If { capture: Some(name), .. }
-        | StmtKind::For { capture: name, .. } => set(Kind::Variable, name),
-        StmtKind::Assign { .. }
-        | StmtKind::If { .. }
-        | StmtKind::While { .. }
-        | StmtKind::Break
-        | StmtKind::Continue
-        | StmtKind::Return(_)
-        | StmtKind::Call(_)
-        | StmtKind::Discard(_)
-        | StmtKind::Assert(_)
-        | StmtKind::AssertEq(..) => {}
-        _ => unreachable!(),
+    visit::rewrite_types(module, &|ty| Some(renamed_type(ty, &new)));
+    visit::rewrite_statements(module, &mut |stmt| {
+        stmt.names_mut().iter_mut().for_each(|name| set(Kind::Variable, name));
     });
     visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
-        ExprKind::Name(name) if names.contains_key(&(Kind::Global, name.clone())) => {
+        ExprKind::Name(name)
+            if expr.facts.binding.is_some_and(|it| it.origin == Origin::Global) =>
+        {
             set(Kind::Global, name)
         }
         ExprKind::Name(name) => set(Kind::Variable, name),
         ExprKind::Call(name, _) => set(Kind::Function, name),
-        ExprKind::Field(_, name) => set(Kind::Field, name),
+        ExprKind::Field(base, name) if matches!(base.ty().pointee(), Type::Struct(_)) => {
+            set(Kind::Field, name)
+        }
         ExprKind::Struct(name, fields) => {
-            set(Kind::Struct, name);
+            set(
+                if names.contains_key(&(Kind::Alias, name.clone())) {
+                    Kind::Alias
+                } else {
+                    Kind::Struct
+                },
+                name,
+            );
             fields.iter_mut().for_each(|(name, _)| set(Kind::Field, name));
         }
         ExprKind::Variant(qualifier, name) => {
@@ -220,7 +239,17 @@ fn rename(module: &mut Module, names: &HashMap<Named, Name>) {
         | ExprKind::Unwrap(_)
         | ExprKind::If(..)
         | ExprKind::Array(..)
-        | ExprKind::Repeat(..) => {}
+        | ExprKind::Repeat(..)
+        | ExprKind::Field(..)
+        | ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Power(..)
+        | ExprKind::Builtin(..) => {}
         _ => unreachable!(),
     });
 }

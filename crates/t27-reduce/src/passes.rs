@@ -51,6 +51,8 @@ type Pass = fn(&Arc<Subject>) -> Vec<Edit>;
 /// The stage of each pass, and how many edits it has in a turn. It gives its most promising first.
 const PASSES: &[(Stage, usize, Pass)] = &[
     (Stage::Cut, 1, items::keep_one_test),
+    (Stage::Cut, 1, items::keep_only_tests),
+    (Stage::Cut, 1, types::spell_out),
     (Stage::Cut, 1, spellings::plain),
     (Stage::Cut, 1, items::drop_all_unused),
     (Stage::Cut, 1, statements::drop_unexecuted),
@@ -74,6 +76,8 @@ const PASSES: &[(Stage, usize, Pass)] = &[
     (Stage::Simplify, 1, expressions::drop_arms),
     (Stage::Simplify, 1, variables::merge_stores),
     (Stage::Simplify, 1, variables::localise_globals),
+    (Stage::Simplify, 1, statements::take_apart),
+    (Stage::Simplify, 1, types::plain_declarations),
     (Stage::Simplify, 1, types::collapse),
     (Stage::Simplify, 1, types::drop_members),
     (Stage::Simplify, 1, types::shorten_arrays),

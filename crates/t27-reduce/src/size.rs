@@ -34,7 +34,7 @@ const _: () = assert!(INT_TYPES.len() == IntType::ALL.len());
 const _: () =
     assert!(OPERATORS[0].len() + OPERATORS[1].len() + OPERATORS[2].len() == BinaryOp::ALL.len());
 
-/// More than the rank of any integer type: no choice of types makes up for one oddity.
+/// More than the rank of any of [`INT_TYPES`]: no choice of types makes up for one oddity.
 const ODDITY: usize = 64;
 
 /// Counts, compared from the first. So every descending chain ends.
@@ -94,10 +94,15 @@ impl Size {
         self.spellings += item.spelling().iter().count();
         match item {
             Item::Test(_) => self.irregular_tests += usize::from(!literal::is_plain_test(item)),
-            Item::Struct(declared) => self.nodes += declared.fields.len(),
+            Item::Struct(declared) => {
+                self.nodes += declared.fields.len();
+                // One that is written out in each literal costs as much there.
+                self.operations += item.constants().len();
+            }
+            Item::Alias(_) | Item::Invariant(_) | Item::Bench(_) => self.oddities += ODDITY,
             Item::Enum(declared) => {
                 self.nodes += declared.variants.len();
-                self.oddities += rank(&INT_TYPES, declared.tag);
+                self.oddities += if declared.has_tag { int_rank(declared.tag) } else { ODDITY };
             }
             Item::Function(function) => self.nodes += function.parameters.len(),
             Item::Global(global) => {
@@ -108,7 +113,11 @@ impl Size {
         }
         for ty in visit::written_types(item) {
             self.oddities += match ty {
-                Type::Int(int) => rank(&INT_TYPES, *int),
+                Type::Int(int) => int_rank(*int),
+                Type::F32 | Type::Pointer(..) | Type::Slice(..) | Type::Tuple(_) => {
+                    2 * INT_TYPES.len()
+                }
+                Type::Alias(_) | Type::NamedArray(..) => ODDITY,
                 Type::Array(_, length) => INT_TYPES.len() + length,
                 Type::Void
                 | Type::Bool
@@ -134,7 +143,11 @@ impl Size {
                 ODDITY * (usize::from(*mutable) + usize::from(ty.is_none()))
             }
             StmtKind::Assign { op: Some(op), .. } => ODDITY + operator_rank(*op),
-            StmtKind::For { over: Iterable::Range(_, _, RangeStyle::In), .. } => ODDITY,
+            StmtKind::For { over: Iterable::Range(_, _, RangeStyle::In), .. }
+            | StmtKind::ForEach { .. }
+            | StmtKind::Defer(_) => ODDITY,
+            StmtKind::Destructure { mutable, .. } => ODDITY * (2 + usize::from(*mutable)),
+            StmtKind::Panic(message) => ODDITY + message.len(),
             StmtKind::Assign { .. }
             | StmtKind::If { .. }
             | StmtKind::While { .. }
@@ -169,7 +182,18 @@ impl Size {
                 self.nodes += count - 1;
                 self.oddities += ODDITY;
             }
-            ExprKind::Array(..) | ExprKind::Struct(..) => {}
+            ExprKind::Array(..) | ExprKind::Struct(..) | ExprKind::Tuple(_) => {}
+            ExprKind::String(text) => {
+                self.constants +=
+                    text.chars().map(|it| if it == 'a' { 1 } else { 2 }).sum::<usize>()
+            }
+            ExprKind::Undefined
+            | ExprKind::Suffixed(..)
+            | ExprKind::AddressOf(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Slice(..)
+            | ExprKind::Power(..)
+            | ExprKind::Builtin(..) => self.operations += 1,
             ExprKind::Binary(op, ..) => {
                 self.operations += 1;
                 self.oddities += operator_rank(*op);
@@ -197,7 +221,36 @@ impl Size {
 
 /// Whether a compiler may well treat `expr` in another way when a child of it is a constant.
 pub(crate) fn has_operands(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Cast(..))
+    match expr.kind {
+        ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Cast(..) | ExprKind::Builtin(..) => {
+            true
+        }
+        ExprKind::Int(_)
+        | ExprKind::Float(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Null
+        | ExprKind::Name(_)
+        | ExprKind::Variant(..)
+        | ExprKind::BitCast(_)
+        | ExprKind::Call(..)
+        | ExprKind::Field(..)
+        | ExprKind::Index(..)
+        | ExprKind::Unwrap(_)
+        | ExprKind::If(..)
+        | ExprKind::Switch(..)
+        | ExprKind::Struct(..)
+        | ExprKind::Array(..)
+        | ExprKind::Repeat(..)
+        | ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Power(..) => false,
+        _ => unreachable!(),
+    }
 }
 
 /// The right operand of an assignment such as `x += 1`.
@@ -207,6 +260,12 @@ pub(crate) fn assigned_operand(stmt: &Stmt) -> Option<&Expr> {
 
 pub(crate) fn rank<T: PartialEq>(all: &[T], one: T) -> usize {
     all.iter().position(|other| *other == one).unwrap_or(0)
+}
+
+/// An odd width, or 128 bits, comes after every type of [`INT_TYPES`].
+pub(crate) fn int_rank(int: IntType) -> usize {
+    let after = INT_TYPES.len() + 2 * int.bits() as usize + usize::from(int.is_signed());
+    INT_TYPES.iter().position(|other| *other == int).unwrap_or(after)
 }
 
 fn operator_rank(op: BinaryOp) -> usize {

@@ -120,10 +120,17 @@ fn with_probes(module: &Module) -> Module {
             Item::Function(function) => {
                 function.parameters.iter().map(|p| p.name.clone()).collect()
             }
-            Item::Struct(_) | Item::Enum(_) | Item::Global(_) | Item::Test(_) => Vec::new(),
+            Item::Struct(_)
+            | Item::Enum(_)
+            | Item::Global(_)
+            | Item::Test(_)
+            | Item::Alias(_)
+            | Item::Invariant(_)
+            | Item::Bench(_) => Vec::new(),
             _ => unreachable!(),
         };
-        item.body_mut().into_iter().for_each(|body| probe(body, &globals, &mut scope));
+        let globals = if matches!(item, Item::Invariant(_)) { &[] } else { &globals[..] };
+        item.body_mut().into_iter().for_each(|body| probe(body, globals, &mut scope));
     }
     probed
 }
@@ -138,17 +145,15 @@ fn probe(block: &mut Vec<Stmt>, globals: &[Name], scope: &mut Vec<Name>) {
             read.id = stmt.id;
             block.push(StmtKind::Discard(read).into());
         }
-        let mut capture = stmt.capture().cloned();
+        let mut captures = stmt.captures().to_vec();
         for inner in stmt.blocks_mut() {
             let before = scope.len();
             // Only the first block sees the capture.
-            scope.extend(capture.take());
+            scope.append(&mut captures);
             probe(inner, globals, scope);
             scope.truncate(before);
         }
-        if let StmtKind::Let { name, .. } = &stmt.kind {
-            scope.push(name.clone());
-        }
+        scope.extend_from_slice(stmt.declared());
         block.push(stmt);
     }
     scope.truncate(outer);

@@ -1,11 +1,16 @@
 //! The small edits of a tree that several passes make.
 
-use t27_lang::ast::{Expr, ExprKind, Module, NodeId, Stmt, StmtKind};
+use t27_lang::ast::{Expr, ExprKind, Module, NodeId, Stmt};
 use t27_lang::{Name, visit};
 
-/// The variable that a statement declares, or stores in.
-pub(crate) fn defined(stmt: &Stmt) -> Option<&Name> {
-    if let StmtKind::Let { name, .. } = &stmt.kind { Some(name) } else { stmt.assigned() }
+/// The variables that a statement declares, or stores in.
+pub(crate) fn defined(stmt: &Stmt) -> impl Iterator<Item = &Name> {
+    stmt.declared().iter().chain(stmt.assigned())
+}
+
+/// Whether `expr` is the address or a slice of the variable `name`, or of a part of it.
+pub(crate) fn borrows(expr: &Expr, name: &Name) -> bool {
+    matches!(&expr.kind, ExprKind::AddressOf(place) | ExprKind::Slice(place, ..) if place.root().as_name() == Some(name))
 }
 
 /// Calls `change` with the block that holds the statement `id`, and its index there.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use t27_lang::ast::{Item, Module, NodeId, StmtKind};
+use t27_lang::ast::{Item, Module, NodeId};
 use t27_lang::{Name, visit};
 
 use crate::tree;
@@ -26,7 +26,7 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
     let reached = reached(module);
     let mut unused = Vec::new();
     for item in &module.items {
-        if !matches!(item, Item::Test(_)) && !reached.contains(item.name()) {
+        if !item.is_root() && !reached.contains(item.name()) {
             unused.push(Declaration::Item(item.name().clone()));
         }
         if let Item::Function(function) = item {
@@ -40,7 +40,8 @@ fn find_without(module: &Module, goes: impl Fn(&Declaration) -> bool) -> Vec<Dec
             let mut later = HashSet::new();
             for stmt in block.iter().rev() {
                 // The statements that an edit has just built have no ids to tell them apart.
-                if matches!(&stmt.kind, StmtKind::Let { name, .. } if !later.contains(name))
+                if !stmt.declared().is_empty()
+                    && stmt.declared().iter().all(|name| !later.contains(name))
                     && stmt.id != NodeId::NONE
                 {
                     let local = Declaration::Local(stmt.id);
@@ -86,16 +87,16 @@ pub(crate) fn sweep(module: &mut Module, spared: &[Declaration]) {
 /// Takes out the items that no test reaches.
 pub(crate) fn sweep_items(module: &mut Module) {
     let reached: HashSet<Name> = reached(module).into_iter().cloned().collect();
-    module.items.retain(|item| matches!(item, Item::Test(_)) || reached.contains(item.name()));
+    module.items.retain(|item| item.is_root() || reached.contains(item.name()));
 }
 
 pub(crate) fn remove(module: &mut Module, declarations: &[Declaration]) {
-    let doomed: HashSet<_> = declarations.iter().collect();
+    let removed: HashSet<_> = declarations.iter().collect();
     module.items.retain(|item| {
-        matches!(item, Item::Test(_)) || !doomed.contains(&Declaration::Item(item.name().clone()))
+        item.is_root() || !removed.contains(&Declaration::Item(item.name().clone()))
     });
     visit::rewrite_blocks(module, &mut |block| {
-        block.retain(|stmt| !doomed.contains(&Declaration::Local(stmt.id)));
+        block.retain(|stmt| !removed.contains(&Declaration::Local(stmt.id)));
     });
     for declaration in declarations {
         if let Declaration::Parameter { function, name } = declaration {
@@ -116,12 +117,12 @@ fn remove_parameter(module: &mut Module, function: &Name, name: &Name) {
 }
 
 fn reached(module: &Module) -> HashSet<&Name> {
-    reached_from(module, |item| matches!(item, Item::Test(_)))
+    reached_from(module, Item::is_root)
 }
 
 /// The names that the `roots` refer to, directly or through other items.
 fn reached_from(module: &Module, roots: impl Fn(&Item) -> bool) -> HashSet<&Name> {
-    let declared = module.items.iter().filter(|item| !matches!(item, Item::Test(_)));
+    let declared = module.items.iter().filter(|item| !item.is_root());
     let items: HashMap<&Name, &Item> = declared.map(|item| (item.name(), item)).collect();
     let mut reached = HashSet::new();
     let mut waiting: Vec<&Item> = module.items.iter().filter(|item| roots(item)).collect();

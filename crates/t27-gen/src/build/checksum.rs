@@ -56,6 +56,15 @@ fn parent(place: &Expr) -> Option<(&Expr, bool)> {
         | ExprKind::Struct(..)
         | ExprKind::Array(..)
         | ExprKind::Repeat(..) => None,
+        ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Power(..)
+        | ExprKind::Builtin(..) => unreachable!("the generator makes none yet"),
         _ => unreachable!(),
     }
 }
@@ -214,6 +223,12 @@ impl Builder<'_, '_> {
             }
             // Only a constant has one of these types, and nothing is computed for it.
             Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => {}
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         }
         Some(())
@@ -309,6 +324,12 @@ impl Builder<'_, '_> {
                     false => Some(builder.expr_for(part, 0)?.expr),
                 })
             }
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         }
     }

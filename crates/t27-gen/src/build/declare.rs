@@ -49,6 +49,12 @@ impl Builder<'_, '_> {
             | Type::UntypedFloat
             | Type::Null
             | Type::Enum(_) => 1,
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         }
     }

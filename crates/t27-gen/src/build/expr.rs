@@ -138,6 +138,12 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => SHARED,
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         };
         let rows = if self.random.chance(PROBABILITY.shared_row) { SHARED } else { own };
@@ -334,6 +340,12 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => None,
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         }
     }

@@ -52,6 +52,12 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => false,
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         };
         let preferred = self

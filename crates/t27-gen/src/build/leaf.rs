@@ -63,6 +63,12 @@ impl Builder<'_, '_> {
                 | Type::UntypedFloat
                 | Type::Null
                 | Type::Enum(_) => false,
+                Type::F32
+                | Type::Pointer(..)
+                | Type::Slice(..)
+                | Type::Tuple(_)
+                | Type::Alias(_)
+                | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
                 _ => unreachable!(),
             }
     }
@@ -123,6 +129,12 @@ impl Builder<'_, '_> {
                 | Type::Null
                 | Type::Enum(_)
                 | Type::Optional(_) => Vec::new(),
+                Type::F32
+                | Type::Pointer(..)
+                | Type::Slice(..)
+                | Type::Tuple(_)
+                | Type::Alias(_)
+                | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
                 _ => unreachable!(),
             };
             let deeper: Vec<_> =
@@ -227,6 +239,12 @@ impl Builder<'_, '_> {
             }
             Type::Optional(_) | Type::Null => Value::Null,
             Type::Void => Value::Void,
+            Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
             _ => unreachable!(),
         }
     }
@@ -286,6 +304,9 @@ impl Builder<'_, '_> {
                 self.array_of(element, elements)
             }
             Value::Void => return None,
+            Value::Huge(_) | Value::Undefined | Value::Pointer(_) | Value::Slice(_) => {
+                unreachable!("the generator makes none yet")
+            }
             _ => unreachable!(),
         })
     }

@@ -87,6 +87,10 @@ fn declared_by(stmt: &Stmt) -> Option<(Name, Type)> {
         | StmtKind::Discard(_)
         | StmtKind::Assert(_)
         | StmtKind::AssertEq(..) => return None,
+        StmtKind::Destructure { .. }
+        | StmtKind::ForEach { .. }
+        | StmtKind::Defer(_)
+        | StmtKind::Panic(_) => return None,
         _ => unreachable!(),
     };
     (!name.is_discard()).then(|| (name.clone(), ty.clone()))

@@ -194,7 +194,10 @@ impl From<BinaryOp> for Tags {
 
 impl From<IntType> for Tags {
     fn from(int: IntType) -> Self {
-        Self::bit(INTEGERS + int as usize)
+        match IntType::ALL.contains(&int) {
+            true => Self::bit(INTEGERS + int as usize),
+            false => Constructs::from(Construct::from(int)).into(),
+        }
     }
 }
 

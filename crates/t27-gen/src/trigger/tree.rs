@@ -75,6 +75,12 @@ fn of_type(ty: &Type) -> Tags {
                 .with(Tag::OptionalStruct, of_struct)
         }
         Type::Void => Tag::Void.into(),
+        Type::F32 => Tag::Float.into(),
+        Type::Pointer(..)
+        | Type::Slice(..)
+        | Type::Tuple(_)
+        | Type::Alias(_)
+        | Type::NamedArray(..) => Tags::default(),
         _ => unreachable!(),
     }
 }
@@ -95,6 +101,7 @@ fn of_value(value: &Value) -> Tags {
         | Value::Null
         | Value::Array(_)
         | Value::Struct(_) => tags,
+        Value::Huge(_) | Value::Undefined | Value::Pointer(_) | Value::Slice(_) => tags,
         _ => unreachable!(),
     }
 }
@@ -122,6 +129,7 @@ fn of_trap(kind: TrapKind) -> Option<Tag> {
         TrapKind::Assert => Tag::TrapsAssert,
         // It happens in no statement. Its function has the construct of this name.
         TrapKind::MissingReturn => return None,
+        TrapKind::EnumValue | TrapKind::ForLength => return None,
         _ => unreachable!(),
     })
 }
@@ -172,6 +180,15 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
         ExprKind::BitCast(_) | ExprKind::Unwrap(_) | ExprKind::If(..) | ExprKind::Repeat(..) => {
             Tags::default()
         }
+        ExprKind::String(_)
+        | ExprKind::Suffixed(..)
+        | ExprKind::Undefined
+        | ExprKind::AddressOf(_)
+        | ExprKind::Deref(_)
+        | ExprKind::Slice(..)
+        | ExprKind::Tuple(_)
+        | ExprKind::Power(..)
+        | ExprKind::Builtin(..) => Tags::default(),
         _ => unreachable!(),
     };
     let wrapped = expr.facts.uses.contains(Construct::Optional)
@@ -219,6 +236,10 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
         | StmtKind::Call(_)
         | StmtKind::Discard(_)
         | StmtKind::Assert(_) => Tags::default(),
+        StmtKind::Destructure { .. }
+        | StmtKind::ForEach { .. }
+        | StmtKind::Defer(_)
+        | StmtKind::Panic(_) => Tags::default(),
         _ => unreachable!(),
     };
     (own | stmt.uses | stmt.spelling)
@@ -356,6 +377,15 @@ impl Tree {
                 let tags = Tags::from(Tag::Test) | Constructs::of_test(test);
                 self.add(tags, |tree| tree.add_body(item, fields));
             }
+            Item::Alias(alias) => self.add(
+                tags | Constructs::of_type(&alias.ty) | Constructs::from(Construct::Alias),
+                |_| {},
+            ),
+            Item::Invariant(_) => self.add(Constructs::from(Construct::Invariant).into(), |tree| {
+                tree.add_body(item, fields)
+            }),
+            Item::Bench(_) => self
+                .add(Constructs::from(Construct::Bench).into(), |tree| tree.add_body(item, fields)),
             _ => unreachable!(),
         }
     }

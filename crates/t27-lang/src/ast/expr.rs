@@ -1,10 +1,14 @@
 //! Expressions.
 
+use std::sync::Arc;
+
+use super::builtin::Builtin;
 use super::id::NodeId;
 use super::operator::{BinaryOp, UnaryOp};
 use crate::construct::Constructs;
 use crate::name::Name;
 use crate::position::Position;
+use crate::quad::Quad;
 use crate::types::Type;
 use crate::value::Value;
 
@@ -52,7 +56,7 @@ pub enum ExprKind {
     BitCast(Box<Expr>),
     /// `f(a, b)`.
     Call(Name, Vec<Expr>),
-    /// `a.field`.
+    /// `a.field`, also through a pointer. `a.len` and a tuple's `a.0` are written the same way.
     Field(Box<Expr>, Name),
     /// `a[i]`.
     Index(Box<Expr>, Box<Expr>),
@@ -68,6 +72,24 @@ pub enum ExprKind {
     Array(Option<Type>, Vec<Expr>),
     /// `[a; N]`.
     Repeat(Box<Expr>, usize),
+    /// `"text"`, with its escapes replaced.
+    String(Arc<str>),
+    /// `7u8` or `0.5f32`: a literal without a sign, and its type.
+    Suffixed(Box<Expr>, Type),
+    /// `undefined`.
+    Undefined,
+    /// `&a`.
+    AddressOf(Box<Expr>),
+    /// `a.*`.
+    Deref(Box<Expr>),
+    /// `a[start..end]`, or `a[start..]`.
+    Slice(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    /// `(a, b)`.
+    Tuple(Vec<Expr>),
+    /// `array ** count`. `[a; N]` with a name for `N` is read as `[a] ** N`.
+    Power(Box<Expr>, Box<Expr>),
+    /// `@min(a, b)`, or with a type `@as(T, a)`.
+    Builtin(Builtin, Option<Type>, Vec<Expr>),
 }
 
 /// How a value of an enum names its type.
@@ -139,6 +161,34 @@ pub struct Facts {
     pub known: Option<Value>,
     /// For a name, what it stands for.
     pub binding: Option<Binding>,
+    /// Whether it is made of literals and constants alone, so that every compiler knows its value.
+    pub(crate) constant: bool,
+    pub(crate) conversion: Option<Conversion>,
+    pub(crate) note: Option<Arc<Note>>,
+}
+
+/// What the model does to a value, to make it that of its context.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Conversion {
+    /// Takes the checker's value, which was found with more precision.
+    Known,
+    /// From an integer to a float that holds it.
+    Float,
+    /// From an array literal, or a pointer to an array.
+    Slice,
+}
+
+/// What only a few expressions have, and their type does not say.
+#[derive(Debug)]
+pub(crate) enum Note {
+    /// The value of an untyped float.
+    Exact(Quad),
+    /// The length of a slice whose bounds are constants. To Zig it is a pointer to an array.
+    Length(usize),
+    /// The number of each variant of the enum that a builtin converts.
+    Numbers(Vec<(Name, i128)>),
+    /// The fields that a struct literal leaves out.
+    Defaults(Vec<(Name, Value)>),
 }
 
 /// What a name stands for.
@@ -193,17 +243,28 @@ macro_rules! children {
             | ExprKind::Bool(_)
             | ExprKind::Null
             | ExprKind::Name(_)
+            | ExprKind::String(_)
+            | ExprKind::Undefined
             | ExprKind::Variant(..) => {}
+            ExprKind::Slice(a, b, c) => fixed = [Some(a), Some(b), c.into()],
             ExprKind::Unary(_, a)
+            | ExprKind::Suffixed(a, _)
+            | ExprKind::AddressOf(a)
+            | ExprKind::Deref(a)
             | ExprKind::Cast(a, _)
             | ExprKind::BitCast(a)
             | ExprKind::Field(a, _)
             | ExprKind::Unwrap(a)
             | ExprKind::Repeat(a, _) => fixed[0] = Some(a),
-            ExprKind::Binary(_, a, b) | ExprKind::Index(a, b) => fixed = [Some(a), Some(b), None],
+            ExprKind::Binary(_, a, b) | ExprKind::Index(a, b) | ExprKind::Power(a, b) => {
+                fixed = [Some(a), Some(b), None]
+            }
             ExprKind::If(a, b, c) => fixed = [Some(a), Some(b), Some(c)],
             ExprKind::Switch(a, all) => (fixed[0], arms) = (Some(a), Some(all.$iter())),
-            ExprKind::Call(_, all) | ExprKind::Array(_, all) => list = Some(all.$iter()),
+            ExprKind::Call(_, all)
+            | ExprKind::Array(_, all)
+            | ExprKind::Tuple(all)
+            | ExprKind::Builtin(_, _, all) => list = Some(all.$iter()),
             ExprKind::Struct(_, all) => fields = Some(all.$iter()),
         }
         (fixed.into_iter().flatten().map(|child| &$($mutable)? **child))
@@ -254,6 +315,26 @@ impl Expr {
         ExprKind::Unwrap(Box::new(self)).into()
     }
 
+    /// `&self`.
+    pub fn address(self) -> Self {
+        ExprKind::AddressOf(Box::new(self)).into()
+    }
+
+    /// `self.*`.
+    pub fn dereferenced(self) -> Self {
+        ExprKind::Deref(Box::new(self)).into()
+    }
+
+    /// `self[start..end]`.
+    pub fn sliced(self, start: Self, end: Option<Self>) -> Self {
+        ExprKind::Slice(Box::new(self), Box::new(start), end.map(Box::new)).into()
+    }
+
+    /// `@as(ty, self)`.
+    pub fn coerced(self, ty: Type) -> Self {
+        ExprKind::Builtin(Builtin::As, Some(ty), vec![self]).into()
+    }
+
     /// `if (self) then else otherwise`.
     pub fn select(self, then: Self, otherwise: Self) -> Self {
         ExprKind::If(Box::new(self), Box::new(then), Box::new(otherwise)).into()
@@ -295,27 +376,31 @@ impl Expr {
         test(self) || self.children().any(|child| child.any(test))
     }
 
-    /// What remains without fields and indices: `a` in `a.b[i]`.
+    /// What remains without fields, indices and `.*`: `a` in `a.b[i].*`.
     pub fn root(&self) -> &Self {
-        match &self.kind {
-            ExprKind::Field(base, _) | ExprKind::Index(base, _) => base.root(),
-            ExprKind::Int(_)
-            | ExprKind::Float(_)
-            | ExprKind::Bool(_)
-            | ExprKind::Null
-            | ExprKind::Name(_)
-            | ExprKind::Variant(..)
-            | ExprKind::Unary(..)
-            | ExprKind::Binary(..)
-            | ExprKind::Cast(..)
-            | ExprKind::BitCast(_)
-            | ExprKind::Call(..)
-            | ExprKind::Unwrap(_)
-            | ExprKind::If(..)
-            | ExprKind::Switch(..)
-            | ExprKind::Struct(..)
-            | ExprKind::Array(..)
-            | ExprKind::Repeat(..) => self,
+        self.whole().map_or(self, Self::root)
+    }
+
+    /// What it is a field, an element or the pointee of.
+    pub(crate) fn whole(&self) -> Option<&Self> {
+        use ExprKind::{Deref, Field, Index};
+        if let Field(base, _) | Index(base, _) | Deref(base) = &self.kind {
+            Some(base)
+        } else {
+            None
         }
+    }
+
+    /// Whether it is a place that is reached through a pointer or a slice. It must be checked.
+    pub fn is_indirect(&self) -> bool {
+        self.whole().is_some_and(|base| {
+            matches!(base.ty(), Type::Pointer(..) | Type::Slice(..)) || base.is_indirect()
+        })
+    }
+
+    /// Whether it is the `len` of an array or a slice. It must be checked.
+    pub fn is_length(&self) -> bool {
+        let ExprKind::Field(base, _) = &self.kind else { return false };
+        matches!(base.ty().pointee(), Type::Array(..) | Type::Slice(..))
     }
 }

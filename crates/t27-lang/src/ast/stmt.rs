@@ -1,5 +1,7 @@
 //! Statements.
 
+use std::sync::Arc;
+
 use super::expr::Expr;
 use super::id::NodeId;
 use super::operator::BinaryOp;
@@ -54,6 +56,14 @@ pub enum StmtKind {
     Assert(Expr),
     /// `assert_eq(left, right);`
     AssertEq(Expr, Expr),
+    /// `const (a, b) = value;`, or with `var`.
+    Destructure { names: Vec<Name>, mutable: bool, value: Expr },
+    /// `for (a, b) |x, y| { body }`, over two or more arrays or slices.
+    ForEach { captures: Vec<Name>, objects: Vec<Expr>, body: Vec<Stmt> },
+    /// `defer f();`, of a call or an assignment.
+    Defer(Box<Stmt>),
+    /// `@panic("message");`
+    Panic(Arc<str>),
 }
 
 /// What a `for` runs over.
@@ -62,7 +72,7 @@ pub enum StmtKind {
 pub enum Iterable {
     /// From the first up to, and without, the second.
     Range(Box<Expr>, Box<Expr>, RangeStyle),
-    /// The elements of an array.
+    /// The elements of an array or a slice.
     Array(Box<Expr>),
 }
 
@@ -91,10 +101,20 @@ impl From<StmtKind> for Stmt {
 
 /// The expressions of a `StmtKind`, as shared or as mutable references.
 macro_rules! expressions {
-    ($kind:expr $(, $mutable:tt)?) => {
-        match $kind {
-            StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => [None, None],
+    ($kind:expr $(, $mutable:tt)?) => {{
+        let mut list: &$($mutable)? [Expr] = &$($mutable)? [];
+        let fixed = match $kind {
+            StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(None)
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_) => [None, None],
+            StmtKind::ForEach { objects, .. } => {
+                list = objects;
+                [None, None]
+            }
             StmtKind::Let { value: a, .. }
+            | StmtKind::Destructure { value: a, .. }
             | StmtKind::If { condition: a, .. }
             | StmtKind::While { condition: a, .. }
             | StmtKind::Return(Some(a))
@@ -108,10 +128,9 @@ macro_rules! expressions {
             StmtKind::For { over: Iterable::Range(a, b, _), .. } => {
                 [Some(&$($mutable)? **a), Some(&$($mutable)? **b)]
             }
-        }
-        .into_iter()
-        .flatten()
-    };
+        };
+        fixed.into_iter().flatten().chain(list)
+    }};
 }
 
 /// The blocks of a `StmtKind`, as shared or as mutable references.
@@ -119,8 +138,13 @@ macro_rules! blocks {
     ($kind:expr) => {
         match $kind {
             StmtKind::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            StmtKind::While { body, .. } | StmtKind::For { body, .. } => [Some(body), None],
+            StmtKind::While { body, .. }
+            | StmtKind::For { body, .. }
+            | StmtKind::ForEach { body, .. } => [Some(body), None],
             StmtKind::Let { .. }
+            | StmtKind::Destructure { .. }
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_)
             | StmtKind::Assign { .. }
             | StmtKind::Break
             | StmtKind::Continue
@@ -132,6 +156,30 @@ macro_rules! blocks {
         }
         .into_iter()
         .flatten()
+    };
+}
+
+/// The names that a `StmtKind` binds, as a shared or as a mutable slice.
+macro_rules! names {
+    ($kind:expr, $one:ident $(, $mutable:tt)?) => {
+        match $kind {
+            StmtKind::Let { name, .. }
+            | StmtKind::If { capture: Some(name), .. }
+            | StmtKind::For { capture: name, .. } => std::slice::$one(name),
+            StmtKind::Destructure { names, .. } | StmtKind::ForEach { captures: names, .. } => names,
+            StmtKind::If { .. }
+            | StmtKind::Assign { .. }
+            | StmtKind::While { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..)
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_) => &$($mutable)? [],
+        }
     };
 }
 
@@ -148,28 +196,38 @@ impl Stmt {
 
     /// The statements directly inside it, a loop's step first.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        let step =
-            if let StmtKind::While { step, .. } = &self.kind { step.as_deref() } else { None };
-        step.into_iter().chain(self.blocks().flatten())
+        self.joined().into_iter().chain(self.blocks().flatten())
+    }
+
+    /// The statement inside it that is in no block: a loop's step, or what a `defer` defers.
+    pub fn joined(&self) -> Option<&Self> {
+        if let StmtKind::While { step: Some(inner), .. } | StmtKind::Defer(inner) = &self.kind {
+            return Some(inner);
+        }
+        None
     }
 
     /// [`children`](Self::children), to be changed.
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
-        let (step, first, second): (Option<&mut Self>, &mut [Self], &mut [Self]) =
-            match &mut self.kind {
-                StmtKind::If { then, otherwise, .. } => (None, then, otherwise),
-                StmtKind::While { step, body, .. } => (step.as_deref_mut(), body, &mut []),
-                StmtKind::For { body, .. } => (None, body, &mut []),
-                StmtKind::Let { .. }
-                | StmtKind::Assign { .. }
-                | StmtKind::Break
-                | StmtKind::Continue
-                | StmtKind::Return(_)
-                | StmtKind::Call(_)
-                | StmtKind::Discard(_)
-                | StmtKind::Assert(_)
-                | StmtKind::AssertEq(..) => (None, &mut [], &mut []),
-            };
+        let (step, first, second): (Option<&mut Self>, &mut [Self], &mut [Self]) = match &mut self
+            .kind
+        {
+            StmtKind::If { then, otherwise, .. } => (None, then, otherwise),
+            StmtKind::While { step, body, .. } => (step.as_deref_mut(), body, &mut []),
+            StmtKind::For { body, .. } | StmtKind::ForEach { body, .. } => (None, body, &mut []),
+            StmtKind::Defer(inner) => (Some(inner), &mut [], &mut []),
+            StmtKind::Let { .. }
+            | StmtKind::Destructure { .. }
+            | StmtKind::Panic(_)
+            | StmtKind::Assign { .. }
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_)
+            | StmtKind::Call(_)
+            | StmtKind::Discard(_)
+            | StmtKind::Assert(_)
+            | StmtKind::AssertEq(..) => (None, &mut [], &mut []),
+        };
         step.into_iter().chain(first).chain(second)
     }
 
@@ -183,28 +241,30 @@ impl Stmt {
         blocks!(&mut self.kind)
     }
 
-    /// The variable that it stores in, whole or in part, if it is an assignment.
+    /// The variable that it stores in, whole or in part, or through, if it is an assignment.
     pub fn assigned(&self) -> Option<&Name> {
         let StmtKind::Assign { target, .. } = &self.kind else { return None };
         target.root().as_name()
     }
 
-    /// The name that it binds for its first block, if it is an `if` or a `for` that has one.
+    /// The first of its [`captures`](Self::captures).
     pub fn capture(&self) -> Option<&Name> {
-        match &self.kind {
-            StmtKind::If { capture, .. } => capture.as_ref(),
-            StmtKind::For { capture, .. } => Some(capture),
-            StmtKind::Let { .. }
-            | StmtKind::Assign { .. }
-            | StmtKind::While { .. }
-            | StmtKind::Break
-            | StmtKind::Continue
-            | StmtKind::Return(_)
-            | StmtKind::Call(_)
-            | StmtKind::Discard(_)
-            | StmtKind::Assert(_)
-            | StmtKind::AssertEq(..) => None,
-        }
+        self.captures().first()
+    }
+
+    /// The names that it binds for its first block.
+    pub fn captures(&self) -> &[Name] {
+        if self.blocks().next().is_some() { names!(&self.kind, from_ref) } else { &[] }
+    }
+
+    /// The names that it declares for the statements after it.
+    pub fn declared(&self) -> &[Name] {
+        if self.blocks().next().is_none() { names!(&self.kind, from_ref) } else { &[] }
+    }
+
+    /// What it captures or declares, to be changed.
+    pub fn names_mut(&mut self) -> &mut [Name] {
+        names!(&mut self.kind, from_mut, mut)
     }
 
     /// Calls `visit` on this statement, and then on every statement inside it.
@@ -222,7 +282,7 @@ impl Stmt {
     pub fn diverges(&self) -> bool {
         let ends = |block: &[Self]| block.last().is_some_and(Self::diverges);
         match &self.kind {
-            StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => true,
+            StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Panic(_) => true,
             StmtKind::If { then, otherwise, .. } => ends(then) && ends(otherwise),
             StmtKind::Let { .. }
             | StmtKind::Assign { .. }
@@ -231,7 +291,10 @@ impl Stmt {
             | StmtKind::Call(_)
             | StmtKind::Discard(_)
             | StmtKind::Assert(_)
-            | StmtKind::AssertEq(..) => false,
+            | StmtKind::AssertEq(..)
+            | StmtKind::Destructure { .. }
+            | StmtKind::ForEach { .. }
+            | StmtKind::Defer(_) => false,
         }
     }
 }

@@ -1,15 +1,20 @@
 //! Checking expressions.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use super::aggregate::left_out;
 use super::operator::{self, Typed, coerce, set_context, wider};
-use super::{Checker, distinct, known};
-use crate::ast::{Arm, BinaryOp, Expr, ExprKind, Facts, Origin, Pattern, Qualifier};
+use super::{Checker, known};
+use crate::ast::{
+    Arm, BinaryOp, Builtin, Conversion, Expr, ExprKind, Facts, Note, Origin, Pattern, Qualifier,
+};
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
 use crate::name::Name;
 use crate::position::Position;
-use crate::types::{IntType, Type};
+use crate::spelling::STRING_ESCAPES;
+use crate::types::Type;
 use crate::value::Value;
 
 fn plain(ty: Type) -> Result<Typed> {
@@ -24,36 +29,106 @@ impl Checker {
         wanted.map_or(Ok(()), |wanted| coerce(expr, wanted))
     }
 
-    fn infer(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
+    pub(super) fn infer(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
+        self.settle_name(&mut expr.kind);
         self.find_facts(expr, wanted)?;
-        // An enum of one variant has only one value, whatever computes it.
-        if let Type::Enum(name) = expr.ty()
-            && let [only] = &self.variants(name, expr.position)?[..]
-        {
-            expr.facts.known = Some(Value::Variant(only.clone()));
+        if let Type::Enum(name) = expr.ty() {
+            let (declared, uses) = self.enumeration(name, expr.position)?;
+            expr.facts.uses |= uses;
+            // An enum of one variant has only one value, whatever computes it.
+            if let [only] = &declared.variants[..] {
+                expr.facts.known = Some(Value::Variant(only.clone()));
+            }
         }
         Ok(())
     }
 
+    /// Gives the names that t27 predefines their meaning, where no declaration has taken them.
+    fn settle_name(&self, kind: &mut ExprKind) {
+        if matches!(kind, ExprKind::Name(name) if name.as_str() == "undefined" && !self.is_variable(name))
+        {
+            *kind = ExprKind::Undefined;
+        } else if let ExprKind::Call(name, arguments) = kind
+            && !self.declared.contains_key(name)
+        {
+            if let Some(builtin) = Builtin::without_sigil(name.as_str()) {
+                *kind = ExprKind::Builtin(builtin, None, std::mem::take(arguments));
+            } else if name.as_str() == "len" && arguments.len() == 1 {
+                *kind = arguments.remove(0).field(name.clone()).kind;
+            }
+        }
+    }
+
     fn find_facts(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
-        let position = expr.position;
+        let at = expr.position;
         if let ExprKind::Name(name) = &expr.kind {
-            let variable = self.variable(name, position)?;
+            let variable = self.variable(name, at)?;
             let (ty, binding) = (variable.ty.clone(), variable.binding);
             let is_global = binding.origin == Origin::Global;
             let uses = Constructs::of_type(&ty)
                 .with(Construct::VarGlobal, is_global && binding.mutable)
                 .with(Construct::ConstGlobal, is_global && !binding.mutable);
-            let known = variable.known.clone();
-            expr.facts = Facts { ty, context: None, uses, known, binding: Some(binding) };
+            let (known, constant, note) =
+                (variable.known.clone(), variable.constant, variable.note.clone());
+            expr.facts = Facts {
+                ty,
+                uses,
+                known,
+                binding: Some(binding),
+                constant,
+                note,
+                ..Facts::default()
+            };
             return Ok(());
         }
-        let (ty, uses) = self.node(&mut expr.kind, wanted, position)?;
-        let known =
-            known::node(&expr.kind, &ty).map_err(|fault| known::refusal(fault, position))?;
+        let (ty, uses) = self.node(&mut expr.kind, wanted, at)?;
+        let note = self.note(expr, &ty)?;
+        let known = match (&expr.kind, note.as_deref()) {
+            (ExprKind::Undefined, _) => Some(self.undefined(&ty)),
+            (ExprKind::Builtin(Builtin::SizeOf, Some(of), _), _) => {
+                Some(Value::Int(self.size_of(of, at)?))
+            }
+            (kind, note) => {
+                known::node(kind, &ty, note).map_err(|fault| known::refusal(fault, at))?
+            }
+        };
+        let constant = known.is_some()
+            && (expr.children().all(|child| child.facts.constant)
+                || matches!(&expr.kind, ExprKind::Field(base, _) if matches!(base.ty(), Type::Array(..))));
+        let conversion = known::is_precise(&expr.kind).then_some(Conversion::Known);
         let uses = uses | Constructs::of_type(&ty);
-        expr.facts = Facts { ty, context: None, uses, known, binding: None };
+        expr.facts = Facts { ty, uses, known, constant, conversion, note, ..Facts::default() };
         Ok(())
+    }
+
+    /// What the model, or the node around it, needs to know of a node whose children are checked.
+    fn note(&self, expr: &Expr, ty: &Type) -> Result<Option<Arc<Note>>> {
+        let at = expr.position;
+        let note = match (&expr.kind, ty) {
+            (ExprKind::Struct(_, given), Type::Struct(name)) => {
+                let known = |it: &crate::ast::Field| {
+                    Some((it.name.clone(), it.default.as_ref()?.facts.known.clone()?))
+                };
+                let defaults: Vec<_> =
+                    left_out(self.fields(name, at)?.0, given).filter_map(known).collect();
+                (!defaults.is_empty()).then_some(Note::Defaults(defaults))
+            }
+            (ExprKind::Builtin(Builtin::IntFromEnum | Builtin::EnumFromInt, _, operands), _) => {
+                let name = ty.named().or(operands[0].ty().named()).expect("one side is an enum");
+                let declared = self.enumeration(name, at)?.0;
+                Some(Note::Numbers(
+                    declared.variants.iter().cloned().zip(declared.numbers()).collect(),
+                ))
+            }
+            // The parser keeps the digits that an `f64` has no room for.
+            (ExprKind::Float(value), _) => {
+                let is_its = |note: &Arc<Note>| matches!(&**note, Note::Exact(it) if it.to_f64().to_bits() == value.to_bits());
+                return Ok(expr.facts.note.clone().filter(is_its));
+            }
+            (kind, Type::UntypedFloat) => Some(Note::Exact(known::exact(kind, at)?)),
+            (kind, _) => known::slice_length(kind).map(Note::Length),
+        };
+        Ok(note.map(Arc::new))
     }
 
     fn node(&mut self, kind: &mut ExprKind, wanted: Option<&Type>, at: Position) -> Result<Typed> {
@@ -71,8 +146,12 @@ impl Checker {
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, at),
             ExprKind::Cast(operand, target) => {
                 self.infer(operand, None)?;
-                set_context(operand, Some(target));
-                operator::cast(operand.ty(), target, at)
+                let ty = self.resolve_at(target, at)?;
+                set_context(operand, Some(&ty));
+                if *operand.ty() == Type::UntypedFloat && ty == Type::F32 {
+                    coerce(operand, &ty)?;
+                }
+                operator::cast(operand.ty(), &ty, at)
             }
             ExprKind::BitCast(operand) => self.bit_cast(operand, wanted, at),
             ExprKind::Call(name, arguments) => self.call(name, arguments, at),
@@ -87,17 +166,52 @@ impl Checker {
                 Ok((ty, Construct::IfExpression.into()))
             }
             ExprKind::Switch(subject, arms) => self.switch(subject, arms, wanted, at),
-            ExprKind::Struct(name, fields) => self.struct_literal(name, fields, at),
+            ExprKind::Struct(name, fields) => self.struct_literal(name, fields, wanted, at),
             ExprKind::Array(element, elements) => {
                 let length = elements.len();
-                plain(self.array_literal(element.as_ref(), elements, length, wanted, at)?)
+                let ty = self.array_literal(element.as_ref(), elements, length, wanted, at)?;
+                Ok((ty, element.iter().map(Constructs::of_type).collect()))
             }
             ExprKind::Repeat(element, count) => {
                 let elements = std::slice::from_mut(&mut **element);
                 let ty = self.array_literal(None, elements, *count, wanted, at)?;
                 Ok((ty, Construct::ArrayRepeat.into()))
             }
+            ExprKind::String(text) => {
+                let escapes = STRING_ESCAPES.iter().any(|(escaped, _)| text.contains(*escaped));
+                super::types::count(Some(&Value::Int(text.len() as i128)), at)?;
+                Ok((Type::string(), Constructs::default().with(Construct::StringEscape, escapes)))
+            }
+            ExprKind::Suffixed(literal, ty) => self.suffixed(literal, ty, at),
+            ExprKind::Undefined => match wanted {
+                _ if self.is_variable(&"undefined".into()) => {
+                    Err(Error::invalid(at, "a variable is called `undefined` here"))
+                }
+                Some(ty) => self.size(ty, at).map(|_| (ty.clone(), Construct::Undefined.into())),
+                None => Err(Error::unsupported(at, "`undefined` where no type is wanted")),
+            },
+            ExprKind::AddressOf(place) => self.address_of(place, wanted, at),
+            ExprKind::Deref(pointer) => self.deref(pointer, at),
+            ExprKind::Slice(base, start, end) => self.slice(base, start, end.as_deref_mut(), at),
+            ExprKind::Tuple(parts) => plain(self.tuple(parts, wanted, at)?),
+            ExprKind::Power(array, times) => self.power(array, times, wanted, at),
+            ExprKind::Builtin(builtin, ty, operands) => {
+                self.builtin(*builtin, ty.as_ref(), operands, wanted, at)
+            }
         }
+    }
+
+    fn suffixed(&mut self, literal: &mut Expr, ty: &Type, at: Position) -> Result<Typed> {
+        let can_be_written = match (&literal.kind, ty) {
+            (ExprKind::Int(0..), Type::Int(int)) => crate::IntType::ALL.contains(int),
+            (ExprKind::Float(value), Type::F32 | Type::F64) => value.is_sign_positive(),
+            _ => false,
+        };
+        if !can_be_written {
+            return Err(Error::invalid(at, format!("`{literal}` cannot have the suffix `{ty}`")));
+        }
+        self.expression(literal, Some(ty))?;
+        Ok((ty.clone(), Construct::LiteralSuffix.into()))
     }
 
     pub(super) fn binary(
@@ -107,9 +221,13 @@ impl Checker {
         right: &mut Expr,
         position: Position,
     ) -> Result<Typed> {
-        self.infer(left, None)?;
-        self.infer(right, Some(left.ty()).filter(|ty| matches!(ty, Type::Enum(_))))?;
-        operator::binary(op, left, right, position)
+        // `.a` takes its enum from the other operand.
+        let is_reversed = matches!(left.kind, ExprKind::Variant(Qualifier::Inferred, _));
+        let (first, second) =
+            if is_reversed { (&mut *right, &mut *left) } else { (&mut *left, &mut *right) };
+        self.infer(first, None)?;
+        self.infer(second, Some(first.ty().payload()).filter(|ty| matches!(ty, Type::Enum(_))))?;
+        operator::binary(op, left, right, self.scope.declared_int, position)
     }
 
     /// Checks an optional, and gives the type inside it.
@@ -120,16 +238,6 @@ impl Checker {
             return Err(Error::invalid(optional.position, format!("`{ty}` is not an optional")));
         };
         Ok((**payload).clone())
-    }
-
-    /// Checks an array, and gives the type of its elements.
-    pub(super) fn element(&mut self, array: &mut Expr) -> Result<Type> {
-        self.infer(array, None)?;
-        let ty = array.ty();
-        let Type::Array(element, _) = ty else {
-            return Err(Error::invalid(array.position, format!("`{ty}` is not an array")));
-        };
-        Ok((**element).clone())
     }
 
     fn variant(
@@ -143,28 +251,16 @@ impl Checker {
             (Qualifier::Dot(ty) | Qualifier::Colons(ty), _) | (_, Some(Type::Enum(ty))) => ty,
             _ => return Err(Error::invalid(position, format!("no enum is wanted for `.{name}`"))),
         };
-        if !self.variants(ty, position)?.contains(name) {
+        if !self.enumeration(ty, position)?.0.variants.contains(name) {
             return Err(Error::invalid(position, format!("`{ty}` has no variant `{name}`")));
         }
         plain(Type::Enum(ty.clone()))
     }
 
-    fn bit_cast(
-        &mut self,
-        operand: &mut Expr,
-        wanted: Option<&Type>,
-        at: Position,
-    ) -> Result<Typed> {
-        self.infer(operand, None)?;
-        match (operand.ty(), wanted) {
-            (Type::F64, Some(Type::Int(int))) if int.bits() == 64 => {
-                Ok(((*int).into(), Construct::BitCast.into()))
-            }
-            _ => Err(Error::invalid(at, "`@bitCast` takes an `f64` where 64 bits are wanted")),
-        }
-    }
-
     fn call(&mut self, name: &Name, arguments: &mut [Expr], position: Position) -> Result<Typed> {
+        if self.scope.locals.iter().any(|local| local.name == *name) {
+            return Err(Error::unsupported(position, "a call of a name that a local has"));
+        }
         let signature = self.signature(name, position)?;
         let (wanted, given) = (signature.parameters.len(), arguments.len());
         if wanted != given {
@@ -172,38 +268,11 @@ impl Checker {
             return Err(Error::invalid(position, message));
         }
         for (argument, parameter) in arguments.iter_mut().zip(&signature.parameters) {
-            self.expression(argument, Some(&parameter.ty))?;
+            self.expression(argument, Some(parameter))?;
         }
         let recurs = self.scope.function.as_ref().is_some_and(|current| current.name == *name);
         let uses = Constructs::from(Construct::Call).with(Construct::Recursion, recurs);
         Ok((signature.result.clone(), uses))
-    }
-
-    fn field(&mut self, base: &mut Expr, name: &Name, position: Position) -> Result<Typed> {
-        self.infer(base, None)?;
-        if let Type::Struct(declared) = base.ty()
-            && let Some(field) = self.fields(declared, position)?.0.iter().find(|f| f.name == *name)
-        {
-            let nested = matches!(field.ty, Type::Struct(_));
-            return Ok((
-                field.ty.clone(),
-                Constructs::default().with(Construct::NestedStruct, nested),
-            ));
-        }
-        Err(Error::invalid(position, format!("`{}` has no field `{name}`", base.ty())))
-    }
-
-    fn index(&mut self, base: &mut Expr, index: &mut Expr, position: Position) -> Result<Typed> {
-        let element = self.element(base)?;
-        self.infer(index, None)?;
-        set_context(index, Some(&IntType::Usize.into()));
-        if !index.ty().is_integer() || index.ty().as_int().is_some_and(|int| int.is_signed()) {
-            return Err(Error::invalid(position, format!("`{}` cannot be an index", index.ty())));
-        }
-        Ok((
-            element,
-            Constructs::default().with(Construct::RunTimeIndex, index.facts.known.is_none()),
-        ))
     }
 
     /// Brings the branches of an `if` or a `switch` to one type. `taken` is the branch that
@@ -250,13 +319,19 @@ impl Checker {
     fn patterns(&self, subject: &Type, arms: &[Arm], position: Position) -> Result<Construct> {
         let (variants, values, construct): (&[Name], i128, _) = match subject {
             Type::Enum(name) => {
-                let variants = self.variants(name, position)?;
+                let variants = &self.enumeration(name, position)?.0.variants;
                 (variants, variants.len() as i128, Construct::SwitchEnum)
             }
-            Type::Int(int) => (&[], 1 << int.bits(), Construct::SwitchInt),
+            Type::Int(int) => (&[], 1 << int.bits().min(64), Construct::SwitchInt),
             Type::UntypedInt => (&[], i128::MAX, Construct::SwitchInt),
+            Type::Bool => return Err(Error::unsupported(position, "a `switch` on `bool`")),
             Type::Void
-            | Type::Bool
+            | Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
+            | Type::Tuple(_)
+            | Type::Alias(_)
+            | Type::NamedArray(..)
             | Type::F64
             | Type::UntypedFloat
             | Type::Null
@@ -289,53 +364,4 @@ impl Checker {
         }
         Ok(construct)
     }
-
-    fn struct_literal(
-        &mut self,
-        name: &Name,
-        given: &mut [(Name, Expr)],
-        at: Position,
-    ) -> Result<Typed> {
-        let fields = self.fields(name, at)?.0.clone();
-        distinct(given.iter().map(|(name, _)| name), at)?;
-        if let Some(missing) = fields.iter().find(|f| given.iter().all(|(name, _)| *name != f.name))
-        {
-            return Err(Error::invalid(at, format!("the field `{}` has no value", missing.name)));
-        }
-        let mut uses = Constructs::default();
-        for (field_name, value) in given {
-            let Some(field) = fields.iter().find(|field| field.name == *field_name) else {
-                return Err(Error::invalid(at, format!("`{name}` has no field `{field_name}`")));
-            };
-            self.expression(value, Some(&field.ty))?;
-            uses = (uses.with(Construct::NestedStruct, matches!(field.ty, Type::Struct(_))))
-                .with(Construct::ArrayCopy, copies_array(value));
-        }
-        Ok((Type::Struct(name.clone()), uses))
-    }
-
-    fn array_literal(
-        &mut self,
-        written: Option<&Type>,
-        elements: &mut [Expr],
-        length: usize,
-        wanted: Option<&Type>,
-        position: Position,
-    ) -> Result<Type> {
-        let element = match (written, wanted.map(Type::payload)) {
-            (Some(element), _) => element,
-            (None, Some(Type::Array(element, _))) => element,
-            _ => return Err(Error::invalid(position, "no array type is wanted for this literal")),
-        };
-        let ty = Type::array(element.clone(), length);
-        self.size(&ty, position)?;
-        elements.iter_mut().try_for_each(|value| self.expression(value, Some(element)))?;
-        Ok(ty)
-    }
-}
-
-/// Whether storing `value` copies an array that exists already.
-pub(super) fn copies_array(value: &Expr) -> bool {
-    matches!(value.ty(), Type::Array(..))
-        && !matches!(value.kind, ExprKind::Array(..) | ExprKind::Repeat(..))
 }

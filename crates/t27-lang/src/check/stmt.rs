@@ -1,14 +1,14 @@
 //! Checking statements.
 
-use super::expr::copies_array;
-use super::operator::set_context;
-use super::{Checker, known};
+use super::aggregate::copies_array;
+use super::operator::{pin, set_context};
+use super::{Checker, known, memory};
 use crate::ast::{BinaryOp, Expr, ExprKind, Field, Iterable, Origin, RangeStyle, Stmt, StmtKind};
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
 use crate::name::Name;
 use crate::position::Position;
-use crate::types::{IntType, Type};
+use crate::types::{Access, IntType, Type};
 use crate::value::Value;
 
 /// Whether control never reaches the end of `block`.
@@ -26,7 +26,11 @@ pub(super) fn ends(block: &[Stmt]) -> bool {
             | StmtKind::Call(_)
             | StmtKind::Discard(_)
             | StmtKind::Assert(_)
-            | StmtKind::AssertEq(..) => false,
+            | StmtKind::AssertEq(..)
+            | StmtKind::Destructure { .. }
+            | StmtKind::ForEach { .. }
+            | StmtKind::Defer(_)
+            | StmtKind::Panic(_) => false,
         }
     }
     block.last().is_some_and(|last| match &last.kind {
@@ -43,7 +47,11 @@ pub(super) fn ends(block: &[Stmt]) -> bool {
         | StmtKind::Call(_)
         | StmtKind::Discard(_)
         | StmtKind::Assert(_)
-        | StmtKind::AssertEq(..) => last.diverges(),
+        | StmtKind::AssertEq(..)
+        | StmtKind::Destructure { .. }
+        | StmtKind::ForEach { .. }
+        | StmtKind::Defer(_)
+        | StmtKind::Panic(_) => last.diverges(),
     })
 }
 
@@ -63,10 +71,36 @@ impl Checker {
                 self.while_loop(condition, step.as_deref_mut(), body, at)?
             }
             StmtKind::For { capture, over, body } => {
-                let (ty, construct) = self.iterable(over, at)?;
-                self.block(body, true, Some(Field::new(capture.clone(), ty)), at)?;
-                construct.into()
+                let (ty, uses) = self.iterable(over, at)?;
+                self.block(body, true, &[Field::new(capture.clone(), ty)], at)?;
+                uses
             }
+            StmtKind::ForEach { captures, objects, body } => {
+                if objects.len() < 2 || objects.len() != captures.len() {
+                    return Err(Error::invalid(
+                        at,
+                        "a `for` needs a capture for each of its objects",
+                    ));
+                }
+                let (types, uses) = self.objects(objects, at)?;
+                let captures =
+                    captures.iter().cloned().zip(types).map(|(name, ty)| Field::new(name, ty));
+                self.block(body, true, &captures.collect::<Vec<_>>(), at)?;
+                uses | Construct::ForMulti
+            }
+            StmtKind::Destructure { names, mutable, value } => {
+                self.destructure(names, *mutable, value, at)?
+            }
+            StmtKind::Defer(inner)
+                if matches!(inner.kind, StmtKind::Call(_) | StmtKind::Assign { .. }) =>
+            {
+                self.statement(inner)?;
+                Construct::Defer.into()
+            }
+            StmtKind::Defer(_) => {
+                return Err(Error::unsupported(at, "`defer` of what is no call or assignment"));
+            }
+            StmtKind::Panic(_) => Construct::Panic.into(),
             StmtKind::Break | StmtKind::Continue if self.scope.mark.loops == 0 => {
                 return Err(Error::invalid(at, "there is no loop around this"));
             }
@@ -87,13 +121,67 @@ impl Checker {
                 Construct::Assert.into()
             }
             StmtKind::AssertEq(left, right) => {
-                self.binary(BinaryOp::Eq, left, right, at)?;
+                let (_, uses) = self.binary(BinaryOp::Eq, left, right, at)?;
+                if [&*left, &*right]
+                    .iter()
+                    .any(|side| matches!(side.ty().payload(), Type::Pointer(..) | Type::Slice(..)))
+                {
+                    return Err(Error::unsupported(at, "`assert_eq` of pointers or strings"));
+                }
                 // The first value is the context of the second, which is the one expected.
                 set_context(left, None);
-                Constructs::default()
+                uses & (Constructs::from(Construct::MixedSignCompare) | Construct::OptionalCompare)
             }
         };
+        if self.shadows(stmt.declared().iter().chain(stmt.captures())) {
+            stmt.uses |= Construct::Shadowing;
+        }
         Ok(())
+    }
+
+    /// In a test, the first store to a name that is not declared declares it.
+    pub(super) fn declare_by_store(&self, body: &mut [Stmt]) {
+        let mut stores = std::collections::HashMap::new();
+        for stmt in crate::visit::statements_in(body) {
+            stmt.assigned()
+                .into_iter()
+                .for_each(|name| *stores.entry(name.clone()).or_insert(0) += 1);
+        }
+        stores.retain(|name, _| !self.declared.contains_key(name));
+        for stmt in body {
+            stmt.declared().iter().for_each(|name| _ = stores.remove(name));
+            if let StmtKind::Assign { target, op: None, value } = &stmt.kind
+                && let Some((name, count)) =
+                    target.as_name().and_then(|name| stores.remove_entry(name))
+            {
+                stmt.kind =
+                    StmtKind::Let { name, mutable: count > 1, ty: None, value: value.clone() };
+            }
+        }
+    }
+
+    fn destructure(
+        &mut self,
+        names: &[Name],
+        mutable: bool,
+        value: &mut Expr,
+        at: Position,
+    ) -> Result<Constructs> {
+        self.expression(value, None)?;
+        if !matches!(value.ty(), Type::Tuple(parts) if parts.len() == names.len()) {
+            let message = format!("`{}` is not a tuple of {}", value.ty(), names.len());
+            return Err(Error::invalid(at, message));
+        }
+        for (index, (name, ty)) in names.iter().zip(value.ty().parts()).enumerate() {
+            let local = self.bind(name, ty.clone(), Origin::Local, at)?;
+            local.binding.mutable = mutable;
+            // Zig knows the constants of a literal even where it does not know its other parts.
+            let written =
+                value.children().nth(index).filter(|_| matches!(value.kind, ExprKind::Tuple(_)));
+            let known = value.facts.known.as_ref().map(|known| known.elements()[index].clone());
+            local.known = known.or_else(|| written?.facts.known.clone()).filter(|_| !mutable);
+        }
+        Ok(Construct::Destructure.into())
     }
 
     pub(super) fn statements(&mut self, body: &mut [Stmt]) -> Result<()> {
@@ -107,19 +195,19 @@ impl Checker {
         &mut self,
         body: &mut [Stmt],
         is_loop: bool,
-        capture: Option<Field>,
+        captures: &[Field],
         at: Position,
     ) -> Result<()> {
         let mark = self.mark();
-        let checked = self.open_block(is_loop, capture.as_ref(), at).and_then(|()| {
+        let checked = self.open_block(is_loop, captures, at).and_then(|()| {
             self.statements(body)?;
-            match capture {
-                Some(Field { name, .. })
-                    if !name.is_discard() && !self.scope.locals[mark.locals].used =>
-                {
-                    Err(Error::invalid(at, format!("the capture `{name}` is unused: call it `_`")))
-                }
-                _ => Ok(()),
+            let captures = &self.scope.locals[mark.locals..][..captures.len()];
+            match captures.iter().find(|it| !it.name.is_discard() && !it.used) {
+                Some(it) => Err(Error::invalid(
+                    at,
+                    format!("the capture `{}` is unused: call it `_`", it.name),
+                )),
+                None => Ok(()),
             }
         });
         self.rewind(mark);
@@ -137,12 +225,25 @@ impl Checker {
         if name.is_discard() {
             return Err(Error::invalid(at, "`_` cannot be declared"));
         }
-        let ty = self.initialiser(mutable, written, value)?;
-        let uses = (Constructs::of_type(&ty).with(Construct::UntypedLocal, written.is_none()))
-            .with(Construct::ArrayCopy, copies_array(value));
+        let is_pinned = mutable && written.is_none() && matches!(value.kind, ExprKind::Int(0..));
+        self.scope.declared_int =
+            written.and_then(Type::as_int).filter(|int| IntType::ALL.contains(int));
+        let ty = self.initialiser(mutable && !is_pinned, written, value);
+        self.scope.declared_int = None;
+        let mut ty = ty?;
+        if is_pinned && pin(value, None)? {
+            ty = value.ty().clone();
+        }
+        let uses = (Constructs::of_type(&ty)
+            | written.map(Constructs::of_type).unwrap_or_default())
+        .with(Construct::UntypedLocal, written.is_none())
+        .with(Construct::UntypedVar, is_pinned)
+        .with(Construct::ArrayCopy, copies_array(value));
         let local = self.bind(name, ty, Origin::Local, at)?;
         (local.binding.mutable, local.binding.annotated) = (mutable, written.is_some());
-        local.known = value.facts.known.clone().filter(|_| !mutable);
+        if !mutable {
+            local.hold(value);
+        }
         Ok(uses)
     }
 
@@ -154,15 +255,18 @@ impl Checker {
         at: Position,
     ) -> Result<Constructs> {
         self.expression(target, None)?;
-        if !target.root().facts.binding.is_some_and(|binding| binding.mutable) {
+        let is_parameter = !target.is_indirect()
+            && !target.is_length()
+            && target.root().facts.binding.is_some_and(|it| it.origin == Origin::Parameter);
+        if memory::access(target)? == Access::Const && !is_parameter {
             return Err(Error::invalid(at, format!("`{target}` is not a `var`, or part of one")));
         }
         let ty = target.ty().clone();
+        let place = (Constructs::default().with(Construct::AssignedParameter, is_parameter))
+            .with(Construct::PointerStore, target.is_indirect());
         let Some(op) = op else {
             self.expression(value, Some(&ty))?;
-            return Ok(
-                Constructs::default().with(Construct::ArrayCopy, matches!(ty, Type::Array(..)))
-            );
+            return Ok(place.with(Construct::ArrayCopy, matches!(ty, Type::Array(..))));
         };
         let (result, uses) = self.binary(op, target, value, at)?;
         if result != ty || !BinaryOp::COMPOUND.contains(&op) {
@@ -170,7 +274,7 @@ impl Checker {
             return Err(Error::invalid(at, message));
         }
         known::binary(op, &ty, target, value).map_err(|fault| known::refusal(fault, at))?;
-        Ok(uses | Construct::CompoundAssign)
+        Ok(uses | place | Construct::CompoundAssign)
     }
 
     fn if_statement(
@@ -186,8 +290,8 @@ impl Checker {
             None => self.expression(condition, Some(&Type::Bool)).map(|()| None)?,
         };
         let uses = Constructs::from(Construct::If).with(Construct::IfCapture, capture.is_some());
-        self.block(then, false, capture, at)?;
-        self.block(otherwise, false, None, at)?;
+        self.block(then, false, capture.as_slice(), at)?;
+        self.block(otherwise, false, &[], at)?;
         if let [next @ Stmt { kind: StmtKind::If { .. }, .. }] = otherwise {
             next.uses |= Construct::ElseIf;
         }
@@ -208,14 +312,17 @@ impl Checker {
             Some(_) => return Err(Error::invalid(at, "the step of a loop must be an assignment")),
             None => {}
         }
-        self.block(body, true, None, at)?;
+        self.block(body, true, &[], at)?;
         Ok(uses)
     }
 
     /// Checks what a `for` runs over, and gives the type of its capture.
-    fn iterable(&mut self, over: &mut Iterable, at: Position) -> Result<(Type, Construct)> {
+    fn iterable(&mut self, over: &mut Iterable, at: Position) -> Result<(Type, Constructs)> {
         let (start, end, style) = match over {
-            Iterable::Array(array) => return Ok((self.element(array)?, Construct::ForArray)),
+            Iterable::Array(array) => {
+                let (mut types, uses) = self.objects(std::slice::from_mut(array), at)?;
+                return Ok((types.remove(0), uses));
+            }
             Iterable::Range(start, end, style) => (start, end, style),
         };
         let counter = Type::Int(IntType::Usize);
@@ -229,7 +336,9 @@ impl Checker {
         {
             return Err(Error::invalid(at, "this range ends before it starts"));
         }
-        Ok((counter, if *style == RangeStyle::In { Construct::ForIn } else { Construct::ForRange }))
+        let construct =
+            if *style == RangeStyle::In { Construct::ForIn } else { Construct::ForRange };
+        Ok((counter, construct.into()))
     }
 
     fn return_statement(&mut self, value: Option<&mut Expr>, at: Position) -> Result<Constructs> {
@@ -238,7 +347,15 @@ impl Checker {
             (None, Type::Void) => {}
             (Some(_), Type::Void) => return Err(Error::invalid(at, "no result is wanted here")),
             (None, ty) => return Err(Error::invalid(at, format!("a result of `{ty}` is owed"))),
-            (Some(value), ty) => self.expression(value, Some(ty))?,
+            (Some(value), ty) => {
+                self.expression(value, Some(ty))?;
+                if let Some(name) = memory::frame_address(value) {
+                    return Err(Error::invalid(
+                        at,
+                        format!("the address of `{name}` ends with this call"),
+                    ));
+                }
+            }
         }
         Ok(Constructs::default().with(Construct::EarlyReturn, self.scope.mark.blocks > 0))
     }

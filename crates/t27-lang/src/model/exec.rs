@@ -1,53 +1,20 @@
 //! Executing statements.
 
-use std::sync::Arc;
-
 use super::Ending;
 use super::machine::{Flow, Machine, Step};
-use super::order::{Globals, Operands};
+use super::order::Operands;
 use crate::arithmetic::{self, Fault};
-use crate::ast::{BinaryOp, Expr, ExprKind, Iterable, Origin, Stmt, StmtKind};
+use crate::ast::{BinaryOp, Expr, Iterable, Stmt, StmtKind};
 use crate::construct::Constructs;
-use crate::name::Name;
-use crate::rule::{Gap, Rule, TrapKind};
-use crate::types::Type;
+use crate::rule::{Rule, TrapKind};
 use crate::value::Value;
 
-/// One step from a variable toward the part of it that is assigned.
-enum Part<'e> {
-    Field(&'e Name),
-    Element(usize),
-}
-
-impl Part<'_> {
-    fn of<'v>(&self, value: &'v Value) -> &'v Value {
-        match self {
-            Self::Field(name) => value.field(name).expect("the field exists"),
-            Self::Element(index) => &value.elements()[*index],
-        }
-    }
-
-    /// The part, to be changed. An aggregate that is shared is copied, and `copied` counts that.
-    fn of_mut<'v>(&self, value: &'v mut Value, copied: &mut usize) -> &'v mut Value {
-        fn own<'v, T: Clone>(shared: &'v mut Arc<Vec<T>>, copied: &mut usize) -> &'v mut Vec<T> {
-            *copied += if Arc::strong_count(shared) > 1 { shared.len() } else { 0 };
-            Arc::make_mut(shared)
-        }
-        match (self, value) {
-            (Self::Element(index), Value::Array(elements)) => &mut own(elements, copied)[*index],
-            (Self::Field(name), Value::Struct(fields)) => {
-                let field = own(fields, copied).iter_mut().find(|field| field.0 == **name);
-                &mut field.expect("the field exists").1
-            }
-            _ => unreachable!("a checked place has this part"),
-        }
-    }
-}
+const ASSERT: Fault = Fault(TrapKind::Assert, Rule::Assert);
 
 impl Machine<'_> {
-    pub(super) fn statements(&mut self, body: &[Stmt], locals: &mut Vec<Value>) -> Step<Flow> {
+    pub(super) fn statements(&mut self, body: &[Stmt]) -> Step<Flow> {
         for stmt in body {
-            let flow = self.statement(stmt, locals)?;
+            let flow = self.statement(stmt)?;
             if !matches!(flow, Flow::Next) {
                 return Ok(flow);
             }
@@ -55,20 +22,15 @@ impl Machine<'_> {
         Ok(Flow::Next)
     }
 
-    fn block(
-        &mut self,
-        body: &[Stmt],
-        capture: Option<Value>,
-        locals: &mut Vec<Value>,
-    ) -> Step<Flow> {
-        let outer = locals.len();
-        locals.extend(capture);
-        let flow = self.statements(body, locals);
-        locals.truncate(outer);
+    fn block(&mut self, body: &[Stmt], captures: impl IntoIterator<Item = Value>) -> Step<Flow> {
+        let outer = self.stack.len();
+        captures.into_iter().for_each(|capture| self.push(capture));
+        let flow = self.statements(body);
+        self.pop_to(outer);
         flow
     }
 
-    fn statement(&mut self, stmt: &Stmt, locals: &mut Vec<Value>) -> Step<Flow> {
+    fn statement(&mut self, stmt: &Stmt) -> Step<Flow> {
         self.line = stmt.position.line;
         if !self.speculating {
             let line = self.line.0 as usize;
@@ -77,46 +39,51 @@ impl Machine<'_> {
         }
         self.step(stmt.uses | stmt.spelling, |machine| match &stmt.kind {
             StmtKind::If { condition, capture, then, otherwise } => {
-                let tested = machine.eval(condition, locals)?;
+                let tested = machine.eval(condition)?;
                 if capture.is_some() && tested != Value::Null {
-                    return machine.block(then, Some(tested), locals);
+                    return machine.block(then, Some(tested));
                 }
-                machine.block(if tested.is_true() { then } else { otherwise }, None, locals)
+                machine.block(if tested.is_true() { then } else { otherwise }, None)
             }
             StmtKind::While { condition, step, body } => {
-                machine.while_loop(condition, step.as_deref(), body, locals)
+                machine.while_loop(condition, step.as_deref(), body)
             }
             StmtKind::For { over: Iterable::Range(start, end, _), body, .. } => {
-                machine.for_range(start, end, body, locals)
+                machine.for_range(start, end, body)
             }
             StmtKind::For { over: Iterable::Array(array), body, .. } => {
-                machine.for_array(array, body, locals)
+                machine.for_each(std::slice::from_ref(array), body)
             }
+            StmtKind::ForEach { objects, body, .. } => machine.for_each(objects, body),
+            StmtKind::Defer(_) => Ok(Flow::Next),
+            StmtKind::Panic(_) => machine.trap(Err(ASSERT)),
             StmtKind::Break => Ok(Flow::Break),
             StmtKind::Continue => Ok(Flow::Continue),
             StmtKind::Return(None) => Ok(Flow::Return(Value::Void)),
-            StmtKind::Return(Some(value)) => machine.eval(value, locals).map(Flow::Return),
-            StmtKind::Let { value, .. } => machine.eval(value, locals).map(|value| {
-                locals.push(value);
-                Flow::Next
-            }),
-            StmtKind::Assign { target, op, value } => machine.assign(target, *op, value, locals),
+            StmtKind::Return(Some(value)) => machine.eval_to_store(value).map(Flow::Return),
+            StmtKind::Let { value, .. } => machine.declare(value, false),
+            StmtKind::Destructure { value, .. } => machine.declare(value, true),
+            StmtKind::Assign { target, op, value } => machine.assign(target, *op, value),
             StmtKind::Call(value) | StmtKind::Discard(value) => {
-                machine.eval(value, locals).map(|_| Flow::Next)
+                machine.eval_to_store(value).map(|_| Flow::Next)
             }
-            StmtKind::Assert(condition) => machine.assert(condition, locals),
-            StmtKind::AssertEq(left, right) => machine.assert_eq(left, right, locals),
+            StmtKind::Assert(condition) => machine.assert(condition),
+            StmtKind::AssertEq(left, right) => machine.assert_eq(left, right),
         })
     }
 
-    fn assert(&mut self, condition: &Expr, locals: &[Value]) -> Step<Flow> {
-        let holds = self.eval(condition, locals)?.is_true();
-        self.trap(holds.then_some(Flow::Next).ok_or(Fault(TrapKind::Assert, Rule::Assert)))
+    fn assert(&mut self, condition: &Expr) -> Step<Flow> {
+        let holds = self.eval(condition)?.is_true();
+        self.trap(holds.then_some(Flow::Next).ok_or(ASSERT))
     }
 
-    fn assert_eq(&mut self, left: &Expr, right: &Expr, locals: &[Value]) -> Step<Flow> {
-        let ty = if left.ty().is_untyped() { right.ty() } else { left.ty() };
-        let (left, right) = self.pair(left, right, locals)?;
+    fn assert_eq(&mut self, left: &Expr, right: &Expr) -> Step<Flow> {
+        let ty = if left.ty().is_untyped() || right.ty().is_float() {
+            right.type_in_context()
+        } else {
+            left.ty()
+        };
+        let (left, right) = self.pair(left, right)?;
         if arithmetic::compare(BinaryOp::Eq, &left, &right) {
             return Ok(Flow::Next);
         }
@@ -128,12 +95,10 @@ impl Machine<'_> {
     fn round(
         &mut self,
         body: &[Stmt],
-        capture: Option<Value>,
-        locals: &mut Vec<Value>,
+        captures: impl IntoIterator<Item = Value>,
     ) -> Step<Option<Flow>> {
         let line = self.line;
-        let flow =
-            self.step(Constructs::default(), |machine| machine.block(body, capture, locals))?;
+        let flow = self.step(Constructs::default(), |machine| machine.block(body, captures))?;
         self.line = line;
         Ok(match flow {
             Flow::Next | Flow::Continue => None,
@@ -142,149 +107,83 @@ impl Machine<'_> {
         })
     }
 
-    fn while_loop(
-        &mut self,
-        condition: &Expr,
-        step: Option<&Stmt>,
-        body: &[Stmt],
-        locals: &mut Vec<Value>,
-    ) -> Step<Flow> {
+    fn while_loop(&mut self, condition: &Expr, step: Option<&Stmt>, body: &[Stmt]) -> Step<Flow> {
         let line = self.line;
-        while self.eval(condition, locals)?.is_true() {
-            if let Some(flow) = self.round(body, None, locals)? {
+        while self.eval(condition)?.is_true() {
+            if let Some(flow) = self.round(body, None)? {
                 return Ok(flow);
             }
             if let Some(step) = step {
-                self.statement(step, locals)?;
+                self.statement(step)?;
                 self.line = line;
             }
         }
         Ok(Flow::Next)
     }
 
-    fn for_range(
-        &mut self,
-        start: &Expr,
-        end: &Expr,
-        body: &[Stmt],
-        locals: &mut Vec<Value>,
-    ) -> Step<Flow> {
-        let (Value::Int(start), Value::Int(end)) = self.pair(start, end, locals)? else {
+    fn for_range(&mut self, start: &Expr, end: &Expr, body: &[Stmt]) -> Step<Flow> {
+        let (Value::Int(start), Value::Int(end)) = self.pair(start, end)? else {
             unreachable!("the bounds of a checked range are integers")
         };
-        self.gap_if(start > end, Gap::ReversedRange);
+        if start > end {
+            return self.trap(Err(Fault(TrapKind::Overflow, Rule::Loops)));
+        }
         for counter in start..end {
-            if let Some(flow) = self.round(body, Some(Value::Int(counter)), locals)? {
+            if let Some(flow) = self.round(body, Some(Value::Int(counter)))? {
                 return Ok(flow);
             }
         }
         Ok(Flow::Next)
     }
 
-    fn for_array(&mut self, array: &Expr, body: &[Stmt], locals: &mut Vec<Value>) -> Step<Flow> {
-        let mut variable = array.root();
-        while let ExprKind::Unwrap(inner) = &variable.kind {
-            variable = inner.root();
+    /// A `for` over arrays and slices. It reads each element when its round comes.
+    fn for_each(&mut self, objects: &[Expr], body: &[Stmt]) -> Step<Flow> {
+        let (mut operands, mut views) = (Operands::default(), Vec::new());
+        for object in objects {
+            views.extend(operands.next(self, |machine| machine.view(object)));
         }
-        let elements = self.eval(array, locals)?;
-        let can_change = variable.facts.binding.is_some_and(|binding| binding.mutable);
-        let before = can_change.then(|| self.read(variable, locals).clone());
-        for element in elements.elements() {
-            // `before` shares the aggregate, so any write since has moved the variable to a copy.
-            let changed =
-                before.as_ref().is_some_and(|before| match (before, self.read(variable, locals)) {
-                    (Value::Array(a), Value::Array(b)) => !Arc::ptr_eq(a, b),
-                    (Value::Struct(a), Value::Struct(b)) => !Arc::ptr_eq(a, b),
-                    _ => true,
-                });
-            self.gap_if(changed, Gap::ArrayChangedInLoop);
-            if let Some(flow) = self.round(body, Some(element.clone()), locals)? {
+        let views = operands.finish(Some(views))?;
+        if views.iter().any(|view| view.len() != views[0].len()) {
+            return self.trap(Err(Fault(TrapKind::ForLength, Rule::Loops)));
+        }
+        for (object, view) in objects.iter().zip(&views) {
+            if self.observe.is_some() && object.ty().is_aggregate() {
+                let array = self.load(&view.array)?;
+                self.report(object, &array);
+            }
+        }
+        for index in 0..views[0].len() {
+            let elements = views.iter().map(|view| self.load(&view.clone().into_element(index)));
+            let elements = elements.collect::<Step<Vec<_>>>()?;
+            if let Some(flow) = self.round(body, elements)? {
                 return Ok(flow);
             }
         }
         Ok(Flow::Next)
     }
 
-    /// The way from the variable of `target` to the part that it names.
-    fn path<'e>(&mut self, target: &'e Expr, locals: &[Value]) -> Step<Vec<Part<'e>>> {
-        self.step(target.facts.uses, |machine| match &target.kind {
-            ExprKind::Field(base, name) => {
-                let mut path = machine.path(base, locals)?;
-                path.push(Part::Field(name));
-                Ok(path)
-            }
-            ExprKind::Index(base, index) => {
-                let mut operands = Operands::default();
-                let path = operands.next(machine, |machine| machine.path(base, locals));
-                let index = operands.next(machine, |machine| machine.eval(index, locals));
-                let (mut path, index) = operands.finish(path.zip(index))?;
-                let Type::Array(_, length) = base.ty() else { unreachable!("an array is indexed") };
-                path.push(Part::Element(machine.trap(arithmetic::index(&index, *length))?));
-                Ok(path)
-            }
-            ExprKind::Int(_)
-            | ExprKind::Float(_)
-            | ExprKind::Bool(_)
-            | ExprKind::Null
-            | ExprKind::Name(_)
-            | ExprKind::Variant(..)
-            | ExprKind::Unary(..)
-            | ExprKind::Binary(..)
-            | ExprKind::Cast(..)
-            | ExprKind::BitCast(_)
-            | ExprKind::Call(..)
-            | ExprKind::Unwrap(_)
-            | ExprKind::If(..)
-            | ExprKind::Switch(..)
-            | ExprKind::Struct(..)
-            | ExprKind::Array(..)
-            | ExprKind::Repeat(..) => Ok(Vec::new()),
-        })
+    /// Declares the value, or with `splits` each of its parts.
+    fn declare(&mut self, value: &Expr, splits: bool) -> Step<Flow> {
+        match self.eval_to_store(value)? {
+            value if splits => value.elements().iter().for_each(|part| self.push(part.clone())),
+            value => self.push(value),
+        }
+        Ok(Flow::Next)
     }
 
-    fn assign(
-        &mut self,
-        target: &Expr,
-        op: Option<BinaryOp>,
-        value: &Expr,
-        locals: &mut [Value],
-    ) -> Step<Flow> {
+    fn assign(&mut self, target: &Expr, op: Option<BinaryOp>, value: &Expr) -> Step<Flow> {
         let mut operands = Operands::default();
         let place = operands.next(self, |machine| {
-            let path = machine.path(target, locals)?;
-            let old = op.map(|op| {
-                let variable = machine.read(target.root(), locals);
-                (op, path.iter().fold(variable, |value, part| part.of(value)).clone())
-            });
-            Ok((path, old))
+            let address = machine.address(target)?;
+            let old = op.map(|_| machine.load(&address)).transpose()?;
+            Ok((address, old))
         });
-        let value = operands.next(self, |machine| machine.eval(value, locals));
-        let ((path, old), mut value) = operands.finish(place.zip(value))?;
-        if let Some((op, old)) = old {
-            value = self.trap(arithmetic::binary(op, target.ty(), &old, &value))?;
+        let value = operands.next(self, |machine| machine.eval_to_store(value));
+        let ((address, old), mut value) = operands.finish(place.zip(value))?;
+        if let Some((op, old)) = op.zip(old) {
+            let (old, operand) = (self.defined(old)?, self.defined(value)?);
+            value = self.operate(op, target.ty(), &old, &operand)?;
         }
-        self.store(target.root(), &path, value, locals)
-    }
-
-    fn store(
-        &mut self,
-        name: &Expr,
-        path: &[Part<'_>],
-        value: Value,
-        locals: &mut [Value],
-    ) -> Step<Flow> {
-        let binding = name.facts.binding.expect("a checked place starts at a name");
-        let variable = if binding.origin == Origin::Global {
-            self.effects.writes |= Globals::of(binding.slot);
-            if path.is_empty() {
-                self.overwritten |= Globals::of(binding.slot);
-            }
-            &mut Arc::make_mut(&mut self.globals)[binding.slot]
-        } else {
-            &mut locals[binding.slot]
-        };
-        let mut copied = 0;
-        *path.iter().fold(variable, |value, part| part.of_mut(value, &mut copied)) = value;
-        self.spend_on_copy(copied).map(|()| Flow::Next)
+        self.store(&address, value).map(|()| Flow::Next)
     }
 }

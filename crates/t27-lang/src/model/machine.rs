@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::order::{Effects, Globals};
+use super::order::Effects;
 use super::{Ending, Fuel, Trap};
-use crate::arithmetic::Fault;
+use crate::arithmetic::{Fault, Overflow};
 use crate::ast::{Expr, Function, Stmt};
 use crate::construct::Constructs;
 use crate::name::Name;
@@ -42,9 +42,26 @@ pub struct State {
     /// The parameters, captures and locals of the running function.
     pub locals: Vec<Value>,
     globals: Arc<Vec<Value>>,
+    /// The locals of the functions that wait for it, which its pointers may point to.
+    callers: Vec<Value>,
+    births: Births,
+}
+
+/// Tells the variables apart that have had one slot of the stack in turn.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Births {
+    /// By slot. A variable that was put in a [`State`] from outside has 0.
+    pub(super) slots: Vec<u64>,
+    pub(super) last: u64,
 }
 
 impl State {
+    /// Starts a call: its locals are now `arguments`, and pointers to the old ones stay good.
+    pub fn enter_call(&mut self, arguments: Vec<Value>) {
+        self.callers.extend(std::mem::replace(&mut self.locals, arguments));
+        self.births.slots.truncate(self.callers.len());
+    }
+
     /// Adds the global that was declared last.
     pub fn push_global(&mut self, value: Value) {
         Arc::make_mut(&mut self.globals).push(value);
@@ -81,6 +98,14 @@ pub struct Machine<'a> {
     pub(super) functions: &'a dyn Functions,
     pub(super) observe: Option<&'a mut Observer<'a>>,
     pub(super) globals: Arc<Vec<Value>>,
+    /// The locals of every call under way.
+    pub(super) stack: Vec<Value>,
+    pub(super) births: Births,
+    /// Where the locals of the running call start.
+    pub(super) base: usize,
+    /// A birth for each call under way.
+    pub(super) calls: Vec<u64>,
+    pub(super) overflow: Overflow,
     pub(super) fuel: u64,
     depth: usize,
     /// The line of the innermost running statement.
@@ -94,10 +119,6 @@ pub struct Machine<'a> {
     /// Whether a trap is on its way, and what runs now only shows if the order of operands matters.
     pub(super) speculating: bool,
     pub(super) effects: Effects,
-    /// The globals that were assigned as a whole.
-    pub(super) overwritten: Globals,
-    /// The globals that were read before that.
-    pub(super) inherited: Globals,
 }
 
 impl<'a> Machine<'a> {
@@ -116,23 +137,55 @@ impl<'a> Machine<'a> {
             lines: Vec::new(),
             speculating: false,
             effects: Effects::default(),
-            overwritten: Globals::default(),
-            inherited: Globals::default(),
+            stack: Vec::new(),
+            births: Births::default(),
+            base: 0,
+            calls: Vec::new(),
+            overflow: Overflow::Trap,
         }
     }
 
-    /// The value of `expr`. What its calls do to the globals is forgotten.
+    /// The same machine, in either of t27b's modes.
+    #[must_use]
+    pub fn with_overflow(self, overflow: Overflow) -> Self {
+        Self { overflow, ..self }
+    }
+
+    /// Makes the variables of `state` its own.
+    fn enter(&mut self, state: State) {
+        (self.base, self.stack) = (state.callers.len(), state.callers);
+        self.stack.extend(state.locals);
+        (self.globals, self.births) = (state.globals, state.births);
+        self.births.slots.resize(self.stack.len(), 0);
+    }
+
+    /// The value of `expr`. What its calls store anywhere is forgotten.
     pub fn evaluate(&mut self, expr: &Expr, state: &State) -> Result<Value, Ending> {
-        self.globals = state.globals.clone();
-        self.eval(expr, &state.locals).map_err(|ending| *ending)
+        self.enter(state.clone());
+        self.eval_to_store(expr).map_err(|ending| *ending)
     }
 
     /// Runs statements until one of them jumps. The locals that they declare stay in `state`.
     pub fn run(&mut self, body: &[Stmt], state: &mut State) -> Result<Flow, Ending> {
-        std::mem::swap(&mut self.globals, &mut state.globals);
-        let flow = self.statements(body, &mut state.locals);
-        std::mem::swap(&mut self.globals, &mut state.globals);
+        self.enter(std::mem::take(state));
+        let flow = self.statements(body);
+        *state = State {
+            locals: self.stack.split_off(self.base),
+            callers: std::mem::take(&mut self.stack),
+            globals: std::mem::take(&mut self.globals),
+            births: std::mem::take(&mut self.births),
+        };
         flow.map_err(|ending| *ending)
+    }
+
+    /// What a pointer points to in `state`, or the elements of a slice as an array. Nothing for
+    /// any other value, and for one that dangles.
+    pub fn follow(&mut self, value: &Value, state: &State) -> Option<Value> {
+        self.enter(state.clone());
+        if let Value::Slice(slice) = value {
+            return self.elements(slice).ok().map(|elements| Value::Array(Arc::new(elements)));
+        }
+        if let Value::Pointer(address) = value { self.load(address).ok() } else { None }
     }
 
     /// What it has touched so far that no rule covers.
@@ -174,6 +227,12 @@ impl<'a> Machine<'a> {
         result.map_err(|Fault(kind, rule)| {
             Box::new(Ending::Trapped(Trap { kind, line: self.line, rule }))
         })
+    }
+
+    /// Ends the test where it has no defined way on.
+    pub(super) fn undefined<T>(&mut self, gap: Gap) -> Step<T> {
+        self.gaps.insert(gap);
+        Err(Box::new(Ending::Undefined { line: self.line, gap }))
     }
 
     pub(super) fn gap_if(&mut self, touched: bool, gap: Gap) {

@@ -1,6 +1,6 @@
 //! Noticing when a result depends on the order of operands, which no rule fixes.
 //!
-//! The model goes from left to right. The order matters if one operand writes a global that
+//! The model goes from left to right. The order matters if one operand writes a variable that
 //! another reads or writes, or if two of them end the test in different ways.
 
 use std::ops::BitOrAssign;
@@ -9,30 +9,49 @@ use super::Ending;
 use super::machine::{Machine, Step};
 use crate::rule::Gap;
 
-/// A set of mutable globals. Those 128 slots apart share a bit, which at worst reports a gap too many.
+/// A set of variables, with a bit each. Those past the last bit share one, which at worst reports
+/// a gap too many.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Globals(u128);
+pub(super) struct Variables {
+    globals: u128,
+    /// By their index in the stack.
+    locals: u128,
+}
 
-impl Globals {
-    pub(super) fn of(slot: usize) -> Self {
-        Self(1 << (slot % u128::BITS as usize))
+const LAST_BIT: usize = u128::BITS as usize - 1;
+
+impl Variables {
+    pub(super) fn global(slot: usize) -> Self {
+        Self { globals: 1 << (slot % (LAST_BIT + 1)), locals: 0 }
     }
 
-    pub(super) fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+    pub(super) fn local(index: usize) -> Self {
+        Self { globals: 0, locals: 1 << index.min(LAST_BIT) }
+    }
+
+    /// Forgets the locals of a call that has ended, whose places the next call takes.
+    pub(super) fn forget_from(&mut self, index: usize) {
+        if index <= LAST_BIT {
+            self.locals &= (1 << index) - 1;
+        }
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self.globals & other.globals | self.locals & other.locals != 0
     }
 }
 
-impl BitOrAssign for Globals {
+impl BitOrAssign for Variables {
     fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+        self.globals |= other.globals;
+        self.locals |= other.locals;
     }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Effects {
-    pub(super) reads: Globals,
-    pub(super) writes: Globals,
+    pub(super) reads: Variables,
+    pub(super) writes: Variables,
 }
 
 impl Effects {

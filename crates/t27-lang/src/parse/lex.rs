@@ -12,6 +12,8 @@ pub(super) enum TokenKind {
     /// Text in double quotes, with the quotes.
     Text,
     Symbol,
+    /// A character that t27 has no use for.
+    Stray,
     End,
 }
 
@@ -20,6 +22,10 @@ pub(super) struct Token<'a> {
     pub(super) kind: TokenKind,
     pub(super) text: &'a str,
     pub(super) position: Position,
+    /// Bytes from the start of its line.
+    pub(super) column: usize,
+    /// Whether no token is before it on its line.
+    pub(super) starts_line: bool,
     /// The kinds of comment between it and the token before.
     pub(super) comments: Constructs,
 }
@@ -27,7 +33,7 @@ pub(super) struct Token<'a> {
 /// Symbols of two characters. They are tried before those of one.
 const PAIRS: &[&str] = &[
     "->", "=>", "::", "..", "==", "!=", "<=", ">=", "<<", ">>", "+%", "-%", "*%", "+=", "-=", "*=",
-    "/=", "%=", "&=", "|=", "^=", "&&", "||",
+    "/=", "%=", "&=", "|=", "^=", "&&", "||", "**", "++",
 ];
 const SINGLES: &[u8] = b"(){}[];:,.?!~+-*/%&|^<>=@";
 
@@ -46,7 +52,6 @@ const KEYWORDS: &[&str] = &[
     "for",
     "if",
     "in",
-    "module",
     "null",
     "or",
     "pub",
@@ -81,13 +86,28 @@ fn number_length(rest: &[u8]) -> usize {
     (1..rest.len()).find(|at| !continues(*at)).unwrap_or(rest.len())
 }
 
+/// The length of the quoted text at the start of `rest`, if it is closed.
+fn quoted_length(rest: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match *rest.get(at)? {
+            b'\\' => at += 2,
+            b'\n' if rest[0] == b'\'' => return None,
+            byte if byte == rest[0] => return Some(at + 1),
+            _ => at += 1,
+        }
+    }
+}
+
 /// The tokens of `source`. The last one is `End`.
 pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
     let mut found = Vec::with_capacity(source.len() / 3);
     let mut rest = source.strip_prefix('\u{feff}').unwrap_or(source);
     let (mut line, mut comments) = (Line(1), Constructs::default());
+    let (mut line_start, mut starts_line) = (source.len() - rest.len(), true);
     loop {
         let position = Position { line, offset: source.len() - rest.len() };
+        let column = position.offset - line_start;
         let bytes = rest.as_bytes();
         let (kind, length) = match bytes {
             [] => {
@@ -96,30 +116,34 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                     offset: last.position.offset + last.text.len(),
                     ..last.position
                 });
-                found.push(Token { kind: TokenKind::End, text: "", position, comments });
+                found.push(Token {
+                    kind: TokenKind::End,
+                    text: "",
+                    position,
+                    column: 0,
+                    starts_line: true,
+                    comments,
+                });
                 return Ok(found);
             }
             [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
-            [b'/', b'/', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
+            [b'/', b'/', ..] | [b'#', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
+            [b';', b' ' | b'\t', ..] if column == 0 => {
+                (None, rest.find('\n').unwrap_or(rest.len()))
+            }
             [b'/', b'*', ..] => match rest[2..].find("*/") {
                 // t27c nests comments and C does not, so each would end this one elsewhere.
                 Some(end) if rest[2..end + 3].contains("/*") => {
-                    return Err(Error::syntax(position, "no rule covers `/*` inside a comment"));
+                    return Err(Error::unsupported(position, "`/*` inside a comment"));
                 }
                 Some(end) => (None, end + 4),
                 None => return Err(Error::syntax(position, "this comment is never closed")),
             },
-            [b';', b' ' | b'\t', ..] if source[..position.offset].ends_with('\n') => {
-                let message = "no rule covers a line that starts with `; `, which t27c skips";
-                return Err(Error::syntax(position, message));
-            }
-            [b'"', ..] => match rest[1..].find(['"', '\n', '\\']) {
-                Some(end) if bytes[end + 1] == b'"' => (Some(TokenKind::Text), end + 2),
-                _ => return Err(Error::syntax(position, "expected plain text and a closing `\"`")),
+            [quote @ (b'"' | b'\''), ..] => match quoted_length(bytes) {
+                Some(length) if *quote == b'"' => (Some(TokenKind::Text), length),
+                Some(length) => (Some(TokenKind::Number), length),
+                None => return Err(Error::syntax(position, "this quote is never closed")),
             },
-            [b'\'', letter, b'\'', ..] if letter.is_ascii_alphanumeric() => {
-                (Some(TokenKind::Number), 3)
-            }
             [b'0'..=b'9', ..] => (Some(TokenKind::Number), number_length(bytes)),
             [byte, ..] if is_word_byte(*byte) => {
                 (Some(TokenKind::Word), bytes.iter().take_while(|b| is_word_byte(**b)).count())
@@ -128,18 +152,21 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                 (Some(TokenKind::Symbol), 2)
             }
             [byte, ..] if SINGLES.contains(byte) => (Some(TokenKind::Symbol), 1),
-            _ => {
-                let character = rest.chars().next().unwrap_or_default();
-                return Err(Error::syntax(position, format!("unexpected character {character:?}")));
-            }
+            _ => (Some(TokenKind::Stray), rest.ceil_char_boundary(1)),
         };
         let (text, after) = rest.split_at(length);
+        if let Some(last) = text.rfind('\n') {
+            line.0 += text.bytes().filter(|byte| *byte == b'\n').count() as u32;
+            line_start = position.offset + last + 1;
+            starts_line |= kind.is_none();
+        }
         match kind {
             Some(kind) => {
-                found.push(Token { kind, text, position, comments: std::mem::take(&mut comments) })
+                let (starts_line, comments) =
+                    (std::mem::take(&mut starts_line), std::mem::take(&mut comments));
+                found.push(Token { kind, text, position, column, starts_line, comments });
             }
             None => {
-                line.0 += text.bytes().filter(|byte| *byte == b'\n').count() as u32;
                 comments = comments
                     .with(Construct::LineComment, text.starts_with("//"))
                     .with(Construct::BlockComment, text.starts_with("/*"));

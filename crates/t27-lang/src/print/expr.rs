@@ -22,19 +22,42 @@ impl Display for Tight<'_> {
             | ExprKind::Switch(..)
             | ExprKind::Struct(..)
             | ExprKind::Array(..)
-            | ExprKind::Repeat(..) => false,
+            | ExprKind::Repeat(..)
+            | ExprKind::AddressOf(_)
+            | ExprKind::Power(..) => false,
+            // `a.0.1` would end in a float.
+            ExprKind::Field(_, name) => !name.as_str().starts_with(|c: char| c.is_ascii_digit()),
             ExprKind::Bool(_)
             | ExprKind::Null
             | ExprKind::Name(_)
             | ExprKind::Variant(..)
             | ExprKind::BitCast(_)
             | ExprKind::Call(..)
-            | ExprKind::Field(..)
+            | ExprKind::String(_)
+            | ExprKind::Suffixed(..)
+            | ExprKind::Undefined
+            | ExprKind::Deref(_)
+            | ExprKind::Slice(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Builtin(..)
             | ExprKind::Index(..)
             | ExprKind::Unwrap(_) => true,
         };
         if bare { self.0.fmt(f) } else { write!(f, "({})", self.0) }
     }
+}
+
+fn character(f: &mut Formatter<'_>, character: char, escapes: &[(char, char)]) -> Result {
+    match escapes.iter().find(|escape| escape.0 == character) {
+        Some((_, letter)) => write!(f, "\\{letter}"),
+        None => character.fmt(f),
+    }
+}
+
+pub(super) fn string(f: &mut Formatter<'_>, text: &str) -> Result {
+    f.write_str("\"")?;
+    text.chars().try_for_each(|it| character(f, it, &spelling::STRING_ESCAPES))?;
+    f.write_str("\"")
 }
 
 pub(super) fn integer(f: &mut Formatter<'_>, value: i128, spelling: Constructs) -> Result {
@@ -44,8 +67,10 @@ pub(super) fn integer(f: &mut Formatter<'_>, value: i128, spelling: Constructs) 
     let spelling = spelling::integer_as_written(value, spelling);
     let is = |construct| spelling.contains(construct);
     let magnitude = value.unsigned_abs();
-    let (prefix, mut digits, group) = if is(Construct::CharLiteral) {
-        return write!(f, "'{}'", char::from(value as u8));
+    let (prefix, mut digits, group) = if is(Construct::CharLiteral) || is(Construct::CharEscape) {
+        f.write_str("'")?;
+        character(f, char::from(value as u8), &spelling::ESCAPES)?;
+        return f.write_str("'");
     } else if is(Construct::HexLiteral) {
         ("0x", format!("{magnitude:X}"), 2)
     } else if is(Construct::BinaryLiteral) {
@@ -129,7 +154,16 @@ impl Display for Expr {
             }
             ExprKind::Switch(subject, arms) => {
                 write!(f, "switch ({subject}) {{ ")?;
-                arms.iter().try_for_each(|arm| write!(f, "{} => {}, ", arm.pattern, arm.value))?;
+                for arm in arms {
+                    if let Pattern::Int(value) = arm.pattern
+                        && is(Construct::CharLabel)
+                    {
+                        integer(f, value, Construct::CharLiteral.into())?;
+                    } else {
+                        arm.pattern.fmt(f)?;
+                    }
+                    write!(f, " => {}, ", arm.value)?;
+                }
                 f.write_str("}")
             }
             ExprKind::Struct(name, fields) => {
@@ -154,6 +188,44 @@ impl Display for Expr {
                 write!(f, "{comma} }}")
             }
             ExprKind::Repeat(element, count) => write!(f, "[{element}; {count}]"),
+            ExprKind::String(text) => string(f, text),
+            ExprKind::Suffixed(literal, ty) => {
+                let fitting = spelling::BEFORE_SUFFIX.iter().copied().collect::<Constructs>();
+                if let ExprKind::Int(value) = literal.kind {
+                    integer(f, value, literal.spelling & fitting)?;
+                    return ty.fmt(f);
+                }
+                write!(f, "{literal}{ty}")
+            }
+            ExprKind::Undefined => f.write_str("undefined"),
+            ExprKind::AddressOf(inner) if matches!(inner.kind, ExprKind::Array(..)) => {
+                write!(f, "&{inner}")
+            }
+            ExprKind::AddressOf(inner) => write!(f, "&{}", Tight(inner)),
+            ExprKind::Deref(inner) => write!(f, "{}.*", Tight(inner)),
+            ExprKind::Slice(base, start, end) => {
+                write!(f, "{}[{}..", Tight(base), Tight(start))?;
+                end.iter().try_for_each(|end| Tight(end).fmt(f))?;
+                f.write_str("]")
+            }
+            ExprKind::Tuple(parts) => {
+                f.write_str("(")?;
+                list(f, parts)?;
+                f.write_str(")")
+            }
+            ExprKind::Power(array, count) => match (&array.kind, count.as_name()) {
+                (ExprKind::Array(None, only), Some(_)) if only.len() == 1 => {
+                    write!(f, "[{}; {count}]", only[0])
+                }
+                (ExprKind::Array(..), _) => write!(f, "{array} ** {}", Tight(count)),
+                _ => write!(f, "{} ** {}", Tight(array), Tight(count)),
+            },
+            ExprKind::Builtin(builtin, ty, operands) => {
+                write!(f, "@{}(", builtin.name())?;
+                let ty = ty.iter().map(|ty| ty as &dyn Display);
+                list(f, ty.chain(operands.iter().map(|operand| operand as _)))?;
+                f.write_str(")")
+            }
         }
     }
 }

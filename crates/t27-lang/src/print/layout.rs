@@ -9,7 +9,7 @@ use crate::construct::Construct;
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
 use crate::position::{Line, Position};
-use crate::spelling::{Standing, else_if, integer_as_written};
+use crate::spelling::{BEFORE_SUFFIX, Standing, else_if, integer_as_written};
 
 /// Places the nodes of a module, and gives the number of its lines. It refuses a tree that is too
 /// deep for the passes that follow.
@@ -45,33 +45,31 @@ impl Cursor {
             Item::Struct(declared) => declared.position = self.here(),
             Item::Enum(declared) => {
                 declared.position = self.here();
-                declared.written = match declared.spelling.contains(Construct::EnumValues) {
+                declared.spelling = declared.spelling.with(Construct::EnumValues, declared.pinned);
+                declared.infer_tag();
+                declared.written = match declared.is_numbered() {
                     true => declared.printed_numbers(),
                     false => Vec::new(),
                 };
             }
-            Item::Global(global) => {
-                global.position = self.here();
-                self.expr(&mut global.value, 1)?;
-            }
-            Item::Function(function) => {
-                function.position = self.here();
-                self.block(&mut function.body, 1, true)?;
-            }
-            Item::Test(test) => {
-                test.position = self.here();
-                self.block(&mut test.body, 1, false)?;
+            Item::Alias(alias) => alias.position = self.here(),
+            Item::Global(global) => global.position = self.here(),
+            Item::Function(function) => function.position = self.here(),
+            Item::Test(test) | Item::Invariant(test) | Item::Bench(test) => {
+                test.position = self.here()
             }
         }
-        Ok(())
+        item.constants_mut().into_iter().try_for_each(|expr| self.expr(expr, 1))?;
+        let standing = item.standing();
+        item.body_mut().map_or(Ok(()), |body| self.block(body, 1, standing))
     }
 
     /// Goes from the line of a block's opening brace to that of its closing one.
-    fn block(&mut self, body: &mut [Stmt], depth: usize, is_function: bool) -> Result<()> {
+    fn block(&mut self, body: &mut [Stmt], depth: usize, standing: Standing) -> Result<()> {
         let length = body.len();
         for (index, stmt) in body.iter_mut().enumerate() {
             self.line += 1;
-            self.stmt(stmt, depth, Standing::in_body(is_function, index, length))?;
+            self.stmt(stmt, depth, standing.at(index, length))?;
         }
         self.line += 1;
         Ok(())
@@ -79,8 +77,8 @@ impl Cursor {
 
     fn stmt(&mut self, stmt: &mut Stmt, depth: usize, standing: Standing) -> Result<()> {
         self.within_nesting(depth)?;
-        let has_comment =
-            standing != Standing::Joined && stmt.spelling.contains(Construct::LineComment);
+        let has_comment = !matches!(standing, Standing::Joined | Standing::Clause)
+            && stmt.spelling.contains(Construct::LineComment);
         self.line += u32::from(has_comment);
         stmt.position = self.here();
         let last_value =
@@ -91,22 +89,31 @@ impl Cursor {
         }
         stmt.spelling = stmt.fitting(stmt.spelling, standing);
 
-        if let StmtKind::While { step: Some(step), .. } = &mut stmt.kind {
-            self.stmt(step, depth + 1, Standing::Joined)?;
+        if let StmtKind::While { step: Some(inner), .. } | StmtKind::Defer(inner) = &mut stmt.kind {
+            self.stmt(inner, depth + 1, Standing::Joined)?;
         }
         let StmtKind::If { then, otherwise, .. } = &mut stmt.kind else {
-            return stmt.blocks_mut().try_for_each(|body| self.block(body, depth + 1, false));
+            return stmt
+                .blocks_mut()
+                .try_for_each(|body| self.block(body, depth + 1, Standing::OnItsLine));
         };
-        self.block(then, depth + 1, false)?;
+        self.block(then, depth + 1, Standing::OnItsLine)?;
+        // Without braces there is no line for a closing one.
+        self.line -= u32::from(stmt.spelling.contains(Construct::BareBranch));
         match else_if(otherwise) {
             Some(_) => self.stmt(&mut otherwise[0], depth + 1, Standing::Joined),
             None if otherwise.is_empty() => Ok(()),
-            None => self.block(otherwise, depth + 1, false),
+            None => self.block(otherwise, depth + 1, Standing::OnItsLine),
         }
     }
 
     fn expr(&self, expr: &mut Expr, depth: usize) -> Result<()> {
         self.within_nesting(depth)?;
+        if let ExprKind::Suffixed(literal, _) = &mut expr.kind {
+            literal.spelling = literal.spelling & BEFORE_SUFFIX.iter().copied().collect();
+        }
+        // A float is printed with no more digits than an `f64` has.
+        expr.facts.note = None;
         expr.children_mut().try_for_each(|child| self.expr(child, depth + 1))?;
         expr.position = self.here();
         expr.spelling = expr.fitting(expr.spelling);

@@ -2,8 +2,8 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::declaration;
-use super::expr::{Tight, integer};
+use super::expr::{Tight, integer, string};
+use super::{declaration, list};
 use crate::ast::{BinaryOp, Expr, ExprKind, Iterable, RangeStyle, Stmt, StmtKind};
 use crate::construct::{Construct, Constructs};
 use crate::spelling::{Standing, else_if};
@@ -25,16 +25,18 @@ pub(super) fn block(
     f: &mut Formatter<'_>,
     body: &[Stmt],
     depth: usize,
-    is_function: bool,
+    standing: Standing,
 ) -> Result {
-    f.write_str("{\n")?;
+    // Clauses have no braces, and end with an empty line.
+    let (open, close) = if standing == Standing::Clause { ("", "") } else { ("{", "}") };
+    writeln!(f, "{open}")?;
     for (index, stmt) in body.iter().enumerate() {
         indent(f, depth + 1)?;
-        statement(f, stmt, depth + 1, Standing::in_body(is_function, index, body.len()))?;
+        statement(f, stmt, depth + 1, standing.at(index, body.len()))?;
         f.write_str("\n")?;
     }
     indent(f, depth)?;
-    f.write_str("}")
+    f.write_str(close)
 }
 
 fn assignment(f: &mut Formatter<'_>, target: &Expr, op: Option<BinaryOp>, value: &Expr) -> Result {
@@ -53,6 +55,47 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
     }
     let (open, close) = if is(Construct::BareCondition) { ("", "") } else { ("(", ")") };
     match &stmt.kind {
+        StmtKind::Let { name, ty, value, .. } if standing == Standing::Clause => {
+            write!(f, "given {name}")?;
+            ty.iter().try_for_each(|ty| write!(f, ": {ty}"))?;
+            write!(f, " = {value}")
+        }
+        StmtKind::Assert(condition) if standing == Standing::Clause => {
+            write!(f, "then {condition}")
+        }
+        StmtKind::Assert(condition) if is(Construct::StdTesting) => {
+            write!(f, "try std.testing.expect({condition});")
+        }
+        StmtKind::Assert(condition) if is(Construct::InvariantAssert) => {
+            write!(f, "invariant {condition};")
+        }
+        StmtKind::AssertEq(left, right) if is(Construct::StdTesting) => {
+            write!(f, "try std.testing.expectEqual({left}, {right});")
+        }
+        StmtKind::If { condition, then, .. } if is(Construct::BareBranch) => {
+            writeln!(f, "if ({condition})")?;
+            indent(f, depth + 1)?;
+            statement(f, &then[0], depth + 1, Standing::OnItsLine)
+        }
+        StmtKind::Destructure { names, mutable, value } => {
+            f.write_str(if *mutable { "var (" } else { "const (" })?;
+            list(f, names)?;
+            write!(f, ") = {value};")
+        }
+        StmtKind::ForEach { captures, objects, body } => {
+            f.write_str("for (")?;
+            list(f, objects)?;
+            f.write_str(") |")?;
+            list(f, captures)?;
+            f.write_str("| ")?;
+            block(f, body, depth, Standing::OnItsLine)
+        }
+        StmtKind::Defer(inner) => write!(f, "defer {inner}"),
+        StmtKind::Panic(message) => {
+            f.write_str("@panic(")?;
+            string(f, message)?;
+            f.write_str(");")
+        }
         StmtKind::Let { name, mutable, ty, value } => {
             let keywords =
                 if is(Construct::LetKeyword) { ["let", "let mut"] } else { ["const", "var"] };
@@ -67,14 +110,14 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
             if let Some(capture) = capture {
                 write!(f, "|{capture}| ")?;
             }
-            block(f, then, depth, false)?;
+            block(f, then, depth, Standing::OnItsLine)?;
             if otherwise.is_empty() {
                 return Ok(());
             }
             f.write_str(" else ")?;
             match else_if(otherwise) {
                 Some(next) => statement(f, next, depth, Standing::Joined),
-                None => block(f, otherwise, depth, false),
+                None => block(f, otherwise, depth, Standing::OnItsLine),
             }
         }
         StmtKind::While { condition, step, body } => {
@@ -84,7 +127,7 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
                 assignment(f, target, *op, value)?;
                 f.write_str(") ")?;
             }
-            block(f, body, depth, false)
+            block(f, body, depth, Standing::OnItsLine)
         }
         StmtKind::For { capture, over, body } => {
             let with_in = matches!(over, Iterable::Range(_, _, RangeStyle::In));
@@ -93,7 +136,7 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
                 true => write!(f, "for {capture} in {over} ")?,
                 false => write!(f, "for ({over}) |{capture}| ")?,
             }
-            block(f, body, depth, false)
+            block(f, body, depth, Standing::OnItsLine)
         }
         StmtKind::Break => f.write_str("break;"),
         StmtKind::Continue => f.write_str("continue;"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use t27_lang::{Constructs, Ending, Gap, Rule};
+use t27_lang::{Constructs, Ending, Gap, Overflow, Rule};
 
 use crate::case::Case;
 use crate::engine::Engine;
@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::expected::Expected;
 use crate::limits::Limits;
 use crate::name::{EngineName, Role};
-use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
+use crate::outcome::{Crash, Outcome, Stage, TestEnd, TestOutcome};
 
 /// The evaluator of the written rules. Every [`Oracle`](crate::Oracle) has it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,8 +44,16 @@ pub(crate) struct Prediction {
 
 impl Prediction {
     pub(crate) fn new(case: &Case, limits: Limits) -> Self {
-        let runs = case.program().map(|program| program.run(limits.fuel)).unwrap_or_default();
-        let tests = runs.iter().map(|run| TestOutcome::new(run.name.as_str(), end(&run.ending)));
+        let program = case.program().ok();
+        let mut runs = program.map(|it| it.run(limits.fuel)).unwrap_or_default();
+        let written = runs.len();
+        let invariants =
+            program.into_iter().flat_map(|it| it.run_invariants(limits.fuel, Overflow::Trap));
+        runs.extend(invariants.filter(|run| run.ending != Ending::Passed));
+        let tests = runs.iter().enumerate().map(|(nth, run)| match nth < written {
+            true => TestOutcome::new(run.name.as_str(), end(&run.ending)),
+            false => TestOutcome::of_invariant(run.name.as_str(), end(&run.ending)),
+        });
         Self {
             outcome: match case.program() {
                 Ok(_) => Outcome::Ran(tests.collect()),
@@ -76,6 +84,10 @@ fn end(ending: &Ending) -> TestEnd {
         },
         Ending::Trapped(trap) => TestEnd::Trapped { kinds: vec![trap.kind], line: Some(trap.line) },
         Ending::OutOfFuel => TestEnd::OutOfFuel,
+        // The gap keeps any engine from being blamed for another end.
+        Ending::Undefined { line, gap } => {
+            TestEnd::Crashed { cause: Crash::Message(gap.to_string()), line: Some(*line) }
+        }
         _ => unreachable!(),
     }
 }

@@ -45,6 +45,8 @@ const TRAPS: &[(&str, &[TrapKind])] = &[
     ("index out of bounds", &[TrapKind::IndexBounds]),
     ("start index ", &[TrapKind::IndexBounds]),
     ("attempt to use null value", &[TrapKind::NullUnwrap]),
+    ("invalid enum value", &[TrapKind::EnumValue]),
+    ("for loop over objects with non-equal lengths", &[TrapKind::ForLength]),
     (ASSERTION, &[TrapKind::Assert]),
 ];
 

@@ -25,7 +25,7 @@ fn the_class_sums_up_the_verdicts() {
     let refused = module("fn f(a: bool) -> u8 { return a as u8; }", "true", "1");
     let traps = module("fn f(a: u8) -> u8 { return a + 1; }", "255", "0");
     let gap = module("fn f(a: f64) -> u64 { return @bitCast(a / a); }", "0.0", "0");
-    let unread = module("fn f(a: i32) -> i32 { if (a > 0) return a; return 0; }", "7", "7");
+    let unread = module("fn f(a: i32) -> i32 { return a + @popCount(a) - 3; }", "7", "7");
     let invalid = module("fn f(a: u8, b: i8) -> u8 { return a + b; }", "1, 1", "2");
     let endless = module("fn f(a: u8) -> u8 { while (a > 0) {} return a; }", "1", "1");
     let says = with_t27b_line;
@@ -126,7 +126,7 @@ fn a_dropped_test_is_named_and_never_excused() {
 }
 
 #[test]
-fn tests_that_share_a_global_are_no_agreement() {
+fn each_test_starts_with_fresh_globals() {
     let source = r"module M;
 var G: u8 = 0;
 fn bump() -> u8 { G += 1; return G; }
@@ -134,6 +134,5 @@ test one { assert_eq(bump(), 1); }
 test two { assert_eq(bump(), 1); }
 //$ printf 'PASS one\nPASS two\nM: 2 passed, 0 failed, 2 total\n'";
     let judged = judge(Scripts::new().t27b(), &[source]).remove(0);
-    assert_eq!(judged.class, Class::SemanticsGap);
-    assert!(judged.to_string().contains("a test reads what an earlier one wrote"), "{judged}");
+    assert_eq!(judged.class, Class::Agree, "{judged}");
 }

@@ -9,15 +9,15 @@ use crate::support::{Scripts, gen_c, gen_rust, module, reference, with_t27b_line
 
 /// Each engine, and the kinds of trap that it does not promise.
 fn engines(scripts: &Scripts) -> Vec<(Arc<dyn Engine>, &'static [TrapKind])> {
-    use TrapKind::{CastRange, FloatRange, MissingReturn, NullUnwrap};
+    use TrapKind::{CastRange, EnumValue, FloatRange, ForLength, MissingReturn, NullUnwrap};
     let own = scripts.own("t27-engine = 1\nname = 'mine'\nprogram = './t27b'").unwrap();
     vec![
         (Arc::new(Model), &[]),
         // zig refuses a function that can reach its end without a result.
         (Arc::new(reference()), &[MissingReturn]),
         (Arc::new(scripts.t27b()), &[]),
-        (Arc::new(gen_c()), &[CastRange, NullUnwrap, MissingReturn]),
-        (Arc::new(gen_rust()), &[CastRange, FloatRange, MissingReturn]),
+        (Arc::new(gen_c()), &[CastRange, NullUnwrap, MissingReturn, EnumValue, ForLength]),
+        (Arc::new(gen_rust()), &[CastRange, FloatRange, MissingReturn, EnumValue, ForLength]),
         (Arc::new(own), &[]),
     ]
 }
@@ -34,6 +34,8 @@ const TRAPS: &[(TrapKind, &str, &str, &str)] = &[
     (TrapKind::NullUnwrap, "fn f(a: ?u8) -> u8 {\n return a.?;\n}", "null", "attempt to use null value"),
     (TrapKind::Assert, "fn f(a: u8) -> u8 {\n assert(a > 1);\n return a;\n}", "1", "assert failed"),
     (TrapKind::MissingReturn, "fn f(a: u8) -> u8 {\n if (a > 1) { return a; }\n}", "1", "reached the end of a non-void fn without return"),
+    (TrapKind::EnumValue, "const E = enum(u8) { a, b }; fn f(a: u8) -> u8 {\n const e: E = @enumFromInt(a);\n return @intFromEnum(e);\n}", "2", "invalid enum value"),
+    (TrapKind::ForLength, "fn f(n: usize) -> u8 { const a: [2]u8 = [1, 2];\n for (a, a[0..n]) |x, y| { return x + y; }\n return 0;\n}", "1", "for loop over objects with non-equal lengths"),
 ];
 
 /// A type, the value that the function gives, another, and both as t27b might print them.

@@ -22,11 +22,9 @@ fn each_line_of_a_report_is_read() {
         ("index out of bounds at line 3 (index 4, len 4)", "trap index-bounds at line 3"),
         ("assert failed at line 0", "trap assert at an unknown line"),
         ("assert_eq failed at line 2 (left -1, right 2)", "-1 != 2 at line 2"),
-        ("invalid enum value at line 2", "crash (invalid enum value) at line 2"),
-        (
-            "for loop over objects with non-equal lengths at line 2",
-            "crash (for loop over objects with non-equal lengths) at line 2",
-        ),
+        ("invalid enum value at line 2", "trap enum-value at line 2"),
+        ("reached a stub at line 2", "crash (reached a stub) at line 2"),
+        ("for loop over objects with non-equal lengths at line 2", "trap for-length at line 2"),
         ("something new", "crash (something new) at an unknown line"),
     ]
     .map(|(failure, end)| {

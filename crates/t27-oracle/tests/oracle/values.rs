@@ -61,7 +61,7 @@ fn engines_that_all_drop_a_test_of_an_unread_module_do_not_agree() {
     let engines: [Arc<dyn Engine>; 2] =
         [Arc::new(scripts.t27b()), Arc::new(scripts.t27b().named("other".into()))];
     let sources = ["test t { }", "test t { } test u { }"]
-        .map(|tests| with_t27b_line(&format!("module M; use a; {tests}"), "PASS t"));
+        .map(|tests| with_t27b_line(&format!("module M; const A = @clz(1); {tests}"), "PASS t"));
     let judged = Oracle::new(engines).unwrap().judge(&cases(&sources), SHORT).unwrap();
     assert_eq!([judged[0].class, judged[1].class], [Class::Agree, Class::Unjudged]);
 }

@@ -50,6 +50,13 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
                 simpler_ints(value, literal::int_type(expr)).map(ExprKind::Int).collect()
             }
             ExprKind::Float(value) => simpler_floats(value).map(ExprKind::Float).collect(),
+            ExprKind::String(ref text) => {
+                let singles =
+                    text.chars().filter(|it| !it.is_ascii_alphanumeric()).take(2).map(String::from);
+                let shorter = ["", "a"].map(String::from).into_iter().chain(singles);
+                let half = text[..text.floor_char_boundary(text.len() / 2)].to_owned();
+                shorter.chain([half]).map(|text| ExprKind::String(text.into())).collect()
+            }
             ExprKind::Bool(true) => vec![ExprKind::Bool(false)],
             ExprKind::Null => {
                 let zero = literal::filled(subject.module(), expr.type_in_context(), 0);
@@ -70,7 +77,15 @@ pub(super) fn one_by_one(subject: &Arc<Subject>) -> Vec<Edit> {
             | ExprKind::Switch(..)
             | ExprKind::Struct(..)
             | ExprKind::Array(..)
-            | ExprKind::Repeat(..) => continue,
+            | ExprKind::Repeat(..)
+            | ExprKind::Suffixed(..)
+            | ExprKind::Undefined
+            | ExprKind::AddressOf(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Slice(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Power(..)
+            | ExprKind::Builtin(..) => continue,
             _ => unreachable!(),
         };
         edits.extend(simpler.into_iter().enumerate().map(|(choice, kind)| {

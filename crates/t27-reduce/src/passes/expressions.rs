@@ -74,7 +74,7 @@ fn hoist(expr: &Expr, path: Vec<usize>) -> Vec<Edit> {
     let follow = move |expr: &Expr, path: &[usize]| {
         path.iter().try_fold(expr, |expr, index| expr.children().nth(*index)).cloned()
     };
-    let is_number = |ty: &Type| ty.as_int().is_some() || *ty == Type::F64;
+    let is_number = |ty: &Type| ty.as_int().is_some() || matches!(ty, Type::F32 | Type::F64);
     let can_cast = follow(expr, &path)
         .is_some_and(|inner| inner.ty() != expr.ty() && is_number(inner.ty()))
         && is_number(expr.ty());

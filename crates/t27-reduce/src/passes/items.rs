@@ -1,5 +1,6 @@
 //! Passes over the tests, functions and other items of a module.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use t27_lang::ast::{Expr, ExprKind, Item, Module, NodeId, StmtKind};
@@ -14,6 +15,13 @@ fn keep_tests(kept: Vec<Name>) -> Edit {
     Edit::whole(kept.clone(), move |module| {
         module.items.retain(|item| !matches!(item, Item::Test(test) if !kept.contains(&test.name)));
     })
+}
+
+/// Takes out every invariant and every bench.
+pub(super) fn keep_only_tests(_: &Arc<Subject>) -> Vec<Edit> {
+    vec![Edit::whole((), |module| {
+        module.items.retain(|item| !matches!(item, Item::Invariant(_) | Item::Bench(_)))
+    })]
 }
 
 /// Keeps half of the tests, a quarter, and so on down to each one alone.
@@ -32,7 +40,7 @@ pub(super) fn drop_all_unused(_: &Arc<Subject>) -> Vec<Edit> {
     ]
 }
 
-/// Takes out one unused declaration, or one test.
+/// Takes out one unused declaration, or one test, invariant or bench.
 pub(super) fn drop_each(subject: &Arc<Subject>) -> Vec<Edit> {
     let declarations = subject.draft.unused().iter().cloned().map(|declaration| {
         let anchor = if let Declaration::Local(id) = declaration { id } else { NodeId::NONE };
@@ -40,9 +48,10 @@ pub(super) fn drop_each(subject: &Arc<Subject>) -> Vec<Edit> {
             unused::remove(module, std::slice::from_ref(&declaration))
         })
     });
-    let tests = subject.module().tests().map(|test| test.name.clone()).map(|name| {
-        Edit::whole(name.clone(), move |module| {
-            module.items.retain(|item| !matches!(item, Item::Test(test) if test.name == name));
+    let roots = subject.module().items.iter().filter(|item| item.is_root());
+    let tests = roots.map(|root| (discriminant(root), root.name().clone())).map(|root| {
+        Edit::whole(root.clone(), move |module| {
+            module.items.retain(|item| (discriminant(item), item.name()) != (root.0, &root.1));
         })
     });
     declarations.chain(tests).collect()

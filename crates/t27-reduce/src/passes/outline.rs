@@ -12,7 +12,7 @@ use t27_lang::ast::{
     BinaryOp, Expr, ExprKind, Field, Function, Item, Module, NodeId, Origin, Stmt, StmtKind, Test,
 };
 use t27_lang::limits::MAX_PARAMETERS;
-use t27_lang::{IntType, Name, Type, visit};
+use t27_lang::{IntType, Name, Type, Value, visit};
 
 use super::statements::drop_jumps;
 use crate::edit::Edit;
@@ -121,9 +121,12 @@ impl<'a> Site<'a> {
             stored.push(Expr::name(name.clone()));
             stored[0].facts.ty = ty.as_ref().unwrap_or(value.ty()).clone();
         }
-        let is_inner = |name| {
-            inside.iter().any(|s| matches!(&s.kind, StmtKind::Let { name: n, .. } if n == name))
-        };
+        if let StmtKind::Destructure { names, value, .. } = &self.stmt().kind {
+            for (name, ty) in names.iter().zip(value.ty().parts()).filter(|it| !it.0.is_discard()) {
+                stored.push_mut(Expr::name(name.clone())).facts.ty = ty.clone();
+            }
+        }
+        let is_inner = |name| inside.iter().any(|stmt| stmt.declared().contains(name));
         for stmt in &inside {
             if let StmtKind::Assign { target, .. } = &stmt.kind {
                 let place = if inside.len() == 1 { target } else { target.root() };
@@ -167,8 +170,7 @@ impl<'a> Site<'a> {
         for stmt in self.block[..self.index].iter().rev().take(LOOK_BACK) {
             let mut inside = visit::statements_in(std::slice::from_ref(stmt)).into_iter();
             if slice.len() < length
-                && inside
-                    .any(|inner| tree::defined(inner).is_some_and(|name| needed.contains(name)))
+                && inside.any(|inner| tree::defined(inner).any(|name| needed.contains(name)))
             {
                 needed.extend(read(stmt));
                 slice.insert(0, stmt);
@@ -185,8 +187,8 @@ fn is_computed(expr: &Expr) -> bool {
 /// Adds the first few scalars inside `value`, with their types.
 #[warn(clippy::wildcard_enum_match_arm, reason = "every type must yield a result")]
 fn scalars(module: &Module, value: Expr, ty: &Type, found: &mut Vec<(Expr, Type)>) {
-    match ty {
-        _ if found.len() == MAX_RESULTS => {}
+    match &module.resolve(ty) {
+        _ if found.len() >= MAX_RESULTS => {}
         Type::Struct(name) => {
             for Field { name, ty, .. } in literal::fields(module, name) {
                 scalars(module, value.clone().field(name.clone()), ty, found);
@@ -203,8 +205,24 @@ fn scalars(module: &Module, value: Expr, ty: &Type, found: &mut Vec<(Expr, Type)
         }
         Type::UntypedInt => found.push((value, IntType::I64.into())),
         Type::UntypedFloat => found.push((value, Type::F64)),
-        Type::Void | Type::Null => {}
-        Type::Bool | Type::Int(_) | Type::F64 | Type::Enum(_) => found.push((value, ty.clone())),
+        Type::Tuple(parts) => {
+            for (index, ty) in parts.iter().enumerate() {
+                scalars(module, value.clone().field(index.to_string().into()), ty, found);
+            }
+        }
+        Type::Pointer(pointee, _) if !matches!(**pointee, Type::Struct(_)) => {
+            scalars(module, value.dereferenced(), pointee, found)
+        }
+        // A struct may point to its own kind.
+        Type::Pointer(..) => found.push((value.clone().binary(BinaryOp::Eq, value), Type::Bool)),
+        Type::Slice(element, _) => {
+            found.push((value.clone().field("len".into()), IntType::Usize.into()));
+            scalars(module, value.at(Expr::int(0)), element, found);
+        }
+        Type::Void | Type::Null | Type::Alias(_) | Type::NamedArray(..) => {}
+        Type::Bool | Type::Int(_) | Type::F32 | Type::F64 | Type::Enum(_) => {
+            found.push((value, ty.clone()))
+        }
         _ => unreachable!(),
     }
 }
@@ -374,8 +392,13 @@ impl Part {
         let inside = visit::statements_in(&body);
         for (name, read) in free_variables(&body) {
             let (binding, ty) = (read.facts.binding?, read.ty().clone());
-            let mut value = literal::seen_or_any(old, &ty, seen(name))?;
-            let mutable = inside.iter().any(|stmt| stmt.assigned() == Some(name));
+            let Some(mut value) = literal::seen_or_any(old, &ty, seen(name)) else {
+                prologue.extend(with_target(old, name, ty, seen(name))?);
+                continue;
+            };
+            let mutable = inside.iter().any(|stmt| stmt.assigned() == Some(name))
+                || binding.mutable
+                    && visit::expressions_in(&body).iter().any(|it| tree::borrows(it, name));
             let stays = (inputs.keeps_locals && binding.origin == Origin::Local)
                 || parameters.len() == MAX_PARAMETERS
                 || ty.is_untyped();
@@ -385,13 +408,14 @@ impl Part {
                 arguments.push(std::mem::replace(&mut value, Expr::name(passed)));
             }
             if stays || mutable {
-                let (mutable, ty) = (binding.mutable, Some(ty).filter(|ty| !ty.is_untyped()));
+                let (mutable, ty) =
+                    (binding.mutable || mutable, Some(ty).filter(|ty| !ty.is_untyped()));
                 prologue.push(StmtKind::Let { name: name.clone(), mutable, ty, value }.into());
             }
         }
 
         let mut items: Vec<Item> =
-            old.items.iter().filter(|item| !matches!(item, Item::Test(_))).cloned().collect();
+            old.items.iter().filter(|item| !item.is_root()).cloned().collect();
         for item in &mut items {
             if let Item::Global(global) = item
                 && let Some(value) = seen(&global.name)
@@ -413,12 +437,28 @@ impl Part {
     }
 }
 
+/// Declares a pointer or a slice, and a variable for it to point to.
+fn with_target(module: &Module, name: &Name, ty: Type, seen: Option<&Value>) -> Option<[Stmt; 2]> {
+    let inner = ty.payload().inner()?.clone();
+    let target_type = match (ty.payload(), seen) {
+        (Type::Slice(..), Some(Value::Slice(slice))) => Type::array(inner, slice.len()),
+        (Type::Slice(..), _) => Type::array(inner, 1),
+        _ => inner,
+    };
+    let (target, value) =
+        (Name::from(format!("{name}_target")), literal::filled(module, &target_type, 1)?);
+    let address = Expr::name(target.clone()).address();
+    Some([
+        StmtKind::Let { name: target, mutable: true, ty: Some(target_type), value }.into(),
+        StmtKind::Let { name: name.clone(), mutable: false, ty: Some(ty), value: address }.into(),
+    ])
+}
+
 /// The first use of each local that `body` uses and does not declare.
 fn free_variables(body: &[Stmt]) -> Vec<(&Name, &Expr)> {
     let mut known: HashSet<&Name> = HashSet::new();
     for stmt in visit::statements_in(body) {
-        known.extend(stmt.capture());
-        known.extend(tree::defined(stmt).filter(|_| stmt.assigned().is_none()));
+        known.extend(stmt.captures().iter().chain(stmt.declared()));
     }
     let is_local = |expr: &&Expr| expr.facts.binding.is_some_and(|b| b.origin != Origin::Global);
     (visit::expressions_in(body).into_iter().filter(is_local))

@@ -4,26 +4,28 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, Iterable, NodeId, RangeStyle, Stmt, StmtKind};
-use t27_lang::{IntType, Type, visit};
+use t27_lang::ast::{Expr, ExprKind, Iterable, NodeId, RangeStyle, Stmt, StmtKind};
+use t27_lang::{IntType, Name, Type, visit};
 
 use crate::edit::Edit;
-use crate::size;
 use crate::subject::Subject;
+use crate::{size, tree};
 
 /// A run of this many statements, at any depth, is worth deleting before anything finer is tried.
 const LONG_RUN: usize = 6;
 
 /// Deletes statements. A declaration that is still needed, and the `return` that ends a function,
 /// stay with a literal for their value.
-fn delete<'a>(subject: &Subject, doomed: impl IntoIterator<Item = &'a Stmt>) -> Edit {
-    let doomed: Vec<&Stmt> = doomed.into_iter().collect();
-    let ids: Vec<NodeId> = doomed.iter().map(|stmt| stmt.id).collect();
+fn delete<'a>(subject: &Subject, chosen: impl IntoIterator<Item = &'a Stmt>) -> Edit {
+    let chosen: Vec<&Stmt> = chosen.into_iter().collect();
+    let ids: Vec<NodeId> = chosen.iter().map(|stmt| stmt.id).collect();
     let literal = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Let { value, .. } | StmtKind::Return(Some(value)) => subject.literal(value),
+        StmtKind::Let { value, .. }
+        | StmtKind::Destructure { value, .. }
+        | StmtKind::Return(Some(value)) => subject.literal(value),
         _ => None,
     };
-    let literals: HashMap<_, _> = doomed.iter().map(|stmt| (stmt.id, literal(stmt))).collect();
+    let literals: HashMap<_, _> = chosen.iter().map(|stmt| (stmt.id, literal(stmt))).collect();
     let ends: Vec<NodeId> =
         subject.module().functions().filter_map(|f| Some(f.body.last()?.id)).collect();
     Edit::at(ids.first().copied().unwrap_or(NodeId::NONE), ids, move |module| {
@@ -38,6 +40,11 @@ fn delete<'a>(subject: &Subject, doomed: impl IntoIterator<Item = &'a Stmt>) -> 
                     {
                         *ty = ty.take().or_else(|| written(value.ty()));
                         *value = literal.clone();
+                    }
+                    (StmtKind::Destructure { names, value, .. }, Some(literal))
+                        if names.iter().any(|name| visit::mentions(later, name) > 0) =>
+                    {
+                        *value = literal.clone().coerced(value.ty().clone());
                     }
                     (StmtKind::Return(Some(value)), Some(literal)) if ends.contains(&id) => {
                         *value = literal.clone();
@@ -99,7 +106,9 @@ pub(super) fn unwrap(subject: &Arc<Subject>) -> Vec<Edit> {
             if block.is_empty() {
                 continue;
             }
-            let binding = bind_capture(subject, stmt).filter(|_| index == 0);
+            let captures = stmt.captures().iter().filter(|_| index == 0);
+            let binding: Vec<_> =
+                captures.filter_map(|name| bind_capture(subject, stmt, name)).collect();
             edits.push(Edit::statement(stmt, index, move |mut stmt| {
                 let is_loop = !matches!(stmt.kind, StmtKind::If { .. });
                 let mut block =
@@ -125,9 +134,77 @@ pub(super) fn unwrap(subject: &Arc<Subject>) -> Vec<Edit> {
     edits
 }
 
-/// A declaration that gives the capture of `stmt` a value that it had.
-fn bind_capture(subject: &Subject, stmt: &Stmt) -> Option<Stmt> {
-    let name = stmt.capture()?;
+/// Takes one object out of a `for` over several, runs a deferred statement at once, and declares
+/// the parts of a tuple one by one.
+pub(super) fn take_apart(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for stmt in visit::statements(subject.module()) {
+        match &stmt.kind {
+            StmtKind::ForEach { captures, .. } => {
+                edits.extend(captures.iter().enumerate().map(|(index, name)| {
+                    let value = bind_capture(subject, stmt, name)
+                        .and_then(|it| it.expressions().next().cloned());
+                    Edit::statement(stmt, index, move |mut stmt| {
+                        without_object(&mut stmt.kind, index, value.as_ref());
+                        vec![stmt]
+                    })
+                }))
+            }
+            StmtKind::Defer(_) => edits.push(Edit::statement(stmt, (), |stmt| {
+                stmt.joined().cloned().into_iter().collect()
+            })),
+            StmtKind::Panic(_) => {
+                edits.push(Edit::statement(stmt, (), |_| vec![StmtKind::Panic("".into()).into()]))
+            }
+            StmtKind::Destructure { names, mutable, value } => {
+                let literal = subject.literal(value);
+                for (index, name) in names.iter().enumerate().filter(|it| !it.1.is_discard()) {
+                    let (name, mutable, ty) =
+                        (name.clone(), *mutable, value.ty().parts().get(index).cloned());
+                    let own = match &value.kind {
+                        ExprKind::Tuple(parts) => parts[index].clone(),
+                        _ => value.clone().field(index.to_string().into()),
+                    };
+                    let kept: Stmt = StmtKind::Let { name, mutable, ty, value: own }.into();
+                    let others: Vec<_> = names
+                        .iter()
+                        .cloned()
+                        .zip(literal.iter().flat_map(Expr::children).cloned())
+                        .collect();
+                    let id = stmt.id;
+                    edits.push(Edit::at(id, index, move |module| {
+                        tree::at_statement(module, id, |block, at| {
+                            block[at] = kept.clone();
+                            for (name, value) in
+                                others.iter().filter(|it| !kept.declared().contains(&it.0))
+                            {
+                                tree::substitute(&mut block[at + 1..], name, value);
+                            }
+                        });
+                    }));
+                }
+            }
+            _ => {}
+        }
+    }
+    edits
+}
+
+/// The capture of the object gives way to `value`.
+fn without_object(kind: &mut StmtKind, index: usize, value: Option<&Expr>) {
+    let StmtKind::ForEach { captures, objects, body } = kind else { return };
+    if index < objects.len() {
+        let (name, _) = (captures.remove(index), objects.remove(index));
+        value.into_iter().for_each(|value| tree::substitute(body, &name, value));
+    }
+    if let ([capture], [object]) = (&captures[..], &objects[..]) {
+        let over = Iterable::Array(Box::new(object.clone()));
+        *kind = StmtKind::For { capture: capture.clone(), over, body: std::mem::take(body) };
+    }
+}
+
+/// A declaration that gives a capture of `stmt` a value that it had.
+fn bind_capture(subject: &Subject, stmt: &Stmt, name: &Name) -> Option<Stmt> {
     let reads = visit::expressions_in(stmt.blocks().next()?);
     let read = reads.into_iter().find(|expr| expr.as_name() == Some(name))?;
     let (ty, value) = (written(read.ty()), subject.literal(read)?);
@@ -145,7 +222,9 @@ pub(super) fn drop_jumps(block: &mut Vec<Stmt>) {
 pub(super) fn respell(subject: &Arc<Subject>) -> Vec<Edit> {
     const WAYS: &[fn(&mut StmtKind)] = &[
         |kind| match kind {
-            StmtKind::Let { mutable, .. } => *mutable = false,
+            StmtKind::Let { mutable, .. } | StmtKind::Destructure { mutable, .. } => {
+                *mutable = false
+            }
             StmtKind::Assign { op, .. } => *op = None,
             StmtKind::For { over: Iterable::Range(_, _, style), .. } => {
                 *style = RangeStyle::Capture

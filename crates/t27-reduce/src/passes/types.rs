@@ -27,18 +27,25 @@ fn replace_type(module: &mut Module, old: &Type, new: &Type) {
     visit::rewrite_types(module, &|ty| (ty == old).then(|| new.clone()));
 }
 
-/// Replaces a struct by one of its fields, an array or an optional by what it holds, and any other
-/// type but an integer by `u8`.
+/// Replaces a struct or a tuple by one of its parts, a type that is built from one other by that,
+/// and any other type but an integer by `u8`.
 #[warn(clippy::wildcard_enum_match_arm, reason = "every type must have a way to `u8`")]
 pub(super) fn collapse(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for old in types(subject.module()) {
         let parts: Vec<(Option<Name>, Type)> = match &old {
             Type::Struct(name) => (literal::fields(subject.module(), name).iter())
-                .map(|field| (Some(field.name.clone()), field.ty.clone()))
+                .map(|field| (Some(field.name.clone()), subject.module().resolve(&field.ty)))
                 .collect(),
-            Type::Int(_) | Type::Void => continue,
+            Type::Tuple(parts) => (0..)
+                .map(|index: usize| Some(index.to_string().into()))
+                .zip(parts.iter().cloned())
+                .collect(),
+            Type::Int(_) | Type::Void | Type::Alias(_) | Type::NamedArray(..) => continue,
             Type::Bool
+            | Type::F32
+            | Type::Pointer(..)
+            | Type::Slice(..)
             | Type::F64
             | Type::UntypedInt
             | Type::UntypedFloat
@@ -78,10 +85,23 @@ fn collapsed(
     zero: Option<&Expr>,
 ) -> Option<Expr> {
     match &expr.kind {
-        ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Unwrap(base) => {
-            (base.ty() == old).then(|| (**base).clone())
-        }
+        ExprKind::Field(base, _) if expr.is_length() && base.ty() == old => Some(Expr::int(1)),
+        ExprKind::Field(..) | ExprKind::Index(..) if matches!(old, Type::Pointer(..)) => None,
+        ExprKind::Field(base, _)
+        | ExprKind::Index(base, _)
+        | ExprKind::Unwrap(base)
+        | ExprKind::Deref(base) => (base.ty() == old).then(|| (**base).clone()),
         _ if !is_old => None,
+        ExprKind::Tuple(parts) => parts.get(field?.as_index()?).cloned(),
+        ExprKind::AddressOf(place) if matches!(old, Type::Pointer(..)) => Some((**place).clone()),
+        ExprKind::String(_)
+        | ExprKind::Slice(..)
+        | ExprKind::AddressOf(_)
+        | ExprKind::Power(..)
+            if !matches!(old, Type::Optional(_)) =>
+        {
+            zero.cloned()
+        }
         ExprKind::Struct(_, given) => {
             given.iter().find(|(name, _)| Some(name) == field).map(|(_, value)| value.clone())
         }
@@ -95,6 +115,76 @@ fn collapsed(
         ExprKind::Variant(..) => zero.cloned(),
         _ => None,
     }
+}
+
+/// Writes each alias and each named length as what it stands for: all at once, and one by one.
+pub(super) fn spell_out(subject: &Arc<Subject>) -> Vec<Edit> {
+    let names = types(subject.module())
+        .into_iter()
+        .filter(|ty| matches!(ty, Type::Alias(_) | Type::NamedArray(..)));
+    let meanings: Vec<_> = names.map(|ty| (subject.module().resolve(&ty), ty)).collect();
+    let edit = |meanings: Vec<(Type, Type)>| {
+        Edit::whole(meanings.clone(), move |module| {
+            meanings.iter().for_each(|(new, old)| replace_type(module, old, new));
+            visit::rewrite_expressions(module, &mut |expr| {
+                if let (ExprKind::Struct(name, _), Type::Struct(own)) =
+                    (&mut expr.kind, &expr.facts.ty)
+                {
+                    *name = own.clone();
+                }
+            });
+        })
+    };
+    let all = (meanings.len() > 1).then(|| edit(meanings.clone()));
+    all.into_iter().chain(meanings.iter().map(|one| edit(vec![one.clone()]))).collect()
+}
+
+/// Makes `f32` an `f64`, gives each enum a tag, and writes out the defaults of each struct.
+pub(super) fn plain_declarations(subject: &Arc<Subject>) -> Vec<Edit> {
+    let mut edits = vec![Edit::whole("f64", |module| replace_type(module, &Type::F32, &Type::F64))];
+    for (index, item) in subject.module().items.iter().enumerate() {
+        match item {
+            Item::Enum(declared) if !declared.has_tag => {
+                edits.push(Edit::whole(declared.name.clone(), move |module| {
+                    if let Some(Item::Enum(declared)) = module.items.get_mut(index) {
+                        (declared.has_tag, declared.tag) = (true, IntType::U8);
+                    }
+                }))
+            }
+            Item::Struct(declared) => {
+                for field in &declared.fields {
+                    let (owner, name, Some(default)) =
+                        (declared.name.clone(), field.name.clone(), field.default.clone())
+                    else {
+                        continue;
+                    };
+                    edits.push(Edit::whole((owner.clone(), name.clone()), move |module| {
+                        drop_default(module, &owner, &name, &default)
+                    }));
+                }
+            }
+            _ => {}
+        }
+    }
+    edits
+}
+
+fn drop_default(module: &mut Module, owner: &Name, field: &Name, default: &Expr) {
+    for item in module.items.iter_mut().filter(|item| item.name() == owner) {
+        if let Item::Struct(declared) = item {
+            declared
+                .fields
+                .iter_mut()
+                .filter(|it| it.name == *field)
+                .for_each(|it| it.default = None);
+        }
+    }
+    visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
+        ExprKind::Struct(name, given) if name == owner && given.iter().all(|it| it.0 != *field) => {
+            given.push((field.clone(), default.clone()))
+        }
+        _ => {}
+    });
 }
 
 /// Takes a field out of a struct, or a variant out of an enum.
@@ -126,7 +216,7 @@ fn drop_field(module: &mut Module, owner: &Name, field: &Name) {
         }
     }
     let ty = Type::Struct(owner.clone());
-    let mut is_field = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if name == field && *base.ty() == ty);
+    let mut is_field = |expr: &Expr| matches!(&expr.kind, ExprKind::Field(base, name) if name == field && *base.ty().pointee() == ty);
     visit::rewrite_blocks(module, &mut |block| {
         block.retain(|stmt| {
             !matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.any(&mut is_field))
@@ -176,14 +266,25 @@ pub(super) fn shorten_arrays(subject: &Arc<Subject>) -> Vec<Edit> {
     edits
 }
 
+fn cap(position: &mut Expr, greatest: usize) {
+    if let ExprKind::Int(position) = &mut position.kind {
+        *position = (*position).min(greatest as i128);
+    }
+}
+
 fn shorten(module: &mut Module, old: &Type, length: usize) {
     let Type::Array(element, _) = old else { return };
     visit::rewrite_expressions(module, &mut |expr| match &mut expr.kind {
         ExprKind::Array(_, elements) if expr.facts.ty == *old => elements.truncate(length),
         ExprKind::Repeat(_, count) if expr.facts.ty == *old => *count = length,
-        ExprKind::Index(base, index) if base.ty() == old => {
-            if let ExprKind::Int(index) = &mut index.kind {
-                *index = (*index).min(length as i128 - 1);
+        ExprKind::Index(base, index) if base.ty().pointee() == old => cap(index, length - 1),
+        ExprKind::Slice(base, start, end) if base.ty().pointee() == old => {
+            [start].into_iter().chain(end).for_each(|bound| cap(bound, length));
+        }
+        ExprKind::Power(array, times) if expr.facts.ty == *old => {
+            if let ExprKind::Array(_, elements) = &mut array.kind {
+                elements.truncate(1);
+                **times = Expr::int(length as i128);
             }
         }
         _ => {}
@@ -196,13 +297,15 @@ fn int_types(module: &Module) -> Vec<IntType> {
         Item::Enum(declared) => Some(declared.tag),
         _ => None,
     });
-    let used: Vec<_> = types(module).iter().filter_map(Type::as_int).chain(tags).collect();
-    INT_TYPES.into_iter().filter(|int| used.contains(int)).collect()
+    let mut used: Vec<_> = types(module).iter().filter_map(Type::as_int).chain(tags).collect();
+    used.sort_by_key(|int| size::int_rank(*int));
+    used.dedup();
+    used
 }
 
 /// The type of the `width`th width, from 8 bits up.
 fn sized(signed: bool, width: usize) -> IntType {
-    INT_TYPES[2 * width + usize::from(signed)]
+    INT_TYPES[2 * width.min(3) + usize::from(signed)]
 }
 
 /// Changes all integer types at once: to `u8`; to `i8`; to 8 bits of their sign; and to the
@@ -233,8 +336,10 @@ pub(super) fn narrow_all(_: &Arc<Subject>) -> Vec<Edit> {
 pub(super) fn narrow_each(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for old in int_types(subject.module()) {
-        let simpler = INT_TYPES[..size::rank(&INT_TYPES, old)].iter().copied();
-        for new in simpler.filter(|new| new.bits() <= 16 || new.bits() == old.bits()) {
+        let simpler = INT_TYPES.into_iter().take(size::int_rank(old));
+        for new in simpler
+            .filter(|new| new.bits() <= 16 || new.bits() == old.bits().next_power_of_two().min(64))
+        {
             edits.push(Edit::whole((old, new), move |module| {
                 retype(module, Fit::Clamp, &|int| if int == old { new } else { int });
             }));
@@ -255,7 +360,8 @@ enum Fit {
 
 impl Fit {
     fn constant(self, value: i128, old: IntType, new: IntType) -> i128 {
-        let (below_max, above_min) = (old.max_value() - value, value - old.min_value());
+        let (below_max, above_min) =
+            (old.max_value().saturating_sub(value), value.saturating_sub(old.min_value()));
         match self {
             _ if old == new => value,
             _ if below_max <= NEAR_EDGE => new.max_value() - below_max,
@@ -267,7 +373,7 @@ impl Fit {
             }
             Self::Wrap => new.wrap(value),
             Self::Clamp if new.is_signed() => value.clamp(new.min_value(), new.max_value()),
-            Self::Clamp => value.abs().min(new.max_value()),
+            Self::Clamp => value.saturating_abs().min(new.max_value()),
         }
     }
 }
@@ -293,7 +399,9 @@ fn retype(module: &mut Module, fit: Fit, new: &impl Fn(IntType) -> IntType) {
     );
     visit::rewrite_types(module, &|ty| ty.as_int().map(|int| new(int).into()));
     for item in &mut module.items {
-        if let Item::Enum(declared) = item {
+        if let Item::Enum(declared) = item
+            && declared.has_tag
+        {
             declared.tag = new(declared.tag);
         }
     }

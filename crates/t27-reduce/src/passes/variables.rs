@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use t27_lang::ast::{Expr, Field, Item, Module, Stmt, StmtKind};
+use t27_lang::ast::{Expr, ExprKind, Field, Item, Module, Stmt, StmtKind};
 use t27_lang::{Name, visit};
 
 use crate::edit::Edit;
@@ -24,7 +24,11 @@ fn locals(module: &Module) -> Vec<(&Stmt, &Name, &[Stmt])> {
 }
 
 fn is_assigned(block: &[Stmt], name: &Name) -> bool {
-    visit::statements_in(block).into_iter().any(|stmt| stmt.assigned() == Some(name))
+    let is_direct = |stmt: &&Stmt| !stmt.expressions().next().is_some_and(Expr::is_indirect);
+    visit::statements_in(block)
+        .into_iter()
+        .filter(is_direct)
+        .any(|stmt| stmt.assigned() == Some(name))
 }
 
 /// Deletes every assignment to one variable.
@@ -79,7 +83,11 @@ pub(super) fn to_parameters(subject: &Arc<Subject>) -> Vec<Edit> {
 pub(super) fn inline(subject: &Arc<Subject>) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (stmt, name, later) in locals(subject.module()) {
-        let is_small = |value: &Expr| literal::is_literal(value) || value.as_name().is_some();
+        let is_small = |value: &Expr| {
+            literal::is_literal(value)
+                || value.as_name().is_some()
+                || matches!(value.kind, ExprKind::AddressOf(_))
+        };
         if is_assigned(later, name)
             || (visit::mentions(later, name) > 1 && !stmt.expressions().all(is_small))
         {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use t27_lang::ast::{Enum, Expr, Field, Item, StmtKind, Struct};
 use t27_lang::stepwise::Machine;
-use t27_lang::{Construct, Constructs, Fuel, IntType, Rule, Type, Value};
+use t27_lang::{Constructs, Fuel, IntType, Rule, Type, Value};
 
 use crate::build::function::Prototype;
 use crate::build::{Builder, Sample};
@@ -60,6 +60,12 @@ fn value_and_neighbours(builder: &Builder<'_, '_>, ty: &Type) -> (Value, Vec<Val
         Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => {
             unreachable!("no variable has the type `{ty}`")
         }
+        Type::F32
+        | Type::Pointer(..)
+        | Type::Slice(..)
+        | Type::Tuple(_)
+        | Type::Alias(_)
+        | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
         _ => unreachable!(),
     }
 }
@@ -124,8 +130,8 @@ fn changing_any_leaf_of_any_type_changes_the_checksum() {
 
     // A new type brings a construct, and so fails here until it is among the types above.
     let tried: Constructs = all.iter().map(|(_, ty)| Constructs::of_type(ty)).collect();
-    for construct in Construct::ALL.iter().filter(|it| it.rule() == Rule::Types) {
-        assert!(tried.contains(*construct), "no type here has `{construct}`");
+    for construct in crate::constructs().iter().filter(|it| it.rule() == Rule::Types) {
+        assert!(tried.contains(construct), "no type here has `{construct}`");
     }
     let missed = all.iter().filter(|(_, ty)| !tells_apart(&mut builder, ty));
     // Of a `?f64` the checksum has only whether it is null. To fold more would change the programs

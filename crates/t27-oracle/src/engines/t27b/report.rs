@@ -6,7 +6,7 @@ use crate::outcome::{Blocker, Crash, Outcome, Stage, TestEnd, TestOutcome};
 use crate::process::{first_message, one_line};
 use crate::stored::JIT_MISMATCH;
 
-/// t27b's words for each trap. Its others, such as `invalid enum value`, stand for no rule.
+/// t27b's words for each trap. Any others stand for no rule.
 const TRAPS: &[(&str, TrapKind)] = &[
     ("integer overflow", TrapKind::Overflow),
     ("division by zero", TrapKind::DivisionByZero),
@@ -17,6 +17,8 @@ const TRAPS: &[(&str, TrapKind)] = &[
     ("integer part of floating point value out of bounds", TrapKind::FloatRange),
     ("assert failed", TrapKind::Assert),
     ("reached the end of a non-void fn without return", TrapKind::MissingReturn),
+    ("invalid enum value", TrapKind::EnumValue),
+    ("for loop over objects with non-equal lengths", TrapKind::ForLength),
 ];
 
 /// Starts each line about an invariant, and its name in a `MISMATCH` line.
