@@ -111,10 +111,21 @@ impl Engines {
             ..current
         };
         let baseline = (old_t27c.is_some() || old_t27b.is_some()).then(|| old.oracles(&names));
+        // An engine is not its own baseline, but for the pinned t27c, which no change can touch.
+        let has_baseline = |engine: &&Arc<dyn Engine>| {
+            engine.tools().iter().any(|tool| match tool.name.as_str() {
+                "t27c" => old_t27c.is_some() || t27c.is_none(),
+                "t27b" => old_t27b.is_some(),
+                _ => false,
+            })
+        };
+        let baseline = (baseline.transpose()?).map(|(batched, _)| {
+            Oracle::new(batched.engines().iter().filter(has_baseline).cloned())
+        });
         let mut engines = Self {
             oracle,
             plain,
-            baseline: baseline.transpose()?.map(|(batched, _)| batched),
+            baseline: baseline.transpose()?,
             limits: settings.limits(),
             warnings: Vec::new(),
             deaths: Arc::default(),
@@ -195,7 +206,7 @@ impl Engines {
     }
 
     /// The signature of an opinion whose engine's compiler died.
-    fn death<'a>(&self, opinion: &'a Opinion) -> Option<&'a Signature> {
+    pub(crate) fn death<'a>(&self, opinion: &'a Opinion) -> Option<&'a Signature> {
         let Verdict::Differs(signature) = &opinion.verdict else { return None };
         let engine = self.oracle.engines().iter().find(|engine| engine.name() == opinion.engine)?;
         engine.compiler_died(&opinion.outcome).then_some(signature)
@@ -405,5 +416,27 @@ impl Builder<'_> {
             }
             _ => Err(Error::Settings(format!("no engine is called `{name}`; there are {NAMES}"))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_of_the_users_is_not_its_own_baseline() {
+        let t27c = Toolbox::from_env().unwrap().find(toolbox::Tool::T27c, None).unwrap();
+        // Nothing is run but `--version`, so any program can stand for t27b.
+        let build = || Some(t27c.path().to_owned());
+        let with_baseline = |settings: EngineSettings| {
+            let baseline = Engines::open(&EngineSettings { t27b: build(), ..settings }).unwrap();
+            baseline.baseline.unwrap().engines().iter().map(|it| it.name()).collect::<Vec<_>>()
+        };
+        let none = EngineSettings::default;
+        let of_t27c = EngineSettings { baseline_t27c: build(), ..none() };
+        assert_eq!(with_baseline(of_t27c), [EngineName::REFERENCE]);
+        let of_t27b = EngineSettings { baseline_t27b: build(), ..none() };
+        assert_eq!(with_baseline(of_t27b.clone()), [EngineName::REFERENCE, EngineName::T27B]);
+        assert_eq!(with_baseline(EngineSettings { t27c: build(), ..of_t27b }), [EngineName::T27B]);
     }
 }

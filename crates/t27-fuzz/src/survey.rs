@@ -71,7 +71,9 @@ impl<'a> Survey<'a> {
             survey.replay(fixture, &now.opinions[0], before.as_ref());
         }
         for (probe, (now, before)) in probes.iter().zip(judged) {
-            now.opinions.iter().for_each(|own| survey.probe(probe, own, &now, before.as_ref()));
+            for own in &now.opinions {
+                survey.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
+            }
         }
         Ok(survey)
     }
@@ -114,7 +116,14 @@ impl<'a> Survey<'a> {
         });
     }
 
-    fn probe(&mut self, probe: &Probe, now: &Opinion, all: &Judgement, before: Option<&Judgement>) {
+    fn probe(
+        &mut self,
+        probe: &Probe,
+        now: &Opinion,
+        died: bool,
+        all: &Judgement,
+        before: Option<&Judgement>,
+    ) {
         let before = Before::of(now, before);
         let engine = self.engines.get_mut(&now.engine).expect("it is one of the run's");
         let signature = match (&now.outcome, &now.verdict) {
@@ -131,10 +140,12 @@ impl<'a> Survey<'a> {
             // A failed probe without a signature is unjudged, and so is the run.
             _ => None,
         };
+        // A refusal does not explain a compiler's death.
+        let is_alike = if died { Symptom::eq } else { same_kind };
         let known =
             self.symptoms.iter().filter(|_| before != Before::Right).find(|(fixture, symptom)| {
                 *fixture.engine() == now.engine
-                    && signature.as_ref().is_some_and(|own| same_kind(&own.observed, symptom))
+                    && signature.as_ref().is_some_and(|own| is_alike(&own.observed, symptom))
                     && (signature.as_ref().is_some_and(Signature::names_its_cause)
                         || fixture.is_triggered_by(&probe.program))
             });

@@ -5,7 +5,7 @@ use t27_lang::{Line, TrapKind};
 use crate::case::Case;
 use crate::engine::Conventions;
 use crate::expected::Expected;
-use crate::outcome::{TestEnd, TestOutcome};
+use crate::outcome::{Crash, TestEnd, TestOutcome};
 use crate::printed::Printed;
 use crate::signature::Symptom;
 use crate::sites::Outline;
@@ -142,6 +142,10 @@ fn ends(
         }
         (OutOfFuel, _) | (_, OutOfFuel) => Comparison::Unknown("the model ran out of fuel".into()),
         (Hung, Hung) => Comparison::Unknown("it ends on no engine".to_owned()),
+        // Unlike a message, a signal does not say that the two failed for one reason.
+        (Crashed { cause: Crash::Signal(_), .. }, Crashed { cause: Crash::Signal(_), .. }) => {
+            Comparison::Unknown("it crashes on every engine".to_owned())
+        }
         (Crashed { cause: a, .. }, Crashed { cause: b, .. }) if a == b => Comparison::Same,
         (Passed, Passed) => Comparison::Same,
         (Unequal { left, right, line }, Unequal { left: l, right: r, line: other }) => {
@@ -167,5 +171,18 @@ fn ends(
             by_line(line, other, Symptom::TrapElsewhere)
         }
         _ => different(Symptom::of_test(observed)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_engines_that_die_of_a_signal_do_not_agree() {
+        let died = TestEnd::Crashed { cause: Crash::Signal(11), line: None };
+        let (case, observed) = (&Case::new(""), Conventions::default());
+        let sides = Sides { case, traps_by_kind: false, expected: Some(observed), observed };
+        assert!(matches!(ends(&died, None, &died, sides), Comparison::Unknown(_)));
     }
 }

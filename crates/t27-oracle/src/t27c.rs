@@ -139,7 +139,13 @@ fn fault(finished: &Finished) -> Option<String> {
     match (finished.exit, str::from_utf8(&finished.stdout)) {
         (Exit::Code(0), Err(_)) => Some(stored::PRINTS_NO_TEXT.to_owned()),
         (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some(stored::PRINTS_NOTHING.into()),
+        (Exit::Code(0), _) if has_panicked(finished) => Some(stored::THREAD_PANICS.to_owned()),
         (Exit::Code(0 | 1), _) => None,
         _ => Some(process::describe("t27c", finished)),
     }
+}
+
+fn has_panicked(finished: &Finished) -> bool {
+    let is_report = |line: &str| line.starts_with("thread '") && line.contains(" panicked at ");
+    String::from_utf8_lossy(&finished.stderr).lines().any(is_report)
 }

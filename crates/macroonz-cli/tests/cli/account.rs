@@ -48,3 +48,20 @@ fn reduce_exits_1_on_a_compiler_that_died_once_on_the_file() {
     let said = "crash: gen-c: rejected by zig: zig was killed by SIGSEGV";
     assert!(ran.code == 1 && ran.err.contains(said), "{ran:?}");
 }
+
+#[test]
+fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
+    let desk = Desk::new();
+    let module = "module M; test a { assert_eq(1, 1); } test b { assert_eq(2, 2); }";
+    let edits = [
+        ("gen-c", "gen-c", r"s/^#define assert_eq(a, b) .*/#define assert_eq(a, b)/", 2),
+        ("gen-c", "gen-c", r"/^void test_b(void) {/,/^}/d; s/^    test_b();/    test_a();/", 1),
+        ("reference", "gen", r#"s/^test "b" {/& std.log.err("x", .{});/"#, 1),
+    ];
+    for (engine, subcommand, edit, code) in edits {
+        desk.wrap(Tool::T27c, subcommand, "t27c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
+        let check = format!("macroonz t27 check --engine {engine} --t27c ./t27c m.t27");
+        let ran = desk.sh(&format!("echo '{module}' > m.t27; {check}"));
+        assert_eq!(ran.code, code, "{edit}: {ran:?}");
+    }
+}

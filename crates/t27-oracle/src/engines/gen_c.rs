@@ -121,15 +121,16 @@ impl Compiler for ZigCc {
         &self.0
     }
 
-    /// The output's own `main` calls each test's function, in order. t27c chooses their names.
+    /// The output's own `main` calls each test's function, in order, under a name of t27c's.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>> {
         let main = output.rsplit_once("\nint main(void) {").map_or("", |(_, body)| body);
         let mut calls = (main.lines().filter_map(|line| line.trim().strip_suffix("();")))
             .filter(|name| name.starts_with("test_"))
             .collect::<Vec<_>>();
-        let complete = calls.len() == tests.len();
         let entry = |test: &&str| {
-            let own = calls.iter().position(|name| complete || name["test_".len()..] == **test)?;
+            let is_own = |name: &&str| letters(&name["test_".len()..]).eq(letters(test));
+            let exact = calls.iter().position(|name| name["test_".len()..] == **test);
+            let own = exact.or_else(|| calls.iter().position(is_own))?;
             Some(calls.remove(own).to_owned())
         };
         tests.iter().map(entry).collect()
@@ -147,4 +148,9 @@ impl Compiler for ZigCc {
         let cache = folder.join("cache");
         Ok(job.args(FLAGS).env("ZIG_LOCAL_CACHE_DIR", &cache).env("ZIG_GLOBAL_CACHE_DIR", &cache))
     }
+}
+
+/// What is left of a test's name when t27c has made an identifier of it.
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
 }

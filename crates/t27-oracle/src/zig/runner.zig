@@ -23,7 +23,13 @@ pub const std_options: std.Options = .{
     .enable_segfault_handler = false,
     .signal_stack_size = null,
     .allow_stack_tracing = false,
+    .logFn = log,
 };
+
+/// Under `zig test`, a logged error fails the test.
+fn log(comptime level: std.log.Level, comptime _: @EnumLiteral(), comptime _: []const u8, _: anytype) void {
+    if (level == .err) @panic("the test logs an error");
+}
 
 // The default `Io` behind std.debug.print takes longer to compile than a hundred cases.
 pub const std_options_debug_threaded_io: ?*std.Io.Threaded = null;

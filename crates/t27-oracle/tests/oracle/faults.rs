@@ -66,11 +66,12 @@ fn a_t27c_that_fails_on_one_module_is_at_fault() {
     let faulty = scripts.wrap_t27c(&format!(
         r#"grep -q dies "$2" && kill -SEGV $$
         grep -q spins "$2" && while :; do :; done
+        grep -q aside "$2" && echo "thread 'a' panicked at a.rs:1:1:" >&2
         grep -q mute "$2" && exit 0
         grep -q flaky "$2" && mkdir {once} 2> /dev/null && kill -SEGV $$"#
     ));
-    let sources =
-        ["dies", "spins", "mute", "flaky", "fine"].map(|word| format!("{}// {word}", good()));
+    let sources = ["dies", "spins", "aside", "mute", "flaky", "fine"]
+        .map(|word| format!("{}// {word}", good()));
     let judgements = judge(faulty, &sources);
     let found: Vec<_> =
         judgements.iter().map(|j| format!("{} {}", j.class, j.opinions[0].outcome)).collect();
@@ -79,6 +80,7 @@ fn a_t27c_that_fails_on_one_module_is_at_fault() {
         [
             "REFERENCE_REJECTED rejected by t27c: t27c was killed by SIGSEGV",
             "REFERENCE_REJECTED rejected by t27c: t27c hangs",
+            "REFERENCE_REJECTED rejected by t27c: a thread of t27c panics",
             "REFERENCE_REJECTED rejected by t27c: t27c prints nothing",
             "REFERENCE_REJECTED rejected by t27c: t27c was killed by SIGSEGV",
             "AGREE passed",

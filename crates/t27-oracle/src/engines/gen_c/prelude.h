@@ -14,11 +14,13 @@ _Noreturn void t27_exit(void);
 #define T27_PRINT(value) _Generic((value), float: t27_float, double: t27_float, \
     unsigned long: t27_unsigned, unsigned long long: t27_unsigned, default: t27_signed)(value)
 
-/* t27c's `assert_eq` makes the same comparison, but prints no values. */
+/* t27c's `assert_eq` prints no values. It still decides, as `T27_DECIDE`, which each file gets. */
 #define T27_ASSERT_EQ(a, b) do { \
         __auto_type t27_left = (a); \
         __auto_type t27_right = (b); \
-        if (t27_left != t27_right) { \
+        int t27_fails = 0; \
+        T27_DECIDE(t27_left, t27_right); \
+        if (t27_fails) { \
             t27_unequal(__LINE__); \
             T27_PRINT(t27_left); \
             t27_and(); \

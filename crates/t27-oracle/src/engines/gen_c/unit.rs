@@ -39,6 +39,7 @@ pub(super) fn text(files: &[&File]) -> String {
         for name in macros.iter().filter(|name| **name != "assert_eq") {
             unit += &format!("#pragma push_macro(\"{name}\")\n");
         }
+        unit += &format!("#undef T27_DECIDE\n{}", decision(text).unwrap_or_default());
         // The file defines `assert_eq` and then declares something, which brings ours back.
         unit += "#undef assert_eq\n#define assert_eq T27_ASSERT_EQ\n";
         unit += "#pragma push_macro(\"assert_eq\")\n";
@@ -53,6 +54,14 @@ pub(super) fn text(files: &[&File]) -> String {
         entries.extend(own.iter().map(|entry| format!("{stem}_{entry},\n")));
     }
     unit + &format!("void (*const t27_entries[])(void) = {{\n{entries}0 }};\n")
+}
+
+/// The file's own `assert_eq` as the macro `T27_DECIDE`, which sets a flag where that would trap.
+fn decision(text: &str) -> Option<String> {
+    let (_, rest) = text.split_once("#define assert_eq(")?;
+    let rest = rest.replace("\\\n", "");
+    let macro_text = rest.lines().next()?.replace("__builtin_trap()", "(t27_fails = 1)");
+    Some(format!("#define T27_DECIDE({macro_text}\n"))
 }
 
 /// Whether nothing of a file reaches past its end: no header of its own, nothing left open, and
