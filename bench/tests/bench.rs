@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use supervisor::{Exit, Job, Scratch};
 use t27_fuzz::{Conclusion, EngineSettings, Engines, Fixtures, ReplayState, Seed, Settings};
+use t27_lang::Overflow;
 use toolbox::{Tool, Toolbox};
 
 /// Only a hang takes this long.
@@ -92,23 +93,24 @@ fn a_wrong_name_is_refused() {
 #[test]
 fn a_run_against_the_stand_in_for_t27b_fails_only_with_a_fault() {
     let (scratch, fixtures) = (Scratch::new().unwrap(), Fixtures::shipped().unwrap());
-    let run = |runner: &str, cases, traps_by_kind| {
+    let run = |runner: &str, cases, traps_by_kind, overflow| {
         let mut engines = EngineSettings::default();
         engines.names = vec!["t27b".into()];
         engines.t27b = Some(env!("CARGO_BIN_EXE_t27b-stand-in").into());
         (engines.runner, engines.traps_by_kind) = (Some(runner.into()), traps_by_kind);
+        engines.overflow = overflow;
         let mut settings = Settings::new(scratch.path());
         (settings.seed, settings.cases, settings.reduce_time) =
             (Seed(1), Some(cases), Duration::ZERO);
         t27_fuzz::fuzz(&Engines::open(&engines).unwrap(), &fixtures, &settings, &|_| {}).unwrap()
     };
-    let clean = run("env", 60, false);
+    let clean = run("env", 60, false, Overflow::Trap);
     assert_eq!(clean.conclusion, Conclusion::Clean, "{:?}", clean.reasons);
     assert!(clean.counts.known["trap-has-the-parsers-line"] > 0);
     assert!(clean.fixtures.iter().all(|replay| replay.state == ReplayState::StillFails));
     assert!(clean.fixtures.iter().any(|replay| replay.name == "cast-to-isize@t27b"));
 
-    // Fixtures are compared by line whatever the flag says, so that none passes for fixed.
-    let late = run("env T27B_FAULT=late-line", 0, true);
+    // Fixtures are replayed as recorded whatever the flags say, so that none passes for fixed.
+    let late = run("env T27B_FAULT=late-line", 0, true, Overflow::Wrap);
     assert_eq!(late.reasons, ["1 fixture failing in a new way"]);
 }

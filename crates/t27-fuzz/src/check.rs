@@ -104,7 +104,7 @@ fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checke
 }
 
 fn read(path: &Path) -> Result<Case> {
-    let case = Case::new(&files::read(path, files::MAX_TEXT_BYTES)?);
+    let case = Case::spec(&files::read(path, files::MAX_TEXT_BYTES)?);
     Ok(match specs_folder(path) {
         Some(specs) => case.with_specs(specs),
         None => case,
@@ -118,16 +118,27 @@ fn specs_folder(file: &Path) -> Option<PathBuf> {
 }
 
 fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Incident]) -> Checked {
-    let error = case.program().err();
     let ran = judgement.opinions.iter().any(|own| matches!(own.outcome, Outcome::Ran(_)));
+    let is_refused =
+        judgement.opinions.iter().any(|own| matches!(own.outcome, Outcome::Rejected { .. }));
+    // What the model passed over matters only where it leaves a refusal unjudged.
+    let error = match case.program() {
+        Ok(program) => program
+            .passed_over()
+            .first()
+            .filter(|_| is_refused && judgement.class == Class::Unjudged),
+        Err(error) => Some(error),
+    };
     if let Some(lack) = error.and_then(|error| lack(error, case.source(), ran)) {
         judgement.model = Outcome::Unsupported(vec![lack]);
-        if judgement.class == Class::Agree {
-            judgement.class = Class::Unjudged;
-        }
     }
+    if error.is_some() && judgement.class == Class::Agree {
+        judgement.class = Class::Unjudged;
+    }
+    let passed_over = case.program().map_or(&[][..], |program| program.passed_over());
+    let passed_over = passed_over.iter().map(ToString::to_string).collect();
     let unreadable = error.map(|error| error.render(&path.to_string_lossy(), case.source()));
-    Checked { judgement, unreadable, incidents: incidents.to_vec() }
+    Checked { judgement, unreadable, passed_over, incidents: incidents.to_vec() }
 }
 
 /// What the model lacks to read a module, unless the fault is the module's. A rule that it breaks
@@ -135,6 +146,8 @@ fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Inci
 fn lack(error: &t27_lang::Error, source: &str, ran: bool) -> Option<Blocker> {
     let construct = match error.kind() {
         ErrorKind::Unsupported => error.construct()?.to_owned(),
+        // t27c takes the rest of the file for the comment, and so drops its tests.
+        ErrorKind::Syntax if error.message().ends_with("comment is never closed") => return None,
         // The parser cannot tell a mistake from what it has not learnt. t27c's refusal can.
         ErrorKind::Syntax => {
             let line = source.lines().nth((error.line().0 as usize).saturating_sub(1));

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use t27_lang::{Fuel, Program};
+use t27_lang::{Fuel, Overflow, Program};
 use t27_oracle::{
     Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
     OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
@@ -56,6 +56,8 @@ pub struct EngineSettings {
     pub fuel: Option<Fuel>,
     /// Whether to compare traps by their kind alone, and not by their line.
     pub traps_by_kind: bool,
+    /// What overflow does. The reference cannot wrap, so it is then no default engine.
+    pub overflow: Overflow,
 }
 
 impl EngineSettings {
@@ -64,6 +66,7 @@ impl EngineSettings {
         limits.timeout = self.timeout.unwrap_or(limits.timeout);
         limits.fuel = self.fuel.unwrap_or(limits.fuel);
         limits.traps_by_kind = self.traps_by_kind;
+        limits.overflow = self.overflow;
         limits
     }
 }
@@ -87,7 +90,9 @@ impl Engines {
     /// Finds the tools. It installs nothing.
     pub fn open(settings: &EngineSettings) -> Result<Self> {
         let mut names: Vec<EngineName> = settings.names.iter().map(|n| n.as_str().into()).collect();
-        names.extend(names.is_empty().then_some(EngineName::REFERENCE));
+        let wraps = settings.overflow == Overflow::Wrap;
+        let is_t27b_alone = wraps && settings.t27b.is_some();
+        names.extend((names.is_empty() && !is_t27b_alone).then_some(EngineName::REFERENCE));
         names.extend(settings.t27b.as_ref().map(|_| EngineName::T27B));
         // The model is always run.
         names.retain(|name| *name != EngineName::MODEL);
@@ -104,6 +109,11 @@ impl Engines {
         let (t27c, t27b) = (settings.t27c.as_deref(), settings.t27b.as_deref());
         let current = Builder { toolbox: &toolbox, settings, t27c, t27b };
         let (oracle, plain) = current.oracles(&names)?;
+        if let Some(engine) = oracle.engines().iter().find(|it| wraps && !it.conventions().can_wrap)
+        {
+            let cause = t27_oracle::Error::CannotWrap(engine.name());
+            return Err(Error::Settings(format!("{cause}; only t27b and your own engines have")));
+        }
         let (old_t27c, old_t27b) = (&settings.baseline_t27c, &settings.baseline_t27b);
         let old = Builder {
             t27c: old_t27c.as_deref().or(t27c),
@@ -267,9 +277,10 @@ impl Engines {
     }
 
     /// The limits under which `fixture` is replayed. No flag of this run may make it pass.
-    pub(crate) fn as_recorded(&self, _fixture: &Fixture) -> Limits {
+    pub(crate) fn as_recorded(&self, fixture: &Fixture) -> Limits {
         let mut limits = self.limits;
         limits.traps_by_kind = false;
+        limits.overflow = fixture.overflow();
         limits
     }
 

@@ -17,7 +17,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use t27_gen::Trigger;
 use t27_gen::shrink::{self, Fingerprint};
-use t27_lang::{Gap, Program, Rule};
+use t27_lang::{Gap, Overflow, Program, Rule};
 use t27_oracle::{Class, EngineName, Opinion, Outcome, Signature, Verdict};
 
 pub(crate) use describe::{Confirmed, Notes, saved_case};
@@ -37,6 +37,7 @@ const KEYS: &[&str] = &[
     "class",
     "engine",
     "stage",
+    "overflow",
     "version",
     "status",
     "fixed-in",
@@ -54,6 +55,9 @@ const KEYS: &[&str] = &[
 
 /// The one value of the key `stage`.
 const FRONT_END: &str = "front-end";
+
+/// The one value of the key `overflow`.
+const WRAP: &str = "wrap";
 
 /// Starts the symptom of a module that t27c's parser or type checker refuses.
 const REFUSED_BY_T27C: &str = "runs -> rejected by t27c: ";
@@ -121,8 +125,10 @@ impl Fixture {
         if !is_rule_or_gap(&rule.value) {
             return Err(rule.fault(format!("no rule or gap is called `{}`", rule.value)));
         }
-        if let Some(stage) = entry("stage").ok().filter(|stage| stage.value != FRONT_END) {
-            return Err(stage.fault(format!("expected `{FRONT_END}`")));
+        for (key, only) in [("stage", FRONT_END), ("overflow", WRAP)] {
+            if let Some(other) = entry(key).ok().filter(|entry| entry.value != only) {
+                return Err(other.fault(format!("expected `{only}`")));
+            }
         }
         for number in ["seed", "case"].into_iter().flat_map(entry) {
             number.parse::<u64>()?;
@@ -213,10 +219,16 @@ impl Fixture {
         format!("{}/{}.t27", folder_of(self.class), self.name)
     }
 
+    /// The mode in which it was recorded, and is replayed.
+    pub(crate) fn overflow(&self) -> Overflow {
+        if self.get("overflow").is_some() { Overflow::Wrap } else { Overflow::Trap }
+    }
+
     /// Whether the defect is in t27c's parser or type checker.
     pub(crate) fn is_of_front_end(&self) -> bool {
-        self.get("stage").is_some()
-            || self.get("symptom").is_some_and(|symptom| symptom.starts_with(REFUSED_BY_T27C))
+        let is_refused = self.get("symptom").is_some_and(|it| it.starts_with(REFUSED_BY_T27C));
+        // Not every engine could replay one that wraps.
+        (is_refused || self.get("stage").is_some()) && self.overflow() == Overflow::Trap
     }
 
     /// The same defect in another engine, under the name `NAME@ENGINE`.

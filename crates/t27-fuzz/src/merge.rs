@@ -163,7 +163,7 @@ impl<'a> Part<'a> {
     }
 
     /// All that the shards of one run have in common.
-    fn identity(&self) -> [(&'static str, String); 14] {
+    fn identity(&self) -> [(&'static str, String); 15] {
         let report = &self.report;
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let list = |items: Vec<String>| or_none(items.join(", "));
@@ -183,6 +183,7 @@ impl<'a> Part<'a> {
             ("the baseline builds", builds(&report.baseline_tools)),
             ("avoidance", if report.avoid { "on" } else { "off" }.to_owned()),
             ("traps by kind", if report.traps_by_kind { "on" } else { "off" }.to_owned()),
+            ("overflow", if report.overflow_wraps { "wrap" } else { "trap" }.to_owned()),
             ("guidance", if report.guidance.is_empty() { "off" } else { "on" }.to_owned()),
             ("the profile", report.profile.id.clone()),
             ("the set of fixtures", fixtures_id(fixtures)),

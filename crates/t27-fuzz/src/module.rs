@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use t27_lang::Program;
+use t27_lang::{Overflow, Program};
 use t27_oracle::{Case, Class};
 
 use crate::engines::Engines;
@@ -72,6 +72,12 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let program = Program::parse(&text).and_then(|_| Program::parse(body)).map_err(|error| {
         Error::content(path, format!("the model cannot read it, so it cannot be reduced: {error}"))
     })?;
+    if notes.wraps() && engines.limits.overflow != Overflow::Wrap {
+        return Err(Error::content(
+            path,
+            "it was found with `--overflow wrap`, and needs that flag",
+        ));
+    }
     let mut case = Case::from(program.clone());
     if let Some(engine) = notes.engine() {
         if !engines.names().contains(&engine) {

@@ -100,6 +100,7 @@ impl Reduced {
             program: self.program.clone(),
             signature: signature.clone(),
             version: engines.version(&signature.engine),
+            overflow: engines.limits.overflow,
             varies: matches!(alone, Some(t27_oracle::Outcome::Ran(_))) && alone != first_seen,
             judgement,
         }))

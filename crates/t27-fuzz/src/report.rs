@@ -91,6 +91,9 @@ pub struct Report {
     /// Whether traps were compared by their kind alone.
     #[serde(default)]
     pub traps_by_kind: bool,
+    /// Whether overflow wrapped, and did not trap.
+    #[serde(default)]
+    pub overflow_wraps: bool,
     /// What guided each shard. It is empty for a blind run.
     pub guidance: Vec<Guidance>,
     /// The failing cases that were saved, each with its file in the run's folder.

@@ -26,7 +26,17 @@ enum Text {
 impl Case {
     /// A case of this source, meant for every engine.
     pub fn new(source: &str) -> Self {
-        match Program::parse(source) {
+        Self::of(source, Program::parse(source))
+    }
+
+    /// A case of a module that a person wrote. The model bears with faults in what no test
+    /// reaches, as zig does, and no engine is then blamed for refusing it.
+    pub fn spec(source: &str) -> Self {
+        Self::of(source, Program::parse_spec(source))
+    }
+
+    fn of(source: &str, read: Result<Program, t27_lang::Error>) -> Self {
+        match read {
             Ok(program) => program.into(),
             Err(error) => {
                 Self { text: Text::Unread(source.to_owned(), error), only_for: None, specs: None }

@@ -98,7 +98,8 @@ pub(crate) fn tests(
         });
     }
     comparisons.extend(unmatched.iter().map(|extra| Comparison::Different {
-        expected: Symptom::NotRun,
+        // An invariant that holds is not listed.
+        expected: if extra.is_invariant() { Symptom::Value } else { Symptom::NotRun },
         observed: Symptom::of_test(&extra.end),
     }));
     comparisons

@@ -79,13 +79,17 @@ pub struct Conventions {
     pub parser_lines: bool,
     /// It prints a float as the integer of its bits.
     pub float_bits: bool,
+    /// It has a mode in which overflow wraps, and heeds [`Limits::overflow`].
+    pub can_wrap: bool,
 }
 
 impl Conventions {
     /// Those of t27c's own back ends.
-    pub const T27C: Self = Self { t27c_front_end: true, parser_lines: false, float_bits: false };
+    pub const T27C: Self =
+        Self { t27c_front_end: true, parser_lines: false, float_bits: false, can_wrap: false };
     /// Those of t27b.
-    pub const T27B: Self = Self { t27c_front_end: true, parser_lines: true, float_bits: true };
+    pub const T27B: Self =
+        Self { t27c_front_end: true, parser_lines: true, float_bits: true, can_wrap: true };
 }
 
 /// Which build of an outside program an engine runs.

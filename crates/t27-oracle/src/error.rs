@@ -30,6 +30,9 @@ pub enum Error {
     /// Two engines of one oracle have the same name.
     #[error("two engines are called `{0}`")]
     DuplicateEngine(EngineName),
+    /// An engine was asked to run with overflow that wraps, and has no such mode.
+    #[error("the engine `{0}` has no mode in which overflow wraps")]
+    CannotWrap(EngineName),
     /// A runner command has an open quote.
     #[error("cannot split the runner command `{0}` into words")]
     Runner(String),

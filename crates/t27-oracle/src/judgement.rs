@@ -94,7 +94,11 @@ const PRECEDENCE: &[Class] = &[
 
 impl Judgement {
     pub(crate) fn new(case: &Case, limits: Limits, answers: Vec<Answer<'_>>) -> Self {
-        let prediction = Prediction::new(case, limits);
+        let ends = |name: &str| {
+            let mut tests = answers.iter().filter_map(Answer::tests).flatten();
+            tests.any(|test| test.name == name && test.end != TestEnd::Hung)
+        };
+        let prediction = Prediction::sparing_fuel(case, limits, ends);
         let sides = Sides {
             case,
             traps_by_kind: limits.traps_by_kind,
@@ -269,7 +273,13 @@ fn against_model(
 ) -> Verdict {
     let Some(observed) = answer.tests() else {
         agreed.fill(false);
-        return answer.did_not_run();
+        let is_whole = sides.case.program().is_ok_and(|program| program.passed_over().is_empty());
+        return match answer.outcome {
+            Outcome::Rejected { .. } if !is_whole => {
+                Verdict::Unjudged("the model has read only what the tests reach".to_owned())
+            }
+            _ => answer.did_not_run(),
+        };
     };
     let sides = Sides { observed: answer.conventions, ..sides };
     let comparisons = compare::tests(expected, values, observed, sides);

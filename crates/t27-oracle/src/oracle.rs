@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use t27_lang::Overflow;
+
 use crate::case::Case;
 use crate::engine::Engine;
 use crate::error::Error;
@@ -67,6 +69,9 @@ impl Oracle {
                 cases.iter().zip(&mut answers).filter(|(case, _)| case.is_for(&name)).unzip();
             if batch.is_empty() {
                 continue;
+            }
+            if limits.overflow == Overflow::Wrap && !engine.conventions().can_wrap {
+                return Err(Error::CannotWrap(name));
             }
             let outcomes = engine.run(&batch, limits)?;
             if outcomes.len() != batch.len() {

@@ -26,6 +26,20 @@ pub(crate) const FAULTS: &[Fault] = &[
     Fault { name: "late-line", what: "a trap is reported three lines late", effect: LinesLater(3) },
     Fault { name: "unchecked-add", what: "`+` wraps", effect: Rewrites(&[(" + ", " +% ")]) },
     Fault { name: "strict-compare", what: "`<=` is `<`", effect: Rewrites(&[(" <= ", " < ")]) },
+    Fault { name: "min-is-max", what: "`@min` is `@max`", effect: Rewrites(&[("@min(", "@max(")]) },
+    Fault { name: "unchecked-int-cast", what: "`@intCast` truncates", effect: Rewrites(&[("@intCast(", "@truncate(")]) },
+    Fault { name: "wide-f32", what: "an `f32` has 64 bits", effect: Rewrites(&[("f32", "f64")]) },
+    Fault { name: "rounding-truncates", what: "`@floor`, `@ceil` and `@round` are `@trunc`", effect: Rewrites(&[("@floor(", "@trunc("), ("@ceil(", "@trunc("), ("@round(", "@trunc(")]) },
+    Fault { name: "rem-divides", what: "`@rem` is `@divTrunc`", effect: Rewrites(&[("@rem(", "@divTrunc(")]) },
+    Fault { name: "long-len", what: "`.len` is one too many", effect: Rewrites(&[(".len", ".len + 1")]) },
+    Fault { name: "slice-from-zero", what: "a slice ignores a start of 1 or 2", effect: Rewrites(&[("[1..", "[0.."), ("[2..", "[0..")]) },
+    Fault { name: "pointer-store-adds", what: "a store through a pointer keeps the old bits", effect: Rewrites(&[(".* = ", ".* |= ")]) },
+    Fault { name: "escape-is-a-letter", what: "`\\n` and `\\t` are `n` and `t`", effect: Rewrites(&[("\\n", "n"), ("\\t", "t")]) },
+    Fault { name: "strings-compare-inverted", what: "`==` with a string literal is `!=`", effect: Rewrites(&[(" == \"", " != \""), ("\" == ", "\" != ")]) },
+    Fault { name: "defer-runs-at-once", what: "`defer` runs its statement where it stands", effect: Rewrites(&[("defer ", "")]) },
+    Fault { name: "narrow-is-a-byte", what: "an integer of under 8 bits has 8", effect: Rewrites(&[("u1", "u8"), ("u2", "u8"), ("u3", "u8"), ("u4", "u8"), ("u5", "u8"), ("u6", "u8"), ("u7", "u8"), ("i2", "i8"), ("i3", "i8"), ("i4", "i8"), ("i5", "i8"), ("i6", "i8"), ("i7", "i8")]) },
+    Fault { name: "size-of-padded", what: "`@sizeOf` is one too many", effect: Rewrites(&[("@sizeOf(", "1 + @sizeOf(")]) },
+    Fault { name: "invariant-not-run", what: "an invariant is compiled and never run", effect: Rewrites(&[("\ninvariant ", "\nbench ")]) },
 ];
 
 impl Fault {
@@ -48,6 +62,14 @@ impl Fault {
         let mut places: Vec<_> = (pairs.iter())
             .flat_map(|(old, new)| source.match_indices(old).map(move |(at, _)| (at, *old, *new)))
             .collect();
+        // `u3` is no part of `u32`.
+        let is_in_word = |at: usize| {
+            let is_word = |c: char| c.is_alphanumeric() || c == '_';
+            source[..at].ends_with(is_word) && source[at..].starts_with(is_word)
+        };
+        places.retain(|(at, old, _)| {
+            old.starts_with('\\') || !is_in_word(*at) && !is_in_word(at + old.len())
+        });
         places.sort_unstable();
         let rewritten = |source: &str, places: &[(usize, &str, &str)]| {
             let mut text = source.to_owned();

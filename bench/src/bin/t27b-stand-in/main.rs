@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use cli_output::{line, note};
 use supervisor::{Finished, Job};
-use t27_lang::{Fuel, Program};
+use t27_lang::{Fuel, Overflow, Program};
 use toolbox::{Tool, Toolbox};
 
 use fault::Fault;
@@ -43,6 +43,9 @@ enum Command {
 #[derive(clap::Args)]
 struct Test {
     file: PathBuf,
+    /// What overflow does
+    #[arg(long, default_value = "trap", value_parser = ["trap", "wrap"])]
+    overflow: String,
     /// Name every construct that is refused, and not only the first
     #[arg(long)]
     blockers: bool,
@@ -94,7 +97,7 @@ impl Test {
             Node::read(&String::from_utf8_lossy(&parsed.stdout)).context("t27c prints no tree")?;
 
         let mut refusals = tree.refusals();
-        let program = Program::parse(&source);
+        let program = Program::parse_spec(&source);
         refusals
             .extend(program.as_ref().err().map(|error| ("(what the model lacks)", error.line())));
         let (Ok(program), []) = (program, &refusals[..]) else {
@@ -106,8 +109,11 @@ impl Test {
         };
         let mut lines = tree.lines(&program);
         let faulty = fault.and_then(|fault| fault.plant(&program, &mut lines));
-        let runs = faulty.as_ref().unwrap_or(&program).run(Fuel::DEFAULT);
-        Ok(if report::print(&program, &runs, &lines)? { 0 } else { FAILED })
+        let lowered = faulty.as_ref().unwrap_or(&program);
+        let overflow = if self.overflow == "wrap" { Overflow::Wrap } else { Overflow::Trap };
+        let tests = lowered.run_with(Fuel::DEFAULT, overflow);
+        let invariants = lowered.run_invariants(Fuel::DEFAULT, overflow);
+        Ok(if report::print(&program, &tests, &invariants, &lines)? { 0 } else { FAILED })
     }
 
     fn t27c(&self, t27c: &Path, subcommand: &str) -> Result<Finished> {

@@ -94,6 +94,14 @@ fn sum_up(report: &CheckReport) {
             note(format!("  and {} more, which --json lists", rows.len() - ROWS));
         }
     }
+    let with_verdict = report.files.iter().flat_map(|(_, result)| result);
+    let with_verdict = with_verdict.filter(|checked| checked.judgement.class != Class::Unjudged);
+    if let count @ 1.. = with_verdict.filter(|checked| !checked.passed_over.is_empty()).count() {
+        note(format!(
+            "left out: parts of {} that no test reaches, and that the model cannot read",
+            counted(count, "file")
+        ));
+    }
     for path in &report.hidden {
         note(inline(format!("left out, as it is hidden: {}", path.display())));
     }

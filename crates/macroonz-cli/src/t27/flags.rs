@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use cli_output::{inline, note};
+use t27_fuzz::t27_lang::Overflow;
 use t27_fuzz::{EngineSettings, Fixtures};
 use t27_gen::Profile;
 
@@ -37,6 +38,9 @@ pub(super) struct EngineFlags {
     /// Pass --check to t27b, so that it also holds its JIT against its interpreter
     #[arg(long, requires = "t27b")]
     t27b_check: bool,
+    /// What overflow does, on t27b and in the model. The reference cannot wrap, and is then not run
+    #[arg(long, value_name = "MODE", default_value = "trap", value_parser = ["trap", "wrap"])]
+    overflow: String,
     /// Compare traps by their kind alone, and not by their line
     #[arg(long)]
     traps_by_kind: bool,
@@ -46,6 +50,10 @@ pub(super) struct EngineFlags {
 }
 
 impl EngineFlags {
+    fn wraps(&self) -> bool {
+        self.overflow == "wrap"
+    }
+
     pub(super) fn settings(&self) -> EngineSettings {
         let mut settings = EngineSettings::default();
         settings.names.clone_from(&self.engines);
@@ -56,6 +64,7 @@ impl EngineFlags {
         settings.runner.clone_from(&self.runner);
         settings.t27b_check = self.t27b_check;
         settings.traps_by_kind = self.traps_by_kind;
+        settings.overflow = if self.wraps() { Overflow::Wrap } else { Overflow::Trap };
         settings.timeout = self.timeout_ms.map(|ms| Duration::from_millis(ms.get().into()));
         settings
     }
@@ -69,6 +78,7 @@ impl EngineFlags {
         words.flag("--runner", &self.runner);
         words.switch("--t27b-check", self.t27b_check);
         words.switch("--traps-by-kind", self.traps_by_kind);
+        words.flag("--overflow", self.wraps().then_some("wrap"));
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
     }
 }

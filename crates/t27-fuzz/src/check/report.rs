@@ -26,6 +26,8 @@ pub struct Checked {
     /// Why the model cannot read the module, if so, with the place shown. The other engines are
     /// then compared with each other.
     pub unreadable: Option<String>,
+    /// Why the model left out parts that no test reaches, each with its line.
+    pub passed_over: Vec<String>,
     /// What went wrong in the file's batch that no judgement need show.
     pub incidents: Vec<Incident>,
 }
@@ -109,9 +111,7 @@ impl Checked {
             (class, _) if class.is_finding() && (differs || !class.is_rejection()) => {
                 FileState::Disagreeing
             }
-            (_, Outcome::Unsupported(_) | Outcome::Rejected { .. }) if is_refused => {
-                FileState::Refused
-            }
+            _ if is_refused => FileState::Refused,
             (_, Outcome::Unsupported(_)) => FileState::NotSupported,
             (class, _) if class.is_rejection() => FileState::EngineLacks,
             _ => FileState::Unjudged,
@@ -189,6 +189,7 @@ impl CheckReport {
                 "class": checked.map_or(Class::Unjudged, |it| it.judgement.class),
                 "run": checked.is_some_and(Checked::was_run),
                 "model": checked.map(|it| &it.judgement.model),
+                "passed_over": checked.map(|it| &it.passed_over),
                 "opinions": checked.map(|it| &it.judgement.opinions),
                 "error": result.as_ref().err().map(ToString::to_string),
             })

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use t27_lang::Overflow;
+
 use super::Settings;
 use crate::engines::{self, Engines};
 use crate::error::{Error, Result};
@@ -70,6 +72,7 @@ pub(super) fn report(
         profile,
         avoid: settings.avoid,
         traps_by_kind: engines.is_some_and(|engines| engines.limits.traps_by_kind),
+        overflow_wraps: engines.is_some_and(|engines| engines.limits.overflow == Overflow::Wrap),
         guidance: Vec::new(),
         saved: BTreeMap::new(),
         seconds: 0.0,

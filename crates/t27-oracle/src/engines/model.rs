@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use t27_lang::{Constructs, Ending, Gap, Overflow, Rule};
+use t27_lang::{Constructs, Ending, Fuel, Gap, Rule};
 
 use crate::case::Case;
 use crate::engine::Engine;
@@ -43,12 +43,27 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
+    /// Like [`new`](Self::new), but more than the default fuel is spent only if it runs out in a
+    /// test that `ends` on some engine. A spec can have dozens of tests that never end.
+    pub(crate) fn sparing_fuel(case: &Case, limits: Limits, ends: impl Fn(&str) -> bool) -> Self {
+        let first = Self::new(case, limits.with_fuel(limits.fuel.min(Fuel::DEFAULT)));
+        let Outcome::Ran(tests) = &first.outcome else { return first };
+        let needs_more = |test: &TestOutcome| {
+            test.end == TestEnd::OutOfFuel && (test.is_invariant() || ends(&test.name))
+        };
+        match limits.fuel > Fuel::DEFAULT && tests.iter().any(needs_more) {
+            true => Self::new(case, limits),
+            false => first,
+        }
+    }
+
     pub(crate) fn new(case: &Case, limits: Limits) -> Self {
         let program = case.program().ok();
-        let mut runs = program.map(|it| it.run(limits.fuel)).unwrap_or_default();
+        let mut runs =
+            program.map(|it| it.run_with(limits.fuel, limits.overflow)).unwrap_or_default();
         let written = runs.len();
         let invariants =
-            program.into_iter().flat_map(|it| it.run_invariants(limits.fuel, Overflow::Trap));
+            program.into_iter().flat_map(|it| it.run_invariants(limits.fuel, limits.overflow));
         runs.extend(invariants.filter(|run| run.ending != Ending::Passed));
         let tests = runs.iter().enumerate().map(|(nth, run)| match nth < written {
             true => TestOutcome::new(run.name.as_str(), end(&run.ending)),

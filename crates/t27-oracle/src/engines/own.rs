@@ -97,7 +97,12 @@ impl OwnEngine {
             (Error::Tool(_), _) => wrong(program.span(), error.to_string()),
             _ => error,
         })?;
-        let conventions = Conventions { t27c_front_end, parser_lines: t27c_front_end, float_bits };
+        let conventions = Conventions {
+            t27c_front_end,
+            parser_lines: t27c_front_end,
+            float_bits,
+            can_wrap: true,
+        };
         Ok(Self {
             program: found.named(name).with_conventions(conventions),
             lacks,

@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job, Scratch};
+use t27_lang::Overflow;
 use toolbox::Toolbox;
 
 use crate::case::Case;
@@ -95,9 +96,13 @@ impl T27b {
         let outline = Outline::new(module);
         let tests = u32::try_from(outline.check_count()).unwrap_or(u32::MAX);
         let cpu = limits.timeout.saturating_mul(tests).saturating_add(START_CPU);
+        let mode: &[&str] = match limits.overflow {
+            Overflow::Trap => &[],
+            Overflow::Wrap => &["--overflow", "wrap"],
+        };
         let run = |source: &str, flag: Option<&str>| {
             process::write(file, source)?;
-            process::run(self.job().arg("test").arg(file).args(flag), cpu)
+            process::run(self.job().arg("test").arg(file).args(flag).args(mode), cpu)
         };
         let test = |source: &str| run(source, self.check.then_some("--check"));
         let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));
@@ -112,7 +117,7 @@ impl T27b {
         };
         Ok(match ended.exit {
             Exit::Code(code @ (code::PASSED | code::FAILED | code::MISMATCH)) => {
-                self.reported(code, &ended, file)
+                self.reported(code, &ended, outline.invariants(), file)
             }
             Exit::Code(code::UNSUPPORTED) => {
                 let listed = run(module, Some("--blockers"))?;
@@ -176,8 +181,8 @@ impl T27b {
     }
 
     /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
-    fn reported(&self, code: i32, ended: &Finished, file: &Path) -> Outcome {
-        let report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
+    fn reported(&self, code: i32, ended: &Finished, invariants: &[&str], file: &Path) -> Outcome {
+        let mut report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
         let stderr = String::from_utf8_lossy(&ended.stderr);
         let flaw = match (report.mismatch, report.flaw()) {
             (true, _) => return Outcome::Ran(report.into_tests()),
@@ -185,7 +190,10 @@ impl T27b {
             (_, Some(flaw)) => flaw,
             _ if ALARMS.iter().any(|alarm| stderr.contains(alarm)) => "leaves out what went wrong",
             _ if report.has_failure() != (code == code::FAILED) => "contradicts that",
-            _ => return Outcome::Ran(report.into_tests()),
+            _ => {
+                report.add_unreported(invariants);
+                return Outcome::Ran(report.into_tests());
+            }
         };
         Outcome::Failed(format!("{}, and its report {flaw}", self.describe(ended, file)))
     }

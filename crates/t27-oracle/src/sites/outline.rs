@@ -25,6 +25,7 @@ pub(crate) struct Outline<'a> {
     source: &'a str,
     pub(super) statements: Vec<Statement<'a>>,
     tests: Vec<&'a str>,
+    invariants: Vec<&'a str>,
     /// Where each test has its keyword and its name.
     test_heads: Vec<Range<usize>>,
     /// The text of each test and invariant.
@@ -52,8 +53,10 @@ pub(super) struct Statement<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
         let tokens = token::tokens(source);
-        let (statements, tests, test_heads, checks, to_braces, steps) = Default::default();
-        let mut outline = Self { source, statements, tests, test_heads, checks, to_braces, steps };
+        let (statements, tests, invariants, test_heads, checks, to_braces, steps) =
+            Default::default();
+        let mut outline =
+            Self { source, statements, tests, invariants, test_heads, checks, to_braces, steps };
         let mut at = 0;
         while let [keyword, name, ..] = &tokens[at..] {
             let is_named = name.is_word() || name.text.starts_with('"');
@@ -83,6 +86,7 @@ impl<'a> Outline<'a> {
         let head = keyword.offset..tokens[body - 1].end();
         let name = self.source[tokens[at + 1].offset..head.end].trim_matches('"');
         let end = if tokens.get(body).is_some_and(|token| token.text == "{") {
+            self.invariants.extend((keyword.text == "invariant").then_some(name));
             self.read_body(tokens, body + 1, name, keyword.line)
         } else {
             self.read_clauses(tokens, body, name, keyword)
@@ -188,6 +192,11 @@ impl<'a> Outline<'a> {
     /// The names of the tests, in order.
     pub(crate) fn tests(&self) -> &[&'a str] {
         &self.tests
+    }
+
+    /// The names of the invariants that have braces.
+    pub(crate) fn invariants(&self) -> &[&'a str] {
+        &self.invariants
     }
 
     /// Whether t27c's parser may give the line `given` to a trap in a statement on line `own`.

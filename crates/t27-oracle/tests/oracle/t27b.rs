@@ -208,3 +208,40 @@ fn the_reference_has_t27bs_ends_for_what_real_specs_use() {
     assert_eq!(outcomes(&reference(), &sources), table.map(|row| row.1));
     assert_eq!(outcomes(&reference().plain(), &sources[3..4]), [table[3].1]);
 }
+
+#[test]
+fn wrapping_is_asked_of_t27b_and_judged_by_the_models_own() {
+    let source = r#"module M;
+fn f(a: u8) -> u8 { return a + 2; }
+test t { assert_eq(f(255), 1); }
+//$ [ "$3 $4" = '--overflow wrap' ] || exit 64; printf 'PASS t\nM: 1 passed, 0 failed, 1 total\n'"#;
+    let (scripts, mut wrap) = (Scripts::new(), SHORT);
+    wrap.overflow = t27_lang::Overflow::Wrap;
+    let judged = oracle(scripts.t27b()).judge(&cases(&[source]), wrap).unwrap().remove(0);
+    assert_eq!(judged.class, Class::Agree, "{judged}");
+    let refused = oracle(reference()).judge(&cases(&[source]), wrap);
+    assert!(matches!(refused, Err(Error::CannotWrap(_))));
+}
+
+#[test]
+fn an_invariant_is_judged_as_a_test_is() {
+    let says = |holds: bool, invariants: &str, code: u8| {
+        format!(
+            "module M;\ninvariant i {{ assert({holds}); }}\ntest t {{ }}\n\
+             //$ printf '{invariants}PASS t\\nM: 1 passed, 0 failed, 1 total\\n'; exit {code}"
+        )
+    };
+    let held = r"INVARIANT PASS i\nM: invariants 1 held, 0 broken, 0 not checked\n";
+    let broken = r"INVARIANT FAIL i: assert failed at line 2\nM: invariants 0 held, 1 broken, 0 not checked\n";
+    let table = [
+        (says(true, held, 0), Class::Agree),
+        (says(false, broken, 1), Class::Agree),
+        (says(false, held, 0), Class::T27bBug),
+        (says(true, broken, 1), Class::T27bBug),
+        (says(true, "", 0), Class::T27bBug),
+    ];
+    let judged = crate::support::judge(Scripts::new().t27b(), &table.each_ref().map(|row| &row.0));
+    for ((source, class), judgement) in table.iter().zip(judged) {
+        assert_eq!(judgement.class, *class, "{judgement}\n{source}");
+    }
+}

@@ -108,6 +108,16 @@ impl Report {
         [&self.tests, &self.invariants].iter().any(|listed| listed.counts()[1] > 0)
     }
 
+    /// Lists as skipped those of the module's invariants that are too many for its lines.
+    pub(super) fn add_unreported(&mut self, invariants: &[&str]) {
+        let listed = &mut self.invariants.ends;
+        let missing = invariants.iter().filter(|name| listed.iter().all(|own| own.name != **name));
+        let missing = missing.take(invariants.len().saturating_sub(listed.len()));
+        listed.extend(
+            missing.map(|name| TestOutcome::new(*name, TestEnd::Skipped)).collect::<Vec<_>>(),
+        );
+    }
+
     /// The tests, and then the invariants that did not hold.
     pub(super) fn into_tests(self) -> Vec<TestOutcome> {
         let broken = self.invariants.ends.into_iter().filter(|own| own.end != TestEnd::Passed);
