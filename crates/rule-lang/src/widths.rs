@@ -5,12 +5,12 @@
 
 use std::sync::Arc;
 
-use crate::Diagnostic;
 use crate::builtin::Builtin;
 use crate::error::Diagnostics;
 use crate::form::{Form, FormKind, read_forms};
 use crate::limits::MAX_COPIED_FORMS;
 use crate::source::Source;
+use crate::{Diagnostic, suffix};
 
 const USAGE: &str = "expected `(widths (NAME NUMBER...)... FORM...)`, with each NAME in capitals \
                      and as many numbers for each";
@@ -74,7 +74,7 @@ fn copy(form: &Form, numbers: &[(&str, i128)], source: &Source) -> Form {
             FormKind::List(items.iter().map(|item| copy(item, numbers, source)).collect())
         }
         (_, Some(name)) if let Some(number) = number(name) => FormKind::Integer(number),
-        (_, Some(name)) if Builtin::named(name).is_none() => {
+        (_, Some(name)) if Builtin::named(name).is_none() && suffix::sort(name).is_none() => {
             let same_case = |a: &u8, b: &u8| a.is_ascii_uppercase() == b.is_ascii_uppercase();
             let runs = name.as_bytes().chunk_by(same_case).map(String::from_utf8_lossy);
             let runs = runs.map(|run| number(&run).map_or(run.into_owned(), |n| n.to_string()));

@@ -10,6 +10,8 @@ use crate::{Bits, Format, Op, Sort, SortError, TermId, Terms};
 
 impl Terms {
     /// The encoding of a float. Unlike [`Op::BitsFromFloat`], it keeps the bits of a NaN.
+    ///
+    /// NaNs are named by ids, so make all of them before the arena is [pruned](Self::pruned_to).
     pub fn float_bits(&mut self, float: TermId) -> Result<TermId, SortError> {
         if let (Op::FloatFromBits(_), &[bits]) = (self.op(float), self.args(float)) {
             return Ok(bits);

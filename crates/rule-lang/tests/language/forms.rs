@@ -60,6 +60,10 @@ fn widths_make_a_rule_for_each_column() {
     let expected = [("N = 8, M = 7", "(f_u8.i8 x)"), ("N = 16, M = 15", "(f_u16.i16 x)")];
     assert_eq!(made.collect::<Vec<_>>(), expected.map(|(a, b)| (a, b.to_owned())));
 
+    let untouched = "(widths (M 8) (N 8) (semantics (f.iM (m Memory) x) (fp.isNaN x)))";
+    let rule = "(rule (lower (f.i8 (mem) (g.f32 x))) (fp.isNaN x) (spec (= x x)))";
+    read(rule, &format!("{untouched} (semantics (g.f32 x) x)"));
+
     for rows in ["", "(N)", "(N 8) (M 1 2)", "(N 8) (N 9)", "(n 8)"] {
         let text = format!("(widths {rows} (semantics (f.iN a) a))");
         assert!(refusal(Model::parse("a", &text)).contains("expected `(widths"), "{rows}");
