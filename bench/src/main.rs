@@ -2,6 +2,7 @@
 
 mod average;
 mod cover;
+mod division;
 mod fault;
 mod faults;
 mod guided;
@@ -67,6 +68,11 @@ const BENCHMARKS: &[Benchmark] = &[
         name: "mutants",
         measures: "The verdicts on mutants of the published rules: routed, plain and published",
         run: mutants::run,
+    },
+    Benchmark {
+        name: "division",
+        measures: "CPU to prove division by each constant from 3 to 100, and wrong multipliers",
+        run: division::run,
     },
     Benchmark {
         name: "cover",

@@ -20,7 +20,7 @@ use super::{Bound, Options, Target};
 
 /// The rules that version 0.30.15 publishes.
 const PUBLISHED_RULES: usize = 1862;
-const TIMES_LESS_CPU: Bound = Bound::AtLeast(60.0);
+const TIMES_LESS_CPU: Bound = Bound::AtLeast(90.0);
 const MEMORY_MIB: Bound = Bound::AtMost(512.0);
 /// What the published program says of a rule at its time limit.
 const GAVE_UP: &str = "the solver could not settle this rule";
@@ -30,7 +30,7 @@ const TIMES_THE_PROOFS: Bound = Bound::AtLeast(9.0);
 
 #[derive(clap::Args)]
 pub(super) struct RuleOptions {
-    /// A ready `rucc-verify` to measure, in `mutants` too [default: build it in release]
+    /// A ready `rucc-verify` to measure, in `mutants` and `division` too [default: build it in release]
     #[arg(long, value_name = "PATH")]
     rucc_verify: Option<PathBuf>,
     /// Take only this published file, such as `width`, in `mutants` too [default: all]

@@ -20,11 +20,21 @@ pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
 const TAIL_BYTES: usize = 4096;
 
 pub(crate) struct Verifiers {
-    ours: PathBuf,
+    ours: Job,
     published: PathBuf,
-    z3: PathBuf,
     /// `PATH` with z3's folder first, for the published program has no flag to name a solver.
     search_path: OsString,
+}
+
+/// Our program, for a benchmark that needs no other.
+pub(crate) fn ours_alone(options: &RuleOptions) -> Result<Job> {
+    let z3 = Toolbox::from_env()?.ensure(Tool::Z3)?;
+    let program = match &options.rucc_verify {
+        Some(path) => path.clone(),
+        None => workspace::build("rucc-verify", "rucc-verify")?,
+    };
+    let job = Job::new(program).arg("--solver").arg(z3.path());
+    Ok(job.env_remove("GITHUB_ACTIONS").keep_tail(TAIL_BYTES).grace(child::GRACE))
 }
 
 impl Verifiers {
@@ -36,17 +46,13 @@ impl Verifiers {
         let folders =
             z3.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&inherited));
         let search_path = env::join_paths(folders)?;
-        let ours = match &options.rucc_verify {
-            Some(path) => path.clone(),
-            None => workspace::build("rucc-verify", "rucc-verify")?,
-        };
+        let ours = ours_alone(options)?;
         let published = published::install("rucc-verify", PUBLISHED_VERSION, &[])?;
-        Ok(Self { ours, published, z3, search_path })
+        Ok(Self { ours, published, search_path })
     }
 
     pub(crate) fn ours(&self) -> Job {
-        let job = Job::new(&self.ours).arg("--solver").arg(&self.z3);
-        job.env_remove("GITHUB_ACTIONS").keep_tail(TAIL_BYTES).grace(child::GRACE)
+        self.ours.clone()
     }
 
     pub(crate) fn published(&self) -> Job {

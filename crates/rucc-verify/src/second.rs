@@ -20,7 +20,7 @@ use crate::smt::Query;
 pub(crate) const QUICK: Duration = Duration::from_secs(2);
 
 /// By the clock, a solver gets this many times its CPU time, for a busy machine.
-const CLOCK_FACTOR: u32 = 30;
+const CLOCK_FACTOR: u32 = 100;
 
 /// How Bitwuzla and cvc5 refuse a theory or a format of floats that their build lacks.
 const LACKS: [&str; 3] = ["unsupported", "not supported", "experimental"];
