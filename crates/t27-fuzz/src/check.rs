@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use t27_lang::ErrorKind;
-use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome};
+use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage};
 
 pub use report::{CheckReport, Checked, FileState, Lacking};
 
@@ -104,11 +104,13 @@ fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checke
 }
 
 fn read(path: &Path) -> Result<Case> {
-    let case = Case::spec(&files::read(path, files::MAX_TEXT_BYTES)?);
-    Ok(match specs_folder(path) {
-        Some(specs) => case.with_specs(specs),
-        None => case,
-    })
+    Ok(case_of(path, &files::read(path, files::MAX_TEXT_BYTES)?))
+}
+
+/// The case of a file's text, with what that uses.
+pub(crate) fn case_of(path: &Path, text: &str) -> Case {
+    // What a `use` cannot bring, the model then refuses by its name.
+    Case::of_spec(text, specs_folder(path), |used| files::read(used, files::MAX_TEXT_BYTES).ok())
 }
 
 /// Where t27c looks for what a file uses: the nearest folder `specs` beside it or above it.
@@ -129,27 +131,37 @@ fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Inci
             .filter(|_| is_refused && judgement.class == Class::Unjudged),
         Err(error) => Some(error),
     };
-    if let Some(lack) = error.and_then(|error| lack(error, case.source(), ran)) {
+    let refused = judgement.opinions.iter().any(
+        |own| matches!(&own.outcome, Outcome::Rejected { stage, .. } if *stage == Stage::T27C),
+    );
+    if let Some(lack) = error.and_then(|error| lack(error, case.source(), ran, refused)) {
         judgement.model = Outcome::Unsupported(vec![lack]);
     }
     if error.is_some() && judgement.class == Class::Agree {
         judgement.class = Class::Unjudged;
     }
-    let passed_over = case.program().map_or(&[][..], |program| program.passed_over());
-    let passed_over = passed_over.iter().map(ToString::to_string).collect();
-    let unreadable = error.map(|error| error.render(&path.to_string_lossy(), case.source()));
+    let lines = case.source().lines().count();
+    let is_used = |fault: &t27_lang::Error| fault.line().0 as usize > lines;
+    let in_words = |fault: &t27_lang::Error| match is_used(fault) {
+        true => format!("in a declaration that it uses: {}", fault.message()),
+        false => fault.to_string(),
+    };
+    let unreadable = error.map(|error| match is_used(error) {
+        true => format!("error: {}: {}", path.display(), in_words(error)),
+        false => error.render(&path.to_string_lossy(), case.source()),
+    });
+    let passed_over =
+        case.program().into_iter().flat_map(|it| it.passed_over()).map(in_words).collect();
     Checked { judgement, unreadable, passed_over, incidents: incidents.to_vec() }
 }
 
 /// What the model lacks to read a module, unless the fault is the module's. A rule that it breaks
 /// is our lack too, if an engine `ran` it.
-fn lack(error: &t27_lang::Error, source: &str, ran: bool) -> Option<Blocker> {
+fn lack(error: &t27_lang::Error, source: &str, ran: bool, refused: bool) -> Option<Blocker> {
     let construct = match error.kind() {
         ErrorKind::Unsupported => error.construct()?.to_owned(),
-        // t27c takes the rest of the file for the comment, and so drops its tests.
-        ErrorKind::Syntax if error.message().ends_with("comment is never closed") => return None,
         // The parser cannot tell a mistake from what it has not learnt. t27c's refusal can.
-        ErrorKind::Syntax => {
+        ErrorKind::Syntax if !refused => {
             let line = source.lines().nth((error.line().0 as usize).saturating_sub(1));
             let mut words = line.unwrap_or_default().split([' ', '\t', '(', '{', ':']);
             format!("a form of `{}`", words.find(|word| !word.is_empty()).unwrap_or_default())

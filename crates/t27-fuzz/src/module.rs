@@ -69,7 +69,13 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let text = files::read(path, files::MAX_TEXT_BYTES)?;
     let (notes, body) = Notes::of_file(path, &text)?;
     // The whole text first, so that an error has the file's line.
-    let program = Program::parse(&text).and_then(|_| Program::parse(body)).map_err(|error| {
+    let strict = Program::parse(&text).and_then(|_| Program::parse(body));
+    // Of a real spec, what its tests reach is written out as a module of its own.
+    let whole = |_| {
+        let spec = crate::check::case_of(path, &text);
+        Program::from_module(spec.program().map_err(Clone::clone)?.module())
+    };
+    let program = strict.or_else(whole).map_err(|error| {
         Error::content(path, format!("the model cannot read it, so it cannot be reduced: {error}"))
     })?;
     if notes.wraps() && engines.limits.overflow != Overflow::Wrap {

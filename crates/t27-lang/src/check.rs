@@ -388,6 +388,9 @@ impl Checker {
     fn signature(&self, name: &Name, position: Position) -> Result<Arc<Signature>> {
         match self.declared.get(name) {
             Some(Declared::Function(signature)) => Ok(signature.clone()),
+            _ if matches!(name.as_str(), "default_input" | "valid_input") => {
+                Err(Error::unsupported(position, "a placeholder such as `default_input()`"))
+            }
             _ => Err(Error::invalid(position, format!("no function `{name}` is declared"))),
         }
     }

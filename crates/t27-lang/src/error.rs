@@ -23,7 +23,8 @@ pub enum ErrorKind {
     Invalid,
     /// The module is beyond one of the [`limits`](crate::limits).
     Limit,
-    /// A comment goes on past a character that an editor may show as the end of its line.
+    /// A comment hides what looks like code: it is never closed, is an assertion after `; `, or goes
+    /// on past a character that an editor may show as the end of its line.
     LineEnd,
     /// The module has a construct that t27 may well have, and the model has not.
     /// [`Error::construct`] names it.
@@ -48,6 +49,10 @@ impl Error {
             message: format!("{UNSUPPORTED}{construct}"),
             position,
         }
+    }
+
+    pub(crate) fn hidden(position: Position, message: &str) -> Self {
+        Self { kind: ErrorKind::LineEnd, message: message.to_owned(), position }
     }
 
     pub(crate) fn offset(&self) -> usize {

@@ -1,5 +1,6 @@
 //! The model: an evaluator of the written rules. This file has what it reports.
 
+mod cycle;
 mod eval;
 mod exec;
 mod machine;
@@ -76,6 +77,9 @@ pub struct TestRun {
     pub name: Name,
     /// How it ended.
     pub ending: Ending,
+    /// Whether the model gave up because a loop came back to a state that it was in. Then no fuel
+    /// would do: the test never ends.
+    pub endless: bool,
     /// The type of the two values, if it ended in an `assert_eq` that failed.
     pub compared: Option<Type>,
     /// What it touched that no rule covers. Where there is any, `ending` is one guess among several.
@@ -122,6 +126,7 @@ pub(crate) fn run<'m>(
         runs.push(TestRun {
             name: test.name.clone(),
             compared: machine.compared.filter(|_| matches!(ending, Ending::Unequal { .. })),
+            endless: machine.endless && ending == Ending::OutOfFuel,
             ending,
             lines: reached.map(|(_, line)| Line(line)).collect(),
             steps: Fuel(fuel.0 - machine.fuel),

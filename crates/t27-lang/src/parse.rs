@@ -116,10 +116,11 @@ impl<'a> Parser<'a> {
         found
     }
 
-    /// Reads a semicolon, which may be left out at the end of a line or a block.
+    /// Reads a semicolon, which may be left out at the end of a line or a branch.
     fn end(&mut self) -> Result<()> {
         let next = self.peek();
-        let is_implied = next.text == "}" || next.starts_line && next.kind != TokenKind::End;
+        let is_implied =
+            matches!(next.text, "}" | "else") || next.starts_line && next.kind != TokenKind::End;
         if self.eat(";") || is_implied { Ok(()) } else { Err(self.unexpected("`;`")) }
     }
 

@@ -227,7 +227,9 @@ impl Stmt {
             StmtKind::Discard(_) => Construct::DeclaredDiscard.into(),
             StmtKind::Assert(condition) => {
                 // An assertion has only one form.
-                let forms = [in_test & wanted, bare(Construct::InvariantAssert, condition)];
+                let as_invariant = wanted.contains(Construct::InvariantAssert)
+                    && !condition.any(&mut has_brackets);
+                let forms = [in_test & wanted, none.with(Construct::InvariantAssert, as_invariant)];
                 let other = forms.into_iter().find(|form| !form.is_empty());
                 other.unwrap_or_else(|| bare(Construct::BareAssert, condition))
             }

@@ -227,7 +227,23 @@ impl Type {
 
     /// Whether this is the type of a literal that still needs a type from its context.
     pub fn is_untyped(&self) -> bool {
-        matches!(self, Self::UntypedInt | Self::UntypedFloat | Self::Null)
+        match self {
+            Self::UntypedInt | Self::UntypedFloat | Self::Null => true,
+            Self::Void
+            | Self::Bool
+            | Self::Int(_)
+            | Self::F32
+            | Self::F64
+            | Self::Struct(_)
+            | Self::Enum(_)
+            | Self::Array(..)
+            | Self::Optional(_)
+            | Self::Pointer(..)
+            | Self::Slice(..)
+            | Self::Tuple(_)
+            | Self::Alias(_)
+            | Self::NamedArray(..) => false,
+        }
     }
 
     /// Whether this is a struct, an array or a tuple.

@@ -268,7 +268,13 @@ fn endless_loops_and_recursion_run_out_of_fuel() {
     let runs = run("fn f(n: u64) -> u64 { return 1 + f(n + 1); }
         test loop { while (true) {} }
         test range { for (0..0xFFFFFFFFFFFFFFFF) |_| {} }
-        test recursion { f(0); }");
+        test recursion { f(0); }
+        test toggle { var i: u8 = 0; while (i != 1) { i = i +% 2; } }
+        test count { var i: u64 = 1; while (i != 0) { i += 1; } }");
+    assert_eq!(
+        runs.iter().map(|run| run.endless).collect::<Vec<_>>(),
+        [true, false, false, true, false]
+    );
     assert!(runs.iter().all(|run| run.ending == Ending::OutOfFuel), "{runs:?}");
 }
 

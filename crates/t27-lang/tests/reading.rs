@@ -251,6 +251,9 @@ fn a_spec_is_read_as_far_as_its_tests_reach() {
     assert_eq!(faults, [2, 3, 5]);
     assert_eq!(spec("lacked").unwrap_err().construct(), Some("`@clz`"));
     assert_eq!(spec("wrong").unwrap_err().kind(), ErrorKind::Invalid);
+    let loose = Program::parse_spec("test t { let a = 1u8; a += 1; assert(a == 2); } test t {}");
+    let runs = loose.unwrap().run(Fuel::DEFAULT);
+    assert_eq!((&runs[0].ending, runs[1].name.as_str()), (&Ending::Passed, "t__dup2"));
     let broken = Program::parse_spec("fn f() { _ = ; } test t {}");
     assert_eq!(broken.unwrap_err().kind(), ErrorKind::Syntax);
 }
@@ -353,6 +356,9 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
     for end in ["\r", "\u{b}", "\u{c}", "\u{85}", "\u{2028}", "\u{2029}"] {
         let error = module(end).unwrap_err();
         assert_eq!((error.kind(), error.line()), (ErrorKind::LineEnd, Line(2)), "{end:?}");
+    }
+    for hidden in ["/* a\ntest t { }", "test t {\n; assert(false);\n}", "; test t { }"] {
+        assert_eq!(Program::parse_spec(hidden).unwrap_err().kind(), ErrorKind::LineEnd, "{hidden}");
     }
     for end in ["\n", "\r\n", "\r\r\n", "\n\r"] {
         assert_eq!(module(end).unwrap().module().tests().count(), 1, "{end:?}");

@@ -20,23 +20,15 @@ pub struct Case {
 #[derive(Clone, Debug)]
 enum Text {
     Read(Program),
+    /// The model has read it together with what it uses.
+    Spliced(String, Program),
     Unread(String, t27_lang::Error),
 }
 
 impl Case {
     /// A case of this source, meant for every engine.
     pub fn new(source: &str) -> Self {
-        Self::of(source, Program::parse(source))
-    }
-
-    /// A case of a module that a person wrote. The model bears with faults in what no test
-    /// reaches, as zig does, and no engine is then blamed for refusing it.
-    pub fn spec(source: &str) -> Self {
-        Self::of(source, Program::parse_spec(source))
-    }
-
-    fn of(source: &str, read: Result<Program, t27_lang::Error>) -> Self {
-        match read {
+        match Program::parse(source) {
             Ok(program) => program.into(),
             Err(error) => {
                 Self { text: Text::Unread(source.to_owned(), error), only_for: None, specs: None }
@@ -44,16 +36,28 @@ impl Case {
         }
     }
 
+    /// A case of a module that a person wrote, which the model reads as
+    /// [`Program::parse_spec`] does. No engine is blamed for refusing one of which that left a part
+    /// out. Its `use` lines name modules under the folder `specs`, an absolute path, and `read`
+    /// gives the text of a file there.
+    pub fn of_spec(
+        source: &str,
+        specs: Option<PathBuf>,
+        read: impl Fn(&Path) -> Option<String>,
+    ) -> Self {
+        let load = |path: &[String]| read(&specs.as_ref()?.join(path.join("/") + ".t27"));
+        let text =
+            match t27_lang::resolve_uses(source, load).and_then(|it| Program::parse_spec(&it)) {
+                Ok(program) => Text::Spliced(source.to_owned(), program),
+                Err(error) => Text::Unread(source.to_owned(), error),
+            };
+        Self { text, only_for: None, specs }
+    }
+
     /// The same case, meant for these engines alone. The model reads it all the same.
     #[must_use]
     pub fn only_for(self, engines: impl IntoIterator<Item = EngineName>) -> Self {
         Self { only_for: Some(engines.into_iter().collect()), ..self }
-    }
-
-    /// The same case, whose `use` lines name modules under the folder `specs`, an absolute path.
-    #[must_use]
-    pub fn with_specs(self, specs: PathBuf) -> Self {
-        Self { specs: Some(specs), ..self }
     }
 
     /// A path under `folder` for a copy of the module, from which t27c resolves its `use` lines:
@@ -75,14 +79,14 @@ impl Case {
     pub fn source(&self) -> &str {
         match &self.text {
             Text::Read(program) => program.source(),
-            Text::Unread(source, _) => source,
+            Text::Spliced(source, _) | Text::Unread(source, _) => source,
         }
     }
 
     /// The checked program, or why the model cannot read the source.
     pub fn program(&self) -> Result<&Program, &t27_lang::Error> {
         match &self.text {
-            Text::Read(program) => Ok(program),
+            Text::Read(program) | Text::Spliced(_, program) => Ok(program),
             Text::Unread(_, error) => Err(error),
         }
     }

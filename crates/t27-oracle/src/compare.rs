@@ -142,6 +142,8 @@ fn ends(
             Comparison::Different { expected: Symptom::Runs, observed: Symptom::NotRun }
         }
         (OutOfFuel, _) | (_, OutOfFuel) => Comparison::Unknown("the model ran out of fuel".into()),
+        // The model says so only of a loop that it has seen repeat itself.
+        (Hung, Hung) if sides.expected.is_none() => Comparison::Same,
         (Hung, Hung) => Comparison::Unknown("it ends on no engine".to_owned()),
         // Unlike a message, a signal does not say that the two failed for one reason.
         (Crashed { cause: Crash::Signal(_), .. }, Crashed { cause: Crash::Signal(_), .. }) => {

@@ -70,6 +70,12 @@ fn show(path: &Path, checked: &Checked) {
     if !matches!(checked.judgement.model, Outcome::Unsupported(_)) {
         checked.unreadable.iter().for_each(note);
     }
+    for fault in &checked.passed_over {
+        note(inline(format!(
+            "note: {}: left out, since no test reaches it: {fault}",
+            path.display()
+        )));
+    }
     let class = checked.judgement.class;
     let detail = checked.judgement.to_string().replacen(&format!("{class} "), "", 1);
     let failing = if checked.state() == FileState::Failing { "FAILING | " } else { "" };

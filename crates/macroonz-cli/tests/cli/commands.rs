@@ -62,7 +62,15 @@ test t { assert_eq(id(one()), 1); }' > specs/top.t27
     let json: serde_json::Value = serde_json::from_str(&desk.read("check.json")).unwrap();
     assert_eq!(json["states"], serde_json::json!({"failing": 1, "not-supported": 1}));
     assert_eq!(json["lacking"]["model"][0]["run"], 1);
-    assert_eq!(desk.sh("macroonz t27 check specs/lib").code, 0);
+    let used = desk.sh("echo 'use lib::one;
+fn unused(a: anytype) { _ = a; }
+test t
+    given x = one()
+    then x == 1
+test waits { while (one() == 1) {} }' > specs/lib/two.t27
+        macroonz t27 check specs/lib --timeout-ms 100");
+    assert!(used.code == 0 && used.out.contains("waits: hang"), "{used:?}");
+    assert!(used.err.contains("no test reaches it: line 2: not supported yet"), "{used:?}");
     assert_eq!(desk.sh("macroonz t27 check specs/lib empty").code, 2);
 }
 

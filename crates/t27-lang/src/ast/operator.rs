@@ -86,6 +86,14 @@ binary_operators! {
     WrapMul "*%" 9,
 }
 
+#[derive(PartialEq)]
+enum Family {
+    Logical,
+    Comparison,
+    Shift,
+    Arithmetic,
+}
+
 impl BinaryOp {
     /// The operators that have an assigning form, such as `+=`.
     pub const COMPOUND: &[Self] = &[
@@ -99,18 +107,38 @@ impl BinaryOp {
         Self::BitXor,
     ];
 
+    fn family(self) -> Family {
+        match self {
+            Self::Or | Self::And => Family::Logical,
+            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge => Family::Comparison,
+            Self::Shl | Self::Shr => Family::Shift,
+            // Of these, an operator with an assigning form must be in `COMPOUND` too.
+            Self::BitOr
+            | Self::BitXor
+            | Self::BitAnd
+            | Self::Add
+            | Self::Sub
+            | Self::WrapAdd
+            | Self::WrapSub
+            | Self::Mul
+            | Self::Div
+            | Self::Rem
+            | Self::WrapMul => Family::Arithmetic,
+        }
+    }
+
     /// Whether this is one of `== != < <= > >=`.
     pub fn is_comparison(self) -> bool {
-        self.precedence() == Self::Eq.precedence()
+        self.family() == Family::Comparison
     }
 
     /// Whether this is `and` or `or`.
     pub(crate) fn is_logical(self) -> bool {
-        matches!(self, Self::And | Self::Or)
+        self.family() == Family::Logical
     }
 
     /// Whether this is `<<` or `>>`.
     pub fn is_shift(self) -> bool {
-        matches!(self, Self::Shl | Self::Shr)
+        self.family() == Family::Shift
     }
 }

@@ -1,6 +1,7 @@
 //! Executing statements.
 
 use super::Ending;
+use super::cycle::Rounds;
 use super::machine::{Flow, Machine, Step};
 use super::order::Operands;
 use crate::arithmetic::{self, Fault};
@@ -109,7 +110,12 @@ impl Machine<'_> {
 
     fn while_loop(&mut self, condition: &Expr, step: Option<&Stmt>, body: &[Stmt]) -> Step<Flow> {
         let line = self.line;
+        let mut rounds = Rounds::default();
         while self.eval(condition)?.is_true() {
+            if rounds.repeats(self) {
+                self.endless = true;
+                return Err(Box::new(Ending::OutOfFuel));
+            }
             if let Some(flow) = self.round(body, None)? {
                 return Ok(flow);
             }

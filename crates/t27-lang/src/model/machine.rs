@@ -119,6 +119,8 @@ pub struct Machine<'a> {
     /// Whether a trap is on its way, and what runs now only shows if the order of operands matters.
     pub(super) speculating: bool,
     pub(super) effects: Effects,
+    /// Whether a loop is known never to end.
+    pub(super) endless: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -136,6 +138,7 @@ impl<'a> Machine<'a> {
             executed: Constructs::default(),
             lines: Vec::new(),
             speculating: false,
+            endless: false,
             effects: Effects::default(),
             stack: Vec::new(),
             births: Births::default(),

@@ -1,7 +1,7 @@
 //! Reading the items of a module.
 
 use super::Parser;
-use super::lex::TokenKind;
+use super::lex::{TokenKind, is_identifier};
 use super::literal::string;
 use super::stmt::check_tails;
 use crate::ast::{Alias, Enum, Field, Function, Global, Item, Module, Struct, Test};
@@ -32,7 +32,9 @@ impl Parser<'_> {
                 || self.eat_all(&["pub", "module"])
                 || self.ahead(2).text == "{" && self.eat("spec")
             {
-                name.get_or_insert(self.path()?);
+                if self.peek().text != ";" {
+                    name.get_or_insert(self.path()?);
+                }
                 if self.eat("{") {
                     open += 1;
                 } else {
@@ -194,6 +196,9 @@ impl Parser<'_> {
 
     fn parameter(&mut self) -> Result<Field> {
         match (self.peek().text, self.ahead(1).text) {
+            (keyword, ":") if self.peek().kind == TokenKind::Word && !is_identifier(keyword) => {
+                return self.unsupported("a keyword as a name");
+            }
             ("self", "," | ")") | ("&", _) => return self.unsupported("a method"),
             ("comptime", name) if name != ":" => return self.unsupported("a `comptime` parameter"),
             ("mut", name) if name != ":" => _ = self.advance(),

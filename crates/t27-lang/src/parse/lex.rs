@@ -86,6 +86,12 @@ fn number_length(rest: &[u8]) -> usize {
     (1..rest.len()).find(|at| !continues(*at)).unwrap_or(rest.len())
 }
 
+/// Whether a line is an assertion or opens a test, and so is no prose.
+fn is_check(line: &str) -> bool {
+    (line.starts_with("assert") || line.starts_with("invariant ")) && line.ends_with(';')
+        || line.starts_with("test ") && line.contains('{')
+}
+
 /// The length of the quoted text at the start of `rest`, if it is closed.
 fn quoted_length(rest: &[u8]) -> Option<usize> {
     let mut at = 1;
@@ -129,7 +135,14 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
             [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
             [b'/', b'/', ..] | [b'#', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
             [b';', b' ' | b'\t', ..] if column == 0 => {
-                (None, rest.find('\n').unwrap_or(rest.len()))
+                match rest.split('\n').next().unwrap_or(rest) {
+                    comment if is_check(comment[1..].trim()) => {
+                        let message =
+                            "t27c skips a line that starts with `; `; write `//` if that is meant";
+                        return Err(Error::hidden(position, message));
+                    }
+                    comment => (None, comment.len()),
+                }
             }
             [b'/', b'*', ..] => match rest[2..].find("*/") {
                 // t27c nests comments and C does not, so each would end this one elsewhere.
@@ -137,7 +150,7 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                     return Err(Error::unsupported(position, "`/*` inside a comment"));
                 }
                 Some(end) => (None, end + 4),
-                None => return Err(Error::syntax(position, "this comment is never closed")),
+                None => return Err(Error::hidden(position, "this comment is never closed")),
             },
             [quote @ (b'"' | b'\''), ..] => match quoted_length(bytes) {
                 Some(length) if *quote == b'"' => (Some(TokenKind::Text), length),

@@ -166,8 +166,12 @@ pub fn resolve_uses(
     }
     let ends = own.tokens.iter().filter(|token| token.text == "endmodule");
     blanks.extend(ends.map(|token| token.position.offset..end(token)));
-    let mut is_blank = vec![false; source.len()];
-    blanks.into_iter().for_each(|bytes| is_blank[bytes].fill(true));
-    let kept = source.char_indices().filter(|(at, character)| !is_blank[*at] || *character == '\n');
-    Ok(kept.map(|(_, character)| character).chain(copies.chars()).collect())
+    // With spaces, so that every place in the text stays where it was.
+    let mut text = source.to_owned();
+    for bytes in blanks {
+        let spaces =
+            source[bytes.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+        text.replace_range(bytes, &spaces.collect::<String>());
+    }
+    Ok(text + &copies)
 }

@@ -112,7 +112,8 @@ impl Parser<'_> {
             return Ok(if is_double { Type::pointer(pointer, Access::Mutable) } else { pointer });
         }
         if self.eat("[") {
-            return self.nested(Self::bracketed_type);
+            let ty = self.nested(Self::bracketed_type)?;
+            return Ok(if self.eat("?") { Type::optional(ty) } else { ty });
         }
         if self.eat("(") {
             return match self.nested(|parser| parser.list(")", Self::tuple_part))? {
@@ -125,6 +126,7 @@ impl Parser<'_> {
             return Ok(Type::Alias("&str".into()));
         }
         match self.peek().text {
+            _ if self.peek().kind == TokenKind::Text => self.unsupported("a type in quotes"),
             "&" => self.unsupported("a reference type"),
             "!" => self.unsupported("an error union"),
             "fn" => self.unsupported("a function type"),
@@ -184,7 +186,9 @@ impl Parser<'_> {
         }
         let has_element = !after.starts_line
             && (is_identifier(after.text)
-                || matches!(after.text, "[" | "?" | "*" | "**" | "&" | "("));
+                || matches!(after.text, "[" | "*" | "**" | "&" | "(")
+                || after.text == "?"
+                    && !matches!(self.ahead(3).text, "," | ";" | ")" | "=" | "{" | "}"));
         if first.kind == TokenKind::Number || self.ahead(1).text == "]" && has_element {
             let length = self.array_length()?;
             self.access();

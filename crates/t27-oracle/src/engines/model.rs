@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use t27_lang::{Constructs, Ending, Fuel, Gap, Rule};
+use t27_lang::{Constructs, Ending, Fuel, Gap, Rule, TestRun};
 
 use crate::case::Case;
 use crate::engine::Engine;
@@ -66,8 +66,8 @@ impl Prediction {
             program.into_iter().flat_map(|it| it.run_invariants(limits.fuel, limits.overflow));
         runs.extend(invariants.filter(|run| run.ending != Ending::Passed));
         let tests = runs.iter().enumerate().map(|(nth, run)| match nth < written {
-            true => TestOutcome::new(run.name.as_str(), end(&run.ending)),
-            false => TestOutcome::of_invariant(run.name.as_str(), end(&run.ending)),
+            true => TestOutcome::new(run.name.as_str(), end(run)),
+            false => TestOutcome::of_invariant(run.name.as_str(), end(run)),
         });
         Self {
             outcome: match case.program() {
@@ -89,8 +89,8 @@ impl Prediction {
     clippy::wildcard_enum_match_arm,
     reason = "a new ending must not pass for running out of fuel"
 )]
-fn end(ending: &Ending) -> TestEnd {
-    match ending {
+fn end(run: &TestRun) -> TestEnd {
+    match &run.ending {
         Ending::Passed => TestEnd::Passed,
         Ending::Unequal { line, left, right } => TestEnd::Unequal {
             left: left.to_string().as_str().into(),
@@ -98,6 +98,7 @@ fn end(ending: &Ending) -> TestEnd {
             line: Some(*line),
         },
         Ending::Trapped(trap) => TestEnd::Trapped { kinds: vec![trap.kind], line: Some(trap.line) },
+        Ending::OutOfFuel if run.endless => TestEnd::Hung,
         Ending::OutOfFuel => TestEnd::OutOfFuel,
         // The gap keeps any engine from being blamed for another end.
         Ending::Undefined { line, gap } => {

@@ -323,3 +323,19 @@ fn a_long_module_takes_few_rounds() {
     assert_eq!(lines(&reduction.best), 7);
     assert!(reduction.rounds <= 10, "{} rounds", reduction.rounds);
 }
+
+#[test]
+fn each_construct_of_the_wider_language_reduces_to_a_few_lines() {
+    let program = parse(include_str!("wide.t27"));
+    // `@exp` and `@log` touch a gap.
+    let wider =
+        Construct::ALL.iter().filter(|it| **it > Construct::EnumValues && **it != Construct::Libm);
+    let mut fingerprints = HashSet::new();
+    for construct in wider.clone() {
+        let best = reduce(&program, |program| program.constructs().contains(*construct)).best;
+        assert!(lines(&best) <= 12, "{construct}:\n{}", best.source());
+        fingerprints.insert(fingerprint(&best));
+    }
+    // A few share their smallest program, such as a pointer and an address.
+    assert!(fingerprints.len() + 6 >= wider.count(), "{}", fingerprints.len());
+}
