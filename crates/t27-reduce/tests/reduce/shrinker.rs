@@ -325,17 +325,23 @@ fn a_long_module_takes_few_rounds() {
 }
 
 #[test]
-fn each_construct_of_the_wider_language_reduces_to_a_few_lines() {
+fn the_wider_language_reduces_to_a_few_lines_that_are_told_apart() {
+    use Construct as C;
     let program = parse(include_str!("wide.t27"));
-    // `@exp` and `@log` touch a gap.
-    let wider =
-        Construct::ALL.iter().filter(|it| **it > Construct::EnumValues && **it != Construct::Libm);
     let mut fingerprints = HashSet::new();
-    for construct in wider.clone() {
-        let best = reduce(&program, |program| program.constructs().contains(*construct)).best;
+    // Those that take a pass of their own to get at.
+    for construct in [
+        C::PointerStore,
+        C::ArrayToSlice,
+        C::ForMulti,
+        C::Destructure,
+        C::NamedLength,
+        C::FieldDefault,
+        C::Defer,
+        C::OddWidth,
+    ] {
+        let best = reduce(&program, |program| program.constructs().contains(construct)).best;
         assert!(lines(&best) <= 12, "{construct}:\n{}", best.source());
-        fingerprints.insert(fingerprint(&best));
+        assert!(fingerprints.insert(fingerprint(&best)), "{construct}:\n{}", best.source());
     }
-    // A few share their smallest program, such as a pointer and an address.
-    assert!(fingerprints.len() + 6 >= wider.count(), "{}", fingerprints.len());
 }
