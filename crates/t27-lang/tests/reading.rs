@@ -203,6 +203,7 @@ fn the_forms_of_real_specs_read_as_plain_ones() {
             "test \"t\"\n  const a = 1;\n  assert(a == 1, \"why\");\nbench b\n  target: < 5 µs",
             "test t { const a = 1; assert(a == 1); }",
         ),
+        ("fn t()\n  given a = 1\n  then a == 1", "test t { const a = 1; assert(a == 1); }"),
         (
             "test t { y = 1u8; y = 2; assert (y) == 2; }",
             "test t { var y = 1u8; y = 2; assert(y == 2); }",

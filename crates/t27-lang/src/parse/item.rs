@@ -254,6 +254,10 @@ impl Parser<'_> {
             _ => self.expect("(")?,
         }
         let parameters = self.list(")", Self::parameter)?;
+        // t27c takes a function of clauses for a test.
+        if self.peek().text == "given" {
+            return self.root(name, position).map(Item::Test);
+        }
         let spelling = spelling.with(Construct::ShortSignature, !self.eat("->"));
         self.eat(":");
         let result = if matches!(self.peek().text, "{" | ";") { Type::Void } else { self.ty()? };
@@ -261,9 +265,6 @@ impl Parser<'_> {
             || self.peek().kind != TokenKind::End && self.is_at_item(usize::MAX)
         {
             return self.unsupported("a function without a body");
-        }
-        if self.peek().text == "given" || result == Type::Struct("given".into()) {
-            return self.unsupported("a function of clauses");
         }
         self.owes_result = result != Type::Void;
         let function = Function::new(name, parameters, result, self.block()?);

@@ -27,7 +27,11 @@ fn the_class_sums_up_the_verdicts() {
     let gap = module("fn f(a: f64) -> u64 { return @bitCast(a / a); }", "0.0", "0");
     let unread = module("fn f(a: i32) -> i32 { return a + @popCount(a) - 3; }", "7", "7");
     let invalid = module("fn f(a: u8, b: i8) -> u8 { return a + b; }", "1, 1", "2");
-    let endless = module("fn f(a: u8) -> u8 { while (a > 0) {} return a; }", "1", "1");
+    let endless = module(
+        "fn f(a: u8) -> u8 { var n: u64 = 1; while (n > 0) { n += a; } return a; }",
+        "1",
+        "1",
+    );
     let says = with_t27b_line;
     let does = |source: &str, script: &str| format!("{source}//$ {script}");
     let lacks = "echo 't27b: unsupported construct ExprCall at line 3' >&2; exit 2";
