@@ -422,6 +422,13 @@ pub(crate) fn build(
     let wants_inlined = ends && builder.swarm.has(Construct::TestStatements);
     let inlined = wants_inlined.then(|| run_as_a_test(&items, checksum.clone())).flatten();
     let inlined = inlined.filter(|inlined| builder.filter.admits_item(inlined, &builder.fields));
+    // An engine that loses the comparison would pass every right checksum. Against a wrong one it
+    // has to print what it computed. One bit differs, so a comparison of too few bits shows too.
+    if ends && builder.random.chance(PROBABILITY.wrong_checksum) {
+        let right = checksum.facts.known.as_ref()?.as_int()?;
+        checksum = Expr::int(right ^ (1 << builder.random.below(64)));
+        builder.checker.expression(&mut checksum, Some(&IntType::U64.into())).ok()?;
+    }
     let mut module = with_test(items, checksum);
     module.items.extend(inlined);
     let mut random = choices.random(Slot::Spelling, attempt);

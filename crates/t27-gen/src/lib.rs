@@ -11,7 +11,7 @@
 //! let case = generate(&Profile::default(), &Choices::of_case(1, 0));
 //! assert!(case.program.source().contains("assert_eq(run(), "));
 //! let runs = case.program.run(Fuel::DEFAULT);
-//! assert!(matches!(runs[0].ending, Ending::Passed | Ending::Trapped(_)));
+//! assert!(matches!(runs[0].ending, Ending::Passed | Ending::Unequal { .. } | Ending::Trapped(_)));
 //! ```
 
 // The tree is `#[non_exhaustive]`, so rustc cannot list the places that a new variant must reach.
@@ -45,7 +45,7 @@ pub mod shrink {
 }
 
 /// Changes whenever the same profile and choices would give another program.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The constructs that programs are made of.
 pub fn constructs() -> t27_lang::Constructs {
@@ -63,7 +63,8 @@ const CASE_FUEL: Fuel = Fuel(1_000_000);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Generated {
-    /// Its program: declarations, `fn run() -> u64`, and a test of `run`'s checksum.
+    /// Its program: declarations, `fn run() -> u64`, and a test of `run`'s checksum, which in
+    /// one case of four asserts a wrong one.
     pub program: Program,
     /// The index of its lane in the profile.
     pub lane: usize,

@@ -295,6 +295,8 @@ probabilities! {
 
     // The checksum
 
+    /// A case that ends in no trap asserts a wrong checksum.
+    wrong_checksum: Percent = Percent(31),
     /// A `bool` becomes a number through an `if`, and not a cast.
     bool_term_by_select: Percent = Percent(70),
     /// An integer result is the checksum combined with another value.

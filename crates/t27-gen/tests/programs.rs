@@ -33,7 +33,7 @@ fn sound(program: &Program) -> TestRun {
         run.lines.extend(second.lines);
     }
     assert!(
-        matches!(run.ending, Ending::Passed | Ending::Trapped(_)),
+        matches!(run.ending, Ending::Passed | Ending::Unequal { .. } | Ending::Trapped(_)),
         "{:?}\n{source}",
         run.ending
     );
@@ -45,7 +45,7 @@ fn sound(program: &Program) -> TestRun {
 fn the_population_is_large_varied_and_mostly_live() {
     const CASES: usize = 2000;
     let (mut lengths, mut executed, mut traps) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-    let (mut statements, mut reached) = (0, 0);
+    let (mut statements, mut reached, mut unequal) = (0, 0, 0);
     // Several operators share a construct, so the constructs alone would not miss a new one.
     let (mut unused_binary, mut unused_unary) = (BinaryOp::ALL.to_vec(), UnaryOp::ALL.to_vec());
     for program in cases(&Profile::default(), 1, CASES as u64) {
@@ -55,6 +55,7 @@ fn the_population_is_large_varied_and_mostly_live() {
         if let Ending::Trapped(trap) = run.ending {
             *traps.entry(trap.kind).or_insert(0) += 1;
         }
+        unequal += usize::from(matches!(run.ending, Ending::Unequal { .. }));
         let bodies = program.module().items.iter().flat_map(|item| item.body());
         bodies.for_each(|top| {
             top.walk(&mut |stmt| {
@@ -69,6 +70,7 @@ fn the_population_is_large_varied_and_mostly_live() {
         });
     }
     assert_eq!((unused_binary, unused_unary), (vec![], vec![]), "no row makes these operators");
+    assert!((CASES / 5..CASES * 3 / 10).contains(&unequal), "{unequal} have a wrong checksum");
     lengths.sort_unstable();
     assert!(lengths[CASES / 2] >= 60, "the median has {} lines", lengths[CASES / 2]);
     assert!(reached * 100 >= statements * 80, "{reached} of {statements} statements ran");
@@ -178,7 +180,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (1, "fcdbf17cca704266"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "7988578c119cfecb"));
 }
 
 #[test]

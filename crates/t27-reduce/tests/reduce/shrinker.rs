@@ -63,11 +63,13 @@ fn reduce(original: &Program, shows: impl Fn(&Program) -> bool) -> Reduction {
     reduce_with(original, |_| true, BATCH, shows)
 }
 
-/// The first generated programs on which `shows` holds.
+/// The first generated programs that assert the right checksum, and on which `shows` holds.
 fn generated(count: usize, shows: impl Fn(&Program) -> bool) -> Vec<Program> {
     let profile = Profile::default();
     let all = (0..3_000).map(|case| generate(&profile, &Choices::of_case(7, case)).program);
-    let found: Vec<_> = all.filter(shows).take(count).collect();
+    let is_right =
+        |it: &Program| !matches!(it.run(Fuel::DEFAULT)[0].ending, Ending::Unequal { .. });
+    let found: Vec<_> = all.filter(shows).filter(is_right).take(count).collect();
     assert_eq!(found.len(), count, "too few generated programs show it");
     found
 }
