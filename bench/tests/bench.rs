@@ -114,3 +114,22 @@ fn a_run_against_the_stand_in_for_t27b_fails_only_with_a_fault() {
     let late = run("env T27B_FAULT=late-line", 0, true, Overflow::Wrap);
     assert_eq!(late.reasons, ["1 fixture failing in a new way"]);
 }
+
+#[test]
+fn each_fault_of_the_stand_in_shows_in_a_module_that_has_its_construct() {
+    let stand_in = env!("CARGO_BIN_EXE_t27b-stand-in");
+    let module = [concat!(env!("CARGO_MANIFEST_DIR"), "/tests/every-t27b-fault.t27").into()];
+    let check = |runner: String| {
+        let mut engines = EngineSettings::default();
+        engines.names = vec!["t27b".into()];
+        (engines.t27b, engines.runner) = (Some(stand_in.into()), Some(runner));
+        let checked = t27_fuzz::check(&Engines::open(&engines).unwrap(), &module).unwrap();
+        checked[0].as_ref().unwrap().conclusion()
+    };
+    assert_eq!(check("env".into()), Conclusion::Clean);
+    let listed = String::from_utf8(Job::new(stand_in).arg("faults").run().unwrap().stdout).unwrap();
+    assert!(listed.lines().count() > 10, "{listed}");
+    for (name, _) in listed.lines().filter_map(|row| row.split_once(' ')) {
+        assert_eq!(check(format!("env T27B_FAULT={name}")), Conclusion::Findings, "{name}");
+    }
+}
