@@ -180,7 +180,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "7988578c119cfecb"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "23c52a2d1644d694"));
 }
 
 #[test]

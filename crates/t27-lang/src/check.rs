@@ -229,7 +229,7 @@ impl Checker {
 
     /// Checks the body of a declared function.
     pub fn function(&mut self, function: &mut Function) -> Result<()> {
-        let outer = self.enter_function(function)?;
+        let outer = self.open_function(function)?;
         let checked = self.statements(&mut function.body);
         self.leave_function(outer);
         checked?;
@@ -268,7 +268,24 @@ impl Checker {
     }
 
     /// Starts on the body of a declared function, and gives back the scope that was open.
+    ///
+    /// Like the other ways to enter a scope, it refuses a name that would hide an item: a caller
+    /// who goes on to write that name means the item.
     pub fn enter_function(&mut self, function: &Function) -> Result<Scope> {
+        self.hide_no_item(&function.parameters, function.position)?;
+        self.open_function(function)
+    }
+
+    fn hide_no_item(&self, locals: &[Field], at: Position) -> Result<()> {
+        match locals.iter().find(|local| self.declared.contains_key(&local.name)) {
+            Some(Field { name, .. }) => {
+                Err(Error::invalid(at, format!("`{name}` shadows an earlier declaration")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn open_function(&mut self, function: &Function) -> Result<Scope> {
         let signature = self.signature(&function.name, function.position)?;
         let inner = Scope { function: Some(signature.clone()), ..Scope::default() };
         let outer = std::mem::replace(&mut self.scope, inner);
@@ -299,15 +316,14 @@ impl Checker {
 
     /// Enters the block of an `if` or a loop, with its capture. [`rewind`](Self::rewind) leaves it.
     pub fn enter_block(&mut self, is_loop: bool, capture: Option<&Field>) -> Result<()> {
-        self.open_block(
-            is_loop,
-            capture.map(std::slice::from_ref).unwrap_or_default(),
-            Position::default(),
-        )
+        let captures = capture.map(std::slice::from_ref).unwrap_or_default();
+        self.hide_no_item(captures, Position::default())?;
+        self.open_block(is_loop, captures, Position::default())
     }
 
     /// Enters the body of a `for` over several objects.
     pub fn enter_loop(&mut self, captures: &[Field]) -> Result<()> {
+        self.hide_no_item(captures, Position::default())?;
         self.open_block(true, captures, Position::default())
     }
 

@@ -227,6 +227,7 @@ fn what_the_model_lacks_is_named_and_is_not_the_writers_fault() {
         ("_ = @popCount(a);", Some("`@popCount`")),
         ("const x: f16 = 1.0;", Some("the type `f16`")),
         ("const x = [1, 2];", Some("an array literal where no type is wanted")),
+        ("max(a, 1);", Some("a value as a statement")),
         ("_ = a +;", None),
         ("_ = b;", None),
     ] {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use t27_lang::ast::{Expr, ExprKind, Item, Module, NodeId, UnaryOp};
+use t27_lang::stepwise::Checker;
 use t27_lang::{CheckedModule, ErrorKind, IntType, Program, visit};
 
 fn tree(items: &str) -> Module {
@@ -67,4 +68,15 @@ fn a_tree_is_refused_for_what_its_text_would_be() {
         assert_eq!(Program::from_module(&module).unwrap_err().kind(), kind);
         assert_eq!(CheckedModule::new(module).unwrap_err().kind(), kind);
     }
+}
+
+#[test]
+fn a_scope_that_is_entered_step_by_step_hides_no_item() {
+    let module = tree("fn f(f: u8) { _ = f; }");
+    let function = module.functions().next().unwrap();
+    let mut checker = Checker::default();
+    checker.declare_function(function).unwrap();
+    assert!(checker.enter_function(function).unwrap_err().message().contains("shadows"));
+    assert!(checker.enter_block(true, function.parameters.first()).is_err());
+    checker.function(&mut function.clone()).unwrap();
 }

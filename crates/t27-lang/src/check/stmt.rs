@@ -109,6 +109,10 @@ impl Checker {
             StmtKind::Return(value) => self.return_statement(value.as_mut(), at)?,
             StmtKind::Call(call) if matches!(call.kind, ExprKind::Call(..)) => {
                 self.expression(call, None)?;
+                // It may have turned out to be a builtin.
+                if !matches!(call.kind, ExprKind::Call(..)) {
+                    return Err(Error::unsupported(at, "a value as a statement"));
+                }
                 Construct::CallStatement.into()
             }
             StmtKind::Call(_) => return Err(Error::invalid(at, "only a call can stand alone")),
