@@ -1,6 +1,7 @@
 //! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
 
 mod average;
+mod bugs;
 mod cover;
 mod division;
 mod fault;
@@ -85,6 +86,11 @@ const BENCHMARKS: &[Benchmark] = &[
         run: libfuzzer::run,
     },
     Benchmark {
+        name: "bugs",
+        measures: "CPU time to real bugs of published crates, against cargo-fuzz",
+        run: bugs::run,
+    },
+    Benchmark {
         name: "guided",
         measures: "Lines of t27c reached and defects found, guided against blind",
         run: guided::run,
@@ -123,6 +129,8 @@ struct Options {
     cover: cover::CoverOptions,
     #[command(flatten, next_help_heading = "libfuzzer")]
     libfuzzer: libfuzzer::LibfuzzerOptions,
+    #[command(flatten, next_help_heading = "bugs")]
+    bugs: bugs::BugOptions,
     #[command(flatten, next_help_heading = "guided")]
     guided: guided::GuidedOptions,
 }

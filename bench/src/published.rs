@@ -24,3 +24,8 @@ pub(super) fn install(package: &str, version: &str, flags: &[&str]) -> Result<Pa
     }
     Ok(program)
 }
+
+/// It only starts cargo, so it need not be optimised.
+pub(super) fn cargo_fuzz() -> Result<PathBuf> {
+    install("cargo-fuzz", "0.13.2", &["--locked", "--debug"])
+}

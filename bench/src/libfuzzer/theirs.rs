@@ -12,7 +12,6 @@ use super::Subject;
 use crate::published;
 use xtask::child;
 
-const VERSION: &str = "0.13.2";
 /// Its closing figures are the last that it prints.
 const TAIL_BYTES: usize = 64 << 10;
 /// Its default is 20 minutes, and one hang would take all of its time.
@@ -31,9 +30,7 @@ pub(super) struct Run {
 
 impl CargoFuzz {
     pub(super) fn build(subject: Subject, builds: &Path) -> Result<CargoFuzz> {
-        // It only starts cargo, so it need not be optimised.
-        let cargo_fuzz = published::install("cargo-fuzz", VERSION, &["--locked", "--debug"])?;
-        let mut build = Job::new(cargo_fuzz)
+        let mut build = Job::new(published::cargo_fuzz()?)
             .args(["fuzz", "build", "--sanitizer=none", "--fuzz-dir=.", subject.name])
             .current_dir(subject.folder())
             .env("CARGO_TARGET_DIR", builds);
