@@ -103,7 +103,8 @@ fn resolved(path: &Path) -> PathBuf {
 fn repository_root(file: &Path, inputs: &mut Vec<PathBuf>) -> Result<Option<PathBuf>, Error> {
     for folder in resolved(file).ancestors().skip(1) {
         let path = folder.join("Cargo.toml");
-        if !path.is_file() {
+        // A link to nowhere is one that cannot be read.
+        if !path.is_file() && (path.exists() || !path.is_symlink()) {
             continue;
         }
         inputs.push(path.clone());

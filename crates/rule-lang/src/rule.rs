@@ -279,6 +279,11 @@ impl Rule {
         self.guard.as_ref().map(|guard| self.one_line(guard))
     }
 
+    /// The replacement and the claim of `spec`, each on one line in the same way.
+    pub fn conclusion_text(&self) -> [String; 2] {
+        [&self.replacement, &self.claim].map(|term| self.one_line(term))
+    }
+
     /// For a rule that `widths` made, which one it is, as in `N = 8`.
     pub fn instance(&self) -> Option<&str> {
         self.instance.as_deref()
@@ -344,9 +349,11 @@ fn optional<T>(clause: Option<Option<T>>) -> Option<Option<T>> {
 /// What stands between the quotes of a `bounded` clause.
 fn reason(form: &Form, source: &Source, reader: &mut TermReader) -> Option<Extent> {
     let inside = Extent { start: form.extent.start + 1, end: form.extent.end - 1 };
-    let is_a_rule = |line: &str| line.trim_start().starts_with("(rule (");
+    // However that rule is laid out, and whatever comments stand in it.
+    let squeezed = source.slice(inside).split_whitespace().collect::<String>();
+    let holds_a_rule = squeezed.contains("(rule(") || squeezed.contains("(spec(");
     match form.kind {
-        FormKind::Text if source.slice(inside).lines().skip(1).any(is_a_rule) => {
+        FormKind::Text if holds_a_rule && source.slice(inside).lines().count() > 1 => {
             reader.refuse(form.extent, "this string takes in the next rule: a quote is missing")
         }
         FormKind::Text if !source.slice(inside).trim().is_empty() => Some(inside),

@@ -16,6 +16,14 @@ use crate::value::Value;
 /// t27_lang::Program { source: String::new(), checked, passed_over: Vec::new() }
 /// # }
 /// ```
+///
+/// The same names compile where the checker makes it:
+///
+/// ```
+/// fn read(_: t27_lang::CheckedModule) -> Result<t27_lang::Program, t27_lang::Error> {
+///     t27_lang::Program::parse("module M;")
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Program {
     source: String,

@@ -143,6 +143,8 @@ fn search(top: &Path, is_wanted: &dyn Fn(&Path, bool) -> bool) -> Result<Option<
                 waiting.push_back(entry);
             } else if is_wanted(&entry, has_model) {
                 return Ok(Some(entry));
+            } else if entry.is_symlink() && !entry.exists() {
+                doubt.get_or_insert(format!("`{}` is a link to nowhere", entry.display()));
             }
         }
     }

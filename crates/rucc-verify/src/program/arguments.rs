@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use crate::{Account, Route};
+use crate::{Account, Route, RuleFile};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -106,8 +106,7 @@ impl Arguments {
     pub(super) fn check_outputs(&self, account: &Account) -> Result<()> {
         for output in self.report.iter().chain(&self.json) {
             let (file, name) = (resolved(output), inline(output.display()));
-            let is_input = file.extension().is_some_and(|it| it == "rules" || it == "model")
-                || file.is_file() && account.reads(&file);
+            let is_input = is_source(&file) || file.is_file() && account.reads(&file);
             ensure!(
                 !is_input,
                 "will not write `{name}`: it names rules, a model or a file that one needs"
@@ -116,11 +115,29 @@ impl Arguments {
                 self.solver.iter().chain(&self.confirm).any(|path| resolved(path) == file);
             ensure!(!is_solver, "will not write `{name}`: it names the solver");
         }
+        // `--cache arm x86` would otherwise check only the second folder.
+        if let Some(cache) = &self.cache {
+            // A cache that cannot be read is only a warning, as the run will say.
+            let mut entries = fs::read_dir(cache).into_iter().flatten().flatten();
+            ensure!(
+                !is_source(cache) && !entries.any(|entry| has_source_name(&entry.path())),
+                "--cache takes a folder for proofs, and `{}` holds rules or a model",
+                inline(cache.display())
+            );
+        }
         if let (Some(report), Some(json)) = (&self.report, &self.json) {
             ensure!(resolved(report) != resolved(json), "--report and --json name the same file");
         }
         Ok(())
     }
+}
+
+fn has_source_name(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "rules" || it == "model")
+}
+
+fn is_source(file: &Path) -> bool {
+    has_source_name(file) || RuleFile::begins_with_a_rule(file)
 }
 
 /// The file that a write to `path` would reach, without links or `..`. Neither it nor its folders

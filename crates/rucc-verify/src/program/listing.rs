@@ -12,10 +12,14 @@ use super::cannot;
 
 /// The format's version stands in a comment that starts so.
 const VERSION_MARK: &str = "<!-- rucc-verify report ";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Its entries lack the replacement and the claim. Such a list is still checked, for what it holds.
+const SHORT_VERSION: u32 = 1;
 
 /// Some 50,000 entries, and so far more than anybody reviews.
 const MAX_BYTES: u64 = 16 << 20;
+
+const SHORT_CAVEAT: &str = ", but holds no replacements: run once without --check to add them";
 
 const PREAMBLE: &str = "\
 # Unverified rules
@@ -33,6 +37,7 @@ changed, so that no rule joins the list without a reviewer seeing it.
 #[derive(Default)]
 pub(super) struct Listing {
     entries: String,
+    short_entries: String,
     count: usize,
 }
 
@@ -50,27 +55,32 @@ impl Listing {
 
     fn add(&mut self, file: &Path, rules: &[Rule], report: &Report) {
         if report.bounded() > 0 {
-            self.entries += &format!("## {}\n\n", code(&inline(file.display())));
+            let heading = format!("## {}\n\n", code(&inline(file.display())));
+            self.entries += &heading;
+            self.short_entries += &heading;
         }
         for (rule, outcome) in rules.iter().zip(report.outcomes()) {
             let Verdict::Bounded(widths) = outcome.verdict() else { continue };
             let pattern = code(&rule.pattern_text());
             let guard = rule.guard_text().map(|guard| format!(" when {}", code(&guard)));
             let (guard, reason) = (guard.unwrap_or_default(), prose(rule.bounded().unwrap_or("")));
-            self.entries += &format!("- {pattern}{guard}, proved at {widths}: {reason}\n");
+            let [replacement, claim] = rule.conclusion_text().map(|text| code(&text));
+            let end = format!("{guard}, proved at {widths}: {reason}\n");
+            self.entries += &format!("- {pattern} to {replacement} with the claim {claim}{end}");
+            self.short_entries += &format!("- {pattern}{end}");
             self.count += 1;
         }
     }
 
     pub(super) fn write(&self, path: &Path) -> Result<()> {
-        storage::write(path, self.text()).map_err(cannot("write", path))?;
+        storage::write(path, self.text(VERSION)).map_err(cannot("write", path))?;
         line(format!("rucc-verify: wrote {}", inline(path.display())));
         Ok(())
     }
 
     /// How the file differs from the list, if it does.
     pub(super) fn difference(&self, path: &Path) -> Result<Option<String>> {
-        let (name, text) = (inline(path.display()), self.text());
+        let name = inline(path.display());
         let (stored, state) = match storage::read_text(path, MAX_BYTES) {
             Ok(stored) => (stored, "out of date"),
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -80,11 +90,15 @@ impl Listing {
         };
         let version = content(&stored).find_map(|line| line.strip_prefix(VERSION_MARK));
         let version = version.and_then(|rest| rest.strip_suffix(" -->"));
+        let is_short = version.is_some_and(|it| storage::check_version(it, SHORT_VERSION).is_ok());
+        let text = self.text(if is_short { SHORT_VERSION } else { VERSION });
+        let version = version.filter(|_| !is_short);
         if let Some(Err(other)) = version.map(|version| storage::check_version(version, VERSION)) {
             bail!("`{name}` is a report of another version: {}", inline(other));
         }
         if content(&stored).eq(content(&text)) {
-            line(format!("rucc-verify: {name} is up to date"));
+            let caveat = if is_short && self.count > 0 { SHORT_CAVEAT } else { "" };
+            line(format!("rucc-verify: {name} is up to date{caveat}"));
             return Ok(None);
         }
         let mut message = format!("`{name}` is {state}: run again without --check to write it");
@@ -98,14 +112,15 @@ impl Listing {
         Ok(Some(message))
     }
 
-    fn text(&self) -> String {
-        let head = format!("{PREAMBLE}\n{VERSION_MARK}{VERSION} -->\n");
+    fn text(&self, version: u32) -> String {
+        let entries = if version == SHORT_VERSION { &self.short_entries } else { &self.entries };
+        let head = format!("{PREAMBLE}\n{VERSION_MARK}{version} -->\n");
         let count = match self.count {
             0 => return format!("{head}\nNo rule is on this list.\n"),
             1 => "One rule is".into(),
             count => format!("{count} rules are"),
         };
-        format!("{head}\n{count} on this list.\n\n{}", self.entries)
+        format!("{head}\n{count} on this list.\n\n{entries}")
     }
 }
 

@@ -39,10 +39,14 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
 }
 
 #[test]
-fn the_sample_report_is_up_to_date() {
+fn the_sample_reports_are_up_to_date() {
     let folder = Folder::empty();
-    let job = folder.job().current_dir(fixtures()).arg("--timeout=0.05");
-    bare(job.args(["--report", REPORT, "--check", "own/bounded"])).exits(0).says("up to date");
+    let samples =
+        [(REPORT.to_owned(), "holds no replacements"), (REPORT.replace('1', "2"), "up to date\n")];
+    for (report, words) in samples {
+        let job = folder.job().current_dir(fixtures()).arg("--timeout=0.05");
+        bare(job.args(["--report", &report, "--check", "own/bounded"])).exits(0).says(words);
+    }
 }
 
 #[test]
@@ -50,8 +54,8 @@ fn a_report_of_another_version_or_past_the_limit_is_refused_by_name() {
     let folder = Folder::with(TRUE);
     let check = || folder.run(&["--report=list.md", "--check", "toy.rules"]).exits(2);
     let sample = fs::read_to_string(fixtures().join(REPORT)).unwrap();
-    folder.write("list.md", &sample.replace("report 1 -->", "report 2 -->"));
-    check().says("`list.md` is a report of another version: this program reads format 1, not 2");
+    folder.write("list.md", &sample.replace("report 1 -->", "report 3 -->"));
+    check().says("`list.md` is a report of another version: this program reads format 2, not 3");
     fs::File::create(folder.path("list.md")).unwrap().set_len(1 << 30).unwrap();
     check().says("cannot read `list.md`: it is larger than the limit");
 }

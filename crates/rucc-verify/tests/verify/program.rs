@@ -61,6 +61,24 @@ fn rules_are_not_overwritten_under_any_name() {
 }
 
 #[test]
+fn a_flag_does_not_swallow_rules() {
+    let folder = Folder::with(TRUE);
+    folder.write("other.isle", TRUE);
+    for flag in ["--json=other.isle", "--cache=other.isle", "--cache=."] {
+        bare(folder.job().args([flag, "toy.rules"])).exits(2).says("rules");
+    }
+}
+
+#[test]
+fn a_manifest_that_links_nowhere_is_not_passed_over() {
+    let folder = Folder::with(TRUE);
+    folder.write("base.inc", MODEL);
+    folder.write("toy.model", "(include base.inc)");
+    std::os::unix::fs::symlink("gone", folder.path("Cargo.toml")).unwrap();
+    bare(folder.job().arg("toy.rules")).exits(2).says("Cargo.toml");
+}
+
+#[test]
 fn nothing_that_a_model_reads_is_overwritten_even_if_it_is_refused() {
     let folder = Folder::with(TRUE);
     folder.write("Cargo.toml", "[workspace]");

@@ -66,7 +66,9 @@ fn no_other_line_end_hides_code_in_a_comment() {
 fn a_reason_does_not_take_in_the_next_rule() {
     let text = "(rule (lower (f x)) x (spec (= x x)) (bounded \"slow))
                 (rule (lower (g x)) 0 (spec (= x 0)) (bounded slow\"))";
-    assert!(refusal(RuleFile::parse("a", text)).contains("a quote is missing"));
+    for text in [text.to_owned(), text.replace("(rule ", "(rule\n")] {
+        assert!(refusal(RuleFile::parse("a", &text)).contains("a quote is missing"));
+    }
 }
 
 #[test]
