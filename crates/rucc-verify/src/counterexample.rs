@@ -29,6 +29,8 @@ pub enum Obligation {
     Poison,
     /// The replacement touches only bytes that the pattern does.
     Accesses,
+    /// The stores of both leave the same memory.
+    Stores,
 }
 
 impl Obligation {
@@ -40,6 +42,7 @@ impl Obligation {
             Obligation::Traps => "traps",
             Obligation::Poison => "poison",
             Obligation::Accesses => "accesses",
+            Obligation::Stores => "stores",
         }
     }
 }
@@ -112,6 +115,7 @@ impl Counterexample {
             (Obligation::Poison, parts.poison),
             (Obligation::Agreement, Some(parts.value)),
             (Obligation::Accesses, parts.accesses),
+            (Obligation::Stores, parts.stores),
             (Obligation::Spec, parts.claim),
         ];
 
@@ -235,6 +239,7 @@ impl fmt::Display for Counterexample {
             Obligation::Spec => "the spec does not hold",
             Obligation::Traps => "the pattern and the replacement do not trap alike",
             Obligation::Poison => "the replacement is poison where the pattern is not",
+            Obligation::Stores => "the pattern and the replacement leave different bytes in memory",
             Obligation::Accesses => {
                 "the replacement touches a byte that the pattern does not, or stores one that it only loads"
             }

@@ -14,7 +14,7 @@ use crate::counterexample::{Counterexample, Reading};
 use crate::decision::Decision;
 use crate::error::Error;
 use crate::goal::Goal;
-use crate::pool::{Budget, Dialect, SolverError};
+use crate::pool::{Answer, Budget, Dialect, SolverError};
 use crate::prover::Prover;
 use crate::routes::{self, Attempt, Route};
 use crate::smt::{Exact, encode};
@@ -84,6 +84,17 @@ fn goal_of(rule: &Elaborated) -> Goal {
     let mut terms = rule.terms().clone();
     let claim = terms.build(Op::And, &[rule.agreement(), rule.claim()]);
     Goal::new(terms, rule.guard(), claim).expect("elaboration has checked the sorts and widths")
+}
+
+/// `goal`, for only the values at which the pattern traps or is no poison. `None` if that is all.
+fn where_not_poison(rule: &Elaborated, goal: &Goal) -> Option<Goal> {
+    let pattern = rule.refinement().endings[0];
+    let (poison, mut goal) = (pattern.poison?, goal.clone());
+    let clean = goal.terms.build(Op::Not, &[poison]);
+    let binding =
+        pattern.trap.map_or(clean, |[traps, _]| goal.terms.build(Op::Or, &[traps, clean]));
+    goal.guard = goal.terms.build(Op::And, &[goal.guard, binding]);
+    Some(goal)
 }
 
 pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcome, Usage) {
@@ -160,7 +171,9 @@ impl<'a> RuleCheck<'a> {
         for &width in widths.as_slice() {
             match self.at(Some(width), self.prover.full_budget()) {
                 Verdict::Discharged => {}
-                Verdict::GaveUp(_) => return Verdict::GaveUp(Undecided::AlsoAt(width)),
+                Verdict::GaveUp(_) | Verdict::AlwaysPoison => {
+                    return Verdict::GaveUp(Undecided::AlsoAt(width));
+                }
                 Verdict::Vacuous => return Verdict::GaveUp(Undecided::GuardEmptyAt(width)),
                 refused => return refused,
             }
@@ -195,6 +208,13 @@ impl<'a> RuleCheck<'a> {
         let goal = goal_of(rule);
         let exact = Reading { narrow_width: narrow, wrapping: false };
         let verdict = self.record(rule, exact, self.prover.prove(&goal, budget)?);
+        if let (Verdict::Discharged, Some(binding)) = (&verdict, where_not_poison(rule, &goal)) {
+            match self.prover.guard_is_satisfiable(&binding)? {
+                Answer::Sat => {}
+                Answer::Unsat => return Ok(Verdict::AlwaysPoison),
+                Answer::Unknown => return Ok(Verdict::GaveUp(Undecided::Guard)),
+            }
+        }
         // The guard of the other reading may be empty: it is not the one that the compiler runs.
         // It is asked after giving up too, lest narrow widths pass a rule that it refutes.
         let (Verdict::Discharged | Verdict::GaveUp(Undecided::NotBounded), Some(other)) =

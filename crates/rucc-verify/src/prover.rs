@@ -117,7 +117,7 @@ impl Prover {
         }
     }
 
-    fn guard_is_satisfiable(&self, goal: &Goal) -> Result<Answer, SolverError> {
+    pub(crate) fn guard_is_satisfiable(&self, goal: &Goal) -> Result<Answer, SolverError> {
         if !goal.has_guard() {
             return Ok(Answer::Sat);
         }

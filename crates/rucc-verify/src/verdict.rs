@@ -29,6 +29,8 @@ pub enum Verdict {
     GaveUp(Undecided),
     /// Nothing satisfies its guard, so a proof would be about nothing.
     Vacuous,
+    /// Its pattern is poison wherever the guard holds, so any value would be proved.
+    AlwaysPoison,
     /// It makes no sense under the model, for each of these reasons.
     Invalid(Vec<Diagnostic>),
     /// The solver failed.
@@ -64,7 +66,7 @@ impl Verdict {
             Verdict::Bounded(_) => "bounded",
             Verdict::Refuted(_) => "refuted",
             Verdict::GaveUp(_) => "gave-up",
-            Verdict::Vacuous => "vacuous",
+            Verdict::Vacuous | Verdict::AlwaysPoison => "vacuous",
             Verdict::Invalid(_) => "invalid",
             Verdict::Error(_) => "error",
         }
@@ -78,6 +80,9 @@ impl fmt::Display for Verdict {
             Verdict::Bounded(widths) => write!(f, "the rule is proved only at {widths}"),
             Verdict::Refuted(counterexample) => write!(f, "the rule is refuted: {counterexample}"),
             Verdict::GaveUp(why) => write!(f, "the solver gave up on {why}"),
+            Verdict::AlwaysPoison => {
+                f.write_str("the pattern is always poison, so any replacement would be proved")
+            }
             Verdict::Vacuous => {
                 f.write_str("nothing satisfies the guard, so the rule can never apply")
             }

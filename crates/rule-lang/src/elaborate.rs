@@ -11,8 +11,7 @@ use crate::expand::{Expander, OperandWidth, Scope};
 use crate::integer::ExactReader;
 use crate::limits::MAX_WRITTEN_OUT;
 use crate::scale::Scale;
-use crate::source::Extent;
-use crate::syntax::{Syntax, all};
+use crate::syntax::{Place, Syntax, all};
 use crate::{Diagnostic, Error, Kind, Model, Op, Refinement, Rule, Sort, TermId, Terms};
 use crate::{Usage, variables};
 
@@ -80,7 +79,7 @@ impl Elaborated {
     }
 
     /// The first obligation: the replacement has the pattern's value, in the pattern's bits, and
-    /// its traps, and adds no poison and no access to memory.
+    /// its traps and stores, and adds no poison and no access to memory.
     pub fn agreement(&self) -> TermId {
         self.roots.refinement.holds
     }
@@ -129,6 +128,7 @@ pub fn elaborate_at(rule: &Rule, model: &Model, width: u32) -> Result<Elaborated
 
 fn scaled(rule: &Rule, model: &Model, width: u32) -> Result<Elaborated, Error> {
     let scale = Scale { asked: width, own: rule.width() };
+    let replacement = rule.replacement.unshared();
     let mut expander = Expander::new(rule, model, scale);
     let variables: Vec<TermId> = (rule.variables.iter())
         .map(|it| expander.terms.variable(rule.source.slice(it.name), scale.sort(it.sort)))
@@ -137,6 +137,7 @@ fn scaled(rule: &Rule, model: &Model, width: u32) -> Result<Elaborated, Error> {
     let mut elaborator = Elaborator {
         rule,
         model,
+        replacement: &replacement,
         exact: ExactReader { rule, scale, variables: &variables },
         scope: Scope::new(&rule.source, bound),
         expander,
@@ -159,6 +160,8 @@ struct Readings<T> {
 struct Elaborator<'a> {
     rule: &'a Rule,
     model: &'a Model,
+    /// The rule's, in which each use of a computed operand can get a width of its own.
+    replacement: &'a Syntax,
     exact: ExactReader<'a>,
     scope: Scope<'a>,
     expander: Expander<'a>,
@@ -169,7 +172,7 @@ impl<'a> Elaborator<'a> {
         let rule = self.rule;
         let pattern = self.term(&rule.pattern);
         let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
-        let replacement = self.term(&rule.replacement);
+        let replacement = self.term(self.replacement);
         let wrapping = self.obligations(pattern.as_ref(), replacement.as_ref())?;
         let guard = guard.map_or(Some(None), |guard| guard.map(Some))?;
         let wrapping = Roots { guard: guard.map(|it| it.wrapping), ..wrapping };
@@ -220,7 +223,7 @@ impl<'a> Elaborator<'a> {
             (p, r) if p == r => replacement.value,
             (p, r) => {
                 let message = format!("the replacement is {r}, but the pattern is {p}");
-                return self.refuse(&self.rule.replacement, message);
+                return self.refuse(self.replacement, message);
             }
         };
         let compared = Computation { value, ..replacement.clone() };
@@ -264,33 +267,33 @@ impl<'a> Elaborator<'a> {
     /// as wide as a literal would be in its place, unless that is narrower or ill sorted.
     fn compiled_replacement(&mut self, wrapping: &Computation) -> Option<Computation> {
         let mut passed = Vec::new();
-        self.find_computed(&self.rule.replacement, false, &mut passed);
+        self.find_computed(self.replacement, false, &mut passed);
         if self.scope.computed.is_empty() {
             return Some(wrapping.clone());
         }
-        let cost = self.exact.cost(&self.rule.replacement);
-        self.expander.charge(cost, &self.rule.replacement, &self.scope)?;
-        let mut replacement = self.term(&self.rule.replacement)?;
+        let cost = self.exact.cost(self.replacement);
+        self.expander.charge(cost, self.replacement, &self.scope)?;
+        let mut replacement = self.term(self.replacement)?;
         let sort = self.expander.terms.sort(wrapping.value);
         for (operand, index) in passed {
             self.scope.computed.insert(operand, (index, OperandWidth::Literal));
-            match self.expander.try_term(&self.rule.replacement, &self.scope) {
+            match self.expander.try_term(self.replacement, &self.scope) {
                 Some(wider) if self.expander.terms.sort(wider.value) == sort => replacement = wider,
                 _ => drop(self.scope.computed.insert(operand, (index, OperandWidth::Own))),
             }
-            self.expander.charge(1, &self.rule.replacement, &self.scope)?;
+            self.expander.charge(1, self.replacement, &self.scope)?;
         }
         Some(replacement)
     }
 
     /// Notes each computed operand in `term`, and in `passed` those given to a model entry.
-    fn find_computed(&mut self, term: &Syntax, is_passed: bool, passed: &mut Vec<(Extent, usize)>) {
+    fn find_computed(&mut self, term: &Syntax, is_passed: bool, passed: &mut Vec<(Place, usize)>) {
         let Some((head, args)) = term.split(&self.rule.source) else { return };
         if let Some(integer) = self.exact.integer(term) {
             let index = self.expander.computed.len();
             self.expander.computed.push(integer);
-            self.scope.computed.insert(term.extent, (index, OperandWidth::Own));
-            passed.extend(is_passed.then_some((term.extent, index)));
+            self.scope.computed.insert(term.place(), (index, OperandWidth::Own));
+            passed.extend(is_passed.then_some((term.place(), index)));
         } else {
             let is_entry = self.model.entry(head).is_some();
             args.iter().for_each(|arg| self.find_computed(arg, is_entry, passed));

@@ -22,7 +22,7 @@ use crate::integer::Integer;
 use crate::limits::{MAX_ACCESSES, MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
 use crate::scale::Scale;
 use crate::source::{Extent, Source};
-use crate::syntax::{Node, Syntax, all};
+use crate::syntax::{Node, Place, Syntax, all};
 use crate::{Bits, Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms, Usage, suffix};
 
 /// The width of a byte in a rule that is not scaled.
@@ -59,7 +59,7 @@ pub(crate) struct Scope<'a> {
     pub(crate) wraps: bool,
     /// The subterms here that are read as the compiler computes them, each with its place in
     /// [`Expander::computed`].
-    pub(crate) computed: FxHashMap<Extent, (usize, OperandWidth)>,
+    pub(crate) computed: FxHashMap<Place, (usize, OperandWidth)>,
 }
 
 /// The width that a computed operand gets.
@@ -101,7 +101,7 @@ pub(crate) struct Expander<'a> {
     active: Vec<(usize, Extent)>,
     depth: usize,
     steps: usize,
-    past_limit: bool,
+    pub(crate) past_limit: bool,
 }
 
 impl<'a> Expander<'a> {
@@ -183,7 +183,7 @@ impl<'a> Expander<'a> {
             self.refuse(scope, term, format!("this is past {limit}"));
             return None;
         }
-        let Some(&(index, sizing)) = scope.computed.get(&term.extent) else {
+        let Some(&(index, sizing)) = scope.computed.get(&term.place()) else {
             return Some(Operand::Term(expanded));
         };
         let Some(width) = self.terms.sort(expanded.value).width() else {
@@ -402,10 +402,10 @@ impl<'a> Expander<'a> {
                 let own = Effects::poison_if(condition.value);
                 return Some(condition.effects.then(&mut self.terms, &own));
             }
-            Effect::Traps { kind: None, .. } => self.terms.constant(Bits::new(1, 0)),
+            Effect::Traps { kind: None, .. } => self.terms.constant(Bits::new(1, 0)).into(),
             Effect::Traps { kind: Some(term), .. } => {
-                let kind = self.term(term, scope, TRAP_KIND_BITS)?.value;
-                if self.terms.sort(kind).width().is_none_or(|width| width > TRAP_KIND_BITS) {
+                let kind = self.term(term, scope, TRAP_KIND_BITS)?;
+                if self.terms.sort(kind.value).width().is_none_or(|width| width > TRAP_KIND_BITS) {
                     let message = format!("a kind of trap has at most {TRAP_KIND_BITS} bits");
                     self.refuse(scope, term, message);
                     return None;

@@ -42,7 +42,30 @@ pub(crate) enum Node {
     },
 }
 
+/// Tells one subterm of a tree from the others, as an extent does not: the uses of a `let` share
+/// theirs. Its subterms share their places too, unless the tree is [`Syntax::unshared`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Place(usize);
+
 impl Syntax {
+    pub(crate) fn place(&self) -> Place {
+        Place(std::ptr::from_ref(self).addr())
+    }
+
+    /// A copy with each name of a `let` written out.
+    pub(crate) fn unshared(&self) -> Self {
+        self.map_args(Self::unshared)
+    }
+
+    /// A copy with each argument replaced by one of the same shape.
+    pub(crate) fn map_args(&self, new: impl FnMut(&Self) -> Self) -> Self {
+        let mut copy = self.clone();
+        if let Node::Apply { args, .. } = &mut copy.node {
+            *args = args.iter().map(new).collect();
+        }
+        copy
+    }
+
     /// The head and the arguments of an application.
     pub(crate) fn split<'a>(&'a self, source: &'a Source) -> Option<(&'a str, &'a [Syntax])> {
         match &self.node {

@@ -1,13 +1,16 @@
 //! What the model says of a pattern's variables: which may be poison, and which have a width only
 //! by accident.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use smt_terms::{Computation, Effects, MAX_WIDTH};
 
+use crate::entry::Entry;
 use crate::error::quoted;
 use crate::expand::{Expander, Operand, Scope};
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
-use crate::{Diagnostic, Model, Rule, Sort, TermId, Terms};
+use crate::{Diagnostic, Format, Model, Rule, Sort, TermId, Terms};
 
 /// The variables as operands. In a model that knows poison, each may be poison unless the pattern
 /// gives it to a `defined` parameter, and a further variable says whether it is.
@@ -40,84 +43,146 @@ pub(crate) fn operands(
     variables.iter().enumerate().map(operand).collect()
 }
 
+/// Each probe expands a part of the pattern again, and a real one has a few bare operands.
+const MAX_PROBES: usize = 512;
+
 /// Refuses a variable that has its width only from the result of the operation around it, as in
 /// `(less.i1 x y)`. A matcher would bind it at any width, and the proof would be for one.
 ///
-/// That is so if the pattern is as well sorted with such variables twice as wide: all those of one
-/// operation, or one alone.
+/// Each operation is probed with each set of its bare operands at another width. A variable's
+/// width is fixed if some operation takes it at no other, or only together with one that is fixed.
 pub(crate) fn accidental_width(rule: &Rule, model: &Model) -> Option<Diagnostic> {
-    /// Each probe expands the pattern again, and a real one has a few operands.
-    const MAX_PROBES: usize = 64;
-    let mut groups = Vec::new();
-    bare_operands(&rule.pattern, rule, model, &mut Vec::new(), &mut groups);
-    let probes = groups.iter().flat_map(|(call, group)| {
-        let alone = group.chunks(1).filter(|_| group.len() > 1);
-        std::iter::once(&group[..]).chain(alone).map(move |widened| (*call, widened))
-    });
-    probes.take(MAX_PROBES).find_map(|(call, widened)| {
-        let variable = rule.variables[probe(rule, model, call, widened)?];
-        let (name, sort) = (quoted(rule.source.slice(variable.name)), variable.sort);
-        let head = quoted(call.split(&rule.source)?.0);
-        let message = format!(
-            "{name} is {sort} only because the result of {head} is: put it under a head that \
-             declares its own sort"
-        );
-        Some(Diagnostic::new(rule.source.span(variable.name), message))
-    })
+    let (mut operations, mut fixed) = (Vec::new(), BTreeSet::new());
+    bare_operands(&rule.pattern, rule, model, &mut BTreeSet::new(), &mut operations);
+    for (_, operands) in operations.iter().filter(|it| it.0.entry.is_leaf()) {
+        fixed.extend(operands);
+    }
+    let (mut probes, mut probed) = (0_usize, Vec::new());
+    for (call, operands) in &operations {
+        let open: Vec<usize> = operands.difference(&fixed).copied().collect();
+        let sets = 2_usize.saturating_pow(open.len() as u32);
+        probes = probes.saturating_add(sets - 1);
+        if probes > MAX_PROBES {
+            let message = "too many variables take their sort from an operation: put them under \
+                           heads that declare their own";
+            return Some(Diagnostic::new(rule.source.span(call.term.extent), message));
+        }
+        let set = |bits: usize| (0..open.len()).filter(move |at| bits >> at & 1 == 1);
+        let sets = (1..sets).map(|bits| set(bits).map(|at| open[at]).collect());
+        let widenings: Vec<_> = sets.filter_map(|set| probe(rule, model, call.term, set)).collect();
+        probed.push((call, open, widenings));
+    }
+    let mut known = None;
+    while known.replace(fixed.len()) != Some(fixed.len()) {
+        for (_, open, widenings) in &mut probed {
+            widenings.retain(|it| it.variables.is_disjoint(&fixed));
+            let is_fixed =
+                |index: &&usize| !widenings.iter().any(|it| it.variables.contains(index));
+            fixed.extend(open.iter().filter(is_fixed));
+        }
+    }
+    let (call, index) = probed
+        .iter()
+        .find_map(|(call, _, widenings)| Some((call, widenings.iter().find_map(|it| it.used)?)))?;
+    let variable = rule.variables[index];
+    let (name, sort) = (quoted(rule.source.slice(variable.name)), variable.sort);
+    let head = quoted(&call.entry.name);
+    let message = format!(
+        "{name} is {sort} only because the result of {head} is: put it under a head that \
+         declares its own sort"
+    );
+    Some(Diagnostic::new(rule.source.span(variable.name), message))
+}
+
+/// A part of a pattern whose head declares a sort.
+struct Operation<'a> {
+    term: &'a Syntax,
+    entry: &'a Entry,
+}
+
+impl<'a> Operation<'a> {
+    fn of(term: &'a Syntax, rule: &Rule, model: &'a Model) -> Option<Self> {
+        let entry = model.entry(term.split(&rule.source)?.0)?;
+        entry.declared.map(|_| Self { term, entry })
+    }
+}
+
+/// Variables that an operation takes at another width, all at once.
+struct Widening {
+    variables: BTreeSet<usize>,
+    /// One that its value or its effects depend on.
+    used: Option<usize>,
 }
 
 /// Adds to `around` the variables in `term` that take their sort from a head around it, and to
-/// `groups` each operation in it with the variables that take theirs from that.
+/// `operations` each one in it with the variables that take theirs from that.
 fn bare_operands<'a>(
     term: &'a Syntax,
     rule: &'a Rule,
-    model: &Model,
-    around: &mut Vec<usize>,
-    groups: &mut Vec<(&'a Syntax, Vec<usize>)>,
+    model: &'a Model,
+    around: &mut BTreeSet<usize>,
+    operations: &mut Vec<(Operation<'a>, BTreeSet<usize>)>,
 ) {
-    let Some((head, args)) = term.split(&rule.source) else {
-        if let Node::Bound(index) = term.node {
-            around.push(index);
-        }
-        return;
-    };
-    let declaring = model.entry(head).filter(|entry| entry.declared.is_some());
-    let mut own = Vec::new();
-    for arg in args {
-        bare_operands(
-            arg,
-            rule,
-            model,
-            if declaring.is_some() { &mut own } else { around },
-            groups,
-        );
+    if let Node::Bound(index) = term.node {
+        around.insert(index);
     }
-    if declaring.is_some_and(|entry| !entry.is_leaf()) && !own.is_empty() {
-        groups.push((term, own));
+    let (operation, mut own) = (Operation::of(term, rule, model), BTreeSet::new());
+    let found = if operation.is_some() { &mut own } else { around };
+    for arg in term.split(&rule.source).into_iter().flat_map(|(_, args)| args) {
+        bare_operands(arg, rule, model, found, operations);
     }
+    operations.extend(operation.map(|operation| (operation, own)));
 }
 
-/// One of `widened` that the value of `call` depends on, if the pattern can be expanded with them
-/// at another width.
-fn probe(rule: &Rule, model: &Model, call: &Syntax, widened: &[usize]) -> Option<usize> {
+/// `term` with other variables for some of those that take their sort from a head around it.
+fn renamed(term: &Syntax, rule: &Rule, model: &Model, new: &BTreeMap<usize, usize>) -> Syntax {
+    if Operation::of(term, rule, model).is_some() {
+        return term.clone();
+    }
+    let mut copy = term.map_args(|arg| renamed(arg, rule, model, new));
+    if let Node::Bound(index) = &mut copy.node {
+        *index = *new.get(index).unwrap_or(index);
+    }
+    copy
+}
+
+/// Expands `call` with `variables` at another width where they are its own bare operands.
+fn probe(
+    rule: &Rule,
+    model: &Model,
+    call: &Syntax,
+    variables: BTreeSet<usize>,
+) -> Option<Widening> {
+    let new: BTreeMap<_, _> = variables.iter().copied().zip(rule.variables.len()..).collect();
+    let call = call.map_args(|arg| renamed(arg, rule, model, &new));
     let mut expander = Expander::new(rule, model, Scale { asked: rule.width(), own: rule.width() });
-    let variables = rule.variables.iter().enumerate().map(|(index, variable)| {
-        let wider = variable.sort.width().filter(|_| widened.contains(&index));
-        let other = |width| Sort::Bits(if 2 * width > MAX_WIDTH { width - 1 } else { 2 * width });
-        expander.terms.variable("", wider.map_or(variable.sort, other))
-    });
-    let variables: Vec<_> = variables.collect();
-    let bound = variables.iter().map(|&variable| Operand::Term(variable.into())).collect();
-    let scope = Scope::new(&rule.source, bound);
-    expander.term(&rule.pattern, &scope, rule.width())?;
-    let value = expander.term(call, &scope, rule.width())?.value;
+    let others = variables.iter().map(|&index| at_another_width(rule.variables[index].sort));
+    let sorts = rule.variables.iter().map(|variable| variable.sort).chain(others);
+    let terms: Vec<_> = sorts.map(|sort| expander.terms.variable("", sort)).collect();
+    let bound = terms.iter().map(|&term| Operand::Term(term.into())).collect();
+    let Some(expanded) = expander.term(&call, &Scope::new(&rule.source, bound), rule.width())
+    else {
+        // A limit does not show that the operation refuses them.
+        let used = variables.first().copied();
+        return expander.past_limit.then_some(Widening { variables, used });
+    };
     // The suffix of a predicate or a store is not its result, and is there for its operands.
-    if matches!(expander.terms.sort(value), Sort::Bool | Sort::Memory) {
+    if matches!(expander.terms.sort(expanded.value), Sort::Bool | Sort::Memory) {
         return None;
     }
-    let used = expander.terms.reachable(&[value]);
-    let matters = |index: &usize| {
-        rule.variables[*index].sort.width().is_some() && used.contains(&variables[*index])
-    };
-    widened.iter().copied().find(matters)
+    let roots: Vec<_> = expanded.effects.terms().chain([expanded.value]).collect();
+    let reached = expander.terms.reachable(&roots);
+    let used = variables.iter().copied().find(|index| reached.contains(&terms[new[index]]));
+    Some(Widening { variables, used })
+}
+
+fn at_another_width(sort: Sort) -> Sort {
+    match sort {
+        Sort::Bits(width) => Sort::Bits(if 2 * width > MAX_WIDTH { width - 1 } else { 2 * width }),
+        Sort::Float(format) => {
+            let other = Format::named(if format.bits() == 64 { 32 } else { 64 });
+            Sort::Float(other.expect("both are formats"))
+        }
+        _ => unreachable!("a suffix declares a bitvector or a float"),
+    }
 }

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use crate::{Bits, Op, SortError, TermId, Terms};
 
 /// The widest kind of trap that a front end may give.
@@ -29,6 +31,8 @@ pub struct Effects {
     pub(crate) trap: Option<Trap>,
     pub(crate) poison: Option<TermId>,
     pub(crate) accesses: BTreeSet<Access>,
+    /// Each store with its byte, in order. Of two that are the same, only the later is kept.
+    stores: Vec<(Access, TermId)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +60,8 @@ impl Computation {
     /// `op` applied to `args`, which are computed from left to right.
     ///
     /// The result is poison if an argument is. [`Op::Ite`] has the effects of its condition and
-    /// of the branch that it takes. [`Op::BitsFromFloat`] keeps the bits of a NaN.
+    /// of the branch that it takes, and traps if poison decides a trap or an access.
+    /// [`Op::BitsFromFloat`] keeps the bits of a NaN.
     pub fn apply(terms: &mut Terms, op: Op, args: &[Computation]) -> Result<Self, SortError> {
         let values: Vec<_> = args.iter().map(|arg| arg.value).collect();
         let value = match (&op, &values[..]) {
@@ -66,14 +71,23 @@ impl Computation {
         let mut effects = Effects::default();
         if let (Op::Ite, [condition, a, b]) = (&op, args) {
             let taken = Effects::either(terms, condition.value, &a.effects, &b.effects);
-            return Ok(Self { value, effects: condition.effects.clone().then(terms, &taken) });
+            let mut effects = condition.effects.clone();
+            if let Some(poison) = effects.poison
+                && let Some(decides) = Effects::choice_matters(terms, &a.effects, &b.effects)
+            {
+                let used = Effects::poison_if(terms.build(Op::And, &[poison, decides]));
+                let trap = used.trapping_on_poison(terms);
+                effects = effects.then(terms, &trap);
+            }
+            return Ok(Self { value, effects: effects.then(terms, &taken) });
         }
         for arg in args {
             effects = effects.then(terms, &arg.effects);
         }
         if matches!(op, Op::Select | Op::Store) {
             let access = Access { address: values[1], is_store: op == Op::Store, when: None };
-            let own = Effects { accesses: [access].into(), ..Effects::default() };
+            let stores = Vec::from_iter(values.get(2).map(|&byte| (access, byte)));
+            let own = Effects { accesses: [access].into(), stores, ..Effects::default() };
             effects = effects.trapping_on_poison(terms).then(terms, &own);
         }
         Ok(Self { value, effects })
@@ -81,19 +95,26 @@ impl Computation {
 }
 
 impl Effects {
-    /// Those of computing `condition`, a `Bool`, and trapping if it holds. Two traps are the same
-    /// if their kinds are, as unsigned numbers.
+    /// Those of computing `condition`, a `Bool`, and if it holds, of computing `kind` and
+    /// trapping. Two traps are the same if their kinds are, as unsigned numbers.
     ///
     /// # Panics
     /// Unless `kind` is a bitvector of at most [`TRAP_KIND_BITS`].
-    pub fn trap_if(terms: &mut Terms, condition: &Computation, kind: TermId) -> Self {
+    pub fn trap_if(
+        terms: &mut Terms,
+        condition: &Computation,
+        kind: impl Into<Computation>,
+    ) -> Self {
+        let Computation { value: kind, effects: of_kind } = kind.into();
         assert!(terms.sort(kind).width().is_some_and(|width| width <= TRAP_KIND_BITS));
         let kind = match terms.op(kind) {
             Op::Const(bits) => terms.constant(bits.resize(TRAP_KIND_BITS + 1)),
             _ => terms.resize(kind, TRAP_KIND_BITS + 1, false),
         };
         let own = Self { trap: Some(Trap { when: condition.value, kind }), ..Self::default() };
-        condition.effects.clone().trapping_on_poison(terms).then(terms, &own)
+        let of_kind = of_kind.trapping_on_poison(terms);
+        let of_kind = Self::either(terms, condition.value, &of_kind, &Self::default());
+        condition.effects.clone().trapping_on_poison(terms).then(terms, &of_kind).then(terms, &own)
     }
 
     /// A value that is poison if `condition`, a `Bool`, holds.
@@ -107,6 +128,12 @@ impl Effects {
         let reached = self.trap.filter(|_| !later.accesses.is_empty());
         let reached = reached.map(|trap| terms.build(Op::Not, &[trap.when]));
         self.accesses.extend(later.accesses.iter().map(|access| access.only_if(terms, reached)));
+        let stores: Vec<_> = later.stores_only_if(terms, reached).collect();
+        if !stores.is_empty() {
+            let repeated: FxHashSet<_> = stores.iter().collect();
+            self.stores.retain(|store| !repeated.contains(store));
+            self.stores.extend(stores);
+        }
         self.trap = match (self.trap, later.trap) {
             (Some(first), Some(second)) if first != second => Some(Trap {
                 when: terms.build(Op::Or, &[first.when, second.when]),
@@ -127,14 +154,48 @@ impl Effects {
 
     /// How many loads and stores of a byte there are.
     pub fn accesses(&self) -> usize {
-        self.accesses.len()
+        self.accesses.len().max(self.stores.len())
     }
 
     /// Every term that they are made of.
     pub fn terms(&self) -> impl Iterator<Item = TermId> {
         let trap = self.trap.iter().flat_map(|trap| [trap.when, trap.kind]);
         let accesses = self.accesses.iter().flat_map(|it| it.when.into_iter().chain([it.address]));
-        trap.chain(self.poison).chain(accesses)
+        trap.chain(self.poison).chain(accesses).chain(self.stores.iter().map(|store| store.1))
+    }
+
+    /// Whether the two make the very same stores.
+    pub(crate) fn stores_as(&self, other: &Self) -> bool {
+        self.stores == other.stores
+    }
+
+    /// The memory that the stores leave, whatever becomes of their values.
+    pub(crate) fn final_memory(&self, terms: &mut Terms) -> TermId {
+        let initial = terms.build(Op::Mem, &[]);
+        self.stores.iter().fold(initial, |before, &(Access { address, when, .. }, byte)| {
+            let after = terms.build(Op::Store, &[before, address, byte]);
+            when.map_or(after, |when| terms.build(Op::Ite, &[when, after, before]))
+        })
+    }
+
+    fn stores_only_if(
+        &self,
+        terms: &mut Terms,
+        condition: Option<TermId>,
+    ) -> impl Iterator<Item = (Access, TermId)> {
+        self.stores.iter().map(move |&(access, byte)| (access.only_if(terms, condition), byte))
+    }
+
+    /// When one of two unlike branches would trap or touch memory. `None` is never.
+    fn choice_matters(terms: &mut Terms, a: &Self, b: &Self) -> Option<TermId> {
+        if a.trap == b.trap && a.accesses == b.accesses && a.stores_as(b) {
+            return None;
+        }
+        let traps = [a.trap, b.trap].into_iter().flatten().map(|trap| trap.when);
+        let accesses = a.accesses.iter().chain(&b.accesses);
+        let accesses = accesses.map(|it| it.when.unwrap_or_else(|| terms.boolean(true)));
+        let conditions: BTreeSet<_> = traps.chain(accesses).collect();
+        conditions.into_iter().reduce(|any, when| terms.build(Op::Or, &[any, when]))
     }
 
     fn trapping_on_poison(mut self, terms: &mut Terms) -> Self {
@@ -163,7 +224,10 @@ impl Effects {
         let accesses =
             sides.flat_map(|(side, when)| side.accesses.iter().map(move |it| (it, when)));
         let accesses = accesses.map(|(access, when)| access.only_if(terms, Some(when))).collect();
-        Self { trap: when.zip(kind).map(|(when, kind)| Trap { when, kind }), poison, accesses }
+        let mut stores: Vec<_> = a.stores_only_if(terms, Some(condition)).collect();
+        stores.extend(b.stores_only_if(terms, Some(otherwise)));
+        let trap = when.zip(kind).map(|(when, kind)| Trap { when, kind });
+        Self { trap, poison, accesses, stores }
     }
 }
 

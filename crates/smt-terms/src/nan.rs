@@ -4,7 +4,7 @@
 //! and a choice keep them, and negation and absolute value change the sign alone. A variable, and
 //! each distinct arithmetic term, is some NaN of its own: an [`Op::Unspecified`] named after it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Bits, Format, Op, Sort, SortError, TermId, Terms};
 
@@ -22,11 +22,23 @@ impl Terms {
     }
 
     /// That a `replacement` of the same value is the very NaN that `pattern` must be, if any.
-    pub(crate) fn keeps_nan(&mut self, pattern: TermId, replacement: TermId) -> Option<TermId> {
+    ///
+    /// A NaN whose bits `observers` depend on cannot be exchanged for another in the result alone.
+    pub(crate) fn keeps_nan(
+        &mut self,
+        pattern: TermId,
+        replacement: TermId,
+        observers: &[TermId],
+    ) -> Option<TermId> {
         if pattern == replacement || !matches!(self.sort(pattern), Sort::Float(_)) {
             return None;
         }
-        let Nan { bits, is_any } = self.nan(pattern);
+        let maker = |term| match *self.op(term) {
+            Op::Unspecified { name, .. } => Some(name as usize),
+            _ => None,
+        };
+        let observed = self.reachable(observers).into_iter().filter_map(maker).collect();
+        let Nan { bits, is_any } = self.nan(pattern, &observed);
         if *self.op(is_any) == Op::Bool(true) {
             return None;
         }
@@ -67,11 +79,11 @@ impl Terms {
 
     /// The bits of `float`, if it is a NaN.
     pub(crate) fn nan_bits(&mut self, float: TermId) -> TermId {
-        self.nan(float).bits
+        self.nan(float, &FxHashSet::default()).bits
     }
 
-    /// What `float` is, if it is a NaN.
-    fn nan(&mut self, float: TermId) -> Nan {
+    /// What `float` is, if it is a NaN. `observed` has the index of each term whose bits are read.
+    fn nan(&mut self, float: TermId, observed: &FxHashSet<usize>) -> Nan {
         let Sort::Float(format) = self.sort(float) else { unreachable!("it is a float") };
         let width = format.exponent() + format.significand();
         let sign = 1 << (width - 1);
@@ -101,7 +113,10 @@ impl Terms {
                     let bits = self.build(Op::Ite, &[args[0], a.bits, b.bits]);
                     (bits, self.build(Op::Ite, &[args[0], a.is_any, b.is_any]))
                 }
-                _ => (self.some_nan(term, format), self.boolean(is_arithmetic(&op))),
+                _ => {
+                    let is_any = is_arithmetic(&op) && !observed.contains(&term.index());
+                    (self.some_nan(term, format), self.boolean(is_any))
+                }
             };
             known.insert(term, Nan { bits, is_any });
             waiting.pop();

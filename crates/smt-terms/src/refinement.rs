@@ -25,7 +25,7 @@ use crate::{Computation, Effects, Op, SortError, TermId, Terms};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refinement {
-    /// The four parts that follow.
+    /// The five parts that follow.
     pub holds: TermId,
     /// The values are the same, down to the bits of a NaN, unless the pattern traps or is poison.
     pub value: TermId,
@@ -35,6 +35,8 @@ pub struct Refinement {
     pub poison: Option<TermId>,
     /// It loads only bytes that the pattern loads or stores, and stores only those that it stores.
     pub accesses: Option<TermId>,
+    /// Its stores leave memory as the pattern's do. `None` also if [`value`](Self::value) says so.
+    pub stores: Option<TermId>,
     /// The further claim that was given, unless the pattern traps or is poison.
     pub claim: Option<TermId>,
     /// How the pattern ends, and how the replacement does.
@@ -67,14 +69,16 @@ impl Refinement {
             None => Ok(claim),
         };
         let equal = terms.apply(Op::Eq, &[pattern.value, replacement.value])?;
-        let nan = terms.keeps_nan(pattern.value, replacement.value);
+        let observers: Vec<_> = own.terms().chain([pattern.value]).chain(claim).collect();
+        let nan = terms.keeps_nan(pattern.value, replacement.value, &observers);
         let equal = nan.map_or(equal, |nan| terms.build(Op::And, &[equal, nan]));
         let value = if_defined(terms, equal)?;
         let poison = theirs.poison.filter(|_| theirs.poison != own.poison);
         let poison = poison.map(|it| terms.build(Op::Not, &[it]));
         let poison = poison.map(|clean| if_defined(terms, clean)).transpose()?;
         let (traps, accesses) = (same_traps(terms, own, theirs), covered(terms, own, theirs));
-        let parts = [traps, poison, accesses].into_iter().flatten();
+        let stores = same_stores(terms, own, theirs).filter(|&same| same != value);
+        let parts = [traps, poison, accesses, stores].into_iter().flatten();
         let refinement = Self {
             holds: parts.fold(value, |all, part| terms.build(Op::And, &[all, part])),
             claim: claim.map(|claim| if_defined(terms, claim)).transpose()?,
@@ -86,6 +90,7 @@ impl Refinement {
             traps,
             poison,
             accesses,
+            stores,
         };
         if !terms.ids().any(|term| matches!(terms.op(term), Op::Unspecified { .. })) {
             return Ok(refinement);
@@ -127,6 +132,7 @@ impl Refinement {
             traps: self.traps.map(&mut new),
             poison: self.poison.map(&mut new),
             accesses: self.accesses.map(&mut new),
+            stores: self.stores.map(&mut new),
             claim: self.claim.map(&mut new),
             endings: self.endings.map(|Ending { trap, poison }| Ending {
                 trap: trap.map(|trap| trap.map(&mut new)),
@@ -149,6 +155,13 @@ fn same_traps(terms: &mut Terms, pattern: &Effects, replacement: &Effects) -> Op
         terms.build(Op::Or, &either)
     });
     joined(terms, Op::And, Some(together), alike)
+}
+
+fn same_stores(terms: &mut Terms, pattern: &Effects, replacement: &Effects) -> Option<TermId> {
+    (!pattern.stores_as(replacement)).then(|| {
+        let memories = [pattern, replacement].map(|side| side.final_memory(terms));
+        terms.build(Op::Eq, &memories)
+    })
 }
 
 fn covered(terms: &mut Terms, pattern: &Effects, replacement: &Effects) -> Option<TermId> {

@@ -12,6 +12,7 @@ pub(super) fn print(arguments: &Arguments) -> Result<Account> {
     // It is not asked anything, but a flag must name something that is there.
     arguments.solver.as_ref().map(Solver::at).transpose()?;
     let mut account = Account::of(&arguments.paths);
+    arguments.check_outputs(&account)?;
     let mut between = "";
     for file in account.files_mut() {
         refusal::unread(file);
