@@ -100,7 +100,7 @@ pub(crate) struct Expander<'a> {
     /// The entries being expanded, outermost first, each with the term that called it.
     active: Vec<(usize, Extent)>,
     depth: usize,
-    steps: usize,
+    pub(crate) steps: usize,
     pub(crate) past_limit: bool,
 }
 

@@ -32,3 +32,7 @@ pub(crate) const MAX_COPIED_FORMS: usize = 2_000_000;
 /// The most loads and stores of a byte in one term: those of the widest bitvector, twice. Each
 /// of a replacement is compared with each of its pattern.
 pub(crate) const MAX_ACCESSES: usize = 2048;
+
+/// Subterms visited in all, to learn whether a pattern's variables could have other widths. That
+/// doubles with each bare operand of one operation, and a real one has a few.
+pub(crate) const MAX_PROBED_SUBTERMS: usize = 400_000;

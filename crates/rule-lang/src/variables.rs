@@ -8,6 +8,7 @@ use smt_terms::{Computation, Effects, MAX_WIDTH};
 use crate::entry::Entry;
 use crate::error::quoted;
 use crate::expand::{Expander, Operand, Scope};
+use crate::limits::MAX_PROBED_SUBTERMS;
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
 use crate::{Diagnostic, Format, Model, Rule, Sort, TermId, Terms};
@@ -43,9 +44,6 @@ pub(crate) fn operands(
     variables.iter().enumerate().map(operand).collect()
 }
 
-/// Each probe expands a part of the pattern again, and a real one has a few bare operands.
-const MAX_PROBES: usize = 512;
-
 /// Refuses a variable that has its width only from the result of the operation around it, as in
 /// `(less.i1 x y)`. A matcher would bind it at any width, and the proof would be for one.
 ///
@@ -57,19 +55,20 @@ pub(crate) fn accidental_width(rule: &Rule, model: &Model) -> Option<Diagnostic>
     for (_, operands) in operations.iter().filter(|it| it.0.entry.is_leaf()) {
         fixed.extend(operands);
     }
-    let (mut probes, mut probed) = (0_usize, Vec::new());
+    let (mut steps, mut probed) = (0, Vec::new());
     for (call, operands) in &operations {
         let open: Vec<usize> = operands.difference(&fixed).copied().collect();
-        let sets = 2_usize.saturating_pow(open.len() as u32);
-        probes = probes.saturating_add(sets - 1);
-        if probes > MAX_PROBES {
-            let message = "too many variables take their sort from an operation: put them under \
-                           heads that declare their own";
-            return Some(Diagnostic::new(rule.source.span(call.term.extent), message));
+        let mut widenings = Vec::new();
+        for bits in 1..2_u128.saturating_pow(open.len() as u32) {
+            let members = (0..u128::BITS).zip(&open).filter(|(at, _)| bits >> at & 1 == 1);
+            let set = members.map(|(_, &index)| index).collect();
+            widenings.extend(probe(rule, model, call.term, set, &mut steps));
+            if steps > MAX_PROBED_SUBTERMS {
+                let message = "too many variables take their sort from an operation: put them \
+                               under heads that declare their own";
+                return Some(Diagnostic::new(rule.source.span(call.term.extent), message));
+            }
         }
-        let set = |bits: usize| (0..open.len()).filter(move |at| bits >> at & 1 == 1);
-        let sets = (1..sets).map(|bits| set(bits).map(|at| open[at]).collect());
-        let widenings: Vec<_> = sets.filter_map(|set| probe(rule, model, call.term, set)).collect();
         probed.push((call, open, widenings));
     }
     let mut known = None;
@@ -146,12 +145,14 @@ fn renamed(term: &Syntax, rule: &Rule, model: &Model, new: &BTreeMap<usize, usiz
     copy
 }
 
-/// Expands `call` with `variables` at another width where they are its own bare operands.
+/// Expands `call` with `variables` at another width where they are its own bare operands, and adds
+/// its cost to `steps`.
 fn probe(
     rule: &Rule,
     model: &Model,
     call: &Syntax,
     variables: BTreeSet<usize>,
+    steps: &mut usize,
 ) -> Option<Widening> {
     let new: BTreeMap<_, _> = variables.iter().copied().zip(rule.variables.len()..).collect();
     let call = call.map_args(|arg| renamed(arg, rule, model, &new));
@@ -160,8 +161,9 @@ fn probe(
     let sorts = rule.variables.iter().map(|variable| variable.sort).chain(others);
     let terms: Vec<_> = sorts.map(|sort| expander.terms.variable("", sort)).collect();
     let bound = terms.iter().map(|&term| Operand::Term(term.into())).collect();
-    let Some(expanded) = expander.term(&call, &Scope::new(&rule.source, bound), rule.width())
-    else {
+    let expanded = expander.term(&call, &Scope::new(&rule.source, bound), rule.width());
+    *steps += expander.steps + terms.len();
+    let Some(expanded) = expanded else {
         // A limit does not show that the operation refuses them.
         let used = variables.first().copied();
         return expander.past_limit.then_some(Widening { variables, used });

@@ -67,6 +67,8 @@ fn a_flag_does_not_swallow_rules() {
     for flag in ["--json=other.isle", "--cache=other.isle", "--cache=."] {
         bare(folder.job().args([flag, "toy.rules"])).exits(2).says("rules");
     }
+    let query = folder.job().args(["--query", "--cache=other.isle", "toy.rules"]);
+    bare(query).exits(2).says("holds rules or a model");
 }
 
 #[test]
