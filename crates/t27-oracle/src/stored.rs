@@ -158,7 +158,8 @@ mod tests {
             (
                 Symptom::Trap(TrapKind::ALL.to_vec()),
                 "trap overflow or division-by-zero or shift-amount or cast-range or float-range \
-                 or index-bounds or null-unwrap or assert or missing-return",
+                 or index-bounds or null-unwrap or assert or missing-return or enum-value \
+                 or for-length",
             ),
         ] {
             assert_eq!(symptom(&own), words);
