@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use t27_gen::Probe;
+use t27_lang::Construct;
 use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
 use crate::engines::{Before, Engines};
@@ -22,6 +23,8 @@ pub(crate) struct Survey<'a> {
     pub(crate) failing: Vec<&'a Fixture>,
     /// Those of them that were judged, each with what its engine did.
     symptoms: Vec<(&'a Fixture, Symptom)>,
+    /// The constructs that an engine named when it refused their probes.
+    lacks: Vec<(EngineName, Construct)>,
     pub(crate) not_replayed: BTreeMap<EngineName, u64>,
     pub(crate) failed_probes: Vec<FailedProbe>,
     /// The files and the fixtures that were passed over.
@@ -75,7 +78,34 @@ impl<'a> Survey<'a> {
                 survey.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
             }
         }
+        survey.try_lacks(engines, &probes)?;
         Ok(survey)
+    }
+
+    /// Gives t27c's other back ends the probes of what they are declared to lack, to notice a fix.
+    fn try_lacks(&mut self, engines: &Engines, probes: &[Probe]) -> Result<()> {
+        for name in [EngineName::GEN_C, EngineName::GEN_RUST] {
+            let lacked =
+                probes.iter().filter(|it| self.lacks.contains(&(name.clone(), it.construct)));
+            if lacked.clone().next().is_none() {
+                continue;
+            }
+            let case = |it: &Probe| {
+                Case::from(it.program.clone()).only_for([name.clone()]).despite_lacks()
+            };
+            let judged = engines.judge(&lacked.clone().map(case).collect::<Vec<_>>())?;
+            let passed =
+                lacked.zip(judged).filter(|(_, it)| it.opinions[0].verdict == Verdict::Agrees);
+            let passed: Vec<_> = passed.map(|(probe, _)| probe.construct.name()).collect();
+            if !passed.is_empty() {
+                let what = format!(
+                    "constructs that {name} is declared to lack, though it now passes their probes: {}",
+                    passed.join(", ")
+                );
+                self.omissions.push(Omission::new(Standing::Allowed, what));
+            }
+        }
+        Ok(())
     }
 
     fn replay(&mut self, fixture: &'a Fixture, now: &Opinion, before: Option<&Judgement>) {
@@ -131,7 +161,10 @@ impl<'a> Survey<'a> {
                 *engine.passed_probes.get_or_insert(0) += 1;
                 return;
             }
-            (Outcome::Unsupported(_), _) => {
+            (Outcome::Unsupported(blockers), _) => {
+                if blockers.iter().any(|it| it.construct == probe.construct.name()) {
+                    self.lacks.push((now.engine.clone(), probe.construct));
+                }
                 engine.unsupported.insert(probe.construct, now.outcome.to_string());
                 engine.lost.extend((before == Before::Right).then_some(probe.construct));
                 return;

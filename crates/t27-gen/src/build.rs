@@ -1,18 +1,22 @@
 //! Building a program while running it.
 //!
 //! A case is built from its choices in this order: types, globals, `run` with the functions that it
-//! calls, the test that compares `run`'s checksum, and the spellings.
+//! calls, the test that compares `run`'s checksum, the other roots, and the spellings.
 //!
 //! The builder keeps the checker's scope and the model's state at the point where the next
 //! statement will go. Every expression and statement is checked, filtered and evaluated before it
 //! is kept, so the tables in the modules below may propose whatever they like: a bad proposal
 //! costs a retry, and never validity.
 
+mod builtin;
 mod checksum;
 mod declare;
 mod expr;
 mod function;
 mod leaf;
+mod local;
+mod memory;
+mod root;
 mod stmt;
 mod trap;
 
@@ -27,7 +31,7 @@ use crate::filter::Filter;
 use crate::probability::PROBABILITY;
 use crate::spell::spell;
 use crate::swarm::{Row, Swarm};
-use crate::trigger::{Context, DataFlow};
+use crate::trigger::{Context, DataFlow, declared_type};
 
 /// Steps that one expression or statement may take, with its loops and calls.
 const STEP_FUEL: Fuel = Fuel(4_000);
@@ -61,6 +65,14 @@ struct Variable {
     access: Access,
     /// Whether a compiler can see its value.
     constant: bool,
+    /// Whether a store through a pointer or a slice may change it.
+    address_taken: bool,
+}
+
+impl Variable {
+    fn new(name: Name, ty: Type, access: Access) -> Self {
+        Self { name, ty, access, constant: false, address_taken: false }
+    }
 }
 
 /// What a random statement may do with a variable.
@@ -78,6 +90,8 @@ struct Frame {
     number: usize,
     result: Type,
     locals: Vec<Variable>,
+    /// How many of those are its parameters.
+    parameters: usize,
     /// The statements of the innermost open block.
     body: Vec<Stmt>,
     flow: DataFlow,
@@ -127,6 +141,8 @@ struct Builder<'a, 'p> {
     fields: Vec<Name>,
     /// The types that this case uses, with their weights.
     types: Vec<(Type, u32)>,
+    /// Types, each with another way to write it.
+    synonyms: Vec<(Type, Type)>,
     globals: Vec<Variable>,
     /// The global that holds the checksums of functions that are called for their effects.
     global_sum: Option<Name>,
@@ -164,6 +180,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             items: Vec::new(),
             fields: Vec::new(),
             types: Vec::new(),
+            synonyms: Vec::new(),
             globals: Vec::new(),
             global_sum: None,
             functions: FunctionTable::default(),
@@ -182,7 +199,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             let ty = if self.random.chance(PROBABILITY.first_variable_is_integer) {
                 self.int_type().into()
             } else {
-                self.any_type()
+                self.plain_type()
             };
             let literal = self.some_literal(&ty)?;
             self.declare("v", true, Some(ty), literal);
@@ -271,8 +288,8 @@ impl<'a, 'p> Builder<'a, 'p> {
             _ if !machine.gaps().is_empty() => Err(Rejection::Other),
             (Err(Ending::Trapped(trap)), Some(kind)) if trap.kind == kind => {
                 // Nothing runs after this, but the statements that follow are still built.
-                if let StmtKind::Let { ty, value, .. } = &stmt.kind {
-                    let filler = self.some_value(ty.as_ref().unwrap_or(value.ty()));
+                if let StmtKind::Let { value, .. } = &stmt.kind {
+                    let filler = self.some_value(declared_type(value));
                     self.state.locals.push(filler);
                 }
                 Ok(())
@@ -303,14 +320,21 @@ impl<'a, 'p> Builder<'a, 'p> {
             self.checker.rewind(mark);
             return Err(Box::new((stmt, rejection)));
         }
-        if let StmtKind::Let { name, mutable, ty, value } = &stmt.kind {
+        let access = |mutable: bool| if mutable { Access::Write } else { Access::Read };
+        if let StmtKind::Let { name, mutable, value, .. } = &stmt.kind {
             self.frame.locals.push(Variable {
-                name: name.clone(),
-                ty: ty.as_ref().unwrap_or(value.ty()).clone(),
-                access: if *mutable { Access::Write } else { Access::Read },
                 constant: !mutable && value.facts.known.is_some(),
+                ..Variable::new(name.clone(), declared_type(value).clone(), access(*mutable))
             });
+        } else if let StmtKind::Destructure { names, mutable, value } = &stmt.kind {
+            self.frame.locals.extend(names.iter().zip(value.ty().parts()).map(|(name, ty)| {
+                Variable {
+                    constant: !mutable && matches!(value.kind, ExprKind::Tuple(_)),
+                    ..Variable::new(name.clone(), ty.clone(), access(*mutable))
+                }
+            }));
         }
+        self.note_aliases(&stmt);
         if self.frame.blocks == 0 {
             self.frame.flow.note(&stmt);
         }
@@ -323,22 +347,31 @@ impl<'a, 'p> Builder<'a, 'p> {
     }
 
     /// Builds a block from the present state, and then goes back to that state.
-    fn block(
+    fn block(&mut self, fill: impl FnOnce(&mut Self) -> Option<()>) -> Option<Vec<Stmt>> {
+        self.block_with(false, Vec::new(), fill)
+    }
+
+    /// As `block`, for one that may be a loop's or have captures, each with its first value.
+    fn block_with(
         &mut self,
         is_loop: bool,
-        capture: Option<(Field, Value)>,
+        captures: Vec<(Field, Value)>,
         fill: impl FnOnce(&mut Self) -> Option<()>,
     ) -> Option<Vec<Stmt>> {
         let (mark, state, outer) =
             (self.checker.mark(), self.state.clone(), self.frame.locals.len());
         let (body, names) = (std::mem::take(&mut self.frame.body), self.frame.names);
         self.frame.blocks += 1;
-        let entered = self.checker.enter_block(is_loop, capture.as_ref().map(|(field, _)| field));
+        let fields: Vec<_> = captures.iter().map(|(field, _)| field.clone()).collect();
+        let entered = match is_loop {
+            true => self.checker.enter_loop(&fields),
+            false => self.checker.enter_block(false, fields.first()),
+        };
         let filled = entered.ok().and_then(|()| {
-            if let Some((Field { name, ty, .. }, value)) = capture {
+            for (Field { name, ty, .. }, value) in captures {
                 self.state.locals.push(value);
                 let access = if name.is_discard() { Access::Hidden } else { Access::Read };
-                self.frame.locals.push(Variable { name, ty, access, constant: false });
+                self.frame.locals.push(Variable::new(name, ty, access));
             }
             fill(self)
         });
@@ -409,8 +442,8 @@ pub(crate) fn build(
         Err(_) => return None,
     };
     machine.gaps().is_empty().then_some(())?;
-    let functions = builder.functions.0.into_iter().map(Item::Function);
-    let mut items = only_used(builder.items.into_iter().chain(functions).collect());
+    let functions = builder.functions.0.iter().cloned().map(Item::Function);
+    let mut items = only_used(builder.items.iter().cloned().chain(functions).collect());
     // A function may be called before it is declared.
     if builder.random.chance(PROBABILITY.callers_first) {
         let declarations = items.partition_point(|item| !matches!(item, Item::Function(_)));
@@ -429,8 +462,9 @@ pub(crate) fn build(
         checksum = Expr::int(right ^ (1 << builder.random.below(64)));
         builder.checker.expression(&mut checksum, Some(&IntType::U64.into())).ok()?;
     }
+    let roots = builder.roots(&items);
     let mut module = with_test(items, checksum);
-    module.items.extend(inlined);
+    module.items.extend(inlined.into_iter().chain(roots));
     let mut random = choices.random(Slot::Spelling, attempt);
     spell(&mut module.items, &builder.fields, &mut random, builder.filter);
     Some((module, builder.decisions))

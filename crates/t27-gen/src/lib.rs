@@ -47,9 +47,10 @@ pub mod shrink {
 /// Changes whenever the same profile and choices would give another program.
 pub const VERSION: u32 = 2;
 
-/// The constructs that programs are made of.
+/// The constructs that programs are made of: all but `@exp` and `@log`, whose last bit no rule
+/// decides.
 pub fn constructs() -> t27_lang::Constructs {
-    t27_lang::Constructs::all().iter().filter(|it| *it <= t27_lang::Construct::EnumValues).collect()
+    t27_lang::Constructs::all() - t27_lang::Construct::Libm
 }
 
 /// Attempts at a whole program. One fails when a trigger shows only in the finished `run`.

@@ -90,8 +90,22 @@ probabilities! {
     bool_type: Percent = Percent(70),
     /// A case has `f64` among its types.
     float_type: Percent = Percent(40),
+    /// A case has `f32` among its types.
+    f32_type: Percent = Percent(22),
+    /// A case has an integer type of an odd width.
+    odd_width_type: Percent = Percent(22),
+    /// A case has strings among its types.
+    string_type: Percent = Percent(22),
+    /// A case declares an alias of one of its types.
+    alias: Percent = Percent(25),
+    /// A case names the length of one of its arrays.
+    named_length: Percent = Percent(35),
+    /// A type is written by its alias, or with its named length.
+    synonym_for_type: Percent = Percent(50),
+    /// A field has a default.
+    field_default: Percent = Percent(25),
     /// A case declares an enum.
-    enum_type: Percent = Percent(40),
+    enum_type: Percent = Percent(45),
     /// An array type is nested in another.
     nested_array: Percent = Percent(20),
     /// A struct's first field is a struct.
@@ -101,6 +115,8 @@ probabilities! {
 
     /// Functions are declared before those that they call.
     callers_first: Percent = Percent(20),
+    /// A case has an invariant; and so for a bench, and for a small test.
+    further_root: Percent = Percent(15),
     /// One of the variables that `run` starts with is held to an integer type.
     first_variable_is_integer: Percent = Percent(60),
 
@@ -127,6 +143,8 @@ probabilities! {
 
     /// A place of a suitable type is taken whole, though a part of it suits too.
     whole_place: Percent = Percent(30),
+    /// A field or an element is reached through a pointer without `.*`.
+    implicit_dereference: Percent = Percent(65),
     /// A computed index or bound starts from the innermost loop's counter.
     index_from_counter: Percent = Percent(50),
 
@@ -142,16 +160,41 @@ probabilities! {
     literal_for_array: Percent = Percent(60),
     /// An enum is given `.a`.
     inferred_variant: Percent = Percent(5),
+    /// Failing that, it is given a number through `@enumFromInt`.
+    number_for_enum: Percent = Percent(25),
+    /// A struct literal leaves out the fields that have a default.
+    default_taken: Percent = Percent(60),
+    /// An array literal is written with `**`.
+    array_power: Percent = Percent(20),
     /// An operand has all the depth that is left.
     full_depth_operand: Percent = Percent(50),
     /// A `switch` on an enum ends in `else`.
     else_arm: Percent = Percent(30),
+    /// A `switch` on an integer has an arm for a letter.
+    letter_label: Percent = Percent(10),
     /// A struct literal has its fields in any order.
     shuffled_fields: Percent = Percent(20),
     /// An array of computed elements is written `[a; N]`.
     repeated_element: Percent = Percent(20),
     /// An untyped operand is a named constant, and not a literal.
     named_untyped_constant: Percent = Percent(35),
+
+    // Pointers, slices and strings
+
+    /// A pointer or a slice is a new one, and not a copy.
+    new_reference: Percent = Percent(55),
+    /// A new string is a literal.
+    literal_for_string: Percent = Percent(75),
+    /// A new slice that is only read is an array literal.
+    literal_for_slice: Percent = Percent(35),
+    /// The argument of a first call is such a literal.
+    literal_for_slice_argument: Percent = Percent(35),
+    /// A slice of an array is written `&a`.
+    whole_array_for_slice: Percent = Percent(35),
+    /// A store goes through a new reference, and not to what it points to.
+    store_through_alias: Percent = Percent(65),
+    /// A string is compared with a literal of its value.
+    compared_with_same_string: Percent = Percent(40),
 
     // Integer expressions
 
@@ -195,6 +238,10 @@ probabilities! {
 
     /// A value reaches the checksum before it is overwritten.
     fold_before_overwrite: Percent = Percent(70),
+    /// An aggregate that starts `undefined` is stored part by part.
+    undefined_filled_by_parts: Percent = Percent(70),
+    /// The type of a local that is a tuple is left out.
+    untyped_tuple: Percent = Percent(70),
     /// An empty branch is kept.
     empty_branch: Percent = Percent(10),
     /// An `if` has an `else`.
@@ -255,7 +302,7 @@ probabilities! {
     dead_call: Percent = Percent(50),
     /// It initialises a `const`, and is not assigned to a `var`.
     dead_constant: Percent = Percent(30),
-    /// A constant local is an `f64`.
+    /// A constant local is a float.
     float_constant: Percent = Percent(25),
     /// An integer one is arithmetic on literals.
     computed_constant: Percent = Percent(35),
@@ -270,8 +317,8 @@ probabilities! {
 
     // Functions
 
-    /// A parameter or a result is held to a struct or an array.
-    aggregate_in_signature: Percent = Percent(25),
+    /// A parameter or a result is held to an aggregate or a reference.
+    aggregate_in_signature: Percent = Percent(35),
     /// An argument of a first call is an operation, and not a leaf.
     computed_argument: Percent = Percent(35),
     /// A function has no result.
@@ -290,13 +337,15 @@ probabilities! {
     checksum_through_global: Percent = Percent(25),
     /// A call with a result stands as a statement.
     result_ignored: Percent = Percent(6),
+    /// A result that is a tuple is destructured.
+    result_destructured: Percent = Percent(50),
     /// A result is assigned to a place, and not to a new local.
     result_assigned: Percent = Percent(20),
 
     // The checksum
 
     /// A case that ends in no trap asserts a wrong checksum.
-    wrong_checksum: Percent = Percent(31),
+    wrong_checksum: Percent = Percent(33),
     /// A `bool` becomes a number through an `if`, and not a cast.
     bool_term_by_select: Percent = Percent(70),
     /// An integer result is the checksum combined with another value.
@@ -305,9 +354,11 @@ probabilities! {
     // Traps, and operations at their boundary
 
     /// A case ends in a planned trap.
-    planned_trap: Percent = Percent(20),
+    planned_trap: Percent = Percent(24),
     /// A trap follows a return on a wrong checksum, and is not in an `if` on the right one.
     trap_after_early_return: Percent = Percent(65),
+    /// A planned failure is a `@panic`, and not an `assert`.
+    panic_for_assert: Percent = Percent(80),
     /// A failing `assert` compares an integer with its own value.
     assert_on_boundary: Percent = Percent(50),
     /// Any other is a plain condition, with no operand that would trap.

@@ -22,6 +22,8 @@ fn source(construct: Construct) -> (String, String, u64) {
     use Construct as C;
     const ENUM_TEST: &str = "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;";
     const POINT: &str = "pub struct P { x: u64, y: u64, }";
+    const PAIR: &str = "fn g(b: u64) -> (u64, u64) { return (1, b); }";
+    const SECOND: &str = "fn g(s: []const u64) -> u64 { return s[1]; }";
     let (declarations, body, value) = match construct {
         C::U8
         | C::U16
@@ -195,7 +197,151 @@ fn source(construct: Construct) -> (String, String, u64) {
         }
         C::EnumKeyword => ("enum E(u8) { x, y }", ENUM_TEST, 6),
         C::EnumValues => ("const E = enum(u8) { x = 0, y = 1 };", ENUM_TEST, 6),
-        C::Call | C::TestStatements => ("", "return a;", 6),
+        C::F32 => (
+            "fn g(b: f32) -> f32 { return b; }",
+            "const c: f32 = g(1.5); const d: f32 = c; return a;",
+            6,
+        ),
+        C::I128 => (
+            "",
+            "var w: i128 = a; w = w * 18446744073709551615; return @intCast((w >> 64) & 255);",
+            5,
+        ),
+        C::U128 => (
+            "",
+            "var w: u128 = a; w = w * 18446744073709551615; return @intCast((w >> 64) & 255);",
+            5,
+        ),
+        C::OddWidth => ("fn g(b: u3) -> u3 { return b ^ 5; }", "return g(6) as u64;", 3),
+        C::LiteralSuffix => ("", "return a + 3u64;", 9),
+        C::LiteralShift => ("", "const r: u64 = 1 << a; return r;", 64),
+        C::UntypedVar => ("", "var n = 1; n = n + 2; return n as u64;", 3),
+        C::ConstantNarrowing => {
+            ("const K: u64 = 7;", "var b: u8 = K; b = b + 1; return b as u64;", 8)
+        }
+        C::ImplicitFloat => {
+            ("fn g(b: u8) -> f64 { return b; }", "const c: f64 = g(7); return c as u64;", 7)
+        }
+        C::MixedSignCompare => {
+            ("fn g(b: i64, c: u64) -> bool { return b < c; }", "return if (g(-1, a)) 2 else 3;", 2)
+        }
+        C::BoolBits => (
+            "fn g(b: bool, c: bool) -> bool { return b ^ c; }",
+            "return if (g(true, false)) 2 else 3;",
+            2,
+        ),
+        C::OptionalCompare => (
+            "fn g(b: u64) -> ?u64 { return b; }",
+            "const o: ?u64 = g(a); return if (o == a) 2 else 3;",
+            2,
+        ),
+        C::ManyParameters => (
+            "fn g(b: u64, c: u64, d: u64, e: u64, h: u64, i: u64, j: u64, k: u64, l: u64) -> u64 { return l; }",
+            "return g(1, 1, 1, 1, 1, 1, 1, 1, a);",
+            6,
+        ),
+        C::AssignedParameter => ("", "a = a + 1; return a;", 7),
+        C::Shadowing => ("fn g() -> u64 { return 1; }", "const g: u64 = a + 1; return g;", 7),
+        C::Pointer | C::AddressOf | C::Deref => {
+            ("", "var b: u64 = 1; const p: *u64 = &b; b = a; return p.*;", 6)
+        }
+        C::PointerMember => {
+            (POINT, "var b: P = P { x: 1, y: a }; const p: *P = &b; return p.y;", 6)
+        }
+        C::PointerStore => {
+            ("fn g(p: *u64) -> void { p.* = 7; }", "var b: u64 = a; g(&b); return b;", 7)
+        }
+        C::PointerCompare => (
+            "",
+            "var b: u64 = a; var c: u64 = a; const p: *u64 = &b; const q: *u64 = &c; return if (p == q) 2 else 3;",
+            3,
+        ),
+        C::Slice | C::Slicing => {
+            ("", "var b: [3]u64 = [1, a, 3]; const s: []u64 = b[1..2]; return s[0];", 6)
+        }
+        C::OpenSlicing => {
+            ("", "var b: [3]u64 = [1, a, 3]; const s: []u64 = b[1..]; return s[0];", 6)
+        }
+        C::ArrayToSlice => (SECOND, "var b: [2]u64 = [1, a]; return g(&b);", 6),
+        C::SliceLiteral => (SECOND, "return g([1, 7]);", 7),
+        C::Len => ("", "const b: [2]u64 = [1, a]; return b.len as u64;", 2),
+        C::String => ("", "const s: str = \"ab\"; return s[1] as u64;", 98),
+        C::StringEscape => ("", "const s: str = \"a\\n\"; return s[1] as u64;", 10),
+        C::StringCompare => {
+            ("fn g(s: str) -> bool { return s == \"ab\"; }", "return if (g(\"ab\")) 2 else 3;", 2)
+        }
+        C::ForSlice => (
+            "",
+            "var r: u64 = 0; var b: [2]u64 = [1, a]; const s: []u64 = b[0..2]; for (s) |x| { r = x; } return r;",
+            6,
+        ),
+        C::ForMulti => (
+            "",
+            "var r: u64 = 0; const b: [2]u64 = [1, a]; const c: [2]u64 = [2, 3]; for (b, c) |x, y| { r = x + y; } return r;",
+            9,
+        ),
+        C::Tuple => (PAIR, "const p = g(a); return p.1;", 6),
+        C::Destructure => (PAIR, "const (b, c) = g(a); return b + c;", 7),
+        C::Alias => ("const T = u64;", "const b: T = a; return b;", 6),
+        C::NamedLength => ("const N: usize = 2;", "const b: [N]u64 = [1, a]; return b[1];", 6),
+        C::FieldDefault => {
+            ("pub struct P { x: u64, y: u64 = 7, }", "const p: P = P { x: a }; return p.y;", 7)
+        }
+        C::Undefined => ("", "var b: u64 = undefined; b = a; return b;", 6),
+        C::SparseEnum => ("const E = enum(u8) { x = 7, y = 3 };", ENUM_TEST, 6),
+        C::UntaggedEnum => ("const E = enum { x, y };", ENUM_TEST, 6),
+        C::ArrayPower => ("", "const b: [4]u64 = [_]u64{ 1, a } ** 2; return b[3];", 6),
+        C::Defer => ("", "var b: u64 = a; if (a > 5) { defer b = 1; } return b;", 6),
+        C::Invariant => ("const K: u64 = 7; invariant holds { assert(K == 7); }", "return a;", 6),
+        C::Bench => ("bench speed { const r: u64 = f(1); }", "return a;", 6),
+        C::Panic => ("", "if (a > 5) { @panic(\"stop\"); } return a;", 0),
+        C::ScalarBitCast => (
+            "fn g(b: i64) -> u64 { const c: u64 = @bitCast(b); return c; }",
+            "return g(-1);",
+            u64::MAX,
+        ),
+        C::BuiltinAs => ("", "return @as(u64, 3) + a;", 9),
+        C::IntCast => ("", "const b: u8 = @intCast(a); return b as u64;", 6),
+        C::Truncate => ("", "const b: u8 = @truncate(a + 256); return b as u64;", 6),
+        C::FloatCast => (
+            "fn g(b: f64) -> f32 { return @floatCast(b); }",
+            "const c: f32 = g(2.5); return c as u64;",
+            2,
+        ),
+        C::FloatFromInt => ("", "const c: f64 = @floatFromInt(a); return c as u64;", 6),
+        C::IntFromFloat => {
+            ("fn g(b: f64) -> u64 { return @intFromFloat(b); }", "return g(2.5);", 2)
+        }
+        C::IntFromBool => ("", "return @intFromBool(a > 5);", 1),
+        C::IntFromEnum => (
+            "pub const E = enum(u8) { x, y }; fn g(e: E) -> u8 { return @intFromEnum(e); }",
+            "return g(E.y) as u64;",
+            1,
+        ),
+        C::EnumFromInt => (
+            "pub const E = enum(u8) { x, y }; fn g(b: u8) -> E { return @enumFromInt(b); }",
+            "return if (g(1) == E.y) 2 else 3;",
+            2,
+        ),
+        C::MinMax => ("", "return @max(a, 7);", 7),
+        C::Abs => ("fn g(b: i64) -> u64 { return @abs(b); }", "return g(-4);", 4),
+        C::BuiltinDivision => ("", "return @divTrunc(a, 4);", 1),
+        C::Sqrt => (
+            "fn g(b: f64) -> f64 { return @sqrt(b); }",
+            "const c: f64 = g(9.0); return c as u64;",
+            3,
+        ),
+        C::Rounding => (
+            "fn g(b: f64) -> f64 { return @ceil(b); }",
+            "const c: f64 = g(2.5); return c as u64;",
+            3,
+        ),
+        C::SizeOf => ("", "return a + @sizeOf(u16);", 8),
+        C::CharEscape => ("", "return a + '\\n';", 16),
+        C::CharLabel => ("", "return switch (a + 91) { 'a' => 2, else => 3, };", 2),
+        C::BareBranch => ("", "if (a > 5) return 2; return 3;", 2),
+        C::InvariantAssert => ("", "invariant a > 5; return a;", 6),
+        C::Call | C::TestStatements | C::StdTesting | C::Clauses => ("", "return a;", 6),
         _ => unreachable!(),
     };
     (declarations.into(), body.into(), value)
@@ -206,17 +352,24 @@ pub fn probes() -> Vec<Probe> {
     let probe = |construct: Construct| {
         let (declarations, body, value) = source(construct);
         let test = if construct == Construct::TestStatements {
-            format!("const r: u64 = run(); assert_eq(r, {value});")
+            format!("{{ const r: u64 = run(); assert_eq(r, {value}); }}")
+        } else if construct == Construct::StdTesting {
+            format!("{{ try std.testing.expectEqual({value}, run()); }}")
+        } else if construct == Construct::Clauses {
+            format!("\n    given r = run()\n    then r == {value}\n")
         } else {
-            format!("assert_eq(run(), {value});")
+            format!("{{ assert_eq(run(), {value}); }}")
         };
         let text = format!(
             "module M; {declarations} fn f(a: u64) -> u64 {{ {body} }}
-             fn run() -> u64 {{ return f(6); }} test t {{ {test} }}"
+             fn run() -> u64 {{ return f(6); }} test t {test}"
         );
         let laid_out =
             Program::parse(&text).and_then(|program| Program::from_module(program.module()));
-        Probe { construct, program: laid_out.expect("a probe is a valid program") }
+        Probe {
+            construct,
+            program: laid_out.unwrap_or_else(|error| panic!("the probe of `{construct}`: {error}")),
+        }
     };
     crate::constructs().iter().map(probe).collect()
 }

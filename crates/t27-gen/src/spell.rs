@@ -14,7 +14,9 @@ fn probability(spelling: Construct) -> Spelling {
         C::LineComment | C::BlockComment | C::BinaryLiteral => {
             PROBABILITY.spelling_with_many_places
         }
-        C::DeclaredDiscard | C::ForInArray | C::BareAssert => PROBABILITY.spelling_with_few_places,
+        C::DeclaredDiscard | C::ForInArray | C::BareAssert | C::CharLabel | C::Clauses => {
+            PROBABILITY.spelling_with_few_places
+        }
         _ => PROBABILITY.spelling,
     }
 }
@@ -30,7 +32,16 @@ pub(crate) fn spell(
     let drawn = (Constructs::spellings() & crate::constructs())
         .iter()
         .filter(|it| random.chance(probability(*it).case));
-    let wanted = drawn.collect::<Constructs>() & filter.allowed();
+    let mut wanted = drawn.collect::<Constructs>() & filter.allowed();
+    // That spelling gives the variants other numbers, and an enum without a tag another type.
+    if wanted.contains(Construct::EnumValues) {
+        let numbered = Constructs::from(Construct::IntFromEnum)
+            | Construct::EnumFromInt
+            | Construct::UntaggedEnum;
+        if items.iter().any(|item| !(item.constructs() & numbered).is_empty()) {
+            wanted = wanted - Construct::EnumValues;
+        }
+    }
     for item in items {
         let random = Random::new(random.bits());
         let mut admits = |spellings| {

@@ -11,7 +11,7 @@ mod tree;
 use std::fmt;
 use std::str::FromStr;
 
-pub(crate) use flow::{Context, DataFlow, RESERVED};
+pub(crate) use flow::{Context, DataFlow, RESERVED, declared_type};
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};

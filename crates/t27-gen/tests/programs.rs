@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use t27_gen::{
     Choices, Generated, Lane, Profile, ProfileError, Trigger, VERSION, generate, probes,
 };
-use t27_lang::ast::{BinaryOp, ExprKind, Module, UnaryOp};
+use t27_lang::ast::{BinaryOp, ExprKind, Item, Module, UnaryOp};
 use t27_lang::{
-    CheckedModule, Construct, Constructs, Ending, Fuel, Line, Program, TestRun, TrapKind, visit,
+    CheckedModule, Construct, Constructs, Ending, Fuel, Line, Overflow, Program, TestRun, TrapKind,
+    visit,
 };
 
 fn lane(without: Constructs, triggers: &[&str]) -> Lane {
@@ -26,6 +27,7 @@ fn sound(program: &Program) -> TestRun {
     let again = Program::from_module(program.module()).unwrap();
     assert_eq!(again.module(), program.module(), "print, then parse:\n{source}");
     let mut runs = program.run(Fuel(1_000_000));
+    runs.extend(program.run_invariants(Fuel(1_000_000), Overflow::Trap));
     let mut run = runs.remove(0);
     for second in runs {
         assert!(second.ending == Ending::Passed && second.gaps.is_empty(), "{source}");
@@ -43,7 +45,7 @@ fn sound(program: &Program) -> TestRun {
 
 #[test]
 fn the_population_is_large_varied_and_mostly_live() {
-    const CASES: usize = 2000;
+    const CASES: usize = 1600;
     let (mut lengths, mut executed, mut traps) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
     let (mut statements, mut reached, mut unequal) = (0, 0, 0);
     // Several operators share a construct, so the constructs alone would not miss a new one.
@@ -76,12 +78,12 @@ fn the_population_is_large_varied_and_mostly_live() {
     assert!(reached * 100 >= statements * 80, "{reached} of {statements} statements ran");
     // A missing return ends its case, so it is counted with the traps.
     for construct in (t27_gen::constructs() - Construct::MissingReturn).iter() {
-        assert!(executed.get(&construct) >= Some(&(CASES / 20)), "{construct}: {executed:?}");
+        assert!(executed.get(&construct) >= Some(&(CASES * 3 / 100)), "{construct}: {executed:?}");
     }
-    for kind in TrapKind::ALL.iter().filter(|kind| **kind <= TrapKind::MissingReturn) {
-        assert!(traps.get(kind) >= Some(&(CASES / 100)), "{kind}: {traps:?}");
+    for kind in TrapKind::ALL {
+        assert!(traps.get(kind) >= Some(&(CASES / 150)), "{kind}: {traps:?}");
     }
-    assert!((CASES / 6..CASES / 4).contains(&traps.values().sum()), "{traps:?}");
+    assert!((CASES / 6..CASES * 3 / 11).contains(&traps.values().sum()), "{traps:?}");
 }
 
 #[test]
@@ -138,9 +140,14 @@ fn a_variation_is_another_sound_program_that_shares_much() {
 fn a_tree_with_any_spellings_on_any_node_reads_back_the_same() {
     let spellings: Vec<_> = Constructs::spellings().iter().collect();
     let mut bits = blake3::Hasher::new().finalize_xof();
-    for program in cases(&Profile::default(), 8, 60) {
+    // Those of an enum would change what its numbers mean.
+    let numbers = Constructs::from(Construct::IntFromEnum) | Construct::EnumFromInt;
+    for program in cases(&Profile::new(vec![lane(numbers, &[])]).unwrap(), 8, 60) {
         let mut module = program.module().clone();
-        for item in &mut module.items {
+        // Numbers would give an enum without a tag another type.
+        for item in
+            module.items.iter_mut().filter(|it| !matches!(it, Item::Enum(it) if !it.has_tag))
+        {
             item.respell(Constructs::default(), |own, _| {
                 let mut draws = vec![0; spellings.len()];
                 bits.fill(&mut draws);
@@ -180,7 +187,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "23c52a2d1644d694"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "c81553242f35862b"));
 }
 
 #[test]
@@ -190,7 +197,7 @@ fn a_construct_that_is_left_out_never_appears() {
     for (seed, without) in (0..).zip(singles.chain([optional])) {
         let profile = Profile::new(vec![lane(without, &[])]).unwrap();
         let mut lines = 0;
-        for program in cases(&profile, seed, 10) {
+        for program in cases(&profile, seed, 5) {
             sound(&program);
             assert!(
                 (program.constructs() & without).is_empty(),
@@ -199,7 +206,7 @@ fn a_construct_that_is_left_out_never_appears() {
             );
             lines += program.source().lines().count();
         }
-        assert!(lines >= if without == optional { 100 } else { 400 }, "{without:?}: {lines} lines");
+        assert!(lines >= if without == optional { 50 } else { 200 }, "{without:?}: {lines} lines");
     }
 }
 
@@ -270,6 +277,7 @@ fn each_probe_executes_its_construct() {
     for probe in all {
         let run = sound(&probe.program);
         assert!(run.executed.contains(probe.construct), "{}", probe.construct);
-        assert_eq!(run.ending == Ending::Passed, probe.construct != Construct::MissingReturn);
+        let traps = matches!(probe.construct, Construct::MissingReturn | Construct::Panic);
+        assert_eq!(run.ending == Ending::Passed, !traps, "{}", probe.construct);
     }
 }

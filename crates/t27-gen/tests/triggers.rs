@@ -60,6 +60,10 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
             "for c in 0..1 { _ = c; } const c = b;",
             "if (a == 0) { const c = b; } const c = b;",
         ),
+        ("indirect", "const p = &G; p.* = 1;", "const p = &G; G = 1;"),
+        ("let:slice:read-only", "const c = \"a\";", "var d: [1]u8 = [1]; const c = d[0..];"),
+        ("let:of-pointer", "const c = (&G, b);", "const c = &G;"),
+        ("(defer assign)", "defer G = 1;", "G = 1;"),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
     ] {

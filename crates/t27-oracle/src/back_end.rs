@@ -124,7 +124,7 @@ impl<C: Compiler> BackEnd<C> {
         folder: &Path,
         limits: Limits,
     ) -> Result<Result<Translated<'a>, Outcome>, Error> {
-        if let Some(unsupported) = case.lacking(C::LACKS) {
+        if let Some(unsupported) = case.lacking(C::LACKS).filter(|_| !case.despite_lacks) {
             return Ok(Err(unsupported));
         }
         let (stem, input) = (format!("{STEM}{index}"), C::input(case.source()));
@@ -151,7 +151,8 @@ impl<C: Compiler> BackEnd<C> {
             |stop: &Stop| Place { index: stop.site(), is_assert_eq: stop.unequal().is_some() };
         let places: Vec<_> = stops.iter().map(place).collect();
         let lines = self.t27c.lines(&case.input, &case.file.text, &places, &case.path, limits)?;
-        let ends = stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, line));
+        let ends =
+            stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, &case.file.text, line));
         let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
         Ok(Outcome::Ran(tests.collect()))
     }

@@ -15,6 +15,7 @@ pub struct Case {
     text: Text,
     only_for: Option<Vec<EngineName>>,
     specs: Option<PathBuf>,
+    pub(crate) despite_lacks: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -30,9 +31,12 @@ impl Case {
     pub fn new(source: &str) -> Self {
         match Program::parse(source) {
             Ok(program) => program.into(),
-            Err(error) => {
-                Self { text: Text::Unread(source.to_owned(), error), only_for: None, specs: None }
-            }
+            Err(error) => Self {
+                text: Text::Unread(source.to_owned(), error),
+                only_for: None,
+                specs: None,
+                despite_lacks: false,
+            },
         }
     }
 
@@ -51,13 +55,19 @@ impl Case {
                 Ok(program) => Text::Spliced(source.to_owned(), program),
                 Err(error) => Text::Unread(source.to_owned(), error),
             };
-        Self { text, only_for: None, specs }
+        Self { text, only_for: None, specs, despite_lacks: false }
     }
 
     /// The same case, meant for these engines alone. The model reads it all the same.
     #[must_use]
     pub fn only_for(self, engines: impl IntoIterator<Item = EngineName>) -> Self {
         Self { only_for: Some(engines.into_iter().collect()), ..self }
+    }
+
+    /// The same case, which `gen-c` and `gen-rust` try even if it has what they are declared to lack.
+    #[must_use]
+    pub fn despite_lacks(self) -> Self {
+        Self { despite_lacks: true, ..self }
     }
 
     /// A path under `folder` for a copy of the module, from which t27c resolves its `use` lines:
@@ -102,6 +112,6 @@ impl Case {
 
 impl From<Program> for Case {
     fn from(program: Program) -> Self {
-        Self { text: Text::Read(program), only_for: None, specs: None }
+        Self { text: Text::Read(program), only_for: None, specs: None, despite_lacks: false }
     }
 }

@@ -3,7 +3,7 @@
 use t27_fuzz::{Conclusion, Engines, ReplayState};
 use t27_gen::Trigger;
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, states};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, states};
 
 fn change(before: &[(&str, Fault)], after: &[(&str, Fault)]) -> Engines {
     Faulty::t27b(after).engines().with_baseline(Faulty::t27b(before).oracle())
@@ -12,23 +12,23 @@ fn change(before: &[(&str, Fault)], after: &[(&str, Fault)]) -> Engines {
 #[test]
 fn an_old_defect_passes_and_a_new_one_of_the_same_kind_does_not() {
     let lab = Lab::new();
-    let old = [("shl", Fault::Crash)];
+    let old = [("while-step", Fault::Crash)];
     let unchanged = lab.run(&change(&old, &old), &lab.settings(200));
     assert_eq!(unchanged.conclusion, Conclusion::Clean);
     assert!(unchanged.counts.inherited > 0 && unchanged.failed_probes[0].inherited);
 
     let worse =
-        lab.run(&change(&old, &[old[0], (NOT_OF_BINARY, Fault::Crash)]), &lab.settings(200));
+        lab.run(&change(&old, &[old[0], (NOT_OF_OPERATION, Fault::Crash)]), &lab.settings(200));
     assert_eq!(worse.conclusion, Conclusion::Findings);
     let reduced = worse.findings[0].fixture().unwrap();
-    assert!(NOT_OF_BINARY.parse::<Trigger>().unwrap().matches(reduced.program()));
+    assert!(NOT_OF_OPERATION.parse::<Trigger>().unwrap().matches(reduced.program()));
 }
 
 #[test]
 fn an_old_defect_that_a_fix_uncovers_passes() {
     let lab = Lab::new();
-    let old = (NOT_OF_BINARY, Fault::Crash);
-    let hidden = ("(all function (has (~ binary)) (has for))", Fault::Value("5"));
+    let old = (NOT_OF_OPERATION, Fault::Crash);
+    let hidden = ("(all function (has (~ !name)) (has for))", Fault::Value("5"));
     let report = lab.run(&change(&[hidden, old], &[old]), &lab.settings(100));
     assert!(report.counts.disagree > report.counts.inherited);
     assert_eq!(report.conclusion, Conclusion::Clean, "{:?}", report.reasons);
@@ -37,7 +37,7 @@ fn an_old_defect_that_a_fix_uncovers_passes() {
 #[test]
 fn a_lost_construct_and_a_known_defect_that_the_baseline_lacks_fail() {
     let lab = Lab::new();
-    let lost = lab.run(&change(&[], &[("shl", Fault::Unsupported)]), &lab.settings(0));
+    let lost = lab.run(&change(&[], &[("while-step", Fault::Unsupported)]), &lab.settings(0));
     assert_eq!(lost.reasons, ["1 construct supported by the baseline alone"]);
 
     let defect = [(NEG_OF_BINARY, Fault::Crash)];

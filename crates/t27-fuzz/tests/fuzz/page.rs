@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use t27_fuzz::{MergeSettings, merge};
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION};
 
 const HOSTILE: &str = "</code>\"'><script>x</script><img src=x>&amp;\u{202e}\u{1b}";
 
@@ -17,7 +17,7 @@ fn page(lab: &Lab, folder: &str) -> String {
 fn eventful(lab: &Lab) -> Value {
     let known = (NEG_OF_BINARY, Fault::Value("5"));
     lab.record_neg(&Faulty::t27b(&[known]).engines());
-    lab.run(&Faulty::t27b(&[known, (NOT_OF_BINARY, Fault::Crash)]).engines(), &lab.settings(90));
+    lab.run(&Faulty::t27b(&[known, (NOT_OF_OPERATION, Fault::Crash)]).engines(), &lab.settings(90));
     serde_json::from_str(&fs::read_to_string(lab.path("out/latest.json")).unwrap()).unwrap()
 }
 

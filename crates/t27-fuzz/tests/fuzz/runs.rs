@@ -9,7 +9,7 @@ use t27_gen::{Choices, Trigger};
 use t27_lang::Construct;
 use t27_oracle::{Class, EngineName};
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, edit};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit};
 
 #[test]
 fn a_defect_becomes_a_small_fixture_that_quiets_the_next_run() {
@@ -58,12 +58,12 @@ fn what_is_not_reduced_or_not_confirmed_still_fails_the_run() {
     let lab = Lab::new();
     let mut settings = lab.settings(200);
     let unconfirmed =
-        lab.run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::CrashInBatch)]).engines(), &settings);
+        lab.run(&Faulty::t27b(&[(NOT_OF_OPERATION, Fault::CrashInBatch)]).engines(), &settings);
     assert_eq!((unconfirmed.conclusion, unconfirmed.findings.len()), (Conclusion::Findings, 0));
     assert_eq!(unconfirmed.unreduced[0].unconfirmed.len(), 1);
 
     (settings.reduce_time, settings.max_saved) = (Duration::ZERO, 2);
-    let report = lab.run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::Crash)]).engines(), &settings);
+    let report = lab.run(&Faulty::t27b(&[(NOT_OF_OPERATION, Fault::Crash)]).engines(), &settings);
     assert_eq!((report.conclusion, report.findings.len()), (Conclusion::Findings, 0));
     assert_eq!(
         report.unreduced.iter().map(|group| group.count).sum::<u64>(),
@@ -97,8 +97,10 @@ fn a_construct_is_left_out_only_where_the_engine_calls_it_unsupported() {
 #[test]
 fn unjudged_cases_are_never_a_pass() {
     let lab = Lab::new();
-    let report = lab
-        .run(&Faulty::t27b(&[(NOT_OF_BINARY, Fault::ToolFailure)]).engines(), &lab.settings(200));
+    let report = lab.run(
+        &Faulty::t27b(&[(NOT_OF_OPERATION, Fault::ToolFailure)]).engines(),
+        &lab.settings(200),
+    );
     assert_eq!(report.conclusion, Conclusion::Unchecked);
     assert_eq!(report.counts.agree + report.counts.unjudged, 200);
     assert!(report.counts.unjudged_causes.values().any(|cause| cause.contains("the disk is full")));
@@ -170,7 +172,7 @@ fn a_run_that_cannot_begin_replaces_the_last_report() {
 #[test]
 fn refusals_by_name_are_ranked_and_fail_no_run_until_they_are_most_of_it() {
     let lab = Lab::new();
-    let refusing = || Faulty::t27b(&[(NOT_OF_BINARY, Fault::Unsupported)]);
+    let refusing = || Faulty::t27b(&[(NOT_OF_OPERATION, Fault::Unsupported)]);
     let report = lab.run(&refusing().engines(), &lab.settings(60));
     assert_eq!(report.conclusion, Conclusion::Clean, "{:?}", report.reasons);
     let [("Thing", own)] = report.counts.ranked_refusals(&EngineName::T27B)[..] else {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use t27_fuzz::{Conclusion, MergeSettings, Report, Seed, Settings, merge};
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, edit};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit};
 
 fn shard(lab: &Lab, whole: &Settings, shard: &str, folder: &str) -> Settings {
     let mut settings = whole.clone();
@@ -18,7 +18,7 @@ fn shards_merge_to_the_counts_and_findings_of_one_run() {
     let lab = Lab::new();
     let known = (NEG_OF_BINARY, Fault::Value("5"));
     lab.record_neg(&Faulty::t27b(&[known]).engines());
-    let faults = [known, (NOT_OF_BINARY, Fault::Crash), ("bit-cast", Fault::Value("6"))];
+    let faults = [known, (NOT_OF_OPERATION, Fault::Crash), ("bit-cast", Fault::Value("6"))];
     let engines = Faulty::t27b(&faults).engines();
     let mut settings = lab.settings(90);
     (settings.first, settings.max_saved, settings.jobs) = (7, 5, 3.try_into().unwrap());

@@ -8,7 +8,7 @@ use json_shape::Layout;
 use serde_json::{Value, json};
 use t27_fuzz::{Conclusion, Fixture, MergeSettings, Report, Status, merge};
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_BINARY, edit};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit};
 
 /// The objects whose keys are data.
 #[rustfmt::skip]
@@ -138,7 +138,7 @@ fn a_report_has_no_key_or_type_that_the_snapshot_lacks() {
         known,
         ("shl", Fault::Crash),
         ("switch", Fault::Unsupported),
-        (NOT_OF_BINARY, Fault::ToolFailure),
+        (NOT_OF_OPERATION, Fault::ToolFailure),
     ];
     let fresh = lab.run(&Faulty::t27b(&faults).engines(), &lab.settings(40));
     let stored = Report::read(&sample("t27-run/version-1/latest.json")).unwrap();

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 /// Some generated cases have these, and no probe does.
 pub(crate) const NEG_OF_BINARY: &str = "(neg binary)";
-pub(crate) const NOT_OF_BINARY: &str = "(~ binary)";
+pub(crate) const NOT_OF_OPERATION: &str = "(~ !name)";
 
 pub(crate) const NEG_MODULE: &str = "module M;
 fn f(a: i8, b: i8) -> i8 {

@@ -8,9 +8,11 @@
 mod tests;
 
 use t27_lang::ast::BinaryOp::{Add, BitAnd, BitXor, Eq, Lt, Ne, Rem, Shr, WrapAdd, WrapMul};
-use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, StmtKind};
+use t27_lang::ast::{Arm, Builtin, Expr, ExprKind, Pattern, StmtKind};
 use t27_lang::{IntType, Type, Value};
 
+use super::builtin::call;
+use super::memory::length;
 use super::{Access, Builder};
 use crate::probability::PROBABILITY;
 
@@ -19,7 +21,8 @@ const TERMS_PER_STATEMENT: usize = 3;
 
 const SUM: IntType = IntType::U64;
 
-/// The largest prime that `int` holds. A remainder by it depends on every bit of the sum.
+/// The largest prime that `int` holds, or for an odd width the largest odd number. A remainder by it
+/// depends on every bit of the sum.
 fn modulus(int: IntType) -> i128 {
     match int.bits() - u32::from(int.is_signed()) {
         7 => 127,
@@ -29,7 +32,7 @@ fn modulus(int: IntType) -> i128 {
         31 => 2_147_483_647,
         32 => 4_294_967_291,
         63 | 64 => 9_223_372_036_854_775_783,
-        bits => unreachable!("no prime is listed for {bits} bits"),
+        _ => int.max_value(),
     }
 }
 
@@ -38,7 +41,7 @@ fn modulus(int: IntType) -> i128 {
 fn parent(place: &Expr) -> Option<(&Expr, bool)> {
     match &place.kind {
         ExprKind::Index(base, index) => Some((base, matches!(index.kind, ExprKind::Int(_)))),
-        ExprKind::Field(base, _) => Some((base, true)),
+        ExprKind::Field(base, _) | ExprKind::Deref(base) => Some((base, true)),
         ExprKind::Int(_)
         | ExprKind::Float(_)
         | ExprKind::Bool(_)
@@ -55,16 +58,15 @@ fn parent(place: &Expr) -> Option<(&Expr, bool)> {
         | ExprKind::Switch(..)
         | ExprKind::Struct(..)
         | ExprKind::Array(..)
-        | ExprKind::Repeat(..) => None,
-        ExprKind::String(_)
+        | ExprKind::Repeat(..)
+        | ExprKind::String(_)
         | ExprKind::Suffixed(..)
         | ExprKind::Undefined
         | ExprKind::AddressOf(_)
-        | ExprKind::Deref(_)
         | ExprKind::Slice(..)
         | ExprKind::Tuple(_)
         | ExprKind::Power(..)
-        | ExprKind::Builtin(..) => unreachable!("the generator makes none yet"),
+        | ExprKind::Builtin(..) => None,
         _ => unreachable!(),
     }
 }
@@ -170,11 +172,12 @@ impl Builder<'_, '_> {
     /// Adds `u64` expressions that together show the whole value of `place`.
     fn add_terms(&mut self, place: Expr, terms: &mut Vec<Expr>) -> Option<()> {
         let sample = self.validate(place)?;
-        let place = sample.expr;
-        match place.ty().clone() {
+        let (length, place) = (length(&sample), sample.expr);
+        let ty = place.ty().clone();
+        match ty.clone() {
             Type::Int(int) => terms.extend(self.integer_terms(place, int)?),
             Type::Bool => terms.push(self.bool_term(place)?),
-            Type::F64 => terms.push(self.float_term(place, &sample.value)?),
+            Type::F32 | Type::F64 => terms.push(self.float_term(place, &sample.value)?),
             Type::Enum(name) => {
                 let arms = self.variants(&name).into_iter().zip(1..).map(|(variant, number)| {
                     Arm::new(
@@ -192,14 +195,9 @@ impl Builder<'_, '_> {
                         .or_else(|| self.is_as_expected(place, &sample.value))?,
                 );
             }
-            Type::Struct(name) => {
-                for field in self.fields_of(&name) {
-                    self.add_terms(place.clone().field(field.name), terms);
-                }
-            }
-            Type::Array(_, length) => {
-                for index in 0..length as i128 {
-                    self.add_terms(place.clone().at(Expr::int(index)), terms);
+            Type::Struct(_) | Type::Array(..) | Type::Tuple(_) => {
+                for (part, _) in self.parts(&place, &ty) {
+                    self.add_terms(part, terms);
                 }
             }
             Type::Optional(_) => {
@@ -207,9 +205,7 @@ impl Builder<'_, '_> {
                 // In a later iteration it may be null, so each term of the payload has its own
                 // guard.
                 let mut inner = Vec::new();
-                if !place.ty().payload().is_float() {
-                    self.add_terms(place.unwrapped(), &mut inner);
-                }
+                self.add_terms(place.unwrapped(), &mut inner);
                 let guarded = inner
                     .into_iter()
                     .map(|term| present.clone().select(term, Expr::int(5)).cast(SUM));
@@ -223,12 +219,14 @@ impl Builder<'_, '_> {
             }
             // Only a constant has one of these types, and nothing is computed for it.
             Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => {}
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::Pointer(..) => self.add_terms(place.dereferenced(), terms)?,
+            Type::Slice(..) => {
+                self.add_terms(place.clone().field("len".into()), terms);
+                for index in 0..length? as i128 {
+                    self.add_terms(place.clone().at(Expr::int(index)), terms);
+                }
+            }
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         }
         Some(())
@@ -238,6 +236,13 @@ impl Builder<'_, '_> {
         // A negative value cannot be cast to `u64`, so its sign is taken apart.
         let parts = match (int.is_signed(), int.bits()) {
             _ if int == SUM => return Some(vec![place]),
+            (_, 128) => {
+                let halves = [place.clone(), place.binary(Shr, Expr::int(64))];
+                let low_bits = |half: Expr| half.binary(BitAnd, Expr::int(SUM.max_value()));
+                let terms =
+                    halves.map(|half| call(Builtin::IntCast, [low_bits(half)]).coerced(SUM.into()));
+                return terms.into_iter().map(|term| Some(self.validate(term)?.expr)).collect();
+            }
             (false, _) => vec![place],
             (true, 64) => vec![
                 place.clone().binary(BitAnd, Expr::int(int.max_value())),
@@ -266,10 +271,18 @@ impl Builder<'_, '_> {
     }
 
     fn float_term(&mut self, place: Expr, value: &Value) -> Option<Expr> {
-        let bits = ExprKind::BitCast(Box::new(place.clone())).into();
-        if let Some(name) = self.declare("b", false, Some(SUM.into()), bits) {
+        let int = if *place.ty() == Type::F32 { IntType::U32 } else { SUM };
+        let bits = Expr::from(ExprKind::BitCast(Box::new(place.clone())));
+        // A payload is read behind a guard, where a declaration cannot stand.
+        let in_payload = place.any(&mut |part| matches!(part.kind, ExprKind::Unwrap(_)));
+        let inline = in_payload.then(|| self.validate(bits.clone().coerced(int.into()))).flatten();
+        let bits = inline.map(|bits| bits.expr).or_else(|| {
+            let name = self.declare("b", false, Some(int.into()), bits)?;
             self.restrict_last(Access::Hidden);
-            return Some(Expr::name(name));
+            Some(Expr::name(name))
+        });
+        if let Some(bits) = bits {
+            return self.integer_terms(bits, int)?.pop();
         }
         self.is_as_expected(place.clone(), value)
             .or_else(|| self.bool_term(place.binary(Lt, ExprKind::Float(0.0).into())))
@@ -289,7 +302,7 @@ impl Builder<'_, '_> {
         }
         let value = sum.clone().binary(Rem, Expr::int(modulus(int)));
         self.push(StmtKind::Assign { target: sum.clone(), op: None, value })?;
-        Some(self.validate(sum.cast(int))?.expr)
+        Some(self.cast_to(sum, &int.into())?.expr)
     }
 
     /// A value of type `ty` that depends on the checksum.
@@ -308,6 +321,7 @@ impl Builder<'_, '_> {
             }
             Type::Int(int) => self.reduced_sum(*int),
             Type::F64 => Some(self.reduced_sum(IntType::U32)?.cast(Type::F64)),
+            Type::F32 => Some(self.reduced_sum(IntType::U16)?.cast(Type::F32)),
             Type::Bool => is_low(self),
             Type::Enum(name) => {
                 let variants = self.variants(name);
@@ -317,19 +331,15 @@ impl Builder<'_, '_> {
             }
             Type::Optional(payload) => self.checksum_as(payload),
             Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => None,
-            Type::Struct(_) | Type::Array(..) => {
+            Type::Struct(_) | Type::Array(..) | Type::Tuple(_) => {
                 let mut is_first = true;
                 self.aggregate_of(ty, &mut |builder, part| match std::mem::take(&mut is_first) {
                     true => builder.checksum_as(part),
                     false => Some(builder.expr_for(part, 0)?.expr),
                 })
             }
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::Pointer(..) | Type::Slice(..) => None,
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         }
     }

@@ -2,11 +2,11 @@
 //!
 //! They are drawn before any statement, from the constructs that the swarm has kept. A case has
 //! only a few types, each with a weight, so that its variables often have the same type and can
-//! meet in one expression. Structs, arrays and optionals are built from the types drawn before
-//! them.
+//! meet in one expression. Structs, arrays, optionals, tuples, pointers and slices are built from
+//! the types drawn before them.
 
-use t27_lang::ast::{BinaryOp, Enum, Expr, Field, Global, Item, Struct};
-use t27_lang::{Construct, Constructs, IntType, Name, Type};
+use t27_lang::ast::{Alias, BinaryOp, Enum, Expr, Field, Global, Item, Struct};
+use t27_lang::{Access as Rights, Construct, Constructs, IntType, Name, Type};
 
 use super::{Access, Builder, Variable};
 use crate::probability::PROBABILITY;
@@ -14,6 +14,9 @@ use crate::trigger::RESERVED;
 
 /// Scalars in one value, at most. Each of them costs a term of the checksum.
 const MAX_SCALARS: usize = 6;
+
+/// Widths that no machine has: below a byte, between two, and just past or short of a register.
+const ODD_WIDTHS: [u32; 9] = [3, 4, 7, 9, 12, 24, 33, 48, 63];
 
 impl Builder<'_, '_> {
     pub(super) fn fields_of(&self, name: &Name) -> Vec<Field> {
@@ -34,6 +37,22 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The tag of an enum, and the number of each variant.
+    pub(super) fn numbers(&self, ty: &Type) -> Option<(IntType, Vec<i128>)> {
+        let item = self.items.iter().find(|item| Some(item.name()) == ty.named())?;
+        if let Item::Enum(declared) = item {
+            Some((declared.tag, declared.numbers()))
+        } else {
+            None
+        }
+    }
+
+    /// `ty`, or at times another way to write it.
+    pub(super) fn written(&mut self, ty: Type) -> Type {
+        let synonym = self.synonyms.iter().find(|(own, _)| *own == ty).map(|(_, other)| other);
+        synonym.filter(|_| self.random.chance(PROBABILITY.synonym_for_type)).cloned().unwrap_or(ty)
+    }
+
     fn scalars(&self, ty: &Type) -> usize {
         match ty {
             Type::Struct(name) => {
@@ -49,12 +68,12 @@ impl Builder<'_, '_> {
             | Type::UntypedFloat
             | Type::Null
             | Type::Enum(_) => 1,
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::F32 => 1,
+            Type::Pointer(pointee, _) => self.scalars(pointee),
+            // Its length, and about two elements.
+            Type::Slice(element, _) => 1 + 2 * self.scalars(element),
+            Type::Tuple(parts) => parts.iter().map(|part| self.scalars(part)).sum(),
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         }
     }
@@ -109,6 +128,10 @@ impl Builder<'_, '_> {
         ints.retain(|int| self.swarm.has((*int).into()));
         self.random.shuffle(&mut ints);
         ints.truncate(self.random.count(2, 5));
+        if self.swarm.has(Construct::OddWidth) && self.random.chance(PROBABILITY.odd_width_type) {
+            let (signed, bits) = (self.random.below(2) == 0, self.random.one_of(ODD_WIDTHS));
+            ints.extend(IntType::new(signed, bits));
+        }
         for int in &ints {
             self.add_type((*int).into(), 60 / ints.len() as u32);
         }
@@ -118,19 +141,60 @@ impl Builder<'_, '_> {
         if self.random.chance(PROBABILITY.float_type) {
             self.add_type(Type::F64, 14);
         }
+        if self.random.chance(PROBABILITY.f32_type) {
+            self.add_type(Type::F32, 12);
+        }
+        if self.random.chance(PROBABILITY.string_type) {
+            self.add_type(Type::string(), 9);
+        }
         if self.random.chance(PROBABILITY.enum_type) {
             self.declare_enum();
         }
         // Each type may build on those before it.
-        for _ in 0..self.random.count(1, 4) {
+        for _ in 0..self.random.count(2, 5) {
             let inner = self.any_type();
-            match self.random.below(8) {
-                0..=2 => drop(self.declare_struct()),
-                3..=5 => self.add_array_type(inner),
-                _ if matches!(inner, Type::Optional(_)) => {}
-                _ => self.add_type(Type::optional(inner), 9),
+            let rights = self.random.one_of([Rights::Mutable, Rights::Mutable, Rights::Const]);
+            match self.random.below(26) {
+                0..=5 => drop(self.declare_struct()),
+                6..=11 => self.add_array_type(inner),
+                12..=15 if matches!(inner, Type::Optional(_)) => {}
+                12..=15 => self.add_type(Type::optional(inner), 9),
+                16..=17 => self.add_type(Type::pointer(inner, rights), 12),
+                18..=19 => {
+                    let pointee = self.type_where(Type::is_aggregate).unwrap_or(inner);
+                    self.add_type(Type::pointer(pointee, rights), 12);
+                }
+                20..=21 => self.add_type(Type::slice(inner, Rights::Mutable), 12),
+                22..=23 => self.add_type(Type::slice(inner, Rights::Const), 12),
+                _ => {
+                    let other = self.int_type().into();
+                    self.add_type(Type::Tuple([inner, other].into()), 12);
+                }
             }
         }
+    }
+
+    /// An alias of one of the types, a name for the length of an array, and `str`.
+    fn declare_synonyms(&mut self) -> Option<()> {
+        self.synonyms.push((Type::string(), Type::Alias("str".into())));
+        if self.swarm.has(Construct::Alias) && self.random.chance(PROBABILITY.alias) {
+            let alias = Alias::new("T0".into(), self.any_type());
+            let item = Item::Alias(alias.clone());
+            if self.filter.admits_item(&item, &self.fields) {
+                self.checker.declare_alias(&alias).ok()?;
+                self.items.push(item);
+                self.synonyms.push((alias.ty, Type::Alias(alias.name)));
+            }
+        }
+        let is_named =
+            self.swarm.has(Construct::NamedLength) && self.random.chance(PROBABILITY.named_length);
+        let array = self.type_where(|ty| is_named && matches!(ty, Type::Array(..)))?;
+        let Type::Array(element, length) = array.clone() else { return None };
+        let ty = (!self.random.chance(self.swarm.untyped)).then_some(IntType::Usize.into());
+        let global = Global::new("N0".into(), false, ty, Expr::int(length as i128));
+        let name = self.declare_global(global, Access::Read)?;
+        self.synonyms.push((array, Type::NamedArray(element, name)));
+        Some(())
     }
 
     fn add_array_type(&mut self, element: Type) {
@@ -145,7 +209,21 @@ impl Builder<'_, '_> {
             .map(|index| self.name("e", index))
             .collect();
         let tag = self.random.one_of([IntType::U8, IntType::U8, IntType::I8, IntType::U32]);
-        let declared = Enum::new("E0".into(), tag, variants);
+        let mut declared = Enum::new("E0".into(), tag, variants);
+        match self.random.below(5) {
+            0 if self.swarm.has(Construct::UntaggedEnum) && declared.variants.len() > 1 => {
+                declared = Enum::untagged(declared.name, declared.variants);
+            }
+            1 | 2
+                if self.swarm.has(Construct::SparseEnum)
+                    && self.filter.allowed().contains(Construct::EnumValues) =>
+            {
+                let numbers: Vec<_> =
+                    declared.variants.iter().map(|_| self.some_int(tag)).collect();
+                declared.set_numbers(&numbers);
+            }
+            _ => {}
+        }
         let item = Item::Enum(declared.clone());
         self.filter.admits_item(&item, &self.fields).then_some(())?;
         self.checker.declare_enum(&declared).ok()?;
@@ -168,13 +246,20 @@ impl Builder<'_, '_> {
                 room = left;
                 let name = self.name("m", names.len());
                 names.push(name.clone());
-                fields.push(Field::new(name, ty));
+                let has_default = self.swarm.has(Construct::FieldDefault)
+                    && self.random.chance(PROBABILITY.field_default);
+                let mut field = Field::new(name, ty);
+                field.default =
+                    has_default.then(|| self.some_literal(&field.ty)).flatten().map(Box::new);
+                fields.push(field);
             }
         }
-        let declared = Struct::new(format!("S{}", self.items.len()).into(), fields);
+        let mut declared = Struct::new(format!("S{}", self.items.len()).into(), fields);
+        let mut checker = self.checker.clone();
+        checker.declare_struct_mut(&mut declared).ok()?;
         let item = Item::Struct(declared.clone());
         self.filter.admits_item(&item, &names).then_some(())?;
-        self.checker.declare_struct(&declared).ok()?;
+        self.checker = checker;
         self.items.push(item);
         self.fields = names;
         self.add_type(Type::Struct(declared.name), 11);
@@ -182,6 +267,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn declare_globals(&mut self) {
+        self.declare_synonyms();
         for (construct, prefix) in [(Construct::ConstGlobal, "K"), (Construct::VarGlobal, "G")] {
             for number in 0..self.random.below(3) * usize::from(self.swarm.has(construct)) {
                 let name = self.name(prefix, number);
@@ -196,7 +282,7 @@ impl Builder<'_, '_> {
     }
 
     fn some_global(&mut self, name: Name, mutable: bool) -> Option<Name> {
-        let ty = self.any_type();
+        let ty = self.plain_type();
         let earlier = self.globals.iter().find(|global| global.constant && global.ty == ty);
         let value =
             match (earlier.map(|global| Expr::name(global.name.clone())), self.random.below(10)) {
@@ -225,7 +311,7 @@ impl Builder<'_, '_> {
         self.checker = checker;
         self.state.push_global(value);
         self.items.push(item);
-        self.globals.push(Variable { name: name.clone(), ty, access, constant });
+        self.globals.push(Variable { constant, ..Variable::new(name.clone(), ty, access) });
         Some(name)
     }
 }

@@ -12,6 +12,7 @@ use t27_lang::ast::BinaryOp::{
 use t27_lang::ast::{Arm, Expr, ExprKind, Pattern, Qualifier, UnaryOp};
 use t27_lang::{Construct as C, IntType, Type, Value};
 
+use super::memory::is_reference;
 use super::{Access, Builder, Sample};
 use crate::probability::PROBABILITY;
 use crate::swarm::{Row, row};
@@ -21,6 +22,9 @@ type Make = fn(&mut Builder<'_, '_>, &Type, usize) -> Option<Sample>;
 
 /// Operations that are remembered, to be repeated.
 const REMEMBERED: usize = 8;
+
+/// A label that can be spelled `'a'`.
+const LETTER: i128 = b'a' as i128;
 
 const SHARED: &[Row<Make>] = &[
     row(5, &[C::IfExpression], |b, ty, depth| b.if_expression(ty, depth, false)),
@@ -35,6 +39,11 @@ const AGGREGATE: &[Row<Make>] = &[
     row(2, &[], |b, ty, _| b.place(Access::Read, &|found| found == ty)),
 ];
 
+const REFERENCE: &[Row<Make>] = &[
+    row(2, &[], |b, ty, _| b.reference(ty)),
+    row(3, &[], |b, ty, _| b.place(Access::Read, &|found| found == ty)),
+];
+
 /// Rows that need their context to want the type.
 const IN_CONTEXT: &[Row<Make>] = &[
     row(6, &[], |b, ty, _| b.some_literal(ty).and_then(|literal| b.validate_as(literal, Some(ty)))),
@@ -43,6 +52,8 @@ const IN_CONTEXT: &[Row<Make>] = &[
     row(1, &[C::SwitchInt], |b, ty, depth| b.switch(ty, depth, true, false)),
     row(2, &[C::SwitchEnum], |b, ty, depth| b.switch(ty, depth, true, true)),
     row(2, &[C::BitCast, C::F64], |b, ty, depth| b.bit_cast(ty, depth)),
+    row(5, &[], |b, ty, depth| b.builtin(ty, depth, true)),
+    row(1, &[C::LiteralSuffix], |b, ty, _| b.suffixed(ty)),
 ];
 
 const INTEGER: &[Row<Make>] = &[
@@ -73,6 +84,9 @@ const INTEGER: &[Row<Make>] = &[
     row(5, &[C::CastFromFloat], |b, ty, depth| {
         b.type_where(Type::is_float).and_then(|float| b.cast_from(&float, ty, depth))
     }),
+    row(16, &[], |b, ty, depth| b.builtin(ty, depth, false)),
+    row(2, &[C::LiteralSuffix], |b, ty, _| b.suffixed(ty)),
+    row(2, &[C::Len], |b, ty, _| b.some_length(ty)),
 ];
 
 /// The operator that gives the same low bits and never traps.
@@ -103,19 +117,33 @@ const BOOL: &[Row<Make>] = &[
     row(16, &[], |b, _, depth| b.comparison(depth)),
     row(6, &[C::Logic], |b, _, depth| b.logic(depth)),
     row(3, &[C::Not], |b, ty, depth| b.unary(UnaryOp::Not, ty, depth)),
-    row(8, &[C::F64], |b, _, depth| b.float_comparison(depth)),
+    row(8, &[], |b, _, depth| b.float_comparison(depth)),
     row(8, &[], |b, _, depth| b.equality(depth)),
     row(4, &[C::Optional], |b, _, _| b.null_test()),
     row(2, &[], |b, ty, _| b.place(Access::Read, &|found| found == ty)),
     row(1, &[C::LiteralArithmetic], |b, _, _| b.literal_comparison()),
+    row(2, &[C::MixedSignCompare], |b, _, depth| b.mixed_sign_comparison(depth)),
+    row(2, &[C::BoolBits], |b, ty, depth| {
+        let (left, right) = (b.typed(ty, depth)?.expr, b.typed(ty, depth)?.expr);
+        let op = b.random.one_of([BitAnd, BitOr, BitXor]);
+        b.validate(left.binary(op, right))
+    }),
+    row(12, &[C::OptionalCompare], |b, _, _| b.payload_test()),
+    row(8, &[C::PointerCompare], |b, _, _| {
+        b.reference_equality(|ty| matches!(ty, Type::Pointer(..)))
+    }),
+    row(10, &[C::StringCompare], |b, _, _| b.reference_equality(Type::is_string)),
 ];
 
 const FLOAT: &[Row<Make>] = &[
-    row(12, &[C::FloatArithmetic], |b, _, depth| b.float_arithmetic(depth)),
+    row(12, &[C::FloatArithmetic], |b, ty, depth| b.float_arithmetic(ty, depth)),
     row(4, &[C::FloatArithmetic], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
     row(4, &[C::CastToFloat], |b, ty, depth| {
-        b.type_where(Type::is_integer).and_then(|source| b.cast_from(&source, ty, depth))
+        let source = b.type_where(|it| it != ty && (it.is_integer() || it.is_float()))?;
+        b.cast_from(&source, ty, depth)
     }),
+    row(20, &[], |b, ty, depth| b.builtin(ty, depth, false)),
+    row(1, &[C::LiteralSuffix], |b, ty, _| b.suffixed(ty)),
 ];
 
 fn opposite(op: BinaryOp) -> Option<BinaryOp> {
@@ -138,12 +166,10 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => SHARED,
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::F32 => FLOAT,
+            Type::Tuple(_) => AGGREGATE,
+            Type::Pointer(..) | Type::Slice(..) => REFERENCE,
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         };
         let rows = if self.random.chance(PROBABILITY.shared_row) { SHARED } else { own };
@@ -179,6 +205,14 @@ impl Builder<'_, '_> {
                 let variant = self.variants(name).pop()?;
                 self.validate_as(ExprKind::Variant(Qualifier::Inferred, variant).into(), Some(ty))
             }
+            Type::Enum(_) if self.random.chance(PROBABILITY.number_for_enum) => {
+                self.builtin(ty, 0, true)
+            }
+            Type::Pointer(..) | Type::Slice(..)
+                if self.random.chance(PROBABILITY.new_reference) =>
+            {
+                self.reference(ty)
+            }
             Type::Int(int) if self.random.chance(self.swarm.narrower) => {
                 self.narrower(*int, depth).and_then(|value| self.validate_as(value.expr, Some(ty)))
             }
@@ -190,7 +224,7 @@ impl Builder<'_, '_> {
             },
             _ => None,
         };
-        special.or_else(|| self.typed(ty, depth)).or_else(|| {
+        special.or_else(|| self.typed(ty, depth)).or_else(|| self.reference(ty)).or_else(|| {
             let literal = self.some_literal(ty)?;
             self.validate_as(literal, Some(ty))
         })
@@ -212,18 +246,20 @@ impl Builder<'_, '_> {
             return Some(place);
         }
         let converted = match ty {
-            Type::Int(_) | Type::F64 => {
+            Type::Int(_) | Type::F32 | Type::F64 => {
                 let source = self.run_time_place(&|found| found.as_int().is_some());
                 source.and_then(|source| self.convert(source, ty))
             }
             Type::Bool => self.comparison(0),
+            _ if is_reference(ty) => self.reference(ty).filter(|it| it.expr.ty() == ty),
+            _ if !self.is_plain(ty) => self.aggregate(ty, 0),
             _ => None,
         };
         converted.or_else(|| {
             let literal = self.some_literal(ty)?;
-            let typed =
-                if ty.is_integer() || ty.is_float() { literal.cast(ty.clone()) } else { literal };
-            self.validate(typed).filter(|sample| sample.expr.ty() == ty)
+            let is_number = ty.is_integer() || ty.is_float();
+            let typed = if is_number { self.cast_to(literal, ty) } else { self.validate(literal) };
+            typed.filter(|sample| sample.expr.ty() == ty)
         })
     }
 
@@ -279,6 +315,9 @@ impl Builder<'_, '_> {
                 let near = [*value, *value, *value, int.wrap(value + 1), int.wrap(value - 1)];
                 let mut values = vec![self.random.one_of(near)];
                 values.extend((0..self.random.below(3)).map(|_| self.some_int(*int)));
+                if int.holds(LETTER) && self.random.chance(PROBABILITY.letter_label) {
+                    values.push(LETTER);
+                }
                 values.sort_unstable();
                 values.dedup();
                 self.random.shuffle(&mut values);
@@ -317,6 +356,8 @@ impl Builder<'_, '_> {
                 if self.random.chance(PROBABILITY.shuffled_fields) {
                     self.random.shuffle(&mut fields);
                 }
+                let omits = self.random.chance(PROBABILITY.default_taken);
+                fields.retain(|field| !omits || field.default.is_none());
                 let values =
                     fields.into_iter().map(|field| Some((field.name, part(self, &field.ty)?)));
                 Some(ExprKind::Struct(name.clone(), values.collect::<Option<_>>()?).into())
@@ -326,6 +367,15 @@ impl Builder<'_, '_> {
                     && self.random.chance(PROBABILITY.repeated_element) =>
             {
                 Some(ExprKind::Repeat(Box::new(part(self, element)?), *length).into())
+            }
+            Type::Array(element, length @ 2..)
+                if self.swarm.has(C::ArrayPower) && self.random.chance(PROBABILITY.array_power) =>
+            {
+                let run = if length % 2 == 0 { self.random.count(1, 2) } else { 1 };
+                let elements = (0..run).map(|_| part(self, element)).collect::<Option<_>>()?;
+                let times = Expr::int((length / run) as i128);
+                let run = ExprKind::Array(Some((**element).clone()), elements).into();
+                Some(ExprKind::Power(Box::new(run), Box::new(times)).into())
             }
             Type::Array(element, length) => {
                 let elements = (0..*length).map(|_| part(self, element)).collect::<Option<_>>()?;
@@ -340,12 +390,12 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => None,
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::Tuple(parts) => Some(
+                ExprKind::Tuple(parts.iter().map(|ty| part(self, ty)).collect::<Option<_>>()?)
+                    .into(),
+            ),
+            Type::F32 | Type::Pointer(..) | Type::Slice(..) => None,
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         }
     }
@@ -500,18 +550,30 @@ impl Builder<'_, '_> {
     }
 
     /// `source as target`, with `source` brought into range if it has to be.
-    fn convert(&mut self, source: Sample, target: &Type) -> Option<Sample> {
+    pub(super) fn convert(&mut self, source: Sample, target: &Type) -> Option<Sample> {
         let source = match (source.expr.ty().as_int(), &source.value, target.as_int()) {
             (Some(from), _, Some(to)) if !from.truncates_to(to) && !from.widens_to(to) => {
                 self.within(source, to.min_value(), to.max_value())?.expr
             }
-            (_, Value::Float(float), Some(to)) if !to.holds(*float as i128) => {
-                let scale = float / (self.some_int(to) as f64 * 0.999 + 0.5);
-                source.expr.binary(Div, scale.is_finite().then_some(ExprKind::Float(scale))?.into())
-            }
+            (_, Value::Float(_), Some(to)) => self.scaled_into(source, to)?,
             _ => source.expr,
         };
-        self.validate(source.cast(target.clone()))
+        self.cast_to(source, target)
+    }
+
+    /// An expression like `source`, a float, whose integer part fits `int`.
+    pub(super) fn scaled_into(&mut self, source: Sample, int: IntType) -> Option<Expr> {
+        let Value::Float(float) = source.value else { return None };
+        if int.holds(float as i128) {
+            return Some(source.expr);
+        }
+        let scale = float / (self.some_int(int) as f64 * 0.999 + 0.5);
+        let is_finite = if *source.expr.ty() == Type::F32 {
+            (scale as f32).is_finite()
+        } else {
+            scale.is_finite()
+        };
+        is_finite.then(|| source.expr.binary(Div, ExprKind::Float(scale).into()))
     }
 
     /// An expression like `source`, a typed integer, whose value lies in `low..=high`.
@@ -631,35 +693,56 @@ impl Builder<'_, '_> {
         self.validate(left.binary(op, right))
     }
 
+    /// A comparison of two integers of which neither type holds the other.
+    fn mixed_sign_comparison(&mut self, depth: usize) -> Option<Sample> {
+        let one = self.int_type();
+        let other = self.int_type_where(|it| !it.widens_to(one) && !one.widens_to(it))?;
+        let (left, right) = (self.typed(&one.into(), depth)?, self.typed(&other.into(), depth)?);
+        self.compared(left.expr, right.expr)
+    }
+
+    /// `==` or `!=` of an optional and a payload, which is often its own.
+    fn payload_test(&mut self) -> Option<Sample> {
+        let is_comparable = |ty: &Type| ty.payload() != ty && ty.payload().inner().is_none();
+        let optional = self.place(Access::Read, &is_comparable)?;
+        let payload = optional.expr.ty().payload().clone();
+        let right = match optional.value != Value::Null && self.random.below(2) == 0 {
+            true => self.literal(&payload, &optional.value)?,
+            false => self.typed(&payload, 0)?.expr,
+        };
+        let op = self.random.one_of([Eq, Ne]);
+        self.validate(optional.expr.binary(op, right))
+    }
+
     fn null_test(&mut self) -> Option<Sample> {
         let optional = self.place(Access::Read, &|ty| matches!(ty, Type::Optional(_)))?;
         let op = self.random.one_of([Eq, Ne]);
         self.validate(optional.expr.binary(op, ExprKind::Null.into()))
     }
 
-    fn float_operand(&mut self, depth: usize) -> Option<Expr> {
+    pub(super) fn float_operand(&mut self, ty: &Type, depth: usize) -> Option<Expr> {
         if self.random.chance(self.swarm.literals.float) {
-            return self.some_literal(&Type::F64);
+            return self.some_literal(ty);
         }
         let depth = self.operand_depth(depth);
-        Some(self.typed(&Type::F64, depth)?.expr)
+        Some(self.typed(ty, depth)?.expr)
     }
 
     fn float_comparison(&mut self, depth: usize) -> Option<Sample> {
-        self.type_where(Type::is_float)?;
-        let left = self.typed(&Type::F64, depth)?;
+        let ty = &self.type_where(Type::is_float)?;
+        let left = self.typed(ty, depth)?;
         let same = self
             .random
             .chance(PROBABILITY.compared_with_same_float)
-            .then(|| self.literal(&Type::F64, &left.value))
+            .then(|| self.literal(ty, &left.value))
             .flatten();
-        let right = same.or_else(|| self.float_operand(depth))?;
+        let right = same.or_else(|| self.float_operand(ty, depth))?;
         self.compared(left.expr, right)
     }
 
-    fn float_arithmetic(&mut self, depth: usize) -> Option<Sample> {
+    fn float_arithmetic(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let op = self.random.one_of([Add, Sub, Mul, Div]);
-        let (left, right) = (self.typed(&Type::F64, depth)?.expr, self.float_operand(depth)?);
+        let (left, right) = (self.typed(ty, depth)?.expr, self.float_operand(ty, depth)?);
         let (left, right) = if self.random.chance(PROBABILITY.swapped_float_operands) {
             (right, left)
         } else {
@@ -675,7 +758,7 @@ impl Builder<'_, '_> {
     fn bit_cast(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         ty.as_int().filter(|int| int.bits() == 64)?;
         let operand =
-            self.type_where(Type::is_float).and_then(|float| self.typed(&float, depth))?;
+            self.type_where(|ty| *ty == Type::F64).and_then(|float| self.typed(&float, depth))?;
         self.validate_as(ExprKind::BitCast(Box::new(operand.expr)).into(), Some(ty))
     }
 }

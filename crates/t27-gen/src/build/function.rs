@@ -9,8 +9,10 @@ use t27_lang::ast::{BinaryOp, Expr, ExprKind, Field, Function, Item, Stmt, StmtK
 use t27_lang::limits::MAX_PARAMETERS;
 use t27_lang::{Construct, IntType, Name, Type};
 
+use super::memory::is_reference;
 use super::{Access, Builder, Frame, Sample, Variable};
 use crate::probability::PROBABILITY;
+use crate::trigger::DataFlow;
 
 /// Functions in a case besides `run`, and calls under way while one is built.
 const MAX_FUNCTIONS: usize = 7;
@@ -52,12 +54,9 @@ impl Builder<'_, '_> {
             | Type::Null
             | Type::Enum(_)
             | Type::Optional(_) => false,
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::Tuple(_) | Type::Pointer(..) | Type::Slice(..) => true,
+            Type::F32 => false,
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         };
         let preferred = self
@@ -70,11 +69,14 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn prototype(&mut self) -> Option<Prototype> {
-        let count = self.random.one_of([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, MAX_PARAMETERS]);
+        let more = if self.swarm.has(Construct::ManyParameters) { self.random.below(4) } else { 0 };
+        let count = self.random.one_of([0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, MAX_PARAMETERS + more]);
         let parameters = (0..count).map(|index| {
             let ty = self.signature_type(Construct::StructParameter, Construct::ArrayParameter);
             let depth = usize::from(count < 4 && self.random.chance(PROBABILITY.computed_argument));
-            let argument = self.expr_for(&ty, depth)?;
+            let literal = self.random.chance(PROBABILITY.literal_for_slice_argument);
+            let literal = literal.then(|| self.slice_literal(&ty)).flatten();
+            let argument = literal.or_else(|| self.expr_for(&ty, depth))?;
             Some((Field::new(self.name("p", index), ty), argument))
         });
         let parameters = parameters.collect::<Option<_>>()?;
@@ -83,6 +85,9 @@ impl Builder<'_, '_> {
             true => Type::Void,
             false => self.signature_type(Construct::StructResult, Construct::ArrayResult),
         };
+        // What it pointed to could end with the call.
+        let has_reference = self.contains(&result, Access::Read, &is_reference);
+        let result = if has_reference { self.int_type().into() } else { result };
         Some(Prototype { parameters, result })
     }
 
@@ -94,29 +99,35 @@ impl Builder<'_, '_> {
         fill: impl FnOnce(&mut Self, &Name) -> Option<()>,
     ) -> Option<FirstCall> {
         let (parameters, arguments): (Vec<_>, Vec<_>) = prototype.parameters.into_iter().unzip();
-        let mut function =
-            Function::new(name.clone(), parameters, prototype.result.clone(), Vec::new());
+        let locals: Vec<_> = (parameters.iter())
+            .map(|Field { name, ty, .. }| Variable::new(name.clone(), ty.clone(), Access::Read))
+            .collect();
+        let mut flow = DataFlow::default();
+        let parameters = parameters.into_iter().map(|Field { name, ty, .. }| {
+            let ty = self.written(ty);
+            flow.note_written(&name, Some(&ty));
+            Field::new(name, ty)
+        });
+        let parameters = parameters.collect();
+        let result = self.written(prototype.result.clone());
+        let mut function = Function::new(name.clone(), parameters, result, Vec::new());
         let number = self.function_count;
         self.function_count += 1;
         self.checker.declare_function(&function).ok()?;
         let scope = self.checker.enter_function(&function).ok()?;
-        let locals = function.parameters.iter().map(|Field { name, ty, .. }| Variable {
-            name: name.clone(),
-            ty: ty.clone(),
-            access: Access::Read,
-            constant: false,
-        });
         let frame = Frame {
             number,
             result: prototype.result.clone(),
-            locals: locals.collect(),
+            parameters: locals.len(),
+            locals,
+            flow,
             calls: self.frame.calls + 1,
             reused: !self.runs_once()
                 || (number > 0 && self.random.chance(PROBABILITY.built_for_reuse)),
             ..Frame::default()
         };
         let (caller, state) = (std::mem::replace(&mut self.frame, frame), self.state.clone());
-        self.state.locals = arguments.iter().map(|argument| argument.value.clone()).collect();
+        self.state.enter_call(arguments.iter().map(|argument| argument.value.clone()).collect());
         let filled = fill(self, &name);
         let callee = std::mem::replace(&mut self.frame, caller);
         self.state = state;
@@ -165,8 +176,8 @@ impl Builder<'_, '_> {
             let holds = self.random.chance(PROBABILITY.conditional_return_taken);
             let condition = self.condition(holds)?;
             if self.random.chance(PROBABILITY.return_in_both_branches) {
-                let then = self.block(false, None, Self::push_return)?;
-                let otherwise = self.block(false, None, Self::push_return)?;
+                let then = self.block(Self::push_return)?;
+                let otherwise = self.block(Self::push_return)?;
                 return self.push(StmtKind::If { condition, capture: None, then, otherwise });
             }
             self.return_if(condition);
@@ -196,7 +207,17 @@ impl Builder<'_, '_> {
         (has_room && !self.frame.dead && self.budget > 0).then_some(())?;
         let (name, mut prototype) = (self.function_name(), self.prototype()?);
         let gives_value = prototype.result != Type::Void;
+        let passed = prototype.parameters.iter().map(|(it, _)| it.ty.clone()).rfind(is_reference);
         let call = match self.random.below(10) {
+            // A reference that comes back, so that the caller has a second name for its value.
+            3 if passed.is_some() => {
+                prototype.result = passed?;
+                self.function(name, prototype, |builder, _| {
+                    let ty = builder.frame.result.clone();
+                    let value = builder.place(Access::Read, &|found| *found == ty)?;
+                    builder.push(StmtKind::Return(Some(value.expr)))
+                })
+            }
             0 | 1 if gives_value && !prototype.parameters.is_empty() => {
                 self.function(name, prototype, |builder, _| {
                     let (ty, depth) = (builder.frame.result.clone(), builder.swarm.depth);
@@ -255,6 +276,12 @@ impl Builder<'_, '_> {
         {
             return self.push(StmtKind::Call(call));
         }
+        if matches!(result, Type::Tuple(_))
+            && self.swarm.has(Construct::Destructure)
+            && self.random.chance(PROBABILITY.result_destructured)
+        {
+            return self.bind_parts(result, call);
+        }
         self.checker.expression(&mut call, None).ok()?;
         let target = self
             .random
@@ -272,14 +299,16 @@ impl Builder<'_, '_> {
         depth: usize,
         test: impl Fn(&Self, &Type) -> bool,
     ) -> Option<(Expr, Type)> {
-        let fitting: Vec<_> =
-            self.functions.0.iter().filter(|function| test(self, &function.result)).collect();
-        let function = self.random.pick(&fitting)?;
-        let (name, parameters, result) =
-            (function.name.clone(), function.parameters.clone(), function.result.clone());
+        let result =
+            |function: &Function| self.checker.resolve(&function.result).unwrap_or_default();
+        let all = self.functions.0.iter().map(|function| (function, result(function)));
+        let fitting: Vec<_> = all.filter(|(_, result)| test(self, result)).collect();
+        let (function, result) = self.random.pick(&fitting)?.clone();
+        let (name, parameters) = (function.name.clone(), function.parameters.clone());
         let arguments = parameters.iter().map(|parameter| {
-            let depth = self.random.below(depth + 1);
-            Some(self.expr_for(&parameter.ty, depth)?.expr)
+            let (ty, depth) =
+                (self.checker.resolve(&parameter.ty).ok()?, self.random.below(depth + 1));
+            Some(self.expr_for(&ty, depth)?.expr)
         });
         Some((ExprKind::Call(name, arguments.collect::<Option<_>>()?).into(), result))
     }

@@ -1,7 +1,7 @@
 //! The leaves of expressions: places and literals.
 //!
-//! A place is a variable in scope, or a field, an element or a payload inside one; it is found by
-//! walking down from the variable until the type suits. A literal is written from a value, and
+//! A place is a variable in scope, or a field, an element, a payload or a pointee that it leads to;
+//! it is found by walking down until the type suits. A literal is written from a value, and
 //! values lean hard toward those where arithmetic changes its behaviour: 0, powers of two and the
 //! limits of each type, which a uniform draw would hardly ever give.
 
@@ -10,6 +10,7 @@ use std::sync::Arc;
 use t27_lang::ast::{Expr, ExprKind, Qualifier};
 use t27_lang::{Construct, IntType, Name, Type, Value};
 
+use super::memory::length;
 use super::{Access, Builder, Sample, Variable};
 use crate::probability::PROBABILITY;
 
@@ -42,35 +43,54 @@ const FLOATS: [f64; 20] = [
     f64::MIN_POSITIVE,
 ];
 
+/// Whether the parts of a value of type `ty` can be stored to, given whether it can be itself.
+fn is_writable_in(ty: &Type, writable: bool) -> bool {
+    if let Type::Pointer(_, rights) | Type::Slice(_, rights) = ty {
+        return *rights == t27_lang::Access::Mutable;
+    }
+    writable
+}
+
 impl Builder<'_, '_> {
     /// Whether a value of type `ty` is, or has a part that is, of a type that passes `test`.
     pub(super) fn contains(&self, ty: &Type, access: Access, test: &dyn Fn(&Type) -> bool) -> bool {
-        test(ty)
-            || match ty {
-                Type::Struct(name) => self
-                    .struct_fields(name)
-                    .iter()
-                    .any(|field| self.contains(&field.ty, access, test)),
-                Type::Array(element, _) => self.contains(element, access, test),
-                Type::Optional(payload) => {
-                    access == Access::Read && self.contains(payload, access, test)
-                }
-                Type::Void
-                | Type::Bool
-                | Type::Int(_)
-                | Type::F64
-                | Type::UntypedInt
-                | Type::UntypedFloat
-                | Type::Null
-                | Type::Enum(_) => false,
-                Type::F32
-                | Type::Pointer(..)
-                | Type::Slice(..)
-                | Type::Tuple(_)
-                | Type::Alias(_)
-                | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
-                _ => unreachable!(),
+        self.reaches(ty, true, access, test)
+    }
+
+    /// As `contains`, for a value that may not be `writable`. What it points to still may be.
+    fn reaches(
+        &self,
+        ty: &Type,
+        writable: bool,
+        access: Access,
+        test: &dyn Fn(&Type) -> bool,
+    ) -> bool {
+        let inside = |part| self.reaches(part, is_writable_in(ty, writable), access, test);
+        ((writable || access != Access::Write) && test(ty))
+            || if let Type::Struct(name) = ty {
+                self.struct_fields(name).iter().any(|field| inside(&field.ty))
+            } else {
+                (access == Access::Read || !matches!(ty, Type::Optional(_)))
+                    && ty.parts().iter().any(inside)
             }
+    }
+
+    /// The fields or elements of a struct, a tuple or an array, each with its type.
+    pub(super) fn parts(&self, whole: &Expr, ty: &Type) -> Vec<(Expr, Type)> {
+        if let Type::Array(element, length) = ty {
+            let at = |index| (whole.clone().at(Expr::int(index)), (**element).clone());
+            return (0..*length as i128).map(at).collect();
+        }
+        self.members(ty).into_iter().map(|(name, ty)| (whole.clone().field(name), ty)).collect()
+    }
+
+    /// The fields of a struct or a tuple.
+    fn members(&self, ty: &Type) -> Vec<(Name, Type)> {
+        if let Type::Struct(name) = ty {
+            return self.fields_of(name).into_iter().map(|field| (field.name, field.ty)).collect();
+        }
+        let parts = if let Type::Tuple(parts) = ty { &parts[..] } else { &[] };
+        parts.iter().enumerate().map(|(at, part)| (at.to_string().into(), part.clone())).collect()
     }
 
     /// A variable that passes `test`.
@@ -79,7 +99,10 @@ impl Builder<'_, '_> {
         access: Access,
         test: impl Fn(&Self, &Variable) -> bool,
     ) -> Option<Variable> {
-        let all = self.frame.locals.iter().rev().chain(&self.globals).enumerate();
+        let locals = &self.frame.locals;
+        let unshadowed =
+            self.globals.iter().filter(|it| locals.iter().all(|own| own.name != it.name));
+        let all = locals.iter().rev().chain(unshadowed).enumerate();
         let fitting = all.filter(|(_, variable)| variable.access >= access && test(self, variable));
         let weighted = fitting.map(|(age, variable)| {
             (variable, WEIGHTS[if variable.constant { 0 } else { 1 + usize::from(age < RECENT) }])
@@ -90,8 +113,11 @@ impl Builder<'_, '_> {
 
     /// A variable or a part of one, of a type that passes `test`.
     pub(super) fn place(&mut self, access: Access, test: &dyn Fn(&Type) -> bool) -> Option<Sample> {
-        let variable = self.variable(access, |builder, v| builder.contains(&v.ty, access, test))?;
-        self.part_of(Expr::name(variable.name), variable.ty, access, test)
+        let fits = |builder: &Self, v: &Variable| {
+            builder.reaches(&v.ty, v.access == Access::Write, access, test)
+        };
+        let Variable { name, ty, access: own, .. } = self.variable(Access::Read, fits)?;
+        self.part_from(Expr::name(name), ty, own == Access::Write, access, test)
     }
 
     /// A place that is not known at compile time, where there is one.
@@ -106,48 +132,51 @@ impl Builder<'_, '_> {
     /// `expr`, which has type `ty`, or a part of it.
     pub(super) fn part_of(
         &mut self,
+        expr: Expr,
+        ty: Type,
+        access: Access,
+        test: &dyn Fn(&Type) -> bool,
+    ) -> Option<Sample> {
+        self.part_from(expr, ty, true, access, test)
+    }
+
+    /// As `part_of`, for an expression that may not be `writable` itself.
+    pub(super) fn part_from(
+        &mut self,
         mut expr: Expr,
         mut ty: Type,
+        mut writable: bool,
         access: Access,
         test: &dyn Fn(&Type) -> bool,
     ) -> Option<Sample> {
         loop {
-            let deeper: Vec<(Option<Name>, Type)> = match &ty {
-                Type::Struct(name) => self
-                    .struct_fields(name)
-                    .iter()
-                    .map(|f| (Some(f.name.clone()), f.ty.clone()))
-                    .collect(),
-                Type::Array(inner, _) => vec![(None, (**inner).clone())],
-                Type::Optional(inner) if access == Access::Read => vec![(None, (**inner).clone())],
-                Type::Void
-                | Type::Bool
-                | Type::Int(_)
-                | Type::F64
-                | Type::UntypedInt
-                | Type::UntypedFloat
-                | Type::Null
-                | Type::Enum(_)
-                | Type::Optional(_) => Vec::new(),
-                Type::F32
-                | Type::Pointer(..)
-                | Type::Slice(..)
-                | Type::Tuple(_)
-                | Type::Alias(_)
-                | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
-                _ => unreachable!(),
-            };
-            let deeper: Vec<_> =
-                deeper.into_iter().filter(|(_, part)| self.contains(part, access, test)).collect();
-            if test(&ty) && (deeper.is_empty() || self.random.chance(PROBABILITY.whole_place)) {
+            let suits = (writable || access != Access::Write) && test(&ty);
+            writable = is_writable_in(&ty, writable);
+            let inner = ty.inner().filter(|_| access == Access::Read || ty.payload() == &ty);
+            let members = self.members(&ty).into_iter().map(|(name, part)| (Some(name), part));
+            let deeper: Vec<_> = (members.chain(inner.map(|inner| (None, inner.clone()))))
+                .filter(|(_, part)| self.reaches(part, writable, access, test))
+                .collect();
+            if suits && (deeper.is_empty() || self.random.chance(PROBABILITY.whole_place)) {
                 return self.validate(expr);
             }
             let (field, part) = self.random.pick(&deeper)?.clone();
+            if let ExprKind::Deref(pointer) = &expr.kind
+                && ty.is_aggregate()
+                && self.random.chance(PROBABILITY.implicit_dereference)
+            {
+                expr = (**pointer).clone();
+            }
             expr = match (field, &ty) {
                 (Some(field), _) => expr.field(field),
                 (_, Type::Array(_, length)) => expr.at(self.index(*length)),
                 (_, Type::Optional(_)) => expr.unwrapped(),
-                _ => unreachable!("no step leads into a `{ty}`"),
+                (_, Type::Pointer(..)) => expr.dereferenced(),
+                _ => {
+                    let slice = self.validate(expr)?;
+                    let length = length(&slice).filter(|length| *length > 0)?;
+                    slice.expr.at(self.index(length))
+                }
             };
             ty = part;
         }
@@ -239,12 +268,14 @@ impl Builder<'_, '_> {
             }
             Type::Optional(_) | Type::Null => Value::Null,
             Type::Void => Value::Void,
-            Type::F32
-            | Type::Pointer(..)
-            | Type::Slice(..)
-            | Type::Tuple(_)
-            | Type::Alias(_)
-            | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+            Type::F32 => Value::Float((self.some_float() as f32).clamp(f32::MIN, f32::MAX).into()),
+            Type::Tuple(parts) => {
+                Value::Array(Arc::new(parts.iter().map(|part| self.some_value(part)).collect()))
+            }
+            Type::Slice(..) if ty.is_string() => self.some_string(),
+            // It has no value without a place, so nothing can be built on it.
+            Type::Pointer(..) | Type::Slice(..) => Value::Undefined,
+            Type::Alias(_) | Type::NamedArray(..) => unreachable!("`{ty}` is only ever written"),
             _ => unreachable!(),
         }
     }
@@ -291,6 +322,18 @@ impl Builder<'_, '_> {
                 });
                 ExprKind::Struct(name.clone(), fields.collect::<Option<_>>()?).into()
             }
+            Value::Array(values) if matches!(ty.payload(), Type::Tuple(_)) => {
+                let parts = ty.payload().parts().iter().zip(values.iter());
+                let parts = parts.map(|(ty, value)| self.literal(ty, value));
+                ExprKind::Tuple(parts.collect::<Option<_>>()?).into()
+            }
+            Value::Slice(slice) => {
+                let bytes = slice.constant().filter(|_| ty.payload().is_string())?.iter();
+                let text = bytes.map(|byte| Some(char::from(u8::try_from(byte.as_int()?).ok()?)));
+                let is_written = |it: &char| matches!(it, ' '..='~' | '\n' | '\t');
+                let text = text.map(|it| it.filter(is_written)).collect::<Option<String>>()?;
+                ExprKind::String(text.into()).into()
+            }
             Value::Array(values) => {
                 let Type::Array(element, length) = ty.payload() else { return None };
                 if self.swarm.has(Construct::ArrayRepeat)
@@ -303,10 +346,7 @@ impl Builder<'_, '_> {
                 let elements = elements.collect::<Option<_>>()?;
                 self.array_of(element, elements)
             }
-            Value::Void => return None,
-            Value::Huge(_) | Value::Undefined | Value::Pointer(_) | Value::Slice(_) => {
-                unreachable!("the generator makes none yet")
-            }
+            Value::Void | Value::Huge(_) | Value::Undefined | Value::Pointer(_) => return None,
             _ => unreachable!(),
         })
     }

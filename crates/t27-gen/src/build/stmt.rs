@@ -41,6 +41,25 @@ const STATEMENTS: &[Row<Make>] = &[
     row(1, &[C::Discard], |b| b.discard()),
     row(4, &[], |b| b.near_miss()),
     row(3, &[], |b| b.guarded_trap()),
+    row(9, &[], |b| b.aliased_store()),
+    row(5, &[C::ForSlice], |b| b.object_loop(1)),
+    row(2, &[C::ForMulti], |b| b.object_loop(2)),
+    row(1, &[C::ForMulti], |b| b.object_loop(3)),
+    row(4, &[C::Destructure], |b| b.destructure()),
+    row(6, &[], |b| {
+        let float = b.type_where(Type::is_float)?;
+        let value = b.builtin(&float, 1, true)?;
+        b.bind(&float, value.expr).map(drop)
+    }),
+    row(1, &[C::Undefined], |b| b.undefined_local()),
+    row(1, &[C::I128], |b| b.wide_arithmetic(IntType::I128)),
+    row(1, &[C::U128], |b| b.wide_arithmetic(IntType::U128)),
+    row(1, &[C::UntypedVar], |b| b.untyped_var()),
+    row(1, &[C::LiteralShift], |b| b.literal_shift()),
+    row(1, &[C::ConstantNarrowing], |b| b.narrowed_constant()),
+    row(1, &[C::Shadowing], |b| b.shadowing_local()),
+    row(3, &[C::AssignedParameter], |b| b.assigned_parameter()),
+    row(1, &[C::Defer], |b| b.deferred_store()),
     // Shapes that an optimiser rewrites.
     row(4, &[], |b| b.repeated_subexpression()),
     row(3, &[], |b| b.copy_then_change()),
@@ -57,7 +76,7 @@ pub(super) fn if_then(condition: Expr, then: Vec<Stmt>) -> StmtKind {
 }
 
 /// `capture`, or `_` if `body` does not use it.
-fn if_used(capture: Name, body: &[Stmt]) -> Name {
+pub(super) fn if_used(capture: Name, body: &[Stmt]) -> Name {
     if visit::mentions(body, &capture) > 0 { capture } else { "_".into() }
 }
 
@@ -133,7 +152,8 @@ impl Builder<'_, '_> {
         ty: Option<Type>,
         value: Expr,
     ) -> Option<Name> {
-        let name = self.local_name(prefix);
+        let (name, ty) = (self.local_name(prefix), ty.map(|ty| self.written(ty)));
+        self.frame.flow.note_written(&name, ty.as_ref());
         self.push(StmtKind::Let { name: name.clone(), mutable, ty, value })?;
         Some(name)
     }
@@ -148,7 +168,9 @@ impl Builder<'_, '_> {
     /// Declares a local of type `ty` with this value, as a `var` or not, with its type or without.
     pub(super) fn bind(&mut self, ty: &Type, value: Expr) -> Option<Name> {
         let mutable = self.random.chance(self.swarm.mutable);
-        let inferred = value.ty() == ty && self.random.chance(self.swarm.untyped);
+        let seldom_written = matches!(ty, Type::Tuple(_)) && self.swarm.has(C::UntypedLocal);
+        let rate = if seldom_written { PROBABILITY.untyped_tuple } else { self.swarm.untyped };
+        let inferred = value.ty() == ty && self.random.chance(rate);
         self.local(mutable, (!inferred).then(|| ty.clone()), value)
     }
 
@@ -166,7 +188,7 @@ impl Builder<'_, '_> {
     }
 
     /// Stores a new value in `target`. Mostly the old one reaches the checksum first.
-    fn overwrite(&mut self, target: Expr) -> Option<()> {
+    pub(super) fn overwrite(&mut self, target: Expr) -> Option<()> {
         let depth = self.some_depth();
         let value = self.expr_for(&target.ty().clone(), depth)?;
         if self.random.chance(PROBABILITY.fold_before_overwrite) {
@@ -190,7 +212,8 @@ impl Builder<'_, '_> {
                 (op, self.safe_operand(op, int, target.int()?, operand)?)
             }
             None => {
-                (*self.random.pick(&BinaryOp::COMPOUND[..4])?, self.typed(&Type::F64, depth)?.expr)
+                let op = *self.random.pick(&BinaryOp::COMPOUND[..4])?;
+                (op, self.typed(target.expr.ty(), depth)?.expr)
             }
         };
         self.assign(target.expr, Some(op), value)
@@ -207,7 +230,7 @@ impl Builder<'_, '_> {
         let count = if taken { self.random.count(1, 3) } else { 1 };
         let (dead, name) = (self.frame.dead, capture.as_ref().map(|(field, _)| field.name.clone()));
         self.frame.dead |= !taken;
-        let body = self.block(false, capture, |builder| {
+        let body = self.block_with(false, Vec::from_iter(capture), |builder| {
             name.into_iter().for_each(|name| builder.mark_pending(Expr::name(name)));
             builder.statements(count);
             Some(())
@@ -230,7 +253,7 @@ impl Builder<'_, '_> {
             Vec::new()
         } else if links > 0 && self.swarm.has(C::ElseIf) && self.random.chance(PROBABILITY.else_if)
         {
-            self.block(false, None, |builder| {
+            self.block(|builder| {
                 let next = builder.if_chain(reached && !holds, links - 1)?;
                 builder.push(next)
             })?
@@ -268,7 +291,7 @@ impl Builder<'_, '_> {
 
     /// `if (condition) { return ...; }`.
     pub(super) fn return_if(&mut self, condition: Expr) -> Option<()> {
-        let then = self.block(false, None, Self::push_return)?;
+        let then = self.block(Self::push_return)?;
         self.push(if_then(condition, then))
     }
 
@@ -279,7 +302,7 @@ impl Builder<'_, '_> {
         self.return_if(condition)
     }
 
-    fn before_loop(&mut self) -> Option<()> {
+    pub(super) fn before_loop(&mut self) -> Option<()> {
         self.may_nest().filter(|()| self.frame.loops.len() < MAX_LOOPS)?;
         // Otherwise every earlier value is live across the loop, which is one shape of many.
         if self.frame.blocks == 0 && self.random.chance(PROBABILITY.fold_before_loop) {
@@ -292,7 +315,7 @@ impl Builder<'_, '_> {
         self.random.one_of([0, 1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 7])
     }
 
-    fn push_loop(&mut self, kind: StmtKind) -> Option<()> {
+    pub(super) fn push_loop(&mut self, kind: StmtKind) -> Option<()> {
         let mut stmt = Stmt::from(kind);
         for _ in 0..=REPAIRS {
             match self.try_push(stmt).map_err(|refused| *refused) {
@@ -308,17 +331,17 @@ impl Builder<'_, '_> {
     }
 
     /// The body of a loop. `later` is a condition that becomes true in some iteration, for a jump.
-    fn loop_body(
+    pub(super) fn loop_body(
         &mut self,
         counter: Option<Name>,
-        capture: Option<(Field, Value)>,
+        captures: Vec<(Field, Value)>,
         later: Option<Expr>,
         first: Vec<StmtKind>,
     ) -> Option<Vec<Stmt>> {
-        let captured = capture.as_ref().map(|(field, _)| field.name.clone());
+        let captured: Vec<_> = captures.iter().map(|(field, _)| field.name.clone()).collect();
         let outer = self.frame.locals.len();
         self.frame.loops.push(counter);
-        let body = self.block(true, capture, |builder| {
+        let body = self.block_with(true, captures, |builder| {
             first.into_iter().try_for_each(|statement| builder.push(statement))?;
             if builder.random.chance(PROBABILITY.capture_in_checksum) {
                 captured.into_iter().for_each(|name| builder.mark_pending(Expr::name(name)));
@@ -394,7 +417,7 @@ impl Builder<'_, '_> {
         let name = self.local_name("k");
         let later = self.in_later_iteration(&name, start, 1, iterations);
         let capture = (Field::new(name.clone(), IntType::Usize.into()), Value::Int(start));
-        let body = self.loop_body(Some(name.clone()), Some(capture), Some(later), Vec::new())?;
+        let body = self.loop_body(Some(name.clone()), vec![capture], Some(later), Vec::new())?;
         let style = if with_in { RangeStyle::In } else { RangeStyle::Capture };
         let over = Iterable::Range(Box::new(first), Box::new(end), style);
         self.push_loop(StmtKind::For { capture: if_used(name, &body), over, body })
@@ -409,8 +432,8 @@ impl Builder<'_, '_> {
         let (name, elements) = (self.local_name("x"), array.value.elements());
         let later = (elements.last()?.as_int())
             .map(|last| Expr::name(name.clone()).binary(Eq, Expr::int(last)));
-        let capture = (Field::new(name.clone(), (*element).clone()), elements[0].clone());
-        let body = self.loop_body(None, Some(capture), later, Vec::new())?;
+        let capture = (Field::new(name.clone(), (*element).clone()), elements.first()?.clone());
+        let body = self.loop_body(None, vec![capture], later, Vec::new())?;
         let over = Iterable::Array(Box::new(array.expr));
         self.push_loop(StmtKind::For { capture: if_used(name, &body), over, body })
     }
@@ -456,7 +479,7 @@ impl Builder<'_, '_> {
             false => first.push(advance),
         }
         let later = self.in_later_iteration(&name, start, step, iterations);
-        let body = self.loop_body(Some(name), None, Some(later), first)?;
+        let body = self.loop_body(Some(name), Vec::new(), Some(later), first)?;
         self.push_loop(StmtKind::While { condition, step: step_clause, body })
     }
 
@@ -572,13 +595,13 @@ impl Builder<'_, '_> {
 
     /// A `const` of a literal or of literals, and a use of it beside a run-time value.
     fn constant_local(&mut self) -> Option<()> {
-        if self.type_where(Type::is_float).is_some()
+        if let Some(ty) = self.type_where(Type::is_float)
             && self.random.chance(PROBABILITY.float_constant)
         {
-            let (value, other) = (self.some_literal(&Type::F64)?, self.some_literal(&Type::F64)?);
-            let constant = Expr::name(self.declare("c", false, Some(Type::F64), value)?);
+            let (value, other) = (self.some_literal(&ty)?, self.some_literal(&ty)?);
+            let constant = Expr::name(self.declare("c", false, Some(ty.clone()), value)?);
             let used = constant.binary(self.random.one_of([Add, Mul, Div]), other);
-            return self.local(false, Some(Type::F64), used).map(drop);
+            return self.local(false, Some(ty), used).map(drop);
         }
         let int = self.int_type();
         let value = match self.swarm.has(C::LiteralArithmetic)

@@ -7,9 +7,10 @@
 //! that it computed before.
 
 use t27_lang::ast::BinaryOp::{self, Add, And, Div, Eq, Gt, Lt, Mul, Ne, Or, Rem, Shl, Shr, Sub};
-use t27_lang::ast::{Expr, ExprKind, Iterable, RangeStyle, StmtKind, UnaryOp};
+use t27_lang::ast::{Builtin, Expr, ExprKind, Iterable, RangeStyle, StmtKind, UnaryOp};
 use t27_lang::{Construct as C, IntType, TrapKind, Type, Value};
 
+use super::builtin::call;
 use super::stmt::if_then;
 use super::{Access, Builder};
 use crate::probability::PROBABILITY;
@@ -18,7 +19,7 @@ use crate::probability::PROBABILITY;
 const ATTEMPTS: usize = 10;
 
 /// Each kind of trap, and a construct without which it cannot happen.
-const KINDS: [(TrapKind, C); 9] = [
+const KINDS: [(TrapKind, C); 11] = [
     (TrapKind::Overflow, C::Add),
     (TrapKind::DivisionByZero, C::Div),
     (TrapKind::ShiftAmount, C::Shl),
@@ -28,6 +29,8 @@ const KINDS: [(TrapKind, C); 9] = [
     (TrapKind::NullUnwrap, C::Unwrap),
     (TrapKind::Assert, C::Assert),
     (TrapKind::MissingReturn, C::MissingReturn),
+    (TrapKind::EnumValue, C::EnumFromInt),
+    (TrapKind::ForLength, C::ForMulti),
 ];
 
 /// An operation that traps, or nearly does.
@@ -39,6 +42,12 @@ struct BoundaryOp {
 }
 
 impl BoundaryOp {
+    /// The same cast, written with a builtin.
+    fn by(self, builtin: Builtin) -> Option<Self> {
+        let ExprKind::Cast(operand, ty) = self.expr.kind else { return None };
+        Some(Self { expr: call(builtin, [*operand]).coerced(ty), ..self })
+    }
+
     /// A comparison of the operand that is at the boundary with its value.
     fn guard(&self, op: BinaryOp) -> Expr {
         self.critical.0.clone().binary(op, self.critical.1.clone())
@@ -65,6 +74,14 @@ const BOUNDARY_OPS: &[(TrapKind, C, MakeBoundaryOp)] = &[
     (TrapKind::FloatRange, C::CastFromFloat, |b, over| b.float_cast(over)),
     (TrapKind::IndexBounds, C::RunTimeIndex, |b, over| b.last_element(over)),
     (TrapKind::NullUnwrap, C::Unwrap, |b, over| b.unwrapping(over)),
+    (TrapKind::CastRange, C::IntCast, |b, over| {
+        b.lossy_cast(over).and_then(|it| it.by(Builtin::IntCast))
+    }),
+    (TrapKind::FloatRange, C::IntFromFloat, |b, over| {
+        b.float_cast(over).and_then(|it| it.by(Builtin::IntFromFloat))
+    }),
+    (TrapKind::IndexBounds, C::Slicing, |b, over| b.slice_end(over)),
+    (TrapKind::EnumValue, C::EnumFromInt, |b, over| b.last_variant(over)),
 ];
 
 impl Builder<'_, '_> {
@@ -74,8 +91,13 @@ impl Builder<'_, '_> {
             return Vec::new();
         }
         let allowed = self.filter.allowed();
-        // Overflow has the most forms, and gets three shares.
-        let mut kinds = [&KINDS[..1], &KINDS[..1], &KINDS].concat();
+        // Overflow has the most forms, and gets three shares. `@panic` gets four, since it can
+        // run in no other way.
+        let has_enum = self.types.iter().any(|(ty, _)| matches!(ty, Type::Enum(_)));
+        let mut kinds =
+            [&KINDS[..1], &KINDS[..1], &KINDS, &[(TrapKind::Assert, C::Panic); 4]].concat();
+        // Most cases have no enum, so those that have one make up for it.
+        kinds.extend([(TrapKind::EnumValue, C::EnumFromInt); 3].into_iter().filter(|_| has_enum));
         self.random.shuffle(&mut kinds);
         kinds
             .into_iter()
@@ -108,7 +130,7 @@ impl Builder<'_, '_> {
         {
             return insert(self);
         }
-        let then = self.block(false, None, insert)?;
+        let then = self.block(insert)?;
         self.with_planned_trap(kind, |builder| builder.push(if_then(is(Eq), then)))
     }
 
@@ -156,6 +178,14 @@ impl Builder<'_, '_> {
     }
 
     fn trap_here(&mut self, kind: TrapKind) -> Option<()> {
+        if kind == TrapKind::ForLength {
+            return self.unequal_lengths();
+        }
+        if kind == TrapKind::Assert && self.random.chance(PROBABILITY.panic_for_assert) {
+            let (condition, panic) = (self.condition(true)?, StmtKind::Panic("stop".into()));
+            let stop = if_then(condition, vec![panic.into()]);
+            return self.with_planned_trap(kind, |builder| builder.push(stop));
+        }
         if kind == TrapKind::Assert {
             let at_boundary = self
                 .run_time_place(&|ty| ty.as_int().is_some())
@@ -184,7 +214,7 @@ impl Builder<'_, '_> {
                 StmtKind::Assign { target: self.unread(&ty)?, op: None, value: operation.into() }
             }
             (5, operation) if ty.is_integer() => {
-                let then = self.block(false, None, Self::mark_path)?;
+                let then = self.block(Self::mark_path)?;
                 if_then(Expr::from(operation).binary(Lt, other), then)
             }
             (6, operation) => StmtKind::Discard(operation.into()),
@@ -289,7 +319,7 @@ impl Builder<'_, '_> {
     }
 
     /// A run-time expression of type `int` with this value.
-    fn run_time_int(&mut self, int: IntType, value: i128) -> Option<Expr> {
+    pub(super) fn run_time_int(&mut self, int: IntType, value: i128) -> Option<Expr> {
         int.holds(value).then_some(())?;
         let source = self
             .random
@@ -449,6 +479,38 @@ impl Builder<'_, '_> {
             ty,
             critical: (index, Expr::int(length - 1 + over)),
         })
+    }
+
+    /// `array[0..end]`, where `end` is this far past its length and no compiler knows it.
+    fn slice_to(&mut self, past: i128) -> Option<(Expr, Expr, (Expr, Expr))> {
+        let (array, _, length) = self.some_array()?;
+        let end = self.run_time_int(IntType::Usize, length + past)?;
+        let slice = array.clone().sliced(Expr::int(0), Some(end.clone()));
+        Some((array, slice, (end, Expr::int(length + past))))
+    }
+
+    fn slice_end(&mut self, over: i128) -> Option<BoundaryOp> {
+        let (_, slice, critical) = self.slice_to(over)?;
+        Some(BoundaryOp { expr: slice.field("len".into()), ty: IntType::Usize.into(), critical })
+    }
+
+    /// A `for` over an array and all but its last element.
+    fn unequal_lengths(&mut self) -> Option<()> {
+        let (array, slice, _) = self.slice_to(-1)?;
+        let (mut objects, body) = (vec![array, slice], self.block(Self::mark_path)?);
+        self.random.shuffle(&mut objects);
+        let unequal = StmtKind::ForEach { captures: vec!["_".into(); 2], objects, body };
+        self.with_planned_trap(TrapKind::ForLength, |builder| builder.push(unequal))
+    }
+
+    fn last_variant(&mut self, over: i128) -> Option<BoundaryOp> {
+        let ty = self.type_where(|ty| matches!(ty, Type::Enum(_)))?;
+        // Zig converts to an enum of one variant without looking at the number.
+        let (tag, numbers) = self.numbers(&ty).filter(|(_, numbers)| numbers.len() > 1)?;
+        let value = numbers.iter().max()? + over;
+        let number = self.run_time_int(tag, value)?;
+        let expr = call(Builtin::EnumFromInt, [number.clone()]).coerced(ty.clone());
+        Some(BoundaryOp { expr, ty, critical: (number, Expr::int(value)) })
     }
 
     fn unwrapping(&mut self, over: i128) -> Option<BoundaryOp> {

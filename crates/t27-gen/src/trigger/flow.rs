@@ -7,7 +7,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind, UnaryOp};
-use t27_lang::{IntType, Name, Type, Value, visit};
+use t27_lang::{Construct, Constructs, IntType, Name, Type, Value, visit};
 
 use super::tag::{Tag, Tags};
 
@@ -58,6 +58,8 @@ pub(crate) struct DataFlow {
     pub(super) locals: Locals,
     /// Locals that nothing in the whole function reads.
     pub(crate) never_read: Vec<Name>,
+    /// Parameters and locals whose type is written as a declared alias.
+    pub(super) aliased: Vec<Name>,
 }
 
 /// The locals of a function so far, in the order of the source.
@@ -68,15 +70,21 @@ pub(super) struct Locals {
     unread: Vec<Name>,
 }
 
-fn declared_by(stmt: &Stmt) -> Option<(Name, Type)> {
-    let (name, ty) = match &stmt.kind {
-        StmtKind::Let { name, ty, value, .. } => (name, ty.as_ref().unwrap_or(value.ty())),
-        StmtKind::If { capture: Some(name), condition, .. } => (name, condition.ty().payload()),
-        StmtKind::For { capture, over, .. } => match over {
-            Iterable::Array(array) => (capture, array.ty().inner()?),
-            Iterable::Range(..) => (capture, &Type::Int(IntType::Usize)),
-            _ => unreachable!(),
-        },
+/// The type of the `const` or `var` that has this checked value, with no alias in it.
+pub(crate) fn declared_type(value: &Expr) -> &Type {
+    value.facts.context.as_ref().unwrap_or(value.ty())
+}
+
+/// The names that a statement declares or captures, each with its type.
+fn declared_by(stmt: &Stmt) -> Vec<(Name, Type)> {
+    let types: Vec<&Type> = match &stmt.kind {
+        StmtKind::Let { value, .. } => vec![declared_type(value)],
+        StmtKind::Destructure { value, .. } => value.ty().parts().iter().collect(),
+        StmtKind::If { capture: Some(_), condition, .. } => vec![condition.ty().payload()],
+        StmtKind::For { over: Iterable::Range(..), .. } => vec![&Type::Int(IntType::Usize)],
+        StmtKind::For { .. } | StmtKind::ForEach { .. } => {
+            stmt.expressions().filter_map(|object| object.ty().pointee().inner()).collect()
+        }
         StmtKind::Assign { .. }
         | StmtKind::If { .. }
         | StmtKind::While { .. }
@@ -86,14 +94,16 @@ fn declared_by(stmt: &Stmt) -> Option<(Name, Type)> {
         | StmtKind::Call(_)
         | StmtKind::Discard(_)
         | StmtKind::Assert(_)
-        | StmtKind::AssertEq(..) => return None,
-        StmtKind::Destructure { .. }
-        | StmtKind::ForEach { .. }
+        | StmtKind::AssertEq(..)
         | StmtKind::Defer(_)
-        | StmtKind::Panic(_) => return None,
+        | StmtKind::Panic(_) => Vec::new(),
         _ => unreachable!(),
     };
-    (!name.is_discard()).then(|| (name.clone(), ty.clone()))
+    let named = stmt.declared().iter().chain(stmt.captures()).zip(types);
+    named
+        .filter(|(name, _)| !name.is_discard())
+        .map(|(name, ty)| (name.clone(), ty.clone()))
+        .collect()
 }
 
 impl Locals {
@@ -103,10 +113,11 @@ impl Locals {
             let mut read = |expr: &Expr| self.unread.retain(|name| Some(name) != expr.as_name());
             stmt.expressions().for_each(|expr| expr.walk(&mut read));
         }
-        if let StmtKind::Let { name, mutable: false, .. } = &stmt.kind
-            && !never_read.contains(name)
+        if let StmtKind::Let { mutable: false, .. } | StmtKind::Destructure { mutable: false, .. } =
+            &stmt.kind
         {
-            self.unread.push(name.clone());
+            self.unread
+                .extend(stmt.declared().iter().filter(|it| !never_read.contains(it)).cloned());
         }
         self.declared.extend(declared_by(stmt));
     }
@@ -119,7 +130,7 @@ impl Locals {
     pub(super) fn tags_of(&self, stmt: &Stmt) -> Tags {
         let mut tags = (Tags::default().with(Tag::UnreadConstant, self.has_unread()))
             .with(Tag::Crowded, self.unread.len() >= CROWD);
-        if let Some((name, ty)) = declared_by(stmt) {
+        for (name, ty) in declared_by(stmt) {
             for (_, earlier) in self.declared.iter().filter(|(earlier, _)| *earlier == name) {
                 tags = tags.with(Tag::Retyped, *earlier != ty) | Tag::Redeclared;
             }
@@ -147,9 +158,13 @@ pub(crate) struct Context<'a> {
 impl DataFlow {
     /// The flow at the start of a finished function or test.
     pub(super) fn entering(item: &Item) -> Self {
-        let (mut never_read, mut read) = (Vec::new(), Vec::new());
+        let (mut flow, mut never_read, mut read) = (Self::default(), Vec::new(), Vec::new());
+        if let Item::Function(function) = item {
+            function.parameters.iter().for_each(|it| flow.note_written(&it.name, Some(&it.ty)));
+        }
         for stmt in visit::statements_in(item.body()) {
-            if let StmtKind::Let { name, .. } = &stmt.kind {
+            if let StmtKind::Let { name, ty, .. } = &stmt.kind {
+                flow.note_written(name, ty.as_ref());
                 never_read.push(name.clone());
             }
             let overwrites =
@@ -160,7 +175,14 @@ impl DataFlow {
         }
         read.sort_unstable();
         never_read.retain(|name| read.binary_search(&name).is_err());
-        Self { never_read, ..Self::default() }
+        Self { never_read, ..flow }
+    }
+
+    /// Takes in how the type of a parameter or a local is written.
+    pub(crate) fn note_written(&mut self, name: &Name, ty: Option<&Type>) {
+        if ty.is_some_and(|ty| Constructs::of_type(ty).contains(Construct::Alias)) {
+            self.aliased.push(name.clone());
+        }
     }
 
     /// Takes in the next top-level statement.
@@ -175,6 +197,8 @@ impl DataFlow {
         self.computed
             .extend(self.key(value).filter(|_| matches!(value.kind, ExprKind::Binary(..))));
         if let StmtKind::Let { name, mutable, ty, .. } = &stmt.kind {
+            let value =
+                if let ExprKind::Suffixed(literal, _) = &value.kind { literal } else { value };
             let alias = match &value.kind {
                 ExprKind::Int(literal) if !mutable && *literal >= 0 => Alias::Literal(*literal),
                 ExprKind::Name(source) if ty.is_none() => Alias::Copy(source.clone()),
@@ -236,10 +260,13 @@ impl DataFlow {
             }),
             // Only here when it stands for a float, and so has no integer value to fold.
             ExprKind::Int(value) => Some(Key::of(value)),
+            ExprKind::Suffixed(literal, _) => self.key(literal),
             ExprKind::Unary(UnaryOp::Neg, _) => self.constant_value(expr).map(Key::of),
-            ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Null | ExprKind::Variant(..) => {
-                Some(Key::of(expr.to_string()))
-            }
+            ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Null
+            | ExprKind::Variant(..)
+            | ExprKind::String(_) => Some(Key::of(expr.to_string())),
             _ => None,
         }
     }

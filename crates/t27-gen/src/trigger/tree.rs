@@ -8,9 +8,9 @@ use t27_lang::ast::{
     Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
     UnaryOp,
 };
-use t27_lang::{Construct, Constructs, Line, Name, TrapKind, Type, Value};
+use t27_lang::{Access, Construct, Constructs, Line, Name, TrapKind, Type, Value};
 
-use super::flow::{Context, DataFlow, Locals, RESERVED};
+use super::flow::{Context, DataFlow, Locals, RESERVED, declared_type};
 use super::tag::{Tag, Tags};
 
 /// The most iterations that a loop has when it is `few`: what an optimiser would unroll.
@@ -51,6 +51,18 @@ impl<'a> Node<'a> {
 }
 
 fn of_type(ty: &Type) -> Tags {
+    if ty.parts().is_empty() {
+        return of_outer_type(ty);
+    }
+    let holds = |test: fn(&Type) -> bool| ty.parts().iter().any(|part| part.any(&test));
+    (of_outer_type(ty).with(Tag::OfArray, holds(|it| matches!(it, Type::Array(..)))))
+        .with(Tag::OfOptional, holds(|it| matches!(it, Type::Optional(_))))
+        .with(Tag::OfPointer, holds(|it| matches!(it, Type::Pointer(..))))
+        .with(Tag::OfSlice, holds(|it| matches!(it, Type::Slice(..))))
+        .with(Tag::OfTuple, holds(|it| matches!(it, Type::Tuple(_))))
+}
+
+fn of_outer_type(ty: &Type) -> Tags {
     match ty {
         Type::Int(int) => {
             Tags::from(*int)
@@ -64,7 +76,7 @@ fn of_type(ty: &Type) -> Tags {
         Type::Bool => Tag::Bool.into(),
         Type::Struct(_) => Tag::Struct.into(),
         Type::Enum(_) => Tag::Enum.into(),
-        Type::Array(element, _) => {
+        Type::Array(element, _) | Type::NamedArray(element, _) => {
             let optional = Constructs::of_type(element).contains(Construct::Optional);
             Tags::from(Tag::Array).with(Tag::OptionalElement, optional)
         }
@@ -75,12 +87,17 @@ fn of_type(ty: &Type) -> Tags {
                 .with(Tag::OptionalStruct, of_struct)
         }
         Type::Void => Tag::Void.into(),
-        Type::F32 => Tag::Float.into(),
-        Type::Pointer(..)
-        | Type::Slice(..)
-        | Type::Tuple(_)
-        | Type::Alias(_)
-        | Type::NamedArray(..) => Tags::default(),
+        Type::F32 => Tags::from(Tag::Float) | Tag::F32,
+        Type::Pointer(_, access) => {
+            Tags::from(Tag::Pointer).with(Tag::ReadOnly, *access == Access::Const)
+        }
+        Type::Slice(_, access) => (Tags::from(Tag::Slice).with(Tag::String, ty.is_string()))
+            .with(Tag::ReadOnly, *access == Access::Const),
+        Type::Tuple(_) => Tag::Tuple.into(),
+        Type::Alias(_) if Constructs::of_type(ty).contains(Construct::String) => {
+            of_type(&Type::string())
+        }
+        Type::Alias(_) => Tags::default(),
         _ => unreachable!(),
     }
 }
@@ -129,7 +146,8 @@ fn of_trap(kind: TrapKind) -> Option<Tag> {
         TrapKind::Assert => Tag::TrapsAssert,
         // It happens in no statement. Its function has the construct of this name.
         TrapKind::MissingReturn => return None,
-        TrapKind::EnumValue | TrapKind::ForLength => return None,
+        TrapKind::EnumValue => Tag::TrapsEnumValue,
+        TrapKind::ForLength => Tag::TrapsForLength,
         _ => unreachable!(),
     })
 }
@@ -151,6 +169,7 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
         ExprKind::Name(name) => (of_name(name, false, fields) | Tag::Name)
             .with(Tag::Target, context.target == Some(name))
             .with(Tag::BoundToLiteral, flow.is_bound_to_literal(name))
+            .with(Tag::Aliased, flow.aliased.contains(name))
             .with(Tag::Copy, flow.is_copy(name))
             .with(Tag::NeverRead, flow.never_read.contains(name)),
         ExprKind::Variant(qualifier, name) => (of_name(name, false, &[]) | Tag::Variant)
@@ -180,30 +199,37 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
         ExprKind::BitCast(_) | ExprKind::Unwrap(_) | ExprKind::If(..) | ExprKind::Repeat(..) => {
             Tags::default()
         }
-        ExprKind::String(_)
-        | ExprKind::Suffixed(..)
+        ExprKind::String(text) => Tags::from(Tag::StringLiteral)
+            .with(Tag::Empty, text.is_empty())
+            .with(Tag::Digits, text.parse::<i64>().is_ok()),
+        ExprKind::Tuple(_) => Tag::TupleLiteral.into(),
+        ExprKind::Builtin(..) => Tag::Builtin.into(),
+        ExprKind::Suffixed(..)
         | ExprKind::Undefined
         | ExprKind::AddressOf(_)
         | ExprKind::Deref(_)
         | ExprKind::Slice(..)
-        | ExprKind::Tuple(_)
-        | ExprKind::Power(..)
-        | ExprKind::Builtin(..) => Tags::default(),
+        | ExprKind::Power(..) => Tags::default(),
         _ => unreachable!(),
     };
     let wrapped = expr.facts.uses.contains(Construct::Optional)
         && !Constructs::of_type(expr.ty()).contains(Construct::Optional);
     (own.with(Tag::Wrapped, wrapped) | expr.facts.uses | expr.spelling | of_type(expr.ty()))
+        .with(Tag::Indirect, expr.is_indirect())
         .with(Tag::TopLevel, context.top_level)
         | expr.facts.known.as_ref().map(of_value).unwrap_or_default()
         | expr.facts.binding.map(of_binding).unwrap_or_default()
 }
 
 fn of_declaration(mutable: bool, ty: Option<&Type>, value: &Expr) -> Tags {
-    of_type(ty.unwrap_or(value.ty())).with(Tag::Mutable, mutable).with(Tag::Annotated, ty.is_some())
+    of_type(declared_type(value)).with(Tag::Mutable, mutable).with(Tag::Annotated, ty.is_some())
 }
 
 fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
+    let names = || {
+        let all = stmt.declared().iter().chain(stmt.captures());
+        all.fold(Tags::default(), |tags, name| tags | of_name(name, false, context.fields))
+    };
     let own = match &stmt.kind {
         StmtKind::Let { name, mutable, ty, value } => {
             (of_declaration(*mutable, ty.as_ref(), value) | of_name(name, false, context.fields))
@@ -236,10 +262,9 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
         | StmtKind::Call(_)
         | StmtKind::Discard(_)
         | StmtKind::Assert(_) => Tags::default(),
-        StmtKind::Destructure { .. }
-        | StmtKind::ForEach { .. }
-        | StmtKind::Defer(_)
-        | StmtKind::Panic(_) => Tags::default(),
+        StmtKind::Destructure { mutable, .. } => names().with(Tag::Mutable, *mutable),
+        StmtKind::ForEach { .. } => names() | Tag::For,
+        StmtKind::Defer(_) | StmtKind::Panic(_) => Tags::default(),
         _ => unreachable!(),
     };
     (own | stmt.uses | stmt.spelling)
@@ -315,8 +340,8 @@ impl Tree {
         self.add(tags, |tree| {
             stmt.expressions().for_each(|expr| tree.add_expr(expr, Context { target, ..context }));
             stmt.blocks().for_each(|block| tree.add_block(block, inner, locals));
-            if let StmtKind::While { step: Some(step), .. } = &stmt.kind {
-                tree.add_nested(step, inner, locals);
+            if let Some(joined) = stmt.joined() {
+                tree.add_nested(joined, inner, locals);
             }
         });
     }
@@ -328,9 +353,13 @@ impl Tree {
     }
 
     fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {
-        for Field { name, ty, .. } in members {
+        let context =
+            Context { flow: &DataFlow::default(), fields, top_level: false, target: None };
+        for Field { name, ty, default, .. } in members {
             let tags = of_type(ty) | Constructs::of_type(ty) | Tag::Declaration | kind;
-            self.add(tags | of_name(name, kind == Tag::Field, fields), |_| {});
+            self.add(tags | of_name(name, kind == Tag::Field, fields), |tree| {
+                default.iter().for_each(|default| tree.add_expr(default, context));
+            });
         }
     }
 
@@ -353,11 +382,16 @@ impl Tree {
             Item::Struct(declared) => self.add(tags | Tag::Struct, |tree| {
                 tree.add_members(&declared.fields, Tag::Field, fields);
             }),
-            Item::Enum(declared) => self.add(tags | Tag::Enum | declared.tag, |tree| {
-                for name in &declared.variants {
-                    tree.add(of_name(name, false, &[]) | Tag::Declaration | Tag::Variant, |_| {});
-                }
-            }),
+            Item::Enum(declared) => {
+                self.add(tags | Tag::Enum | declared.tag | item.constructs(), |tree| {
+                    for name in &declared.variants {
+                        tree.add(
+                            of_name(name, false, &[]) | Tag::Declaration | Tag::Variant,
+                            |_| {},
+                        );
+                    }
+                })
+            }
             Item::Global(global) => {
                 let own = of_declaration(global.mutable, global.ty.as_ref(), &global.value);
                 let context =
@@ -374,11 +408,13 @@ impl Tree {
                 );
             }
             Item::Test(test) => {
-                let tags = Tags::from(Tag::Test) | Constructs::of_test(test);
+                let tags = Tags::from(Tag::Test) | Constructs::of_test(test) | test.spelling;
                 self.add(tags, |tree| tree.add_body(item, fields));
             }
             Item::Alias(alias) => self.add(
-                tags | Constructs::of_type(&alias.ty) | Constructs::from(Construct::Alias),
+                tags | of_type(&alias.ty)
+                    | Constructs::of_type(&alias.ty)
+                    | Constructs::from(Construct::Alias),
                 |_| {},
             ),
             Item::Invariant(_) => self.add(Constructs::from(Construct::Invariant).into(), |tree| {

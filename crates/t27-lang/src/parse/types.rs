@@ -57,6 +57,7 @@ impl<'a> TypeNames<'a> {
                     values.insert(name);
                     candidates.extend(last_name(&tokens[at + 3..]).map(|last| (name, last)));
                 }
+                ["as", ..] => {}
                 ["const" | "var" | "let" | "mut" | "|" | "for" | "given", name, _]
                 | [_, name, ":" | "|"] => _ = values.insert(name),
                 _ => {}

@@ -59,8 +59,9 @@ impl Stop {
         }
     }
 
-    /// The end of the t27 test, given the t27 line of the [`site`](Self::site).
-    pub(super) fn end(&self, traps: Traps, line: Option<Line>) -> TestEnd {
+    /// The end of the t27 test, given t27c's `output` and the t27 line of the
+    /// [`site`](Self::site).
+    pub(super) fn end(&self, traps: Traps, output: &str, line: Option<Line>) -> TestEnd {
         if let Some((left, right)) = self.unequal() {
             return TestEnd::Unequal { left: left.into(), right: right.into(), line };
         }
@@ -72,6 +73,11 @@ impl Stop {
                 if let Some((_, kind)) = traps.iter().find(|(start, _)| message.starts_with(start))
                 {
                     return TestEnd::Trapped { kinds: vec![*kind], line };
+                }
+                // `@panic("text")` panics with that text.
+                let at = self.site().and_then(|index| output.lines().nth(index)).unwrap_or("");
+                if at.contains("panic!(") && at.contains(&format!("\"{message}\")")) {
+                    return TestEnd::Trapped { kinds: vec![TrapKind::Assert], line };
                 }
                 Crash::Message(process::one_line(message))
             }

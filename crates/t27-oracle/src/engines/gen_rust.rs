@@ -115,8 +115,34 @@ impl Rustc {
 impl Compiler for Rustc {
     const EXTENSION: &str = "rs";
 
-    const LACKS: &[Construct] =
-        &[Construct::BitNot, Construct::BitCast, Construct::NestedArray, Construct::IfCapture];
+    const LACKS: &[Construct] = &[
+        Construct::BitNot,
+        Construct::BitCast,
+        Construct::NestedArray,
+        Construct::IfCapture,
+        Construct::OddWidth,
+        Construct::ImplicitFloat,
+        Construct::Pointer,
+        Construct::AddressOf,
+        Construct::Deref,
+        Construct::PointerMember,
+        Construct::PointerCompare,
+        Construct::Slice,
+        Construct::Slicing,
+        Construct::OpenSlicing,
+        Construct::ArrayToSlice,
+        Construct::SliceLiteral,
+        Construct::ForSlice,
+        Construct::ForMulti,
+        Construct::Alias,
+        Construct::FieldDefault,
+        Construct::ArrayPower,
+        Construct::ScalarBitCast,
+        Construct::IntFromBool,
+        Construct::EnumFromInt,
+        Construct::SizeOf,
+        Construct::StdTesting,
+    ];
 
     const TRAPS: Traps = &[
         ("attempt to divide by zero", TrapKind::DivisionByZero),

@@ -205,10 +205,11 @@ impl<'a> Outline<'a> {
         here.any(|statement| statement.parser_lines.contains(&given))
     }
 
-    /// The line of the `assert_eq`, if the source has just one. That needs no marked copy.
+    /// The line of the `assert_eq` or `expectEqual`, if the source has just one. That needs no marked
+    /// copy.
     pub(crate) fn only_assert_eq(&self) -> Option<Line> {
-        let mut all =
-            self.statements.iter().filter(|found| found.key_tokens.contains(&"assert_eq"));
+        let compares = |word: &&str| matches!(*word, "assert_eq" | "expectEqual");
+        let mut all = self.statements.iter().filter(|found| found.key_tokens.iter().any(compares));
         all.next().filter(|_| all.next().is_none())?.line
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use t27_lang::ast::{Enum, Expr, Field, Item, StmtKind, Struct};
+use t27_lang::ast::{Enum, Expr, ExprKind, Field, Item, StmtKind, Struct};
 use t27_lang::stepwise::Machine;
 use t27_lang::{Constructs, Fuel, IntType, Rule, Type, Value};
 
@@ -29,7 +29,10 @@ fn value_and_neighbours(builder: &Builder<'_, '_>, ty: &Type) -> (Value, Vec<Val
     match ty {
         Type::Bool => (Value::Bool(true), vec![Value::Bool(false)]),
         Type::Int(int) => {
-            let flipped = (0..int.bits()).map(|bit| Value::Int(int.wrap(2 ^ (1 << bit))));
+            let flipped = (0..int.bits()).map(|bit| match (int, bit) {
+                (IntType::U128, 127) => Value::Huge(2 ^ (1 << bit)),
+                _ => Value::Int(int.wrap(2 ^ (1 << bit))),
+            });
             (Value::Int(2), flipped.collect())
         }
         Type::F64 => {
@@ -60,17 +63,25 @@ fn value_and_neighbours(builder: &Builder<'_, '_>, ty: &Type) -> (Value, Vec<Val
         Type::Void | Type::UntypedInt | Type::UntypedFloat | Type::Null => {
             unreachable!("no variable has the type `{ty}`")
         }
-        Type::F32
-        | Type::Pointer(..)
-        | Type::Slice(..)
-        | Type::Tuple(_)
-        | Type::Alias(_)
-        | Type::NamedArray(..) => unreachable!("the generator makes none yet"),
+        Type::F32 => {
+            let flipped = (0..32).map(|bit| f32::from_bits(2.5_f32.to_bits() ^ (1 << bit)));
+            (Value::Float(2.5), flipped.map(|it| Value::Float(it.into())).collect())
+        }
+        Type::Tuple(parts) => {
+            of_parts(parts.iter().collect(), &|values| Value::Array(Arc::new(values)))
+        }
+        Type::Slice(..) if ty.is_string() => {
+            let others = [&b"bb"[..], b"ac", b"a", b"abc"];
+            (Value::string(b"ab"), others.map(Value::string).into())
+        }
+        Type::Pointer(..) | Type::Slice(..) | Type::Alias(_) | Type::NamedArray(..) => {
+            unreachable!("`{ty}` has no value of its own")
+        }
         _ => unreachable!(),
     }
 }
 
-/// Each of `types` as an element, a payload and a field, with a name that shows that.
+/// Each of `types` as an element, a payload, a part and a field, with a name that shows that.
 fn wrapped(builder: &mut Builder<'_, '_>, types: &[(String, Type)]) -> Vec<(String, Type)> {
     let mut all = Vec::new();
     for (name, ty) in types {
@@ -78,6 +89,7 @@ fn wrapped(builder: &mut Builder<'_, '_>, types: &[(String, Type)]) -> Vec<(Stri
         if !matches!(ty, Type::Optional(_)) {
             all.push((format!("?{name}"), Type::optional(ty.clone())));
         }
+        all.push((format!("(bool, {name})"), Type::Tuple([Type::Bool, ty.clone()].into())));
         let fields = vec![Field::new("x".into(), Type::Bool), Field::new("y".into(), ty.clone())];
         let declared = Struct::new(format!("S{}", builder.items.len()).into(), fields);
         builder.checker.declare_struct(&declared).unwrap();
@@ -121,8 +133,9 @@ fn changing_any_leaf_of_any_type_changes_the_checksum() {
     builder.checker.declare_enum(&declared).unwrap();
     builder.items.push(Item::Enum(declared));
 
-    let others = [Type::Bool, Type::F64, Type::Enum("E".into())];
-    let scalars = IntType::ALL.iter().map(|int| Type::Int(*int)).chain(others);
+    let others = [Type::Bool, Type::F32, Type::F64, Type::Enum("E".into()), Type::string()];
+    let rare = [IntType::U3, IntType::I63, IntType::I128, IntType::U128];
+    let scalars = IntType::ALL.iter().chain(&rare).map(|int| Type::Int(*int)).chain(others);
     let scalars: Vec<_> = scalars.map(|ty| (ty.to_string(), ty)).collect();
     let once = wrapped(&mut builder, &scalars);
     let twice = wrapped(&mut builder, &once);
@@ -134,10 +147,24 @@ fn changing_any_leaf_of_any_type_changes_the_checksum() {
         assert!(tried.contains(construct), "no type here has `{construct}`");
     }
     let missed = all.iter().filter(|(_, ty)| !tells_apart(&mut builder, ty));
-    // Of a `?f64` the checksum has only whether it is null. To fold more would change the programs
-    // of this `VERSION`.
-    assert_eq!(
-        missed.map(|(name, _)| name).collect::<Vec<_>>(),
-        ["?f64", "[2]?f64", "struct of ?f64"]
-    );
+    assert_eq!(missed.map(|(name, _)| name).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_pointer_and_a_slice_show_what_they_point_to() {
+    let (profile, choices) = (Profile::default(), Choices::of_case(0, 0));
+    let checksum = |reference: &dyn Fn(Expr) -> Expr, last| {
+        let mut filter = Filter::new(&profile.lanes()[0]);
+        let mut builder = Builder::new(&choices, 0, &mut filter);
+        builder.start_checksum().unwrap();
+        let array = ExprKind::Array(Some(IntType::U8.into()), vec![Expr::int(1), Expr::int(last)]);
+        let array = Expr::name(builder.declare("a", true, None, array.into()).unwrap());
+        let name = builder.declare("p", false, None, reference(array)).unwrap();
+        builder.mark_pending(Expr::name(name));
+        builder.fold_all();
+        builder.validate(builder.sum().unwrap()).unwrap().value
+    };
+    let slice = |array: Expr| array.sliced(Expr::int(0), None);
+    assert_ne!(checksum(&Expr::address, 2), checksum(&Expr::address, 3));
+    assert_ne!(checksum(&slice, 2), checksum(&slice, 3));
 }

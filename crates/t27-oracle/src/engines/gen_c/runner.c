@@ -64,3 +64,30 @@ void __ubsan_handle_shift_out_of_bounds_abort(const Shift *shift, uintptr_t left
     t27_stop(shift->place.line, right >= bits ? "shift amount out of range"
                                               : "undefined left shift of a signed value");
 }
+
+/* The compiler calls these to divide in 128 bits, and the run-time library is not linked. */
+typedef unsigned __int128 Wide;
+
+Wide __udivti3(Wide left, Wide right) {
+    Wide quotient = 0;
+    for (int bit = 127; bit >= 0; bit--) {
+        if (left >> bit >= right) {
+            left -= right << bit;
+            quotient |= (Wide)1 << bit;
+        }
+    }
+    return quotient;
+}
+
+static Wide magnitude(__int128 value) { return value < 0 ? -(Wide)value : (Wide)value; }
+
+__int128 __divti3(__int128 left, __int128 right) {
+    Wide quotient = __udivti3(magnitude(left), magnitude(right));
+    return (left < 0) == (right < 0) ? quotient : -quotient;
+}
+
+Wide __umodti3(Wide left, Wide right) { return left - __udivti3(left, right) * right; }
+
+__int128 __modti3(__int128 left, __int128 right) {
+    return (Wide)left - (Wide)__divti3(left, right) * (Wide)right;
+}
