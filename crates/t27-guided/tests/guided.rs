@@ -28,11 +28,11 @@ impl Parser {
             "continue;" => self.0 += 4,
             "f64" => self.0 += 5,
             "enum" => self.0 += 6,
-            "invariant" => self.invariant(),
+            "packed" => self.packed(),
             _ => {}
         }
     }
-    fn invariant(&mut self) {
+    fn packed(&mut self) {
         self.0 = 0;
     }
 }
@@ -108,9 +108,9 @@ fn every_case_is_judged_and_the_report_names_what_was_not_reached() {
     assert!(0 < reach.reached && reach.reached < reach.lines);
     let parser = reach.parts.iter().find(|part| part.name == "t27c::Parser").unwrap();
     let unreached: Vec<_> = parser.unreached.iter().map(|f| (&*f.name, f.line, f.lines)).collect();
-    assert_eq!(unreached, [("invariant", 16, 3)]);
+    assert_eq!(unreached, [("packed", 16, 3)]);
     let page = fs::read_to_string(lab.path("out/report.html")).unwrap();
-    assert!(page.contains("<code>invariant</code>") && page.contains("Lines reached over time"));
+    assert!(page.contains("<code>packed</code>") && page.contains("Lines reached over time"));
 
     let saved = lab.path("out").join(report.saved.values().next().unwrap());
     assert!(fs::read_to_string(&saved).unwrap().contains(", guided"));
