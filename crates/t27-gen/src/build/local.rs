@@ -116,6 +116,8 @@ impl Builder<'_, '_> {
     /// A deferred store, which never happens.
     pub(super) fn deferred_store(&mut self) -> Option<()> {
         let target = self.place(Access::Write, &|_| true)?.expr;
+        // `defer (` would start a call.
+        (!target.to_string().starts_with('(')).then_some(())?;
         let value = self.expr_for(&target.ty().clone(), 1)?.expr;
         let store = StmtKind::Assign { target: target.clone(), op: None, value };
         self.push(StmtKind::Defer(Box::new(store.into())))?;
