@@ -5,6 +5,7 @@ mod flags;
 mod fuzz;
 mod guided;
 mod issues;
+mod json_file;
 mod reach;
 mod reduce;
 mod summary;
@@ -120,9 +121,12 @@ pub(crate) struct Merge {
 
 impl Merge {
     fn run(self) -> Result<Exit> {
-        flags::check_writable(&self.lab_json)?;
+        json_file::with_lab_summary(&self.lab_json, &self.json, &self.out, || self.merge())
+    }
+
+    fn merge(&self) -> Result<Exit> {
         let mut settings = MergeSettings::new(&self.out);
-        settings.json = self.json;
+        settings.json.clone_from(&self.json);
         settings.allow_incomplete = self.allow_incomplete;
         let report = t27_fuzz::merge(&self.shards, &settings)?;
         cli_output::line(format!("seed {}", report.seed));

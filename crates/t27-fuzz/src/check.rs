@@ -4,6 +4,7 @@
 //! more of the language than the model reads. That is our lack and not the user's fault, so such a
 //! file is "not supported yet", whatever the engines make of it, and never passes.
 
+mod left_out;
 mod report;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use std::sync::Mutex;
 use t27_lang::ErrorKind;
 use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage};
 
+pub use left_out::LeftOut;
 pub use report::{CheckReport, Checked, FileState, Lacking};
 
 use crate::engines::Engines;
@@ -49,8 +51,9 @@ pub fn check_all(
                 let empty = found.is_empty().then(|| Error::content(path, "it has no `.t27` file"));
                 listed.extend(empty.map(|error| (path.clone(), Some(error))));
                 listed.extend(found.into_iter().map(|file| (file, None)));
-                let may_be_ours =
-                    |it: &PathBuf| it.is_dir() || it.extension() == Some("t27".as_ref());
+                let may_be_ours = |it: &PathBuf| {
+                    it.is_dir() || it.to_string_lossy().to_ascii_lowercase().ends_with(".t27")
+                };
                 hidden.extend(others.into_iter().filter(may_be_ours));
             }
         }
@@ -61,7 +64,8 @@ pub fn check_all(
     let with_result = |(path, error): (PathBuf, Option<Error>)| {
         (path, error.map_or_else(|| results.next().expect("each file has a result"), Err))
     };
-    Ok(CheckReport { files: listed.into_iter().map(with_result).collect(), hidden })
+    let files = listed.into_iter().map(with_result).collect();
+    Ok(CheckReport { files, hidden, traps_by_kind: engines.limits.traps_by_kind, failure: None })
 }
 
 fn judge_files(
@@ -94,11 +98,14 @@ fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checke
     let cases: Vec<Result<Case>> = paths.iter().map(|path| read(path)).collect();
     // A file that could not be read keeps its error, below.
     let batch: Vec<Case> = cases.iter().flatten().cloned().collect();
-    let mut judged = engines.judge(&batch)?.into_iter();
+    let judged = engines.judge(&batch)?;
+    let left_out = batch.iter().map(|case| LeftOut::of(engines, case));
+    let mut judged = judged.into_iter().zip(left_out.collect::<Result<Vec<_>>>()?);
     let incidents = if batch.is_empty() { Vec::new() } else { engines.take_incidents() };
     let result = |(path, case): (&PathBuf, Result<Case>)| {
         let case = case?;
-        Ok(checked(path, &case, judged.next().expect("each case has a judgement"), &incidents))
+        let (judgement, left_out) = judged.next().expect("each case has a judgement");
+        Ok(checked(path, &case, judgement, left_out, &incidents))
     };
     Ok(paths.iter().zip(cases).map(result).collect())
 }
@@ -119,7 +126,13 @@ fn specs_folder(file: &Path) -> Option<PathBuf> {
     file.ancestors().skip(1).map(|folder| folder.join("specs")).find(|specs| specs.is_dir())
 }
 
-fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Incident]) -> Checked {
+fn checked(
+    path: &Path,
+    case: &Case,
+    mut judgement: Judgement,
+    left_out: LeftOut,
+    incidents: &[Incident],
+) -> Checked {
     let ran = judgement.opinions.iter().any(|own| matches!(own.outcome, Outcome::Ran(_)));
     let is_refused =
         judgement.opinions.iter().any(|own| matches!(own.outcome, Outcome::Rejected { .. }));
@@ -152,7 +165,7 @@ fn checked(path: &Path, case: &Case, mut judgement: Judgement, incidents: &[Inci
     });
     let passed_over =
         case.program().into_iter().flat_map(|it| it.passed_over()).map(in_words).collect();
-    Checked { judgement, unreadable, passed_over, incidents: incidents.to_vec() }
+    Checked { judgement, unreadable, passed_over, left_out, incidents: incidents.to_vec() }
 }
 
 /// What the model lacks to read a module, unless the fault is the module's. A rule that it breaks

@@ -43,7 +43,7 @@ mod survey;
 mod text;
 mod workers;
 
-pub use check::{CheckReport, Checked, FileState, Lacking, check, check_all};
+pub use check::{CheckReport, Checked, FileState, Lacking, LeftOut, check, check_all};
 pub use engines::{EngineSettings, Engines};
 pub use error::Error;
 pub use fixture::{Fixture, Fixtures, Status};

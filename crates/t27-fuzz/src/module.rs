@@ -71,10 +71,9 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     // The whole text first, so that an error has the file's line.
     let strict = Program::parse(&text).and_then(|_| Program::parse(body));
     // Of a real spec, what its tests reach is written out as a module of its own.
-    let whole = |_| {
-        let spec = crate::check::case_of(path, &text);
-        Program::from_module(spec.program().map_err(Clone::clone)?.module())
-    };
+    let spec = crate::check::case_of(path, &text);
+    let is_copy = strict.is_err() || body.split_whitespace().any(|word| word == "use");
+    let whole = |_| Program::from_module(spec.program().map_err(Clone::clone)?.module());
     let program = strict.or_else(whole).map_err(|error| {
         Error::content(path, format!("the model cannot read it, so it cannot be reduced: {error}"))
     })?;
@@ -98,6 +97,7 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let judgement = engines.judge(&[case])?.remove(0);
     let Some(signature) = judgement.signatures().next() else {
         return match judgement.class {
+            Class::Agree if is_copy => check_original(engines, path, spec).map(|()| None),
             Class::Agree => check_others(engines, &notes, path, program).map(|()| None),
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
@@ -105,6 +105,17 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
     Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false })))
+}
+
+/// That all agree on a copy of a spec says nothing of the spec as it is written.
+fn check_original(engines: &Engines, path: &Path, spec: Case) -> Result<()> {
+    match engines.judge(&[spec])?.remove(0) {
+        judgement if judgement.class == Class::Agree => Ok(()),
+        judgement => Err(Error::Unjudged(format!(
+            "`{}` cannot be reduced: the copy that stands alone agrees, but the file does not: {judgement}",
+            path.display()
+        ))),
+    }
 }
 
 /// That the engine which a header names agrees says nothing of the others that were given.

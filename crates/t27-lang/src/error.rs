@@ -24,7 +24,8 @@ pub enum ErrorKind {
     /// The module is beyond one of the [`limits`](crate::limits).
     Limit,
     /// A comment hides what looks like code: it is never closed, is an assertion after `; `, or goes
-    /// on past a character that an editor may show as the end of its line.
+    /// on past a character that an editor may show as the end of its line. Or a test shares its line
+    /// with an item that is skipped.
     LineEnd,
     /// The module has a construct that t27 may well have, and the model has not.
     /// [`Error::construct`] names it.

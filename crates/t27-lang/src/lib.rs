@@ -57,7 +57,7 @@ pub use error::{Error, ErrorKind};
 pub use model::{Ending, Fuel, TestRun, Trap};
 pub use name::Name;
 pub use named::UnknownName;
-pub use parse::{check_line_ends, resolve_uses};
+pub use parse::{check_line_ends, resolve_uses, unresolved_uses};
 pub use position::{Line, Position};
 pub use program::Program;
 pub use rule::{Gap, Rule, TrapKind};

@@ -9,6 +9,7 @@ mod item;
 mod lex;
 mod line_ends;
 mod literal;
+mod prose;
 mod splice;
 mod stmt;
 mod types;
@@ -19,7 +20,7 @@ pub(crate) use item::Unread;
 pub(crate) use lex::is_identifier;
 use lex::{Token, TokenKind};
 pub use line_ends::check_line_ends;
-pub use splice::resolve_uses;
+pub use splice::{resolve_uses, unresolved_uses};
 use types::TypeNames;
 
 use crate::ast::{Expr, Module};

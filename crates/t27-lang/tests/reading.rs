@@ -359,7 +359,36 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
         let error = module(end).unwrap_err();
         assert_eq!((error.kind(), error.line()), (ErrorKind::LineEnd, Line(2)), "{end:?}");
     }
-    for hidden in ["/* a\ntest t { }", "test t {\n; assert(false);\n}", "; test t { }"] {
+    for prose in [
+        "then the sum is kept",
+        "and so on",
+        "invariant: a < b",
+        "test vectors",
+        "assert that it's so",
+        "try again",
+    ] {
+        assert!(Program::parse_spec(&format!("; {prose}\ntest t {{ }}")).is_ok(), "{prose}");
+    }
+    for (body, is_prose) in
+        [("assert 1 === 3", false), ("asert f(1) == 3", false), ("all sums are small", true)]
+    {
+        let read = Program::parse_spec(&format!("test t {{ }}\ninvariant i\n  {body}"));
+        assert_eq!(read.is_ok(), is_prose, "{body}");
+    }
+    for hidden in [
+        "/* a\ntest t { }",
+        "test t {\n; assert(false);\n}",
+        "; test t { }",
+        "; then f(x) == 3",
+        "; assert ok",
+        "; and x < 2",
+        "; try std.testing.expect(a);",
+        "; if (a) { assert(b); }",
+        "; invariant i { assert(a); }",
+        "; invariant i: a == 1",
+        "bench b measure: f test t { }",
+        "use a test t { }",
+    ] {
         assert_eq!(Program::parse_spec(hidden).unwrap_err().kind(), ErrorKind::LineEnd, "{hidden}");
     }
     for end in ["\n", "\r\n", "\r\r\n", "\n\r"] {

@@ -16,6 +16,7 @@ pub struct Case {
     only_for: Option<Vec<EngineName>>,
     specs: Option<PathBuf>,
     pub(crate) despite_lacks: bool,
+    unresolved_uses: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,12 +32,17 @@ impl Case {
     pub fn new(source: &str) -> Self {
         match Program::parse(source) {
             Ok(program) => program.into(),
-            Err(error) => Self {
-                text: Text::Unread(source.to_owned(), error),
-                only_for: None,
-                specs: None,
-                despite_lacks: false,
-            },
+            Err(error) => Self::of(Text::Unread(source.to_owned(), error)),
+        }
+    }
+
+    fn of(text: Text) -> Self {
+        Self {
+            text,
+            only_for: None,
+            specs: None,
+            despite_lacks: false,
+            unresolved_uses: Vec::new(),
         }
     }
 
@@ -55,7 +61,20 @@ impl Case {
                 Ok(program) => Text::Spliced(source.to_owned(), program),
                 Err(error) => Text::Unread(source.to_owned(), error),
             };
-        Self { text, only_for: None, specs, despite_lacks: false }
+        // A source that this cannot read is `Unread`, with the same error.
+        let unresolved_uses = t27_lang::unresolved_uses(source, load).unwrap_or_default();
+        Self { specs, unresolved_uses, ..Self::of(text) }
+    }
+
+    /// The path of each `use` of a spec that found no module, and so brought nothing.
+    pub fn unresolved_uses(&self) -> &[String] {
+        &self.unresolved_uses
+    }
+
+    /// The names of the invariants that the model runs.
+    pub(crate) fn invariants(&self) -> Vec<&str> {
+        let all = self.program().into_iter().flat_map(|it| it.module().invariants());
+        all.map(|invariant| invariant.name.as_str()).collect()
     }
 
     /// The same case, meant for these engines alone. The model reads it all the same.
@@ -112,6 +131,6 @@ impl Case {
 
 impl From<Program> for Case {
     fn from(program: Program) -> Self {
-        Self { text: Text::Read(program), only_for: None, specs: None, despite_lacks: false }
+        Self::of(Text::Read(program))
     }
 }

@@ -38,9 +38,6 @@ pub(crate) struct Sides<'a> {
 impl Sides<'_> {
     /// How two failures that are otherwise the same relate, if their lines tell.
     fn by_line(&self, expected: Option<Line>, observed: Option<Line>) -> Option<Lines> {
-        if self.traps_by_kind {
-            return Some(Lines::Same);
-        }
         let (expected, observed) = expected.zip(observed)?;
         let is_parsers = |conventions: Conventions, own, given| {
             conventions.parser_lines && Outline::new(self.case.source()).is_parser_line(own, given)
@@ -130,6 +127,7 @@ fn ends(
         |observed| Comparison::Different { expected: Symptom::of_test(expected), observed };
     let by_line = |a: &Option<Line>, b: &Option<Line>, otherwise| match sides.by_line(*a, *b) {
         Some(Lines::Same) => Comparison::Same,
+        Some(Lines::Parsers) if sides.traps_by_kind => Comparison::Same,
         Some(Lines::Parsers) => {
             Comparison::Different { expected: Symptom::OwnLine, observed: Symptom::ParserLine }
         }
@@ -168,7 +166,7 @@ fn ends(
             if kinds.iter().any(|kind| others.contains(kind)) =>
         {
             // No rule says on which line a function fails to return.
-            if kinds == &[TrapKind::MissingReturn] {
+            if sides.traps_by_kind || kinds == &[TrapKind::MissingReturn] {
                 return Comparison::Same;
             }
             by_line(line, other, Symptom::TrapElsewhere)
@@ -180,6 +178,16 @@ fn ends(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn to_compare_traps_by_kind_does_not_excuse_another_assert_eq() {
+        let at =
+            |line| TestEnd::Unequal { left: "1".into(), right: "2".into(), line: Some(Line(line)) };
+        let (case, observed) = (&Case::new(""), Conventions::default());
+        let sides = Sides { case, traps_by_kind: true, expected: None, observed };
+        assert_eq!(ends(&at(4), None, &at(4), sides), Comparison::Same);
+        assert!(matches!(ends(&at(4), None, &at(5), sides), Comparison::Different { .. }));
+    }
 
     #[test]
     fn two_engines_that_die_of_a_signal_do_not_agree() {

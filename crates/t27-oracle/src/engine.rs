@@ -51,6 +51,12 @@ pub trait Engine: Send + Sync {
     /// cannot run any case, or that the user asked to stop.
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error>;
 
+    /// The invariants of a case that it may leave unchecked, with no sign of that in the outcome.
+    /// One that holds is not listed there, so by default this is all of them.
+    fn unchecked_invariants(&self, case: &Case, _limits: Limits) -> Result<Vec<String>, Error> {
+        Ok(case.invariants().into_iter().map(str::to_owned).collect())
+    }
+
     /// What has gone wrong, since this was last called, that the outcomes need not show.
     fn take_incidents(&self) -> Vec<Incident> {
         Vec::new()

@@ -4,10 +4,11 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::time::Duration;
 
-use supervisor::{Exit, Finished, Job};
+use supervisor::{Exit, Finished, Job, Scratch};
 use t27_lang::Line;
 use toolbox::{Tool, Toolbox};
 
+use crate::case::Case;
 use crate::engine::ToolBuild;
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
@@ -75,6 +76,23 @@ impl T27c {
         })
     }
 
+    /// The invariants of a case for which `is_checked`, given t27c's output and a name, is false.
+    pub(crate) fn unchecked_invariants(
+        &self,
+        case: &Case,
+        limits: Limits,
+        is_checked: fn(&str, &str) -> bool,
+    ) -> Result<Vec<String>, Error> {
+        let mut names = case.invariants();
+        if !names.is_empty() {
+            let scratch = Scratch::new()?;
+            let output =
+                self.translate(case.source(), &case.place(scratch.path(), "case")?, limits)?;
+            names.retain(|name| !output.as_ref().is_ok_and(|output| is_checked(output, name)));
+        }
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
     /// The t27 line of each of `places` in `output`, which t27c printed for `source`. A marked copy, if
     /// one is needed, is written to `file`.
     pub(crate) fn lines(
@@ -139,7 +157,7 @@ fn fault(finished: &Finished) -> Option<String> {
     match (finished.exit, str::from_utf8(&finished.stdout)) {
         (Exit::Code(0), Err(_)) => Some(stored::PRINTS_NO_TEXT.to_owned()),
         (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some(stored::PRINTS_NOTHING.into()),
-        (Exit::Code(0), _) if has_panicked(finished) => Some(stored::THREAD_PANICS.to_owned()),
+        (Exit::Code(0 | 1), _) if has_panicked(finished) => Some(stored::THREAD_PANICS.to_owned()),
         (Exit::Code(0 | 1), _) => None,
         _ => Some(process::describe("t27c", finished)),
     }

@@ -1,5 +1,6 @@
 //! `macroonz t27 check`.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
@@ -7,11 +8,11 @@ use anyhow::Result;
 use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
 use t27_fuzz::t27_lang::Fuel;
-use t27_fuzz::{CheckReport, Checked, Engines, FileState};
+use t27_fuzz::{CheckReport, Checked, Engines, Error, FileState};
 use t27_oracle::{Class, EngineName, Outcome};
 
-use super::flags::{EngineFlags, check_writable};
-use super::summary;
+use super::flags::EngineFlags;
+use super::{json_file, summary};
 
 /// About what compiled code gets through before it counts as hung. It takes the model some seconds.
 const FUEL: NonZeroU64 = NonZeroU64::new(1_000_000_000).unwrap();
@@ -39,17 +40,8 @@ pub(crate) struct Check {
 
 impl Check {
     pub(super) fn run(self) -> Result<Exit> {
-        check_writable(&self.json)?;
-        let mut settings = self.engines.settings();
-        settings.fuel = Some(Fuel(self.fuel.get()));
-        let engines = Engines::open(&settings)?;
-        let jobs = self.jobs.or(std::thread::available_parallelism().ok());
-        let bar = ProgressLine::new("files checked");
-        let advance = |done, total| bar.advance(done as u64, total as u64);
-        let report =
-            t27_fuzz::check_all(&engines, &self.files, jobs.unwrap_or(NonZeroUsize::MIN), &advance);
-        drop(bar);
-        let report = report?;
+        json_file::check_replaceable("--json", &self.json)?;
+        let report = self.check().inspect_err(|error| self.record_failure(error))?;
         for (path, result) in &report.files {
             match result {
                 Ok(checked) => show(path, checked),
@@ -63,6 +55,27 @@ impl Check {
         self.json.iter().try_for_each(|path| report.write(path))?;
         Ok(summary::exit(report.conclusion()))
     }
+
+    fn check(&self) -> Result<CheckReport, Error> {
+        let mut settings = self.engines.settings();
+        settings.fuel = Some(Fuel(self.fuel.get()));
+        let engines = Engines::open(&settings)?;
+        let jobs = self.jobs.or(std::thread::available_parallelism().ok());
+        let bar = ProgressLine::new("files checked");
+        let advance = |done, total| bar.advance(done as u64, total as u64);
+        t27_fuzz::check_all(&engines, &self.files, jobs.unwrap_or(NonZeroUsize::MIN), &advance)
+    }
+
+    /// The last check's JSON must not pass for this one's.
+    fn record_failure(&self, error: &Error) {
+        let mut report = CheckReport::default();
+        report.failure = Some(error.to_string());
+        if let Some(path) = self.json.as_ref().filter(|_| !matches!(error, Error::Interrupted))
+            && let Err(also) = report.write(path)
+        {
+            note(inline(also));
+        }
+    }
 }
 
 fn show(path: &Path, checked: &Checked) {
@@ -75,6 +88,9 @@ fn show(path: &Path, checked: &Checked) {
             "note: {}: left out, since no test reaches it: {fault}",
             path.display()
         )));
+    }
+    for what in checked.left_out.notes() {
+        note(inline(format!("note: {}: {what}", path.display())));
     }
     let class = checked.judgement.class;
     let detail = checked.judgement.to_string().replacen(&format!("{class} "), "", 1);
@@ -107,6 +123,20 @@ fn sum_up(report: &CheckReport) {
             "left out: parts of {} that no test reaches, and that the model cannot read",
             counted(count, "file")
         ));
+    }
+    let left_out = || report.files.iter().flat_map(|(_, result)| result).map(|it| &it.left_out);
+    let mut invariants = BTreeMap::<_, usize>::new();
+    for (engine, names) in left_out().flat_map(|it| &it.invariants) {
+        *invariants.entry(engine).or_default() += names.len();
+    }
+    for (engine, count) in invariants {
+        note(format!("left out: {}, not checked on {engine}", counted(count, "invariant")));
+    }
+    if let count @ 1.. = left_out().filter(|it| !it.uses.is_empty()).count() {
+        note(format!("left out: a `use` that finds no module, in {}", counted(count, "file")));
+    }
+    if report.traps_by_kind {
+        note("left out: the lines of traps, by --traps-by-kind");
     }
     for path in &report.hidden {
         note(inline(format!("left out, as it is hidden: {}", path.display())));

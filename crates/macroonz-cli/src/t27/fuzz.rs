@@ -9,9 +9,9 @@ use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
-use super::flags::{EngineFlags, FixtureFlags, check_writable};
+use super::flags::{EngineFlags, FixtureFlags};
 use super::guided::GuideFlags;
-use super::summary;
+use super::{json_file, summary};
 use crate::words::Words;
 
 #[derive(Args)]
@@ -90,8 +90,15 @@ pub(crate) struct Fuzz {
 
 impl Fuzz {
     pub(super) fn run(self) -> Result<Exit> {
+        json_file::with_lab_summary(&self.lab_json, &self.json, &self.out(), || self.fuzz())
+    }
+
+    fn out(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(Settings::default_out)
+    }
+
+    fn fuzz(&self) -> Result<Exit> {
         let settings = self.settings()?;
-        check_writable(&self.lab_json)?;
         if let Some(folder) =
             self.fixtures.folder.as_ref().filter(|_| self.accept || self.record_fixed)
         {
@@ -136,7 +143,7 @@ impl Fuzz {
     }
 
     fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::new(self.out.clone().unwrap_or_else(Settings::default_out));
+        let mut settings = Settings::new(self.out());
         settings.seed = self.seed.map_or(settings.seed, Seed);
         settings.first = self.first;
         settings.cases = self.cases.or(settings.cases.filter(|_| self.seconds.is_none()));

@@ -44,7 +44,8 @@ pub(crate) struct ReachCommand {
 impl ReachCommand {
     pub(super) fn run(self) -> Result<Exit> {
         let (profile, seed) = (self.profile.load()?, self.seed.map_or_else(Seed::fresh, Seed));
-        for path in self.lcov.iter().chain(&self.json) {
+        super::json_file::check_replaceable("--json", &self.json)?;
+        if let Some(path) = &self.lcov {
             storage::check_writable(path).map_err(unwritable(path))?;
         }
         line(format!("seed {seed}"));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use cli_output::{Exit, ProgressLine, counted, inline, line, note};
-use t27_fuzz::Engines;
+use t27_fuzz::{Engines, LeftOut};
 use t27_oracle::{Class, Incident};
 
 use super::flags::{EngineFlags, FixtureFlags, check_writable};
@@ -74,6 +74,9 @@ impl Reduce {
             return Ok(Exit::Finding);
         }
         let Some(recorded) = recorded? else {
+            for what in LeftOut::of_file(&engines, &self.file)? {
+                note(inline(format!("note: {}: {what}", self.file.display())));
+            }
             note(format!(
                 "{} {}: there is nothing to reduce",
                 Class::Agree,

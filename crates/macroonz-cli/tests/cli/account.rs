@@ -65,3 +65,64 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
         assert_eq!(ran.code, code, "{edit}: {ran:?}");
     }
 }
+
+#[test]
+fn check_names_what_it_was_given_and_did_not_check() {
+    let desk = Desk::new();
+    let ran = desk.sh(r"mkdir d; touch d/.b.T27
+        printf 'module M;\nuse no::such;\ntest t { assert(true); }\ninvariant j { assert(1 == 1); }\n' > d/a.t27
+        printf 'invariant i\n    if (1 == 1) { assert(2 == 2); }\n' >> d/a.t27
+        macroonz t27 check d --traps-by-kind --engine reference --engine gen-rust --json c.json");
+    assert_eq!(ran.code, 0, "{ran:?}");
+    for words in
+        ["1 invariant, not checked on reference", "`use no::such`", ".b.T27", "--traps-by-kind"]
+    {
+        assert!(ran.err.contains(words), "{words}: {ran:?}");
+    }
+    let json: serde_json::Value = serde_json::from_str(&desk.read("c.json")).unwrap();
+    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"]});
+    assert_eq!((&json["files"][0]["left_out"], &json["traps_by_kind"]), (&left_out, &true.into()));
+}
+
+#[test]
+fn reduce_does_not_take_a_copys_agreement_for_the_files() {
+    let ran = Desk::new().sh("echo 'module M; fn g() -> u8 { return nope(); } test t { }' > m.t27
+        macroonz t27 reduce m.t27");
+    assert!(ran.code == 2 && ran.err.contains("but the file does not"), "{ran:?}");
+}
+
+#[test]
+fn a_file_of_json_replaces_no_other_file_and_is_not_left_stale() {
+    let desk = Desk::new();
+    desk.sh(r#"echo 'module M;' | tee a.t27 > notes; echo '{"fuzz": 1}' > old.json"#);
+    for command in [
+        "check --json a.t27 b.t27",
+        "check --json notes a.t27",
+        "fuzz --lab-json old.json",
+        "fuzz --out o --lab-json ./o/latest.json",
+        "merge s --out o --json same --lab-json o/../same",
+    ] {
+        let ran = desk.sh(&format!("macroonz t27 {command}"));
+        assert!(ran.code == 2 && ran.err.contains("will not write"), "{command}: {ran:?}");
+    }
+    assert_eq!(desk.read("a.t27") + &desk.read("notes"), "module M;\n".repeat(2));
+    for command in [
+        "fuzz --t27c ./absent --lab-json",
+        "merge s --out o --lab-json",
+        "check a.t27 --t27c ./absent --json",
+    ] {
+        let ran =
+            desk.sh(&format!(r#"echo '{{"conclusion": "clean"}}' > j; macroonz t27 {command} j"#));
+        assert!(ran.code == 2 && desk.read("j").contains("unchecked"), "{command}: {ran:?}");
+    }
+}
+
+#[test]
+fn gen_c_is_not_blamed_for_a_constant_invariant() {
+    // The model cannot read it, so the declared lack does not keep it from being tried.
+    let ran =
+        Desk::new().sh(r"printf 'module M;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > m.t27
+        printf 'invariant k\n    assert 1 === 1\n' >> m.t27
+        macroonz t27 check --engine gen-c m.t27");
+    assert!(ran.code == 2 && ran.out.contains("gen-c: passed"), "{ran:?}");
+}

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 use t27_oracle::{Class, EngineName, Incident, Judgement, Outcome, Stage, TestEnd, Verdict};
 
+use super::LeftOut;
 use crate::error::Result;
 use crate::files;
 use crate::report::Conclusion;
@@ -28,6 +29,8 @@ pub struct Checked {
     pub unreadable: Option<String>,
     /// Why the model left out parts that no test reaches, each with its line.
     pub passed_over: Vec<String>,
+    /// What else the judgement says nothing of.
+    pub left_out: LeftOut,
     /// What went wrong in the file's batch that no judgement need show.
     pub incidents: Vec<Incident>,
 }
@@ -54,13 +57,17 @@ pub enum FileState {
 }
 
 /// What [`check_all`](crate::check_all) found.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct CheckReport {
     /// Each file, in the order given. A folder that has none, or cannot be read, is here itself.
     pub files: Vec<(PathBuf, Result<Checked>)>,
     /// The hidden folders and `.t27` files that were passed over.
     pub hidden: Vec<PathBuf>,
+    /// Whether the lines of traps were not compared.
+    pub traps_by_kind: bool,
+    /// The error that kept the files from being checked.
+    pub failure: Option<String>,
 }
 
 /// The files that the model or an engine could not take for one construct.
@@ -190,6 +197,7 @@ impl CheckReport {
                 "run": checked.is_some_and(Checked::was_run),
                 "model": checked.map(|it| &it.judgement.model),
                 "passed_over": checked.map(|it| &it.passed_over),
+                "left_out": checked.map(|it| &it.left_out),
                 "opinions": checked.map(|it| &it.judgement.opinions),
                 "error": result.as_ref().err().map(ToString::to_string),
             })
@@ -197,6 +205,8 @@ impl CheckReport {
         let report = json!({
             "format": FORMAT,
             "conclusion": self.conclusion(),
+            "failure": self.failure,
+            "traps_by_kind": self.traps_by_kind,
             "states": self.states(),
             "lacking": self.lacking(),
             "incidents": self.incidents().iter().map(ToString::to_string).collect::<Vec<_>>(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use t27_oracle::{Class, EngineName, Outcome};
 
-use super::{Finding, Report};
+use super::{Conclusion, Finding, Report};
 use crate::error::Result;
 use crate::files;
 use crate::selection::Origin;
@@ -14,6 +14,19 @@ use crate::selection::Origin;
 const FORMAT: u32 = 1;
 
 impl Report {
+    /// Writes the summary of a run that ended in an error, so that the last run's does not stand.
+    pub fn write_lab_failure(path: &Path, cause: &str) -> Result<()> {
+        let summary = json!({
+            "format": FORMAT,
+            "conclusion": Conclusion::Unchecked,
+            "reasons": [cause],
+            "seed": null, "first": 0, "cases": 0, "tests": 0, "seconds": 0,
+            "agree": 0, "disagree": 0, "rejected": 0, "unjudged": 0,
+            "seeds": [], "classes": {}, "findings": [],
+        });
+        files::write(path, &format!("{summary:#}\n"))
+    }
+
     /// Writes the summary that t27's lab reads: one flat object of JSON.
     pub fn write_lab_summary(&self, path: &Path) -> Result<()> {
         let counts = &self.counts;

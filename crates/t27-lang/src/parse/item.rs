@@ -3,6 +3,7 @@
 use super::Parser;
 use super::lex::{TokenKind, is_identifier};
 use super::literal::string;
+use super::prose::{is_invariant_in_prose, opens_test};
 use super::stmt::check_tails;
 use crate::ast::{Alias, Enum, Field, Function, Global, Item, Module, Struct, Test};
 use crate::construct::{Construct, Constructs};
@@ -43,13 +44,15 @@ impl Parser<'_> {
             } else if open > 0 && self.eat("}") {
                 open -= 1;
             } else if matches!(self.peek().text, "use" | "using") {
+                let start = self.next;
                 self.skip_use();
+                self.check_skipped(start)?;
             } else if !self.eat("endmodule") && !self.eat(";") {
                 let start = self.next;
                 match self.item() {
                     Ok(item) => items.extend(item),
                     Err(error) if error.kind() == ErrorKind::Unsupported => {
-                        unread.push(self.give_up(start, error))
+                        unread.push(self.give_up(start, error)?)
                     }
                     Err(error) => return Err(error),
                 }
@@ -112,24 +115,45 @@ impl Parser<'_> {
         }
     }
 
-    fn give_up(&mut self, start: usize, error: Error) -> Unread {
+    /// Refuses a test that was skipped with the item at `start`, since it shares a line with that.
+    fn check_skipped(&self, start: usize) -> Result<()> {
+        let mut inner = start + 1 + usize::from(self.tokens[start].text == "pub")..self.next;
+        let is_lost = |at: &usize| {
+            self.tokens.get(*at).is_some_and(|it| !it.starts_line)
+                && opens_test(&self.tokens[*at..])
+        };
+        let message = "this is skipped with what stands before it; start it on a line of its own";
+        inner
+            .find(is_lost)
+            .map_or(Ok(()), |at| Err(Error::hidden(self.tokens[at].position, message)))
+    }
+
+    fn give_up(&mut self, start: usize, mut error: Error) -> Result<Unread> {
+        let stopped = self.peek().position;
         self.next = start;
         self.eat("pub");
         let (keyword, name) = (self.advance().text, self.peek().text);
         let is_named = matches!(keyword, "fn" | "const" | "var" | "struct" | "enum" | "type");
+        self.skip_item(start);
+        self.check_skipped(start)?;
+        if keyword == "invariant"
+            && error.construct() == Some("a clause in prose")
+            && !is_invariant_in_prose(&self.tokens[start..self.next])
+        {
+            error = Error::unsupported(stopped, "a clause that is neither valid code nor prose");
+        }
         let is_prose = keyword == "invariant"
             && matches!(
                 error.construct(),
                 Some("`forall`" | "a clause in prose" | "a test or an invariant without a body")
             );
-        self.skip_item(start);
         (self.depth, self.before_block, self.owes_result, self.in_invariant, self.in_clause) =
             Default::default();
-        Unread {
+        Ok(Unread {
             name: is_named.then(|| name.into()),
             runs: !is_named && !is_prose && keyword != "bench",
             error,
-        }
+        })
     }
 
     /// Nothing for a bench in prose, which no engine reads.
@@ -158,7 +182,7 @@ impl Parser<'_> {
             let name = self.label()?;
             if self.peek().text != "{" {
                 self.skip_item(start);
-                return Ok(None);
+                return self.check_skipped(start).map(|()| None);
             }
             Item::Bench(self.root(name, position)?)
         } else if matches!(self.peek().text, "const" | "var") {

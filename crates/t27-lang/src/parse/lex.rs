@@ -1,5 +1,6 @@
 //! Cutting a source into tokens.
 
+use super::prose::is_check;
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
 use crate::position::{Line, Position};
@@ -86,12 +87,6 @@ fn number_length(rest: &[u8]) -> usize {
     (1..rest.len()).find(|at| !continues(*at)).unwrap_or(rest.len())
 }
 
-/// Whether a line is an assertion or opens a test, and so is no prose.
-fn is_check(line: &str) -> bool {
-    (line.starts_with("assert") || line.starts_with("invariant ")) && line.ends_with(';')
-        || line.starts_with("test ") && line.contains('{')
-}
-
 /// The length of the quoted text at the start of `rest`, if it is closed.
 fn quoted_length(rest: &[u8]) -> Option<usize> {
     let mut at = 1;
@@ -136,7 +131,7 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
             [b'/', b'/', ..] | [b'#', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
             [b';', b' ' | b'\t', ..] if column == 0 => {
                 match rest.split('\n').next().unwrap_or(rest) {
-                    comment if is_check(comment[1..].trim()) => {
+                    comment if is_check(comment) => {
                         let message =
                             "t27c skips a line that starts with `; `; write `//` if that is meant";
                         return Err(Error::hidden(position, message));

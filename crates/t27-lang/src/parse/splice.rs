@@ -69,6 +69,30 @@ struct Declaration {
     words: Vec<String>,
 }
 
+/// The modules that a `use` may name: whole, or by one of their items.
+fn candidates(path: &[String]) -> impl Iterator<Item = &[String]> {
+    let is_plain = |name: &String| {
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    };
+    let both = [path, &path[..path.len().saturating_sub(1)]];
+    both.into_iter().filter(move |path| !path.is_empty() && path.iter().all(is_plain))
+}
+
+/// The path, such as `a::b`, of each `use` of a source for which [`resolve_uses`] finds no module
+/// that it can read.
+pub fn unresolved_uses(
+    source: &str,
+    mut load: impl FnMut(&[String]) -> Option<String>,
+) -> Result<Vec<String>> {
+    let mut paths: Vec<_> = Outline::of(source)?.uses.into_iter().map(|(_, path)| path).collect();
+    paths.sort();
+    paths.dedup();
+    paths.retain(|path| {
+        candidates(path).find_map(&mut load).is_none_or(|text| Outline::of(&text).is_err())
+    });
+    Ok(paths.iter().map(|path| path.join("::")).collect())
+}
+
 /// The source with the declarations that it imports, so that it needs no other file.
 ///
 /// `load` gives the text of the module of a path such as `["a", "b"]`, if there is one. Each name
@@ -89,18 +113,11 @@ pub fn resolve_uses(
     let mut modules: BTreeMap<Vec<String>, Option<String>> = BTreeMap::new();
     // The path of the module that a `use` names, whole or by one of its items, and its text if new.
     let mut find = |path: &[String]| {
-        let is_plain = |name: &String| {
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        };
-        let candidates = [path, &path[..path.len().saturating_sub(1)]];
-        candidates
-            .into_iter()
-            .filter(|path| !path.is_empty() && path.iter().all(is_plain))
-            .find_map(|path| {
-                let is_new = !modules.contains_key(path);
-                let text = modules.entry(path.to_vec()).or_insert_with(|| load(path)).as_ref()?;
-                Some((path.len(), is_new.then(|| text.clone())))
-            })
+        candidates(path).find_map(|path| {
+            let is_new = !modules.contains_key(path);
+            let text = modules.entry(path.to_vec()).or_insert_with(|| load(path)).as_ref()?;
+            Some((path.len(), is_new.then(|| text.clone())))
+        })
     };
     let (mut waiting, mut qualifiers, mut blanks) = (Vec::new(), HashSet::new(), Vec::new());
     for (bytes, path) in &own.uses {

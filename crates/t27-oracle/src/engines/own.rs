@@ -139,6 +139,11 @@ impl Engine for OwnEngine {
         self.program.conventions()
     }
 
+    /// One that it does not report is listed as skipped.
+    fn unchecked_invariants(&self, _: &Case, _: Limits) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
+
     fn take_incidents(&self) -> Vec<Incident> {
         self.program.take_incidents()
     }

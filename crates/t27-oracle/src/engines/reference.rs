@@ -147,6 +147,10 @@ impl Engine for Reference {
         Conventions::T27C
     }
 
+    fn unchecked_invariants(&self, case: &Case, limits: Limits) -> Result<Vec<String>, Error> {
+        self.t27c.unchecked_invariants(case, limits, invariants::is_checked)
+    }
+
     fn take_incidents(&self) -> Vec<Incident> {
         [self.t27c.incidents.take(), self.zig.incidents.take()].concat()
     }

@@ -92,8 +92,17 @@ impl T27b {
         Self { conventions, ..self }
     }
 
-    fn run_module(&self, module: &str, file: &Path, limits: Limits) -> Result<Outcome, Error> {
+    /// It must report the invariants that have braces, and those that the model has `read`.
+    fn run_module(
+        &self,
+        module: &str,
+        read: &[&str],
+        file: &Path,
+        limits: Limits,
+    ) -> Result<Outcome, Error> {
         let outline = Outline::new(module);
+        let unread = outline.invariants().iter().filter(|name| !read.contains(name));
+        let invariants: Vec<&str> = read.iter().chain(unread).copied().collect();
         let tests = u32::try_from(outline.check_count()).unwrap_or(u32::MAX);
         let cpu = limits.timeout.saturating_mul(tests).saturating_add(START_CPU);
         let mode: &[&str] = match limits.overflow {
@@ -115,14 +124,20 @@ impl T27b {
             }
             Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
         };
+        if let Some(failed) = self.alarm(&ended, file) {
+            return Ok(failed);
+        }
         Ok(match ended.exit {
             Exit::Code(code @ (code::PASSED | code::FAILED | code::MISMATCH)) => {
-                self.reported(code, &ended, outline.invariants(), file)
+                self.reported(code, &ended, &invariants, file)
             }
             Exit::Code(code::UNSUPPORTED) => {
                 let listed = run(module, Some("--blockers"))?;
                 if process::crashed(listed.exit) {
                     return Ok(self.died(&listed, outline.tests(), file));
+                }
+                if let Some(failed) = self.alarm(&listed, file) {
+                    return Ok(failed);
                 }
                 let named =
                     [&listed, &ended].map(|run| report::blockers(&[&run.stderr, &run.stdout]));
@@ -162,7 +177,7 @@ impl T27b {
             if Outline::new(&module).check_count() != 1 {
                 return Ok(None);
             }
-            let Outcome::Ran(own) = self.run_module(&module, file, limits)? else {
+            let Outcome::Ran(own) = self.run_module(&module, &[], file, limits)? else {
                 return Ok(None);
             };
             tests.extend(own);
@@ -171,6 +186,19 @@ impl T27b {
             matches!(test.end, TestEnd::Hung | TestEnd::Crashed { line: None, .. })
         };
         Ok(tests.iter().any(died).then_some(Outcome::Ran(tests)))
+    }
+
+    /// The outcome of a run that ended by itself after a panic or a sanitizer's report. That is a
+    /// crash too, since a run bears with a few unjudged cases.
+    fn alarm(&self, ended: &Finished, file: &Path) -> Option<Outcome> {
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        ALARMS.iter().any(|alarm| stderr.contains(alarm)).then(|| {
+            let exit = stored::exit(ended.exit);
+            let what = format!("{} {exit} after a panic or a sanitizer's report", self.name);
+            self.incidents.add(Incident::Crash(what));
+            let cause = self.describe(ended, file);
+            Outcome::Failed(format!("{cause}, and its report leaves out what went wrong"))
+        })
     }
 
     fn job(&self) -> Job {
@@ -183,12 +211,10 @@ impl T27b {
     /// The tests of a run that ended by itself, if its report and its exit code bear each other out.
     fn reported(&self, code: i32, ended: &Finished, invariants: &[&str], file: &Path) -> Outcome {
         let mut report = Report::parse(&String::from_utf8_lossy(&ended.stdout));
-        let stderr = String::from_utf8_lossy(&ended.stderr);
         let flaw = match (report.mismatch, report.flaw()) {
             (true, _) => return Outcome::Ran(report.into_tests()),
             _ if code == code::MISMATCH => "names no mismatch",
             (_, Some(flaw)) => flaw,
-            _ if ALARMS.iter().any(|alarm| stderr.contains(alarm)) => "leaves out what went wrong",
             _ if report.has_failure() != (code == code::FAILED) => "contradicts that",
             _ => {
                 report.add_unreported(invariants);
@@ -252,6 +278,11 @@ impl Engine for T27b {
         self.conventions
     }
 
+    /// One that it does not report is listed as skipped.
+    fn unchecked_invariants(&self, _: &Case, _: Limits) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
+
     fn take_incidents(&self) -> Vec<Incident> {
         self.incidents.take()
     }
@@ -266,7 +297,7 @@ impl Engine for T27b {
         let scratch = Scratch::new()?;
         let run = |(index, case): (usize, &&Case)| {
             let file = case.place(scratch.path(), &format!("case{index}"))?;
-            self.run_module(case.source(), &file, limits)
+            self.run_module(case.source(), &case.invariants(), &file, limits)
         };
         cases.iter().enumerate().map(run).collect()
     }

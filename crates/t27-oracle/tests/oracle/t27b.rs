@@ -92,6 +92,10 @@ fn a_report_with_holes_is_no_pass() {
             r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; echo 'AddressSanitizer: bad' >&2",
             "tool failure: t27b exited with code 0: AddressSanitizer: bad, and its report leaves out what went wrong",
         ),
+        (
+            r"printf 'AddressSanitizer: bad\nt27b: unsupported construct while at line 2\n' >&2; exit 2",
+            "tool failure: t27b exited with code 2: AddressSanitizer: bad, and its report leaves out what went wrong",
+        ),
         ("exit 0", &failure(0, "has no summary")),
         ("echo 'M: 2 passed, 0 failed, 2 total'", &failure(0, "does not list every test")),
         (r"printf 'PASS a\nM: 0 passed, 1 failed, 1 total\n'", &failure(0, "miscounts its tests")),
@@ -239,6 +243,9 @@ fn an_invariant_is_judged_as_a_test_is() {
         (says(false, held, 0), Class::T27bBug),
         (says(true, broken, 1), Class::T27bBug),
         (says(true, "", 0), Class::T27bBug),
+        (says(true, &held.replace("PASS i", "PASS other"), 0), Class::T27bBug),
+        (says(true, held, 0).replace("{ assert(true); }", "\n  assert true"), Class::Agree),
+        (says(true, "", 0).replace("{ assert(true); }", "\n  assert true"), Class::T27bBug),
     ];
     let judged = crate::support::judge(Scripts::new().t27b(), &table.each_ref().map(|row| &row.0));
     for ((source, class), judgement) in table.iter().zip(judged) {

@@ -13,13 +13,16 @@ const PRELUDE: &str = include_str!("prelude.h");
 /// What t27c includes for any module that has an assertion. `stdio.h` is only for its `main`.
 const HEADERS: &[&str] = &["<stdint.h>", "<stdbool.h>", "<stddef.h>", "<assert.h>", "<stdio.h>"];
 
+/// What t27c prints for a constant invariant. It looks like the declaration of a function.
+const STATIC_ASSERT: &str = "_Static_assert";
+
 /// What stands at the top of a file without being declared there.
 #[rustfmt::skip]
 const FOREIGN: &[&str] = &[
     "auto", "bool", "break", "case", "char", "const", "continue", "default", "defined", "do",
     "double", "else", "enum", "extern", "float", "for", "goto", "if", "inline", "int", "long",
     "register", "restrict", "return", "short", "signed", "sizeof", "static", "struct", "switch",
-    "typedef", "typeof", "union", "unsigned", "void", "volatile", "while", "asm",
+    "typedef", "typeof", "union", "unsigned", "void", "volatile", "while", "asm", STATIC_ASSERT,
     "int8_t", "int16_t", "int32_t", "int64_t", "uint8_t", "uint16_t", "uint32_t", "uint64_t",
     "size_t", "ptrdiff_t", "intptr_t", "uintptr_t",
 ];
@@ -72,7 +75,10 @@ pub(super) fn is_contained(text: &str) -> bool {
     let mut depth = 0_usize;
     let declares_foreign = words.windows(2).any(|pair| {
         depth = deeper(depth, pair[0]);
-        depth == 0 && is_foreign(pair[0]) && matches!(pair[1], "(" | "[" | "=" | ";")
+        depth == 0
+            && is_foreign(pair[0])
+            && pair[0] != STATIC_ASSERT
+            && matches!(pair[1], "(" | "[" | "=" | ";")
     });
     headers(text).all(|header| HEADERS.contains(&header))
         && [("{", "}"), ("(", ")"), ("[", "]")].iter().all(|(a, b)| count(*a) == count(*b))

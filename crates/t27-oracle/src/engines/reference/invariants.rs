@@ -31,6 +31,18 @@ pub(super) fn names(zig: &str) -> Vec<&str> {
     zig.split(START).skip(1).filter_map(|rest| rest.lines().next()).collect()
 }
 
+/// Whether the file has this invariant, with all of its body.
+pub(super) fn is_checked(zig: &str, name: &str) -> bool {
+    let blocks = zig.split(START).skip(1).filter_map(|rest| rest.split_once(END));
+    let mut own =
+        blocks.map(|(block, _)| block).filter(|it| it.lines().next() == Some(name)).peekable();
+    let is_whole = |block: &str| {
+        block.lines().skip(1).any(|line| !line.trim_start().starts_with("//"))
+            && !["NOT CHECKED", "NOT LOWERED"].iter().any(|mark| block.contains(mark))
+    };
+    own.peek().is_some() && own.all(is_whole)
+}
+
 /// The file with no invariant but the nth, if any. No line moves.
 pub(super) fn keeping(zig: &str, kept: Option<usize>) -> String {
     let mut pieces = zig.split(START);

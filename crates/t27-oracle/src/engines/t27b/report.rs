@@ -108,14 +108,17 @@ impl Report {
         [&self.tests, &self.invariants].iter().any(|listed| listed.counts()[1] > 0)
     }
 
-    /// Lists as skipped those of the module's invariants that are too many for its lines.
+    /// Lists as skipped each of the module's invariants that has no line of its own.
     pub(super) fn add_unreported(&mut self, invariants: &[&str]) {
-        let listed = &mut self.invariants.ends;
-        let missing = invariants.iter().filter(|name| listed.iter().all(|own| own.name != **name));
-        let missing = missing.take(invariants.len().saturating_sub(listed.len()));
-        listed.extend(
-            missing.map(|name| TestOutcome::new(*name, TestEnd::Skipped)).collect::<Vec<_>>(),
-        );
+        let mut listed: Vec<_> = self.invariants.ends.iter().map(|own| own.name.clone()).collect();
+        for name in invariants {
+            // t27c calls the second check of one name `NAME__dup2`.
+            let (plain, twin) = (one_line(name), format!("{name}__dup"));
+            match listed.iter().position(|own| *own == plain || own.starts_with(&twin)) {
+                Some(index) => drop(listed.remove(index)),
+                None => self.invariants.ends.push(TestOutcome::new(*name, TestEnd::Skipped)),
+            }
+        }
     }
 
     /// The tests, and then the invariants that did not hold.

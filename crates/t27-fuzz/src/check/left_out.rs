@@ -1,0 +1,49 @@
+//! What a module has that its verdict says nothing of.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use t27_oracle::{Case, EngineName};
+
+use crate::engines::Engines;
+use crate::error::Result;
+
+/// What was not checked of a module, though the model has read it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// For each engine, the invariants that it does not check.
+    pub invariants: BTreeMap<EngineName, Vec<String>>,
+    /// The path of each `use` that found no module.
+    pub uses: Vec<String>,
+}
+
+impl LeftOut {
+    pub(super) fn of(engines: &Engines, case: &Case) -> Result<Self> {
+        let mut invariants = BTreeMap::new();
+        for engine in engines.oracle.engines() {
+            let names = engine.unchecked_invariants(case, engines.limits)?;
+            invariants.extend((!names.is_empty()).then(|| (engine.name(), names)));
+        }
+        Ok(Self { invariants, uses: case.unresolved_uses().to_vec() })
+    }
+
+    /// All that a verdict on a file leaves out, in words, with what the model passes over.
+    pub fn of_file(engines: &Engines, path: &Path) -> Result<Vec<String>> {
+        let case = super::read(path)?;
+        let faults = case.program().into_iter().flat_map(|it| it.passed_over());
+        let faults = faults.map(|fault| format!("left out, since no test reaches it: {fault}"));
+        Ok(faults.chain(Self::of(engines, &case)?.notes()).collect())
+    }
+
+    /// Each part, in words.
+    pub fn notes(&self) -> Vec<String> {
+        let invariants = (self.invariants.iter()).map(|(engine, names)| {
+            format!("invariants not checked on {engine}: {}", names.join(", "))
+        });
+        let uses =
+            self.uses.iter().map(|path| format!("`use {path}` finds no module that can be read"));
+        invariants.chain(uses).collect()
+    }
+}
