@@ -117,6 +117,7 @@ impl Project {
             .env(package::MANIFEST_DIR, self.folder());
         let build = options.sanitizer.into_iter().fold(build, Build::sanitizer);
         let binary = build.run(ready)?.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
+        let binary = binary.init_mark(wire::INIT_MARK);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
         Ok(Built { binary, notes: self.toolchain.note().into_iter().chain(ignored).collect() })
     }

@@ -63,7 +63,7 @@ pub(crate) fn hooks(program: &Path) -> Result<String, Error> {
 
 /// The environment and folder in which the subject's cases run.
 pub(crate) fn in_setting_of(subject: &Subject, job: Job) -> Job {
-    let env = subject.ready().campaign().env().iter();
+    let env = subject.env().into_iter();
     let job = env.fold(job.env("RUST_BACKTRACE", "0"), |job, (name, value)| job.env(name, value));
     job.current_dir(subject.working_dir().unwrap_or(subject.scratch_root()))
 }

@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::time::{Duration, Instant};
 
-use cov_exec::PointSet;
+use cov_exec::{DefaultSupervisor, PointSet};
 use supervisor::{Exit, Scratch};
 
 use crate::wire::{self, Command, Event, Unconfirmed};
@@ -32,6 +32,9 @@ const TRIAGE_BATCH: usize = 256;
 const TRIAGE_BYTES: u64 = 1 << 20;
 /// If this many processes in a row end before any input, the inputs are not the cause.
 const MAX_IDLE_ENDS: u32 = 8;
+
+/// For running a batch again, an input a process, to find the one that needs too much memory.
+const SPIKE_SEARCH_TIME: Duration = Duration::from_secs(20);
 
 /// A mutation loop inside a target, which proposes inputs. The same seed and calls give the same
 /// reports, if the target is deterministic and no input meets a limit of time or memory.
@@ -309,7 +312,10 @@ impl Scout {
     /// Ends a process, and accounts for its work, and for its death if it had died already.
     fn reap(&mut self, process: Process, report: &mut Report) -> Result<Ended, Error> {
         let follows_panic = process.has_panicked;
-        let ended = process.end()?;
+        let mut ended = process.end()?;
+        if ended.exit == Exit::MemoryLimit {
+            self.find_spike(&mut ended)?;
+        }
         if ended.exit != Exit::Stopped {
             // A thread of the target's can take it down between two inputs.
             let input = ended.last_input.clone().unwrap_or_default();
@@ -324,6 +330,26 @@ impl Scout {
             );
         }
         Ok(ended)
+    }
+
+    /// A peak of memory is seen only after the fact, so any input of the last batch may be its
+    /// cause. The one that passes the limit alone becomes the last input. After a leak none does.
+    fn find_spike(&self, ended: &mut Ended) -> Result<(), Error> {
+        let limits =
+            DefaultSupervisor::new(SPIKE_SEARCH_TIME).with_memory(self.settings.memory_limit);
+        let (subject, started) = (&self.plan.0.subject, Instant::now());
+        let spikes =
+            |input: &[u8]| subject.run(&limits, input).map(|it| it.exit() == Exit::MemoryLimit);
+        if ended.last_input.as_deref().map_or(Ok(true), spikes)? {
+            return Ok(());
+        }
+        for at in (0..ended.survivors.len()).take_while(|_| started.elapsed() < SPIKE_SEARCH_TIME) {
+            if spikes(&ended.survivors[at])? {
+                ended.last_input = ended.survivors.drain(at..).next();
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn start_process(&mut self) -> Result<Process, Error> {

@@ -1,10 +1,11 @@
-//! Whether a run has been in `unsafe` code of the user's own, where only a sanitizer sees a fault.
+//! Whether a run has been in code of the user's own that can hide a fault: `unsafe` code, where only
+//! a sanitizer sees one, or an allocation whose failure is handled.
 
 use std::ops::Range;
 use std::path::Path;
 
 use cov_exec::{Place, Point, PointSet, Subject};
-use proc_macro2::{Delimiter, LineColumn, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
 /// A longer source file is a generated table.
 const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -13,19 +14,36 @@ const MAX_NESTING: usize = 100;
 /// Where cargo keeps the packages that it has downloaded.
 const DOWNLOADS: [&str; 2] = ["/registry/src/", "/git/checkouts/"];
 
+const TRY_RESERVE: &str = "try_reserve";
+
 /// From one line and column to another, both counted from 1.
 type Stretch = Range<(u32, u32)>;
 
 /// The first of these points that lies in an `unsafe` block or function of a local package. It is
 /// only advice, so a file that cannot be read is passed over.
 pub fn reached_unsafe(subject: &Subject, reached: &PointSet) -> Option<Point> {
+    first_reached(subject, reached, "unsafe", find_blocks)
+}
+
+/// Like [`reached_unsafe`], for a call of `try_reserve` or `try_reserve_exact`.
+pub fn reached_try_reserve(subject: &Subject, reached: &PointSet) -> Option<Point> {
+    first_reached(subject, reached, TRY_RESERVE, find_reservations)
+}
+
+/// `find` is asked about the files that hold `word`.
+fn first_reached(
+    subject: &Subject,
+    reached: &PointSet,
+    word: &str,
+    find: fn(TokenStream, usize, &mut Vec<Stretch>),
+) -> Option<Point> {
     let sources = (0..subject.map().files().len()).filter_map(|file| subject.source(file));
     let is_local = |path: &Path| !DOWNLOADS.iter().any(|it| path.to_string_lossy().contains(it));
     let search = || {
         sources.filter(|source| is_local(source.location())).find_map(|source| {
             let text = storage::read_text(source.location(), MAX_FILE_BYTES).ok()?;
             let mut blocks = Vec::new();
-            find_blocks(text.contains("unsafe").then(|| text.parse().ok())??, 0, &mut blocks);
+            find(text.contains(word).then(|| text.parse().ok())??, 0, &mut blocks);
             let in_file = |it: &Point| (it.root(), it.path()) == (source.root(), source.path());
             reached.iter().filter(in_file).find(|point| {
                 let (start, end) = match point.place() {
@@ -52,8 +70,7 @@ fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {
             TokenTree::Ident(word) if word == "impl" || word == "trait" => is_unsafe = false,
             TokenTree::Punct(mark) if ";,=".contains(mark.as_char()) => is_unsafe = false,
             TokenTree::Group(group) if is_unsafe && group.delimiter() == Delimiter::Brace => {
-                let place = |at: LineColumn| (at.line as u32, at.column as u32 + 1);
-                blocks.push(place(group.span().start())..place(group.span().end()));
+                blocks.push(stretch(group.span()));
                 is_unsafe = false;
             }
             TokenTree::Group(group) if depth < MAX_NESTING => {
@@ -62,6 +79,25 @@ fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {
             _ => {}
         }
     }
+}
+
+fn find_reservations(stream: TokenStream, depth: usize, calls: &mut Vec<Stretch>) {
+    for tree in stream {
+        match tree {
+            TokenTree::Ident(word) if word.to_string().starts_with(TRY_RESERVE) => {
+                calls.push(stretch(word.span()));
+            }
+            TokenTree::Group(group) if depth < MAX_NESTING => {
+                find_reservations(group.stream(), depth + 1, calls);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn stretch(span: Span) -> Stretch {
+    let place = |at: LineColumn| (at.line as u32, at.column as u32 + 1);
+    place(span.start())..place(span.end())
 }
 
 #[cfg(test)]

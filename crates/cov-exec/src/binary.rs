@@ -24,6 +24,7 @@ pub struct Binary {
     pub(crate) provenance: Option<Provenance>,
     pub(crate) working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
+    pub(crate) init_mark: Option<String>,
 }
 
 impl Binary {
@@ -42,6 +43,7 @@ impl Binary {
             provenance: None,
             working_dir: None,
             stack_probe: None,
+            init_mark: None,
         }
     }
 
@@ -61,6 +63,13 @@ impl Binary {
     /// runtime would have, that run stands for both.
     pub fn stack_probe(self, variable: impl Into<String>) -> Binary {
         Binary { stack_probe: Some(variable.into()), ..self }
+    }
+
+    /// For a program that prepares itself before it takes its input. This variable names a file,
+    /// which it keeps from being empty for that long. Up to a minute of that is not the input's
+    /// [own time](crate::Limits::by_own_time).
+    pub fn init_mark(self, variable: impl Into<String>) -> Binary {
+        Binary { init_mark: Some(variable.into()), ..self }
     }
 
     /// The program.

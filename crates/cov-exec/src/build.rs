@@ -117,7 +117,7 @@ impl Build {
     }
 
     /// Compiles a sanitizer into every package but the [uninstrumented](Build::uninstrumented) ones
-    /// and the standard library. It turns LTO off.
+    /// and the standard library. It optimises them whatever the profile says, and turns LTO off.
     pub fn sanitizer(self, sanitizer: Sanitizer) -> Build {
         Build { sanitizer: Some(sanitizer), ..self.cargo_args([NO_LTO]) }
     }

@@ -1,6 +1,5 @@
 //! One fresh process, in a folder of its own.
 
-use std::env;
 use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
@@ -16,10 +15,6 @@ use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 
 /// What callers get of each stream. Reports are looked for in all of it, as it comes.
 const TAIL_BYTES: usize = 256 << 10;
-
-/// In each of these, `log_path` would send a sanitizer's report where nobody looks.
-const SANITIZER_OPTIONS: [&str; 5] =
-    ["ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 
 /// The profile runtime takes any `%` for a pattern, and has no way to escape one. Such a folder can
 /// be reached only by a bare name, from inside.
@@ -123,14 +118,8 @@ impl<'a> Case<'a> {
             .env("RUST_BACKTRACE", "0")
             .env_remove("RUST_LIB_BACKTRACE")
             .env("LLVM_PROFILE_FILE", profile);
-        for (name, value) in campaign.env() {
+        for (name, value) in self.subject.env() {
             job = job.env(name, value);
-        }
-        for name in SANITIZER_OPTIONS {
-            let options = campaign.env().get(name).cloned().or_else(|| env::var(name).ok());
-            if let Some(options) = options.filter(|options| options.contains("log_path")) {
-                job = job.env(name, options + ":log_path=stderr");
-            }
         }
 
         let Delivery::File { suffix } = campaign.delivery() else { return Ok(job.stdin(input)) };

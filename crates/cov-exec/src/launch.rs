@@ -27,16 +27,21 @@ const MOST_PAUSE: Duration = Duration::from_millis(100);
 /// Between two looks for a shell that is about to stop for its debugger.
 const STARTING_PAUSE: Duration = Duration::from_micros(200);
 
-/// A shell in front of a subject. Its file goes with it.
+/// What a subject gets for its [preparation](crate::Binary::init_mark), as a scout does.
+const INIT_TIME: Duration = Duration::from_secs(60);
+
+/// A shell in front of a subject. Its files go with it.
 pub(crate) struct Launcher<'a> {
     subject: &'a Subject,
     pid_file: PathBuf,
+    init_file: PathBuf,
 }
 
 impl<'a> Launcher<'a> {
     pub(crate) fn new(case: &Case<'a>) -> Launcher<'a> {
         // Beside the case's folder, which the subject must find empty.
-        Launcher { subject: case.subject, pid_file: case.dir.with_extension("pid") }
+        let [pid_file, init_file] = ["pid", "init"].map(|it| case.dir.with_extension(it));
+        Launcher { subject: case.subject, pid_file, init_file }
     }
 
     /// The start of a job that runs `program`. With `waits`, it is for [`Launcher::trace`].
@@ -45,6 +50,7 @@ impl<'a> Launcher<'a> {
         let stop = if waits { "kill -STOP $$;" } else { "" };
         let script = format!(r#"echo $$ >"$0"; {} {stop} exec "$@""#, limit.unwrap_or_default());
         let job = Job::new("/bin/sh").args(["-c", &script]).arg(&self.pid_file);
+        let job = self.subject.0.init_mark.iter().fold(job, |job, it| job.env(it, &self.init_file));
 
         // A shell drops the variables that it has no syntax for.
         let is_word = |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
@@ -64,11 +70,18 @@ impl<'a> Launcher<'a> {
         let started = Instant::now();
         self.beside(run, |running| {
             let pause = (deadline / LOOKS).clamp(LEAST_PAUSE, MOST_PAUSE);
-            let mut stopwatch = None;
+            let (mut stopwatch, mut of_init) = (None, None);
             while lasts(running, pause) {
                 let Some(pid) = self.pid() else { continue };
-                let stopwatch = stopwatch.get_or_insert_with(|| Stopwatch::since(pid, started));
-                if stopwatch.has_passed(deadline) {
+                let since_start = || Stopwatch::since(pid, started);
+                let is_late = if fs::metadata(&self.init_file).is_ok_and(|file| file.len() > 0) {
+                    // The input's time counts from the last look that found it not yet begun.
+                    stopwatch = Some(Stopwatch::start(pid));
+                    of_init.get_or_insert_with(since_start).has_passed(INIT_TIME)
+                } else {
+                    stopwatch.get_or_insert_with(since_start).has_passed(deadline)
+                };
+                if is_late {
                     return Some(live::sample_and_kill(pid, &self.subject.0.unwinder));
                 }
             }
@@ -123,6 +136,6 @@ fn lasts(running: &Receiver<()>, pause: Duration) -> bool {
 impl Drop for Launcher<'_> {
     fn drop(&mut self) {
         // What resists goes with the scratch root.
-        let _ = fs::remove_file(&self.pid_file);
+        let _ = [&self.pid_file, &self.init_file].map(fs::remove_file);
     }
 }

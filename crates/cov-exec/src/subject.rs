@@ -1,5 +1,6 @@
 //! A binary, joined to a campaign.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
 use std::io;
@@ -28,6 +29,10 @@ pub(crate) const MAX_BINARY_BYTES: u64 = 4 << 30;
 
 /// The exit code after a panic. Whoever calls it success does not mind panics.
 const PANICKED: i32 = 101;
+
+/// Where each sanitizer takes its options from.
+const SANITIZER_OPTIONS: [&str; 5] =
+    ["ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +90,7 @@ pub(crate) struct Inner {
     pub(crate) symbols: Symbols,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
+    pub(crate) init_mark: Option<String>,
     pub(crate) cases_made: AtomicU64,
     scratch: Scratch,
 }
@@ -126,6 +132,7 @@ impl Subject {
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
+            init_mark: binary.init_mark.clone(),
             unwinder: Unwinder::default(),
             symbols: Symbols::default(),
             cases_made: AtomicU64::new(0),
@@ -229,6 +236,34 @@ impl Subject {
     /// Whether a sanitizer of memory or of threads is linked into it.
     pub fn has_sanitizer(&self) -> bool {
         self.0.tripwire.has_shadow
+    }
+
+    /// Whether it has a `#[global_allocator]`, or exports so much that its symbols do not tell.
+    pub fn has_own_allocator(&self) -> bool {
+        self.0.tripwire.has_own_allocator
+    }
+
+    /// The variables that each process of it gets: the campaign's, and what keeps a sanitizer's
+    /// report from going where nobody looks, or from ending in a success code.
+    pub fn env(&self) -> BTreeMap<String, String> {
+        let campaign = self.ready().campaign();
+        let mut env = campaign.env().clone();
+        let allows_others = campaign.success_codes().iter().any(|&code| code != 0);
+        let has_sanitizer = self.has_sanitizer() || self.0.tripwire.links_ubsan;
+        for name in SANITIZER_OPTIONS {
+            let theirs = env.get(name).cloned().or_else(|| std::env::var(name).ok());
+            let theirs = theirs.unwrap_or_default();
+            let may_pass = has_sanitizer && (allows_others || theirs.contains("exitcode"));
+            let ours = [
+                theirs.contains("log_path").then_some(":log_path=stderr"),
+                may_pass.then_some(":abort_on_error=1"),
+            ];
+            let ours: String = ours.into_iter().flatten().collect();
+            if !ours.is_empty() {
+                env.insert(name.into(), theirs + &ours);
+            }
+        }
+        env
     }
 
     /// What a shell must run, with its semicolon, before it becomes this subject under a

@@ -14,6 +14,10 @@ const DEFAULT_DEADLINE: Duration = Duration::from_secs(10);
 /// As in libFuzzer, so that one input exhausts both.
 const DEFAULT_MEMORY: u64 = 2 << 30;
 
+/// Memory that is reserved and not touched counts against a limit too, but only this far past it.
+/// That is room for the stacks of a hundred threads.
+const UNTOUCHED_MARGIN: u64 = 256 << 20;
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -75,6 +79,11 @@ impl Limits {
     /// fails. It does not bind a subject with a sanitizer, which maps terabytes.
     pub fn with_data(self, bytes: u64) -> Limits {
         Limits { data: Some(bytes), ..self }
+    }
+
+    /// The limit on data that goes with this limit on resident memory.
+    pub fn data_for(memory: u64) -> u64 {
+        memory.saturating_add(UNTOUCHED_MARGIN)
     }
 
     /// Measures the deadline by a [`Stopwatch`](crate::Stopwatch), and not by the clock. A run that

@@ -17,7 +17,7 @@ use crate::symptoms::{ABORTING, Excerpts, Reader};
 use crate::{Error, Limits, Panic, Subject, Symptoms};
 
 /// What a stack probe or a traced run gets beyond the deadline, which may be a few milliseconds.
-const PROBE_TIME: Duration = Duration::from_secs(30);
+const PROBE_TIME: Duration = Duration::from_secs(60);
 
 /// How often the tripwire runs again for a report that other threads have not torn apart. A
 /// failure that comes by chance seldom comes so often in a row, and is not taken for a panic.
@@ -199,7 +199,12 @@ impl Runner<'_> {
     }
 
     fn trial(&self, process: Process, panic: Option<Panic>) -> Trial {
-        let symptoms = Symptoms { panic, sanitizer: self.reader.sanitizer(&process.stderr) };
+        // On standard output it is mere text, unless a sanitizer may have ended the process.
+        let may_be =
+            self.case.subject.has_sanitizer() && process.finished.exit == Exit::Signal(SIGABRT);
+        let joined = || may_be.then(|| self.reader.sanitizer(&process.stdout)).flatten();
+        let sanitizer = self.reader.sanitizer(&process.stderr).or_else(joined);
+        let symptoms = Symptoms { panic, sanitizer };
         Trial { finished: process.finished, symptoms, samples: process.samples }
     }
 

@@ -38,6 +38,10 @@ const LOADERS: [&str; 8] =
 const SHADOWING: [&str; 5] =
     ["__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"];
 
+/// The first calls the second, which the linker drops if the program has an allocator of its own.
+const ALLOCATOR: &str = "__rust_alloc";
+const DEFAULT_ALLOCATOR: &str = "__rdl_alloc";
+
 /// The shared libraries that are known to hold no Rust.
 const SYSTEM_LIBRARIES: [&str; 9] = [
     "ld-",
@@ -59,6 +63,7 @@ pub(crate) struct Tripwire {
     pub(crate) links_ubsan: bool,
     /// Whether it has a sanitizer that keeps a shadow of all memory.
     pub(crate) has_shadow: bool,
+    pub(crate) has_own_allocator: bool,
 }
 
 impl Tripwire {
@@ -71,10 +76,11 @@ impl Tripwire {
                 runs_other_code: true,
                 links_ubsan: false,
                 has_shadow: false,
+                has_own_allocator: false,
             });
         };
         let (mut counters, mut loads, mut links_ubsan) = (Vec::new(), false, false);
-        let mut has_shadow = false;
+        let (mut has_shadow, mut allocates, mut has_default_allocator) = (false, false, false);
         for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
             // A name that is no text is none of those that are looked for.
             let name = symbol.name().unwrap_or_default();
@@ -84,7 +90,12 @@ impl Tripwire {
             loads |= LOADERS.contains(&name);
             links_ubsan |= name.starts_with("__ubsan_handle");
             has_shadow |= SHADOWING.contains(&name);
+            allocates |= name.ends_with(ALLOCATOR);
+            has_default_allocator |= name.ends_with(DEFAULT_ALLOCATOR);
         }
+        // What is exported is kept even if nothing calls it.
+        let is_default = |name: &str| name.ends_with(DEFAULT_ALLOCATOR);
+        has_default_allocator &= !elf.dynamic_symbols().any(|it| it.name().is_ok_and(is_default));
         counters.sort_unstable();
         counters.dedup();
 
@@ -98,6 +109,7 @@ impl Tripwire {
             runs_other_code: loads || !needs_only_system_libraries(&elf),
             links_ubsan,
             has_shadow,
+            has_own_allocator: allocates && !has_default_allocator,
         })
     }
 }

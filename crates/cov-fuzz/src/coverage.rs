@@ -59,25 +59,32 @@ pub fn write_coverage(
     folder::check_writable(out)?;
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
-        let (mut paths, subject) = (Vec::new(), &target.subject);
-        let inputs = share.map(|(path, input)| {
-            paths.push(path);
-            input
+        let (mut paths, mut failing, mut error) = (Vec::new(), Vec::new(), None);
+        let inputs = share.map_while(|(path, input)| {
+            let granted = target.fails_if_granted(&input).map_err(|it| error = Some(it)).ok()?;
+            let list = if granted.is_some() { &mut failing } else { &mut paths };
+            list.push(path);
+            Some(granted.is_none().then_some(input))
         });
-        Ok((CorpusProfile::collect(subject, &supervisor, inputs)?, paths))
+        let profile = CorpusProfile::collect(&target.subject, &supervisor, inputs.flatten())?;
+        failing.extend(profile.failed().iter().map(|&at| paths[at]));
+        error.map_or(Ok((profile, failing)), Err)
     })?;
     let mut shares = shares.into_iter();
-    let (mut profile, mut paths) = shares.next().ok_or(Error::Internal)?;
+    let (mut profile, mut failing) = shares.next().ok_or(Error::Internal)?;
     for (part, more) in shares {
         profile.append(part)?;
-        paths.extend(more);
+        failing.extend(more);
     }
 
-    let mut failing: Vec<PathBuf> = profile.failed().iter().map(|&at| paths[at].into()).collect();
+    let mut failing: Vec<PathBuf> = failing.into_iter().map(Into::into).collect();
     failing.sort();
     if failing.is_empty() {
         omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
     }
+    let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
+    omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
+    omissions.extend(target.unchecked_unsafe(Some(profile.points())));
     let (sources, passing) = (profile.files(), stored.len() - failing.len());
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
     folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;

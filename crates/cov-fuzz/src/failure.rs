@@ -11,9 +11,9 @@ use cov_replay::{
 
 use crate::account::{Omission, OmissionKind};
 use crate::error::{self, Error, Result};
-use crate::folder;
 use crate::report::{Failure, Reduction};
 use crate::target::Target;
+use crate::{folder, listing};
 
 const CRASH_PREFIX: &str = "crash-";
 const MEMORY_PREFIX: &str = "oom-";
@@ -21,6 +21,9 @@ pub(crate) const HANG_PREFIX: &str = "timeout-";
 
 /// For an input that passes alone. Its name is all that travels with it to another machine.
 pub(crate) const SCOUT_ONLY_PREFIX: &str = "crash-scout-only-";
+
+/// For an input that may well pass in a build without a sanitizer.
+const SANITIZER_PREFIX: &str = "crash-sanitizer-";
 
 /// How libFuzzer starts the names of failing inputs.
 pub(crate) const ARTIFACT_PREFIXES: [&str; 3] = [CRASH_PREFIX, MEMORY_PREFIX, HANG_PREFIX];
@@ -76,6 +79,7 @@ pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
     match fingerprint.kind() {
         FailureKind::Timeout => HANG_PREFIX,
         FailureKind::MemoryExhaustion => MEMORY_PREFIX,
+        FailureKind::Sanitizer => SANITIZER_PREFIX,
         _ => CRASH_PREFIX,
     }
 }
@@ -87,6 +91,16 @@ pub(crate) fn shows_no_fix(file: &Path) -> Option<Omission> {
                chance, and only a search can meet that again";
     let omission = || Omission::chosen(OmissionKind::Failures, error::shown(file), why);
     name.starts_with(SCOUT_ONLY_PREFIX).then(omission)
+}
+
+/// The same in a build without a sanitizer, if it was saved as one's finding.
+pub(crate) fn needs_sanitizer(file: &Path) -> Option<Omission> {
+    let is_reported = |record: Replay| record.fingerprint().kind() == FailureKind::Sanitizer;
+    // A replay file that cannot be read is an error where its input is run.
+    let is_one = file.file_name()?.to_string_lossy().starts_with(SANITIZER_PREFIX)
+        || listing::record_in(file).is_ok_and(|record| record.is_some_and(is_reported));
+    let why = "a sanitizer found it, so a pass without one shows no fix. Use --sanitizer address";
+    is_one.then(|| Omission::chosen(OmissionKind::Failures, error::shown(file), why))
 }
 
 /// Where the replay file of this failing input belongs.
@@ -106,7 +120,7 @@ pub(crate) fn reduce(
     budget: ReductionBudget,
 ) -> Result<Option<Replay>> {
     let with_deadline = |deadline| {
-        let supervisor = target.supervisor(deadline);
+        let supervisor = target.supervisor_for(failed.execution, deadline);
         let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
         match reduce_failure(failed.execution, &mut binding, budget) {
             // The caller reports it as flaky.

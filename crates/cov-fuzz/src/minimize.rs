@@ -56,9 +56,12 @@ pub fn minimize(
         let mut failing = Vec::new();
         for (path, input) in share {
             let observation = target.observe(&input, target.timeout)?;
-            let Some(reached) = observation.points() else {
-                failing.push(path.to_owned());
-                continue;
+            let reached = match observation.points() {
+                Some(reached) if target.fails_if_granted(&input)?.is_none() => reached,
+                _ => {
+                    failing.push(path.to_owned());
+                    continue;
+                }
             };
             if !target.rejected(observation.execution()) {
                 let (minimizer, points) = &mut *chosen.lock().map_err(|_| Error::Internal)?;
@@ -74,6 +77,9 @@ pub fn minimize(
         omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
     }
     let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
+    let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
+    omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
+    omissions.extend(target.unchecked_unsafe(Some(&points)));
     let kept = minimizer.finish();
     publish(&kept, &beside.path().join("inputs"), &out)?;
     Ok(Minimized {

@@ -86,10 +86,13 @@ pub fn replay_all(
         if replayed.failure.is_some() || verdict.is_some_and(|it| *it != ReplayVerdict::PassesNow) {
             account.failures += 1;
         } else {
-            account.omissions.extend(failure::shows_no_fix(file));
+            account.omissions.extend(target.shows_no_fix(file));
         }
         account.checked += 1;
         each(file, &replayed);
+    }
+    if account.failures < files.len() {
+        account.omissions.extend(target.unchecked_unsafe(None));
     }
     if account.failures == 0 {
         account.omissions.extend(one_path::of_files(target, files.iter().map(PathBuf::as_path))?);
@@ -103,7 +106,7 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let (input, record) = read_input(file)?;
     let execution = target.execute(&input)?;
     let failed = Failed::of(target, &execution)?;
-    let supervisor = target.supervisor(target.timeout);
+    let supervisor = target.supervisor_for(&execution, target.timeout);
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
     Ok(Replayed {
         scout_only: failure::shows_no_fix(file).is_some(),

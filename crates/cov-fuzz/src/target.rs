@@ -5,25 +5,21 @@ use std::time::Duration;
 
 use cov_cargo::{BuildOptions, Project};
 use cov_exec::{
-    Backtrace, BlindSpot, Execution, Limits, Observation, PointSet, Sanitizer, Subject,
-    observe_rustc_profile,
+    Backtrace, BlindSpot, Class, Execution, Exit, Limits, Observation, PointSet, Sanitizer,
+    Subject, observe_rustc_profile,
 };
 use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
 use crate::account::{Omission, OmissionKind};
-use crate::delivery;
 use crate::error::{Error, Result};
 use crate::policy::Policy;
+use crate::{delivery, failure};
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
 
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 const PANICKED: i32 = 101;
-
-/// Memory that is reserved and not touched counts against the limit too, but only this far past it.
-/// That is room for the stacks of a hundred threads.
-const UNTOUCHED_MARGIN: u64 = 256 << 20;
 
 const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
 
@@ -128,6 +124,8 @@ pub struct Target {
     /// Whether a call of `exit(0)` is a failure.
     pub(crate) must_return: bool,
     pub(crate) allow_one_path: bool,
+    /// Whether its sanitizer is ours, and so runs under our options.
+    is_sanitized: bool,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -153,6 +151,7 @@ impl Target {
             must_return: matches!(settings.program, Program::FuzzTarget(_))
                 && !settings.success_codes.contains(&0),
             allow_one_path: settings.allow_one_path,
+            is_sanitized: settings.sanitizer.is_some(),
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
@@ -188,13 +187,49 @@ impl Target {
     }
 
     pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {
+        let policy = self.granting_supervisor(deadline);
+        Policy { limits: policy.limits.with_data(Limits::data_for(self.memory_limit)), ..policy }
+    }
+
+    /// One that refuses no allocation.
+    fn granting_supervisor(&self, deadline: Duration) -> Policy {
         let limits = Limits::new(deadline).by_own_time().with_memory(self.memory_limit);
-        let limits = limits.with_data(self.memory_limit.saturating_add(UNTOUCHED_MARGIN));
         Policy { limits, must_return: self.must_return }
+    }
+
+    /// One under which this run can come again, also if it is from [`Self::fails_if_granted`].
+    pub(crate) fn supervisor_for(&self, run: &Execution, deadline: Duration) -> Policy {
+        match run.exit() {
+            Exit::MemoryLimit | Exit::TimedOut => self.granting_supervisor(deadline),
+            _ => self.supervisor(deadline),
+        }
     }
 
     /// What no command on it will look for.
     pub(crate) fn omissions(&self) -> Vec<Omission> {
+        [self.unseen_panics(), self.unseen_by_sanitizer()].concat()
+    }
+
+    fn unseen_by_sanitizer(&self) -> Vec<Omission> {
+        let rows = [
+            (
+                self.subject.has_own_allocator(),
+                "errors on the heap, and memory that is never touched, unless the allocator \
+                 calls malloc",
+                "a sanitizer watches only malloc, and the program has a #[global_allocator], or \
+                 exports all its symbols. Leave that out of this build",
+            ),
+            (
+                !self.is_sanitized,
+                "memory that is never touched",
+                "the build has a sanitizer of its own. Use --sanitizer address in its place",
+            ),
+        ];
+        let rows = rows.into_iter().filter(|row| row.0 && self.subject.has_sanitizer());
+        rows.map(|(_, what, why)| Omission::chosen(OmissionKind::Failures, what, why)).collect()
+    }
+
+    fn unseen_panics(&self) -> Vec<Omission> {
         let omission = |what, why| vec![Omission::chosen(OmissionKind::Failures, what, why)];
         if self.subject.ready().campaign().success_codes().contains(&PANICKED) {
             omission("panics", format!("{PANICKED} is a success code"))
@@ -214,13 +249,41 @@ impl Target {
         self.subject.blind_spots().iter().map(omission).collect()
     }
 
-    /// Its own `unsafe` code among these points, if no sanitizer watches that.
-    pub(crate) fn unchecked_unsafe(&self, reached: &PointSet) -> Option<Omission> {
-        let reached = (!self.subject.has_sanitizer()).then_some(reached)?;
-        let point = cov_cargo::reached_unsafe(&self.subject, reached)?;
+    /// Its own `unsafe` code, if no sanitizer watches that: among these points, or else anywhere.
+    pub(crate) fn unchecked_unsafe(&self, reached: Option<&PointSet>) -> Option<Omission> {
+        let all = (!self.subject.has_sanitizer()).then(|| self.subject.all_points())?;
+        let point = cov_cargo::reached_unsafe(&self.subject, reached.unwrap_or(&all))?;
         let (root, path, line) = (point.root(), point.path(), point.line());
-        let why = format!("the run reached {root}/{path}:{line}. Use --sanitizer address");
+        let how = if reached.is_some() { "the run reached" } else { "there is some at" };
+        let why = format!("{how} {root}/{path}:{line}. Use --sanitizer address");
         Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
+    }
+
+    /// What a search that reached these points can miss, since it [grants](Self::fails_if_granted)
+    /// all allocations only to the inputs that it keeps.
+    pub(crate) fn unchecked_refusals(&self, reached: &PointSet) -> Option<Omission> {
+        let reached = (!self.subject.has_sanitizer()).then_some(reached)?;
+        let point = cov_cargo::reached_try_reserve(&self.subject, reached)?;
+        let (root, path, line) = (point.root(), point.path(), point.line());
+        let what = "allocations far past the memory limit, by inputs that reach nothing new";
+        let why = format!("{root}/{path}:{line} handles their refusal. Use --sanitizer address");
+        Some(Omission::chosen(OmissionKind::Failures, what, why))
+    }
+
+    /// What stays open although the input in `file` passes.
+    pub(crate) fn shows_no_fix(&self, file: &Path) -> Option<Omission> {
+        let unsanitized = || (!self.subject.has_sanitizer()).then_some(file);
+        failure::shows_no_fix(file).or_else(|| failure::needs_sanitizer(unsanitized()?))
+    }
+
+    /// How an input fails when no allocation is refused, if it does. Under the limit on data, a
+    /// program that handles the refusal passes, however much it would have taken.
+    pub(crate) fn fails_if_granted(&self, input: &[u8]) -> Result<Option<Execution>> {
+        if self.subject.has_sanitizer() {
+            return Ok(None);
+        }
+        let run = self.subject.run(&self.granting_supervisor(self.timeout), input)?;
+        Ok((run.class() != Class::Success).then_some(run))
     }
 
     /// One fresh process and its coverage, charged to the campaign.
@@ -228,9 +291,16 @@ impl Target {
         Ok(observe_rustc_profile(&self.subject, &self.supervisor(deadline), input)?)
     }
 
-    /// One fresh process, with no coverage and no charge.
+    /// One fresh process, or two if that passes, with no coverage and no charge.
     pub(crate) fn execute(&self, input: &[u8]) -> Result<Execution> {
-        Ok(self.subject.run(&self.supervisor(self.timeout), input)?)
+        let run = self.subject.run(&self.supervisor(self.timeout), input)?;
+        let granted = (run.class() == Class::Success).then(|| self.fails_if_granted(input));
+        Ok(granted.transpose()?.flatten().unwrap_or(run))
+    }
+
+    /// One more fresh process like this one, with no coverage and no charge.
+    pub(crate) fn repeat(&self, run: &Execution) -> Result<Execution> {
+        Ok(self.subject.run(&self.supervisor_for(run, self.timeout), run.candidate())?)
     }
 
     /// Where a run failed.

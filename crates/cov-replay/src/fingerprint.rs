@@ -18,6 +18,9 @@ const CALL_LINES: usize = 12;
 /// A longer source file is generated, and is not searched for a format string.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
+/// All that a sanitizer says when it has mapped more than it may.
+const SANITIZERS_LIMIT: &str = "common_flags()->mmap_limit_mb";
+
 /// How a run failed, without what is particular to one input or one machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -125,7 +128,8 @@ impl Fingerprint {
         if said("fatal runtime error: stack overflow") {
             return Fingerprint::plain(FailureKind::StackOverflow, "");
         }
-        if exit == Exit::MemoryLimit || said("memory allocation of ") && said(" bytes failed") {
+        let was_refused = said("memory allocation of ") && said(" bytes failed");
+        if exit == Exit::MemoryLimit || was_refused || said(SANITIZERS_LIMIT) {
             return Fingerprint::plain(FailureKind::MemoryExhaustion, "");
         }
         // No panic ends in another signal, so one that was reported before it was caught.

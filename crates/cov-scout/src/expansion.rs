@@ -86,6 +86,15 @@ impl Drop for ExitGuard {
     }
 }
 
+/// Runs `init:`, and shows the host for how long. If it cannot, that time counts as the input's.
+fn init(target: Target) {
+    let mark = env::var_os(wire::INIT_MARK).and_then(|path| File::create(path).ok());
+    let set = |len| drop(mark.as_ref().map(|file| file.set_len(len)));
+    set(1);
+    (target.init)();
+    set(0);
+}
+
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
 /// A target may replace this hook, so the host also has a way to see panics that needs none.
 fn once(target: Target, bytes: &[u8], action: Action) {
@@ -98,7 +107,7 @@ fn once(target: Target, bytes: &[u8], action: Action) {
     let host = io::stderr().as_fd().try_clone_to_owned().map(File::from);
     IN_TARGET.with(|guard| guard.0.set(true));
     let verdict = panic::catch_unwind(|| {
-        (target.init)();
+        init(target);
         (target.call)(Call { bytes, action })
     });
     IN_TARGET.with(|guard| guard.0.set(false));

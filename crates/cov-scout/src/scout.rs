@@ -139,7 +139,17 @@ impl Scout {
         let plan = Plan::take(&mut fs::read(folder.join(wire::PLAN_FILE))?.as_slice());
         let (
             Some(plan),
-            Command::Begin { start, end, seed, max_len, dictionary, avoided, deaths, is_sanitized },
+            Command::Begin {
+                start,
+                end,
+                seed,
+                max_len,
+                dictionary,
+                avoided,
+                deaths,
+                is_sanitized,
+                memory_limit,
+            },
         ) = (plan, begin)
         else {
             return Err(io::ErrorKind::InvalidData.into());
@@ -149,6 +159,7 @@ impl Scout {
         let journal = resume(&folder.join(wire::JOURNAL_FILE), &mut pool)?;
         let mut runner = Runner::new(target, folder, start..end, plan.exprs, events.try_clone()?)?;
         runner.copies_inputs = is_sanitized == 1;
+        runner.memory_limit = memory_limit;
         let mut random = Random::new(seed);
         let mut scout = Scout {
             everything: runner.counters.wide_watch_list(0..exprs as u32),

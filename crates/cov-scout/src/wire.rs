@@ -13,6 +13,8 @@ pub(crate) const BRIEF_FLAG: &str = "--macroonz-brief";
 pub(crate) const HOOKS_FLAG: &str = "--macroonz-hooks";
 /// Set in the environment: abort as Rust's runtime would, if the input overflows the stack.
 pub(crate) const STACK_PROBE: &str = "MACROONZ_STACK_PROBE";
+/// In the environment: a file that is to be empty, or absent, except during `init:`.
+pub(crate) const INIT_MARK: &str = "MACROONZ_INIT_MARK";
 /// The code with which any Rust program ends after a panic.
 pub(crate) const PANICKED: i32 = 101;
 /// Tells a decoded input from what `init:` has printed.
@@ -213,7 +215,8 @@ messages! {
     Command {
         /// The first command. The counters are the bytes `start..end` of the profile. Mutants
         /// seldom match an `avoided` pattern. So many `deaths` of scouts have come
-        /// before. If `is_sanitized` is 1, each input gets an allocation of its own.
+        /// before. If `is_sanitized` is 1, each input gets an allocation of its own. The scout
+        /// stands still after a batch that took it past `memory_limit` resident bytes.
         0 Begin {
             start: u64,
             end: u64,
@@ -222,7 +225,8 @@ messages! {
             dictionary: Vec<Vec<u8>>,
             avoided: Vec<Pattern>,
             deaths: u64,
-            is_sanitized: u8
+            is_sanitized: u8,
+            memory_limit: u64
         },
         /// Mutate until there is something to tell.
         1 Search { allowed: Work },

@@ -85,7 +85,8 @@ impl Conversation {
         }
     }
 
-    /// Ends the child, as [`Exit::Stopped`] unless it had been heard to end.
+    /// Ends the child, as [`Exit::Stopped`] unless it had been heard to end, or has at some time
+    /// passed its limit on memory.
     pub fn stop(mut self) -> Result<Finished, Error> {
         self.end(Ending::Passed(Exit::Stopped))?;
         self.finished.ok_or(Error::Interrupted)

@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cov_exec::Stopwatch;
+use cov_exec::{Limits, Stopwatch};
 use supervisor::{Conversation, Heard, Job};
 
 use super::{Deaths, Settings};
@@ -23,9 +23,6 @@ const STARTING_TIME: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 /// Where the shell notes the id of the process that it becomes.
 const PID_FILE: &str = "pid";
-/// Memory that is reserved and not touched may pass the limit by this much. It is twice a fresh
-/// process's margin, so that what the scout itself holds fails no allocation that passes there.
-const UNTOUCHED_MARGIN: u64 = 512 << 20;
 /// An event holds a batch at most, and a batch can hold a large file of the user's.
 const LINE_LIMIT: usize = 1 << 30;
 
@@ -76,8 +73,7 @@ impl Process {
         // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the
         // pattern.
         let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
-        let limit =
-            subject.data_limit_command(settings.memory_limit.saturating_add(UNTOUCHED_MARGIN));
+        let limit = subject.data_limit_command(Limits::data_for(settings.memory_limit));
         let mut job = Job::new("sh")
             .args(["-c", &format!(r#"echo $$ >"$2/{PID_FILE}"; {limit} {LAUNCH} 5<"$2""#)])
             .args([program.as_path(), Path::new(wire::SCOUT_FLAG), folder])
@@ -119,6 +115,7 @@ impl Process {
             avoided: deaths.avoided.clone(),
             deaths: deaths.count,
             is_sanitized: subject.has_sanitizer().into(),
+            memory_limit: settings.memory_limit,
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;
         Ok(process)

@@ -4,7 +4,15 @@ use std::fs;
 
 use cov_preflight::Toolchain;
 
-use crate::Error;
+use crate::{Error, Limits};
+
+/// The runtime's symbols, for shared libraries, and none of Rust's. To export all would keep the
+/// default allocator in a program that has another, and so hide that it has.
+const EXPORTS: [&str; 3] = [
+    "-Wl,--export-dynamic-symbol=[a-z]*",
+    "-Wl,--export-dynamic-symbol=_[_a-z][a-qs-z_]*",
+    "-Wl,--export-dynamic-symbol=_Z[dn]*",
+];
 
 /// A checker that is compiled into a subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,13 +26,16 @@ impl Sanitizer {
     /// The variable, and its value, under which a subject with this limit on memory should run.
     ///
     /// Signals and failed allocations are left to end it as they would without the sanitizer, and
-    /// addresses in a report to [`Backtrace`](crate::Backtrace).
+    /// addresses in a report to [`Backtrace`](crate::Backtrace). The sanitizer's own limit on what
+    /// it maps stands in for the [limit on data](Limits::with_data). That counts the frames which
+    /// it keeps after their return, so those of a thread are kept smaller than its stack.
     pub fn options(self, memory_limit: u64) -> (&'static str, String) {
         let options = format!(
             "symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:detect_leaks=0:\
-             detect_odr_violation=0:allocator_may_return_null=1:max_allocation_size_mb={}:\
+             detect_odr_violation=0:allocator_may_return_null=1:mmap_limit_mb={}:\
+             detect_stack_use_after_return=1:max_uar_stack_size_log=17:abort_on_error=1:\
              quarantine_size_mb=16:malloc_context_size=0",
-            (memory_limit >> 20).max(1)
+            Limits::data_for(memory_limit) >> 20
         );
         ("ASAN_OPTIONS", options)
     }
@@ -39,12 +50,18 @@ impl Sanitizer {
             let cause = "this toolchain ships none; those of rustup do, on x86-64 and AArch64";
             Error::io("find AddressSanitizer's runtime in", &folder)(std::io::Error::other(cause))
         })?;
-        // With several units, the pass would run again in ThinLTO, and rustc would crash.
-        let compile =
-            ["-Ccodegen-units=1", "-Cpasses=asan", "-Cllvm-args=-force-attribute=sanitize_address"];
+        let compile = [
+            // With several units, the pass would run again in ThinLTO, and rustc would crash.
+            "-Ccodegen-units=1",
+            // Unoptimised, no function gets the attribute, and no scope is marked.
+            "-Copt-level=3",
+            "-Cpasses=asan",
+            "-Cllvm-args=-force-attribute=sanitize_address",
+            "-Cllvm-args=-asan-use-after-scope",
+        ];
         let link = ["-Wl,--whole-archive", &runtime, "-Wl,--no-whole-archive"];
-        let link =
-            link.into_iter().chain(["-lm", "-lc", "-lgcc_s", "-lresolv", "-Wl,--export-dynamic"]);
+        let libraries = ["-lm", "-lc", "-lgcc_s", "-lresolv"];
+        let link = link.into_iter().chain(libraries).chain(EXPORTS);
         let link = link.map(|argument| format!("-Clink-arg={argument}"));
         Ok(compile.map(String::from).into_iter().chain(link).collect())
     }

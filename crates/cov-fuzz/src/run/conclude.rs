@@ -60,7 +60,13 @@ impl Run<'_> {
             errors: Vec::new(),
         };
         account.omissions.extend(self.target.blind_spots());
-        account.omissions.extend(self.target.unchecked_unsafe(state.corpus.points()));
+        let reached = state.corpus.points();
+        // The points of an artifact are not kept.
+        let known = (!self.stored.has_artifacts()).then_some(reached);
+        account.omissions.extend(self.target.unchecked_unsafe(known));
+        if state.searched > 0 {
+            account.omissions.extend(self.target.unchecked_refusals(reached));
+        }
         account.omissions.extend(state.omissions.iter().cloned());
         account.omissions.extend(state.mishaps.unexplained());
 

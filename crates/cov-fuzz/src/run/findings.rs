@@ -151,7 +151,7 @@ impl Run<'_> {
             let has_slept = execution.cpu_time() < self.target.timeout / 2;
             if has_slept && !self.state().findings.has(&failed) {
                 (self.listener)(Progress::Reducing(&title));
-                let again = self.target.execute(input)?;
+                let again = self.target.repeat(execution)?;
                 match again.class() {
                     Class::Timeout => {}
                     Class::Success => {

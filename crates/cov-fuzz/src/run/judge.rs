@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use cov_corpus::Admission;
-use cov_exec::{Class, Exit, Observation};
+use cov_exec::{Class, Execution, Exit, Observation};
 
 use super::Run;
 use crate::error::Result;
-use crate::failure::{self, Failed, HANG_PREFIX};
+use crate::failure::{Failed, HANG_PREFIX};
 use crate::folder;
 use crate::source::Claim;
 
@@ -46,15 +46,18 @@ impl Run<'_> {
         };
         // Only a known hang cuts an input off, so the run has a finding, and the report a count.
         let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
-        let passes = observation.class() == Class::Success;
-        let fails = !passes && self.failed(observation.execution(), origin, worker)?;
+        let granted = self.fails_if_granted(&observation, claim, origin)?;
+        let execution = granted.as_ref().unwrap_or(observation.execution());
+        let passes = execution.class() == Class::Success;
+        let fails = !passes && self.failed(execution, origin, worker)?;
         if let Claim::Suspect(suspect) = claim
             && !fails
         {
             self.passed_alone(suspect, observation.exit(), origin, worker)?;
         }
         if passes {
-            self.state().omissions.extend(origin.path().and_then(failure::shows_no_fix));
+            let open = origin.path().and_then(|path| self.target.shows_no_fix(path));
+            self.state().omissions.extend(open);
         }
         let is_artifact = matches!(origin, Origin::Artifact(_));
         let admitted = passes && !is_artifact && self.passed(&observation, origin, worker)?;
@@ -64,6 +67,20 @@ impl Run<'_> {
             state.tally.unconfirmed_proposals += u64::from(!admitted);
         }
         Ok(admitted)
+    }
+
+    /// A second process is worth it for an input that is stored, suspected, or about to be kept.
+    fn fails_if_granted(
+        &self,
+        observation: &Observation,
+        claim: &Claim,
+        origin: Origin<'_>,
+    ) -> Result<Option<Execution>> {
+        let Some(points) = observation.points() else { return Ok(None) };
+        let is_worth_it = origin.path().is_some()
+            || matches!(claim, Claim::Suspect(_))
+            || !points.is_subset(self.state().corpus.points());
+        if is_worth_it { self.target.fails_if_granted(observation.candidate()) } else { Ok(None) }
     }
 
     /// Nothing if it was cut off as a likely repeat of a known hang.

@@ -1,6 +1,6 @@
 //! Runs batches of inputs within an allowance, and measures what they reach.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -8,6 +8,8 @@ use std::panic;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use super::counters::{Counters, WatchList};
 use super::{Stop, send};
@@ -19,6 +21,9 @@ use crate::wire::{self, Batch, CounterExpr, Event, Work};
 const MESSAGE_WORDS: usize = 40;
 /// Enough of it to show, where no fresh process repeats it.
 const MESSAGE_CHARS: usize = 1024;
+
+/// A quicker batch has touched a few MiB at most, and is not worth a look at the peak of memory.
+const SLOW_BATCH: Duration = Duration::from_millis(1);
 
 /// Whether [`PANIC`] holds one. It is read after each input, which a lock would slow down.
 static PANICKED: AtomicBool = AtomicBool::new(false);
@@ -73,6 +78,7 @@ pub(super) struct Runner {
     pub(super) allowed: Work,
     /// For a sanitizer, which would not see a read from one input of the batch into the next.
     pub(super) copies_inputs: bool,
+    pub(super) memory_limit: u64,
     /// The way to the host, until the process's first panic has been told. That is done at once:
     /// the process may be ended before its batch is, and a batch that is run again is not judged.
     events: Option<File>,
@@ -128,6 +134,7 @@ impl Runner {
             total: Work::default(),
             allowed: Work::default(),
             copies_inputs: false,
+            memory_limit: u64::MAX,
             events: Some(events),
             told: None,
         })
@@ -160,6 +167,7 @@ impl Runner {
         watch_panics();
         let Target { tick, call, .. } = self.target;
         let mut outcomes = Vec::with_capacity(inputs.len());
+        let started = Instant::now();
         for input in self.batch.inputs() {
             let copy = self.copies_inputs.then(|| Box::<[u8]>::from(input));
             let input = copy.as_deref().unwrap_or(input);
@@ -176,6 +184,19 @@ impl Runner {
                 }
             });
         }
+        if started.elapsed() >= SLOW_BATCH {
+            // The host sees the same peak and ends the process, with the cause still in this batch.
+            while peak_memory().is_some_and(|peak| peak > self.memory_limit) {
+                thread::sleep(SLOW_BATCH);
+            }
+        }
         Ok(outcomes)
     }
+}
+
+/// The most bytes that have been resident. See proc_pid_status(5).
+fn peak_memory() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kib << 10)
 }

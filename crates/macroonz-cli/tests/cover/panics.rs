@@ -17,9 +17,29 @@ fn main() {
         "after" => _ = black_box(unsafe { *bytes.as_ptr().wrapping_add(8) }),
         "before" => _ = black_box(unsafe { *bytes.as_ptr().wrapping_sub(1) }),
         "words" => eprintln!("thread 'main' panicked at src/main.rs:1:2:\nonly words"),
+        "joined" => _ = black_box(unsafe { (dup2(1, 2), *bytes.as_ptr().wrapping_add(8)) }),
+        "closed" => _ = black_box(unsafe { (close(2), *bytes.as_ptr().wrapping_add(8)) }),
+        "scope" => {
+            let dead = { let local = [black_box(1_u8); 8]; black_box(local.as_ptr()) };
+            black_box(unsafe { *dead });
+        }
+        "return" => _ = black_box(unsafe { *returned() }),
         _ => {}
     }
 }
+#[inline(never)]
+fn returned() -> *const u8 {
+    static KEPT: std::sync::atomic::AtomicPtr<u8> = std::sync::atomic::AtomicPtr::new(0 as _);
+    let mut local = [1_u8; 8];
+    KEPT.store(local.as_mut_ptr(), std::sync::atomic::Ordering::SeqCst);
+    KEPT.load(std::sync::atomic::Ordering::SeqCst)
+}
+unsafe extern "C" {
+    fn dup2(from: i32, to: i32) -> i32;
+    fn close(descriptor: i32) -> i32;
+}
+#[global_allocator]
+static OWN: std::alloc::System = std::alloc::System;
 "#;
 
 /// AddressSanitizer on a stable toolchain.
@@ -104,4 +124,27 @@ fn no_exit_code_hides_a_sanitizer_and_words_alone_are_no_panic() {
         assert_eq!(found["fingerprint"]["kind"], "sanitizer");
         assert_eq!(found["fingerprint"]["detail"], "AddressSanitizer: heap-buffer-overflow");
     }
+}
+
+#[test]
+fn no_profile_stream_or_success_code_blinds_the_sanitizer_and_an_allocator_is_named() {
+    let package = Package::empty();
+    let manifest = "[package]\nname = 'p'\nedition = '2024'\n[workspace]";
+    package.write("Cargo.toml", format!("{manifest}\n[profile.release]\nopt-level = 0"));
+    package.write("src/main.rs", OUT_OF_BOUNDS);
+    let rows = [
+        ("after", "heap-buffer-overflow"),
+        ("joined", "heap-buffer-overflow"),
+        ("closed", "abort"),
+        ("scope", "stack-use-after-scope"),
+        ("return", "stack-use-after-return"),
+    ];
+    rows.iter().for_each(|(input, _)| package.write(&format!("in/{input}"), input));
+    let flags = format!("--bin p {PATIENT} --sanitizer address --success-code 1");
+    let said = package.expect(1, &format!("macroonz cover replay {flags} in")).out;
+    for (input, failure) in rows {
+        let line = said.lines().find(|line| line.starts_with(&format!("fails in/{input}:")));
+        assert_has(line.expect(&said), failure);
+    }
+    assert_has(&said, "the program has a #[global_allocator]");
 }

@@ -137,4 +137,47 @@ fn only_a_sanitizer_sees_a_read_past_the_input_and_a_run_without_one_says_so() {
     assert_has(&replayed, "sanitizer report at troubles/fuzz_targets/hidden.rs:39:");
     assert_has(&replayed, "AddressSanitizer: heap-buffer-overflow\n");
     assert_has(&replayed, "| READ of size 1");
+    assert!(!replayed.contains("not checked"), "{replayed}");
+
+    for command in ["replay", "reduce", r#"report --out "$desk/a""#, r#"minimize --out "$desk/b""#]
+    {
+        let inputs = if command == "reduce" { "/*" } else { "" };
+        let command = format!(
+            r#"BUG=overrun macroonz cover {command} hidden {PATIENT} "$desk/artifacts"{inputs}"#
+        );
+        let said = desk.expect(0, &in_project(&command)).out;
+        assert_has(&said, "a pass without one shows no fix");
+        assert_has(&said, "not checked: memory errors in unsafe code");
+    }
+}
+
+#[test]
+fn memory_past_the_limit_fails_though_it_is_brief_untouched_or_refused() {
+    let flags = format!("{PATIENT} --memory-mib 64 --stop-at-first");
+    let is_exhausted = |report: Value| {
+        assert_eq!(findings(&report)["memory-exhaustion"]["reduction"], "minimal", "{report}");
+    };
+    for bug in ["spike", "untouched"] {
+        is_exhausted(hidden(&Package::empty(), 1, bug, &format!("{flags} --runs 200000")));
+    }
+    for (bug, sanitizer) in
+        [("fallible", "none"), ("fallible", "address"), ("untouched", "address")]
+    {
+        let desk = Package::empty();
+        desk.write(&format!("corpus-{bug}/hit"), b"a\x9c");
+        is_exhausted(hidden(&desk, 1, bug, &format!("{flags} --runs 0 --sanitizer {sanitizer}")));
+    }
+    let report = hidden(&Package::empty(), 0, "fallible", &format!("{PATIENT} --runs 50"));
+    assert_has(&report["account"]["omissions"].to_string(), "handles their refusal");
+}
+
+#[test]
+fn the_time_of_init_is_not_the_inputs() {
+    let desk = Package::empty();
+    for (code, input) in [(0, "pass"), (1, "hang")] {
+        desk.write(input, input);
+        let replay =
+            format!(r#"BUG=slow macroonz cover replay hidden --timeout-ms 300 "$desk/{input}""#);
+        desk.expect(code, &in_project(&replay));
+    }
 }

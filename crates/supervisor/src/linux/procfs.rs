@@ -33,6 +33,11 @@ impl Process {
         })
     }
 
+    /// The most that `rss` has been since the program started; nothing if it has ended.
+    pub(super) fn peak_rss(&self) -> u64 {
+        bytes(&format!("/proc/{}/status", self.pid), "VmHWM:").unwrap_or(0)
+    }
+
     /// Like `rss`, but with each shared page divided among its users. Slow to read.
     pub(super) fn proportional_rss(&self) -> u64 {
         match bytes(&format!("/proc/{}/smaps_rollup", self.pid), "Pss:") {

@@ -112,6 +112,9 @@ impl Watch {
     }
 
     pub(crate) fn finish(self, ending: Ending) -> Result<Finished, Error> {
+        let is_unmeasured = ending == Ending::Passed(Exit::Stopped) && self.memory_limit.is_some();
+        let has_peaked = is_unmeasured && self.has_peaked(&self.members()?);
+        let ending = if has_peaked { Ending::Passed(Exit::MemoryLimit) } else { ending };
         self.finish_tapped(ending, &mut |_, _| {})
     }
 
@@ -208,7 +211,13 @@ impl Watch {
             members.iter().map(|member| member.rss).sum::<u64>() > limit
                 && members.iter().map(Process::proportional_rss).sum::<u64>() > limit
         };
-        Ok(self.memory_limit.is_some_and(over).then_some(Exit::MemoryLimit))
+        let is_over = self.memory_limit.is_some_and(over) || self.has_peaked(&members);
+        Ok(is_over.then_some(Exit::MemoryLimit))
+    }
+
+    /// Whether one of them has passed the limit on memory, however briefly.
+    fn has_peaked(&self, members: &[Process]) -> bool {
+        self.memory_limit.is_some_and(|limit| members.iter().any(|it| it.peak_rss() > limit))
     }
 }
 
