@@ -6,12 +6,12 @@
 
 use std::time::{Duration, Instant};
 
-use rule_lang::{Elaborated, Model, Rule, Usage, elaborate, elaborate_at};
-use smt_terms::Op;
+use rule_lang::{Diagnostic, Elaborated, Model, Rule, Usage, elaborate, elaborate_at};
+use smt_terms::{Op, Value};
 
 use crate::advice::{needless_tests, suggested_test};
 use crate::counterexample::{Counterexample, Reading};
-use crate::decision::Decision;
+use crate::decision::{Decision, Refutation};
 use crate::error::Error;
 use crate::goal::Goal;
 use crate::pool::{Answer, Budget, Dialect, SolverError};
@@ -24,6 +24,10 @@ use crate::widths::Widths;
 /// What a `bounded` rule gets at its own width. Its author expects the solver to give up, and
 /// every run pays for that.
 const BEFORE_NARROWING: Duration = Duration::from_secs(10);
+
+const STALE_LOAD: &str = "a load may miss an earlier store to its byte, as `(mem)` is the memory \
+    before the rule: load first, load from the memory that the store gives, or keep the addresses \
+    apart with a guard";
 
 /// A script in standard SMT-LIB whose answer is `unsat` if the rule holds at its own width, in
 /// both readings of its guard and computed operands.
@@ -86,15 +90,27 @@ fn goal_of(rule: &Elaborated) -> Goal {
     Goal::new(terms, rule.guard(), claim).expect("elaboration has checked the sorts and widths")
 }
 
-/// `goal`, for only the values at which the pattern traps or is no poison. `None` if that is all.
-fn where_not_poison(rule: &Elaborated, goal: &Goal) -> Option<Goal> {
+/// `goal`, for only the values at which its proof shows something. `None` if that is all.
+///
+/// Those are where the pattern has a value, and at the rule's own width also where it traps. A
+/// narrow width stands for the values of a wider one, so traps alone show nothing there.
+fn where_binding(rule: &Elaborated, goal: &Goal, is_narrow: bool) -> Option<Goal> {
     let pattern = rule.refinement().endings[0];
-    let (poison, mut goal) = (pattern.poison?, goal.clone());
-    let clean = goal.terms.build(Op::Not, &[poison]);
-    let binding =
-        pattern.trap.map_or(clean, |[traps, _]| goal.terms.build(Op::Or, &[traps, clean]));
+    let traps = pattern.trap.map(|[traps, _]| traps);
+    let mut excuses = pattern.poison.into_iter().chain(traps.filter(|_| is_narrow));
+    let (first, mut goal) = (excuses.next()?, goal.clone());
+    let excused = excuses.fold(first, |any, other| goal.terms.build(Op::Or, &[any, other]));
+    let mut binding = goal.terms.build(Op::Not, &[excused]);
+    if let (Some(traps), false) = (traps, is_narrow) {
+        binding = goal.terms.build(Op::Or, &[traps, binding]);
+    }
     goal.guard = goal.terms.build(Op::And, &[goal.guard, binding]);
     Some(goal)
+}
+
+/// Whether these values show only that the rule's terms are not what a machine would compute.
+fn loads_stale_byte(rule: &Elaborated, found: &Refutation) -> bool {
+    rule.refinement().loads.is_some_and(|it| matches!(found.value(it), Some(Value::Bool(false))))
 }
 
 pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcome, Usage) {
@@ -171,7 +187,8 @@ impl<'a> RuleCheck<'a> {
         for &width in widths.as_slice() {
             match self.at(Some(width), self.prover.full_budget()) {
                 Verdict::Discharged => {}
-                Verdict::GaveUp(_) | Verdict::AlwaysPoison => {
+                Verdict::AlwaysPoison => return Verdict::GaveUp(Undecided::NoValueAt(width)),
+                Verdict::GaveUp(_) => {
                     return Verdict::GaveUp(Undecided::AlsoAt(width));
                 }
                 Verdict::Vacuous => return Verdict::GaveUp(Undecided::GuardEmptyAt(width)),
@@ -208,7 +225,9 @@ impl<'a> RuleCheck<'a> {
         let goal = goal_of(rule);
         let exact = Reading { narrow_width: narrow, wrapping: false };
         let verdict = self.record(rule, exact, self.prover.prove(&goal, budget)?);
-        if let (Verdict::Discharged, Some(binding)) = (&verdict, where_not_poison(rule, &goal)) {
+        if let (Verdict::Discharged, Some(binding)) =
+            (&verdict, where_binding(rule, &goal, narrow.is_some()))
+        {
             match self.prover.guard_is_satisfiable(&binding)? {
                 Answer::Sat => {}
                 Answer::Unsat => return Ok(Verdict::AlwaysPoison),
@@ -246,6 +265,9 @@ impl<'a> RuleCheck<'a> {
                     both.map(|(old, new)| if old == Route::Plain { new } else { old });
                 (self.route, self.cached) = (Some(route), cached);
                 Verdict::Discharged
+            }
+            Decision::Refuted(found) if loads_stale_byte(rule, &found) => {
+                Verdict::Invalid(vec![Diagnostic::new(self.rule.span(), STALE_LOAD)])
             }
             Decision::Refuted(found) => {
                 self.route = Some(found.route());

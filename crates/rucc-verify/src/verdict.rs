@@ -51,6 +51,8 @@ pub enum Undecided {
     AlsoAt(u32),
     /// Nothing satisfies the guard at this narrow width.
     GuardEmptyAt(u32),
+    /// At this narrow width the pattern always traps or is poison, so no value is compared.
+    NoValueAt(u32),
 }
 
 impl Verdict {
@@ -103,6 +105,9 @@ impl fmt::Display for Undecided {
             Undecided::NothingNarrower => f.write_str("the rule, and no narrower width is asked"),
             Undecided::Guard => f.write_str("finding values that satisfy the guard"),
             Undecided::AlsoAt(width) => write!(f, "the rule, and again at {width} bits"),
+            Undecided::NoValueAt(width) => {
+                write!(f, "the rule, and at {width} bits the pattern always traps or is poison")
+            }
             Undecided::GuardEmptyAt(width) => {
                 write!(f, "the rule, and at {width} bits nothing satisfies the guard")
             }

@@ -43,7 +43,8 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+    /// `message` about the text at `span`, without a note.
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
         Self { span, message: message.into(), note: None }
     }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Bits, Op, SortError, TermId, Terms};
 
@@ -30,9 +30,20 @@ pub struct Computation {
 pub struct Effects {
     pub(crate) trap: Option<Trap>,
     pub(crate) poison: Option<TermId>,
-    pub(crate) accesses: BTreeSet<Access>,
+    /// A set, as `loads` is. Slices keep this small, which a deep expansion needs of its stack.
+    pub(crate) accesses: Box<[Access]>,
     /// Each store with its byte, in order. Of two that are the same, only the later is kept.
-    stores: Vec<(Access, TermId)>,
+    stores: Box<[(Access, TermId)]>,
+    loads: Box<[Load]>,
+}
+
+/// A byte that is loaded, and the memory that it ought to come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Load {
+    access: Access,
+    byte: TermId,
+    /// What the stores before it leave, as [`Effects::final_memory`] builds it.
+    current: TermId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,7 +72,8 @@ impl Computation {
     ///
     /// The result is poison if an argument is. [`Op::Ite`] has the effects of its condition and
     /// of the branch that it takes, and traps if poison decides a trap or an access.
-    /// [`Op::BitsFromFloat`] keeps the bits of a NaN.
+    /// [`Op::BitsFromFloat`] keeps the bits of a NaN. A nest of [`Op::Store`]s loads its
+    /// addresses and bytes before it stores any.
     pub fn apply(terms: &mut Terms, op: Op, args: &[Computation]) -> Result<Self, SortError> {
         let values: Vec<_> = args.iter().map(|arg| arg.value).collect();
         let value = match (&op, &values[..]) {
@@ -81,13 +93,22 @@ impl Computation {
             }
             return Ok(Self { value, effects: effects.then(terms, &taken) });
         }
-        for arg in args {
-            effects = effects.then(terms, &arg.effects);
+        for (at, arg) in args.iter().enumerate() {
+            effects = match (&op, at) {
+                (Op::Store, 1) => effects.beside(terms, &arg.effects, None),
+                (Op::Store, 2) => {
+                    let memory = args[1].effects.memory_for(terms, &arg.effects);
+                    effects.beside(terms, &arg.effects, memory)
+                }
+                _ => effects.then(terms, &arg.effects),
+            };
         }
         if matches!(op, Op::Select | Op::Store) {
             let access = Access { address: values[1], is_store: op == Op::Store, when: None };
-            let stores = Vec::from_iter(values.get(2).map(|&byte| (access, byte)));
-            let own = Effects { accesses: [access].into(), stores, ..Effects::default() };
+            let stores = Box::from_iter(values.get(2).map(|&byte| (access, byte)));
+            let load = || Load { access, byte: value, current: terms.build(Op::Mem, &[]) };
+            let loads = (op == Op::Select).then(load).into_iter().collect();
+            let own = Effects { accesses: [access].into(), stores, loads, ..Effects::default() };
             effects = effects.trapping_on_poison(terms).then(terms, &own);
         }
         Ok(Self { value, effects })
@@ -124,15 +145,39 @@ impl Effects {
 
     /// These effects, and then `later`, of which nothing happens after a trap.
     #[must_use]
-    pub fn then(mut self, terms: &mut Terms, later: &Effects) -> Self {
+    pub fn then(self, terms: &mut Terms, later: &Effects) -> Self {
+        let memory = self.memory_for(terms, later);
+        self.beside(terms, later, memory)
+    }
+
+    /// The memory that these stores leave, if there are any and `later` loads.
+    fn memory_for(&self, terms: &mut Terms, later: &Effects) -> Option<TermId> {
+        (!self.stores.is_empty() && !later.loads.is_empty()).then(|| self.final_memory(terms))
+    }
+
+    /// Like [`then`](Self::then), where `later` starts from `memory`. `None` is the initial one.
+    fn beside(mut self, terms: &mut Terms, later: &Effects, memory: Option<TermId>) -> Self {
         let reached = self.trap.filter(|_| !later.accesses.is_empty());
         let reached = reached.map(|trap| terms.build(Op::Not, &[trap.when]));
-        self.accesses.extend(later.accesses.iter().map(|access| access.only_if(terms, reached)));
+        add_to_set(
+            &mut self.accesses,
+            later.accesses.iter().map(|access| access.only_if(terms, reached)),
+        );
+        let mut moved = FxHashMap::default();
+        add_to_set(
+            &mut self.loads,
+            later.loads.iter().map(|&Load { access, byte, current }| Load {
+                access: access.only_if(terms, reached),
+                current: memory
+                    .map_or(current, |start| restarted(terms, current, start, &mut moved)),
+                byte,
+            }),
+        );
         let stores: Vec<_> = later.stores_only_if(terms, reached).collect();
         if !stores.is_empty() {
             let repeated: FxHashSet<_> = stores.iter().collect();
-            self.stores.retain(|store| !repeated.contains(store));
-            self.stores.extend(stores);
+            let kept = self.stores.iter().filter(|store| !repeated.contains(store));
+            self.stores = kept.chain(&stores).copied().collect();
         }
         self.trap = match (self.trap, later.trap) {
             (Some(first), Some(second)) if first != second => Some(Trap {
@@ -154,7 +199,7 @@ impl Effects {
 
     /// How many loads and stores of a byte there are.
     pub fn accesses(&self) -> usize {
-        self.accesses.len().max(self.stores.len())
+        self.accesses.len().max(self.stores.len()).max(self.loads.len())
     }
 
     /// Every term that they are made of.
@@ -176,6 +221,21 @@ impl Effects {
             let after = terms.build(Op::Store, &[before, address, byte]);
             when.map_or(after, |when| terms.build(Op::Ite, &[when, after, before]))
         })
+    }
+
+    /// That no load misses what an earlier store has changed. `None` if none can.
+    pub(crate) fn loads_are_current(&self, terms: &mut Terms) -> Option<TermId> {
+        let mut all = None;
+        for &Load { access, byte, current } in &self.loads {
+            let stored = terms.build(Op::Select, &[current, access.address]);
+            if stored != byte {
+                let same = terms.build(Op::Eq, &[stored, byte]);
+                let skipped = access.when.map(|when| terms.build(Op::Not, &[when]));
+                let right = joined(terms, Op::Or, skipped, Some(same));
+                all = joined(terms, Op::And, all, right);
+            }
+        }
+        all
     }
 
     fn stores_only_if(
@@ -223,17 +283,60 @@ impl Effects {
         let sides = [(a, condition), (b, otherwise)].into_iter();
         let accesses =
             sides.flat_map(|(side, when)| side.accesses.iter().map(move |it| (it, when)));
-        let accesses = accesses.map(|(access, when)| access.only_if(terms, Some(when))).collect();
+        let accesses = accesses.map(|(access, when)| access.only_if(terms, Some(when)));
+        let accesses = set_of(accesses);
         let mut stores: Vec<_> = a.stores_only_if(terms, Some(condition)).collect();
         stores.extend(b.stores_only_if(terms, Some(otherwise)));
         let trap = when.zip(kind).map(|(when, kind)| Trap { when, kind });
-        Self { trap, poison, accesses, stores }
+        let sides = [(a, condition), (b, otherwise)].into_iter();
+        let loads = sides.flat_map(|(side, when)| side.loads.iter().map(move |it| (it, when)));
+        let loads =
+            loads.map(|(it, when)| Load { access: it.access.only_if(terms, Some(when)), ..*it });
+        Self { trap, poison, accesses, stores: stores.into(), loads: set_of(loads) }
     }
 }
 
 impl Access {
     fn only_if(self, terms: &mut Terms, condition: Option<TermId>) -> Self {
         Self { when: joined(terms, Op::And, condition, self.when), ..self }
+    }
+}
+
+/// `memory`, which [`Effects::final_memory`] built, with its stores made to `start` instead.
+/// `moved` has the results so far for this `start`.
+fn restarted(
+    terms: &mut Terms,
+    memory: TermId,
+    start: TermId,
+    moved: &mut FxHashMap<TermId, TermId>,
+) -> TermId {
+    let mut waiting = vec![memory];
+    while let Some(&term) = waiting.last() {
+        let (op, mut args) = (terms.op(term).clone(), terms.args(term).to_vec());
+        let earlier = match op {
+            Op::Store => &mut args[..1],
+            Op::Ite => &mut args[1..],
+            _ => &mut [],
+        };
+        if let Some(&first) = earlier.iter().find(|it| !moved.contains_key(*it)) {
+            waiting.push(first);
+            continue;
+        }
+        earlier.iter_mut().for_each(|it| *it = moved[&*it]);
+        moved.insert(term, if op == Op::Mem { start } else { terms.build(op, &args) });
+        waiting.pop();
+    }
+    moved[&memory]
+}
+
+/// `items` in order, each once.
+fn set_of<T: Ord>(items: impl Iterator<Item = T>) -> Box<[T]> {
+    BTreeSet::from_iter(items).into_iter().collect()
+}
+
+fn add_to_set<T: Ord + Copy>(set: &mut Box<[T]>, items: impl ExactSizeIterator<Item = T>) {
+    if items.len() > 0 {
+        *set = set_of(set.iter().copied().chain(items));
     }
 }
 

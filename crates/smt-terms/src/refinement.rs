@@ -25,7 +25,7 @@ use crate::{Computation, Effects, Op, SortError, TermId, Terms};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refinement {
-    /// The five parts that follow.
+    /// The six parts that follow.
     pub holds: TermId,
     /// The values are the same, down to the bits of a NaN, unless the pattern traps or is poison.
     pub value: TermId,
@@ -37,6 +37,9 @@ pub struct Refinement {
     pub accesses: Option<TermId>,
     /// Its stores leave memory as the pattern's do. `None` also if [`value`](Self::value) says so.
     pub stores: Option<TermId>,
+    /// On neither side does a load miss what an earlier store has changed. [`Op::Mem`] is always
+    /// the initial memory, so where this fails the other parts say nothing of a machine.
+    pub loads: Option<TermId>,
     /// The further claim that was given, unless the pattern traps or is poison.
     pub claim: Option<TermId>,
     /// How the pattern ends, and how the replacement does.
@@ -78,7 +81,9 @@ impl Refinement {
         let poison = poison.map(|clean| if_defined(terms, clean)).transpose()?;
         let (traps, accesses) = (same_traps(terms, own, theirs), covered(terms, own, theirs));
         let stores = same_stores(terms, own, theirs).filter(|&same| same != value);
-        let parts = [traps, poison, accesses, stores].into_iter().flatten();
+        let current = [own, theirs].map(|side| side.loads_are_current(terms));
+        let loads = joined(terms, Op::And, current[0], current[1]);
+        let parts = [traps, poison, accesses, stores, loads].into_iter().flatten();
         let refinement = Self {
             holds: parts.fold(value, |all, part| terms.build(Op::And, &[all, part])),
             claim: claim.map(|claim| if_defined(terms, claim)).transpose()?,
@@ -91,6 +96,7 @@ impl Refinement {
             poison,
             accesses,
             stores,
+            loads,
         };
         if !terms.ids().any(|term| matches!(terms.op(term), Op::Unspecified { .. })) {
             return Ok(refinement);
@@ -100,7 +106,8 @@ impl Refinement {
             let bits = nan.map(|_| terms.nan_bits(side.value));
             side.effects.terms().chain([side.value]).chain(bits).collect()
         };
-        let free = [roots(terms, pattern), Vec::from_iter(claim)].concat();
+        // A NaN that only the claim makes is not chosen: the claim must hold whichever it is.
+        let free = roots(terms, pattern);
         let fixed = roots(terms, replacement);
         let mut new = terms.nan_choices(&free, &fixed);
         for old in terms.reachable(&refinement.terms()) {
@@ -133,6 +140,7 @@ impl Refinement {
             poison: self.poison.map(&mut new),
             accesses: self.accesses.map(&mut new),
             stores: self.stores.map(&mut new),
+            loads: self.loads.map(&mut new),
             claim: self.claim.map(&mut new),
             endings: self.endings.map(|Ending { trap, poison }| Ending {
                 trap: trap.map(|trap| trap.map(&mut new)),
