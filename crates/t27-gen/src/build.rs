@@ -322,8 +322,10 @@ impl<'a, 'p> Builder<'a, 'p> {
         }
         let access = |mutable: bool| if mutable { Access::Write } else { Access::Read };
         if let StmtKind::Let { name, mutable, value, .. } = &stmt.kind {
+            // Zig sees through the address of a constant too.
+            let seen = if let ExprKind::AddressOf(place) = &value.kind { place } else { value };
             self.frame.locals.push(Variable {
-                constant: !mutable && value.facts.known.is_some(),
+                constant: !mutable && seen.facts.known.is_some(),
                 ..Variable::new(name.clone(), declared_type(value).clone(), access(*mutable))
             });
         } else if let StmtKind::Destructure { names, mutable, value } = &stmt.kind {

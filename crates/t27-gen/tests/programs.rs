@@ -187,7 +187,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "c81553242f35862b"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "7ac42637d112fb7b"));
 }
 
 #[test]
