@@ -70,7 +70,7 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
 fn check_names_what_it_was_given_and_did_not_check() {
     let desk = Desk::new();
     let ran = desk.sh(r"mkdir d; touch d/.b.T27
-        printf 'module M;\nuse no::such;\ntest t { assert(true); }\ninvariant j { assert(1 == 1); }\n' > d/a.t27
+        printf 'module M;\nuse no::such;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > d/a.t27
         printf 'invariant i\n    if (1 == 1) { assert(2 == 2); }\n' >> d/a.t27
         macroonz t27 check d --traps-by-kind --engine reference --engine gen-rust --json c.json");
     assert_eq!(ran.code, 0, "{ran:?}");

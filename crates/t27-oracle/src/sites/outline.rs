@@ -86,6 +86,11 @@ impl<'a> Outline<'a> {
         let head = keyword.offset..tokens[body - 1].end();
         let name = self.source[tokens[at + 1].offset..head.end].trim_matches('"');
         let end = if tokens.get(body).is_some_and(|token| token.text == "{") {
+            // t27c prints a function without a statement as one that is not implemented.
+            if keyword.text == "test" && tokens.get(body + 1).is_some_and(|it| it.text == "}") {
+                let inside = tokens[body].end();
+                self.to_braces.push((inside..inside, " assert(true);".to_owned()));
+            }
             self.invariants.extend((keyword.text == "invariant").then_some(name));
             self.read_body(tokens, body + 1, name, keyword.line)
         } else {
@@ -321,7 +326,7 @@ fn t0() -> void {
     assert( y == 4); }
 invariant N > 0;
 const N = 1;
-fn t1() -> void { }";
+fn t1() -> void { assert(true); }";
         let outline = Outline::new(source);
         assert_eq!(outline.tests(), ["a-b", "c"]);
         assert_eq!(outline.with_tests_as_functions("t"), functions);
