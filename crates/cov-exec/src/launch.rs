@@ -35,13 +35,15 @@ pub(crate) struct Launcher<'a> {
     subject: &'a Subject,
     pid_file: PathBuf,
     init_file: PathBuf,
+    peak_file: PathBuf,
 }
 
 impl<'a> Launcher<'a> {
     pub(crate) fn new(case: &Case<'a>) -> Launcher<'a> {
         // Beside the case's folder, which the subject must find empty.
-        let [pid_file, init_file] = ["pid", "init"].map(|it| case.dir.with_extension(it));
-        Launcher { subject: case.subject, pid_file, init_file }
+        let [pid_file, init_file, peak_file] =
+            ["pid", "init", "peak"].map(|it| case.dir.with_extension(it));
+        Launcher { subject: case.subject, pid_file, init_file, peak_file }
     }
 
     /// The start of a job that runs `program`. With `waits`, it is for [`Launcher::trace`].
@@ -122,6 +124,12 @@ impl<'a> Launcher<'a> {
         })
     }
 
+    /// The most bytes that were resident, if the subject has said so. The kernel's count for a
+    /// child hides a peak below that of its parent.
+    pub(crate) fn peak_memory(&self) -> Option<u64> {
+        fs::read_to_string(&self.peak_file).ok()?.parse().ok()
+    }
+
     /// None until the shell has written its whole line.
     fn pid(&self) -> Option<i32> {
         fs::read_to_string(&self.pid_file).ok()?.strip_suffix('\n')?.parse().ok()
@@ -136,6 +144,6 @@ fn lasts(running: &Receiver<()>, pause: Duration) -> bool {
 impl Drop for Launcher<'_> {
     fn drop(&mut self) {
         // What resists goes with the scratch root.
-        let _ = [&self.pid_file, &self.init_file].map(fs::remove_file);
+        let _ = [&self.pid_file, &self.init_file, &self.peak_file].map(fs::remove_file);
     }
 }

@@ -249,6 +249,9 @@ impl Runner<'_> {
         if let Some(samples) = samples.filter(|_| process.finished.exit == Exit::Signal(SIGKILL)) {
             (process.finished.exit, process.samples) = (Exit::TimedOut, samples);
         }
+        if launcher.peak_memory().zip(limits.memory()).is_some_and(|(peak, limit)| peak > limit) {
+            process.finished.exit = Exit::MemoryLimit;
+        }
         if NOT_STARTED.contains(&process.finished.exit) {
             // Without the shell, a program that cannot start is an error and no failure.
             case.clear()?;

@@ -117,6 +117,10 @@ fn once(target: Target, bytes: &[u8], action: Action) {
         // The target has set a hook of its own, or has unwound without one.
         Err(_) => process::exit(wire::PANICKED),
     };
+    if let (Some(mark), Some(peak)) = (env::var_os(wire::INIT_MARK), stack::peak_memory()) {
+        // Without it the host has its samples, and the kernel's rougher count.
+        drop(fs::write(Path::new(&mark).with_extension("peak"), peak.to_string()));
+    }
     // If this cannot be written, the run counts as one that did not return.
     drop(host.and_then(|mut host| host.write_all(words.as_bytes())));
 }

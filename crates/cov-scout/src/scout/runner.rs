@@ -1,6 +1,6 @@
 //! Runs batches of inputs within an allowance, and measures what they reach.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use super::counters::{Counters, WatchList};
 use super::{Stop, send};
-use crate::Corpus;
 use crate::target::{Call, Target};
 use crate::wire::{self, Batch, CounterExpr, Event, Work};
+use crate::{Corpus, stack};
 
 /// Enough of a panic's message to tell two faults in one place apart.
 const MESSAGE_WORDS: usize = 40;
@@ -186,17 +186,10 @@ impl Runner {
         }
         if started.elapsed() >= SLOW_BATCH {
             // The host sees the same peak and ends the process, with the cause still in this batch.
-            while peak_memory().is_some_and(|peak| peak > self.memory_limit) {
+            while stack::peak_memory().is_some_and(|peak| peak > self.memory_limit) {
                 thread::sleep(SLOW_BATCH);
             }
         }
         Ok(outcomes)
     }
-}
-
-/// The most bytes that have been resident. See proc_pid_status(5).
-fn peak_memory() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kib << 10)
 }

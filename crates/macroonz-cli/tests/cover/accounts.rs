@@ -147,10 +147,12 @@ fn a_target_must_do_its_work() {
 }
 
 #[test]
-fn an_exit_on_any_thread_fails_a_replay() {
+fn an_exit_on_any_thread_or_a_brief_peak_of_memory_fails_a_replay() {
     let desk = Package::empty();
     desk.write("input", "a");
     desk.expect(1, &in_project(r#"WEAR='exit aside' macroonz cover replay worn "$desk/input""#));
+    let spike = r#"WEAR=spike macroonz cover replay worn --memory-mib 16 "$desk/input""#;
+    desk.expect(1, &in_project(spike));
 }
 
 #[test]
