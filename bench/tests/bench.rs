@@ -101,7 +101,7 @@ fn a_run_against_the_stand_in_for_t27b_fails_only_with_a_fault() {
         engines.overflow = overflow;
         let mut settings = Settings::new(scratch.path());
         (settings.seed, settings.cases, settings.reduce_time) =
-            (Seed(1), Some(cases), Duration::ZERO);
+            (Seed(2), Some(cases), Duration::ZERO);
         t27_fuzz::fuzz(&Engines::open(&engines).unwrap(), &fixtures, &settings, &|_| {}).unwrap()
     };
     let clean = run("env", 60, false, Overflow::Trap);
