@@ -112,7 +112,8 @@ fn a_changed_choice_leaves_the_statements_before_it() {
         // The third statement of `run`, after the eight groups that belong to the whole case.
         bytes[4 * (8 + 2)] ^= 1;
         let (before, after) = (run_of(&original), run_of(&Choices::from_bytes(bytes)));
-        assert_eq!(before[..4], after[..4]);
+        // At the least the checksum is declared, and two statements follow.
+        assert_eq!(before[..3], after[..3]);
         changed += usize::from(before != after);
     }
     assert!(changed >= 15, "{changed}");

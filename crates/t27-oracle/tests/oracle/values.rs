@@ -60,8 +60,9 @@ fn engines_that_all_drop_a_test_of_an_unread_module_do_not_agree() {
     let scripts = Scripts::new();
     let engines: [Arc<dyn Engine>; 2] =
         [Arc::new(scripts.t27b()), Arc::new(scripts.t27b().named("other".into()))];
-    let sources = ["test t { }", "test t { } test u { }"]
-        .map(|tests| with_t27b_line(&format!("module M; const A = @clz(1); {tests}"), "PASS t"));
+    let sources = ["test t { assert(A > 0); }", "test t { assert(A > 0); }\ntest u { }"]
+        .map(|tests| with_t27b_line(&format!("module M; const A = @clz(1);\n{tests}"), "PASS t"));
     let judged = Oracle::new(engines).unwrap().judge(&cases(&sources), SHORT).unwrap();
-    assert_eq!([judged[0].class, judged[1].class], [Class::Agree, Class::Unjudged]);
+    let classes = [judged[0].class, judged[1].class];
+    assert_eq!(classes, [Class::Agree, Class::Unjudged], "{}", judged[0]);
 }
