@@ -38,7 +38,9 @@ pub fn cargo(subcommand: &str) -> Job {
 /// It stays in the user's folder, from which a relative `CARGO_TARGET_DIR` or `MACROONZ_TOOLS`
 /// starts.
 pub fn cargo_on(workspace: &Path, subcommand: &str) -> Job {
-    any_cargo(subcommand).arg("--manifest-path").arg(workspace.join("Cargo.toml"))
+    let job = any_cargo(subcommand).arg("--manifest-path").arg(workspace.join("Cargo.toml"));
+    // A recipe mostly builds from cold, where an incremental cache is only a cost.
+    job.env("CARGO_INCREMENTAL", "0")
 }
 
 /// The `macroonz` that a flag names, or else a release build.
