@@ -108,8 +108,9 @@ impl Elaborated {
 
 /// Gives `rule` its meaning under `model`, at its own width.
 pub fn elaborate(rule: &Rule, model: &Model) -> Result<Elaborated, Error> {
-    let elaborated = scaled(rule, model, rule.width())?;
-    variables::accidental_width(rule, model).map_or(Ok(elaborated), |error| Err(error.into()))
+    let mut elaborated = scaled(rule, model, rule.width())?;
+    elaborated.usage.unchecked_widths = variables::check_widths(rule, model)?;
+    Ok(elaborated)
 }
 
 /// The same with every bitvector scaled by `width` over the rule's own width, which `width` may

@@ -10,6 +10,8 @@ use crate::{Diagnostic, Model, Rule, Sort};
 pub struct Usage {
     /// Each entry and parameter without a sort that the rule itself gives a term, and its sort.
     pub(crate) arguments: Vec<((usize, usize), Sort)>,
+    /// Where an operation has too many variables to learn whether they could have other widths.
+    pub(crate) unchecked_widths: Option<Diagnostic>,
 }
 
 /// The warnings about rules that share `model`, each with its [`usage`](crate::Elaborated::usage).
@@ -24,6 +26,7 @@ pub fn warnings<'a>(
             let message = format!("no suffix gives {name} a sort, so it is taken for i64");
             found.push(Diagnostic::new(rule.source.span(variable.name), message));
         }
+        found.extend(usage.unchecked_widths.clone());
         for &(parameter, sort) in &usage.arguments {
             let earlier = *first.entry(parameter).or_insert(sort);
             if earlier != sort {

@@ -49,25 +49,26 @@ pub(crate) fn operands(
 ///
 /// Each operation is probed with each set of its bare operands at another width. A variable's
 /// width is fixed if some operation takes it at no other, or only together with one that is fixed.
-pub(crate) fn accidental_width(rule: &Rule, model: &Model) -> Option<Diagnostic> {
+///
+/// Gives a warning if an operation has too many such operands to try every set.
+pub(crate) fn check_widths(rule: &Rule, model: &Model) -> Result<Option<Diagnostic>, Diagnostic> {
     let (mut operations, mut fixed) = (Vec::new(), BTreeSet::new());
     bare_operands(&rule.pattern, rule, model, &mut BTreeSet::new(), &mut operations);
     for (_, operands) in operations.iter().filter(|it| it.0.entry.is_leaf()) {
         fixed.extend(operands);
     }
-    let (mut steps, mut probed) = (0, Vec::new());
+    let (mut steps, mut probed, mut warning) = (0, Vec::new(), None);
     for (call, operands) in &operations {
         let open: Vec<usize> = operands.difference(&fixed).copied().collect();
         let mut widenings = Vec::new();
-        for bits in 1..2_u128.saturating_pow(open.len() as u32) {
-            let members = (0..u128::BITS).zip(&open).filter(|(at, _)| bits >> at & 1 == 1);
-            let set = members.map(|(_, &index)| index).collect();
-            widenings.extend(probe(rule, model, call.term, set, &mut steps));
+        for set in subsets(&open) {
             if steps > MAX_PROBED_SUBTERMS {
-                let message = "too many variables take their sort from an operation: put them \
-                               under heads that declare their own";
-                return Some(Diagnostic::new(rule.source.span(call.term.extent), message));
+                let message = "too many variables take their sort from an operation to check \
+                               that each has no other: put them under heads that declare their own";
+                warning.get_or_insert(Diagnostic::new(rule.source.span(call.term.extent), message));
+                break;
             }
+            widenings.extend(probe(rule, model, call.term, set, &mut steps));
         }
         probed.push((call, open, widenings));
     }
@@ -80,9 +81,10 @@ pub(crate) fn accidental_width(rule: &Rule, model: &Model) -> Option<Diagnostic>
             fixed.extend(open.iter().filter(is_fixed));
         }
     }
-    let (call, index) = probed
+    let accidental = probed
         .iter()
-        .find_map(|(call, _, widenings)| Some((call, widenings.iter().find_map(|it| it.used)?)))?;
+        .find_map(|(call, _, widenings)| Some((call, widenings.iter().find_map(|it| it.used)?)));
+    let Some((call, index)) = accidental else { return Ok(warning) };
     let variable = rule.variables[index];
     let (name, sort) = (quoted(rule.source.slice(variable.name)), variable.sort);
     let head = quoted(&call.entry.name);
@@ -90,7 +92,20 @@ pub(crate) fn accidental_width(rule: &Rule, model: &Model) -> Option<Diagnostic>
         "{name} is {sort} only because the result of {head} is: put it under a head that \
          declares its own sort"
     );
-    Some(Diagnostic::new(rule.source.span(variable.name), message))
+    Err(Diagnostic::new(rule.source.span(variable.name), message))
+}
+
+/// Each nonempty subset once. The likeliest come first, since not all may be tried: the single
+/// members, and then the whole.
+fn subsets(members: &[usize]) -> impl Iterator<Item = BTreeSet<usize>> {
+    let singles = members.iter().map(|&member| BTreeSet::from([member]));
+    let whole = (members.len() > 1).then(|| members.iter().copied().collect());
+    let masks = 1..2_u128.saturating_pow(members.len() as u32) - 1;
+    let others = masks.filter(|mask| mask.count_ones() > 1).map(move |mask| {
+        let chosen = (0..u128::BITS).zip(members).filter(|(at, _)| mask >> at & 1 == 1);
+        chosen.map(|(_, &member)| member).collect()
+    });
+    singles.chain(whole).chain(others)
 }
 
 /// A part of a pattern whose head declares a sort.
