@@ -174,7 +174,9 @@ impl<'a> Elaborator<'a> {
         let pattern = self.term(&rule.pattern);
         let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
         let replacement = self.term(self.replacement);
-        let wrapping = self.obligations(pattern.as_ref(), replacement.as_ref())?;
+        let guards: Vec<_> =
+            guard.flatten().iter().flat_map(|it| [it.exact, it.wrapping]).collect();
+        let wrapping = self.obligations(&guards, pattern.as_ref(), replacement.as_ref())?;
         let guard = guard.map_or(Some(None), |guard| guard.map(Some))?;
         let wrapping = Roots { guard: guard.map(|it| it.wrapping), ..wrapping };
         let (pattern, replacement) = (pattern?, replacement?);
@@ -183,7 +185,7 @@ impl<'a> Elaborator<'a> {
         let computed = self.compiled_replacement(&replacement)?;
         let exact = match computed == replacement {
             true => wrapping,
-            false => self.obligations(Some(&pattern), Some(&computed))?,
+            false => self.obligations(&guards, Some(&pattern), Some(&computed))?,
         };
         Some(Readings { exact: Roots { guard: guard.map(|it| it.exact), ..exact }, wrapping })
     }
@@ -209,6 +211,7 @@ impl<'a> Elaborator<'a> {
     /// All but the guard. What can be checked without a missing part still is.
     fn obligations(
         &mut self,
+        guards: &[TermId],
         pattern: Option<&Computation>,
         replacement: Option<&Computation>,
     ) -> Option<Roots> {
@@ -228,7 +231,7 @@ impl<'a> Elaborator<'a> {
             }
         };
         let compared = Computation { value, ..replacement.clone() };
-        let refinement = Refinement::new(terms, pattern, &compared, Some(claim?));
+        let refinement = Refinement::under(terms, guards, pattern, &compared, Some(claim?));
         let refinement = refinement.expect("the sorts were checked");
         Some(Roots {
             guard: None,

@@ -102,6 +102,9 @@ pub(crate) struct Expander<'a> {
     depth: usize,
     pub(crate) steps: usize,
     pub(crate) past_limit: bool,
+    /// For a probe of a pattern's operation: the width that numbers take in it, in place of its
+    /// result's. They are also passed on without one, and its own result may have any sort.
+    pub(crate) number_width: Option<u32>,
 }
 
 impl<'a> Expander<'a> {
@@ -119,6 +122,7 @@ impl<'a> Expander<'a> {
             depth: 0,
             steps: 0,
             past_limit: false,
+            number_width: None,
         }
     }
 
@@ -301,8 +305,9 @@ impl<'a> Expander<'a> {
         scope: &Scope<'a>,
         context: u32,
     ) -> Option<Computation> {
-        let declared = entry.declared.map(|sort| self.scale.sort(sort));
-        let context = declared.and_then(Sort::width).unwrap_or(context);
+        let probed = self.number_width.filter(|_| self.depth == 1);
+        let declared = entry.declared.filter(|_| probed.is_none()).map(|it| self.scale.sort(it));
+        let context = probed.or(declared.and_then(Sort::width)).unwrap_or(context);
         let args = (0..call.args.len()).map(|at| self.argument(entry, at, call, scope, context));
         let mut args = all(args)?;
         // Expansion never branches, so an entry that reaches itself does so for ever.
@@ -368,7 +373,9 @@ impl<'a> Expander<'a> {
         }
         let given = match arg.node {
             // A number parameter that is passed on gets its width here.
-            Node::Bound(_) => Operand::Term(self.term(arg, scope, context)?),
+            Node::Bound(_) if self.number_width.is_none() => {
+                Operand::Term(self.term(arg, scope, context)?)
+            }
             _ => self.operand(arg, scope, context)?,
         };
         if let Operand::Term(term) = &given

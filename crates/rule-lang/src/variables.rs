@@ -11,7 +11,7 @@ use crate::expand::{Expander, Operand, Scope};
 use crate::limits::MAX_PROBED_SUBTERMS;
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
-use crate::{Diagnostic, Format, Model, Rule, Sort, TermId, Terms};
+use crate::{Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms};
 
 /// The variables as operands. In a model that knows poison, each may be poison unless the pattern
 /// gives it to a `defined` parameter, and a further variable says whether it is.
@@ -68,7 +68,11 @@ pub(crate) fn check_widths(rule: &Rule, model: &Model) -> Result<Option<Diagnost
                 warning.get_or_insert(Diagnostic::new(rule.source.span(call.term.extent), message));
                 break;
             }
-            widenings.extend(probe(rule, model, call.term, set, &mut steps));
+            // A number that has the result's width must not seem to fix a variable's.
+            let wider = rule.variables[*set.first().expect("no set is empty")].sort;
+            let number_widths = [None, at_another_width(wider).width()];
+            let probe = |width| probe(rule, model, call, &set, width, &mut steps);
+            widenings.extend(number_widths.into_iter().find_map(probe));
         }
         probed.push((call, open, widenings));
     }
@@ -160,18 +164,20 @@ fn renamed(term: &Syntax, rule: &Rule, model: &Model, new: &BTreeMap<usize, usiz
     copy
 }
 
-/// Expands `call` with `variables` at another width where they are its own bare operands, and adds
-/// its cost to `steps`.
+/// Expands `operation` with `variables` at another width where they are its own bare operands, and
+/// adds its cost to `steps`.
 fn probe(
     rule: &Rule,
     model: &Model,
-    call: &Syntax,
-    variables: BTreeSet<usize>,
+    operation: &Operation,
+    variables: &BTreeSet<usize>,
+    number_width: Option<u32>,
     steps: &mut usize,
 ) -> Option<Widening> {
     let new: BTreeMap<_, _> = variables.iter().copied().zip(rule.variables.len()..).collect();
-    let call = call.map_args(|arg| renamed(arg, rule, model, &new));
+    let call = operation.term.map_args(|arg| renamed(arg, rule, model, &new));
     let mut expander = Expander::new(rule, model, Scale { asked: rule.width(), own: rule.width() });
+    expander.number_width = number_width;
     let others = variables.iter().map(|&index| at_another_width(rule.variables[index].sort));
     let sorts = rule.variables.iter().map(|variable| variable.sort).chain(others);
     let terms: Vec<_> = sorts.map(|sort| expander.terms.variable("", sort)).collect();
@@ -181,16 +187,35 @@ fn probe(
     let Some(expanded) = expanded else {
         // A limit does not show that the operation refuses them.
         let used = variables.first().copied();
-        return expander.past_limit.then_some(Widening { variables, used });
+        return expander.past_limit.then(|| Widening { variables: variables.clone(), used });
     };
-    // The suffix of a predicate or a store is not its result, and is there for its operands.
-    if matches!(expander.terms.sort(expanded.value), Sort::Bool | Sort::Memory) {
+    let declared = operation.entry.declared?;
+    let keeps_result = match expander.terms.sort(expanded.value) {
+        // Any other suffix of a predicate or a store is not its result, but its operands' sort.
+        Sort::Bool => declared == Sort::Bits(1),
+        Sort::Memory => false,
+        sort => sort == declared || is_choice_of_numbers(&expander.terms, expanded.value),
+    };
+    if !keeps_result {
         return None;
     }
     let roots: Vec<_> = expanded.effects.terms().chain([expanded.value]).collect();
     let reached = expander.terms.reachable(&roots);
     let used = variables.iter().copied().find(|index| reached.contains(&terms[new[index]]));
-    Some(Widening { variables, used })
+    Some(Widening { variables: variables.clone(), used })
+}
+
+/// Whether `term` is like `(ite c 1 0)`, whose width owes nothing to a variable.
+fn is_choice_of_numbers(terms: &Terms, term: TermId) -> bool {
+    let (mut waiting, mut seen) = (vec![term], BTreeSet::new());
+    while let Some(term) = waiting.pop() {
+        match terms.op(term) {
+            Op::Ite => waiting.extend(terms.args(term)[1..].iter().filter(|it| seen.insert(**it))),
+            Op::Const(_) => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn at_another_width(sort: Sort) -> Sort {

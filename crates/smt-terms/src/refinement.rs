@@ -65,6 +65,18 @@ impl Refinement {
         replacement: &Computation,
         claim: Option<TermId>,
     ) -> Result<Self, SortError> {
+        Self::under(terms, &[], pattern, replacement, claim)
+    }
+
+    /// The same for a proof that assumes `guards`. A NaN whose bits they read is that very NaN,
+    /// where the pattern could otherwise give any.
+    pub fn under(
+        terms: &mut Terms,
+        guards: &[TermId],
+        pattern: &Computation,
+        replacement: &Computation,
+        claim: Option<TermId>,
+    ) -> Result<Self, SortError> {
         let (own, theirs) = (&pattern.effects, &replacement.effects);
         let undefined = joined(terms, Op::Or, own.trap.map(|it| it.when), own.poison);
         let if_defined = |terms: &mut Terms, claim| match undefined {
@@ -72,7 +84,8 @@ impl Refinement {
             None => Ok(claim),
         };
         let equal = terms.apply(Op::Eq, &[pattern.value, replacement.value])?;
-        let observers: Vec<_> = own.terms().chain([pattern.value]).chain(claim).collect();
+        let mut observers: Vec<_> = own.terms().chain([pattern.value]).chain(claim).collect();
+        observers.extend(guards);
         let nan = terms.keeps_nan(pattern.value, replacement.value, &observers);
         let equal = nan.map_or(equal, |nan| terms.build(Op::And, &[equal, nan]));
         let value = if_defined(terms, equal)?;
@@ -108,7 +121,7 @@ impl Refinement {
         };
         // A NaN that only the claim makes is not chosen: the claim must hold whichever it is.
         let free = roots(terms, pattern);
-        let fixed = roots(terms, replacement);
+        let fixed = [&roots(terms, replacement), guards].concat();
         let mut new = terms.nan_choices(&free, &fixed);
         for old in terms.reachable(&refinement.terms()) {
             let args: Vec<_> =

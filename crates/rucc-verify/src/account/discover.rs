@@ -67,20 +67,25 @@ fn each_rule_once(mut files: Vec<FileAccount>, left_out: &mut Vec<LeftOut>) -> V
     // A whole file goes before its lines, however each is spelled.
     files.sort_by_key(|file| file.line().is_some());
     let mut seen = BTreeMap::new();
-    files.retain(|file| {
+    files.retain_mut(|file| {
         let Some(loaded) = file.loaded() else { return true };
         let key = with_its_model(file.path());
         let fresh = || (file.path().to_owned(), vec![false; loaded.file.rules().len()]);
         let (first, chosen) = seen.entry(key).or_insert_with(fresh);
         // A file that changed between two readings is checked both times.
         let Some(chosen) = chosen.get_mut(loaded.chosen.clone()) else { return true };
-        let is_new = chosen.contains(&false);
+        // Two lines can share a rule, which is then the first or the last of each.
+        let new = || loaded.chosen.clone().zip(&*chosen).filter(|it| !it.1).map(|it| it.0);
+        let ends = new().next().zip(new().last());
         chosen.fill(true);
-        if !is_new {
-            let message = format!("its rules are taken once, from `{}`", first.display());
-            left_out.push(LeftOut::new(file.path(), Omission::Duplicate, message));
+        match ends {
+            Some((start, end)) => file.choose(start..end + 1),
+            None => {
+                let message = format!("its rules are taken once, from `{}`", first.display());
+                left_out.push(LeftOut::new(file.path(), Omission::Duplicate, message));
+            }
         }
-        is_new
+        ends.is_some()
     });
     for (path, chosen) in seen.into_values() {
         let others = chosen.iter().filter(|chosen| !**chosen).count();

@@ -160,6 +160,13 @@ impl FileAccount {
         self.loaded.as_ref().ok()
     }
 
+    /// Keeps only these of the file's rules.
+    pub(super) fn choose(&mut self, rules: Range<usize>) {
+        if let Ok(loaded) = &mut self.loaded {
+            loaded.chosen = rules;
+        }
+    }
+
     pub(super) fn inputs(&self) -> &[PathBuf] {
         &self.inputs
     }

@@ -73,7 +73,7 @@ fn closing(account: &Account, left_out: usize) -> String {
     let found = format!(
         "{} in {}",
         counted(account.rules(), "rule"),
-        counted(account.files().len(), "file")
+        counted(account.files().chunk_by(|a, b| a.path() == b.path()).count(), "file")
     );
     let (full, bounded) = (account.discharged(), account.bounded());
     let proved = format!("{full} proved in full, {bounded} only at bounded widths");

@@ -219,6 +219,12 @@ fn a_rule_counts_once_and_other_lines_are_named() {
     let ran = folder.run(&["./toy.rules:1", "toy.rules"]).exits(1);
     assert_eq!(ran.each("verdict"), ["discharged", "refuted"]);
 
+    // The second rule stands on both lines.
+    let rule = |n| format!("(rule (lower (reg.i32 a)) (if (> a {n}))\ta (spec (= a a))) ");
+    let folder = Folder::with(&[rule(0), rule(1).replace('\t', "\n"), rule(2)].concat());
+    let ran = folder.run(&["toy.rules:1", "toy.rules:2"]).exits(0).says("3 rules in 1 file");
+    assert_eq!(ran.each("verdict"), ["discharged"; 3]);
+
     // The same text under another model is no duplicate.
     let folder = Folder::with(TRUE);
     symlink("toy.rules", folder.path("z.rules")).unwrap();
