@@ -79,6 +79,8 @@ pub struct Engines {
     plain: Oracle,
     pub(crate) baseline: Option<Oracle>,
     pub(crate) limits: Limits,
+    /// Whether t27b gets `--check`.
+    pub(crate) t27b_check: bool,
     /// What is odd about the settings.
     warnings: Vec<String>,
     /// Each way that a compiler died on a module of which no judgement is reported, with the
@@ -137,6 +139,7 @@ impl Engines {
             plain,
             baseline: baseline.transpose()?,
             limits: settings.limits(),
+            t27b_check: settings.t27b_check,
             warnings: Vec::new(),
             deaths: Arc::default(),
         };
@@ -165,7 +168,15 @@ impl Engines {
     /// Engines of your own.
     pub fn new(oracle: Oracle, limits: Limits) -> Self {
         let (warnings, deaths) = Default::default();
-        Self { plain: oracle.clone(), oracle, baseline: None, limits, warnings, deaths }
+        Self {
+            plain: oracle.clone(),
+            oracle,
+            baseline: None,
+            limits,
+            t27b_check: false,
+            warnings,
+            deaths,
+        }
     }
 
     /// With the same engines as they were before a change. A run then fails only on what these
@@ -206,9 +217,10 @@ impl Engines {
             }
         });
         let deaths = std::mem::take(&mut *lock(&self.deaths)).into_values();
-        let own = own.chain(deaths.map(|(source, how)| {
-            Incident::Crash(format!("{how}, met while reducing, on `{}`", one_line(&source)))
-        }));
+        let own = own
+            .chain(deaths.map(|(source, how)| {
+                Incident::Crash(format!("{how}, on `{}`", one_line(&source)))
+            }));
         // What the build before a change does is not the fault of the change.
         let before = self.baseline.iter().flat_map(Oracle::take_incidents);
         let before = before.map(|(engine, incident)| format!("baseline {engine}: {incident}"));

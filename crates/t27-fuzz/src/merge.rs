@@ -163,7 +163,7 @@ impl<'a> Part<'a> {
     }
 
     /// All that the shards of one run have in common.
-    fn identity(&self) -> [(&'static str, String); 15] {
+    fn identity(&self) -> [(&'static str, String); 17] {
         let report = &self.report;
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let list = |items: Vec<String>| or_none(items.join(", "));
@@ -187,6 +187,8 @@ impl<'a> Part<'a> {
             ("guidance", if report.guidance.is_empty() { "off" } else { "on" }.to_owned()),
             ("the profile", report.profile.id.clone()),
             ("the set of fixtures", fixtures_id(fixtures)),
+            ("fixtures of the text", or_none(report.working.fixture_texts.clone())),
+            ("`--t27b-check`", if report.working.t27b_check { "on" } else { "off" }.to_owned()),
             ("a quota per signature of", report.working.per_signature.to_string()),
         ]
     }

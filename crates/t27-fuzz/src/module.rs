@@ -72,7 +72,6 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let strict = Program::parse(&text).and_then(|_| Program::parse(body));
     // Of a real spec, what its tests reach is written out as a module of its own.
     let spec = crate::check::case_of(path, &text);
-    let is_copy = strict.is_err() || body.split_whitespace().any(|word| word == "use");
     let whole = |_| Program::from_module(spec.program().map_err(Clone::clone)?.module());
     let program = strict.or_else(whole).map_err(|error| {
         Error::content(path, format!("the model cannot read it, so it cannot be reduced: {error}"))
@@ -97,8 +96,11 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let judgement = engines.judge(&[case])?.remove(0);
     let Some(signature) = judgement.signatures().next() else {
         return match judgement.class {
-            Class::Agree if is_copy => check_original(engines, path, spec).map(|()| None),
-            Class::Agree => check_others(engines, &notes, path, program).map(|()| None),
+            Class::Agree => {
+                let is_copy = program.source() != spec.source();
+                check_others(engines, &notes, path, program)?;
+                is_copy.then(|| check_original(engines, path, spec)).transpose().map(|_| None)
+            }
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
     };
@@ -107,7 +109,7 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false })))
 }
 
-/// That all agree on a copy of a spec says nothing of the spec as it is written.
+/// That all agree on a copy, even one that only lacks comments, says nothing of the file as written.
 fn check_original(engines: &Engines, path: &Path, spec: Case) -> Result<()> {
     match engines.judge(&[spec])?.remove(0) {
         judgement if judgement.class == Class::Agree => Ok(()),

@@ -9,6 +9,7 @@ use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Sympt
 
 use crate::engines::{Before, Engines};
 use crate::error::Result;
+use crate::files;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
 use crate::report::{EngineSummary, FailedProbe, Omission, Replay, ReplayState, Standing, add};
@@ -19,6 +20,8 @@ use crate::text::{counted, first_few};
 pub(crate) struct Survey<'a> {
     pub(crate) engines: BTreeMap<EngineName, EngineSummary>,
     pub(crate) replays: Vec<Replay>,
+    /// A digest of the text of the fixtures that are replayed.
+    pub(crate) fixture_texts: String,
     /// The fixtures that fail today, for whatever cause. Their triggers are to be avoided.
     pub(crate) failing: Vec<&'a Fixture>,
     /// Those of them that were judged, each with what its engine did.
@@ -53,6 +56,8 @@ impl<'a> Survey<'a> {
         survey.omissions.extend(passed_over(fixtures));
         let (fixtures, others): (Vec<_>, Vec<_>) =
             fixtures.iter().partition(|fixture| survey.engines.contains_key(fixture.engine()));
+        survey.fixture_texts =
+            files::digest(fixtures.iter().map(ToString::to_string).collect::<String>());
         let unknown = others.iter().map(|f| f.engine()).filter(|name| !name.is_built_in());
         add(&mut survey.not_replayed, unknown.map(|name| (name.clone(), 1)));
         let idle = others.iter().map(|f| f.engine()).filter(|name| name.is_built_in());
@@ -94,6 +99,9 @@ impl<'a> Survey<'a> {
                 Case::from(it.program.clone()).only_for([name.clone()]).despite_lacks()
             };
             let judged = engines.judge(&lacked.clone().map(case).collect::<Vec<_>>())?;
+            for (probe, judgement) in lacked.clone().zip(&judged) {
+                engines.note_death(&judgement.opinions[0], &probe.program, &self.failing)?;
+            }
             let passed =
                 lacked.zip(judged).filter(|(_, it)| it.opinions[0].verdict == Verdict::Agrees);
             let passed: Vec<_> = passed.map(|(probe, _)| probe.construct.name()).collect();

@@ -387,6 +387,8 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
         "; invariant i { assert(a); }",
         "; invariant i: a == 1",
         "bench b measure: f test t { }",
+        "invariant i\n    each line ends in {\ntest t { }",
+        "bench b\n    each line ends in {\ntest t { }",
         "use a test t { }",
     ] {
         assert_eq!(Program::parse_spec(hidden).unwrap_err().kind(), ErrorKind::LineEnd, "{hidden}");

@@ -46,9 +46,10 @@ pub(crate) trait Compiler {
     /// For each of a source's tests, the function of `output` that runs it, if there is one.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>>;
 
-    /// Whether `output` leaves the other files of a batch as they would be without it.
-    fn can_share(_output: &str) -> bool {
-        true
+    /// What the files that are built with `output` must have in common with it. It gives nothing
+    /// if `output` would change the others.
+    fn shared_part(_output: &str) -> Option<Vec<&str>> {
+        Some(Vec::new())
     }
 
     /// The part of an error's message that does not depend on the other files.

@@ -65,7 +65,8 @@ pub trait Engine: Send + Sync {
     /// Whether one of its own outcomes says that a compiler panicked, or died of its own signal.
     fn compiler_died(&self, outcome: &Outcome) -> bool {
         let Outcome::Rejected { stage, message } = outcome else { return false };
-        stored::read_exit(stage.as_str(), message).is_some_and(process::crashed)
+        [stored::THREAD_PANICS, stored::ALARM].contains(&message.as_str())
+            || stored::read_exit(stage.as_str(), message).is_some_and(process::crashed)
     }
 }
 

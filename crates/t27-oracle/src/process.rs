@@ -50,6 +50,9 @@ const SIGNALLED: i32 = 128;
 /// The highest signal that is not a real-time one.
 const LAST_SIGNAL: i32 = 31;
 
+/// How a sanitizer, or a panic of another thread, shows in a program that goes on to its end.
+const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", "panicked at "];
+
 /// What a machine can deny a program, and how zig and the C library say so.
 const SHORTAGES: &[(&str, &[&str])] = &[
     (
@@ -140,6 +143,14 @@ pub(crate) fn signal(exit: Exit) -> Option<i32> {
 /// Whether a program died of its own signal, or panicked.
 pub(crate) fn crashed(exit: Exit) -> bool {
     signal(exit).is_some_and(Crash::is_own_signal) || exit == Exit::Code(PANIC)
+}
+
+/// Whether it reported a panic or a sanitizer's error, however it ended.
+pub(crate) fn has_alarm(finished: &Finished) -> bool {
+    let stderr = String::from_utf8_lossy(&finished.stderr);
+    // t27c's refusals quote the module.
+    let mut lines = stderr.lines().filter(|line| !line.starts_with("Error: "));
+    lines.any(|line| ALARMS.iter().any(|alarm| line.contains(alarm)))
 }
 
 fn killed(finished: &Finished) -> bool {

@@ -11,6 +11,7 @@ use crate::outcome::{Crash, TestEnd, TestOutcome};
 use crate::signature::{Signature, Symptom};
 
 pub(crate) const PRINTS_NO_TEXT: &str = "t27c prints bytes that are not text";
+pub(crate) const ALARM: &str = "t27c reports a panic or a sanitizer's error, and goes on";
 pub(crate) const THREAD_PANICS: &str = "a thread of t27c panics";
 pub(crate) const PRINTS_NOTHING: &str = "t27c prints nothing";
 pub(crate) const JIT_MISMATCH: &str = "its JIT and its interpreter differ";

@@ -86,9 +86,9 @@ impl T27c {
         let mut names = case.invariants();
         if !names.is_empty() {
             let scratch = Scratch::new()?;
-            let output =
-                self.translate(case.source(), &case.place(scratch.path(), "case")?, limits)?;
-            names.retain(|name| !output.as_ref().is_ok_and(|output| is_checked(output, name)));
+            let file = case.place(scratch.path(), "case")?;
+            let output = self.translate_aside(case.source(), "on the invariants", &file, limits)?;
+            names.retain(|name| !output.as_ref().is_some_and(|output| is_checked(output, name)));
         }
         Ok(names.into_iter().map(str::to_owned).collect())
     }
@@ -110,8 +110,10 @@ impl T27c {
             only.or_else(|| place.index.and_then(|index| sites.evident_line(index)))
         };
         let mut lines: Vec<_> = places.iter().map(evident).collect();
+        // Without the marked copy's output a line stays unknown, which leaves the case unjudged.
         if lines.iter().zip(places).any(|(line, place)| line.is_none() && place.index.is_some())
-            && let Some(copy) = self.translate_marked(&outline.marked_copy(), file, limits)?
+            && let Some(copy) =
+                self.translate_aside(&outline.marked_copy(), "on the marked copy", file, limits)?
         {
             let copy = Marked::read(&copy);
             for (line, place) in lines.iter_mut().zip(places) {
@@ -121,23 +123,27 @@ impl T27c {
         Ok(lines)
     }
 
-    /// Without the marked copy's output a line stays unknown, which leaves the case unjudged.
-    fn translate_marked(
+    /// What t27c prints in a run that is no case's outcome. A fault there is an incident.
+    fn translate_aside(
         &self,
-        copy: &str,
+        source: &str,
+        purpose: &str,
         file: &Path,
         limits: Limits,
     ) -> Result<Option<String>, Error> {
-        Ok(match self.attempt(copy, file, limits)? {
-            Attempt::Ended(ended) if ended.exit.success() => String::from_utf8(ended.stdout).ok(),
-            Attempt::Failed(failed) if process::crashed(failed.exit) => {
-                let cause = process::describe("t27c", &failed);
-                self.incidents
-                    .add(Incident::Crash(format!("{cause}, on the marked copy of a module")));
-                None
+        let incident = match self.attempt(source, file, limits)? {
+            Attempt::Ended(ended) => {
+                return Ok(String::from_utf8(ended.stdout).ok().filter(|_| ended.exit.success()));
             }
-            Attempt::Ended(_) | Attempt::Failed(_) | Attempt::Killed(_) => None,
-        })
+            Attempt::Failed(failed) => {
+                let cause = fault(&failed).unwrap_or_default();
+                let kind = if process::hung(&failed) { Incident::Warning } else { Incident::Crash };
+                kind(format!("{cause}, {purpose} of a module"))
+            }
+            Attempt::Killed(cause) => Incident::Warning(format!("{cause}, {purpose} of a module")),
+        };
+        self.incidents.add(incident);
+        Ok(None)
     }
 
     fn attempt(&self, source: &str, file: &Path, limits: Limits) -> Result<Attempt, Error> {
@@ -158,6 +164,7 @@ fn fault(finished: &Finished) -> Option<String> {
         (Exit::Code(0), Err(_)) => Some(stored::PRINTS_NO_TEXT.to_owned()),
         (Exit::Code(0), Ok(text)) if text.trim().is_empty() => Some(stored::PRINTS_NOTHING.into()),
         (Exit::Code(0 | 1), _) if has_panicked(finished) => Some(stored::THREAD_PANICS.to_owned()),
+        (Exit::Code(0 | 1), _) if process::has_alarm(finished) => Some(stored::ALARM.to_owned()),
         (Exit::Code(0 | 1), _) => None,
         _ => Some(process::describe("t27c", finished)),
     }

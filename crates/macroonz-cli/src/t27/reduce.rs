@@ -60,6 +60,8 @@ impl Reduce {
                 },
             )
         };
+        // This runs the compiler too, so it comes before the incidents are taken.
+        let left_out = matches!(recorded, Ok(None)).then(|| LeftOut::of_file(&engines, &self.file));
         drop(spinner);
         let incidents = engines.take_incidents();
         incidents.iter().for_each(summary::incident);
@@ -74,7 +76,7 @@ impl Reduce {
             return Ok(Exit::Finding);
         }
         let Some(recorded) = recorded? else {
-            for what in LeftOut::of_file(&engines, &self.file)? {
+            for what in left_out.transpose()?.unwrap_or_default() {
                 note(inline(format!("note: {}: {what}", self.file.display())));
             }
             note(format!(

@@ -56,6 +56,8 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
     let edits = [
         ("gen-c", "gen-c", r"s/^#define assert_eq(a, b) .*/#define assert_eq(a, b)/", 2),
         ("gen-c", "gen-c", r"/^void test_b(void) {/,/^}/d; s/^    test_b();/    test_a();/", 1),
+        ("gen-c", "gen-c", r"s/^    test_b();/    return 0;\n&/", 1),
+        ("gen-c", "gen-c", r"s/^    test_b();/&\n    no/", 1),
         ("reference", "gen", r#"s/^test "b" {/& std.log.err("x", .{});/"#, 1),
     ];
     for (engine, subcommand, edit, code) in edits {
@@ -63,6 +65,23 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
         let check = format!("macroonz t27 check --engine {engine} --t27c ./t27c m.t27");
         let ran = desk.sh(&format!("echo '{module}' > m.t27; {check}"));
         assert_eq!(ran.code, code, "{edit}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_death_in_a_run_that_is_no_verdicts_own_fails_too() {
+    let desk = Desk::new();
+    desk.sh(r"printf '//! docs\nmodule M;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > m.t27");
+    let later = r#"grep -q invariant "$2" && ! mkdir "$DESK/once" 2> /dev/null && kill -SEGV $$"#;
+    for (subcommand, fault, command, code) in [
+        ("gen", later, "check m.t27", 1),
+        ("gen", r#"grep -q '^//!' "$2" && kill -SEGV $$"#, "reduce m.t27", 2),
+        ("gen-c", r#"grep -q @sqrt "$2" && kill -SEGV $$"#, "fuzz --engine gen-c --cases 0", 1),
+    ] {
+        desk.wrap(Tool::T27c, subcommand, "t27c", fault);
+        let ran = desk.sh(&format!("DESK=$PWD macroonz t27 {command} --t27c ./t27c"));
+        let said = ran.out.clone() + &ran.err;
+        assert!(ran.code == code && said.contains("SIGSEGV"), "{command}: {ran:?}");
     }
 }
 

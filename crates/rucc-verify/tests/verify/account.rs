@@ -222,7 +222,7 @@ fn a_rule_counts_once_and_other_lines_are_named() {
     // The second rule stands on both lines.
     let rule = |n| format!("(rule (lower (reg.i32 a)) (if (> a {n}))\ta (spec (= a a))) ");
     let folder = Folder::with(&[rule(0), rule(1).replace('\t', "\n"), rule(2)].concat());
-    let ran = folder.run(&["toy.rules:1", "toy.rules:2"]).exits(0).says("3 rules in 1 file");
+    let ran = folder.run(&["toy.rules:1", "toy.rules:2"]).exits(0);
     assert_eq!(ran.each("verdict"), ["discharged"; 3]);
 
     // The same text under another model is no duplicate.

@@ -34,7 +34,8 @@ impl LeftOut {
         let case = super::read(path)?;
         let faults = case.program().into_iter().flat_map(|it| it.passed_over());
         let faults = faults.map(|fault| format!("left out, since no test reaches it: {fault}"));
-        Ok(faults.chain(Self::of(engines, &case)?.notes()).collect())
+        let lines = engines.limits.traps_by_kind.then(|| "left out: the lines of traps".to_owned());
+        Ok(faults.chain(Self::of(engines, &case)?.notes()).chain(lines).collect())
     }
 
     /// Each part, in words.

@@ -74,6 +74,11 @@ pub(crate) struct Working {
     /// Those of the account that follow from nothing else in the report.
     #[serde(default)]
     pub(crate) omissions: Vec<Omission>,
+    #[serde(default)]
+    pub(crate) t27b_check: bool,
+    /// A digest of the text of the fixtures that were replayed.
+    #[serde(default)]
+    pub(crate) fixture_texts: String,
 }
 
 /// What came of reducing one disagreement.

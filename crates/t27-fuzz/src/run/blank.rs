@@ -86,6 +86,8 @@ pub(super) fn report(
             suspects: Vec::new(),
             reductions: Vec::new(),
             omissions: survey.omissions,
+            t27b_check: engines.is_some_and(|engines| engines.t27b_check),
+            fixture_texts: survey.fixture_texts,
         },
     }
 }

@@ -202,7 +202,7 @@ fn a_compiler_that_dies_on_a_candidate_alone_fails_a_run_unless_its_baseline_doe
     let faults = [("shl", Fault::Crash), ("_", Fault::Dies)];
     let engines = Faulty::reference(&faults).engines();
     let crashes = lab.run(&engines, &lab.settings(0)).account.crashes;
-    let said = "reference: rejected by zig: zig was killed by SIGSEGV, met while reducing, on \
+    let said = "reference: rejected by zig: zig was killed by SIGSEGV, on \
                 `module M; test t { }`";
     assert_eq!(crashes, [said.to_owned()].into());
 

@@ -59,6 +59,8 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
     let tool = r#""tools": [{"name": "t27b", "path": "/t27b", "version": "1", "hash": "abc"}]"#;
     edit(&run("1/2", "build", &|_| {}), r#""tools": []"#, tool);
     edit(&run("1/2", "stopped", &|_| {}), r#""partial": false"#, r#""partial": true"#);
+    edit(&run("1/2", "check", &|_| {}), r#""t27b_check": false"#, r#""t27b_check": true"#);
+    edit(&run("1/2", "texts", &|_| {}), r#""fixture_texts": ""#, r#""fixture_texts": "x"#);
     edit(&run("1/2", "future", &|_| {}), "\n    \"format\": 1", "\n    \"format\": 2");
 
     let mut settings = MergeSettings::new(lab.path("merged"));
@@ -72,6 +74,8 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
         (&["seed"], "seed` has the seed 2, but"),
         (&["profile"], "profile` has the profile"),
         (&["build"], "build` has the tool builds t27b abc"),
+        (&["check"], "check` has `--t27b-check` on"),
+        (&["texts"], "texts` has fixtures of the text x"),
         (&["stopped"], "stopped` was cut short"),
         (&["future"], "future/latest.json`: this program reads format 1, not 2"),
         (&["nowhere"], "nowhere/latest.json"),

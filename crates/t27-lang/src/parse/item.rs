@@ -115,17 +115,24 @@ impl Parser<'_> {
         }
     }
 
-    /// Refuses a test that was skipped with the item at `start`, since it shares a line with that.
+    /// Refuses a test that was skipped with the item at `start`, since it shares a line with that,
+    /// or since a brace of that is left open.
     fn check_skipped(&self, start: usize) -> Result<()> {
-        let mut inner = start + 1 + usize::from(self.tokens[start].text == "pub")..self.next;
-        let is_lost = |at: &usize| {
-            self.tokens.get(*at).is_some_and(|it| !it.starts_line)
-                && opens_test(&self.tokens[*at..])
-        };
-        let message = "this is skipped with what stands before it; start it on a line of its own";
-        inner
-            .find(is_lost)
-            .map_or(Ok(()), |at| Err(Error::hidden(self.tokens[at].position, message)))
+        for at in start + 1 + usize::from(self.tokens[start].text == "pub")
+            ..self.next.min(self.tokens.len())
+        {
+            let token = &self.tokens[at];
+            let message = match token.starts_line {
+                false => {
+                    "this is skipped with what stands before it; start it on a line of its own"
+                }
+                true => "this is skipped, since it stands within braces of the item before it",
+            };
+            if opens_test(&self.tokens[at..]) {
+                return Err(Error::hidden(token.position, message));
+            }
+        }
+        Ok(())
     }
 
     fn give_up(&mut self, start: usize, mut error: Error) -> Result<Unread> {

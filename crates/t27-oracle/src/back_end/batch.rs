@@ -1,5 +1,6 @@
 //! Building many files of C or Rust as one executable, for [`Bisection`].
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -35,10 +36,14 @@ pub(super) fn run<C: Compiler>(
     }
     let batch = Batch { compiler, t27c, files, folder, timeout: limits.timeout.max(LEAST_TIMEOUT) };
     let mut bisection = Bisection::new(&batch);
-    let (shared, alone): (Vec<_>, Vec<_>) =
-        (0..files.len()).partition(|&file| C::can_share(&files[file].text));
-    alone.into_iter().for_each(|file| bisection.add(vec![file]));
-    bisection.add(shared);
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, file) in files.iter().enumerate() {
+        match C::shared_part(&file.text) {
+            Some(part) => groups.entry(part).or_default().push(index),
+            None => bisection.add(vec![index]),
+        }
+    }
+    groups.into_values().for_each(|group| bisection.add(group));
     bisection.finish(&t27c.incidents)
 }
 

@@ -149,7 +149,7 @@ impl Compiler for ZigCc {
 
     /// The output's own `main` calls each test's function, in order, under a name of t27c's.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>> {
-        let main = output.rsplit_once("\nint main(void) {").map_or("", |(_, body)| body);
+        let main = unit::main_body(output).map_or("", |(_, body)| body);
         let mut calls = (main.lines().filter_map(|line| line.trim().strip_suffix("();")))
             .filter(|name| name.starts_with("test_"))
             .collect::<Vec<_>>();
@@ -162,8 +162,9 @@ impl Compiler for ZigCc {
         tests.iter().map(entry).collect()
     }
 
-    fn can_share(output: &str) -> bool {
-        unit::is_contained(output)
+    /// A header that one file lacks must not come from another.
+    fn shared_part(output: &str) -> Option<Vec<&str>> {
+        unit::is_contained(output).then(|| unit::headers(output).collect())
     }
 
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error> {

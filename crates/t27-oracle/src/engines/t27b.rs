@@ -30,9 +30,6 @@ pub(crate) use report::read_output;
 /// For starting an emulator and compiling the module, which no test's timeout should pay for.
 const START_CPU: Duration = Duration::from_secs(1);
 
-/// How a sanitizer, or a panic of another thread, shows in a program that goes on to its end.
-const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", " panicked at "];
-
 /// The exit codes that t27b documents.
 mod code {
     pub(super) const PASSED: i32 = 0;
@@ -119,7 +116,7 @@ impl T27b {
             Attempt::Ended(ended) => ended,
             Attempt::Killed(cause) => return Ok(Outcome::Failed(cause)),
             Attempt::Failed(failed) if failed.stdout.is_empty() && outline.check_count() > 1 => {
-                let alone = self.run_each_alone(&outline, file, limits)?;
+                let alone = self.run_each_alone(&outline, process::hung(&failed), file, limits)?;
                 return Ok(alone.unwrap_or_else(|| self.died(&failed, outline.tests(), file)));
             }
             Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
@@ -164,10 +161,11 @@ impl T27b {
     }
 
     /// The tests of a module on which it died, each from a run of its own. Gives nothing unless it
-    /// dies in one of those too: a death must not go missing.
+    /// dies so in one of those too: a death must not go missing, not even behind a test's hang.
     fn run_each_alone(
         &self,
         outline: &Outline<'_>,
+        hung: bool,
         file: &Path,
         limits: Limits,
     ) -> Result<Option<Outcome>, Error> {
@@ -183,7 +181,8 @@ impl T27b {
             tests.extend(own);
         }
         let died = |test: &TestOutcome| {
-            matches!(test.end, TestEnd::Hung | TestEnd::Crashed { line: None, .. })
+            matches!(test.end, TestEnd::Crashed { line: None, .. })
+                || hung && test.end == TestEnd::Hung
         };
         Ok(tests.iter().any(died).then_some(Outcome::Ran(tests)))
     }
@@ -191,8 +190,7 @@ impl T27b {
     /// The outcome of a run that ended by itself after a panic or a sanitizer's report. That is a
     /// crash too, since a run bears with a few unjudged cases.
     fn alarm(&self, ended: &Finished, file: &Path) -> Option<Outcome> {
-        let stderr = String::from_utf8_lossy(&ended.stderr);
-        ALARMS.iter().any(|alarm| stderr.contains(alarm)).then(|| {
+        process::has_alarm(ended).then(|| {
             let exit = stored::exit(ended.exit);
             let what = format!("{} {exit} after a panic or a sanitizer's report", self.name);
             self.incidents.add(Incident::Crash(what));

@@ -110,6 +110,17 @@ fn output_that_is_cut_short_or_kills_the_compiler_costs_one_case() {
 }
 
 #[test]
+fn a_header_that_a_file_lacks_does_not_come_from_its_batch() {
+    let scripts = Scripts::new();
+    let drops = r#"if grep -q bool "$2"; then "$real" "$@" | grep -v stdbool; exit; fi"#;
+    let t27c = scripts.wrap(Tool::T27c, "gen-c", drops);
+    let engine = GenC::new(&toolbox(), Some(&t27c), None).unwrap();
+    let sources = [module("fn f(a: u8) -> bool { return a > 1; }", "2", "true"), returning("a")];
+    let found = outcomes(&engine, &sources);
+    assert!(found[0].starts_with("rejected by zig: ") && found[1] == "passed", "{found:?}");
+}
+
+#[test]
 fn a_tool_that_fails_on_everything_stops_the_run() {
     let scripts = Scripts::new();
     let rustc = scripts.add("rustc", "echo 'error: linker `cc` not found' >&2; exit 1");

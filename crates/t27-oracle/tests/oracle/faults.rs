@@ -9,6 +9,8 @@ use toolbox::{Tool, Toolbox};
 
 use crate::support::{SHORT, Scripts, cases, judge, module, oracle, quoted, toolbox};
 
+const ALARM: &str = "t27c reports a panic or a sanitizer's error, and goes on";
+
 fn good() -> String {
     module("fn f(a: u8) -> u8 { return a + 1; }", "1", "2")
 }
@@ -22,6 +24,8 @@ fn a_t27c_that_fails_on_everything_gives_one_message_after_few_calls() {
         (r"printf '\377'; exit", "t27c prints bytes that are not text"),
         ("exec yes", "t27c passed its output limit"),
         ("kill -SEGV $$", "t27c was killed by SIGSEGV"),
+        ("echo 'panicked at a.rs:1:2:' >&2", ALARM),
+        ("echo 'a.c:1:2: runtime error: overflow' >&2", ALARM),
     ] {
         let scripts = Scripts::new();
         let log = scripts.path("calls");

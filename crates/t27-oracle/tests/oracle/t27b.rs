@@ -117,6 +117,10 @@ fn a_crash_or_a_hang_is_that_of_the_running_test() {
             r#"[ "$(grep -c '^test' "$2")" = 2 ] && exit 132; echo 'M: 0 passed, 0 failed, 0 total'"#,
             "crash SIGILL at an unknown line",
         ),
+        (
+            r#"[ "$(grep -c '^test' "$2")" = 2 ] && exit 132; while :; do :; done"#,
+            "crash SIGILL at an unknown line",
+        ),
         (r"printf 'thread main panicked at a.rs:1:\nno register\n' >&2; exit 101", "0 of 2 tests passed; a: crash (no register) at an unknown line; b: crash (no register) at an unknown line"),
         ("echo 'PASS a'; while :; do :; done", "1 of 2 tests passed; b: hang"),
         ("kill -KILL $$", "tool failure: t27b was killed by SIGKILL"),

@@ -1,16 +1,23 @@
-/* Runs the one of `t27_entries` that the argument numbers, and reports as `back_end/stop.rs`
-   describes. It is a translation unit of its own, so that no case sees these headers. */
+/* Runs the test that the argument numbers, through its file's `main`, and reports as
+   `back_end/stop.rs` describes. As a translation unit of its own, it hides its headers from the cases. */
 
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-extern void (*const t27_entries[])(void);
+extern int (*const t27_mains[])(void);
+int t27_chosen;
 
 int main(int count, char **arguments) {
-    t27_entries[atoi(arguments[1])]();
-    printf("returned");
+    t27_chosen = atoi(arguments[1]);
+    t27_mains[t27_chosen]();
+    printf("0\nthe file's own main ends without calling the test");
     return 0;
+}
+
+_Noreturn void t27_returned(void) {
+    printf("returned");
+    exit(0);
 }
 
 _Noreturn void t27_stop(unsigned line, const char *message) {

@@ -1,7 +1,8 @@
 //! Many C files in one translation unit, since to start clang costs as much as ten cases.
 //!
 //! Each file is included as it is. Macros around it give what it declares a name of its own, and
-//! take back the macros that it defines.
+//! take back the macros that it defines. A copy of its `main` follows it, through which each test
+//! is reached.
 
 use std::collections::BTreeSet;
 
@@ -35,8 +36,8 @@ pub(super) fn text(files: &[&File]) -> String {
     for header in headers.into_iter().filter(|header| *header != "<stdio.h>") {
         unit += &format!("#include {header}\n");
     }
-    let mut entries = String::new();
-    for File { stem, text, entries: own } in files {
+    let mut mains = Vec::new();
+    for file @ File { stem, text, entries } in files {
         let declared = declared(text);
         let macros: BTreeSet<_> = declared.iter().copied().chain(macros(text)).collect();
         for name in macros.iter().filter(|name| **name != "assert_eq") {
@@ -51,12 +52,34 @@ pub(super) fn text(files: &[&File]) -> String {
             unit += &format!("#ifndef {name}\n#define {name} {ours} {stem}_{name}\n#endif\n");
         }
         unit += &format!("#include \"{stem}.c\"\n");
+        unit += &own_main(file, mains.len());
         for name in macros.iter().filter(|name| **name != "assert_eq") {
             unit += &format!("#pragma pop_macro(\"{name}\")\n");
         }
-        entries.extend(own.iter().map(|entry| format!("{stem}_{entry},\n")));
+        mains.extend(entries.iter().map(|_| format!("t27_main_{stem},\n")));
     }
-    unit + &format!("void (*const t27_entries[])(void) = {{\n{entries}0 }};\n")
+    unit + &format!("int (*const t27_mains[])(void) = {{\n{}0 }};\n", mains.concat())
+}
+
+/// The number of the line that opens the `main` which t27c leaves switched off, and what follows.
+pub(super) fn main_body(text: &str) -> Option<(usize, &str)> {
+    let (before, rest) = text.rsplit_once("\nint main(void) {")?;
+    Some((before.matches('\n').count() + 2, rest.split("\n#endif").next()?))
+}
+
+/// A copy of a file's `main` that prints nothing, and calls only the chosen test. Its tests are
+/// numbered from `first`.
+fn own_main(File { stem, text, entries }: &File, first: usize) -> String {
+    let Some((line, body)) = main_body(text) else { return String::new() };
+    let call = |(number, entry): (usize, &String)| {
+        format!("#undef {entry}\n#define {entry}() T27_CALL({number}, {stem}_{entry})\n")
+    };
+    let calls: String = (first..).zip(entries).map(call).collect();
+    format!(
+        "{calls}#pragma push_macro(\"printf\")\n#undef printf\n#define printf(...) 0\n\
+         #line {line} \"{stem}.c\"\nint t27_main_{stem}(void) {{{body}\n#line 1 \"batch.c\"\n\
+         #pragma pop_macro(\"printf\")\n"
+    )
 }
 
 /// The file's own `assert_eq` as the macro `T27_DECIDE`, which sets a flag where that would trap.
@@ -86,7 +109,7 @@ pub(super) fn is_contained(text: &str) -> bool {
         && !declares_foreign
 }
 
-fn headers(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn headers(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| line.strip_prefix("#include ")).map(str::trim)
 }
 
