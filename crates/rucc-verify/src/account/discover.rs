@@ -76,7 +76,7 @@ fn each_rule_once(mut files: Vec<FileAccount>, left_out: &mut Vec<LeftOut>) -> V
         let Some(chosen) = chosen.get_mut(loaded.chosen.clone()) else { return true };
         // Two lines can share a rule, which is then the first or the last of each.
         let new = || loaded.chosen.clone().zip(&*chosen).filter(|it| !it.1).map(|it| it.0);
-        let ends = new().next().zip(new().last());
+        let ends = new().next().zip(new().next_back());
         chosen.fill(true);
         match ends {
             Some((start, end)) => file.choose(start..end + 1),
