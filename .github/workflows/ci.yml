@@ -34,6 +34,10 @@ jobs:
         run: |
           grep '^    cargo xtask ' README.md >"$RUNNER_TEMP/readme.sh"
           bash -ex "$RUNNER_TEMP/readme.sh"
+      - name: Test the models on their machines
+        run: |
+          sudo apt-get update && sudo apt-get install -y qemu-user
+          cargo xtask test-models
 
   # With no cache, so that `macroonz tools install` has to fetch every tool.
   install:

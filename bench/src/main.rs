@@ -8,6 +8,7 @@ mod fault;
 mod faults;
 mod guided;
 mod libfuzzer;
+mod machine;
 mod mutants;
 mod process;
 mod program;
@@ -76,6 +77,11 @@ const BENCHMARKS: &[Benchmark] = &[
         run: division::run,
     },
     Benchmark {
+        name: "machine",
+        measures: "The entries tested on their machines, and the wrong rules and entries that are noticed",
+        run: machine::run,
+    },
+    Benchmark {
         name: "cover",
         measures: "The direct coverage reader, against `llvm-profdata` and `llvm-cov` for each case",
         run: cover::run,
@@ -125,6 +131,8 @@ struct Options {
     rules: rules::RuleOptions,
     #[command(flatten, next_help_heading = "mutants")]
     mutants: mutants::MutantOptions,
+    #[command(flatten, next_help_heading = "machine")]
+    machine: machine::MachineOptions,
     #[command(flatten, next_help_heading = "cover")]
     cover: cover::CoverOptions,
     #[command(flatten, next_help_heading = "libfuzzer")]

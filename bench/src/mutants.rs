@@ -1,7 +1,7 @@
 //! `bench mutants`: whether the routes, the plain query and the published program agree on
 //! rules that are slightly wrong, and how soon an edit is answered.
 
-mod mutate;
+pub(super) mod mutate;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;

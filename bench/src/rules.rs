@@ -30,7 +30,7 @@ const TIMES_THE_PROOFS: Bound = Bound::AtLeast(9.0);
 
 #[derive(clap::Args)]
 pub(super) struct RuleOptions {
-    /// A ready `rucc-verify` to measure, in `mutants` and `division` too [default: build it in release]
+    /// A ready `rucc-verify` to measure, in `mutants`, `division` and `machine` too [default: build it in release]
     #[arg(long, value_name = "PATH")]
     rucc_verify: Option<PathBuf>,
     /// Take only this published file, such as `width`, in `mutants` too [default: all]

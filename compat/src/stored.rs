@@ -89,6 +89,8 @@ fn open_sample(root: &Path, sample: &Path, scratch: &Path) -> Result<&'static st
         storage::write_executable(&scratch.join("t27b"), "#!/bin/sh\n")?;
         fs::copy(path, scratch.join("engine.toml"))?;
         t27_oracle::OwnEngine::read(&toolbox::Toolbox::from_env()?, &scratch.join("engine.toml"))?;
+    } else if is("/machine/", ".toml") {
+        rule_machine::Description::read(path)?;
     } else if is("/t27-run/", "/latest.json") {
         t27_fuzz::Report::read(path)?;
     } else if is("/profiles/", ".toml") {

@@ -1,9 +1,11 @@
-//! The files of TOML: a campaign, a profile of the generator, and the description of an engine.
+//! The files of TOML: a campaign, a profile of the generator, and the descriptions of an engine
+//! and of a machine.
 
 #![no_main]
 
 use cov_preflight::CoverageCampaign;
 use macroonz_fuzz::{as_file, read_every_way};
+use rule_machine::Description;
 use t27_gen::Choices;
 use t27_oracle::OwnEngine;
 use toolbox::Toolbox;
@@ -27,6 +29,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some(profile) = read_every_way(data, |bytes| t27_fuzz::read_profile(&as_file(bytes))) {
         t27_gen::generate(&profile, &Choices::of_case(1, 0));
     }
+    read_every_way(data, |bytes| Description::read(&as_file(bytes)).map(|it| it.forms().len()));
     if can_start_nothing(data) {
         let toolbox = Toolbox::new(ABSENT, []).unwrap();
         let engine = |bytes: &[u8]| OwnEngine::read(&toolbox, &as_file(bytes)).map(drop);

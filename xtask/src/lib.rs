@@ -3,4 +3,6 @@
 
 pub mod architecture;
 pub mod child;
+pub mod machines;
+pub mod published;
 pub mod workspace;

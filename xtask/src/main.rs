@@ -9,6 +9,7 @@ mod dist;
 mod fuzz;
 mod fuzz_parsers;
 mod test;
+mod test_models;
 mod try_install;
 mod verify_rules;
 
@@ -26,6 +27,7 @@ Recipes:
   compat                    Check that what worked with the last release still works
   fuzz [FLAGS]              Run `macroonz t27 fuzz` with this repository's fixtures
   verify-rules [FLAGS]      Run `rucc-verify` on the rules of specs/
+  test-models [NAME]        Test the models of specs/machines/, natively or under qemu-user
   fuzz-parsers [TARGET]...  Run `macroonz cover run` on this repository's own readers
   dist                      Pack both programs and their manual into an archive
   try-install [PART]...     Install the programs and depend on the crates as a user would
@@ -48,6 +50,7 @@ fn run(args: &[OsString]) -> Result<Exit> {
         Some("compat") => compat::run(flags),
         Some("fuzz") => fuzz::run(flags),
         Some("verify-rules") => verify_rules::run(flags),
+        Some("test-models") => test_models::run(flags),
         Some("fuzz-parsers") => fuzz_parsers::run(flags),
         Some("dist") => dist::run(flags),
         Some("try-install") => try_install::run(flags),

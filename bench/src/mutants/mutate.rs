@@ -76,7 +76,7 @@ fn used_heads<'a>(rule: &Tree, file: &'a RuleFile, also: Option<&Tree>) -> BTree
 }
 
 /// `tree` with one of its applications changed.
-fn edit(tree: &Tree, file: &RuleFile, rng: &mut Rng) -> Option<Tree> {
+pub(crate) fn edit(tree: &Tree, file: &RuleFile, rng: &mut Rng) -> Option<Tree> {
     let list = rng.choice(tree.lists())?;
     let (head, mut items) = (list.head()?, list.items().to_vec());
     let arg = rng.choice(1..items.len())?;

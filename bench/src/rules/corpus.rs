@@ -6,14 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use supervisor::Scratch;
-use toolbox::Toolbox;
 
 use super::RuleOptions;
 use super::tree::Tree;
-use super::verifiers::PUBLISHED_VERSION;
-
-/// The packages that have a `rules` folder.
-const PACKAGES: [&str; 3] = ["rucc-codegen", "rucc-opt", "rucc-ir"];
 
 pub(crate) struct Corpus {
     root: Scratch,
@@ -30,21 +25,8 @@ pub(crate) struct RuleFile {
 
 impl Corpus {
     pub(crate) fn lay_out(options: &RuleOptions) -> Result<Self> {
-        let (toolbox, root) = (Toolbox::from_env()?, Scratch::new()?);
-        fs::write(root.path().join("Cargo.toml"), "[workspace]\n")?;
-        let mut paths = Vec::new();
-        for package in PACKAGES {
-            let folder = root.path().join("crates").join(package).join("rules");
-            fs::create_dir_all(&folder)?;
-            for entry in
-                fs::read_dir(toolbox.crate_source(package, PUBLISHED_VERSION)?.join("rules"))?
-            {
-                let entry = entry?;
-                let path = folder.join(entry.file_name());
-                fs::write(&path, fs::read(entry.path())?)?;
-                paths.push(path);
-            }
-        }
+        let root = Scratch::new()?;
+        let mut paths = xtask::published::lay_out(root.path())?;
         let names = &options.rule_file;
         let is = |path: &Path, name: &String| path.ends_with(format!("{name}.rules"));
         for name in names {

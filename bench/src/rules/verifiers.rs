@@ -14,8 +14,6 @@ use super::RuleOptions;
 use crate::published;
 use xtask::{child, workspace};
 
-pub(super) const PUBLISHED_VERSION: &str = "0.30.15";
-
 /// A thousand refutations are read from the JSON; of the text, the end explains a failure.
 const TAIL_BYTES: usize = 4096;
 
@@ -47,7 +45,7 @@ impl Verifiers {
             z3.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&inherited));
         let search_path = env::join_paths(folders)?;
         let ours = ours_alone(options)?;
-        let published = published::install("rucc-verify", PUBLISHED_VERSION, &[])?;
+        let published = published::install("rucc-verify", xtask::published::VERSION, &[])?;
         Ok(Self { ours, published, search_path })
     }
 

@@ -4,6 +4,7 @@
 mod arguments;
 mod json;
 mod listing;
+mod machine;
 mod queries;
 mod refusal;
 mod run;

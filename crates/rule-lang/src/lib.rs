@@ -30,6 +30,7 @@ mod elaborate;
 mod entry;
 mod error;
 mod expand;
+mod expression;
 mod form;
 mod input;
 mod integer;
@@ -37,6 +38,7 @@ mod lex;
 mod limits;
 mod lint;
 mod model;
+mod replacement;
 mod rule;
 mod scale;
 mod source;
@@ -47,8 +49,10 @@ mod widths;
 
 pub use elaborate::{Elaborated, elaborate, elaborate_at};
 pub use error::{Diagnostic, Error};
+pub use expression::Expression;
 pub use lint::{Usage, warnings};
 pub use model::Model;
+pub use replacement::{Part, PartKind, Replacement};
 pub use rule::{DEFAULT_WIDTH, Kind, Rule, RuleFile};
 pub use smt_terms::{
     Bits, Evaluation, Float, Format, Memory, Op, Refinement, Sort, SortError, TermId, Terms, Value,

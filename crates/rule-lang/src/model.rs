@@ -67,6 +67,11 @@ impl Model {
         &self.files
     }
 
+    /// The head of each entry, and where it is defined, in no order.
+    pub fn heads(&self) -> impl Iterator<Item = (&str, Span)> {
+        self.entries().map(|entry| (&*entry.name, entry.source.span(entry.head)))
+    }
+
     pub(crate) fn entry(&self, head: &str) -> Option<&Entry> {
         self.entries.get(head)
     }

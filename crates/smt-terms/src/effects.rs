@@ -215,7 +215,7 @@ impl Effects {
     }
 
     /// The memory that the stores leave, whatever becomes of their values.
-    pub(crate) fn final_memory(&self, terms: &mut Terms) -> TermId {
+    pub fn final_memory(&self, terms: &mut Terms) -> TermId {
         let initial = terms.build(Op::Mem, &[]);
         self.stores.iter().fold(initial, |before, &(Access { address, when, .. }, byte)| {
             let after = terms.build(Op::Store, &[before, address, byte]);

@@ -156,6 +156,11 @@ impl FileAccount {
         Ok(())
     }
 
+    #[cfg(feature = "program")]
+    pub(crate) fn model(&self) -> Option<&Model> {
+        self.loaded().map(|loaded| &loaded.model)
+    }
+
     pub(super) fn loaded(&self) -> Option<&Loaded> {
         self.loaded.as_ref().ok()
     }

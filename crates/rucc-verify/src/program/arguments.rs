@@ -12,6 +12,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap_complete::Shell;
 use cli_output::inline;
 
+use super::machine::MachineFlags;
+
 /// Proves rewrite and lowering rules with an SMT solver. X.rules is checked against X.model beside it.
 #[derive(Parser)]
 #[command(name = "rucc-verify", version, after_help = EXIT_CODES, arg_required_else_help = true)]
@@ -44,6 +46,9 @@ pub struct Arguments {
     #[arg(long)]
     pub(super) needless_guards: bool,
 
+    #[command(flatten)]
+    pub(super) machine: MachineFlags,
+
     /// Rules to prove at once, each by a solver process of its own [default: one a core]
     #[arg(long, value_name = "N")]
     pub(super) jobs: Option<NonZeroUsize>,
@@ -65,8 +70,9 @@ pub struct Arguments {
     #[arg(long)]
     pub(super) plain: bool,
 
-    /// Fail on a warning about the rules, such as an entry that is used at two sorts, and on a
-    /// proof that --confirm does not confirm
+    /// Fail on a warning about the rules, such as an entry that is used at two sorts, on a
+    /// proof that --confirm does not confirm, and on an entry that --test-model leaves untested or
+    /// knows to differ
     #[arg(long)]
     pub(super) strict: bool,
 
@@ -88,8 +94,17 @@ pub struct Arguments {
 }
 
 /// clap waives a required flag that conflicts with a given one, so each of these is named.
-const NEED_VERDICTS: [&str; 6] =
-    ["report", "check", "json", "strict", "confirm", "needless_guards"];
+const NEED_VERDICTS: [&str; 9] = [
+    "report",
+    "check",
+    "json",
+    "strict",
+    "confirm",
+    "needless_guards",
+    "machine",
+    "test_model",
+    "runner",
+];
 
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";
@@ -114,6 +129,8 @@ impl Arguments {
             let is_solver =
                 self.solver.iter().chain(&self.confirm).any(|path| resolved(path) == file);
             ensure!(!is_solver, "will not write `{name}`: it names the solver");
+            let is_machine = self.machine.machine.iter().any(|path| resolved(path) == file);
+            ensure!(!is_machine, "will not write `{name}`: it names the machine's description");
         }
         // `--cache arm x86` would otherwise check only the second folder.
         if let Some(cache) = &self.cache {

@@ -9,6 +9,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::machine::MachineRecord;
 use super::{cannot, refusal};
 
 /// Raised when a key changes its meaning or goes. Keys may be added.
@@ -29,6 +30,8 @@ pub(super) struct Record {
     account: Value,
     files: Vec<File>,
     rules: Vec<Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    machine: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -92,7 +95,15 @@ impl Record {
             account: totals(account),
             files: account.files().iter().filter_map(file).collect(),
             rules: rules.collect(),
+            machine: None,
         }
+    }
+
+    pub(super) fn with_machine(mut self, machine: Option<&MachineRecord>) -> Record {
+        for file in &mut self.files {
+            file.accepted &= machine.is_none_or(|it| it.accepts(&file.file));
+        }
+        Record { machine: machine.map(|it| json!(it)), ..self }
     }
 
     pub(super) fn write(&self, path: &Path) -> Result<()> {

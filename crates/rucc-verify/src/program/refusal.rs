@@ -45,7 +45,7 @@ pub(super) fn explain(error: &Error) {
     }
 }
 
-fn diagnostic(diagnostic: &Diagnostic) {
+pub(super) fn diagnostic(diagnostic: &Diagnostic) {
     let (span, message) = (diagnostic.span(), inline(diagnostic.message()));
     let mut text = format!("{}: {message}{}", inline(span), source(span, &[(span, "")]));
     if let Some((span, remark)) = diagnostic.note() {

@@ -11,6 +11,7 @@ use cli_output::{ProgressLine, counted, inline, line, note};
 use super::arguments::Arguments;
 use super::json::Record;
 use super::listing::Listing;
+use super::machine::{MachineCheck, MachineRecord};
 use super::{cannot, refusal, summary};
 
 pub(super) fn prove(arguments: &Arguments) -> Result<Account> {
@@ -21,12 +22,12 @@ pub(super) fn prove(arguments: &Arguments) -> Result<Account> {
     if let Some(path) = &arguments.json {
         storage::check_writable(path).map_err(cannot("write", path))?;
     }
-    let mut run = Run { arguments, account, solver: None };
+    let mut run = Run { arguments, account, solver: None, machine: arguments.machine.record() };
     // `cli_output` has a panic on record, and the account gets it from there.
     if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| run.all())) {
         run.account.fail(error.to_string());
     }
-    let Run { mut account, solver, .. } = run;
+    let Run { mut account, solver, machine, .. } = run;
     account.failures().for_each(cli_output::error);
     if let Some(panic) = cli_output::internal_error() {
         account.fail(panic);
@@ -38,7 +39,7 @@ pub(super) fn prove(arguments: &Arguments) -> Result<Account> {
         }
         let Some(path) = &arguments.json else { return };
         let record = Record::new(account, solver.as_ref(), arguments.plain, started.elapsed());
-        if let Err(error) = record.write(path) {
+        if let Err(error) = record.with_machine(machine.as_ref()).write(path) {
             cli_output::error(&error);
             account.fail(error.to_string());
         }
@@ -61,6 +62,7 @@ struct Run<'a> {
     arguments: &'a Arguments,
     account: Account,
     solver: Option<Solver>,
+    machine: Option<MachineRecord>,
 }
 
 impl Run<'_> {
@@ -76,10 +78,17 @@ impl Run<'_> {
         if let Some(path) = arguments.report.as_ref().filter(|_| !arguments.check) {
             storage::check_writable(path).map_err(cannot("write", path))?;
         }
+        let description = arguments.machine.description()?;
+        let machine =
+            description.as_ref().map(|it| MachineCheck::new(it, &arguments.machine, &self.account));
+        let machine = machine.transpose()?;
         let solver = self.solver.insert(solver(arguments)?);
         let seconds = solver.timeout().as_secs_f64();
         line(format!("rucc-verify: asking {}, {seconds} seconds a rule", solver.name()));
         self.account.files_mut().try_for_each(|file| prove_file(file, solver))?;
+        if let Some((machine, record)) = machine.zip(self.machine.as_mut()) {
+            machine.run(arguments, solver, &mut self.account, record)?;
+        }
         summary::lints(&self.account, arguments.strict);
         let lints = self.account.lints().len();
         if arguments.strict && lints > 0 {

@@ -9,6 +9,7 @@ mod formats;
 mod goals;
 mod help;
 mod library;
+mod machine;
 mod outputs;
 mod program;
 mod second;

@@ -1,0 +1,291 @@
+//! `--machine`, and `--test-model` with the real zig on this CPU.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use rucc_verify::{Model, RuleFile};
+use rule_machine::{Description, Fit};
+use serde_json::Value;
+
+use crate::support::{Folder, Ran, bare, fixtures};
+
+const HEADING: &str = "machine = 1\narchitecture = \"x86-64\"\nprefix = \"x.\"\n";
+const HOLD: [&str; 3] = ["--machine", "toy.toml", "toy.rules"];
+const TEST: [&str; 4] = ["--machine", "toy.toml", "toy.rules", "--test-model"];
+
+fn fixture(path: &str) -> String {
+    fs::read_to_string(fixtures().join("..").join(path)).unwrap()
+}
+
+/// The sample description with its model and rules, after these edits of any of them.
+fn toy(edits: &[(&str, &str)]) -> Folder {
+    let mut files = [
+        ("toy.toml", fixture("formats/machine/version-1.toml")),
+        ("toy.model", fixture("machines/toy.model")),
+        ("toy.rules", fixture("machines/toy.rules")),
+    ];
+    for (old, new) in edits {
+        let (_, text) = files.iter_mut().find(|(_, text)| text.contains(old)).expect(old);
+        *text = text.replacen(old, new, 1);
+    }
+    let folder = Folder::empty();
+    files.iter().for_each(|(name, text)| folder.write(name, text));
+    folder
+}
+
+/// A description of `x.add64` and of further entries `x.NAME`, each with its own assembly.
+fn adders(rows: &[(&str, &str)], more: &str) -> Folder {
+    let (mut description, mut model) = (HEADING.to_owned(), fixture("machines/toy.model"));
+    for (name, asm) in rows {
+        description += &format!(
+            "[[instruction]]\nterm = '(x.{name} l:i64 r:i64)'\nresult = 'l'\nasm = '''{asm}'''\n"
+        );
+        model.extend((*name != "add64").then(|| format!("(semantics (x.{name} l r) (+ l r))\n")));
+    }
+    let folder = toy(&[]);
+    folder.write("toy.toml", &(description + more));
+    folder.write("toy.model", &model);
+    folder.write("toy.rules", fixture("machines/toy.rules").lines().next().unwrap());
+    folder
+}
+
+impl Ran {
+    fn entries(&self) -> BTreeMap<&str, &Value> {
+        let entries = self.json["machine"]["test"]["models"][0]["entries"].as_array().unwrap();
+        entries.iter().map(|entry| (entry["name"].as_str().unwrap(), entry)).collect()
+    }
+
+    fn with_status(&self, status: &str) -> String {
+        let entries = self.entries().into_iter().filter(|(_, entry)| entry["status"] == status);
+        Vec::from_iter(entries.map(|(name, _)| name)).join(" ")
+    }
+
+    fn not_held(&self) -> Vec<&str> {
+        let rules = self.json["machine"]["not_held"].as_array().unwrap();
+        rules.iter().map(|rule| rule["verdict"].as_str().unwrap()).collect()
+    }
+}
+
+#[test]
+fn the_sample_is_held_and_agrees_with_this_cpu() {
+    let folder = toy(&[]);
+    let ran = folder.run(&TEST).exits(0);
+    let ran = ran
+        .says("toy.toml: 3 rules: 2 held to it, 1 without an instruction")
+        .says("ran x86_64 natively, 1000 values a form. Entries: 17 tested, 1 with a known")
+        .says("`x.shl` has a known difference: the machine masks the count")
+        .says("not tested, entries that stand for no instruction: x.low32")
+        .says("leaves open for some values: x.truncate");
+    assert_eq!(ran.with_status("known-difference"), "x.shl");
+    assert_eq!(ran.with_status("other"), "add.i32 add.i64 bit.i1 imm.i32 imm.i64 reg.i32 reg.i64");
+    let truncate = ran.entries()["x.truncate"];
+    assert!(truncate["values"] == 1000 && truncate["unspecified"].as_u64() > Some(0));
+    assert_eq!(ran.json["machine"]["test"]["runner"], Value::Null);
+
+    let strict = folder.finish(folder.job().args(TEST).args(["--strict", "--runner", "env A=1"]));
+    let strict = strict.exits(1).says("under `env 'A=1'`").says("--strict refuses entries of");
+    assert_eq!(strict.json["machine"]["test"]["runner"], "env 'A=1'");
+}
+
+#[test]
+fn each_kind_of_wrong_entry_differs() {
+    let ran = toy(&[
+        ("(x.subN l r) (bvsub l r)", "(x.subN l r) (ite (= l r) l (bvsub l r))"),
+        // It would be right if the upper half of the operand's register were clear.
+        ("mov {out:32}, {v}", "mov {out}, {v:64}"),
+        ("(bit.i1 (bvult l r))", "(bit.i1 (bvuge l r))"),
+        // It would be right if the carry were clear.
+        ("add {l}, {k}", "adc {l}, {k}"),
+        ("setl {out}", "setl {out}; or {out}, 2"),
+        (" (traps (= r 0) 1)", ""),
+        ("mov {out}, [{base} + {k}]", "mov {out:32}, [{base} + {k}]"),
+        ("mov [{base} + {k}], {v}", "mov [{base} + {k}], {v}; mov byte ptr [{base} + {k} + 1], 0"),
+        // It quiets a NaN, and changes nothing else.
+        ("movq {out}, {v}", "mov rax, 0x3ff0000000000000; movq {out}, rax; mulsd {out}, {v}"),
+        ("(fp.add l r)", "(ite (fp.isNaN r) l (fp.add l r))"),
+        ("(bvuge r 32)", "(bvugt r 32)"),
+    ])
+    .run(&TEST)
+    .exits(1)
+    .says("toy.model:14:13: `x.div` differs from the machine\n  (x.div l:i32 r:i32), described at toy.toml:")
+    .says("  ran: mov eax, r9d; xor edx, edx; div r10d; mov r8d, eax\n  l = 0x00000000 (0, i32), in r9 = ")
+    .says("  the model gives   0xffffffff (-1, i32)\n  the machine gives a trap, SIGFPE\n")
+    .says("which is no i1 with zeros up to 8 bits")
+    .says("no pass");
+    assert_eq!(ran.with_status("tested"), "x.add32 x.add64 x.field x.truncate");
+    assert_eq!(ran.entries()["x.load16"]["difference"]["machine"], "a trap, SIGSEGV");
+    assert_eq!(ran.entries()["x.movq"]["difference"]["model"], "0x7ff0000000000001 (NaN, f64)");
+    assert_eq!(ran.json["accepted"], false);
+}
+
+#[test]
+fn a_trap_of_another_kind_or_a_byte_beside_a_store_differs() {
+    let beside = "mov [{base} + {k}], {v}; lea rax, [{base} + {k}]; and rax, -64; mov byte ptr [rax + 31], 7";
+    let ran = toy(&[("SIGFPE", "SIGSEGV"), ("mov [{base} + {k}], {v}", beside)]).run(&TEST);
+    let ran = ran
+        .exits(1)
+        .says("a trap of kind 1, SIGSEGV")
+        .says("no trap, and leaves 07 at 0x300000001f");
+    assert_eq!(ran.with_status("different"), "x.div x.store16");
+}
+
+#[test]
+fn what_does_not_run_to_its_end_is_never_tested_and_costs_no_other_entry() {
+    let rows = [
+        ("add64", "add {l}, {r}"),
+        ("unknown", "addd {l}, {r}"),
+        ("unlinked", "add {l}, {r}; jmp elsewhere"),
+        ("past", "add {l}, {r}; lea rax, [rip + 1f]; add rax, 64; jmp rax; 1: ret"),
+        ("returns", "add {l}, {r}; ret"),
+        ("idle", "nop"),
+    ];
+    let ran = adders(&rows, "").run(&TEST).exits(2);
+    let ran = ran.says("the assembler refuses `addd r9, r10`: invalid instruction mnemonic");
+    let ran = ran.says("undefined symbol: elsewhere").says("neither came to its end nor trapped");
+    assert_eq!(ran.with_status("tested"), "x.add64");
+    assert_eq!(ran.with_status("failed"), "x.past x.returns x.unknown x.unlinked");
+    assert_eq!(ran.with_status("different"), "x.idle");
+}
+
+#[test]
+fn what_is_lacking_or_undescribed_is_listed_and_alone_is_no_pass() {
+    let more = "needs = 'future'\n[features]\nfuture = 'ud2'\n";
+    let folder =
+        adders(&[("add64", "add {l}, {r}"), ("new", "ud2"), ("newer", "add {l}, {r}")], more);
+    let ran =
+        folder.run(&TEST).exits(0).says("1 tested, 2 lacking on this CPU, 18 with no description");
+    let ran = ran.says("x.new (it raises SIGILL for all values), x.newer (it needs `future`)");
+    let ran = ran.says("not tested, entries with no description: x.add32, x.addi32,");
+    assert_eq!(ran.entries()["x.new"]["values"], 0);
+    folder.finish(folder.job().args(TEST).arg("--strict")).exits(2).says("2 lacking");
+    adders(&[("add64", "ud2")], "").run(&TEST).exits(2).says("no entry of `toy.model` was tested");
+}
+
+#[test]
+fn a_runner_that_runs_nothing_is_an_error() {
+    let folder = adders(&[("add64", "add {l}, {r}")], "");
+    for (runner, words) in [
+        ("true", "the runner wrote 0 bytes"),
+        ("sh -c cat", "neither came to its end nor trapped"),
+        ("false", "the runner exited with code 1"),
+        ("no-such-runner", "no-such-runner"),
+        (" ", "the runner is no command"),
+    ] {
+        let ran = folder.finish(folder.job().args(TEST).args(["--runner", runner]));
+        assert_eq!(ran.exits(2).says(words).json["machine"]["test"], Value::Null);
+    }
+    let other = fs::read_to_string(folder.path("toy.toml")).unwrap().replace("x86-64", "aarch64");
+    folder.write("toy.toml", &other);
+    folder
+        .run(&TEST)
+        .exits(2)
+        .says("this CPU is no aarch64: give a runner, such as `qemu-aarch64`");
+}
+
+#[test]
+fn a_true_rule_is_refused_for_a_sort_or_an_immediate() {
+    let folder = toy(&[]);
+    let rule = |pattern: &str, guard: &str, replacement: &str| {
+        format!("(rule (lower {pattern}) {guard} {replacement} (spec (= (result) (result))))\n")
+    };
+    let (rr, ri) = ("(add.i64 (reg.i64 x) (reg.i64 y))", "(add.i64 (reg.i64 x) (imm.i64 k))");
+    let (lowest, field) =
+        ("(if (= k -2147483648))", "(x.field (reg.i64 x) (imm.i64 k) (imm.i64 8))");
+    let rules = [
+        rule(ri, "(if (and (>= k 0) (<= k 2147483648)))", "(x.addi64 x k)"),
+        rule(ri, lowest, "(x.addi64 (x.addi64 (x.addi64 x k) k) (- 0 k))"),
+        rule(field, "(if (and (>= k 0) (<= k 57)))", "(x.field x k 8)"),
+        rule(rr, "", "(x.add32 x y)"),
+        rule("(x.add64 (reg.i64 x) (reg.i64 y))", "", "(x.addi64 x y)"),
+        rule(ri, lowest, "(x.add64 x k)"),
+        rule(ri, lowest, "(x.offset x k)"),
+    ];
+    folder.write("toy.rules", &rules.concat());
+    let ran = folder.run(&HOLD).exits(1);
+    assert_eq!(ran.each("verdict"), ["discharged"; 7]);
+    assert_eq!(ran.not_held(), [["unencodable"; 3].as_slice(), &["wrong-sort"; 4]].concat());
+    assert_eq!(ran.json["files"][0]["accepted"], false);
+    ran.says("toy.rules:1:99: `x.addi64` cannot encode 2147483648, and the guard does not rule that out: it must meet `simm32`")
+        .says("toy.rules:2:110: `x.addi64` cannot encode 2147483648")
+        .says("`x.field` cannot encode 57 with 8")
+        .says("`x.add32` takes an i32 register here, and this is an i64 register")
+        .says("`x.addi64` takes an i64 constant here, and this is an i64 register")
+        .says("`x.add64` takes an i64 register here, and this is an i64 constant")
+        .says("`x.offset` is described only as a part of an instruction")
+        .says("`toy.toml` refuses 7 rules");
+}
+
+#[test]
+fn a_rule_that_is_not_held_is_no_pass() {
+    let ran =
+        toy(&[("(x.add64 x y)", "(x.add64 x (add.i64 y (x.sub64 x x)))")]).run(&HOLD).exits(2);
+    assert_eq!(ran.not_held(), ["undescribed"]);
+    ran.says("toy.rules:1:60: `add.i64` has no description").says("1 not checked");
+    let folder = toy(&[]);
+    folder.run(&["--machine=toy.toml", "toy.rules:6"]).exits(1).says("no rule has an instruction");
+    folder.write("toy.model", crate::support::MODEL);
+    folder.run(&HOLD).exits(2).says("no model of these rules has an instruction of `toy.toml`");
+    bare(folder.job().args(HOLD).args(["--json", "toy.toml"])).exits(2).says("will not write");
+}
+
+#[test]
+fn a_wrong_description_is_refused_at_its_place() {
+    let (asm, term) = ("\"mov {out:32}, {v}\"", "(x.zext v:i32)");
+    let many = format!("N = [{}]", "32, ".repeat(20_001));
+    let deep = format!("{}v:i32{}", "(x.zext ".repeat(17), ")".repeat(17));
+    for (old, new, words) in [
+        ("machine = 1", "machine = 2", "1:11: this program reads format 1, not 2"),
+        ("x86-64", "z80", "2:16: unknown variant `z80`"),
+        ("needs", "need", "unknown field `need`"),
+        ("SIGFPE", "SIGINT", "5:15: expected one of SIGILL"),
+        ("(< n 64)", "(bvult n 64)", "9:9: this is no test that a guard compiles to"),
+        ("(< n 64))", "(< n 64)) (spec 0)) (rule (lower (f n)) n", "9:9: expected one term"),
+        ("N = [32, 64]", "N = [32, 64]\nM = [1]", "14:1: a family's columns have one length"),
+        ("N = [32, 64]", "N = ['{N}']", "19:8: a column's value names that column"),
+        ("N = [32, 64]", &many, "18:33: this is past the limit of 20000 forms"),
+        (term, &deep, "past the limit of 16 levels"),
+        (term, "(x.zext v)", "36:8: `v` is neither NAME:SORT nor NAME:SORT:ENCODING"),
+        (term, "(x.zext v:u32)", "36:8: `u32` is none of"),
+        (term, "(x.zext v:i32:small)", "36:8: `[encodings]` has no `small`"),
+        (term, "(x.zext{M} v:i32)", "36:8: the row's `for` has no column `M`"),
+        (term, "(x.sext v:i32)", "36:8: in `(x.sext v:i32)`: the model has no entry `x.sext`"),
+        (term, "(x.zext v:i16)", "takes i32, but was given i16, at toy.model:11:23"),
+        ("result = \"i64\"", "result = \"i32\"", "the term is i64, not i32"),
+        ("(x.low32 v:i64)", term, "`x.zext` is an instruction in another row"),
+        (asm, "'mov {w}, {v}'", "38:7: `w` is neither an operand nor a result"),
+        (asm, "' ; '", "38:7: there is no instruction here"),
+        (asm, "'1:'", "38:7: there is no instruction here"),
+        (asm, "'# mov {out}, {v}'", "38:7: `asm` holds only instructions, and cannot have '#'"),
+        (asm, "'nop /* '", "cannot have '/'"),
+        (asm, "'nop; .if 0'", "`.if 0` is no instruction"),
+        (asm, "'jmp .Ldone'", "`.ldone` would leave the instruction that is tested"),
+        (asm, "'SYSCALL'", "`syscall` would leave"),
+        (asm, "'1: jmp 1f'", "`1f` has no label after it"),
+        (asm, "'jmp 1b; 1:'", "`1b` has no label before it"),
+        (asm, "'again: nop'", "a label is a number"),
+    ] {
+        let ran = toy(&[(old, new)]).run(&HOLD).exits(2).says("toy.toml:").says(words);
+        assert_eq!(ran.json["proofs_started"], 0);
+    }
+}
+
+#[test]
+fn a_description_may_be_saved_on_windows() {
+    let folder = toy(&[]);
+    let lines = fixture("formats/machine/version-1.toml").trim_end().replace('\n', "\r\n");
+    folder.write("toy.toml", &format!("\u{feff}{lines}"));
+    folder.run(&HOLD).exits(0).says("2 held to it");
+}
+
+#[test]
+fn the_shipped_descriptions_open_and_ours_has_the_sorts_of_our_rules() {
+    let specs = fixtures().join("../../specs");
+    let [.., ours] = ["rucc-x86-64", "rucc-aarch64", "t27-aarch64"]
+        .map(|name| Description::read(&specs.join(format!("machines/{name}.toml"))).unwrap());
+    let model = Model::load(specs.join("rules/aarch64.model")).unwrap();
+    ours.check(&model).unwrap();
+    for rule in RuleFile::read(specs.join("rules/aarch64.rules")).unwrap().rules() {
+        let fit = ours.hold(rule, &model).unwrap();
+        assert!(matches!(fit, Fit::Sorted(_)), "{}: {fit:?}", rule.span());
+    }
+}

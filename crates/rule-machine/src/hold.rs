@@ -1,0 +1,251 @@
+//! Holding a rule to a description: its replacement must be made of described forms.
+//!
+//! This is instruction selection in reverse. Each part of the replacement is matched with the forms
+//! of its head, whose register operands are then matched in their turn. Sorts settle most at once.
+//! What is left is whether the immediates of some form that matches can be encoded, which is a
+//! term for a solver.
+
+use rule_lang::{Bits, Diagnostic, Kind, Memory, Model, Op, Part, PartKind, Replacement, Rule};
+use rule_lang::{Sort, Span, TermId, Terms, Value};
+
+use crate::Description;
+use crate::form::{Form, NUMBER_BITS, Operand, Shape, Storage};
+
+/// How a rule stands to a description.
+#[derive(Debug)]
+pub enum Fit {
+    /// It is no `lower` rule, and its replacement has no instruction.
+    NoInstruction,
+    /// Its replacement has these heads, which the description does not have.
+    Undescribed(Vec<Diagnostic>),
+    /// No form takes what a part of its replacement is given.
+    Refused(Diagnostic),
+    /// Its sorts are right. If it has immediates, it is held once this is proved.
+    Sorted(Option<Obligation>),
+}
+
+/// That a rule's immediates can be encoded wherever its guard holds.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    /// The terms, over the variables of the elaborated rule.
+    pub terms: Terms,
+    /// The rule's guard, as the compiler reads it.
+    pub guard: Option<TermId>,
+    /// What it must imply.
+    pub claim: TermId,
+    limits: Vec<Limit>,
+}
+
+/// One of the tests that a claim is made of.
+#[derive(Clone, Debug)]
+struct Limit {
+    span: Span,
+    holds: TermId,
+    numbers: Vec<TermId>,
+    head: String,
+    /// What the numbers must do.
+    demand: String,
+}
+
+impl Obligation {
+    /// Which immediate cannot be encoded, given values of the variables that refute the claim.
+    pub fn explain(&self, variables: &[Value], memory: &Memory) -> Option<Diagnostic> {
+        let values = rule_lang::evaluate(&self.terms, variables, memory).ok()?;
+        let limit = self.limits.iter().find(|it| values.truth(it.holds) == Some(false))?;
+        let numbers = limit.numbers.iter().filter_map(|&number| match values.value(number)? {
+            Value::Bits(bits) => Some((bits.to_u128()? as i128).to_string()),
+            _ => None,
+        });
+        let (Limit { head, demand, .. }, numbers) = (limit, Vec::from_iter(numbers).join(" with "));
+        let why = match self.guard {
+            Some(_) => "the guard does not rule that out",
+            None => "the rule has no guard",
+        };
+        let message = format!("`{head}` cannot encode {numbers}, and {why}: it must {demand}");
+        Some(Diagnostic::new(limit.span.clone(), message))
+    }
+}
+
+impl Description {
+    /// Holds `rule` to the description. The error is that of a rule which `model` refuses.
+    pub fn hold(&self, rule: &Rule, model: &Model) -> Result<Fit, rule_lang::Error> {
+        let Replacement { terms, guard, parts, .. } = Replacement::of(rule, model)?;
+        let heads = || {
+            parts.iter().filter_map(|part| match &part.kind {
+                PartKind::Apply(head, _) => Some((head, &part.span)),
+                _ => None,
+            })
+        };
+        if rule.kind() != Kind::Lower && !heads().any(|(head, _)| self.is_instruction(head)) {
+            return Ok(Fit::NoInstruction);
+        }
+        let undescribed = heads().filter(|(head, _)| !self.names(head)).map(|(head, span)| {
+            Diagnostic::new(span.clone(), format!("`{head}` has no description"))
+        });
+        let undescribed: Vec<_> = undescribed.collect();
+        if !undescribed.is_empty() {
+            return Ok(Fit::Undescribed(undescribed));
+        }
+        let mut matcher = Matcher { parts: &parts, terms, limits: Vec::new(), done: Vec::new() };
+        for part in &parts {
+            let fit = matcher.part(self, part);
+            matcher.done.push(fit);
+        }
+        let Matcher { terms, limits, mut done, .. } = matcher;
+        Ok(match done.pop().expect("the last part is the whole") {
+            Ok(claim) => Fit::Sorted(claim.map(|claim| Obligation { terms, guard, claim, limits })),
+            Err(mismatch) => Fit::Refused(mismatch.why),
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Mismatch {
+    why: Diagnostic,
+    /// How far the match got, to report the form that came nearest.
+    progress: usize,
+}
+
+/// When a part can be emitted, if it ever can. `None` is always.
+type Emitted = Result<Option<TermId>, Mismatch>;
+
+struct Matcher<'a> {
+    parts: &'a [Part],
+    terms: Terms,
+    limits: Vec<Limit>,
+    /// For each part so far, as the result of an instruction of its own.
+    done: Vec<Emitted>,
+}
+
+/// What the match of one form has found so far.
+#[derive(Default)]
+struct Match {
+    progress: usize,
+    registers: Vec<usize>,
+    numbers: Vec<TermId>,
+    limits: Vec<Limit>,
+}
+
+impl Matcher<'_> {
+    fn part(&mut self, description: &Description, part: &Part) -> Emitted {
+        let PartKind::Apply(head, _) = &part.kind else { return Ok(None) };
+        let (mut fits, mut mismatches) = (Vec::new(), Vec::new());
+        for form in description.headed_by(head) {
+            match self.form(form, part) {
+                Ok(when) => fits.push(when),
+                Err(mismatch) => mismatches.push(mismatch),
+            }
+        }
+        if fits.is_empty() {
+            let nearest = mismatches.into_iter().rev().max_by_key(|it| it.progress);
+            let message = format!("`{head}` is described only as a part of an instruction");
+            return Err(nearest.unwrap_or_else(|| Match::default().mismatch(part, message)));
+        }
+        let conditions: Option<Vec<_>> = fits.into_iter().collect();
+        Ok(conditions.and_then(|it| self.joined(Op::Or, it)))
+    }
+
+    fn joined(&mut self, op: Op, truths: Vec<TermId>) -> Option<TermId> {
+        truths.into_iter().reduce(|a, b| self.terms.build(op.clone(), &[a, b]))
+    }
+
+    fn form(&mut self, form: &Form, part: &Part) -> Emitted {
+        let mut found = Match::default();
+        self.shape(form, &form.shape, part, None, &mut found)?;
+        let (head, gives) = (form.head(), form.result.sort());
+        if let Some(sort) = part.sort.filter(|sort| *sort != gives) {
+            let message = format!("`{head}` gives {gives}, and is taken to give {sort} here");
+            return Err(found.mismatch(part, message));
+        }
+        if let Some(condition) = &form.encodable {
+            let holds = condition.truth(&mut self.terms, &found.numbers);
+            let demand = format!("meet {}, {}", condition.name, condition.text);
+            let (span, numbers) = (part.span.clone(), found.numbers.clone());
+            found.limits.push(Limit { span, holds, numbers, head: head.into(), demand });
+        }
+        let mut conditions: Vec<_> = found.limits.iter().map(|it| it.holds).collect();
+        for &operand in &found.registers {
+            let inner = self.done[operand].clone();
+            conditions.extend(inner.map_err(|it| Mismatch { progress: found.progress, ..it })?);
+        }
+        self.limits.append(&mut found.limits);
+        Ok(self.joined(Op::And, conditions))
+    }
+
+    /// Matches `part`, which is at `at` among the parts unless it is the whole of the form.
+    fn shape(
+        &mut self,
+        form: &Form,
+        shape: &Shape,
+        part: &Part,
+        at: Option<usize>,
+        found: &mut Match,
+    ) -> Result<(), Mismatch> {
+        let mut limit = |number: TermId, holds: TermId, demand: String| {
+            let (span, head) = (part.span.clone(), form.head().into());
+            found.limits.push(Limit { span, holds, numbers: vec![number], head, demand });
+        };
+        let wanted = match (shape, &part.kind) {
+            (Shape::Apply(head, shapes), PartKind::Apply(given, args))
+                if head == given && shapes.len() == args.len() =>
+            {
+                found.progress += 1;
+                let parts = self.parts;
+                return (shapes.iter().zip(args))
+                    .try_for_each(|(it, &at)| self.shape(form, it, &parts[at], Some(at), found));
+            }
+            (Shape::Apply(head, _), _) => Some(format!("`{head}`")),
+            (&Shape::Integer(only), &PartKind::Number(number)) => {
+                let value = self.terms.constant(Bits::from_signed(NUMBER_BITS, only));
+                limit(number, self.terms.build(Op::Eq, &[number, value]), format!("be {only}"));
+                None
+            }
+            (Shape::Integer(only), _) => Some(only.to_string()),
+            (&Shape::Operand(index), kind) => {
+                let operand @ Operand { sort, storage, .. } = &form.operands[index];
+                let has_sort = part.sort.is_none_or(|it| it == *sort);
+                match (storage, kind) {
+                    (Storage::Immediate(encoding), &PartKind::Number(number)) if has_sort => {
+                        let demand = format!("meet {}, {}", encoding.name, encoding.text);
+                        limit(number, encoding.truth(&mut self.terms, &[number]), demand);
+                        let holds = operand.holds(&mut self.terms, number);
+                        limit(number, holds, format!("fit in {sort}"));
+                        found.numbers.push(number);
+                        None
+                    }
+                    (Storage::Register(_), PartKind::Variable | PartKind::Apply(..))
+                        if has_sort =>
+                    {
+                        found.registers.extend(at);
+                        None
+                    }
+                    _ => Some(named(Some(*sort), operand.register().is_none())),
+                }
+            }
+        };
+        let Some(wanted) = wanted else {
+            found.progress += 1;
+            return Ok(());
+        };
+        let given = match (&part.kind, shape) {
+            (PartKind::Apply(head, _), Shape::Apply(..)) => format!("`{head}`"),
+            (kind, _) => named(part.sort, matches!(kind, PartKind::Number(_))),
+        };
+        let head = form.head();
+        Err(found.mismatch(part, format!("`{head}` takes {wanted} here, and this is {given}")))
+    }
+}
+
+impl Match {
+    fn mismatch(&self, part: &Part, message: String) -> Mismatch {
+        Mismatch { why: Diagnostic::new(part.span.clone(), message), progress: self.progress }
+    }
+}
+
+fn named(sort: Option<Sort>, is_constant: bool) -> String {
+    match sort {
+        None => "a literal".into(),
+        Some(sort @ (Sort::Bool | Sort::Memory)) => format!("a {sort}"),
+        Some(sort) => format!("an {sort} {}", if is_constant { "constant" } else { "register" }),
+    }
+}
