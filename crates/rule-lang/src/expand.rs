@@ -20,6 +20,7 @@ use crate::entry::{Effect, Entry};
 use crate::error::{Diagnostics, quoted};
 use crate::integer::Integer;
 use crate::limits::{MAX_ACCESSES, MAX_EXPANSION_DEPTH, MAX_EXPANSION_STEPS};
+use crate::loose::Loose;
 use crate::scale::Scale;
 use crate::source::{Extent, Source};
 use crate::syntax::{Node, Place, Syntax, all};
@@ -102,9 +103,8 @@ pub(crate) struct Expander<'a> {
     depth: usize,
     pub(crate) steps: usize,
     pub(crate) past_limit: bool,
-    /// For a probe of a pattern's operation: the width that numbers take in it, in place of its
-    /// result's. They are also passed on without one, and its own result may have any sort.
-    pub(crate) number_width: Option<u32>,
+    /// Only in a probe of a pattern's operation.
+    pub(crate) loose: Option<Loose>,
 }
 
 impl<'a> Expander<'a> {
@@ -122,7 +122,7 @@ impl<'a> Expander<'a> {
             depth: 0,
             steps: 0,
             past_limit: false,
-            number_width: None,
+            loose: None,
         }
     }
 
@@ -181,7 +181,16 @@ impl<'a> Expander<'a> {
         self.depth += 1;
         let expanded = self.application(Call { term, head, args }, scope, context);
         self.depth -= 1;
-        let expanded = expanded?;
+        self.operand_of(expanded?, term, scope)
+    }
+
+    /// What `term` stands for, now that it is `expanded`.
+    fn operand_of(
+        &mut self,
+        expanded: Computation,
+        term: &'a Syntax,
+        scope: &Scope<'a>,
+    ) -> Option<Operand> {
         if expanded.effects.accesses() > MAX_ACCESSES {
             let limit = format!("the limit of {MAX_ACCESSES} loads and stores of a byte");
             self.refuse(scope, term, format!("this is past {limit}"));
@@ -229,6 +238,9 @@ impl<'a> Expander<'a> {
             Operand::Term(term) => return Some(term),
             Operand::Number(number) => number,
         };
+        if let Some(loose) = &mut self.loose {
+            return Some(loose.number(&mut self.terms, width).into());
+        }
         let earlier = match term.node {
             Node::Bound(index) => scope.widths[index].replace(Some(width)),
             _ => None,
@@ -305,9 +317,8 @@ impl<'a> Expander<'a> {
         scope: &Scope<'a>,
         context: u32,
     ) -> Option<Computation> {
-        let probed = self.number_width.filter(|_| self.depth == 1);
-        let declared = entry.declared.filter(|_| probed.is_none()).map(|it| self.scale.sort(it));
-        let context = probed.or(declared.and_then(Sort::width)).unwrap_or(context);
+        let declared = entry.declared.map(|sort| self.scale.sort(sort));
+        let context = declared.and_then(Sort::width).unwrap_or(context);
         let args = (0..call.args.len()).map(|at| self.argument(entry, at, call, scope, context));
         let mut args = all(args)?;
         // Expansion never branches, so an entry that reaches itself does so for ever.
@@ -315,18 +326,9 @@ impl<'a> Expander<'a> {
             self.refuse(scope, call.term, format!("{} expands to itself", quoted(call.head)));
             return None;
         }
-        // An argument is computed before the entry, whether that uses it or not.
-        let mut before = Effects::default();
-        for (arg, parameter) in args.iter_mut().zip(&entry.parameters) {
-            if let Operand::Term(arg) = arg
-                && !parameter.is_lazy
-            {
-                let (computing, poison) = std::mem::take(&mut arg.effects).split();
-                (before, arg.effects) = (before.then(&mut self.terms, &computing), poison);
-            }
-        }
+        let before = self.computed_first(entry, &mut args);
         let key = (entry.id, context, args);
-        let Computation { value, effects } = match self.expansions.get(&key) {
+        let expansion = match self.expansions.get(&key) {
             Some(known) => known.clone(),
             None => {
                 self.active.push((entry.id, call.term.extent));
@@ -336,10 +338,37 @@ impl<'a> Expander<'a> {
                 body
             }
         }?;
+        self.result(declared, before, expansion, call, scope)
+    }
+
+    /// Takes from `args` the effects of computing them, which come before the entry whether that
+    /// uses them or not.
+    fn computed_first(&mut self, entry: &Entry, args: &mut [Operand]) -> Effects {
+        let mut before = Effects::default();
+        for (arg, parameter) in args.iter_mut().zip(&entry.parameters) {
+            if let Operand::Term(arg) = arg
+                && !parameter.is_lazy
+            {
+                let (computing, poison) = std::mem::take(&mut arg.effects).split();
+                (before, arg.effects) = (before.then(&mut self.terms, &computing), poison);
+            }
+        }
+        before
+    }
+
+    /// An entry's expansion after the effects of its arguments, held to the sort of its suffix.
+    fn result(
+        &mut self,
+        declared: Option<Sort>,
+        before: Effects,
+        Computation { value, effects }: Computation,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+    ) -> Option<Computation> {
         let body = Computation { value, effects: before.then(&mut self.terms, &effects) };
         match (declared, self.terms.sort(value)) {
             (None, _) | (_, Sort::Bool | Sort::Memory) => Some(body),
-            (Some(declared), found) if declared == found => Some(body),
+            (Some(declared), found) if declared == found => Some(self.pinned(body)),
             (Some(declared), found) => {
                 let head = quoted(call.head);
                 self.refuse(
@@ -350,6 +379,12 @@ impl<'a> Expander<'a> {
                 None
             }
         }
+    }
+
+    /// `term`, whose sort the model has declared.
+    fn pinned(&mut self, term: Computation) -> Computation {
+        let pinned = self.loose.as_ref().map(|loose| loose.pin(&mut self.terms, term.value));
+        Computation { value: pinned.unwrap_or(term.value), ..term }
     }
 
     /// The argument `at` of a call, held to the sort of its parameter if that has one.
@@ -369,13 +404,11 @@ impl<'a> Expander<'a> {
                 let head = quoted(call.head);
                 self.refuse(scope, arg, format!("{head} takes {sort} here, and this is {found}"));
             }
-            return (found == sort).then_some(Operand::Term(given));
+            return (found == sort).then(|| Operand::Term(self.pinned(given)));
         }
         let given = match arg.node {
             // A number parameter that is passed on gets its width here.
-            Node::Bound(_) if self.number_width.is_none() => {
-                Operand::Term(self.term(arg, scope, context)?)
-            }
+            Node::Bound(_) => Operand::Term(self.term(arg, scope, context)?),
             _ => self.operand(arg, scope, context)?,
         };
         if let Operand::Term(term) = &given
@@ -430,10 +463,27 @@ impl<'a> Expander<'a> {
         scope: &Scope<'a>,
         context: u32,
     ) -> Option<Computation> {
-        // A rotation and a count take what a shift and a complement do, and have their effects.
-        let (op, order, number_width) = match &builtin {
+        match builtin {
             Builtin::Extract => return self.extract(call, scope, context),
-            Builtin::Convert(conversion) => return self.convert(*conversion, call, scope),
+            Builtin::Convert(conversion) => return self.convert(conversion, call, scope),
+            _ => {}
+        }
+        let operands = all(call.args.iter().map(|arg| self.operand(arg, scope, context)))?;
+        self.operator(&builtin, operands, call, scope, context)
+    }
+
+    /// Apart from [`Self::builtin`], so that its large frame is no part of the recursion.
+    fn operator(
+        &mut self,
+        builtin: &Builtin,
+        operands: Vec<Operand>,
+        call: Call<'a>,
+        scope: &Scope<'a>,
+        context: u32,
+    ) -> Option<Computation> {
+        // A rotation and a count take what a shift and a complement do, and have their effects.
+        let (op, order, number_width) = match builtin {
+            Builtin::Extract | Builtin::Convert(_) => unreachable!("these take sizes too"),
             Builtin::Sibling(op, order) => (op, *order, None),
             Builtin::Rotate(_) => (&Op::BvShl, Order::Written, None),
             Builtin::Count(_) => (&Op::BvNot, Order::Written, Some(context)),
@@ -441,7 +491,6 @@ impl<'a> Expander<'a> {
             Builtin::Chain(op, _) => (op, Order::Written, Some(context)),
             Builtin::Access(op, _) => (op, Order::Written, Some(self.terms.address_bits())),
         };
-        let operands = all(call.args.iter().map(|arg| self.operand(arg, scope, context)))?;
         let sibling = operands.iter().find_map(|operand| match operand {
             Operand::Term(term) => self.terms.sort(term.value).width(),
             Operand::Number(_) => None,
@@ -449,9 +498,12 @@ impl<'a> Expander<'a> {
         let width = number_width.or(sibling).unwrap_or(context);
         let sized =
             call.args.iter().zip(operands).map(|(arg, it)| self.sized(it, arg, scope, width));
-        let args = all(sized)?;
+        let mut args = all(sized)?;
+        let has_one_width = !matches!(builtin, Builtin::Access(..)) && *op != Op::Concat;
+        let loose = self.loose.as_mut().filter(|_| has_one_width);
+        let stays_loose = loose.is_some_and(|it| it.fit(&mut self.terms, &mut args, context));
         let mut apply = |args: &[Computation]| self.apply(op.clone(), args, call, scope);
-        let mut applied = match (&builtin, &args[..]) {
+        let mut applied = match (builtin, &args[..]) {
             // `(and x)` is `x`, which still has to be a Bool.
             (Builtin::Chain(..), [only]) => {
                 apply(&[only.clone(), only.clone()]).map(|_| only.clone())
@@ -470,6 +522,9 @@ impl<'a> Expander<'a> {
         };
         if matches!(builtin, Builtin::Count(_)) {
             self.charge(self.terms.sort(known).width()? as usize, call.term, scope)?;
+        }
+        if let Some(loose) = self.loose.as_mut().filter(|_| stays_loose) {
+            loose.add(applied.value);
         }
         Some(applied)
     }

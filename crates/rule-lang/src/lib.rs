@@ -37,6 +37,7 @@ mod integer;
 mod lex;
 mod limits;
 mod lint;
+mod loose;
 mod model;
 mod replacement;
 mod rule;

@@ -44,15 +44,18 @@ fn integer_width(name: &str) -> Option<u32> {
     }
 }
 
-/// Such as `u8`, `I32`, `f24`, `f32x4`, `iN` or `usize`.
+/// Such as `u8`, `I32`, `f24`, `f32x4`, `v4i32`, `int32`, `iN` or `usize`.
 fn looks_like_a_sort(suffix: &str) -> bool {
     let is_size = |size: &str| {
         number(size).is_some() || size.len() == 1 && size.bytes().all(|it| it.is_ascii_uppercase())
     };
-    let mut sizes =
-        ["i", "u", "s", "f", "bf", "I", "U", "F"].iter().filter_map(|it| suffix.strip_prefix(it));
+    let lanes = suffix.strip_prefix('v').filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    let lane = lanes.map_or(suffix, |it| it.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let kinds = ["i", "u", "s", "f", "bf", "I", "U", "F", "int", "uint", "float"];
+    let mut sizes = kinds.iter().filter_map(|it| lane.strip_prefix(it));
     matches!(suffix, "isize" | "usize")
-        || sizes.any(|size| size.trim_end_matches('x').split('x').all(is_size))
+        || sizes
+            .any(|size| is_size(size) || size.trim_end_matches('x').split(['x', 'X']).all(is_size))
 }
 
 pub(crate) fn width_out_of_range() -> String {

@@ -289,7 +289,11 @@ impl<'a> TermReader<'a> {
 
 /// Like `collect`, but goes on past a `None`, so that every item gets to record its error.
 pub(crate) fn all<T>(items: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
-    let mut complete = true;
-    let items = items.inspect(|item| complete &= item.is_some()).flatten().collect();
-    complete.then_some(items)
+    // A plain loop, since adapters would each add a frame to every level of an expansion.
+    let (mut found, mut complete) = (Vec::new(), true);
+    for item in items {
+        complete &= item.is_some();
+        found.extend(item);
+    }
+    complete.then_some(found)
 }

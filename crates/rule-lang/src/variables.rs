@@ -9,9 +9,10 @@ use crate::entry::Entry;
 use crate::error::quoted;
 use crate::expand::{Expander, Operand, Scope};
 use crate::limits::MAX_PROBED_SUBTERMS;
+use crate::loose::Loose;
 use crate::scale::Scale;
 use crate::syntax::{Node, Syntax};
-use crate::{Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms};
+use crate::{Diagnostic, Format, Model, Rule, Sort, TermId, Terms};
 
 /// The variables as operands. In a model that knows poison, each may be poison unless the pattern
 /// gives it to a `defined` parameter, and a further variable says whether it is.
@@ -68,11 +69,7 @@ pub(crate) fn check_widths(rule: &Rule, model: &Model) -> Result<Option<Diagnost
                 warning.get_or_insert(Diagnostic::new(rule.source.span(call.term.extent), message));
                 break;
             }
-            // A number that has the result's width must not seem to fix a variable's.
-            let wider = rule.variables[*set.first().expect("no set is empty")].sort;
-            let number_widths = [None, at_another_width(wider).width()];
-            let probe = |width| probe(rule, model, call, &set, width, &mut steps);
-            widenings.extend(number_widths.into_iter().find_map(probe));
+            widenings.extend(probe(rule, model, call, set, &mut steps));
         }
         probed.push((call, open, widenings));
     }
@@ -170,14 +167,13 @@ fn probe(
     rule: &Rule,
     model: &Model,
     operation: &Operation,
-    variables: &BTreeSet<usize>,
-    number_width: Option<u32>,
+    variables: BTreeSet<usize>,
     steps: &mut usize,
 ) -> Option<Widening> {
     let new: BTreeMap<_, _> = variables.iter().copied().zip(rule.variables.len()..).collect();
     let call = operation.term.map_args(|arg| renamed(arg, rule, model, &new));
     let mut expander = Expander::new(rule, model, Scale { asked: rule.width(), own: rule.width() });
-    expander.number_width = number_width;
+    expander.loose = Some(Loose::default());
     let others = variables.iter().map(|&index| at_another_width(rule.variables[index].sort));
     let sorts = rule.variables.iter().map(|variable| variable.sort).chain(others);
     let terms: Vec<_> = sorts.map(|sort| expander.terms.variable("", sort)).collect();
@@ -187,35 +183,19 @@ fn probe(
     let Some(expanded) = expanded else {
         // A limit does not show that the operation refuses them.
         let used = variables.first().copied();
-        return expander.past_limit.then(|| Widening { variables: variables.clone(), used });
+        return expander.past_limit.then_some(Widening { variables, used });
     };
-    let declared = operation.entry.declared?;
-    let keeps_result = match expander.terms.sort(expanded.value) {
-        // Any other suffix of a predicate or a store is not its result, but its operands' sort.
-        Sort::Bool => declared == Sort::Bits(1),
-        Sort::Memory => false,
-        sort => sort == declared || is_choice_of_numbers(&expander.terms, expanded.value),
-    };
-    if !keeps_result {
-        return None;
+    // The suffix of a store, or of a predicate unless it is `i1`, is its operands' sort.
+    let is_bit = operation.entry.declared == Some(Sort::Bits(1));
+    match expander.terms.sort(expanded.value) {
+        Sort::Memory => return None,
+        Sort::Bool if !is_bit => return None,
+        _ => {}
     }
     let roots: Vec<_> = expanded.effects.terms().chain([expanded.value]).collect();
     let reached = expander.terms.reachable(&roots);
     let used = variables.iter().copied().find(|index| reached.contains(&terms[new[index]]));
-    Some(Widening { variables: variables.clone(), used })
-}
-
-/// Whether `term` is like `(ite c 1 0)`, whose width owes nothing to a variable.
-fn is_choice_of_numbers(terms: &Terms, term: TermId) -> bool {
-    let (mut waiting, mut seen) = (vec![term], BTreeSet::new());
-    while let Some(term) = waiting.pop() {
-        match terms.op(term) {
-            Op::Ite => waiting.extend(terms.args(term)[1..].iter().filter(|it| seen.insert(**it))),
-            Op::Const(_) => {}
-            _ => return false,
-        }
-    }
-    true
+    Some(Widening { variables, used })
 }
 
 fn at_another_width(sort: Sort) -> Sort {
