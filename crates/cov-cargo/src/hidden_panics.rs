@@ -25,5 +25,7 @@ pub(crate) fn scout_program(subject: &Subject) -> &Path {
         replaces_hook |= has(REPLACES_HOOK);
         survives |= has(SURVIVES);
     }
-    subject.aborting_program().filter(|_| replaces_hook && survives).unwrap_or(subject.program())
+    // The source of what is not counted is unknown.
+    let may_hide = replaces_hook && survives || !subject.blind_spots().is_empty();
+    subject.aborting_program().filter(|_| may_hide).unwrap_or(subject.program())
 }

@@ -243,6 +243,11 @@ impl Subject {
         self.0.tripwire.has_own_allocator
     }
 
+    /// Whether it can start programs, whose panics only their words show.
+    pub fn starts_programs(&self) -> bool {
+        self.0.tripwire.starts_programs
+    }
+
     /// The variables that each process of it gets: the campaign's, and what keeps a sanitizer's
     /// report from going where nobody looks, or from ending in a success code.
     pub fn env(&self) -> BTreeMap<String, String> {
@@ -257,6 +262,8 @@ impl Subject {
             let ours = [
                 theirs.contains("log_path").then_some(":log_path=stderr"),
                 may_pass.then_some(":abort_on_error=1"),
+                // Nobody reads what a scout writes, so only its end shows a report.
+                has_sanitizer.then_some(":halt_on_error=1"),
             ];
             let ours: String = ours.into_iter().flatten().collect();
             if !ours.is_empty() {

@@ -34,6 +34,9 @@ const FOLDER: &str = "arm";
 const LOADERS: [&str; 8] =
     ["dlopen", "execv", "execve", "execvp", "popen", "posix_spawn", "posix_spawnp", "system"];
 
+/// The one of those that `std::process` needs, and that no sanitizer's runtime has.
+const STARTER: &str = "execvp";
+
 /// How the sanitizers start that map a shadow of all memory, or a heap as large.
 const SHADOWING: [&str; 5] =
     ["__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"];
@@ -60,6 +63,7 @@ pub(crate) struct Tripwire {
     pub(crate) copy: Option<PrivateCopy>,
     /// Whether other programs or libraries may panic on its behalf, which only their words show.
     pub(crate) runs_other_code: bool,
+    pub(crate) starts_programs: bool,
     pub(crate) links_ubsan: bool,
     /// Whether it has a sanitizer that keeps a shadow of all memory.
     pub(crate) has_shadow: bool,
@@ -74,6 +78,7 @@ impl Tripwire {
             return Ok(Tripwire {
                 copy: None,
                 runs_other_code: true,
+                starts_programs: true,
                 links_ubsan: false,
                 has_shadow: false,
                 has_own_allocator: false,
@@ -81,6 +86,7 @@ impl Tripwire {
         };
         let (mut counters, mut loads, mut links_ubsan) = (Vec::new(), false, false);
         let (mut has_shadow, mut allocates, mut has_default_allocator) = (false, false, false);
+        let mut starts_programs = false;
         for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
             // A name that is no text is none of those that are looked for.
             let name = symbol.name().unwrap_or_default();
@@ -88,6 +94,7 @@ impl Tripwire {
                 counters.push(symbol.address());
             }
             loads |= LOADERS.contains(&name);
+            starts_programs |= name == STARTER;
             links_ubsan |= name.starts_with("__ubsan_handle");
             has_shadow |= SHADOWING.contains(&name);
             allocates |= name.ends_with(ALLOCATOR);
@@ -107,6 +114,7 @@ impl Tripwire {
         Ok(Tripwire {
             copy: with_flags(&elf, &counters).map(write).transpose()?,
             runs_other_code: loads || !needs_only_system_libraries(&elf),
+            starts_programs,
             links_ubsan,
             has_shadow,
             has_own_allocator: allocates && !has_default_allocator,

@@ -84,6 +84,9 @@ pub fn write_coverage(
     }
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
+    if failing.is_empty() {
+        omissions.extend(target.rejection_of_all(stored.iter().map(|file| &*file.path))?);
+    }
     omissions.extend(target.unchecked_unsafe(Some(profile.points())));
     let (sources, passing) = (profile.files(), stored.len() - failing.len());
     folder::write(&lcov, profile.lcov()?.as_bytes())?;

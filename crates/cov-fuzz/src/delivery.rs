@@ -1,13 +1,14 @@
 //! Refusing a subject that never takes its input, of which any number of runs would check nothing.
 //!
 //! A probe run tells, since what a program does before it takes its input cannot depend on that
-//! input. Only that is asked of a probe: the user gave no such input, so its end is no finding.
+//! input. The user gave no such input, so one on which it fails is only passed on, for a search to
+//! judge.
 
 use cov_preflight::Delivery;
 use supervisor::{Exit, Finished, Job, OpenWatch, Scratch};
 
 use crate::error::{Error, Result};
-use crate::target::Target;
+use crate::target::{PANICKED, Target};
 
 /// `cat` gets what the program has left unread.
 const THEN_THE_REST: &str = r#""$0" "$@" >/dev/null; code=$?; cat; exit $code"#;
@@ -24,49 +25,82 @@ const TRIES: usize = 3;
 /// Room for a message about usage.
 const TAIL_BYTES: usize = 1024;
 
-pub(crate) fn check_is_taken(target: &Target) -> Result<()> {
+/// A shell adds this to the signal that ended its command.
+const SIGNALLED: i32 = 128;
+
+/// What the probes showed.
+enum Probed {
+    /// The run that left its input.
+    Idle(Finished),
+    /// It took this input, and panicked or died.
+    Failed(Vec<u8>),
+    /// It took its input, or nothing can be told.
+    Other,
+}
+
+impl Probed {
+    fn of_taken(target: &Target, ran: &Finished, input: Vec<u8>) -> Probed {
+        let allowed = target.subject.ready().campaign().success_codes();
+        match ran.exit {
+            Exit::Code(code) if allowed.contains(&code) => Probed::Other,
+            Exit::Code(PANICKED | SIGNALLED..) | Exit::Signal(_) => Probed::Failed(input),
+            _ => Probed::Other,
+        }
+    }
+}
+
+/// Gives the probe's input, if the subject fails on that.
+pub(crate) fn check_is_taken(target: &Target) -> Result<Option<Vec<u8>>> {
     let campaign = target.subject.ready().campaign();
     if target.is_fuzz_target() {
         // It would take an argument for the file of its input.
         let is_plain = campaign.arguments().is_empty() && campaign.encoder().is_none();
         let refusal = "a fuzz target takes its input as it is, with no encoder and no arguments";
-        return if is_plain { Ok(()) } else { Err(Error::Settings(refusal.into())) };
+        return if is_plain { Ok(None) } else { Err(Error::Settings(refusal.into())) };
     }
-    let (idle, omission) = match campaign.delivery() {
+    let (probed, omission) = match campaign.delivery() {
         Delivery::File { suffix } => (
-            leaves_file(target, suffix)?,
+            probe_file(target, suffix)?,
             "opening the file of its input, which is its last argument. Check the campaign's \
              `arguments` and `delivery`",
         ),
         _ => (
-            leaves_stdin(target)?,
+            probe_stdin(target)?,
             "reading standard input. If it needs arguments or a file, \
              set `arguments` or `delivery = \"file\"` in a --campaign",
         ),
     };
-    let Some(idle) = idle else { return Ok(()) };
+    let idle = match probed {
+        Probed::Idle(idle) => idle,
+        Probed::Failed(input) => return Ok(Some(input)),
+        Probed::Other => return Ok(None),
+    };
     let said = String::from_utf8_lossy(&idle.stderr);
     let said: String = said.trim().lines().map(|line| format!("\n  | {line}")).collect();
     let name = target.program.name();
     Err(Error::Settings(format!("`{name}` {} without {omission}{said}", idle.exit)))
 }
 
-/// The run that left its standard input unread, if it did.
-fn leaves_stdin(target: &Target) -> Result<Option<Finished>> {
+fn probe_stdin(target: &Target) -> Result<Probed> {
     for _ in 0..TRIES {
         let folder = Scratch::new_in(target.subject.scratch_root())?;
         let shell = Job::new("sh").args(["-c", THEN_THE_REST]).arg(target.subject.program());
         let ran = probe(target, shell, &folder).stdin(INPUT).run()?;
         if has_exited(&ran) {
-            return Ok((ran.stdout == INPUT).then_some(ran));
+            let is_idle = ran.stdout == INPUT;
+            return Ok(if is_idle {
+                Probed::Idle(ran)
+            } else {
+                Probed::of_taken(target, &ran, INPUT.into())
+            });
         }
     }
-    Ok(None)
+    Ok(Probed::Other)
 }
 
-/// A run that left its file unopened, if every one did.
-fn leaves_file(target: &Target, suffix: &str) -> Result<Option<Finished>> {
-    let mut idle = None;
+/// It is idle only if every run left its file unopened.
+fn probe_file(target: &Target, suffix: &str) -> Result<Probed> {
+    let mut probed = Probed::Other;
     let (mut lengths, mut tries) = (FILE_LENGTHS.to_vec(), 1);
     while let Some(length) = lengths.pop() {
         let folder = Scratch::new_in(target.subject.scratch_root())?;
@@ -75,16 +109,18 @@ fn leaves_file(target: &Target, suffix: &str) -> Result<Option<Finished>> {
         std::fs::write(&path, INPUT.repeat(length)).map_err(Error::io("write", &path))?;
         let watch = OpenWatch::start(&path)?;
         let ran = probe(target, Job::new(target.subject.program()), &folder).arg(name).run()?;
-        if watch.was_opened()? || (!has_exited(&ran) && tries == TRIES) {
-            return Ok(None);
+        if watch.was_opened()? {
+            return Ok(Probed::of_taken(target, &ran, INPUT.repeat(length)));
         } else if has_exited(&ran) {
-            idle = Some(ran);
+            probed = Probed::Idle(ran);
+        } else if tries == TRIES {
+            return Ok(Probed::Other);
         } else {
             tries += 1;
             lengths.push(length);
         }
     }
-    Ok(idle)
+    Ok(probed)
 }
 
 /// A probe that dies or meets a limit before it takes its input tells nothing. If it does so each

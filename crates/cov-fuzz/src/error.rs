@@ -89,6 +89,10 @@ impl Error {
     pub(crate) fn content(path: &Path, cause: impl ToString) -> Self {
         Self::Content { path: path.to_owned(), cause: cause.to_string() }
     }
+
+    pub(crate) fn failed_again(path: &Path) -> Self {
+        Self::content(path, "the input passed, and then failed when it ran again")
+    }
 }
 
 impl From<cov_exec::Error> for Error {

@@ -8,7 +8,7 @@ use std::path::Path;
 use cov_exec::{CorpusProfile, FileCoverage, FunctionCoverage};
 
 use crate::account::{Omission, OmissionKind};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::listing;
 use crate::target::Target;
 
@@ -32,8 +32,10 @@ pub(crate) fn of_files<'a>(
     for file in files {
         let (input, _) = listing::read_input(file)?;
         let profile = CorpusProfile::collect(&target.subject, &supervisor, [input])?;
-        let differs = first.as_ref().is_some_and(|first| first.points() != profile.points());
-        if differs || !profile.failed().is_empty() {
+        if !profile.failed().is_empty() {
+            return Err(Error::failed_again(file));
+        }
+        if first.as_ref().is_some_and(|first| first.points() != profile.points()) {
             return Ok(None);
         }
         first.get_or_insert(profile);

@@ -80,6 +80,7 @@ pub fn replay_all(
 ) -> Result<Account> {
     let (files, mut account) = list(paths)?;
     account.omissions.extend(target.omissions());
+    let mut rejected = 0;
     for file in &files {
         let replayed = replay(target, file)?;
         let verdict = replayed.against_record.as_ref().map(ReplayReport::verdict);
@@ -87,10 +88,13 @@ pub fn replay_all(
             account.failures += 1;
         } else {
             account.omissions.extend(target.shows_no_fix(file));
+            rejected += usize::from(replayed.rejected);
         }
         account.checked += 1;
         each(file, &replayed);
     }
+    // To reject an input may be its fix.
+    account.omissions.extend((rejected == files.len()).then(|| Target::rejection("every input")));
     if account.failures < files.len() {
         account.omissions.extend(target.unchecked_unsafe(None));
     }

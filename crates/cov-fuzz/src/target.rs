@@ -1,27 +1,29 @@
 //! What is fuzzed: a binary or a cargo-fuzz target, built, with the folders that belong to it.
 
+mod omissions;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cov_cargo::{BuildOptions, Project};
 use cov_exec::{
-    Backtrace, BlindSpot, Class, Execution, Exit, Limits, Observation, PointSet, Sanitizer,
-    Subject, observe_rustc_profile,
+    Backtrace, Class, Execution, Exit, Limits, Observation, Sanitizer, Subject,
+    observe_rustc_profile,
 };
 use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
-use crate::account::{Omission, OmissionKind};
+use crate::delivery;
 use crate::error::{Error, Result};
 use crate::policy::Policy;
-use crate::{delivery, failure};
 
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
 
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
-const PANICKED: i32 = 101;
+pub(crate) const PANICKED: i32 = 101;
 
-const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
+/// The check for leaks passes over a block whose allocation has no stack.
+const STACKS_FOR_LEAKS: &str = ":malloc_context_size=30";
 
 /// Which program to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,8 +104,9 @@ impl TargetSettings {
         let mut campaign = self.campaign.clone().unwrap_or_else(default);
         if let Some((name, ours)) = self.sanitizer.map(|it| it.options(self.memory_limit)) {
             // Of two settings of an option, the later holds.
-            let theirs = campaign.env().get(name).cloned().or_else(|| std::env::var(name).ok());
-            campaign = campaign.with_env(name, format!("{ours}:{}", theirs.unwrap_or_default()));
+            let theirs = variable(&campaign, name);
+            let stacks = if asks_for_leaks(&campaign) { STACKS_FOR_LEAKS } else { "" };
+            campaign = campaign.with_env(name, format!("{ours}{stacks}:{theirs}"));
         }
         let codes = campaign.success_codes().iter().chain(&self.success_codes).copied();
         let mut codes: Vec<_> = codes.collect();
@@ -126,6 +129,9 @@ pub struct Target {
     pub(crate) allow_one_path: bool,
     /// Whether its sanitizer is ours, and so runs under our options.
     is_sanitized: bool,
+    looks_for_leaks: bool,
+    /// The input on which it failed while its delivery was probed.
+    pub(crate) failing_probe: Option<Vec<u8>>,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -143,6 +149,7 @@ impl Target {
             Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
         };
         let name = settings.program.name();
+        let looks_for_leaks = subject.has_sanitizer() && asks_for_leaks(subject.ready().campaign());
         let target = Self {
             program: settings.program.clone(),
             subject,
@@ -152,13 +159,14 @@ impl Target {
                 && !settings.success_codes.contains(&0),
             allow_one_path: settings.allow_one_path,
             is_sanitized: settings.sanitizer.is_some(),
+            looks_for_leaks,
+            failing_probe: None,
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
             state: nearby(target_dir.join("macroonz/cover").join(name)),
         };
-        delivery::check_is_taken(&target)?;
-        Ok(target)
+        Ok(Self { failing_probe: delivery::check_is_taken(&target)?, ..target })
     }
 
     /// What the user should know about how it was built.
@@ -203,77 +211,6 @@ impl Target {
             Exit::MemoryLimit | Exit::TimedOut => self.granting_supervisor(deadline),
             _ => self.supervisor(deadline),
         }
-    }
-
-    /// What no command on it will look for.
-    pub(crate) fn omissions(&self) -> Vec<Omission> {
-        [self.unseen_panics(), self.unseen_by_sanitizer()].concat()
-    }
-
-    fn unseen_by_sanitizer(&self) -> Vec<Omission> {
-        let rows = [
-            (
-                self.subject.has_own_allocator(),
-                "errors on the heap, and memory that is never touched, unless the allocator \
-                 calls malloc",
-                "a sanitizer watches only malloc, and the program has a #[global_allocator], or \
-                 exports all its symbols. Leave that out of this build",
-            ),
-            (
-                !self.is_sanitized,
-                "memory that is never touched",
-                "the build has a sanitizer of its own. Use --sanitizer address in its place",
-            ),
-        ];
-        let rows = rows.into_iter().filter(|row| row.0 && self.subject.has_sanitizer());
-        rows.map(|(_, what, why)| Omission::chosen(OmissionKind::Failures, what, why)).collect()
-    }
-
-    fn unseen_panics(&self) -> Vec<Omission> {
-        let omission = |what, why| vec![Omission::chosen(OmissionKind::Failures, what, why)];
-        if self.subject.ready().campaign().success_codes().contains(&PANICKED) {
-            omission("panics", format!("{PANICKED} is a success code"))
-        } else if !self.subject.sees_every_panic() {
-            omission("panics that it survives and that print no place", ONLY_BY_TEXT.into())
-        } else {
-            Vec::new()
-        }
-    }
-
-    /// Its code whose coverage cannot be seen.
-    pub(crate) fn blind_spots(&self) -> Vec<Omission> {
-        let omission = |spot: &BlindSpot| Omission {
-            chosen: spot.is_chosen(),
-            ..Omission::chosen(OmissionKind::Code, spot.what(), spot.why())
-        };
-        self.subject.blind_spots().iter().map(omission).collect()
-    }
-
-    /// Its own `unsafe` code, if no sanitizer watches that: among these points, or else anywhere.
-    pub(crate) fn unchecked_unsafe(&self, reached: Option<&PointSet>) -> Option<Omission> {
-        let all = (!self.subject.has_sanitizer()).then(|| self.subject.all_points())?;
-        let point = cov_cargo::reached_unsafe(&self.subject, reached.unwrap_or(&all))?;
-        let (root, path, line) = (point.root(), point.path(), point.line());
-        let how = if reached.is_some() { "the run reached" } else { "there is some at" };
-        let why = format!("{how} {root}/{path}:{line}. Use --sanitizer address");
-        Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
-    }
-
-    /// What a search that reached these points can miss, since it [grants](Self::fails_if_granted)
-    /// all allocations only to the inputs that it keeps.
-    pub(crate) fn unchecked_refusals(&self, reached: &PointSet) -> Option<Omission> {
-        let reached = (!self.subject.has_sanitizer()).then_some(reached)?;
-        let point = cov_cargo::reached_try_reserve(&self.subject, reached)?;
-        let (root, path, line) = (point.root(), point.path(), point.line());
-        let what = "allocations far past the memory limit, by inputs that reach nothing new";
-        let why = format!("{root}/{path}:{line} handles their refusal. Use --sanitizer address");
-        Some(Omission::chosen(OmissionKind::Failures, what, why))
-    }
-
-    /// What stays open although the input in `file` passes.
-    pub(crate) fn shows_no_fix(&self, file: &Path) -> Option<Omission> {
-        let unsanitized = || (!self.subject.has_sanitizer()).then_some(file);
-        failure::shows_no_fix(file).or_else(|| failure::needs_sanitizer(unsanitized()?))
     }
 
     /// How an input fails when no allocation is refused, if it does. Under the limit on data, a
@@ -324,6 +261,18 @@ impl Target {
         let ask = || cov_cargo::brief_input(&self.subject, input).ok().flatten();
         self.is_fuzz_target().then(ask).flatten()
     }
+}
+
+/// As the subject gets it.
+fn variable(campaign: &CoverageCampaign, name: &str) -> String {
+    campaign.env().get(name).cloned().or_else(|| std::env::var(name).ok()).unwrap_or_default()
+}
+
+/// Whether the last word on it, in a sanitizer's options, turns the check for leaks on.
+fn asks_for_leaks(campaign: &CoverageCampaign) -> bool {
+    let options = ["ASAN_OPTIONS", "LSAN_OPTIONS"].map(|name| variable(campaign, name)).join(":");
+    let value = options.rsplit_once("detect_leaks=").map(|(_, value)| value);
+    value.is_some_and(|value| ["1", "true", "yes"].iter().any(|on| value.starts_with(on)))
 }
 
 struct Build {

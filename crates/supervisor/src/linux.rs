@@ -16,6 +16,10 @@ pub(crate) use run::{Watch, run};
 pub(crate) use signals::handle_interrupts;
 pub(crate) use usage::cpu_time;
 
+pub(crate) fn own_peak_memory() -> Result<u64, crate::Error> {
+    procfs::own_peak_rss().map_err(cannot("read our peak of memory"))
+}
+
 /// For `map_err`: names what a failed system call was for.
 fn cannot<E: Into<std::io::Error>>(action: &'static str) -> impl FnOnce(E) -> crate::Error {
     move |cause| crate::Error::System { action, cause: cause.into() }

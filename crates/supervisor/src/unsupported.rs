@@ -64,6 +64,10 @@ pub(crate) fn cpu_time() -> Result<Duration, Error> {
     Err(Error::Unsupported { action: "measure CPU time" })
 }
 
+pub(crate) fn own_peak_memory() -> Result<u64, Error> {
+    Err(Error::Unsupported { action: "measure CPU time" })
+}
+
 pub(crate) fn make_private(_: &Path) -> io::Result<()> {
     let refusal = Error::Unsupported { action: "make a folder private" };
     Err(io::Error::new(io::ErrorKind::Unsupported, refusal))

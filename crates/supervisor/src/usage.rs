@@ -8,3 +8,9 @@ use crate::{Error, host};
 pub fn cpu_time() -> Result<Duration, Error> {
     host::cpu_time()
 }
+
+/// A job's peak of memory below this many bytes is seen only if it lasts until a look, 100 ms on.
+/// The kernel starts a child's peak at that of its parent, and counts both only roughly.
+pub fn least_visible_peak() -> Result<u64, Error> {
+    Ok(host::own_peak_memory()? / 2 * 3)
+}

@@ -66,6 +66,7 @@ impl Run<'_> {
         account.omissions.extend(self.target.unchecked_unsafe(known));
         if state.searched > 0 {
             account.omissions.extend(self.target.unchecked_refusals(reached));
+            account.omissions.extend(self.target.unseen_by_scouts());
         }
         account.omissions.extend(state.omissions.iter().cloned());
         account.omissions.extend(state.mishaps.unexplained());

@@ -6,10 +6,11 @@ use cov_corpus::Admission;
 use cov_exec::{Class, Execution, Exit, Observation};
 
 use super::Run;
-use crate::error::Result;
+use crate::error::{Result, shown};
 use crate::failure::{Failed, HANG_PREFIX};
 use crate::folder;
 use crate::source::Claim;
+use crate::target::Target;
 
 /// Where a candidate came from.
 #[derive(Clone, Copy)]
@@ -60,6 +61,12 @@ impl Run<'_> {
             self.state().omissions.extend(open);
         }
         let is_artifact = matches!(origin, Origin::Artifact(_));
+        if let Origin::Artifact(path) = origin
+            && passes
+            && self.target.rejected(execution)
+        {
+            self.state().omissions.push(Target::rejection(shown(path)));
+        }
         let admitted = passes && !is_artifact && self.passed(&observation, origin, worker)?;
         if *claim == Claim::Novel {
             let mut state = self.state();

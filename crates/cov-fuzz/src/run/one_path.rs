@@ -44,6 +44,8 @@ impl Run<'_> {
         let counts = state.counts();
         let is_whole = !matches!(state.ending, Some(Ending::Interrupted | Ending::Error(_)));
         let is_one = counts.kept == 1 && !state.paths_differ && counts.failures == 0;
-        if is_whole && is_one { counts.loaded + counts.runs } else { 0 }
+        // The points of an artifact are not compared.
+        let inputs = counts.loaded.saturating_sub(self.stored.artifact_count()) + counts.runs;
+        if is_whole && is_one { inputs } else { 0 }
     }
 }

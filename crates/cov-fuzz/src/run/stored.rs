@@ -74,6 +74,10 @@ impl Stored {
         (self.artifacts.len() + self.inputs.len()) as u64
     }
 
+    pub(super) fn artifact_count(&self) -> u64 {
+        self.artifacts.len() as u64
+    }
+
     pub(super) fn has_artifacts(&self) -> bool {
         !self.artifacts.is_empty()
     }

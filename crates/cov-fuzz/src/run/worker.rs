@@ -48,6 +48,9 @@ impl<'a> Worker<'a> {
         if run.settings.runs == Some(0) || !self.resume_hints()? {
             return Ok(());
         }
+        if let Some(input) = run.target.failing_probe.as_ref().filter(|_| self.index == 0) {
+            self.judge(input, &Claim::Untried, Origin::Search)?;
+        }
         let searched = self.search_on();
         run.state().hints.get_or_insert_default().extend(self.source.hints());
         searched

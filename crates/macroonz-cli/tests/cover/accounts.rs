@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use crate::package::{PATIENT, Package, assert_has, findings};
 use crate::targets::in_project;
 
+/// What a search of `worn` leaves out, since that can start a program.
+const CHILDREN: (&str, bool) = ("failures", true);
+
 /// Each omission's kind, and whether it was chosen.
 fn omissions(report: &Value) -> Vec<(&str, bool)> {
     let all = report["account"]["omissions"].as_array().unwrap().iter();
@@ -103,6 +106,45 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
 }
 
 #[test]
+fn a_failure_in_a_run_on_the_side_is_not_dropped() {
+    let package = Package::copy("readers");
+    package.write("one/fine", "fine");
+    let flags = format!("{PATIENT} --corpus one");
+    let blank = "UNRULY_NEEDS_WORDS=1";
+    let (_, summary) = unruly(&package, 0, blank, &format!("{flags} --runs 0"));
+    assert_has(&summary, r#"not checked: the input "\n": the binary panicked"#);
+    unruly(&package, 1, blank, &format!("{flags} --runs 1 --seed 1"));
+
+    // The probe and two processes for each input come before the look at their paths.
+    package.expect(0, "mkdir ten; for n in $(seq 10); do echo $n > ten/$n; done");
+    let replay = format!("UNRULY_LOG=$PWD/log macroonz cover replay --bin unruly {PATIENT} ten");
+    assert_has(&package.expect(2, &replay).err, "passed, and then failed when it ran again");
+
+    // Artifacts are not among the inputs that took one path.
+    let run = format!("macroonz cover run --bin unruly {flags} --runs 0 --json run.json");
+    package.expect(0, &format!("rm -r fuzz/artifacts/*; cp -r ten fuzz/artifacts/unruly; {run}"));
+    assert_eq!(omissions(&package.json("run.json")), []);
+
+    let low = package.expect(0, &format!("{run} --memory-mib 8")).out;
+    assert_has(&low, "not checked: brief peaks of memory below");
+}
+
+#[test]
+fn an_input_that_is_only_rejected_is_named() {
+    let desk = Package::empty();
+    desk.write("saved/crash-1", [0, 0]);
+    let cover = |code, command: &str| {
+        let ran = desk
+            .expect(code, &in_project(&format!("WEAR=reject macroonz cover {command} {PATIENT}")));
+        assert_has(&ran.out, "the target returns `Corpus::Reject`");
+    };
+    desk.expect(0, "mkdir corpus");
+    cover(0, r#"run worn --runs 0 --corpus "$desk/corpus" --artifacts "$desk/saved""#);
+    cover(0, r#"replay worn "$desk/saved""#);
+    cover(2, r#"report worn "$desk/saved" --out "$desk/page""#);
+}
+
+#[test]
 fn what_a_scout_meets_again_and_again_fails_the_run() {
     let desk = Package::empty();
     let flags = "--runs 100000 --stop-at-first";
@@ -111,7 +153,7 @@ fn what_a_scout_meets_again_and_again_fails_the_run() {
     let leak = worn(&desk, 1, "leak", &format!("{flags} {PATIENT} --memory-mib 64"));
     assert_eq!(findings(&leak)["memory-exhaustion"]["reduction"], "scout-only");
     let killed = worn(&desk, 2, "kill", &format!("--runs 200 {PATIENT}"));
-    assert_eq!(omissions(&killed), [("failures", false)]);
+    assert_eq!(omissions(&killed), [CHILDREN, ("failures", false)]);
 }
 
 #[test]
@@ -134,8 +176,9 @@ fn a_stored_input_that_fails_only_alone_fails_the_run() {
 #[test]
 fn a_target_must_do_its_work() {
     let flags = format!("--runs 200 {PATIENT}");
-    assert_eq!(omissions(&worn(&Package::empty(), 0, "none", &flags)), []);
-    assert_eq!(omissions(&worn(&Package::empty(), 2, "return", &flags)), [("code", false)]);
+    assert_eq!(omissions(&worn(&Package::empty(), 0, "none", &flags)), [CHILDREN]);
+    let idle = [CHILDREN, ("code", false)];
+    assert_eq!(omissions(&worn(&Package::empty(), 2, "return", &flags)), idle);
 
     let desk = Package::empty();
     let exited = worn(&desk, 1, "exit", &format!("{flags} --stop-at-first"));
@@ -143,7 +186,7 @@ fn a_target_must_do_its_work() {
     assert_has(found["stderr"].as_str().unwrap(), "called exit, and did not return");
     desk.expect(1, &in_project(&format!("WEAR=exit {}", found["replay"].as_str().unwrap())));
     let allowed = worn(&desk, 2, "exit", &format!("--runs 100 {PATIENT} --success-code 0"));
-    assert_eq!(omissions(&allowed), [("code", false)]);
+    assert_eq!(omissions(&allowed), idle);
 }
 
 #[test]

@@ -152,6 +152,16 @@ fn only_a_sanitizer_sees_a_read_past_the_input_and_a_run_without_one_says_so() {
 }
 
 #[test]
+fn a_sanitizer_that_is_asked_for_leaks_sees_them() {
+    let desk = Package::empty();
+    desk.write("input", "abc");
+    let replay =
+        format!(r#"macroonz cover replay hidden {PATIENT} --sanitizer address "$desk/input""#);
+    desk.expect(0, &in_project(&format!("BUG=leak {replay}")));
+    desk.expect(1, &in_project(&format!("BUG=leak ASAN_OPTIONS=detect_leaks=1 {replay}")));
+}
+
+#[test]
 fn memory_past_the_limit_fails_though_it_is_brief_untouched_or_refused() {
     let flags = format!("{PATIENT} --memory-mib 64 --stop-at-first");
     let is_exhausted = |report: Value| {

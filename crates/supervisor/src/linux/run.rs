@@ -15,7 +15,7 @@ use super::procfs::{self, Process};
 use super::{cannot, signals};
 use crate::conversation::{Ending, Listened};
 use crate::finished::Tap;
-use crate::{Error, Exit, Finished, Job, interrupted};
+use crate::{Error, Exit, Finished, Job, interrupted, least_visible_peak};
 
 /// How often a group with a CPU or memory limit is measured. Most children end before the first
 /// look, and so cost nothing; a runaway gains some hundred MiB between two looks at most.
@@ -31,11 +31,9 @@ pub(crate) fn run(job: &Job, tap: Tap) -> Result<Finished, Error> {
     }
 }
 
-/// The kernel starts a child's peak at that of its parent, and counts both only roughly. So only a
-/// peak well above ours is the child's own.
+/// Only a peak well above ours is the child's own.
 fn peaked_above(limit: Option<u64>, peak: u64) -> bool {
-    limit.is_some_and(|limit| peak > limit)
-        && procfs::own_peak_rss().is_ok_and(|own| peak > own + own / 2)
+    limit.is_some_and(|limit| peak > limit) && least_visible_peak().is_ok_and(|least| peak > least)
 }
 
 fn exit_of(status: ExitStatus) -> Exit {

@@ -1,0 +1,149 @@
+//! What a command on a target does not check, for its account.
+
+use std::path::Path;
+
+use cov_exec::{BlindSpot, Class, PointSet};
+
+use super::{PANICKED, Target};
+use crate::account::{Omission, OmissionKind};
+use crate::error::{Error, Result};
+use crate::failure;
+use crate::listing::read_input;
+
+const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
+
+const REJECTED: &str = "the target returns `Corpus::Reject`, or can make no value of the bytes";
+
+impl Target {
+    /// What no command on it will look for.
+    pub(crate) fn omissions(&self) -> Vec<Omission> {
+        let others = self.unseen_peaks().into_iter().chain(self.failed_probe());
+        [self.unseen_panics(), self.unseen_by_sanitizer(), others.collect()].concat()
+    }
+
+    /// What only a fresh process shows, and so no input that a scout keeps to itself.
+    pub(crate) fn unseen_by_scouts(&self) -> Vec<Omission> {
+        let rows = [
+            (self.looks_for_leaks, "leaks", "they are looked for at the end of a process"),
+            (
+                self.subject.starts_programs(),
+                "panics of the programs that the target starts",
+                "only their words show them, and nobody reads what a scout writes",
+            ),
+        ];
+        let omission = |(_, what, why)| {
+            let what = format!("{what}, on inputs that reach nothing new");
+            Omission::chosen(OmissionKind::Failures, what, why)
+        };
+        rows.into_iter().filter(|row| row.0 && self.is_fuzz_target()).map(omission).collect()
+    }
+
+    /// A fuzz target reports its own peak.
+    fn unseen_peaks(&self) -> Option<Omission> {
+        let least = supervisor::least_visible_peak().unwrap_or(u64::MAX);
+        (!self.is_fuzz_target() && self.memory_limit < least).then(|| {
+            let what = format!("brief peaks of memory below {} MiB", least >> 20);
+            let why = "the kernel does not tell them from our own. Raise --memory-mib";
+            Omission::chosen(OmissionKind::Failures, what, why)
+        })
+    }
+
+    /// The user gave no such input, so it is a finding only in a search.
+    fn failed_probe(&self) -> Option<Omission> {
+        let what = format!("the input \"{}\"", failure::shown(self.failing_probe.as_ref()?));
+        let why = "the binary panicked or died on it, when it was asked whether it takes its input";
+        Some(Omission::chosen(OmissionKind::Failures, what, why))
+    }
+
+    fn unseen_by_sanitizer(&self) -> Vec<Omission> {
+        let rows = [
+            (
+                self.subject.has_own_allocator(),
+                "errors on the heap, and memory that is never touched, unless the allocator \
+                 calls malloc",
+                "a sanitizer watches only malloc, and the program has a #[global_allocator], or \
+                 exports all its symbols. Leave that out of this build",
+            ),
+            (
+                !self.is_sanitized,
+                "memory that is never touched",
+                "the build has a sanitizer of its own. Use --sanitizer address in its place",
+            ),
+        ];
+        let rows = rows.into_iter().filter(|row| row.0 && self.subject.has_sanitizer());
+        rows.map(|(_, what, why)| Omission::chosen(OmissionKind::Failures, what, why)).collect()
+    }
+
+    fn unseen_panics(&self) -> Vec<Omission> {
+        let omission = |what, why| vec![Omission::chosen(OmissionKind::Failures, what, why)];
+        if self.subject.ready().campaign().success_codes().contains(&PANICKED) {
+            omission("panics", format!("{PANICKED} is a success code"))
+        } else if !self.subject.sees_every_panic() {
+            omission("panics that it survives and that print no place", ONLY_BY_TEXT.into())
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// Its code whose coverage cannot be seen.
+    pub(crate) fn blind_spots(&self) -> Vec<Omission> {
+        let omission = |spot: &BlindSpot| Omission {
+            chosen: spot.is_chosen(),
+            ..Omission::chosen(OmissionKind::Code, spot.what(), spot.why())
+        };
+        self.subject.blind_spots().iter().map(omission).collect()
+    }
+
+    /// Its own `unsafe` code, if no sanitizer watches that: among these points, or else anywhere.
+    pub(crate) fn unchecked_unsafe(&self, reached: Option<&PointSet>) -> Option<Omission> {
+        let all = (!self.subject.has_sanitizer()).then(|| self.subject.all_points())?;
+        let point = cov_cargo::reached_unsafe(&self.subject, reached.unwrap_or(&all))?;
+        let (root, path, line) = (point.root(), point.path(), point.line());
+        let how = if reached.is_some() { "the run reached" } else { "there is some at" };
+        let why = format!("{how} {root}/{path}:{line}. Use --sanitizer address");
+        Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
+    }
+
+    /// What a search that reached these points can miss, since it [grants](Target::fails_if_granted)
+    /// all allocations only to the inputs that it keeps.
+    pub(crate) fn unchecked_refusals(&self, reached: &PointSet) -> Option<Omission> {
+        let reached = (!self.subject.has_sanitizer()).then_some(reached)?;
+        let point = cov_cargo::reached_try_reserve(&self.subject, reached)?;
+        let (root, path, line) = (point.root(), point.path(), point.line());
+        let what = "allocations far past the memory limit, by inputs that reach nothing new";
+        let why = format!("{root}/{path}:{line} handles their refusal. Use --sanitizer address");
+        Some(Omission::chosen(OmissionKind::Failures, what, why))
+    }
+
+    /// What stays open although the input in `file` passes.
+    pub(crate) fn shows_no_fix(&self, file: &Path) -> Option<Omission> {
+        let unsanitized = || (!self.subject.has_sanitizer()).then_some(file);
+        failure::shows_no_fix(file).or_else(|| failure::needs_sanitizer(unsanitized()?))
+    }
+
+    /// That these inputs pass only because the target rejects them.
+    pub(crate) fn rejection(inputs: impl ToString) -> Omission {
+        Omission::chosen(OmissionKind::Files, inputs, REJECTED)
+    }
+
+    /// That it rejects all of `files`. They are run again until one is taken, as a rule the first.
+    pub(crate) fn rejection_of_all<'a>(
+        &self,
+        files: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Option<Omission>> {
+        for file in files {
+            if !self.is_fuzz_target() || self.takes(file)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Omission::unchosen(OmissionKind::Files, "every input", REJECTED)))
+    }
+
+    fn takes(&self, file: &Path) -> Result<bool> {
+        let run = self.subject.run(&self.supervisor(self.timeout), &read_input(file)?.0)?;
+        if run.class() != Class::Success {
+            return Err(Error::failed_again(file));
+        }
+        Ok(!self.rejected(&run))
+    }
+}
