@@ -72,7 +72,7 @@ fn add_programs(prefix: &Path) -> Result<()> {
 fn add_documents(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     let copy = Job::new("cp").args(["--recursive", "--parents"]).current_dir(root());
-    let copy =
-        copy.args(["LICENSE", "README.md", "docs", "specs", "fixtures/t27", "fixtures/formats"]);
+    let copy = copy.args(["LICENSE", "README.md", "docs", "specs"]);
+    let copy = copy.args(["fixtures/t27", "fixtures/formats", "fixtures/machines"]);
     succeed(&copy.arg(folder)).map(drop)
 }

@@ -3,11 +3,16 @@
 //! It is read as the replacement of a rule whose pattern only binds its names, so it has the very
 //! syntax, limits and meaning of any other term.
 
+use std::path::Path;
+
 use smt_terms::Computation;
 
+use crate::error::Diagnostics;
 use crate::expand::{Expander, Operand, Scope};
+use crate::form::read_forms;
 use crate::integer::ExactReader;
 use crate::scale::Scale;
+use crate::source::{Extent, Source};
 use crate::syntax::Syntax;
 use crate::{Diagnostic, Error, Model, Op, Rule, RuleFile, TermId, Terms};
 
@@ -18,14 +23,16 @@ pub struct Expression(RuleFile);
 impl Expression {
     /// Reads `text`, whose variables are among `names`. Those are distinct.
     pub fn parse(text: &str, names: &[&str]) -> Result<Self, Error> {
-        let names = names.join(" ");
-        let file =
-            RuleFile::parse("", &format!("(rule (lower (names.i128 {names}))\n{text}\n(spec 0))"))?;
-        let rule = &file.rules()[0];
-        if file.rules().len() > 1 || rule.guard.is_some() {
-            return Err(Diagnostic::new(rule.span(), "expected one term").into());
+        let source = Source::new(Path::new(""), text);
+        let (mut forms, mut errors) = (0, Diagnostics::default());
+        read_forms(&source, &mut errors, |_, _| forms += 1);
+        errors.finish()?;
+        if forms != 1 {
+            return Err(Diagnostic::new(source.span(Extent::START), "expected one term").into());
         }
-        Ok(Self(file))
+        let names = names.join(" ");
+        let rule = format!("(rule (lower (names.i128 {names}))\n{text}\n(spec 0))");
+        RuleFile::parse("", &rule).map(Self)
     }
 
     fn rule(&self) -> &Rule {

@@ -36,7 +36,7 @@ pub struct Part {
 /// What a [`Part`] is.
 #[derive(Clone, Debug)]
 pub enum PartKind {
-    /// A variable that is not among the rule's [constants](Rule::constants).
+    /// A variable that is no constant.
     Variable,
     /// A literal, a constant or a computed operand, as the compiler's integer of 128 bits.
     Number(TermId),
@@ -47,7 +47,14 @@ pub enum PartKind {
 
 impl Replacement {
     /// That of `rule`. It is refused if the rule is.
-    pub fn of(rule: &Rule, model: &Model) -> Result<Self, Error> {
+    ///
+    /// Its constants are the variables that the pattern gives to a head which begins with one of
+    /// `constant_heads`. Without those, they are what [`Rule::constants`] takes for constants.
+    pub fn of(
+        rule: &Rule,
+        model: &Model,
+        constant_heads: Option<&[String]>,
+    ) -> Result<Self, Error> {
         let elaborated = elaborate(rule, model)?;
         let scale = Scale { asked: rule.width(), own: rule.width() };
         let mut expander = Expander::new(rule, model, scale);
@@ -56,7 +63,10 @@ impl Replacement {
         let bound = variables.iter().map(|&it| Operand::Term(it.into())).collect();
         let mut reader = PartReader {
             model,
-            constants: rule.constants().into_iter().map(|(name, _)| name).collect(),
+            constants: match constant_heads {
+                Some(heads) => bound_under(rule, heads),
+                None => rule.constants().into_iter().map(|(name, _)| name).collect(),
+            },
             exact: ExactReader { rule, scale, variables: &variables },
             scope: Scope::new(&rule.source, bound),
             expander,
@@ -67,6 +77,20 @@ impl Replacement {
         errors.finish()?;
         Ok(Self { terms, guard: elaborated.guard(), parts: reader.parts })
     }
+}
+
+/// The names of the variables that the pattern gives to a head which begins with one of `heads`.
+fn bound_under<'a>(rule: &'a Rule, heads: &[String]) -> Vec<&'a str> {
+    let (mut names, mut waiting) = (Vec::new(), vec![&rule.pattern]);
+    while let Some(term) = waiting.pop() {
+        let Some((head, args)) = term.split(&rule.source) else { continue };
+        if heads.iter().any(|start| head.starts_with(start)) {
+            let variables = args.iter().filter(|arg| matches!(arg.node, Node::Bound(_)));
+            names.extend(variables.map(|arg| rule.source.slice(arg.extent)));
+        }
+        waiting.extend(args);
+    }
+    names
 }
 
 struct PartReader<'a> {

@@ -49,6 +49,7 @@ struct File {
     _version: u32,
     architecture: Architecture,
     prefix: String,
+    constants: Option<Vec<String>>,
     #[serde(default)]
     zero_extended: BTreeMap<String, Spanned<u32>>,
     #[serde(default)]
@@ -71,6 +72,8 @@ pub struct Description {
     pub(crate) architecture: Architecture,
     /// How the names of the machine's entries begin.
     pub(crate) prefix: String,
+    /// How the heads begin under which a pattern binds a constant, if it says.
+    pub(crate) constants: Option<Vec<String>>,
     /// For a width, the bits of a general register that such a value fills out with zeros.
     pub(crate) zero_extended: BTreeMap<u32, u32>,
     /// The signal of each kind of trap that has one.
@@ -126,6 +129,7 @@ impl Description {
         let mut description = Self {
             architecture: file.architecture,
             prefix: file.prefix.clone(),
+            constants: file.constants.clone(),
             zero_extended: each(source, &file.zero_extended, |sort, &to| {
                 let width = row::sort(sort).and_then(Sort::width).filter(|it| *it < to && to <= 64);
                 Ok((width.ok_or("expected a sort `iN`, and a width above N of at most 64")?, to))

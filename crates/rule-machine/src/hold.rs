@@ -41,6 +41,8 @@ pub struct Obligation {
 struct Limit {
     span: Span,
     holds: TermId,
+    /// Whether its part can be emitted, in this form or another. `None` is always.
+    part: Option<TermId>,
     numbers: Vec<TermId>,
     head: String,
     /// What the numbers must do.
@@ -51,7 +53,11 @@ impl Obligation {
     /// Which immediate cannot be encoded, given values of the variables that refute the claim.
     pub fn explain(&self, variables: &[Value], memory: &Memory) -> Option<Diagnostic> {
         let values = rule_lang::evaluate(&self.terms, variables, memory).ok()?;
-        let limit = self.limits.iter().find(|it| values.truth(it.holds) == Some(false))?;
+        // A part that is emitted only within the form of another has limits that the claim lacks.
+        let claimed = self.terms.reachable(&[self.claim]);
+        let fails =
+            |term| values.truth(term) == Some(false) && claimed.binary_search(&term).is_ok();
+        let limit = self.limits.iter().find(|it| fails(it.holds) && it.part.is_some_and(fails))?;
         let numbers = limit.numbers.iter().filter_map(|&number| match values.value(number)? {
             Value::Bits(bits) => Some((bits.to_u128()? as i128).to_string()),
             _ => None,
@@ -69,7 +75,8 @@ impl Obligation {
 impl Description {
     /// Holds `rule` to the description. The error is that of a rule which `model` refuses.
     pub fn hold(&self, rule: &Rule, model: &Model) -> Result<Fit, rule_lang::Error> {
-        let Replacement { terms, guard, parts, .. } = Replacement::of(rule, model)?;
+        let Replacement { terms, guard, parts, .. } =
+            Replacement::of(rule, model, self.constants.as_deref())?;
         let heads = || {
             parts.iter().filter_map(|part| match &part.kind {
                 PartKind::Apply(head, _) => Some((head, &part.span)),
@@ -129,7 +136,7 @@ struct Match {
 impl Matcher<'_> {
     fn part(&mut self, description: &Description, part: &Part) -> Emitted {
         let PartKind::Apply(head, _) = &part.kind else { return Ok(None) };
-        let (mut fits, mut mismatches) = (Vec::new(), Vec::new());
+        let (mut fits, mut mismatches, own_limits) = (Vec::new(), Vec::new(), self.limits.len());
         for form in description.headed_by(head) {
             match self.form(form, part) {
                 Ok(when) => fits.push(when),
@@ -142,7 +149,9 @@ impl Matcher<'_> {
             return Err(nearest.unwrap_or_else(|| Match::default().mismatch(part, message)));
         }
         let conditions: Option<Vec<_>> = fits.into_iter().collect();
-        Ok(conditions.and_then(|it| self.joined(Op::Or, it)))
+        let when = conditions.and_then(|it| self.joined(Op::Or, it));
+        self.limits[own_limits..].iter_mut().for_each(|limit| limit.part = when);
+        Ok(when)
     }
 
     fn joined(&mut self, op: Op, truths: Vec<TermId>) -> Option<TermId> {
@@ -161,7 +170,14 @@ impl Matcher<'_> {
             let holds = condition.truth(&mut self.terms, &found.numbers);
             let demand = format!("meet {}, {}", condition.name, condition.text);
             let (span, numbers) = (part.span.clone(), found.numbers.clone());
-            found.limits.push(Limit { span, holds, numbers, head: head.into(), demand });
+            found.limits.push(Limit {
+                span,
+                holds,
+                part: None,
+                numbers,
+                head: head.into(),
+                demand,
+            });
         }
         let mut conditions: Vec<_> = found.limits.iter().map(|it| it.holds).collect();
         for &operand in &found.registers {
@@ -183,7 +199,14 @@ impl Matcher<'_> {
     ) -> Result<(), Mismatch> {
         let mut limit = |number: TermId, holds: TermId, demand: String| {
             let (span, head) = (part.span.clone(), form.head().into());
-            found.limits.push(Limit { span, holds, numbers: vec![number], head, demand });
+            found.limits.push(Limit {
+                span,
+                holds,
+                part: None,
+                numbers: vec![number],
+                head,
+                demand,
+            });
         };
         let wanted = match (shape, &part.kind) {
             (Shape::Apply(head, shapes), PartKind::Apply(given, args))

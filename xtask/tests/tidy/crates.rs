@@ -63,6 +63,13 @@ fn each_kind_of_wrong_dependency_is_refused() {
     assert_eq!(layers.objection("t27-guided", "cov-exec"), None);
 }
 
+#[test]
+fn the_verifier_as_a_library_does_not_need_the_machine() {
+    let verifier = packages().into_iter().find(|it| name(it) == "rucc-verify").unwrap();
+    let mut dependencies = verifier["dependencies"].as_array().unwrap().iter();
+    assert_eq!(dependencies.find(|it| name(it) == "rule-machine").unwrap()["optional"], true);
+}
+
 /// The ban on unsafe code is a workspace lint, which binds only the crates that opt in.
 #[test]
 fn every_crate_takes_the_workspace_lints() {

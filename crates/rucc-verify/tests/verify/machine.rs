@@ -216,6 +216,41 @@ fn a_true_rule_is_refused_for_a_sort_or_an_immediate() {
 }
 
 #[test]
+fn the_description_says_which_variables_are_constants() {
+    let guarded = ("(x.add64 x y)", "(if (= y 1)) (x.addi64 x y)");
+    toy(&[guarded])
+        .run(&HOLD)
+        .exits(1)
+        .says("takes an i64 constant here, and this is an i64 register");
+    toy(&[guarded, ("constants = [\"imm.\"]", "")]).run(&HOLD).exits(0);
+}
+
+#[test]
+fn an_immediate_may_suit_any_form_and_the_one_that_suits_none_is_named() {
+    let wide = "[[instruction]]\nterm = '(x.addi64 l:i64 k:i64:high)'\nresult = 'l'\nasm = 'nop'\n[[pseudo]]";
+    let forms = [("[[pseudo]]", wide), ("[encodings]", "[encodings]\nhigh = '(= n 0x100000000)'")];
+    let guard = ("(= k (sign_extend 32 64 (extract 31 0 k)))", "(= k 0x100000000)");
+    toy(&[forms[0], forms[1], guard]).run(&HOLD).exits(0);
+    let twice = ("(x.addi64 x k)", "(x.addi64 (x.addi64 (x.addi64 x k) (+ k 1)) (- -1 k))");
+    toy(&[forms[0], forms[1], guard, twice]).run(&HOLD).exits(1).says("cannot encode 4294967297,");
+}
+
+#[test]
+fn the_json_has_the_keys_and_types_of_its_sample() {
+    let edits = [
+        ("(x.add64 x y)", "(x.add32 x y)"),
+        (" (traps (= r 0) 1)", ""),
+        ("addsd xmm6, xmm6", "ud2"),
+    ];
+    let fresh = toy(&edits).run(&TEST).exits(1).json;
+    let sample: Value =
+        serde_json::from_str(&fixture("formats/rule-results/version-1-with-machine.json")).unwrap();
+    let layout = json_shape::Layout { maps: &["operands"], opaque: &[] };
+    assert_eq!(layout.shape(&fresh["machine"]), layout.shape(&sample["machine"]));
+    assert_eq!(fresh["machine"]["not_held"], sample["machine"]["not_held"]);
+}
+
+#[test]
 fn a_rule_that_is_not_held_is_no_pass() {
     let ran =
         toy(&[("(x.add64 x y)", "(x.add64 x (add.i64 y (x.sub64 x x)))")]).run(&HOLD).exits(2);
@@ -237,25 +272,25 @@ fn a_wrong_description_is_refused_at_its_place() {
         ("machine = 1", "machine = 2", "1:11: this program reads format 1, not 2"),
         ("x86-64", "z80", "2:16: unknown variant `z80`"),
         ("needs", "need", "unknown field `need`"),
-        ("SIGFPE", "SIGINT", "5:15: expected one of SIGILL"),
-        ("(< n 64)", "(bvult n 64)", "9:9: this is no test that a guard compiles to"),
-        ("(< n 64))", "(< n 64)) (spec 0)) (rule (lower (f n)) n", "9:9: expected one term"),
-        ("N = [32, 64]", "N = [32, 64]\nM = [1]", "14:1: a family's columns have one length"),
-        ("N = [32, 64]", "N = ['{N}']", "19:8: a column's value names that column"),
-        ("N = [32, 64]", &many, "18:33: this is past the limit of 20000 forms"),
+        ("SIGFPE", "SIGINT", "6:15: expected one of SIGILL"),
+        ("(< n 64)", "(bvult n 64)", "10:9: this is no test that a guard compiles to"),
+        ("(< n 64))", "(< n 64)) (> n 0)", "10:9: expected one term"),
+        ("N = [32, 64]", "N = [32, 64]\nM = [1]", "15:1: a family's columns have one length"),
+        ("N = [32, 64]", "N = ['{N}']", "20:8: a column's value names that column"),
+        ("N = [32, 64]", &many, "19:33: this is past the limit of 20000 forms"),
         (term, &deep, "past the limit of 16 levels"),
-        (term, "(x.zext v)", "36:8: `v` is neither NAME:SORT nor NAME:SORT:ENCODING"),
-        (term, "(x.zext v:u32)", "36:8: `u32` is none of"),
-        (term, "(x.zext v:i32:small)", "36:8: `[encodings]` has no `small`"),
-        (term, "(x.zext{M} v:i32)", "36:8: the row's `for` has no column `M`"),
-        (term, "(x.sext v:i32)", "36:8: in `(x.sext v:i32)`: the model has no entry `x.sext`"),
+        (term, "(x.zext v)", "37:8: `v` is neither NAME:SORT nor NAME:SORT:ENCODING"),
+        (term, "(x.zext v:u32)", "37:8: `u32` is none of"),
+        (term, "(x.zext v:i32:small)", "37:8: `[encodings]` has no `small`"),
+        (term, "(x.zext{M} v:i32)", "37:8: the row's `for` has no column `M`"),
+        (term, "(x.sext v:i32)", "37:8: in `(x.sext v:i32)`: the model has no entry `x.sext`"),
         (term, "(x.zext v:i16)", "takes i32, but was given i16, at toy.model:11:23"),
         ("result = \"i64\"", "result = \"i32\"", "the term is i64, not i32"),
         ("(x.low32 v:i64)", term, "`x.zext` is an instruction in another row"),
-        (asm, "'mov {w}, {v}'", "38:7: `w` is neither an operand nor a result"),
-        (asm, "' ; '", "38:7: there is no instruction here"),
-        (asm, "'1:'", "38:7: there is no instruction here"),
-        (asm, "'# mov {out}, {v}'", "38:7: `asm` holds only instructions, and cannot have '#'"),
+        (asm, "'mov {w}, {v}'", "39:7: `w` is neither an operand nor a result"),
+        (asm, "' ; '", "39:7: there is no instruction here"),
+        (asm, "'1:'", "39:7: there is no instruction here"),
+        (asm, "'# mov {out}, {v}'", "39:7: `asm` holds only instructions, and cannot have '#'"),
         (asm, "'nop /* '", "cannot have '/'"),
         (asm, "'nop; .if 0'", "`.if 0` is no instruction"),
         (asm, "'jmp .Ldone'", "`.ldone` would leave the instruction that is tested"),
