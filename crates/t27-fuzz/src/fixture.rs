@@ -244,13 +244,7 @@ impl Fixture {
     /// Whether a disagreement could be this one. The class is left out, since it depends on which
     /// other engines ran.
     pub(crate) fn has_signature(&self, signature: &Signature) -> bool {
-        // Only t27c's own back ends put these words before some errors of the front end.
-        let bare = |symptom: String| match self.shared {
-            true => symptom.replacen("Compile error: ", "", 1),
-            false => symptom,
-        };
-        signature.engine == self.engine
-            && self.get("symptom").map(bare) == Some(bare(describe::symptom(signature)))
+        signature.engine == self.engine && self.get("symptom") == Some(describe::symptom(signature))
     }
 
     /// Whether a reduced disagreement is this one.

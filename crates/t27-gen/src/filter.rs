@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use t27_lang::ast::{Expr, Item, Stmt};
-use t27_lang::{Constructs, Name, TrapKind};
+use t27_lang::{Constructs, Name, Program, TrapKind};
 
 use crate::profile::Lane;
 use crate::trigger::{Context, Tree, Trigger};
@@ -20,11 +20,7 @@ impl<'a> Filter<'a> {
     pub(crate) fn new(lane: &'a Lane) -> Self {
         let triggers =
             lane.avoid.iter().map(|(name, trigger)| (name.as_str(), trigger, 0)).collect();
-        Self {
-            without: lane.without | (Constructs::all() - crate::constructs()),
-            triggers,
-            tree: Tree::default(),
-        }
+        Self { without: lane.without, triggers, tree: Tree::default() }
     }
 
     pub(crate) fn allowed(&self) -> Constructs {
@@ -75,9 +71,17 @@ impl<'a> Filter<'a> {
         self.admits(uses, add, Trigger::occurs_in)
     }
 
-    /// The exact test, of a finished item. `fields` names the fields of the module's structs.
+    /// Tests a finished item. `fields` names the fields of the module's structs.
     pub(crate) fn admits_item(&mut self, item: &Item, fields: &[Name]) -> bool {
         self.admits(|| item.constructs(), |tree| tree.add_item(item, fields), Trigger::occurs_in)
+    }
+
+    /// The exact test, of the text that an engine will get. The tests above see a tree that is not
+    /// printed yet, and a trap only in the statement that plans it.
+    pub(crate) fn admits_program(&mut self, program: &Program) -> bool {
+        let with_traps = self.triggers.iter().any(|(_, trigger, _)| trigger.asks_about_traps());
+        let add = |tree: &mut Tree| *tree = Tree::of_program(program, with_traps);
+        self.admits(|| program.constructs(), add, Trigger::occurs_in)
     }
 
     pub(crate) fn removed(&self) -> BTreeMap<String, u32> {

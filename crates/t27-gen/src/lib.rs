@@ -36,6 +36,7 @@ use filter::Filter;
 pub use probe::{Probe, probes};
 pub use profile::{Lane, Profile, ProfileError};
 pub use t27_lang;
+use t27_lang::ast::Module;
 use t27_lang::{Fuel, Program};
 pub use trigger::{Trigger, TriggerError};
 
@@ -47,13 +48,7 @@ pub mod shrink {
 /// Changes whenever the same profile and choices would give another program.
 pub const VERSION: u32 = 2;
 
-/// The constructs that programs are made of: all but `@exp` and `@log`, whose last bit no rule
-/// decides.
-pub fn constructs() -> t27_lang::Constructs {
-    t27_lang::Constructs::all() - t27_lang::Construct::Libm
-}
-
-/// Attempts at a whole program. One fails when a trigger shows only in the finished `run`.
+/// Attempts at a whole program. One fails when a trigger shows only in the finished program.
 const ATTEMPTS: u8 = 8;
 
 /// Steps that a whole case may take. Each statement is within `STEP_FUEL`, so this is ample; it
@@ -82,10 +77,18 @@ pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let weights = profile.lanes().iter().map(|lane| lane.weight).enumerate();
     let lane = choices.random(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
     let mut filter = Filter::new(&profile.lanes()[lane]);
-    let module = (0..ATTEMPTS).find_map(|attempt| build::build(choices, attempt, &mut filter));
-    let starved = module.is_none();
-    let (module, decisions) = module.unwrap_or_else(|| (build::trivial(), Decisions::default()));
-    let program = Program::from_module(&module)
-        .unwrap_or_else(|error| panic!("the generator made an invalid program: {error}\n{module}"));
+    let case = (0..ATTEMPTS).find_map(|attempt| {
+        let (module, decisions) = build::build(choices, attempt, &mut filter)?;
+        let program = printed(&module);
+        filter.admits_program(&program).then_some((program, decisions))
+    });
+    let starved = case.is_none();
+    let (program, decisions) =
+        case.unwrap_or_else(|| (printed(&build::trivial()), Decisions::default()));
     Generated { program, lane, removed: filter.removed(), starved, decisions }
+}
+
+fn printed(module: &Module) -> Program {
+    Program::from_module(module)
+        .unwrap_or_else(|error| panic!("the generator made an invalid program: {error}\n{module}"))
 }

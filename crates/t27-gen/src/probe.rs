@@ -17,7 +17,6 @@ pub struct Probe {
 }
 
 /// For each construct: declarations, the body of `fn f(a: u64) -> u64`, and the value of `f(6)`.
-#[expect(clippy::wildcard_enum_match_arm, reason = "only what is generated has a probe")]
 fn source(construct: Construct) -> (String, String, u64) {
     use Construct as C;
     const ENUM_TEST: &str = "var r: u64 = 1; const e: E = E.y; if (e == E.y) { r = a; } return r;";
@@ -331,6 +330,11 @@ fn source(construct: Construct) -> (String, String, u64) {
             "const c: f64 = g(9.0); return c as u64;",
             3,
         ),
+        C::Libm => (
+            "fn g(b: f64) -> f64 { return @exp(@log(b)); }",
+            "const c: f64 = g(1.0); return c as u64;",
+            1,
+        ),
         C::Rounding => (
             "fn g(b: f64) -> f64 { return @ceil(b); }",
             "const c: f64 = g(2.5); return c as u64;",
@@ -347,7 +351,7 @@ fn source(construct: Construct) -> (String, String, u64) {
     (declarations.into(), body.into(), value)
 }
 
-/// A probe for every construct that is generated, in the order of [`Construct::ALL`].
+/// A probe for every construct, in the order of [`Construct::ALL`].
 pub fn probes() -> Vec<Probe> {
     let probe = |construct: Construct| {
         let (declarations, body, value) = source(construct);
@@ -371,5 +375,5 @@ pub fn probes() -> Vec<Probe> {
             program: laid_out.unwrap_or_else(|error| panic!("the probe of `{construct}`: {error}")),
         }
     };
-    crate::constructs().iter().map(probe).collect()
+    Construct::ALL.iter().copied().map(probe).collect()
 }

@@ -29,9 +29,7 @@ pub(crate) fn spell(
     filter: &mut Filter<'_>,
 ) {
     // Drawn for every spelling, so that leaving one out of a lane does not move the others.
-    let drawn = (Constructs::spellings() & crate::constructs())
-        .iter()
-        .filter(|it| random.chance(probability(*it).case));
+    let drawn = Constructs::spellings().iter().filter(|it| random.chance(probability(*it).case));
     let mut wanted = drawn.collect::<Constructs>() & filter.allowed();
     // That spelling gives the variants other numbers, and an enum without a tag another type.
     if wanted.contains(Construct::EnumValues) {

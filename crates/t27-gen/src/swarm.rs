@@ -42,7 +42,7 @@ pub(crate) struct Swarm {
 impl Swarm {
     pub(crate) fn draw(random: &mut Random, allowed: Constructs) -> Self {
         // Drawn for every construct, so that leaving one out of a lane does not move the others.
-        let drawn = (crate::constructs() - Constructs::spellings())
+        let drawn = (Constructs::all() - Constructs::spellings())
             .iter()
             .filter(|_| !random.chance(PROBABILITY.construct_left_out));
         let constructs = drawn.collect::<Constructs>() & allowed;

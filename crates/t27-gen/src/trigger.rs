@@ -15,10 +15,8 @@ pub(crate) use flow::{Context, DataFlow, RESERVED, declared_type};
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};
-use t27_lang::{Ending, Program};
+use t27_lang::Program;
 pub(crate) use tree::Tree;
-
-use crate::CASE_FUEL;
 
 /// A pattern that a program either contains or does not.
 ///
@@ -42,16 +40,12 @@ pub struct Trigger {
 impl Trigger {
     /// Whether it matches anywhere in `program`, in code that runs or not.
     pub fn matches(&self, program: &Program) -> bool {
-        let mut tree = Tree::of_module(program.module());
-        // Only a trigger that asks about traps pays for a run.
-        if self.text.contains(tag::TRAPS) {
-            for run in program.run(CASE_FUEL) {
-                if let Ending::Trapped(trap) = run.ending {
-                    tree.mark_trap(trap.kind, Some(trap.line));
-                }
-            }
-        }
-        self.occurs_in(&tree)
+        self.occurs_in(&Tree::of_program(program, self.asks_about_traps()))
+    }
+
+    /// Only such a trigger pays for a run.
+    pub(crate) fn asks_about_traps(&self) -> bool {
+        self.text.contains(tag::TRAPS)
     }
 
     /// A first guess at the trigger of a reduced program: its most unusual node, with that node's

@@ -77,7 +77,7 @@ fn the_population_is_large_varied_and_mostly_live() {
     assert!(lengths[CASES / 2] >= 60, "the median has {} lines", lengths[CASES / 2]);
     assert!(reached * 100 >= statements * 80, "{reached} of {statements} statements ran");
     // A missing return ends its case, so it is counted with the traps.
-    for construct in (t27_gen::constructs() - Construct::MissingReturn).iter() {
+    for construct in (Constructs::all() - Construct::MissingReturn).iter() {
         assert!(executed.get(&construct) >= Some(&(CASES * 3 / 100)), "{construct}: {executed:?}");
     }
     for kind in TrapKind::ALL {
@@ -188,12 +188,12 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "7ac42637d112fb7b"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "cf20a1081d31084a"));
 }
 
 #[test]
 fn a_construct_that_is_left_out_never_appears() {
-    let optional = t27_gen::constructs() - Construct::U64 - Construct::Call;
+    let optional = Constructs::all() - Construct::U64 - Construct::Call;
     let singles = optional.iter().map(Constructs::from);
     for (seed, without) in (0..).zip(singles.chain([optional])) {
         let profile = Profile::new(vec![lane(without, &[])]).unwrap();
@@ -225,6 +225,7 @@ fn a_trigger_is_kept_out_and_counted() {
         "function:missing-return",
         "namesake",
         "hex-literal:large",
+        "declaration:enum-keyword:enum-values",
     ];
     let triggers = texts.map(|text| text.parse::<Trigger>().unwrap());
     let free: Vec<_> = cases(&Profile::default(), 5, 400).collect();
@@ -273,7 +274,7 @@ fn each_probe_executes_its_construct() {
     let all = probes();
     assert_eq!(
         all.iter().map(|probe| probe.construct).collect::<Vec<_>>(),
-        Vec::from(t27_gen::constructs())
+        Vec::from(Constructs::all())
     );
     for probe in all {
         let run = sound(&probe.program);

@@ -9,6 +9,7 @@ mod operator;
 mod order;
 mod stmt;
 mod types;
+mod widening;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -202,6 +203,10 @@ impl Checker {
         }
         if value.any(&mut |expr| matches!(expr.kind, ExprKind::AddressOf(_))) {
             return Err(Error::unsupported(at, "an address in the value of a global or a default"));
+        }
+        // No test runs this value, so none could report the gap.
+        if value.any(&mut |expr| expr.facts.widens_early) {
+            return Err(Error::unsupported(at, "an `f32` builtin in the value of a global `f64`"));
         }
         let runs = value.any(&mut |expr| expr.facts.binding.is_some_and(|it| it.mutable));
         match value.facts.known.clone() {

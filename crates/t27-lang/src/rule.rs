@@ -79,6 +79,8 @@ named_enum! {
         Libm "libm",
         /// The sign of `@min` or `@max` of two zeros.
         ZeroSign "zero-sign",
+        /// The precision of an operation on `f32` where an `f64` is wanted.
+        FloatWidening "float-widening",
     }
 }
 

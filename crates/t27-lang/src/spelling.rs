@@ -324,7 +324,9 @@ impl Item {
     pub fn spelling(&self) -> Constructs {
         match self {
             Self::Struct(declared) => declared.spelling,
-            Self::Enum(declared) => declared.spelling,
+            Self::Enum(declared) => {
+                declared.spelling.with(Construct::EnumValues, declared.is_numbered())
+            }
             Self::Global(global) => global.spelling,
             Self::Function(function) => function.spelling,
             Self::Test(test) => test.spelling,

@@ -181,6 +181,8 @@ fn a_trap_has_the_line_of_the_innermost_running_statement() {
 #[test]
 fn gaps_are_reported_only_when_touched() {
     let prelude = "var G: u8 = 0; var H: u8 = 0; var A: [2]u8 = [1, 2]; var F: f64 = 0.0;
+        var X: f32 = 2.0; struct S { x: f64 } fn wide(a: f64) {}
+        fn root(a: f32) -> ?f64 { return @sqrt(a); }
         fn bump() -> u8 { G += 1; return 1; }
         fn set(p: *u8) -> u8 { p.* = 1; return 1; }
         fn own() -> u8 { var x: u8 = 0; return set(&x); }
@@ -217,8 +219,21 @@ fn gaps_are_reported_only_when_touched() {
         ("const s: []u8 = [1, 2]; s[0] = 3;", Some(Gap::ConstantStore)),
         ("const a: u8 = 1; const b: u8 = 1; _ = &a == &b;", Some(Gap::ConstantAddress)),
         ("_ = &G == &H;", None),
-        ("_ = @exp(F);", Some(Gap::Libm)),
+        ("_ = @exp(F + 1.0);", Some(Gap::Libm)),
+        ("_ = @log(X);", Some(Gap::Libm)),
+        ("_ = @log(@exp(F));", None),
         ("_ = @min(F, -F);", Some(Gap::ZeroSign)),
+        ("_ = root(2.0);", Some(Gap::FloatWidening)),
+        ("F = sqrt(X);", Some(Gap::FloatWidening)),
+        ("F += @sqrt(X);", Some(Gap::FloatWidening)),
+        ("wide(if (G == 0) @sqrt(X) else F);", Some(Gap::FloatWidening)),
+        ("_ = S { x: @floor(@sqrt(X)) };", Some(Gap::FloatWidening)),
+        ("_ = [_]f64{ @sqrt(X) };", Some(Gap::FloatWidening)),
+        ("_ = @as(f64, @round(if (G == 0) 0.1 else X));", Some(Gap::FloatWidening)),
+        ("F *= switch (G) { 0 => 0.1, else => X, };", Some(Gap::FloatWidening)),
+        ("_ = root(4.0); _ = root(-1.0); F = @round(if (G == 0) 0.5 else X);", None),
+        ("X = @sqrt(X); F = F + @sqrt(X); F = -@sqrt(X); F = @abs(@sqrt(X));", None),
+        ("F = @sqrt(X) as f64; F = @floatCast(@sqrt(X)); F = @max(@sqrt(X), F);", None),
     ] {
         let runs = run(&format!("{prelude} test t {{ {body} }}"));
         assert_eq!(runs[0].gaps, expected.into_iter().collect(), "{body}");
@@ -228,6 +243,8 @@ fn gaps_are_reported_only_when_touched() {
     }
     let runs = run(&format!("{prelude} test a {{ bump(); }} test c {{ assert_eq(G, 0); }}"));
     assert!(runs[1].ending == Ending::Passed && runs[1].gaps.is_empty());
+    let global = Program::parse("const X: f32 = 2.0; const R: f64 = @sqrt(X);").unwrap_err();
+    assert!(global.message().contains("an `f32` builtin in the value of a global"), "{global}");
 }
 
 #[test]

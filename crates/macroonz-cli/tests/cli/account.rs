@@ -138,10 +138,12 @@ fn a_file_of_json_replaces_no_other_file_and_is_not_left_stale() {
 
 #[test]
 fn gen_c_is_not_blamed_for_a_constant_invariant() {
-    // The model cannot read it, so the declared lack does not keep it from being tried.
-    let ran =
-        Desk::new().sh(r"printf 'module M;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > m.t27
-        printf 'invariant k\n    assert 1 === 1\n' >> m.t27
-        macroonz t27 check --engine gen-c m.t27");
-    assert!(ran.code == 2 && ran.out.contains("gen-c: passed"), "{ran:?}");
+    let check = |claim: &str| {
+        let module = format!(r"module M;\ntest t {{ }}\ninvariant j {{ assert({claim}); }}\n");
+        Desk::new()
+            .sh(&format!("printf '{module}' > m.t27; macroonz t27 check --engine gen-c m.t27"))
+    };
+    let (holds, fails) = (check("1 == 1"), check("1 == 2"));
+    assert!(holds.code == 0 && holds.out.starts_with("AGREE"), "{holds:?}");
+    assert!(fails.code == 2 && fails.out.contains("an invariant that fails"), "{fails:?}");
 }

@@ -171,8 +171,7 @@ fn the_shipped_triggers_leave_the_cases_their_size_constructs_and_traps() {
 
     let long = programs.iter().filter(|program| program.source().lines().count() >= 60).count();
     assert!(long > CASES / 2, "{long} cases have 60 lines");
-    let generated = Vec::from(t27_gen::constructs());
-    let rare = generated.iter().filter(|construct| {
+    let rare = Construct::ALL.iter().filter(|construct| {
         runs.iter().filter(|run| run.executed.contains(**construct)).count() < CASES * 3 / 100
     });
     // t27c 0.5.2 compiles no use of these.

@@ -79,6 +79,11 @@ const FLOAT: &[Row<Make>] = &[
             b.random.one_of([Builtin::Floor, Builtin::Ceil, Builtin::Round, Builtin::Trunc]);
         Some(call(which, [b.typed(ty, depth)?.expr]))
     }),
+    // At any other point the result touches a gap.
+    row(3, &[C::Libm], |b, ty, _| {
+        let (which, point) = b.random.one_of([(Builtin::Exp, 0.0), (Builtin::Log, 1.0)]);
+        Some(call(which, [b.opaque(ty, &Value::Float(point))?]))
+    }),
     row(4, &[C::ImplicitFloat], |b, ty, depth| {
         let digits = if *ty == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
         let source = b.type_where(|source| {

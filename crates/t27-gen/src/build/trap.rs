@@ -313,7 +313,7 @@ impl Builder<'_, '_> {
     }
 
     /// A `var` that starts with `value`, so that no compiler knows it.
-    fn opaque(&mut self, ty: &Type, value: &Value) -> Option<Expr> {
+    pub(super) fn opaque(&mut self, ty: &Type, value: &Value) -> Option<Expr> {
         let literal = self.literal(ty, value)?;
         self.declare("t", true, Some(ty.clone()), literal).map(Expr::name)
     }

@@ -8,10 +8,11 @@ use t27_lang::ast::{
     Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
     UnaryOp,
 };
-use t27_lang::{Access, Construct, Constructs, Line, Name, TrapKind, Type, Value};
+use t27_lang::{Access, Construct, Constructs, Ending, Line, Name, Program, TrapKind, Type, Value};
 
 use super::flow::{Context, DataFlow, Locals, RESERVED, declared_type};
 use super::tag::{Tag, Tags};
+use crate::CASE_FUEL;
 
 /// The most iterations that a loop has when it is `few`: what an optimiser would unroll.
 const FEW_ITERATIONS: i128 = 4;
@@ -280,6 +281,17 @@ impl Tree {
         let fields: Vec<_> = structs.flatten().map(|field| field.name.clone()).collect();
         let mut tree = Self::default();
         module.items.iter().for_each(|item| tree.add_item(item, &fields));
+        tree
+    }
+
+    /// `with_traps`, the program is run, to tag the statements in which its tests end.
+    pub(crate) fn of_program(program: &Program, with_traps: bool) -> Self {
+        let mut tree = Self::of_module(program.module());
+        for run in if with_traps { program.run(CASE_FUEL) } else { Vec::new() } {
+            if let Ending::Trapped(trap) = run.ending {
+                tree.mark_trap(trap.kind, Some(trap.line));
+            }
+        }
         tree
     }
 

@@ -164,6 +164,10 @@ pub struct Facts {
     /// Whether it is made of literals and constants alone, so that every compiler knows its value.
     pub(crate) constant: bool,
     pub(crate) conversion: Option<Conversion>,
+    /// Whether it is an untyped float that became an `f32`, and would be another number as an `f64`.
+    pub(crate) lost_precision: bool,
+    /// Whether it is an `f32` that Zig computes as an `f64`, since its place wants one.
+    pub(crate) widens_early: bool,
     pub(crate) note: Option<Arc<Note>>,
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::aggregate::left_out;
 use super::operator::{self, Typed, coerce, set_context, wider};
-use super::{Checker, known};
+use super::{Checker, known, widening};
 use crate::ast::{
     Arm, BinaryOp, Builtin, Conversion, Expr, ExprKind, Facts, Note, Origin, Pattern, Qualifier,
 };
@@ -32,6 +32,7 @@ impl Checker {
     pub(super) fn infer(&mut self, expr: &mut Expr, wanted: Option<&Type>) -> Result<()> {
         self.settle_name(&mut expr.kind);
         self.find_facts(expr, wanted)?;
+        widening::mark(expr, wanted);
         if let Type::Enum(name) = expr.ty() {
             let (declared, uses) = self.enumeration(name, expr.position)?;
             expr.facts.uses |= uses;

@@ -56,8 +56,10 @@ fn convert(expr: &mut Expr, wanted: &Type) -> Result<()> {
             integer_to_float(expr, wanted)
         }
         (Type::UntypedFloat, Type::F32, _) => {
-            expr.facts.known =
-                known::precise(expr).map(|exact| Value::Float(exact.to_f32().into()));
+            let exact = known::precise(expr);
+            expr.facts.lost_precision |=
+                exact.as_ref().is_some_and(|exact| f64::from(exact.to_f32()) != exact.to_f64());
+            expr.facts.known = exact.map(|exact| Value::Float(exact.to_f32().into()));
             expr.facts.conversion = Some(Conversion::Known);
             true
         }

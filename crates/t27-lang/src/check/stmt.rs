@@ -2,7 +2,7 @@
 
 use super::aggregate::copies_array;
 use super::operator::{pin, set_context};
-use super::{Checker, known, memory};
+use super::{Checker, known, memory, widening};
 use crate::ast::{BinaryOp, Expr, ExprKind, Field, Iterable, Origin, RangeStyle, Stmt, StmtKind};
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, Result};
@@ -277,6 +277,7 @@ impl Checker {
             let message = format!("`{}=` cannot store `{result}` in `{ty}`", op.symbol());
             return Err(Error::invalid(at, message));
         }
+        widening::mark(value, Some(&ty));
         known::binary(op, &ty, target, value).map_err(|fault| known::refusal(fault, at))?;
         Ok(uses | place | Construct::CompoundAssign)
     }

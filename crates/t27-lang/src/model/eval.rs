@@ -55,7 +55,10 @@ impl Machine<'_> {
     fn convert(&mut self, expr: &Expr, conversion: Conversion, value: Value) -> Step<Value> {
         let value = self.defined(value)?;
         match (conversion, expr.ty().pointee()) {
-            (Conversion::Known, _) => Ok(known(expr)),
+            (Conversion::Known, _) => {
+                self.gap_if(expr.facts.widens_early, Gap::FloatWidening);
+                Ok(known(expr))
+            }
             (Conversion::Slice, Type::Array(_, length)) => {
                 let array = if let Value::Pointer(address) = value {
                     address
@@ -170,7 +173,16 @@ impl Machine<'_> {
         if builtin != Builtin::As && values.contains(&Value::Undefined) {
             return self.undefined(Gap::UndefinedRead);
         }
-        self.gap_if(matches!(builtin, Builtin::Exp | Builtin::Log), Gap::Libm);
+        // IEEE 754 fixes the result at these two points.
+        let is_rounded = builtin == Builtin::Exp && values != [Value::Float(0.0)]
+            || builtin == Builtin::Log && values != [Value::Float(1.0)];
+        self.gap_if(is_rounded, Gap::Libm);
+        if expr.facts.widens_early {
+            let [narrow, wide] =
+                [ty, &Type::F64].map(|ty| arithmetic::builtin(builtin, ty, &values));
+            let (narrow, wide) = (self.trap(narrow)?, self.trap(wide)?);
+            self.gap_if(narrow != wide && !is_nan(&wide), Gap::FloatWidening);
+        }
         match (builtin, &values[..], expr.facts.note.as_deref()) {
             (_, [], _) => Ok(known(expr)),
             (_, [value], Some(Note::Numbers(numbers))) => {

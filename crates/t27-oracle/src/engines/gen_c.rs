@@ -5,7 +5,7 @@ mod unit;
 use std::path::Path;
 
 use supervisor::Job;
-use t27_lang::{Construct, TrapKind};
+use t27_lang::{Construct, Ending, TrapKind};
 use toolbox::{Tool, Toolbox};
 
 use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, Traps};
@@ -15,12 +15,15 @@ use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
 use crate::name::EngineName;
-use crate::outcome::Outcome;
+use crate::outcome::{Blocker, Outcome};
 use crate::t27c::T27c;
 use crate::{process, self_check};
 
 /// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
 const BATCH_SIZE: usize = 500;
+
+/// With one of these no test is built, so the module gets no verdict.
+const FAILING_INVARIANT: &str = "an invariant that fails";
 
 const RUNNER: &str = include_str!("gen_c/runner.c");
 
@@ -86,10 +89,26 @@ impl Engine for GenC {
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
-        let outcomes = self.0.run(cases, limits)?;
+        let mut outcomes = self.0.run(cases, limits)?;
+        for (case, outcome) in cases.iter().zip(&mut outcomes) {
+            if is_stopped_by_invariant(case, outcome, limits) {
+                *outcome = Outcome::Unsupported(vec![Blocker::new(FAILING_INVARIANT, None)]);
+            }
+        }
         self_check::unless_proven(self, &self.0.proven, &outcomes)?;
         Ok(outcomes)
     }
+}
+
+/// Whether the C compiler refuses a case, rightly, for a constant invariant that does not hold.
+fn is_stopped_by_invariant(case: &Case, outcome: &Outcome, limits: Limits) -> bool {
+    let (Outcome::Rejected { message, .. }, Ok(program)) = (outcome, case.program()) else {
+        return false;
+    };
+    message.starts_with("static assertion failed")
+        && program.run_invariants(limits.fuel, limits.overflow).iter().any(|run| {
+            run.ending != Ending::Passed && message.ends_with(&format!("invariant: {}", run.name))
+        })
 }
 
 #[derive(Clone, Debug)]
@@ -117,7 +136,6 @@ impl Compiler for ZigCc {
         Construct::OpenSlicing,
         Construct::Len,
         Construct::ForSlice,
-        Construct::Invariant,
         Construct::Panic,
         Construct::ScalarBitCast,
         Construct::FloatCast,
@@ -132,6 +150,7 @@ impl Compiler for ZigCc {
         Construct::Sqrt,
         Construct::Rounding,
         Construct::SizeOf,
+        Construct::Libm,
     ];
 
     const TRAPS: Traps = &[

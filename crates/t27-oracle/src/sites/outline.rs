@@ -21,6 +21,7 @@ pub(super) const INSIDE: &str = "__t27_inside_";
 type Edit = (Range<usize>, String);
 
 /// The statements and tests of a source.
+#[derive(Default)]
 pub(crate) struct Outline<'a> {
     source: &'a str,
     pub(super) statements: Vec<Statement<'a>>,
@@ -32,13 +33,15 @@ pub(crate) struct Outline<'a> {
     checks: Vec<Range<usize>>,
     /// What gives each test braces, and makes its clauses statements.
     to_braces: Vec<Edit>,
+    /// What gives braces to each branch that is one statement, so that markers fit into it.
+    branch_braces: Vec<Edit>,
     /// For each `while` with a step: where its body ends, and the index of its statement. In C
     /// and Rust the step is printed there.
     steps: Vec<(usize, usize)>,
 }
 
 pub(super) struct Statement<'a> {
-    /// `None` for a branch without braces that spans lines, and so may hold another statement.
+    /// `None` where a branch without braces spans lines, and cannot be told from its head.
     pub(super) line: Option<Line>,
     /// The name of its function or test.
     pub(super) item: &'a str,
@@ -53,10 +56,7 @@ pub(super) struct Statement<'a> {
 impl<'a> Outline<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
         let tokens = token::tokens(source);
-        let (statements, tests, invariants, test_heads, checks, to_braces, steps) =
-            Default::default();
-        let mut outline =
-            Self { source, statements, tests, invariants, test_heads, checks, to_braces, steps };
+        let mut outline = Self { source, ..Self::default() };
         let mut at = 0;
         while let [keyword, name, ..] = &tokens[at..] {
             let is_named = name.is_word() || name.text.starts_with('"');
@@ -149,6 +149,8 @@ impl<'a> Outline<'a> {
         let mut last_met = LastMet::new(head);
         // For each open block, the `while` with a step whose body it is.
         let (mut blocks, mut stepped) = (vec![None], None);
+        // Whether the next statement is the branch of the last.
+        let mut follows_head = false;
         while let Some(first) = tokens.get(at).filter(|_| !blocks.is_empty()) {
             match first.text {
                 "{" => blocks.push(stepped.take()),
@@ -161,21 +163,32 @@ impl<'a> Outline<'a> {
                 "else" | ";" => {}
                 keyword => {
                     let has_block = matches!(keyword, "if" | "while" | "for");
-                    let end = end_of_head(tokens, at + 1, has_block);
+                    let branch = bare_branch(tokens, at);
+                    let end = branch.unwrap_or_else(|| end_of_head(tokens, at + 1, has_block));
                     let brace = tokens.get(end).filter(|token| token.text == "{");
+                    let is_closed = tokens.get(end).is_some_and(|token| token.text == ";");
+                    let follows_else = tokens[at - 1].text == "else";
+                    let is_branch = follows_head || follows_else && is_closed && !has_block;
+                    if is_branch {
+                        let (open, close) = (tokens[at - 1].end(), tokens[end].end());
+                        let braces = [(open, " {"), (close, " }")];
+                        self.branch_braces.extend(braces.map(|(at, it)| (at..at, it.to_owned())));
+                    }
+                    follows_head = branch.is_some();
                     let marker = match brace {
                         Some(brace) if keyword == "if" => Some((brace.offset + 1, INSIDE)),
-                        _ if tokens[at - 1].text == "else" => None,
+                        None if follows_head => Some((tokens[end].offset, INSIDE)),
+                        _ if follows_else && !is_branch => None,
                         _ => Some((first.offset, BEFORE)),
                     };
-                    let vague = has_block && brace.is_none() && tokens[end - 1].line != first.line;
+                    let has_branch = has_block && brace.is_none() && branch.is_none();
+                    let vague = has_branch && tokens[end - 1].line != first.line;
                     let (line, key_tokens) =
                         ((!vague).then_some(first.line), token::key_tokens(&tokens[at..end]));
                     let is_step = |pair: &[Token<'_>]| (pair[0].text, pair[1].text) == (")", ":");
                     stepped = (brace.filter(|_| keyword == "while"))
                         .filter(|_| tokens[at..end].windows(2).any(is_step))
                         .map(|_| self.statements.len());
-                    let is_closed = tokens.get(end).is_some_and(|token| token.text == ";");
                     let next = tokens.get(end + usize::from(is_closed)).map(|token| token.line);
                     let parser_lines = last_met.pass(&tokens[at..end], next);
                     self.statements.push(Statement {
@@ -224,7 +237,8 @@ impl<'a> Outline<'a> {
             .filter_map(|(index, found)| found.marker.map(|(at, marker)| (at, marker, index)));
         let steps = self.steps.iter().map(|&(at, index)| (at, BEFORE, index));
         let call = |(at, marker, index)| (at..at, format!("{marker}{index}(); "));
-        self.edited(own.chain(steps).map(call).chain(self.to_braces.iter().cloned()))
+        let markers = self.branch_braces.iter().cloned().chain(own.chain(steps).map(call));
+        self.edited(markers.chain(self.to_braces.iter().cloned()))
     }
 
     /// The source with its nth test turned into a function that is called `prefix` and n.
@@ -259,6 +273,30 @@ impl<'a> Outline<'a> {
         }
         copy + &self.source[copied..]
     }
+}
+
+/// The index of the statement that is the branch of the `if` at `at`, if that has no braces and no
+/// block of its own.
+fn bare_branch(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+    let text = |at: usize| tokens.get(at).map_or("", |token| token.text);
+    if (text(at), text(at + 1)) != ("if", "(") {
+        return None;
+    }
+    let mut depth = 0;
+    let close = (at + 1..tokens.len()).find(|&at| {
+        depth += i32::from(text(at) == "(") - i32::from(text(at) == ")");
+        depth == 0
+    })?;
+    let has_capture = text(close + 1) == "|" && text(close + 3) == "|";
+    let start = close + if has_capture { 4 } else { 1 };
+    let goes_on = matches!(text(start), "and" | "or" | "as" | "if" | "while" | "for");
+    if !tokens.get(start)?.is_word() || goes_on {
+        return None;
+    }
+    // `if (c) a else b` is a value.
+    let end = end_of_head(tokens, start + 1, false);
+    let count = |word| (start..end).filter(|&at| text(at) == word && text(at + 1) != "=").count();
+    (text(end) == ";" && count("else") <= count("if")).then_some(start)
 }
 
 /// The index of the `;` that ends a statement, of the `}` that ends its block, or, where it

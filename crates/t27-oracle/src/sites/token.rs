@@ -31,6 +31,7 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
             ';' if rest.starts_with("; ") && (offset == 0 || text[..offset].ends_with('\n')) => {
                 (rest.find('\n'), false)
             }
+            '\'' if matches!(rest.as_bytes(), [_, b'\\', _, b'\'', ..]) => (Some(4), true),
             '\'' if matches!(rest.as_bytes(), [_, mark, b'\'', ..] if mark.is_ascii_punctuation()) => {
                 (Some(3), true)
             }

@@ -19,13 +19,19 @@ const BODIES: &[&str] = &[
     "var dead: u8 = 0;\ndead = b;\nconst k = 3;\nG = a + k; // here",
     "G = b;\nG = b +\n a; // the line above",
     "const n: i8 = (b as i8) - 127 - 2;\nif (a < 1) {\n return 1;\n} else if (-n > 0) { // here\n return 2;\n}",
+    "if (a > 1)\n return a + b; // here",
+    "if (a + b > 1) // here\n return 1;",
+    "if (a < 1)\n G = 1;\nelse\n G = a + b; // here",
+    "if (a < 1)\n T = S { x: a };\nif (a != '\\'')\n T = S { x: a + b }; // here",
     "G = b;\nassert(a < b); // here",
     "G = b;\nassert(a + b > 0); // here",
     "assert_eq(b, 1);\nassert_eq(a, b); // here\nassert_eq(a, b);",
 ];
 
 fn module_of(body: &str) -> String {
-    let function = format!("var G: u8 = 0; fn f(a: u8, b: u8) -> u8 {{\n{body}\nreturn G;\n}}");
+    let function = format!(
+        "struct S {{ x: u8 }} var T: S = S {{ x: 0 }}; var G: u8 = 0; fn f(a: u8, b: u8) -> u8 {{\n{body}\nreturn G;\n}}"
+    );
     module(&function, "255, 1", "0")
 }
 

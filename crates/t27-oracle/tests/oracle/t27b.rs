@@ -68,6 +68,10 @@ fn each_exit_code_has_its_outcome() {
             "rejected by t27c: near line 3: bad cast",
         ),
         (
+            r#"echo "t27b: parse error in $2: Expected LBrace" >&2; exit 3"#,
+            "rejected by t27c: Compile error: Expected LBrace",
+        ),
+        (
             r"printf 'FAIL a: b: division by zero at line 2 (/ on u8)\nM: 0 passed, 1 failed, 1 total\n'; exit 1",
             "trap division-by-zero at line 2",
         ),

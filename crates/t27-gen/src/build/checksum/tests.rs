@@ -143,7 +143,7 @@ fn changing_any_leaf_of_any_type_changes_the_checksum() {
 
     // A new type brings a construct, and so fails here until it is among the types above.
     let tried: Constructs = all.iter().map(|(_, ty)| Constructs::of_type(ty)).collect();
-    for construct in crate::constructs().iter().filter(|it| it.rule() == Rule::Types) {
+    for construct in t27_lang::Constructs::all().iter().filter(|it| it.rule() == Rule::Types) {
         assert!(tried.contains(construct), "no type here has `{construct}`");
     }
     let missed = all.iter().filter(|(_, ty)| !tells_apart(&mut builder, ty));

@@ -160,14 +160,15 @@ fn mismatch(text: &str) -> Option<&str> {
 
 /// The first error of t27c's parser or type checker, in the words that t27c itself would show.
 pub(super) fn front_end_error(stderr: &str) -> Option<String> {
+    // What t27b puts before each kind of error, and what t27c does.
+    let kinds = [(": parse error in ", "Compile error: "), (": typecheck error in ", "")];
     let mut errors = stderr.lines().filter_map(|line| {
-        let (_, rest) = [": parse error in ", ": typecheck error in "]
-            .iter()
-            .find_map(|it| line.split_once(it))?;
-        Some(rest.split_once(".t27: ")?.1)
+        let (rest, start) =
+            kinds.iter().find_map(|(own, start)| Some((line.split_once(own)?.1, start)))?;
+        Some(format!("{start}{}", rest.split_once(".t27: ")?.1))
     });
     // The type checker's warnings are listed as errors too.
-    first_message(errors.find(|error| !error.starts_with("warning"))?)
+    first_message(&errors.find(|error| !error.starts_with("warning"))?)
 }
 
 /// Reads `KIND at line N`, with or without ` (DETAIL)`.
