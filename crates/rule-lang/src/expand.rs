@@ -44,8 +44,8 @@ pub(crate) enum Number {
     /// An integer as written. Unless it `wraps`, it must fit the width it gets.
     Literal { value: i128, wraps: bool },
     /// The number that the compiler emits for one of [`Expander::computed`], which needs at
-    /// least `width` bits.
-    Computed { index: usize, width: u32 },
+    /// least `width` bits, and is poison when an operand of it is.
+    Computed { index: usize, width: u32, poison: Option<TermId> },
 }
 
 /// What the names of a rule, or of one expansion of a model entry, stand for.
@@ -208,7 +208,10 @@ impl<'a> Expander<'a> {
                 let value = self.computed[index].low_bits(width, &mut self.terms);
                 Operand::Term(Computation { value, ..expanded })
             }
-            OperandWidth::Literal => Operand::Number(Number::Computed { index, width }),
+            OperandWidth::Literal => {
+                let poison = expanded.effects.poison();
+                Operand::Number(Number::Computed { index, width, poison })
+            }
         })
     }
 
@@ -255,8 +258,10 @@ impl<'a> Expander<'a> {
                 }
                 format!("{value} does not fit in {width} bit{}", if width == 1 { "" } else { "s" })
             }
-            (Number::Computed { index, width: needed }, _) if width >= needed => {
-                return Some(self.computed[index].low_bits(width, &mut self.terms).into());
+            (Number::Computed { index, width: needed, poison }, _) if width >= needed => {
+                let value = self.computed[index].low_bits(width, &mut self.terms);
+                let effects = poison.map(Effects::poison_if).unwrap_or_default();
+                return Some(Computation { value, effects });
             }
             (Number::Computed { .. }, _) => format!("this operand does not fit in {width} bits"),
         };

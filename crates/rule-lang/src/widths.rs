@@ -47,7 +47,16 @@ pub(crate) fn read_instances(
         for (form, column) in forms.iter().flat_map(|form| (0..copies).map(move |at| (form, at))) {
             let numbers: Vec<_> = rows.iter().map(|(name, row)| (*name, row[column])).collect();
             let label: Vec<_> = numbers.iter().map(|(name, n)| format!("{name} = {n}")).collect();
-            take(&copy(form, &numbers, source), Some(label.join(", ")), errors);
+            let mut varies = false;
+            let copy = copy(form, &numbers, source, &mut varies);
+            match column {
+                1 if !varies => {
+                    let message = "this uses no name of its `widths`, so every copy is the same";
+                    errors.push(Diagnostic::new(source.span(form.extent), message));
+                }
+                2.. if !varies => {}
+                _ => take(&copy, Some(label.join(", ")), errors),
+            }
         }
     });
 }
@@ -67,11 +76,16 @@ fn size(form: &Form) -> usize {
     }
 }
 
-fn copy(form: &Form, numbers: &[(&str, i128)], source: &Source) -> Form {
-    let number = |word: &str| numbers.iter().find(|(name, _)| *name == word).map(|row| row.1);
+/// Sets `varies` if it replaces a name.
+fn copy(form: &Form, numbers: &[(&str, i128)], source: &Source, varies: &mut bool) -> Form {
+    let mut number = |word: &str| {
+        let row = numbers.iter().find(|(name, _)| *name == word)?;
+        *varies = true;
+        Some(row.1)
+    };
     let kind = match (&form.kind, form.name(source)) {
         (FormKind::List(items), _) => {
-            FormKind::List(items.iter().map(|item| copy(item, numbers, source)).collect())
+            FormKind::List(items.iter().map(|item| copy(item, numbers, source, varies)).collect())
         }
         (_, Some(name)) if let Some(number) = number(name) => FormKind::Integer(number),
         (_, Some(name)) if Builtin::named(name).is_none() && suffix::sort(name).is_none() => {

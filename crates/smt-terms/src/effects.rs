@@ -197,6 +197,11 @@ impl Effects {
         (Self { poison: None, ..self }, poison)
     }
 
+    /// When the value is poison, if it can be.
+    pub fn poison(&self) -> Option<TermId> {
+        self.poison
+    }
+
     /// How many loads and stores of a byte there are.
     pub fn accesses(&self) -> usize {
         self.accesses.len().max(self.stores.len()).max(self.loads.len())

@@ -70,5 +70,7 @@ fn widths_make_a_rule_for_each_column() {
     }
     let many = format!("(widths (N {}) (semantics (f.iN a) a))", "1 ".repeat(2000));
     assert!(refusal(Model::parse("a", &many)).contains("past the limit"));
+    let same = "(widths (N 8 16) (rule (lower (f.i8 x)) x (spec (= x x))))";
+    assert!(refusal(RuleFile::parse("a", same)).contains("uses no name"));
     assert!(refusal(Model::parse("a", "(widths (N 8))")).contains("expected `(widths"));
 }
