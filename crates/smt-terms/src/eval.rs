@@ -56,6 +56,25 @@ pub fn evaluate(
     Ok(done)
 }
 
+impl Terms {
+    /// The value of `term`, if it applies an operator to constants and nothing is unspecified.
+    pub fn constant_value(&self, term: TermId) -> Option<Value> {
+        let constant = |arg: &TermId| {
+            if let Op::Const(bits) = self.op(*arg) {
+                return Some(Some(Value::Bits(bits.clone())));
+            }
+            let Op::Bool(truth) = self.op(*arg) else { return None };
+            Some(Some(Value::Bool(*truth)))
+        };
+        let values: Vec<_> = self.args(term).iter().map(constant).collect::<Option<_>>()?;
+        // The first ids of the arena serve as the places of those values.
+        let ids: Vec<TermId> = self.ids().take(values.len()).collect();
+        let args = Arguments { ids: &ids, done: &Evaluation { values } };
+        let value = || apply(self.op(term), args, &[], &Memory::filled(0), self.byte_bits());
+        (!ids.is_empty() && ids.len() == self.args(term).len()).then(value)?
+    }
+}
+
 /// The value of one application, or `None` if it is unspecified.
 fn apply(
     op: &Op,
