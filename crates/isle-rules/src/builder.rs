@@ -198,6 +198,7 @@ impl Builder {
         Some(match (op, constant) {
             (BvAdd | BvSub | BvOr | BvXor | BvShl | BvLshr | BvAshr, 0) | (BvMul, 1) => a,
             (BvAnd | BvMul, 0) => b,
+            (BvMul, _) if constant == ones => self.build(BvNeg, &[a]),
             (BvUlt, 0) => self.terms.boolean(false),
             (BvAnd, mask) if mask & mask.wrapping_add(1) == 0 => {
                 let low = self.extract(a, mask.count_ones() - 1, 0);

@@ -2,6 +2,7 @@
 //! this crate does the proving.
 
 mod arguments;
+mod isle;
 mod json;
 mod listing;
 mod machine;
@@ -35,8 +36,12 @@ fn start(arguments: &Arguments) -> Result<Exit> {
         cli_output::verbatim(&String::from_utf8_lossy(&script));
         return Ok(Exit::Clean);
     }
-    let account = if arguments.query { queries::print(arguments) } else { run::prove(arguments) }?;
-    Ok(match account.standing() {
+    let standing = match &arguments.isle {
+        Some(folder) => isle::prove(arguments, folder)?,
+        None if arguments.query => queries::print(arguments)?.standing(),
+        None => run::prove(arguments)?.standing(),
+    };
+    Ok(match standing {
         Standing::Proved | Standing::Bounded | Standing::Queried => Exit::Clean,
         Standing::Refused => Exit::Finding,
         _ => Exit::Unchecked,

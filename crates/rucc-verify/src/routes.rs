@@ -3,6 +3,10 @@
 //! A route turns a goal into an [`Attempt`]: queries that prove it if all are `unsat`. It asks no
 //! solver itself, and sees the goal and nothing else: no name, file or kind of rule.
 
+#[cfg(feature = "program")]
+mod bdd;
+#[cfg(feature = "program")]
+pub(crate) mod diagrams;
 mod integers;
 mod normalize;
 mod polynomials;
@@ -47,6 +51,8 @@ pub enum Route {
     Plain,
     /// Rotations of rotations joined into one.
     Rotations,
+    /// Decision diagrams of each bit, and no solver. Only `--isle` takes it.
+    Diagrams,
 }
 
 impl Route {
@@ -75,6 +81,7 @@ impl Route {
             Route::PowersOfTwo => "powers-of-two",
             Route::Plain => "plain",
             Route::Rotations => "rotations",
+            Route::Diagrams => "diagrams",
         }
     }
 }

@@ -130,6 +130,7 @@ impl<'a, 'p> Evaluator<'a, 'p> {
                 self.value(&found.body)
             }
             SpecExpr::Op { op, args, .. } => self.operation(op, args),
+            SpecExpr::With { .. } => Err(Failure::Unsolved),
             _ => unsupported("has a kind of expression that we lack"),
         }
     }

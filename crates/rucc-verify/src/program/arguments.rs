@@ -19,8 +19,13 @@ use super::machine::MachineFlags;
 #[command(name = "rucc-verify", version, after_help = EXIT_CODES, arg_required_else_help = true)]
 pub struct Arguments {
     /// A rule file, a folder of *.rules files, or FILE:LINE for one rule
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "isle")]
     pub(super) paths: Vec<PathBuf>,
+
+    /// Prove Cranelift's mid-end rules instead, from the folder of a cranelift-codegen crate. The
+    /// report then lists the rules that are not proved, and the timeout is 2 seconds a goal
+    #[arg(long, value_name = "DIR", conflicts_with_all = NEED_RULE_FILES)]
+    pub(super) isle: Option<PathBuf>,
 
     /// Write the list of rules that have only a bounded proof
     #[arg(long, value_name = "FILE")]
@@ -106,6 +111,8 @@ const NEED_VERDICTS: [&str; 9] = [
     "runner",
 ];
 
+const NEED_RULE_FILES: [&str; 5] = ["paths", "needless_guards", "query", "width", "route"];
+
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";
 
@@ -159,7 +166,7 @@ fn is_source(file: &Path) -> bool {
 
 /// The file that a write to `path` would reach, without links or `..`. Neither it nor its folders
 /// need exist, since a write makes them.
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     /// As many as Linux follows.
     const MAX_LINKS: usize = 40;
     fn walk(path: &Path, links_left: &mut usize) -> PathBuf {

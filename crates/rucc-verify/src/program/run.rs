@@ -117,7 +117,7 @@ impl Run<'_> {
     }
 }
 
-fn solver(arguments: &Arguments) -> Result<Solver> {
+pub(super) fn solver(arguments: &Arguments) -> Result<Solver> {
     let mut solver = arguments.solver.as_ref().map_or_else(Solver::find, Solver::at)?;
     if let Some(timeout) = arguments.timeout {
         solver = solver.with_timeout(timeout);

@@ -438,3 +438,52 @@ fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
         }
     }
 }
+
+/// Each entry is proved, and its opposite is not.
+#[cfg(feature = "program")]
+#[test]
+fn diagrams_have_the_table_of_each_operator() {
+    use super::diagrams::{Decided, decide};
+    for (bits, (op, arity)) in (1..=4).flat_map(|n| operators(n).into_iter().map(move |it| (n, it))) {
+        let (mut terms, x, y) = arena(bits);
+        let Ok(term) = terms.apply(op.clone(), &[x, y, x][..arity]) else { continue };
+        let both = terms.build(Concat, &[y, x]);
+        for (index, values) in (0..).zip(assignments(&terms)) {
+            let mut terms = terms.clone();
+            let expected = match values.evaluate(&terms).value(term).unwrap() {
+                Value::Bits(bits) => terms.constant(bits.clone()),
+                truth => terms.boolean(*truth == Value::Bool(true)),
+            };
+            let here = terms.constant(Bits::new(2 * bits, index));
+            let (guard, claim) = (terms.build(Eq, &[both, here]), terms.build(Eq, &[term, expected]));
+            let wrong = terms.build(Not, &[claim]);
+            let mut goal = Goal { terms, guard, claim };
+            assert_eq!(decide(&goal), Some(Decided::Holds), "{op:?} {values:?}");
+            goal.claim = wrong;
+            assert_eq!(decide(&goal), Some(Decided::Fails), "{op:?} {values:?}");
+        }
+    }
+}
+
+#[cfg(feature = "program")]
+#[test]
+fn diagrams_decide_random_goals_as_the_evaluator_does() {
+    use super::diagrams::{Decided, decide};
+    let mut counts = [0; 3];
+    for terms in (0..300).map(random_terms) {
+        let tables: Vec<_> = assignments(&terms).map(|values| values.evaluate(&terms)).collect();
+        let truths: Vec<_> = terms.ids().filter(|it| terms.sort(*it) == Sort::Bool).collect();
+        for (&guard, &claim) in truths.iter().flat_map(|a| truths.iter().map(move |b| (a, b))) {
+            let admitted: Vec<_> = tables.iter().filter(|it| it.truth(guard).unwrap()).collect();
+            let expected = match admitted.iter().all(|it| it.truth(claim).unwrap()) {
+                _ if admitted.is_empty() => Decided::Vacuous,
+                true => Decided::Holds,
+                false => Decided::Fails,
+            };
+            let goal = Goal { terms: terms.clone(), guard, claim };
+            assert_eq!(decide(&goal), Some(expected), "{goal:?}");
+            counts[expected as usize] += 1;
+        }
+    }
+    assert!(counts.iter().all(|count| *count > 1000), "{counts:?}");
+}

@@ -8,6 +8,7 @@ mod fixtures;
 mod formats;
 mod goals;
 mod help;
+mod isle;
 mod library;
 mod machine;
 mod outputs;
