@@ -236,7 +236,8 @@ impl Builder {
         };
         signs.iter().find_map(|&[first, second]| {
             let sides = [(a, first), (b, second)];
-            let to = sides.iter().filter_map(|&(it, signed)| self.extended_from(it, signed)).max()?;
+            let to =
+                sides.iter().filter_map(|&(it, signed)| self.extended_from(it, signed)).max()?;
             let [x, y] = sides.map(|(it, signed)| {
                 let low = self.extract(it, to - 1, 0);
                 (self.resize(low, width, signed) == it).then_some(low)

@@ -60,7 +60,9 @@ impl Printer<'_> {
                 let all = lanes.iter().map(hex).collect::<Vec<_>>().join(" ");
                 match Format::named(ty.lane_bits).filter(|_| ty.is_float) {
                     _ if ty.is_vector() => format!("[{all}] ({ty})"),
-                    Some(format) => format!("{all} ({:?}, {ty})", Float::from_bits(format, bits).to_f64()),
+                    Some(format) => {
+                        format!("{all} ({:?}, {ty})", Float::from_bits(format, bits).to_f64())
+                    }
                     None => format!("{all} ({}, {ty})", (bits << unused).cast_signed() >> unused),
                 }
             }
@@ -91,18 +93,26 @@ impl Printer<'_> {
             let shown = inputs.iter().filter_map(|it| Some(show(*it, self.nodes[*it].ty?)));
             shown.collect::<Vec<_>>().join(", ")
         };
-        let (types, parameters) = (list(&|_, ty| ty.to_string()), list(&|it, ty| format!("v{it}: {ty}")));
+        let (types, parameters) =
+            (list(&|_, ty| ty.to_string()), list(&|it, ty| format!("v{it}: {ty}")));
         let arguments = list(&|it, ty| self.literal(ty, &self.nodes[it].lanes));
         let mut text = String::new();
         for (side, name) in sides.iter().zip(["pattern", "replacement"]) {
             let result = side.value.and_then(|it| self.nodes[it].ty).map(|ty| format!(" -> {ty}"));
             _ = writeln!(text, "function %{name}({types}){} {{", result.unwrap_or_default());
             _ = writeln!(text, "block0({parameters}):");
-            for line in needed(self.nodes, roots(side)).into_iter().filter_map(|it| self.instruction(it)) {
+            for line in
+                needed(self.nodes, roots(side)).into_iter().filter_map(|it| self.instruction(it))
+            {
                 _ = writeln!(text, "    {line}");
             }
-            if !text.lines().next_back().is_some_and(|last| last.trim_start().starts_with("trap ")) {
-                _ = writeln!(text, "    return{}", side.value.map(|it| format!(" v{it}")).unwrap_or_default());
+            if !text.lines().next_back().is_some_and(|last| last.trim_start().starts_with("trap "))
+            {
+                _ = writeln!(
+                    text,
+                    "    return{}",
+                    side.value.map(|it| format!(" v{it}")).unwrap_or_default()
+                );
             }
             _ = writeln!(text, "}}\n; print: %{name}({arguments})");
         }
@@ -115,15 +125,23 @@ impl Printer<'_> {
         let mut text = ty.map(|_| format!("v{index} = ")).unwrap_or_default() + instruction.name;
         // CLIF wants the type where no operand gives it.
         let gives_type = |it: &Operand| {
-            let is_float = matches!(it, Operand::Immediate(_)) && ty.is_some_and(|ty| ty.is_float && !ty.is_vector());
-            is_float || matches!(it, Operand::Same | Operand::Previous | Operand::Half | Operand::SplitLanes)
+            let is_float = matches!(it, Operand::Immediate(_))
+                && ty.is_some_and(|ty| ty.is_float && !ty.is_vector());
+            is_float
+                || matches!(
+                    it,
+                    Operand::Same | Operand::Previous | Operand::Half | Operand::SplitLanes
+                )
         };
         if let (Some(ty), false) = (ty, instruction.operands.iter().any(gives_type)) {
             _ = write!(text, ".{ty}");
         }
         let mut separator = " ";
         for (kind, operand) in instruction.operands.iter().zip(operands) {
-            text += std::mem::replace(&mut separator, if matches!(operand, Val::Variant(..)) { " " } else { ", " });
+            text += std::mem::replace(
+                &mut separator,
+                if matches!(operand, Val::Variant(..)) { " " } else { ", " },
+            );
             text += &match (kind, operand) {
                 (_, Val::Node(node)) => format!("v{node}"),
                 (_, Val::Variant(name, _)) => condition_code(name),
@@ -160,22 +178,37 @@ fn float(format: Format, bits: u128) -> String {
             format!("0x{}.{fraction:0digits$x}p{power}", exponent.min(1), digits = digits as usize)
         }
     };
-    let sign = if is_negative { "-" } else if exponent == most { "+" } else { "" };
+    let sign = if is_negative {
+        "-"
+    } else if exponent == most {
+        "+"
+    } else {
+        ""
+    };
     format!("{sign}{magnitude}")
 }
 
 fn trap_code(code: u128) -> String {
     match code {
-        251..=255 => ["stk_ovf", "int_ovf", "heap_oob", "int_divz", "bad_toint"][code as usize - 251].into(),
+        251..=255 => {
+            ["stk_ovf", "int_ovf", "heap_oob", "int_divz", "bad_toint"][code as usize - 251].into()
+        }
         _ => format!("user{code}"),
     }
 }
 
 fn condition_code(name: &str) -> String {
     let parts = [
-        ("OrderedNotEqual", "one"), ("UnorderedOr", "u"), ("Unordered", "uno"), ("Ordered", "ord"),
-        ("LessThanOrEqual", "le"), ("GreaterThanOrEqual", "ge"), ("LessThan", "lt"),
-        ("GreaterThan", "gt"), ("NotEqual", "ne"), ("Equal", "eq"),
+        ("OrderedNotEqual", "one"),
+        ("UnorderedOr", "u"),
+        ("Unordered", "uno"),
+        ("Ordered", "ord"),
+        ("LessThanOrEqual", "le"),
+        ("GreaterThanOrEqual", "ge"),
+        ("LessThan", "lt"),
+        ("GreaterThan", "gt"),
+        ("NotEqual", "ne"),
+        ("Equal", "eq"),
     ];
     let signs = [("Unsigned", "u"), ("Signed", "s")].into_iter();
     signs.chain(parts).fold(name.into(), |name: String, (long, short)| name.replace(long, short))

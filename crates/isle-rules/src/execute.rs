@@ -47,11 +47,14 @@ pub(crate) fn instances(release: &Release, rule: &sema::Rule) -> Vec<Instance> {
     loop {
         let (path, nodes, types) = (Path::new(), Vec::new(), Vec::new());
         let choices = &mut choices;
-        let mut machine = Machine { release, choices, path, nodes, types, fallbacks: 0, depth: 0, steps };
+        let mut machine =
+            Machine { release, choices, path, nodes, types, fallbacks: 0, depth: 0, steps };
         let (mut frame, mut sides) = (vec![None; rule.vars.len()], Vec::new());
         let ended = match machine.entry(rule, &mut frame, &mut sides) {
             Ok(claims) => Some((Ending::Replaced, claims)),
-            Err(Stop::Ends(ending)) => Some((ending, vec![machine.path.builder.terms.boolean(false)])),
+            Err(Stop::Ends(ending)) => {
+                Some((ending, vec![machine.path.builder.terms.boolean(false)]))
+            }
             Err(Stop::NoMatch) => None,
         };
         steps = machine.steps;
@@ -64,7 +67,8 @@ pub(crate) fn instances(release: &Release, rule: &sema::Rule) -> Vec<Instance> {
             Instance::add(&mut all, types.join(", "), case);
         }
         if steps > MAX_STEPS || terms > MAX_TERMS {
-            let name = &release.program.types.syms[release.program.terms.terms[rule.root_term.index()].name.index()];
+            let name = &release.program.types.syms
+                [release.program.terms.terms[rule.root_term.index()].name.index()];
             let too_many = Ending::unsupported(name, "has too many ways through this rule");
             all.push(Instance::without_types(too_many));
             return all;
@@ -90,7 +94,12 @@ struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// Gives the claims, and leaves in `sides` the pattern and the replacement, as far as it got.
-    fn entry(&mut self, rule: &'a sema::Rule, frame: &mut Frame, sides: &mut Vec<Side>) -> Flow<Vec<TermId>> {
+    fn entry(
+        &mut self,
+        rule: &'a sema::Rule,
+        frame: &mut Frame,
+        sides: &mut Vec<Side>,
+    ) -> Flow<Vec<TermId>> {
         let (term, name) = self.term(rule.root_term);
         let root = match (&rule.args[..], term.arg_tys.first().map(|ty| self.type_name(*ty))) {
             ([_], Some("Value")) => Val::AnyValue(self.pick_type("", |_| true)?),
@@ -168,7 +177,8 @@ impl<'a> Machine<'a> {
     fn constant(&mut self, name: sema::Sym) -> Flow {
         match self.symbol(name).trim_start_matches('$') {
             word @ ("true" | "false") => Ok(self.truth(word == "true")),
-            name => Type::named(name).map_or_else(|| unsupported(name, "has no meaning"), |it| Ok(Val::Type(it))),
+            name => Type::named(name)
+                .map_or_else(|| unsupported(name, "has no meaning"), |it| Ok(Val::Type(it))),
         }
     }
 
@@ -181,7 +191,9 @@ impl<'a> Machine<'a> {
         let known = match pattern {
             Pattern::Wildcard(_) => return Ok(value),
             Pattern::And(_, parts) => {
-                return parts.iter().try_fold(value, |value, part| self.pattern(part, value, frame));
+                return parts
+                    .iter()
+                    .try_fold(value, |value, part| self.pattern(part, value, frame));
             }
             Pattern::BindPattern(_, variable, inner) => {
                 let value = match self.pattern(inner, value, frame)? {
@@ -231,11 +243,25 @@ impl<'a> Machine<'a> {
         is_same.then_some(()).ok_or(Stop::NoMatch)
     }
 
-    fn patterns(&mut self, patterns: &'a [Pattern], values: Vec<Val>, frame: &mut Frame) -> Flow<()> {
-        patterns.iter().zip(values).try_for_each(|(it, value)| self.pattern(it, value, frame).map(drop))
+    fn patterns(
+        &mut self,
+        patterns: &'a [Pattern],
+        values: Vec<Val>,
+        frame: &mut Frame,
+    ) -> Flow<()> {
+        patterns
+            .iter()
+            .zip(values)
+            .try_for_each(|(it, value)| self.pattern(it, value, frame).map(drop))
     }
 
-    fn extract(&mut self, id: sema::TermId, args: &'a [Pattern], value: Val, frame: &mut Frame) -> Flow {
+    fn extract(
+        &mut self,
+        id: sema::TermId,
+        args: &'a [Pattern],
+        value: Val,
+        frame: &mut Frame,
+    ) -> Flow {
         let (term, name) = self.term(id);
         if let Some(why) = self.release.program.set_aside.helpers.get(name) {
             return Err(Stop::Ends(why.clone()));
@@ -269,13 +295,21 @@ impl<'a> Machine<'a> {
         self.relate(name, is_modelled, slots, is_extractor)
     }
 
-    fn relate(&mut self, name: &str, is_modelled: bool, slots: Vec<Slot>, is_extractor: bool) -> Flow<Relation> {
+    fn relate(
+        &mut self,
+        name: &str,
+        is_modelled: bool,
+        slots: Vec<Slot>,
+        is_extractor: bool,
+    ) -> Flow<Relation> {
         let Some(spec) = self.release.specs.of(name, is_modelled) else {
             return unsupported(name, "has no meaning");
         };
         match spec.relate(&mut self.path, slots, is_extractor) {
             Ok(relation) => {
-                self.require(relation.required, || Ending::Panics(format!("`{name}` does not take these arguments")))?;
+                self.require(relation.required, || {
+                    Ending::Panics(format!("`{name}` does not take these arguments"))
+                })?;
                 Ok(relation)
             }
             Err(why) => unsupported(name, &format!("has a spec that {why}")),
@@ -330,13 +364,18 @@ impl<'a> Machine<'a> {
             return Ok(args.remove(0));
         }
         let result = Slot::Open(self.sort(term.ret_ty));
-        let mut relation = self.helper(name, args.into_iter().map(Slot::Known).chain([result]).collect(), false)?;
+        let mut relation =
+            self.helper(name, args.into_iter().map(Slot::Known).chain([result]).collect(), false)?;
         if flags.partial {
             self.test(relation.matched)?;
         } else {
-            self.require(relation.matched, || Ending::Panics(format!("`{name}` does not take these arguments")))?;
+            self.require(relation.matched, || {
+                Ending::Panics(format!("`{name}` does not take these arguments"))
+            })?;
         }
-        self.require(relation.rest, || Ending::unsupported(name, "has a spec that gives no result for some arguments"))?;
+        self.require(relation.rest, || {
+            Ending::unsupported(name, "has a spec that gives no result for some arguments")
+        })?;
         let result = relation.values.pop().expect("a spec that applies gives the result");
         self.of_type(result, term.ret_ty, name)
     }
@@ -355,7 +394,8 @@ impl<'a> Machine<'a> {
 
     /// The name of each, and the count of its fields. None, unless `ty` is an enum.
     fn variants(&self, ty: TypeId) -> Vec<(&'a str, usize)> {
-        let sema::Type::Enum { variants, .. } = &self.release.program.types.types[ty.index()] else {
+        let sema::Type::Enum { variants, .. } = &self.release.program.types.types[ty.index()]
+        else {
             return Vec::new();
         };
         variants.iter().map(|it| (self.symbol(it.name), it.fields.types().len())).collect()
@@ -390,7 +430,9 @@ impl<'a> Machine<'a> {
 }
 
 fn bound(frame: &Frame, variable: sema::VarId) -> Val {
-    frame[variable.index()].clone().expect("the type checker has each variable bound before its use")
+    frame[variable.index()]
+        .clone()
+        .expect("the type checker has each variable bound before its use")
 }
 
 /// `Equal` of `IntCC.Equal`.

@@ -120,7 +120,8 @@ fn version(root: &Path) -> Result<Option<String>, Error> {
         return Ok(None);
     }
     let manifest = text(&path).map_err(unreadable(&path))?.parse::<toml::Table>();
-    let manifest = manifest.map_err(|error| unreadable(&path)(io::Error::other(error.message())))?;
+    let manifest =
+        manifest.map_err(|error| unreadable(&path)(io::Error::other(error.message())))?;
     let version = manifest.get("package").and_then(|package| package.get("version")?.as_str());
     Ok(version.map(String::from))
 }

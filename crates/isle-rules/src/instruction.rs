@@ -74,7 +74,9 @@ impl Operand {
             ComparedInt => result(&|it| !ty.is_float && ty.truthy() == it),
             ComparedFloat => result(&|it| ty.is_float && ty.truthy() == it),
             IntLanes => result(&|it| !ty.is_float && ty.lanes == it.lanes),
-            SplitLanes => result(&|it| Type::new(false, it.lane_bits / 2, it.lanes * 2) == Some(ty)),
+            SplitLanes => {
+                result(&|it| Type::new(false, it.lane_bits / 2, it.lanes * 2) == Some(ty))
+            }
             Mask => result(&|it| ty == it.truthy()),
         }
     }

@@ -81,7 +81,8 @@ impl Path {
         let both = self.resolved(&[a, b]);
         let terms = &self.builder.terms;
         let is_solved = |&[variable, term]: &[TermId; 2]| {
-            matches!(terms.op(variable), Op::Var(_)) && !terms.reachable(&[term]).contains(&variable)
+            matches!(terms.op(variable), Op::Var(_))
+                && !terms.reachable(&[term]).contains(&variable)
         };
         match [[both[0], both[1]], [both[1], both[0]]].into_iter().find(is_solved) {
             Some([variable, term]) => {

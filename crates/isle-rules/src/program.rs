@@ -47,9 +47,8 @@ impl Program {
         check_expansions(&defs)?;
         loop {
             let kept = set_aside.rest_of(&defs);
-            let checked = TypeEnv::from_ast(&kept).and_then(|mut types| {
-                Ok((TermEnv::from_ast(&mut types, &kept, true)?, types))
-            });
+            let checked = TypeEnv::from_ast(&kept)
+                .and_then(|mut types| Ok((TermEnv::from_ast(&mut types, &kept, true)?, types)));
             let errors = match checked {
                 Ok((terms, types)) => return Ok(Program { types, terms, supplied, set_aside }),
                 Err(errors) => errors,
@@ -110,7 +109,12 @@ impl SetAside {
             {
                 let (name, pos) = (|| term.clone(), *pos);
                 externs.push(Extern::Constructor { term: name(), func: name(), pos });
-                externs.push(Extern::Extractor { term: name(), func: name(), pos, infallible: false });
+                externs.push(Extern::Extractor {
+                    term: name(),
+                    func: name(),
+                    pos,
+                    infallible: false,
+                });
             }
         }
         kept.extend(externs.into_iter().map(Def::Extern));
@@ -183,15 +187,22 @@ fn supply(defs: &mut Vec<Def>, ours: &[Def]) -> FxHashSet<String> {
     for def in &*defs {
         match def {
             Def::Type(it) => _ = types.insert(it.name.0.clone()),
-            Def::Converter(it) => _ = converted.insert([&it.inner_ty, &it.outer_ty].map(|it| it.0.clone())),
-            _ => each_term(def, &mut |_, name| opcodes.extend(name.0.strip_prefix("Opcode.").map(String::from))),
+            Def::Converter(it) => {
+                _ = converted.insert([&it.inner_ty, &it.outer_ty].map(|it| it.0.clone()))
+            }
+            _ => each_term(def, &mut |_, name| {
+                opcodes.extend(name.0.strip_prefix("Opcode.").map(String::from))
+            }),
         }
     }
-    opcodes.retain(|name| name.starts_with(char::is_alphabetic) && name.chars().all(char::is_alphanumeric));
+    opcodes.retain(|name| {
+        name.starts_with(char::is_alphabetic) && name.chars().all(char::is_alphanumeric)
+    });
     opcodes.sort();
     opcodes.dedup();
     let mut generated = generated::instructions(own.contains(ENTRIES[1]));
-    generated.extend(generated::parse(&format!("(type Opcode extern (enum {}))", opcodes.join(" "))));
+    generated
+        .extend(generated::parse(&format!("(type Opcode extern (enum {}))", opcodes.join(" "))));
 
     let mut supplied = FxHashSet::default();
     for def in ours.iter().chain(&generated) {
@@ -212,7 +223,13 @@ fn supply(defs: &mut Vec<Def>, ours: &[Def]) -> FxHashSet<String> {
         if !is_built_in(&name.0) && types.insert(name.0.clone()) {
             let (name, pos) = (name.clone(), name.1);
             let ty = TypeValue::Primitive(name.clone(), pos);
-            primitives.push(Def::Type(ast::Type { name, is_extern: false, is_nodebug: false, ty, pos }));
+            primitives.push(Def::Type(ast::Type {
+                name,
+                is_extern: false,
+                is_nodebug: false,
+                ty,
+                pos,
+            }));
         }
     }
     defs.extend(primitives);

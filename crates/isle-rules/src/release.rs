@@ -96,14 +96,22 @@ impl Release {
 
         let (written, numerics) = (generated::written(), generated::numerics());
         let is_declaration = |def: &&Def| !matches!(def, Def::Spec(_));
-        let ours: Vec<Def> = written.iter().chain(&numerics).filter(is_declaration).cloned().collect();
-        let program = Program::check(defs, &ours).map_err(|(at, message)| match forms.get(at.file) {
-            Some((file, form)) => malformed(file)((form.range.start + at.offset, message)),
-            None => {
-                let message = format!("its declarations clash with the generated ones: {message}");
-                Error::Malformed { path: root.join("src/prelude_opt.isle"), line: 1, column: 1, message }
-            }
-        })?;
+        let ours: Vec<Def> =
+            written.iter().chain(&numerics).filter(is_declaration).cloned().collect();
+        let program =
+            Program::check(defs, &ours).map_err(|(at, message)| match forms.get(at.file) {
+                Some((file, form)) => malformed(file)((form.range.start + at.offset, message)),
+                None => {
+                    let message =
+                        format!("its declarations clash with the generated ones: {message}");
+                    Error::Malformed {
+                        path: root.join("src/prelude_opt.isle"),
+                        line: 1,
+                        column: 1,
+                        message,
+                    }
+                }
+            })?;
 
         let mut rules_of = vec![Vec::new(); program.terms.terms.len()];
         let mut by_priority: Vec<_> = program.terms.rules.iter().collect();
@@ -125,7 +133,15 @@ impl Release {
                 why.unwrap_or(Ending::Invalid("the type checker left it out".into()))
             });
             let (source, text) = (file.text[range.clone()].into(), words.clone());
-            Rule { path: file.path.clone(), file: file.name.clone(), line, column, source, text, checked }
+            Rule {
+                path: file.path.clone(),
+                file: file.name.clone(),
+                line,
+                column,
+                source,
+                text,
+                checked,
+            }
         };
         let rules = entries.into_iter().map(rule).collect();
 

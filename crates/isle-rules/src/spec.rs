@@ -83,7 +83,9 @@ impl Specs {
     pub(crate) fn of(&self, term: &str, is_modelled: bool) -> Option<Spec<'_>> {
         let theirs = is_modelled && !self.ours.preferred.contains(term);
         let libraries = theirs.then_some(&self.theirs).into_iter().chain([&self.ours]);
-        libraries.into_iter().find_map(|it| Some(Spec { form: it.specs.get(term)?, macros: &it.macros }))
+        libraries
+            .into_iter()
+            .find_map(|it| Some(Spec { form: it.specs.get(term)?, macros: &it.macros }))
     }
 
     /// The sort that stands for an ISLE type, if that is a number or a truth.

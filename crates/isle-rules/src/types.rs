@@ -41,7 +41,8 @@ impl Type {
 
     /// The type that ISLE writes as `$I32` or `$F64X2`, given without the `$`.
     pub(crate) fn named(name: &str) -> Option<Type> {
-        let (kind, size) = name.split_at_checked(1).filter(|(kind, _)| matches!(*kind, "I" | "F"))?;
+        let (kind, size) =
+            name.split_at_checked(1).filter(|(kind, _)| matches!(*kind, "I" | "F"))?;
         let (bits, lanes) = size.split_once('X').unwrap_or((size, "1"));
         Type::new(kind == "F", bits.parse().ok()?, lanes.parse().ok()?)
     }

@@ -152,7 +152,11 @@ impl Prover {
 
     /// The route by which `second` proves a goal that is proved already. The plain query goes
     /// first, since that tests our routes as well.
-    pub(crate) fn confirm(&self, goal: &Goal, second: &SecondSolver) -> Result<Option<Route>, SolverError> {
+    pub(crate) fn confirm(
+        &self,
+        goal: &Goal,
+        second: &SecondSolver,
+    ) -> Result<Option<Route>, SolverError> {
         let plain = Attempt::plain(goal, Exact::Portable);
         if self.confirms(second, &plain, second::QUICK)? {
             return Ok(Some(Route::Plain));

@@ -47,8 +47,12 @@ impl Machine<'_> {
             ("Replace", &[Node(inst)]) => self.side_of(inst),
             ("ReplaceWithVal", &[Node(inst), Node(value)]) => self.side(vec![inst], Some(value)),
             ("ReplaceWithTwo", &[Node(first), Node(second)]) => {
-                if self.ends_block(&[first]) || [first, second].iter().any(|it| self.nodes[*it].ty.is_some()) {
-                    return ill_typed("of two instructions, the first ends the block or one has a result".into());
+                if self.ends_block(&[first])
+                    || [first, second].iter().any(|it| self.nodes[*it].ty.is_some())
+                {
+                    return ill_typed(
+                        "of two instructions, the first ends the block or one has a result".into(),
+                    );
                 }
                 self.side(vec![first, second], None)
             }
@@ -74,7 +78,8 @@ impl Machine<'_> {
         let sides = [pattern, replacement];
         let [own, theirs] = sides.map(|side| side.value.and_then(|it| self.nodes[it].ty));
         if own != theirs {
-            let [own, theirs] = [own, theirs].map(|ty| ty.map_or("no value".into(), |it| it.to_string()));
+            let [own, theirs] =
+                [own, theirs].map(|ty| ty.map_or("no value".into(), |it| it.to_string()));
             return ill_typed(format!("the pattern gives {own}, and the replacement {theirs}"));
         }
         if self.ends_block(&pattern.skeleton) != self.ends_block(&replacement.skeleton) {
@@ -104,7 +109,12 @@ impl Machine<'_> {
         let (own, theirs) = (&self.nodes[pattern], &self.nodes[replacement]);
         let builder = &mut self.path.builder;
         let Some(fixed) = &own.fixed_nans else {
-            return own.lanes.iter().zip(&theirs.lanes).map(|(a, b)| builder.equal(*a, *b)).collect();
+            return own
+                .lanes
+                .iter()
+                .zip(&theirs.lanes)
+                .map(|(a, b)| builder.equal(*a, *b))
+                .collect();
         };
         let lanes = fixed.iter().zip(theirs.fixed_nans.as_ref().unwrap_or(&theirs.lanes));
         let agrees = |(&a, &b): (&TermId, &TermId)| {

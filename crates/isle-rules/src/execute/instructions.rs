@@ -31,7 +31,14 @@ impl<'a> Machine<'a> {
     pub(super) fn input(&mut self, ty: Type) -> usize {
         let lanes = (0..ty.lanes).map(|_| self.path.fresh(Sort::Bits(ty.lane_bits))).collect();
         let (operands, control) = (Vec::new(), Control::default());
-        self.push(Node { instruction: None, operands, ty: Some(ty), lanes, fixed_nans: None, control })
+        self.push(Node {
+            instruction: None,
+            operands,
+            ty: Some(ty),
+            lanes,
+            fixed_nans: None,
+            control,
+        })
     }
 
     fn push(&mut self, node: Node) -> usize {
@@ -69,16 +76,24 @@ impl<'a> Machine<'a> {
     }
 
     /// The extractors that look into the e-graph, which no spec can do.
-    pub(super) fn extract_node(&mut self, name: &str, args: &'a [Pattern], value: Val, frame: &mut Frame) -> Flow {
+    pub(super) fn extract_node(
+        &mut self,
+        name: &str,
+        args: &'a [Pattern],
+        value: Val,
+        frame: &mut Frame,
+    ) -> Flow {
         let instructions = &self.release.instructions;
         let made = match (name, args, self.type_of(&value)) {
             ("value_type", [pattern], Some(ty)) => {
                 self.pattern(pattern, Val::Type(ty), frame)?;
                 return Ok(value);
             }
-            ("inst_data_value_tupled" | "inst_data_tupled", [Pattern::Term(_, inner, args)], Some(ty))
-                if self.term(*inner).1 == "iconst_sextend_etor" && args.len() == 2 =>
-            {
+            (
+                "inst_data_value_tupled" | "inst_data_tupled",
+                [Pattern::Term(_, inner, args)],
+                Some(ty),
+            ) if self.term(*inner).1 == "iconst_sextend_etor" && args.len() == 2 => {
                 let Some(&iconst) = instructions.get("iconst") else {
                     return unsupported("iconst", "has no meaning");
                 };
@@ -105,7 +120,9 @@ impl<'a> Machine<'a> {
                     let ty = it.results.map(|admits| self.pick_type("", admits)).transpose()?;
                     return self.match_instruction(it, ty, args, frame).map(Val::Node);
                 }
-                (Some(&it), _) if args.len() > it.operands.len() => self.match_instruction(it, ty, args, frame)?,
+                (Some(&it), _) if args.len() > it.operands.len() => {
+                    self.match_instruction(it, ty, args, frame)?
+                }
                 (Some(_), _) => return unsupported(name, "is matched against a known instruction"),
                 (None, _) => return unsupported(name, "has no meaning"),
             },
@@ -124,7 +141,8 @@ impl<'a> Machine<'a> {
 
     /// Any immediate of an `iconst` of this type.
     fn constant_of(&mut self, ty: Type) -> TermId {
-        let bits = self.path.fresh(Sort::Bits(if self.release.masks_constants { ty.bits() } else { 64 }));
+        let bits =
+            self.path.fresh(Sort::Bits(if self.release.masks_constants { ty.bits() } else { 64 }));
         self.path.builder.resize(bits, 64, false)
     }
 
@@ -149,7 +167,9 @@ impl<'a> Machine<'a> {
                 (Operand::Immediate("Imm64"), Some(ty), _) => Val::Term(self.constant_of(ty)),
                 (Operand::Immediate(_), _, Some(sort)) => Val::Term(self.path.fresh(sort)),
                 (Operand::Immediate(_), ..) => self.pick_variant(name, pattern)?,
-                _ => Val::AnyValue(self.pick_type(name, |ty| operand.admits(ty, result, previous))?),
+                _ => {
+                    Val::AnyValue(self.pick_type(name, |ty| operand.admits(ty, result, previous))?)
+                }
             };
             previous = self.type_of(&any);
             operands.push(match self.pattern(pattern, any, frame)? {
@@ -186,17 +206,27 @@ impl<'a> Machine<'a> {
             }
             Some(&Val::Type(control)) => {
                 args.remove(0);
-                let result = instruction.result_of(control).filter(|ty| self.is_result(instruction, *ty));
-                Some(result.map_or_else(|| ill_typed(format!("there is no `{name}.{control}`")), Ok)?)
+                let result =
+                    instruction.result_of(control).filter(|ty| self.is_result(instruction, *ty));
+                Some(
+                    result
+                        .map_or_else(|| ill_typed(format!("there is no `{name}.{control}`")), Ok)?,
+                )
             }
-            first => first.and_then(|it| self.type_of(it)).filter(|_| instruction.results.is_some()),
+            first => {
+                first.and_then(|it| self.type_of(it)).filter(|_| instruction.results.is_some())
+            }
         };
         let mut previous = None;
         for (operand, arg) in instruction.operands.iter().zip(&args) {
             let ty = self.type_of(arg);
-            let fits = |ty| operand.admits(ty, result, previous) && result.is_none_or(|it| self.is_result(instruction, it));
+            let fits = |ty| {
+                operand.admits(ty, result, previous)
+                    && result.is_none_or(|it| self.is_result(instruction, it))
+            };
             if ty.is_some_and(|ty| !fits(ty)) {
-                let given: Vec<_> = args.iter().filter_map(|it| Some(self.type_of(it)?.to_string())).collect();
+                let given: Vec<_> =
+                    args.iter().filter_map(|it| Some(self.type_of(it)?.to_string())).collect();
                 let result = result.map(|ty| format!(" that gives {ty}")).unwrap_or_default();
                 return ill_typed(format!("no `{name}`{result} takes {}", given.join(" and ")));
             }
@@ -209,7 +239,12 @@ impl<'a> Machine<'a> {
     }
 
     /// The node of a well-typed instruction. What its spec says beyond its value must be proved.
-    fn compute(&mut self, instruction: Instruction, ty: Option<Type>, mut operands: Vec<Val>) -> Flow<usize> {
+    fn compute(
+        &mut self,
+        instruction: Instruction,
+        ty: Option<Type>,
+        mut operands: Vec<Val>,
+    ) -> Flow<usize> {
         let Instruction { name, kind, .. } = instruction;
         for operand in &mut operands {
             let Val::Term(term) = operand else { continue };
@@ -226,23 +261,30 @@ impl<'a> Machine<'a> {
         });
         let lane_types = operands.iter().filter_map(|it| self.type_of(it)).map(Type::lane);
         let is_modelled = lane_types.chain(spec_type).all(|it| {
-            !it.is_vector() && if it.is_float { matches!(it.bits(), 32 | 64) } else { it.bits() <= 64 }
+            !it.is_vector()
+                && if it.is_float { matches!(it.bits(), 32 | 64) } else { it.bits() <= 64 }
         });
         let count = ty.filter(|_| kind != Kind::Whole).map_or(1, |ty| ty.lanes as usize);
         let (mut lanes, mut inputs, mut control) = (Vec::new(), Vec::new(), Control::default());
         for lane in 0..count {
             let lane = if kind == Kind::WidenHigh { lane + count } else { lane };
             let args = operands.iter().map(|operand| match *operand {
-                Val::Node(node) => Val::Term(self.nodes[node].lanes[lane % self.nodes[node].lanes.len()]),
+                Val::Node(node) => {
+                    Val::Term(self.nodes[node].lanes[lane % self.nodes[node].lanes.len()])
+                }
                 ref other => other.clone(),
             });
             let args: Vec<Val> = spec_type.map(Val::Type).into_iter().chain(args).collect();
-            let terms = args.iter().filter_map(|it| if let Val::Term(it) = it { Some(*it) } else { None });
+            let terms =
+                args.iter().filter_map(|it| if let Val::Term(it) = it { Some(*it) } else { None });
             inputs.push(terms.collect::<Vec<_>>());
-            let result = spec_type.map_or(Slot::Known(Val::Int(0)), |it| Slot::Open(Some(Sort::Bits(it.bits()))));
+            let result = spec_type
+                .map_or(Slot::Known(Val::Int(0)), |it| Slot::Open(Some(Sort::Bits(it.bits()))));
             let slots = args.into_iter().map(Slot::Known).chain([result]).collect();
             let relation = self.relate(name, is_modelled, slots, false)?;
-            self.require(relation.matched, || Ending::unsupported(name, "has a spec that does not cover these operands"))?;
+            self.require(relation.matched, || {
+                Ending::unsupported(name, "has a spec that does not cover these operands")
+            })?;
             self.require(relation.rest, || match name {
                 "iconst" => Ending::IllTyped("an `iconst` has bits set above its type".into()),
                 _ => Ending::unsupported(name, "has a spec that gives no result for some operands"),
@@ -250,17 +292,24 @@ impl<'a> Machine<'a> {
             if let Some(&Val::Term(value)) = relation.values.last() {
                 lanes.push(value);
             }
-            let trap = relation.trap.map(|when| self.trap_code(instruction, &inputs[0]).map(|code| [when, code]));
+            let trap = relation
+                .trap
+                .map(|when| self.trap_code(instruction, &inputs[0]).map(|code| [when, code]));
             control = Control { trap: trap.transpose()?, target: relation.target };
         }
         if control.trap.is_some() && !instruction.is_in_skeleton() {
             return unsupported(name, "is pure, and has a spec that traps");
         }
-        let mut node = Node { instruction: Some(instruction), operands, ty, lanes, fixed_nans: None, control };
+        let mut node =
+            Node { instruction: Some(instruction), operands, ty, lanes, fixed_nans: None, control };
         if let Some(ty) = ty {
             node.lanes = self.as_lanes(kind, ty, node.lanes);
             if self.release.specs.of(name, is_modelled).is_some_and(|spec| spec.relaxes_nans()) {
-                let any = node.lanes.iter().zip(&inputs).map(|(it, inputs)| self.any_nan(name, *it, inputs));
+                let any = node
+                    .lanes
+                    .iter()
+                    .zip(&inputs)
+                    .map(|(it, inputs)| self.any_nan(name, *it, inputs));
                 let any = any.collect();
                 node.fixed_nans = Some(std::mem::replace(&mut node.lanes, any));
             }
@@ -272,7 +321,9 @@ impl<'a> Machine<'a> {
     fn as_lanes(&mut self, kind: Kind, ty: Type, given: Vec<TermId>) -> Vec<TermId> {
         let (builder, bits) = (&mut self.path.builder, ty.lane_bits);
         match kind {
-            Kind::Whole => (0..ty.lanes).map(|it| builder.extract(given[0], (it + 1) * bits - 1, it * bits)).collect(),
+            Kind::Whole => (0..ty.lanes)
+                .map(|it| builder.extract(given[0], (it + 1) * bits - 1, it * bits))
+                .collect(),
             Kind::Comparison if ty.is_vector() => {
                 let [zero, ones] = [0, u128::MAX].map(|it| builder.number(bits, it));
                 let mask = |truth| {
@@ -301,11 +352,15 @@ impl<'a> Machine<'a> {
         if instruction.operands.last() == Some(&Operand::Immediate("TrapCode")) {
             return Ok(last);
         }
-        let mut code = |name| match self.helper(name, vec![Slot::Open(Some(Sort::Bits(8)))], false)?.values[..] {
+        let mut code = |name| match self
+            .helper(name, vec![Slot::Open(Some(Sort::Bits(8)))], false)?
+            .values[..]
+        {
             [Val::Term(code)] => Ok(code),
             _ => unsupported(name, "has no meaning"),
         };
-        let (by_zero, overflow) = (code("trap_code_division_by_zero")?, code("trap_code_integer_overflow")?);
+        let (by_zero, overflow) =
+            (code("trap_code_division_by_zero")?, code("trap_code_integer_overflow")?);
         let is_zero = self.path.builder.equals(last, 0);
         Ok(self.path.builder.ite(is_zero, by_zero, overflow))
     }

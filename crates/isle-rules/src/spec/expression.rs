@@ -152,7 +152,9 @@ impl<'a, 'p> Evaluator<'a, 'p> {
             (Val::Type(ty), "bits") => Ok(Val::Int(ty.bits().into())),
             (Val::Type(ty), "lanes") => Ok(Val::Int(ty.lanes.into())),
             (Val::Type(ty), "lane_bits") => Ok(Val::Int(ty.lane_bits.into())),
-            (Val::Type(ty), "is_float") => Ok(Val::Term(self.path.builder.terms.boolean(ty.is_float))),
+            (Val::Type(ty), "is_float") => {
+                Ok(Val::Term(self.path.builder.terms.boolean(ty.is_float)))
+            }
             (_, field) => unsupported(format!("reads a field `{field}`")),
         }
     }

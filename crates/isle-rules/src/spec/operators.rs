@@ -21,7 +21,8 @@ impl Evaluator<'_, '_> {
             },
             (_, &[Val::Int(a), Val::Int(b)]) => return on_integers(builder, op, a, b),
             (_, [a @ (Val::Type(_) | Val::Variant(..)), b]) if *op == SpecOp::Eq => {
-                let is_plain = |it: &Val| !matches!(it, Val::Variant(_, fields) if !fields.is_empty());
+                let is_plain =
+                    |it: &Val| !matches!(it, Val::Variant(_, fields) if !fields.is_empty());
                 let is_alike = std::mem::discriminant(a) == std::mem::discriminant(b);
                 (is_alike && is_plain(a) && is_plain(b)).then(|| builder.terms.boolean(a == b))
             }
@@ -42,10 +43,12 @@ impl Evaluator<'_, '_> {
     pub(super) fn built_in(&mut self, name: &str, args: &[Val]) -> Evaluated {
         let builder = &mut self.path.builder;
         let found = match (name, args) {
-            ("fma", _) => terms_of(args).filter(|it| it.len() == 3).and_then(|terms| {
-                Some(floats_of(builder, &terms)?.arithmetic(Op::FpFma, &terms))
-            }),
-            ("ctz", &[Val::Term(x)]) if builder.width(x) > 0 => Some(builder.terms.trailing_zeros(x)),
+            ("fma", _) => terms_of(args)
+                .filter(|it| it.len() == 3)
+                .and_then(|terms| Some(floats_of(builder, &terms)?.arithmetic(Op::FpFma, &terms))),
+            ("ctz", &[Val::Term(x)]) if builder.width(x) > 0 => {
+                Some(builder.terms.trailing_zeros(x))
+            }
             ("bswap", &[Val::Term(x)]) => reversed(builder, x, 8),
             ("unknown", &[Val::Variant(ref name, _), Val::Int(width @ 1..=128), ref rest @ ..]) => {
                 terms_of(rest).map(|terms| self.path.unknown(name, &terms, width as u32))
@@ -203,8 +206,10 @@ fn on_floats(evaluator: &mut Evaluator, op: &SpecOp, args: &[TermId]) -> Option<
         (FPIsZero, &[x]) => floats.is_zero(x),
         (FPIsInfinite, &[x]) => floats.is_infinite(x),
         (FPIsNegative | FPIsPositive, &[x]) => {
-            let (is_nan, sign, b) = (floats.is_nan(x), floats.has_sign(x), &mut evaluator.path.builder);
-            let (is_number, sign) = (b.not(is_nan), if *op == FPIsNegative { sign } else { b.not(sign) });
+            let (is_nan, sign, b) =
+                (floats.is_nan(x), floats.has_sign(x), &mut evaluator.path.builder);
+            let (is_number, sign) =
+                (b.not(is_nan), if *op == FPIsNegative { sign } else { b.not(sign) });
             b.and(is_number, sign)
         }
         (FPEq, &[x, y]) => floats.equal(x, y),

@@ -167,7 +167,11 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// A variable that only one branch gives may be anything in the other.
-    fn solve_either(&mut self, condition: &'a SpecExpr, branches: [&'a SpecExpr; 2]) -> Evaluated<TermId> {
+    fn solve_either(
+        &mut self,
+        condition: &'a SpecExpr,
+        branches: [&'a SpecExpr; 2],
+    ) -> Evaluated<TermId> {
         let (condition, start) = (self.truth(condition)?, self.scope.clone());
         let [first, second] = branches.map(|branch| {
             let rest = self.solve(branch);
@@ -194,9 +198,16 @@ impl<'a> Evaluator<'a, '_> {
     fn equate(&mut self, expr: &'a SpecExpr, value: Val) -> Evaluated<TermId> {
         let always = self.path.builder.terms.boolean(true);
         if let Some((at, sort)) = self.open(expr) {
-            let found = if let Val::Term(it) = value { Some(self.path.builder.terms.sort(it)) } else { None };
+            let found = if let Val::Term(it) = value {
+                Some(self.path.builder.terms.sort(it))
+            } else {
+                None
+            };
             if sort.is_some() && sort != found {
-                return unsupported(format!("gives `{}` another sort than it has", self.scope[at].0));
+                return unsupported(format!(
+                    "gives `{}` another sort than it has",
+                    self.scope[at].0
+                ));
             }
             self.scope[at].1 = Slot::Known(value);
             return Ok(always);
@@ -205,7 +216,8 @@ impl<'a> Evaluator<'a, '_> {
             return Err(Failure::Unsolved);
         };
         let all = self.path.builder.width(whole);
-        let width_of = |it| self.open(it).and_then(|(_, sort)| sort?.width()).filter(|it| *it <= all);
+        let width_of =
+            |it| self.open(it).and_then(|(_, sort)| sort?.width()).filter(|it| *it <= all);
         match (op, &args[..]) {
             (SpecOp::ZeroExt | SpecOp::SignExt, [_, x]) => {
                 let width = width_of(x).ok_or(Failure::Unsolved)?;

@@ -69,15 +69,22 @@ fn check_outputs(arguments: &Arguments) -> Result<()> {
     let report = arguments.report.iter().filter(|_| !arguments.check);
     for output in report.chain(&arguments.json) {
         let file = resolved(output);
-        let is_input = file.extension().is_some_and(|it| it == "isle") || file.ends_with("Cargo.toml");
+        let is_input =
+            file.extension().is_some_and(|it| it == "isle") || file.ends_with("Cargo.toml");
         ensure!(!is_input, "will not write `{}`: it names a source file", inline(output.display()));
         storage::check_writable(output).map_err(cannot("write", output))?;
     }
     arguments.check_outputs(&crate::Account::of(&arguments.paths))
 }
 
-fn check(arguments: &Arguments, folder: &Path, account: &mut Account, solver: &mut Option<Solver>) -> Result<()> {
-    let stored = arguments.report.as_deref().filter(|_| arguments.check).map(list::read).transpose()?;
+fn check(
+    arguments: &Arguments,
+    folder: &Path,
+    account: &mut Account,
+    solver: &mut Option<Solver>,
+) -> Result<()> {
+    let stored =
+        arguments.report.as_deref().filter(|_| arguments.check).map(list::read).transpose()?;
     let release = match Release::read(folder) {
         Ok(release) => release,
         Err(ref error @ isle_rules::Error::Malformed { ref path, line, column, ref message }) => {
@@ -96,9 +103,14 @@ fn check(arguments: &Arguments, folder: &Path, account: &mut Account, solver: &m
     let timeout = arguments.timeout.unwrap_or(DEFAULT_TIMEOUT);
     let solver = solver.insert(run::solver(arguments)?.with_timeout(timeout));
     solver.self_test()?;
-    line(format!("rucc-verify: asking {}, {} seconds a goal", solver.name(), timeout.as_secs_f64()));
+    line(format!(
+        "rucc-verify: asking {}, {} seconds a goal",
+        solver.name(),
+        timeout.as_secs_f64()
+    ));
 
-    let is_listed = |rule: &Rule, outcome: &Outcome| stored.as_ref().is_some_and(|it| it.has(rule, outcome));
+    let is_listed =
+        |rule: &Rule, outcome: &Outcome| stored.as_ref().is_some_and(|it| it.has(rule, outcome));
     prove_all(&release, solver, account, |rule, outcome| {
         if outcome.verdict != Verdict::Proved && !is_listed(rule, outcome) {
             explain(rule, outcome);
@@ -125,7 +137,12 @@ fn check(arguments: &Arguments, folder: &Path, account: &mut Account, solver: &m
 }
 
 /// `watch` is told of each verdict as it comes. A panic on a thread goes on in the caller.
-fn prove_all(release: &Release, solver: &Solver, account: &mut Account, watch: impl Fn(&Rule, &Outcome) + Sync) {
+fn prove_all(
+    release: &Release,
+    solver: &Solver,
+    account: &mut Account,
+    watch: impl Fn(&Rule, &Outcome) + Sync,
+) {
     let (rules, decider) = (release.rules(), Decider::new(solver));
     let slots: Vec<_> = rules.iter().map(|rule| (rule, OnceLock::new())).collect();
     let (next, bar) = (AtomicUsize::new(0), ProgressLine::new("proving"));
@@ -152,7 +169,8 @@ fn prove_all(release: &Release, solver: &Solver, account: &mut Account, watch: i
 fn explain(rule: &Rule, outcome: &Outcome) {
     let (message, details) = (inline(outcome.message()), outcome.details());
     let last = rule.line() + rule.source().matches('\n').count();
-    let mut text = format!("{}:{}:{}: {message}", inline(rule.path().display()), rule.line(), rule.column());
+    let mut text =
+        format!("{}:{}:{}: {message}", inline(rule.path().display()), rule.line(), rule.column());
     for (number, source) in (rule.line()..).zip(rule.source().lines()).take(MAX_SHOWN_LINES) {
         text += &format!("\n{number:>width$} | {}", inline(source), width = last.to_string().len());
     }

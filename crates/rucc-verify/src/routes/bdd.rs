@@ -35,7 +35,12 @@ pub(super) struct Diagrams {
 impl Diagrams {
     pub(super) fn new() -> Diagrams {
         let nodes = [FALSE, TRUE].map(|it| Node { level: LEAF_LEVEL, low: it, high: it }).into();
-        Diagrams { nodes, unique: FxHashMap::default(), recent: vec![([0; 3], 0); 1 << 10], steps: 0 }
+        Diagrams {
+            nodes,
+            unique: FxHashMap::default(),
+            recent: vec![([0; 3], 0); 1 << 10],
+            steps: 0,
+        }
     }
 
     /// A lower level is tested first.
@@ -79,9 +84,11 @@ impl Diagrams {
             return Some(result);
         }
         self.steps = Some(self.steps + 1).filter(|steps| *steps < MAX_STEPS)?;
-        let [a, b, c] = [self.nodes[condition as usize], self.nodes[yes as usize], self.nodes[no as usize]];
+        let [a, b, c] =
+            [self.nodes[condition as usize], self.nodes[yes as usize], self.nodes[no as usize]];
         let level = a.level.min(b.level).min(c.level);
-        let split = |node: Node, bit| if node.level == level { (node.low, node.high) } else { (bit, bit) };
+        let split =
+            |node: Node, bit| if node.level == level { (node.low, node.high) } else { (bit, bit) };
         let (a, b, c) = (split(a, condition), split(b, yes), split(c, no));
         let (low, high) = (self.ite(a.0, b.0, c.0)?, self.ite(a.1, b.1, c.1)?);
         let result = self.node(Node { level, low, high });

@@ -30,7 +30,8 @@ pub(crate) enum Decided {
 /// `None` if the goal has another sort or an unspecified value, or its diagrams grow too large.
 pub(crate) fn decide(goal: &Goal) -> Option<Decided> {
     let terms = &goal.terms;
-    let mut circuit = Circuit { goal, all: Diagrams::new(), words: FxHashMap::default(), care: TRUE };
+    let mut circuit =
+        Circuit { goal, all: Diagrams::new(), words: FxHashMap::default(), care: TRUE };
     circuit.variables()?;
     let guard = circuit.word(goal.guard)?[0];
     if guard == FALSE {
@@ -79,9 +80,13 @@ impl Circuit<'_> {
             };
             match (terms.op(term), terms.args(term)) {
                 (Op::Var(_), _) => widths.push((term, width)),
-                (Op::BvShl | Op::BvLshr | Op::BvAshr, &[_, count]) => first.extend(variables_of(count)),
+                (Op::BvShl | Op::BvLshr | Op::BvAshr, &[_, count]) => {
+                    first.extend(variables_of(count))
+                }
                 (op, &[a, b]) if is_product(op) => {
-                    first.extend([a, b].into_iter().flat_map(variables_of).filter(|it| guarded.contains(it)));
+                    first.extend(
+                        [a, b].into_iter().flat_map(variables_of).filter(|it| guarded.contains(it)),
+                    );
                 }
                 _ => {}
             }
@@ -107,7 +112,8 @@ impl Circuit<'_> {
         let terms = &self.goal.terms;
         for term in terms.reachable(&[root]) {
             if !self.words.contains_key(&term) {
-                let args: Vec<Word> = terms.args(term).iter().map(|it| self.words[it].clone()).collect();
+                let args: Vec<Word> =
+                    terms.args(term).iter().map(|it| self.words[it].clone()).collect();
                 let word = self.apply(terms.op(term), &args)?;
                 self.words.insert(term, word);
             }
@@ -134,7 +140,11 @@ impl Circuit<'_> {
             (Op::Ite, [condition, a, b]) => self.chosen(condition[0], a, b)?,
             (Op::Eq, [a, b]) => {
                 let differences = self.each(a, b, Diagrams::xor)?;
-                vec![differences.into_iter().try_fold(TRUE, |rest, it| self.all.ite(it, FALSE, rest))?]
+                vec![
+                    differences
+                        .into_iter()
+                        .try_fold(TRUE, |rest, it| self.all.ite(it, FALSE, rest))?,
+                ]
             }
             (Op::BvUlt | Op::BvUle | Op::BvSlt | Op::BvSle, [a, b]) => {
                 let (mut a, mut b, top) = (a.clone(), b.clone(), a.len() - 1);
@@ -159,7 +169,9 @@ impl Circuit<'_> {
             (Op::Concat, [high, low]) => [&low[..], high].concat(),
             (op, [a, b]) if is_product(op) => match self.values(b) {
                 Some(values) => self.by_values(op, a, values)?,
-                None if *op == Op::BvMul => self.values(a).and_then(|it| self.by_values(op, b, it))?,
+                None if *op == Op::BvMul => {
+                    self.values(a).and_then(|it| self.by_values(op, b, it))?
+                }
                 None => return None,
             },
             _ => return None,
@@ -203,7 +215,12 @@ impl Circuit<'_> {
         Some(result)
     }
 
-    fn each(&mut self, a: &[Bit], b: &[Bit], op: impl Fn(&mut Diagrams, Bit, Bit) -> Option<Bit>) -> Option<Word> {
+    fn each(
+        &mut self,
+        a: &[Bit],
+        b: &[Bit],
+        op: impl Fn(&mut Diagrams, Bit, Bit) -> Option<Bit>,
+    ) -> Option<Word> {
         a.iter().zip(b).map(|(a, b)| op(&mut self.all, *a, *b)).collect()
     }
 

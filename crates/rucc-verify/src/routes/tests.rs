@@ -444,7 +444,8 @@ fn both_exact_encodings_agree_with_the_evaluator_on_floats() {
 #[test]
 fn diagrams_have_the_table_of_each_operator() {
     use super::diagrams::{Decided, decide};
-    for (bits, (op, arity)) in (1..=4).flat_map(|n| operators(n).into_iter().map(move |it| (n, it))) {
+    for (bits, (op, arity)) in (1..=4).flat_map(|n| operators(n).into_iter().map(move |it| (n, it)))
+    {
         let (mut terms, x, y) = arena(bits);
         let Ok(term) = terms.apply(op.clone(), &[x, y, x][..arity]) else { continue };
         let both = terms.build(Concat, &[y, x]);
@@ -455,7 +456,8 @@ fn diagrams_have_the_table_of_each_operator() {
                 truth => terms.boolean(*truth == Value::Bool(true)),
             };
             let here = terms.constant(Bits::new(2 * bits, index));
-            let (guard, claim) = (terms.build(Eq, &[both, here]), terms.build(Eq, &[term, expected]));
+            let (guard, claim) =
+                (terms.build(Eq, &[both, here]), terms.build(Eq, &[term, expected]));
             let wrong = terms.build(Not, &[claim]);
             let mut goal = Goal { terms, guard, claim };
             assert_eq!(decide(&goal), Some(Decided::Holds), "{op:?} {values:?}");

@@ -12,7 +12,8 @@ const RIGHT: &str = "(rule (simplify (bnot $I8 (bnot _ x))) x)\n";
 const WRONG: &str = "(rule (simplify (isub $I32 x y))\n      (isub $I32 y x))\n";
 const MYSTERY: &str = "(rule (simplify (iconst_u $I8 n)) (iconst_u $I8 (mystery n)))\n";
 /// True, since an odd factor has an inverse.
-const HARD: &str = "(rule (simplify (icmp $I8 (IntCC.Equal) (imul $I64 x k @ (iconst_u _ (u64_when_odd)))
+const HARD: &str =
+    "(rule (simplify (icmp $I8 (IntCC.Equal) (imul $I64 x k @ (iconst_u _ (u64_when_odd)))
                                              (imul _ y k)))
                           (icmp $I8 (IntCC.Equal) x y))\n";
 
@@ -39,7 +40,11 @@ fn each_rule_has_the_verdict_in_its_name() {
     let ran = run(&crate_with(&fixture("isle/verdicts.isle")), &[]).exits(1);
     assert_eq!(ran.each("rule").len(), 40);
     for (rule, verdict) in ran.each("rule").into_iter().zip(ran.each("verdict")) {
-        assert!(rule.starts_with(&format!("(rule {verdict}_")), "{verdict}: {rule}\n{}", ran.stderr);
+        assert!(
+            rule.starts_with(&format!("(rule {verdict}_")),
+            "{verdict}: {rule}\n{}",
+            ran.stderr
+        );
     }
     ran.says("refuted at <i128, ishl i8> and 3 other instances")
         .says("`mystery` has no meaning")
@@ -63,10 +68,19 @@ fn right_rules_pass_by_any_route_and_then_cost_nothing() {
 fn a_refutation_shows_the_source_the_types_and_the_values() {
     let ran = run(&crate_with(WRONG), &[]).exits(1);
     let expected = expect_test::expect![[r#"
+        cl/src/opts/rules.isle:1:1: the rule is refuted at <i32>: the pattern and the replacement differ
+        1 | (rule (simplify (isub $I32 x y))
+        2 |       (isub $I32 y x))
+          x = 0x00000000 (0, i32)
+          y = 0x00000001 (1, i32)
+          the pattern computes 0xffffffff (-1, i32)
+          the replacement computes 0x00000001 (1, i32)
     "#]];
     expected.assert_eq(&ran.stderr);
     let clif = ran.json["rules"][0]["instances"][0]["counterexample"]["clif"].as_str().unwrap();
-    assert!(clif.contains("function %replacement(i32, i32) -> i32") && clif.contains("isub v1, v0"));
+    assert!(
+        clif.contains("function %replacement(i32, i32) -> i32") && clif.contains("isub v1, v0")
+    );
 }
 
 #[test]
@@ -80,13 +94,15 @@ fn a_spec_of_cranelifts_is_used_where_its_model_has_the_type() {
     assert_eq!(ran.each("verdict"), ["proved", "refuted"]);
 
     // What a spec says beside its result is never assumed.
-    folder.write("cl/src/spec/opt.isle", &specs.replace("(same! n))", "n) (= n #x0000000000000001)"));
+    folder
+        .write("cl/src/spec/opt.isle", &specs.replace("(same! n))", "n) (= n #x0000000000000001)"));
     assert_eq!(run(&folder, &[]).each("verdict")[0], "unsupported");
 }
 
 #[test]
 fn an_old_release_has_any_bits_above_a_constant() {
-    let folder = crate_with("(rule (simplify (select $I8 (iconst_u $I8 (u64_when_non_zero)) x _)) x)");
+    let folder =
+        crate_with("(rule (simplify (select $I8 (iconst_u $I8 (u64_when_non_zero)) x _)) x)");
     run(&folder, &[]).exits(0);
     folder.write("cl/Cargo.toml", "[package]\nversion = \"0.99.2\"\n");
     run(&folder, &[]).exits(1).says("refuted");
@@ -124,7 +140,8 @@ fn the_json_has_the_keys_and_types_of_its_sample() {
     folder.write("cl/src/isa/lower.isle", "");
     folder.write("cl/Cargo.toml", "[package]\nversion = \"0.135.0\"\n");
     let fresh = run(&folder, &[]).exits(1).json;
-    let sample: Value = serde_json::from_str(&fixture("formats/isle-results/version-1.json")).unwrap();
+    let sample: Value =
+        serde_json::from_str(&fixture("formats/isle-results/version-1.json")).unwrap();
     let layout = Layout { maps: &["variables"], opaque: &[] };
     assert_eq!(layout.shape(&fresh), layout.shape(&sample));
     assert_eq!((&fresh["version"], &fresh["account"]), (&sample["version"], &sample["account"]));
@@ -151,7 +168,8 @@ fn bad_files_are_refused_with_their_place() {
     let doubling = (1..40).map(|n| {
         format!("(decl m{n} (Value) Value) (extractor (m{n} x) (m{0} (and (m{0} x) x)))\n", n - 1)
     });
-    let doubling = format!("(decl m0 (Value) Value) (extractor (m0 x) x)\n{}", doubling.collect::<String>());
+    let doubling =
+        format!("(decl m0 (Value) Value) (extractor (m0 x) x)\n{}", doubling.collect::<String>());
     for (text, words) in [
         (format!("{RIGHT}(rule (simplify x)"), "rules.isle:2:1: this `(` is never closed"),
         (format!("{RIGHT}(rule)"), "rules.isle:2:6: "),

@@ -85,7 +85,8 @@ impl Account {
             row += if *is_listed { ", listed" } else { "" };
             line(inline(format!("{row}: {proved} of {} proved", counted(admitted, "instance"))));
         }
-        let (suspect, other): (Vec<_>, Vec<_>) = self.unread.iter().partition(|it| it.may_hold_rules());
+        let (suspect, other): (Vec<_>, Vec<_>) =
+            self.unread.iter().partition(|it| it.may_hold_rules());
         for file in suspect {
             let why = "it may hold mid-end rules, and only `src/opts/*.isle` are checked";
             let text = format!("left out {}: {why}", inline(file.path().display()));
@@ -109,11 +110,15 @@ impl Account {
         let instances = counted(instances, "instance");
         let counts = Verdict::ALL.map(|it| (self.count(it), it.name())).into_iter();
         let counts = counts.chain([(rules - self.outcomes().count(), "not reached")]);
-        let counts: Vec<_> = counts.filter(|it| it.0 > 0).map(|(n, name)| format!("{n} {name}")).collect();
-        let counts = format!("{}: {}; {instances} proved", counted(rules, "rule"), counts.join(", "));
+        let counts: Vec<_> =
+            counts.filter(|it| it.0 > 0).map(|(n, name)| format!("{n} {name}")).collect();
+        let counts =
+            format!("{}: {}; {instances} proved", counted(rules, "rule"), counts.join(", "));
         match self.standing() {
             _ if rules == 0 => "no pass: no `simplify` or `simplify_skeleton` rule was read".into(),
-            Standing::Proved => format!("every rule is proved: {}, {instances}", counted(rules, "rule")),
+            Standing::Proved => {
+                format!("every rule is proved: {}, {instances}", counted(rules, "rule"))
+            }
             Standing::Bounded => format!("{counts}; the list has each rule that is not proved"),
             _ => format!("no pass: {counts}"),
         }

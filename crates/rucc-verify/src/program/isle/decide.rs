@@ -57,7 +57,9 @@ impl<'a> Decider<'a> {
     fn obligation(&self, case: &Case, obligation: &Obligation, budget: Budget) -> Finding {
         let (verdict, why) = match case.ending() {
             Ending::Replaced => (Verdict::Refuted, "the pattern and the replacement differ".into()),
-            Ending::IllTyped(why) => (Verdict::Refuted, format!("the replacement is ill typed: {why}")),
+            Ending::IllTyped(why) => {
+                (Verdict::Refuted, format!("the replacement is ill typed: {why}"))
+            }
             Ending::Panics(why) => (Verdict::Panics, why.clone()),
             Ending::Invalid(why) => return Finding::new(Verdict::Invalid, why),
             Ending::Unsupported { term, why } => {
@@ -72,9 +74,10 @@ impl<'a> Decider<'a> {
                 ..Finding::new(Verdict::Proved, "")
             },
             Answer::Vacuous => Finding::new(Verdict::Vacuous, ""),
-            Answer::Refuted(values) => {
-                Finding { example: Some(case.example(obligation, &values)), ..Finding::new(verdict, why) }
-            }
+            Answer::Refuted(values) => Finding {
+                example: Some(case.example(obligation, &values)),
+                ..Finding::new(verdict, why)
+            },
             Answer::GaveUp => Finding::new(Verdict::GaveUp, ""),
             Answer::Failed(error) => Finding::new(Verdict::Error, error),
         }
@@ -82,7 +85,13 @@ impl<'a> Decider<'a> {
 
     fn answer(&self, obligation: &Obligation, budget: Budget) -> Answer {
         let key = (Key::of([obligation.key()]), budget);
-        let slot = self.answers.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        let slot = self
+            .answers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_default()
+            .clone();
         slot.get_or_init(|| self.ask(obligation, budget)).clone()
     }
 
@@ -122,7 +131,12 @@ impl<'a> Decider<'a> {
     }
 
     /// By diagrams if they prove it. The prover has the rest, and finds every counterexample.
-    fn decide(&self, goal: &Goal, budget: Budget, key: impl Fn(&str) -> Key) -> Result<Decision, SolverError> {
+    fn decide(
+        &self,
+        goal: &Goal,
+        budget: Budget,
+        key: impl Fn(&str) -> Key,
+    ) -> Result<Decision, SolverError> {
         let prover = &self.solver.prover;
         let (proved, undecided) = (key("diagrams prove it"), key("diagrams do not decide it"));
         let cached = prover.cache.holds(proved);
@@ -141,6 +155,10 @@ impl<'a> Decider<'a> {
             }
         }
         let second = prover.second.as_ref().map(|second| prover.confirm(goal, second));
-        Ok(Decision::Proved { route: Route::Diagrams, cached, confirmed_by: second.transpose()?.flatten() })
+        Ok(Decision::Proved {
+            route: Route::Diagrams,
+            cached,
+            confirmed_by: second.transpose()?.flatten(),
+        })
     }
 }

@@ -54,12 +54,17 @@ struct Instance<'a> {
     counterexample: Option<Value>,
 }
 
-pub(super) fn write(path: &Path, account: &Account, solver: Option<&Solver>, time: Duration) -> Result<()> {
+pub(super) fn write(
+    path: &Path,
+    account: &Account,
+    solver: Option<&Solver>,
+    time: Duration,
+) -> Result<()> {
     let standing = account.standing();
     let counts = Verdict::ALL.map(|it| (it.name().to_owned(), account.count(it).into()));
-    let left_out = account.unread.iter().map(|it| {
-        json!({ "path": it.path().to_string_lossy(), "may_hold_rules": it.may_hold_rules() })
-    });
+    let left_out = account.unread.iter().map(
+        |it| json!({ "path": it.path().to_string_lossy(), "may_hold_rules": it.may_hold_rules() }),
+    );
     let record = Record {
         accepted: standing.is_accepted(),
         solver: solver.map(|it| json!({ "name": it.name(), "version": it.version() })),
@@ -109,5 +114,11 @@ fn instance((types, finding): &(String, Finding)) -> Instance<'_> {
         })
     });
     let route = finding.route.filter(|_| finding.verdict == Verdict::Proved).map(|it| it.name());
-    Instance { types, verdict: finding.verdict.name(), route, message: &finding.why, counterexample }
+    Instance {
+        types,
+        verdict: finding.verdict.name(),
+        route,
+        message: &finding.why,
+        counterexample,
+    }
 }

@@ -89,7 +89,9 @@ impl List {
         if joined > 0 {
             note(format!("rucc-verify: {} would join `{name}`: {again}", counted(joined, "rule")));
         } else if stale > 0 {
-            account.warnings.push(format!("{} can leave `{name}`: {again}", counted(stale, "rule")));
+            account
+                .warnings
+                .push(format!("{} can leave `{name}`: {again}", counted(stale, "rule")));
         }
     }
 }
