@@ -111,7 +111,8 @@ const NEED_VERDICTS: [&str; 9] = [
     "runner",
 ];
 
-const NEED_RULE_FILES: [&str; 5] = ["paths", "needless_guards", "query", "width", "route"];
+const NEED_RULE_FILES: [&str; 8] =
+    ["paths", "needless_guards", "machine", "test_model", "runner", "query", "width", "route"];
 
 const EXIT_CODES: &str = "Exit 0: each rule has a full or a bounded proof. Exit 1: a file is \
                           refused. Exit 2: could not check.";

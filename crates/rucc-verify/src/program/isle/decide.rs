@@ -26,9 +26,12 @@ enum Answer {
     Failed(String),
 }
 
+/// Whoever comes second waits for the first.
+type Slot = Arc<OnceLock<Answer>>;
+
 pub(super) struct Decider<'a> {
     solver: &'a Solver,
-    answers: Mutex<FxHashMap<(Key, Budget), Arc<OnceLock<Answer>>>>,
+    answers: Mutex<FxHashMap<(Key, Budget), Slot>>,
 }
 
 impl<'a> Decider<'a> {
