@@ -20,9 +20,17 @@ use ours::{Limit, Macroonz};
 use theirs::CargoFuzz;
 use xtask::workspace;
 
-/// The targets of `fixtures/subjects/libraries`.
-const LIBRARIES: [&str; 6] =
-    ["toml", "pulldown-cmark", "url", "serde_json", "wasmparser", "miniz_oxide"];
+/// The targets of `fixtures/subjects/libraries`. The last two parse mostly inside macros.
+const LIBRARIES: [&str; 8] = [
+    "toml",
+    "pulldown-cmark",
+    "url",
+    "serde_json",
+    "wasmparser",
+    "miniz_oxide",
+    "httparse",
+    "json",
+];
 /// The targets of `fixtures/subjects/planted`.
 const PLANTED: [&str; 3] = ["magic_string", "constant", "length_field"];
 /// A text format and a binary one, both too large to be exhausted.
@@ -47,7 +55,7 @@ pub(super) struct LibfuzzerOptions {
     /// A part to run [default: all]
     #[arg(long, value_name = "PART")]
     part: Vec<Part>,
-    /// A crate to fuzz [default: all six; the first for `jobs`; two for `long`]
+    /// A crate to fuzz [default: all eight; the first for `jobs`; two for `long`]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(LIBRARIES))]
     library: Vec<String>,
     /// The CPU time of each tool in a trial
@@ -146,19 +154,17 @@ impl Bench<'_> {
             "\n| Medians | Our lines | libFuzzer's | Ratio | Our executions a CPU-second | libFuzzer's | Ratio |",
         );
         line(format!("|---|---|---|---|---|---|---|\n{}", rows.join("\n")));
-        let behind = lines.iter().filter(|&&ratio| ratio < 1.0).count() as f64;
         let worst = lines.iter().copied().fold(f64::INFINITY, f64::min);
         Ok(vec![
-            Target::new("Crates on which we reach fewer lines", behind, Bound::AtMost(1.0)),
             Target::new(
                 "Lines on the worst crate, % of libFuzzer's",
                 100.0 * worst,
-                Bound::AtLeast(97.0),
+                Bound::AtLeast(100.0),
             ),
             Target::new(
                 "Lines, geometric mean, %",
                 100.0 * geometric_mean(&lines),
-                Bound::AtLeast(105.0),
+                Bound::AtLeast(110.0),
             ),
             Target::new(
                 "Executions a CPU-second, times libFuzzer's",
