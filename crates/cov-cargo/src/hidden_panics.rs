@@ -8,19 +8,17 @@ use std::path::Path;
 
 use cov_exec::Subject;
 
-/// A longer source file is a generated table.
-const MAX_FILE_BYTES: u64 = 2 << 20;
+use crate::sources::Sources;
 
 const REPLACES_HOOK: [&str; 2] = ["set_hook", "take_hook"];
 const SURVIVES: [&str; 2] = ["catch_unwind", "spawn"];
 
-/// The program for its scouts.
-pub(crate) fn scout_program(subject: &Subject) -> &Path {
+/// The program for its scouts. If the scan misses something, a fresh process still sees every panic
+/// on the inputs that they propose.
+pub(crate) fn scout_program<'a>(subject: &'a Subject, sources: &Sources<'_>) -> &'a Path {
     let (mut replaces_hook, mut survives) = (false, false);
-    for source in (0..subject.map().files().len()).filter_map(|file| subject.source(file)) {
-        // A fresh process still sees every panic on the inputs that a scout proposes.
-        let text = storage::read_text(source.location(), MAX_FILE_BYTES).unwrap_or_default();
-        let code = || text.lines().filter(|line| !line.trim_start().starts_with("//"));
+    for source in sources.iter() {
+        let code = || source.text().lines().filter(|line| !line.trim_start().starts_with("//"));
         let has = |names: [&str; 2]| code().any(|line| names.iter().any(|it| line.contains(it)));
         replaces_hook |= has(REPLACES_HOOK);
         survives |= has(SURVIVES);

@@ -39,6 +39,7 @@ mod package;
 mod plan;
 mod project;
 mod scout;
+mod sources;
 mod toolchain;
 mod unsafe_code;
 #[expect(dead_code, reason = "the rest is the scout's end")]

@@ -1,7 +1,7 @@
 //! A dictionary harvested from the subject's own source.
 //!
-//! It is advice to the mutator, and no verdict rests on it. So a file that cannot be read or split
-//! into tokens is passed over.
+//! It is advice to the mutator, and no verdict rests on it. So a file that cannot be split into
+//! tokens is passed over.
 
 mod scan;
 
@@ -11,10 +11,9 @@ use std::path::{Path, PathBuf};
 
 use cov_exec::Subject;
 
-use scan::{Mention, Place, Scanned};
+use crate::sources::{self, Sources, with_lexer};
+use scan::{Mention, Place, Scanned, scan};
 
-/// A longer source file is a generated table.
-const MAX_FILE_BYTES: u64 = 2 << 20;
 /// How many named constants may lie between a mention and a literal.
 const MAX_INDIRECTION: usize = 3;
 /// How many tokens one name may stand for. A table of keywords fits; one of numbers is cut.
@@ -23,7 +22,7 @@ const MAX_TOKENS_A_NAME: usize = 128;
 /// The strings, characters and integers in the source of the subject's roots, as bytes that an
 /// input may hold. An integer comes in both byte orders and as text.
 pub fn literals(subject: &Subject) -> Vec<Vec<u8>> {
-    Harvest::of(subject).tokens
+    Harvest::of(&Sources::of(subject)).tokens
 }
 
 pub(crate) struct Harvest {
@@ -33,21 +32,19 @@ pub(crate) struct Harvest {
 }
 
 impl Harvest {
-    pub(crate) fn of(subject: &Subject) -> Harvest {
-        let sources = (0..subject.map().files().len()).map(|file| subject.source(file));
-        let files: Vec<_> = sources.map(|source| source.map(|source| source.location())).collect();
-        // The lexer keeps all that it has read until its thread ends.
-        std::thread::scope(|scope| scope.spawn(|| Harvest::of_files(&files)).join())
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    pub(crate) fn of(sources: &Sources<'_>) -> Harvest {
+        let files = sources.by_index().map(|it| it.map(|it| (it.file.location(), it.text())));
+        let files: Vec<_> = files.collect();
+        with_lexer(|| Harvest::of_files(&files))
     }
 
-    fn of_files(files: &[Option<&Path>]) -> Harvest {
+    fn of_files(files: &[Option<(&Path, &str)>]) -> Harvest {
         let scanned: Vec<Scanned> =
-            files.iter().map(|file| file.map(read).unwrap_or_default()).collect();
+            files.iter().map(|file| file.map(|(_, text)| scan(text)).unwrap_or_default()).collect();
         // A file of nothing but constants has no code, so the map does not list it.
-        let listed: HashSet<&Path> = files.iter().flatten().copied().collect();
+        let listed: HashSet<&Path> = files.iter().flatten().map(|&(path, _)| path).collect();
         let unlisted = neighbours(&listed).into_iter().filter(|file| !listed.contains(&**file));
-        let unlisted: Vec<Scanned> = unlisted.map(|file| read(&file)).collect();
+        let unlisted: Vec<Scanned> = unlisted.map(|file| scan(&sources::read(&file))).collect();
         let everywhere = constants(scanned.iter().chain(&unlisted));
 
         let mut harvest = Harvest { tokens: Vec::new(), mentions: Vec::new() };
@@ -120,10 +117,6 @@ fn neighbours(files: &HashSet<&Path>) -> BTreeSet<PathBuf> {
     paths.filter(|path| path.extension() == Some("rs".as_ref()) && path.is_file()).collect()
 }
 
-fn read(file: &Path) -> Scanned {
-    storage::read_text(file, MAX_FILE_BYTES).map(|text| scan::scan(&text)).unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -131,9 +124,10 @@ mod tests {
     /// The tokens that each line of `main` mentions.
     fn by_line(main: &str, other: &str) -> Vec<Vec<Vec<u8>>> {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("main.rs"), main).unwrap();
+        let path = folder.path().join("main.rs");
+        fs::write(&path, main).unwrap();
         fs::write(folder.path().join("other.rs"), other).unwrap();
-        let harvest = Harvest::of_files(&[Some(&folder.path().join("main.rs"))]);
+        let harvest = Harvest::of_files(&[Some((&path, &sources::read(&path)))]);
         let mut lines = vec![Vec::new(); main.lines().count()];
         for &((line, _), token) in &harvest.mentions[0] {
             lines[line as usize - 1].push(harvest.tokens[token as usize].clone());

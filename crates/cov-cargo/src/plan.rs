@@ -9,6 +9,7 @@ use cov_map::Region;
 
 use crate::hidden_panics::scout_program;
 use crate::literals::Harvest;
+use crate::sources::Sources;
 use crate::wire::{self, CounterExpr, Gate, Term, Wire};
 
 /// How many of the expressions before a gate may lead to it. The function's entry always does.
@@ -61,11 +62,12 @@ impl Plan {
                 points[expr as usize].extend(subject.points_of_region(region));
             }
         }
-        let harvest = Harvest::of(subject);
+        let sources = Sources::of(subject);
+        let harvest = Harvest::of(&sources);
         let gates = gates(subject, &by_region, &harvest);
         let tokens = harvest.tokens;
         let encoded = wire::Plan { exprs, first_edge, gates, tokens: tokens.clone() }.encode();
-        let program = scout_program(subject).into();
+        let program = scout_program(subject, &sources).into();
         Plan(Arc::new(Shared { subject: subject.clone(), program, encoded, tokens, points }))
     }
 }

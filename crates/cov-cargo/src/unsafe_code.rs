@@ -7,10 +7,8 @@ use std::path::Path;
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
-/// A longer source file is a generated table.
-const MAX_FILE_BYTES: u64 = 2 << 20;
-/// Keeps the scan within its stack.
-const MAX_NESTING: usize = 100;
+use crate::sources::{MAX_NESTING, Sources, with_lexer};
+
 /// Where cargo keeps the packages that it has downloaded.
 const DOWNLOADS: [&str; 2] = ["/registry/src/", "/git/checkouts/"];
 
@@ -37,14 +35,13 @@ fn first_reached(
     word: &str,
     find: fn(TokenStream, usize, &mut Vec<Stretch>),
 ) -> Option<Point> {
-    let sources = (0..subject.map().files().len()).filter_map(|file| subject.source(file));
+    let sources = Sources::of(subject);
     let is_local = |path: &Path| !DOWNLOADS.iter().any(|it| path.to_string_lossy().contains(it));
-    let search = || {
-        sources.filter(|source| is_local(source.location())).find_map(|source| {
-            let text = storage::read_text(source.location(), MAX_FILE_BYTES).ok()?;
-            let mut blocks = Vec::new();
+    with_lexer(|| {
+        sources.iter().filter(|source| is_local(source.file.location())).find_map(|source| {
+            let (file, text, mut blocks) = (source.file, source.text(), Vec::new());
             find(text.contains(word).then(|| text.parse().ok())??, 0, &mut blocks);
-            let in_file = |it: &Point| (it.root(), it.path()) == (source.root(), source.path());
+            let in_file = |it: &Point| (it.root(), it.path()) == (file.root(), file.path());
             reached.iter().filter(in_file).find(|point| {
                 let (start, end) = match point.place() {
                     Place::Region(at) => {
@@ -55,10 +52,7 @@ fn first_reached(
                 blocks.iter().any(|block| block.start < end && start < block.end)
             })
         })
-    };
-    // The lexer keeps all that it has read until its thread ends.
-    std::thread::scope(|scope| scope.spawn(search).join())
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {

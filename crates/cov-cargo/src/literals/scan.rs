@@ -5,10 +5,10 @@ use std::ops::Range;
 use litrs::Literal;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 
+use crate::sources::MAX_NESTING;
+
 /// Nobody compares an input with a longer literal.
 const MAX_TOKEN_BYTES: usize = 128;
-/// Keeps the scan within its stack.
-const MAX_NESTING: usize = 100;
 
 /// The first string that these take is for people to read.
 const MESSAGE_TAKERS: &[&str] = &[
