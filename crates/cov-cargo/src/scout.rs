@@ -8,6 +8,7 @@
 mod deaths;
 mod hints;
 mod process;
+mod repeats;
 mod request;
 mod suspect;
 
@@ -23,6 +24,7 @@ use crate::{Error, Plan};
 use deaths::Deaths;
 use hints::Hints;
 use process::{Ended, News, Process};
+use repeats::Repeats;
 pub use request::{Allowance, Report, Settings};
 pub use suspect::Suspect;
 
@@ -47,6 +49,7 @@ pub struct Scout {
     starts: u64,
     idle_ends: u32,
     deaths: Deaths,
+    repeats: Repeats,
     hints: Hints,
     frontier: PointSet,
     /// The expressions that the scout takes for reached, and that the frontier has not been asked
@@ -94,6 +97,7 @@ impl Scout {
             starts: 0,
             idle_ends: 0,
             deaths: Deaths::default(),
+            repeats: Repeats::default(),
             hints: Hints::default(),
             claimed: Vec::new(),
             misses: BTreeMap::new(),
@@ -252,8 +256,14 @@ impl Scout {
                 News::TimeIsUp => return self.reap(process, report).map(|_| Ending::Spent),
                 News::Failed => {
                     let follows_panic = process.has_panicked;
-                    let Ended { last_input: culprit, survivors, exit, .. } =
+                    let Ended { last_input: culprit, survivors, exit, runs, counters, .. } =
                         self.reap(process, report)?;
+                    // An input that the caller has given is always answered for.
+                    if let (Command::Search { .. }, Some(signal)) = (command, suspect::fault(exit))
+                        && !self.repeats.is_reported(signal, runs, &counters)
+                    {
+                        report.suspects.pop();
+                    }
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
                         self.deaths.died(input, survivors, tokens);

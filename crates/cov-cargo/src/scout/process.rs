@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -32,6 +33,8 @@ pub(super) struct Process {
     program: PathBuf,
     folder: PathBuf,
     profile: File,
+    /// The bytes of the profile that are counters.
+    counters: Range<usize>,
     /// Where in the profile the count of inputs is.
     tick: u64,
     /// The work that has been reported to the caller.
@@ -48,6 +51,8 @@ pub(super) enum News {
 
 /// What is known of a process after its end.
 pub(super) struct Ended {
+    pub(super) runs: u64,
+    pub(super) counters: Vec<u64>,
     pub(super) unaccounted: Work,
     pub(super) last_input: Option<Vec<u8>>,
     /// The inputs of its last batch before that one.
@@ -102,6 +107,7 @@ impl Process {
             program: program.into(),
             folder: folder.into(),
             profile: File::open(&profile_path).map_err(Error::io("read", &profile_path))?,
+            counters: counters.clone(),
             tick: (counters.start + tick * size_of::<u64>()) as u64,
             accounted: Work::default(),
             has_panicked: false,
@@ -171,7 +177,12 @@ impl Process {
         let path = self.folder.join(wire::BATCH_FILE);
         let batch = fs::read(&path).map_err(Error::io("read", &path))?;
         let (total, mut started) = Batch::pin(&batch, runs);
+        let mut counters = vec![[0; size_of::<u64>()]; self.counters.len() / size_of::<u64>()];
+        (self.profile.read_exact_at(counters.as_flattened_mut(), self.counters.start as u64))
+            .map_err(Error::io("read in", &self.folder))?;
         Ok(Ended {
+            runs,
+            counters: counters.into_iter().map(u64::from_le_bytes).collect(),
             unaccounted: beyond(&total, &self.accounted),
             last_input: started.pop().map(<[u8]>::to_vec),
             survivors: started.into_iter().map(<[u8]>::to_vec).collect(),

@@ -123,7 +123,7 @@ impl Report {
     }
 
     /// Inputs that failed. Of the panics at one place, only the 1st, 2nd, 4th and so on are here,
-    /// and those that ran new code.
+    /// and those that ran new code. Of frequent faults in a search, there is a sample.
     pub fn suspects(&self) -> &[Suspect] {
         &self.suspects
     }

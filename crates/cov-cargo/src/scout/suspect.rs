@@ -9,6 +9,11 @@ use crate::wire;
 /// machine is short of memory, SIGBUS when the disk under the counters is full.
 const FAULTS: [i32; 5] = [SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
 
+/// The signal, if it is one of those.
+pub(super) fn fault(exit: Exit) -> Option<i32> {
+    FAULTS.into_iter().find(|&signal| exit == Exit::Signal(signal))
+}
+
 /// An input that panicked in a scout, or was running when the process died, hung or grew too large.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suspect {
