@@ -20,7 +20,7 @@ struct Report {
     findings: Vec<Finding>,
 }
 
-/// Its time takes in the confirming and reducing of earlier findings, and leaves out the build.
+/// Its time takes in the confirming of earlier findings, and leaves out the build.
 #[derive(Deserialize)]
 struct Finding {
     artifact: PathBuf,
@@ -55,7 +55,10 @@ pub(super) fn run(trial: &Trial, macroonz: &Path) -> Result<Found> {
             Some(line.strip_prefix("found: ")?.strip_suffix(")\n")?.rsplit_once(" (")?.1)
         });
         for file in files.skip(judged) {
-            bugs.extend(judge.bug_of(&fs::read(file)?)?);
+            // A file that is gone has been reduced, and the report names the one in its place.
+            if let Ok(input) = fs::read(file) {
+                bugs.extend(judge.bug_of(&input)?);
+            }
             judged += 1;
         }
     }

@@ -68,7 +68,7 @@ impl Binary {
     /// For a program that prepares itself before it takes its input. This variable names a file,
     /// which it keeps from being empty for that long. Up to a minute of that is not the input's
     /// [own time](crate::Limits::by_own_time). At its end it may write its peak of resident bytes
-    /// to that path with the extension `peak`.
+    /// to that path with the extension `peak`, and after a space that of its address space.
     pub fn init_mark(self, variable: impl Into<String>) -> Binary {
         Binary { init_mark: Some(variable.into()), ..self }
     }

@@ -22,6 +22,7 @@ pub struct CorpusProfile {
     /// One for each collection in which an input has succeeded.
     pools: Vec<Pool>,
     points: PointSet,
+    paths_differ: bool,
     runs: usize,
     failed: Vec<usize>,
 }
@@ -78,7 +79,7 @@ impl CorpusProfile {
     ) -> Result<CorpusProfile, Error> {
         let (mut pool, mut points, mut failed) = (None::<Pool>, subject.no_points(), Vec::new());
         let mut counts = vec![0; subject.map().regions().len()];
-        let mut runs = 0;
+        let (mut runs, mut paths_differ) = (0, false);
         for (index, input) in inputs.into_iter().enumerate() {
             runs += 1;
             // Each run adds to a copy, so that one which fails leaves the sum as it was.
@@ -90,14 +91,17 @@ impl CorpusProfile {
                 failed.push(index);
                 continue;
             }
+            let (is_first, mut own) = (pool.is_none(), subject.no_points());
             let sum =
                 subject.map().region_counts(&pool.insert(Pool::find(subject, &case)?).counters);
             let reached = sum.iter().zip(&counts).map(|(after, before)| after != before);
-            subject.0.direct.credit(reached, &mut points);
+            subject.0.direct.credit(reached, &mut own);
+            paths_differ |= !is_first && own != points;
+            points.merge(&own)?;
             counts = sum;
         }
         let pools = pool.into_iter().collect();
-        Ok(CorpusProfile { subject: subject.clone(), pools, points, runs, failed })
+        Ok(CorpusProfile { subject: subject.clone(), pools, points, paths_differ, runs, failed })
     }
 
     /// Adds what another thread collected, as if its inputs had come after these.
@@ -106,6 +110,8 @@ impl CorpusProfile {
         if identity(&self.subject) != identity(&other.subject) {
             return Err(Error::ForeignPoints);
         }
+        let both_ran = !self.pools.is_empty() && !other.pools.is_empty();
+        self.paths_differ |= other.paths_differ || both_ran && self.points != other.points;
         self.points.merge(&other.points)?;
         self.pools.extend(other.pools);
         self.failed.extend(other.failed.iter().map(|index| self.runs + index));
@@ -122,6 +128,11 @@ impl CorpusProfile {
     /// the readers differ; one of a campaign's frontier also shows the points that come and go.
     pub fn points(&self) -> &PointSet {
         &self.points
+    }
+
+    /// Whether two of the inputs that succeeded reached different points.
+    pub fn paths_differ(&self) -> bool {
+        self.paths_differ
     }
 
     /// Asks `llvm-cov`, once, what was reached, and compares that with `expected`.

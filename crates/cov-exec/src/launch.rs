@@ -124,10 +124,11 @@ impl<'a> Launcher<'a> {
         })
     }
 
-    /// The most bytes that were resident, if the subject has said so. The kernel's count for a
-    /// child hides a peak below that of its parent.
-    pub(crate) fn peak_memory(&self) -> Option<u64> {
-        fs::read_to_string(&self.peak_file).ok()?.parse().ok()
+    /// The most bytes that were resident, and the most of address space, if the subject has said
+    /// so. The kernel's count for a child hides a peak below that of its parent.
+    pub(crate) fn peaks(&self) -> [Option<u64>; 2] {
+        let said = fs::read_to_string(&self.peak_file).unwrap_or_default();
+        [0, 1].map(|at| said.split(' ').nth(at)?.parse().ok())
     }
 
     /// None until the shell has written its whole line.

@@ -23,6 +23,7 @@ pub struct Execution {
     class: Class,
     finished: Finished,
     symptoms: Symptoms,
+    address_space: Option<u64>,
     /// Of a run that passed its own time.
     pub(crate) samples: Vec<Stack>,
 }
@@ -104,7 +105,7 @@ impl Execution {
         subject: &Subject,
         candidate: &[u8],
         class: Class,
-        Trial { finished, symptoms, samples }: Trial,
+        Trial { finished, symptoms, samples, address_space }: Trial,
     ) -> Self {
         Execution {
             candidate: candidate.into(),
@@ -114,6 +115,7 @@ impl Execution {
             class,
             finished,
             symptoms,
+            address_space,
             samples,
         }
     }
@@ -171,6 +173,9 @@ facts! {
     stderr_tail -> &[u8] = |run| &run.finished.stderr;
     /// Its panic and its sanitizer's report, wherever in its output they stood, if anywhere.
     symptoms -> &Symptoms = |run| &run.symptoms;
+    /// The most bytes that it had mapped, if it has [said so](crate::Binary::init_mark) and can
+    /// start no other program.
+    address_space -> Option<u64> = |run| run.address_space;
     /// Its user and system time.
     cpu_time -> Duration = |run| run.finished.cpu_time;
     /// The time from its start to its end.

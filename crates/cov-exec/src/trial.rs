@@ -28,6 +28,7 @@ pub(crate) struct Trial {
     pub(crate) finished: Finished,
     pub(crate) symptoms: Symptoms,
     pub(crate) samples: Vec<Stack>,
+    pub(crate) address_space: Option<u64>,
 }
 
 /// A process that has ended, with the parts of its streams that may be reports.
@@ -36,6 +37,7 @@ struct Process {
     stdout: String,
     stderr: String,
     samples: Vec<Stack>,
+    address_space: Option<u64>,
 }
 
 struct Runner<'a> {
@@ -108,7 +110,7 @@ impl Process {
             Stream::Stderr => stderr.push(bytes),
         })?;
         let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
-        Ok(Process { finished, stdout, stderr, samples: Vec::new() })
+        Ok(Process { finished, stdout, stderr, samples: Vec::new(), address_space: None })
     }
 
     /// Standard error may have been joined to standard output.
@@ -205,7 +207,8 @@ impl Runner<'_> {
         let joined = || may_be.then(|| self.reader.sanitizer(&process.stdout)).flatten();
         let sanitizer = self.reader.sanitizer(&process.stderr).or_else(joined);
         let symptoms = Symptoms { panic, sanitizer };
-        Trial { finished: process.finished, symptoms, samples: process.samples }
+        let Process { finished, samples, address_space, .. } = process;
+        Trial { finished, symptoms, samples, address_space }
     }
 
     fn probe_stack(&self, trial: Trial) -> Result<Trial, Error> {
@@ -249,7 +252,10 @@ impl Runner<'_> {
         if let Some(samples) = samples.filter(|_| process.finished.exit == Exit::Signal(SIGKILL)) {
             (process.finished.exit, process.samples) = (Exit::TimedOut, samples);
         }
-        if launcher.peak_memory().zip(limits.memory()).is_some_and(|(peak, limit)| peak > limit) {
+        let [resident, address_space] = launcher.peaks();
+        // It says nothing of the programs that the subject starts.
+        process.address_space = address_space.filter(|_| !case.subject.0.tripwire.runs_other_code);
+        if resident.zip(limits.memory()).is_some_and(|(peak, limit)| peak > limit) {
             process.finished.exit = Exit::MemoryLimit;
         }
         if NOT_STARTED.contains(&process.finished.exit) {

@@ -79,8 +79,8 @@ pub fn write_coverage(
 
     let mut failing: Vec<PathBuf> = failing.into_iter().map(Into::into).collect();
     failing.sort();
-    if failing.is_empty() {
-        omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
+    if failing.is_empty() && !profile.paths_differ() {
+        omissions.extend(one_path::omission(target, &profile, stored.len() as u64));
     }
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));

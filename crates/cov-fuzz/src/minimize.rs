@@ -2,7 +2,8 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use cov_corpus::Minimizer;
 use supervisor::Scratch;
@@ -52,6 +53,7 @@ pub fn minimize(
     let out = std::path::absolute(out).map_err(Error::io("write", out))?;
     let beside = Scratch::new_in(out.parent().unwrap_or(&out))?;
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
+    let (first, paths_differ) = (OnceLock::new(), AtomicBool::new(false));
     let failing = in_shares(&stored, jobs, listener, |share| {
         let mut failing = Vec::new();
         for (path, input) in share {
@@ -63,6 +65,8 @@ pub fn minimize(
                     continue;
                 }
             };
+            let (_, path) = first.get_or_init(|| (input, reached.clone()));
+            paths_differ.fetch_or(path != reached, Ordering::Relaxed);
             if !target.rejected(observation.execution()) {
                 let (minimizer, points) = &mut *chosen.lock().map_err(|_| Error::Internal)?;
                 points.merge(reached)?;
@@ -73,8 +77,10 @@ pub fn minimize(
     })?;
     let mut failing = failing.concat();
     failing.sort();
-    if failing.is_empty() {
-        omissions.extend(one_path::of_files(target, stored.iter().map(|file| &*file.path))?);
+    if let Some((input, _)) =
+        first.get().filter(|_| failing.is_empty() && !paths_differ.into_inner())
+    {
+        omissions.extend(one_path::of_input(target, input, stored.len() as u64)?);
     }
     let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());

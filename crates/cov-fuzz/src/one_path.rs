@@ -3,7 +3,7 @@
 //! That is what a program looks like which exits before its work, or ignores its input, or hands
 //! it to code with no coverage. Straight-line code looks the same, but leaves no line unrun.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use cov_exec::{CorpusProfile, FileCoverage, FunctionCoverage};
 
@@ -18,12 +18,9 @@ pub(crate) const INPUTS_TO_REMARK: u64 = 10;
 /// After this many, one path is no chance.
 const INPUTS_TO_REFUSE: u64 = 100;
 
-/// What was not checked, if these stored inputs all pass by one path. They are run again until two
-/// differ, which as a rule is at once.
-pub(crate) fn of_files<'a>(
-    target: &Target,
-    files: impl ExactSizeIterator<Item = &'a Path>,
-) -> Result<Option<Omission>> {
+/// What was not checked, if these inputs, whose points nobody has read, all pass by one path. They
+/// are run again until two differ, which as a rule is at once.
+pub(crate) fn of_files(target: &Target, files: &[PathBuf]) -> Result<Option<Omission>> {
     let inputs = files.len() as u64;
     if inputs < INPUTS_TO_REMARK {
         return Ok(None);
@@ -43,8 +40,24 @@ pub(crate) fn of_files<'a>(
     Ok(first.and_then(|path| omission(target, &path, inputs)))
 }
 
+/// What was not checked, now that so many `inputs` have all taken the path of this one.
+pub(crate) fn of_input(target: &Target, input: &[u8], inputs: u64) -> Result<Option<Omission>> {
+    if inputs < INPUTS_TO_REMARK {
+        return Ok(None);
+    }
+    let path =
+        CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), [input])?;
+    if !path.failed().is_empty() {
+        return Err(Error::Settings("the one kept input failed when it ran again".into()));
+    }
+    Ok(omission(target, &path, inputs))
+}
+
 /// What was not checked, now that so many `inputs` have all taken this `path`.
 pub(crate) fn omission(target: &Target, path: &CorpusProfile, inputs: u64) -> Option<Omission> {
+    if inputs < INPUTS_TO_REMARK {
+        return None;
+    }
     let (files, is_fuzz_target) = (path.files(), target.is_fuzz_target());
     let unrun = files.iter().find_map(|file| {
         let line = first_unrun_line(file).or(first_uncalled(file).filter(|_| !is_fuzz_target))?;

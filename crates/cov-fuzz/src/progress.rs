@@ -15,12 +15,14 @@ pub enum Progress<'a> {
     },
     /// The search has got this far.
     Searching(&'a Counts),
-    /// A new failure, which this text describes, is being confirmed and reduced.
+    /// A new failure, which this text describes, is being confirmed or reduced.
     Reducing(&'a str),
-    /// A new failure is saved.
+    /// A new failure is saved, as it was met.
     Found(&'a Finding),
     /// The kept inputs are being run for `llvm-cov`.
     Auditing,
+    /// A finding has a simpler input now, and so another artifact.
+    Reduced(&'a Finding),
 }
 
 /// Who hears of [`Progress`].

@@ -99,7 +99,7 @@ pub fn replay_all(
         account.omissions.extend(target.unchecked_unsafe(None));
     }
     if account.failures == 0 {
-        account.omissions.extend(one_path::of_files(target, files.iter().map(PathBuf::as_path))?);
+        account.omissions.extend(one_path::of_files(target, &files)?);
     }
     Ok(account)
 }

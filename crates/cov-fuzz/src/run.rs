@@ -3,8 +3,8 @@
 //! A [`Run`] holds what its workers share, with all that they change in one [`State`] behind a
 //! lock. Each [`Worker`] takes candidates from a [`Source`] of its own, and has `judge` run each in
 //! a fresh process: a pass is offered to the corpus, and a failure goes to `findings`, or to
-//! `unconfirmed` if only a scout met it. When the workers have ended, `conclude` makes the account
-//! that the verdict is drawn from.
+//! `unconfirmed` if only a scout met it. When the workers have ended, `reductions` finishes the
+//! findings, and `conclude` makes the account that the verdict is drawn from.
 
 mod adaptive_timeout;
 mod audit;
@@ -15,6 +15,7 @@ mod hints;
 mod judge;
 mod mishaps;
 mod one_path;
+mod reductions;
 mod state;
 mod stored;
 mod unconfirmed;

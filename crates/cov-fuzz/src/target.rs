@@ -228,6 +228,17 @@ impl Target {
         Ok(observe_rustc_profile(&self.subject, &self.supervisor(deadline), input)?)
     }
 
+    /// Like [`Self::observe`], but no allocation is refused.
+    pub(crate) fn observe_granted(&self, input: &[u8]) -> Result<Observation> {
+        Ok(observe_rustc_profile(&self.subject, &self.granting_supervisor(self.timeout), input)?)
+    }
+
+    /// Whether such a run is known to have stayed within the limit on data, and so would have been
+    /// no different under it.
+    pub(crate) fn stayed_within_data(&self, run: &Observation) -> bool {
+        run.address_space().is_some_and(|peak| peak < Limits::data_for(self.memory_limit))
+    }
+
     /// One fresh process, or two if that passes, with no coverage and no charge.
     pub(crate) fn execute(&self, input: &[u8]) -> Result<Execution> {
         let run = self.subject.run(&self.supervisor(self.timeout), input)?;

@@ -10,7 +10,7 @@ use std::{env, fs, panic, process, thread};
 
 use crate::target::Action;
 pub use crate::target::{Call, Cross, Mutate, Target};
-use crate::{Corpus, scout, stack, wire};
+use crate::{Corpus, memory, scout, stack, wire};
 
 /// The target was never reached.
 const COULD_NOT_RUN: i32 = 2;
@@ -117,9 +117,10 @@ fn once(target: Target, bytes: &[u8], action: Action) {
         // The target has set a hook of its own, or has unwound without one.
         Err(_) => process::exit(wire::PANICKED),
     };
-    if let (Some(mark), Some(peak)) = (env::var_os(wire::INIT_MARK), stack::peak_memory()) {
+    if let (Some(mark), Some(peak)) = (env::var_os(wire::INIT_MARK), memory::peaks()) {
         // Without it the host has its samples, and the kernel's rougher count.
-        drop(fs::write(Path::new(&mark).with_extension("peak"), peak.to_string()));
+        let peaks = format!("{} {}", peak.resident, peak.address_space);
+        drop(fs::write(Path::new(&mark).with_extension("peak"), peaks));
     }
     // If this cannot be written, the run counts as one that did not return.
     drop(host.and_then(|mut host| host.write_all(words.as_bytes())));

@@ -25,6 +25,7 @@
 #[doc(hidden)]
 pub mod expansion;
 mod macros;
+mod memory;
 mod mutator;
 mod random;
 mod scout;

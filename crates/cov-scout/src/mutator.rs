@@ -13,6 +13,9 @@ use draft::Draft;
 const STOP_ODDS: usize = 2;
 /// The most edits to one input.
 const MAX_EDITS: usize = 12;
+/// One input in this many gets a token of the first favoured list, and no other edit. In a long
+/// input, the right token would otherwise seldom meet the right place.
+const GATE_ODDS: usize = 6;
 
 /// Makes inputs from inputs. The same seed and calls give the same bytes.
 ///
@@ -61,6 +64,9 @@ impl Mutator {
         let binary = input.iter().take(64).any(|&byte| byte < b'\t');
         let mut draft =
             Draft { bytes: input, piece: spare, random, donor, tokens, favoured, max_len, binary };
+        if !favoured[0].is_empty() && draft.random.one_in(GATE_ODDS) {
+            return edits::put_nearest_token(&mut draft);
+        }
         for _ in 0..MAX_EDITS {
             edits::apply_one(&mut draft);
             if draft.random.one_in(STOP_ODDS) {

@@ -46,6 +46,10 @@ const WEIGHING_EFFORT: u64 = 50;
 const IDLE_WEIGHING_EFFORT: u64 = 4_000_000;
 /// A search answers after this effort, so that the host can show progress.
 const SEARCH_EFFORT: u64 = 50_000_000;
+/// Edges and counts have their full weight after this effort without a new region.
+const DRY_EFFORT: f64 = 400_000_000.0;
+/// And this part of it at once, since the next region may lie behind a macro.
+const LEAST_HINT_WEIGHT: f64 = 0.1;
 
 /// Why a command ends early.
 enum Stop {
@@ -84,6 +88,8 @@ struct Scout {
     /// The least effort between two weighings.
     weighing_pause: u64,
     until_weighing: u64,
+    /// The effort since a region was last found.
+    dry_effort: u64,
 }
 
 /// Serves the host until it hangs up. A failure of the scout's own is told, or the host would blame
@@ -186,6 +192,7 @@ impl Scout {
             batch_size: SMALLEST_BATCH,
             weighing_pause: WEIGHING_EFFORT * exprs as u64,
             until_weighing: 0,
+            dry_effort: 0,
         };
         runner::watch_panics();
         runner::guarded(target.init).map_err(|panic| panicked("`init:`", &panic))?;
@@ -201,7 +208,7 @@ impl Scout {
                 self.wake();
                 let watch_list = self.sought();
                 self.runner.counters.mark(&watch_list)?;
-                self.pool.weigh(&self.runner.counters);
+                self.pool.weigh(&self.runner.counters, self.first_edge, self.hint_weight());
                 self.until_weighing = self.weighing_pause + IDLE_WEIGHING_EFFORT;
             }
             let allowed = &self.runner.allowed;
@@ -222,9 +229,16 @@ impl Scout {
             let next = if fruitful { self.batch_size / 2 } else { self.batch_size * 9 / 8 };
             self.batch_size = next.clamp(SMALLEST_BATCH, LARGEST_BATCH);
             self.until_weighing = self.until_weighing.saturating_sub(effort);
+            self.dry_effort += effort;
             spent += effort + self.climb(effort)?;
         }
         Ok(())
+    }
+
+    /// How much attention edges and counts get. They are for what no region leads to, and while
+    /// regions still fall they only slow the search.
+    fn hint_weight(&self) -> f64 {
+        (self.dry_effort as f64 / DRY_EFFORT).clamp(LEAST_HINT_WEIGHT, 1.0)
     }
 
     fn sought(&mut self) -> WatchList {

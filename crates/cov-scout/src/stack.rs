@@ -64,10 +64,3 @@ fn resident(address: usize) -> Option<usize> {
 fn first_number(text: &str) -> Option<usize> {
     text.split_whitespace().next()?.parse().ok()
 }
-
-/// The most bytes that have been resident. See proc_pid_status(5).
-pub(crate) fn peak_memory() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-    Some(kib << 10)
-}

@@ -18,6 +18,7 @@ const SOURCES: &[(&str, &str)] = sources![
     "expansion.rs",
     "lib.rs",
     "macros.rs",
+    "memory.rs",
     "mutator.rs",
     "mutator/draft.rs",
     "mutator/edits.rs",

@@ -9,6 +9,7 @@ use crate::report::{Audit, Ending, Report};
 impl Run<'_> {
     pub(super) fn report(&self) -> Report {
         let one_path = self.one_path();
+        self.reduce_the_rest();
         let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
         let mut state = self.state();
         state.sample(seconds);

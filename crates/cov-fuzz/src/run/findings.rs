@@ -1,15 +1,15 @@
-//! Failures: the first of each kind is confirmed, saved and reduced, and the rest are counted.
+//! Failures: the first of each kind is confirmed and saved, and the rest are counted.
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Duration;
 
 use cov_exec::{Class, Execution};
-use cov_replay::{Callers, FailureKind, Fingerprint, ReductionBudget, Replay};
+use cov_replay::{Callers, FailureKind, Fingerprint};
 
 use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
+use super::reductions::Unreduced;
 use crate::error::Result;
 use crate::failure::Failed;
 use crate::progress::Progress;
@@ -24,12 +24,6 @@ const MOST_AT_A_SITE: usize = 3;
 
 /// The distinct callers of one fault. Past these, it is more likely one bug with many ways to it.
 const MOST_CALLERS: usize = 4;
-
-/// The search waits for a reduction. `macroonz cover reduce` can take it further.
-const REDUCTION_TIME: Duration = Duration::from_secs(10);
-
-/// A longer input is most likely slow by its size, and each step would wait out the timeout.
-const LONGEST_REDUCED_HANG: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -121,6 +115,11 @@ impl Findings {
         self.confirmed.saved().chain(self.in_scouts.saved().filter(is_alone))
     }
 
+    /// Whether this file is the artifact of one.
+    pub(super) fn needs(&self, file: &Path) -> bool {
+        self.reported().any(|(finding, _)| finding.artifact == file)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.reported().count()
     }
@@ -168,36 +167,19 @@ impl Run<'_> {
         if !self.state().findings.confirmed.meet(fingerprint, callers) {
             return Ok(true);
         }
-        (self.listener)(Progress::Reducing(&title));
 
-        // Saved as it is first, so that a kill in the middle of its reduction loses nothing.
-        let prefix = failure::prefix(fingerprint);
-        let first = self.artifacts.join(folder::name(prefix, input));
-        let is_ours = !first.exists();
+        let is_ours =
+            !self.artifacts.join(folder::name(failure::prefix(fingerprint), input)).exists();
         let said = failure::said(execution);
         let as_it_is = failure::unreduced(input, said.as_bytes(), Reduction::Partial);
         let as_it_is = Failure { backtrace: failed.frames(), ..as_it_is };
-        let mut finding =
-            self.save(fingerprint.clone(), callers.clone(), input, as_it_is, origin)?;
-
-        if let Some(replay) = self.reduce(&failed)? {
-            finding.failure = failure::record(self.target, &failed, &replay)?;
-            finding.artifact = folder::add(self.artifacts, prefix, replay.input())?;
-            finding.replay = self.replay_command(&finding.artifact);
-        } else {
-            finding.failure.reduction = Reduction::Flaky;
-            finding.failure.debug = self.target.debug(input);
-        }
-        self.publish(&finding);
-        if is_ours && first != finding.artifact {
-            // Another run on this folder may have been quicker, and a file too many does no harm.
-            let _ = std::fs::remove_file(first);
-        }
-        (self.listener)(Progress::Found(&finding));
+        let finding = self.save(failed.fingerprint, failed.callers, input, as_it_is, origin)?;
+        let (execution, backtrace) = (execution.clone(), failed.backtrace);
+        self.state().reductions.push(Unreduced { finding, execution, backtrace, is_ours });
         Ok(true)
     }
 
-    /// Stores the input among the artifacts, and puts the finding in the report.
+    /// Stores the input among the artifacts, puts the finding in the report, and tells of it.
     pub(super) fn save(
         &self,
         fingerprint: Fingerprint,
@@ -214,6 +196,7 @@ impl Run<'_> {
         let artifact = folder::add(self.artifacts, prefix, input)
             .map_err(failure::unsaved(&fingerprint, input))?;
         let finding = Finding {
+            failure: Failure { debug: self.target.debug(input), ..failure },
             title: fingerprint.to_string(),
             replay: self.replay_command(&artifact),
             origin: origin.path().map(Into::into),
@@ -221,38 +204,15 @@ impl Run<'_> {
             fingerprint,
             callers,
             artifact,
-            failure,
             seconds,
             cpu_seconds,
         };
         self.publish(&finding);
+        (self.listener)(Progress::Found(&finding));
         Ok(finding)
     }
 
-    /// An input that an earlier run reduced is not reduced again.
-    fn reduce(&self, failed: &Failed<'_>) -> Result<Option<Replay>> {
-        // A replay file that does not open only costs the reduction, which writes it anew.
-        let earlier = Replay::open(failure::replay_path(
-            self.target,
-            &failed.fingerprint,
-            failed.execution.candidate(),
-        ));
-        if let Some(earlier) =
-            earlier.ok().filter(|earlier| failed.is(earlier.fingerprint(), earlier.callers()))
-        {
-            return Ok(Some(earlier));
-        }
-        let execution = failed.execution;
-        if execution.class() == Class::Timeout && execution.candidate().len() > LONGEST_REDUCED_HANG
-        {
-            return Ok(Some(Replay::unreduced(execution, &self.target.subject)?));
-        }
-        let short = self.state().adaptive_timeout.short();
-        let budget = ReductionBudget::default().with_time(REDUCTION_TIME);
-        failure::reduce(self.target, failed, short, budget)
-    }
-
-    fn publish(&self, finding: &Finding) {
+    pub(super) fn publish(&self, finding: &Finding) {
         let mut state = self.state();
         state.findings.update(finding);
         if self.settings.stop_at_first || state.findings.len() >= MOST_FINDINGS {
@@ -260,7 +220,7 @@ impl Run<'_> {
         }
     }
 
-    fn replay_command(&self, artifact: &Path) -> String {
+    pub(super) fn replay_command(&self, artifact: &Path) -> String {
         let is_like_flag = artifact.as_os_str().as_encoded_bytes().starts_with(b"-");
         let gap = if is_like_flag { " -- " } else { " " };
         format!("{}{gap}{}", self.settings.commands.replay, storage::shell_word(artifact))

@@ -45,9 +45,16 @@ impl Run<'_> {
                 path.file_name().unwrap_or_default().to_string_lossy().starts_with(HANG_PREFIX)
             }
         };
-        // Only a known hang cuts an input off, so the run has a finding, and the report a count.
-        let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
-        let granted = self.fails_if_granted(&observation, claim, origin)?;
+        let (observation, granted) = match self.observe_once(input, claim, origin)? {
+            Some(observation) => (observation, None),
+            None => {
+                // Only a known hang cuts an input off, so the run has a finding, and the report a
+                // count.
+                let Some(observation) = self.observe(input, may_cut_off)? else { return Ok(false) };
+                let granted = self.fails_if_granted(&observation, claim, origin)?;
+                (observation, granted)
+            }
+        };
         let execution = granted.as_ref().unwrap_or(observation.execution());
         let passes = execution.class() == Class::Success;
         let fails = !passes && self.failed(execution, origin, worker)?;
@@ -76,6 +83,29 @@ impl Run<'_> {
         Ok(admitted)
     }
 
+    /// A pass that stands for two, with the limit on data and without. An input that has passed in a
+    /// scout can be run without it first, and then nearly always maps too little for it to matter.
+    fn observe_once(
+        &self,
+        input: &[u8],
+        claim: &Claim,
+        origin: Origin<'_>,
+    ) -> Result<Option<Observation>> {
+        let has_passed =
+            matches!((claim, origin), (Claim::Novel, _) | (Claim::Untried, Origin::Corpus(_)));
+        if !has_passed || !self.state().one_process_will_do {
+            return Ok(None);
+        }
+        let observation = self.target.observe_granted(input)?;
+        let will_do =
+            observation.points().is_some() && self.target.stayed_within_data(&observation);
+        let mut state = self.state();
+        state.ran_fresh(input);
+        // An allocator that reserves much would make it three processes for each input.
+        state.one_process_will_do &= will_do || observation.points().is_none();
+        Ok(will_do.then_some(observation))
+    }
+
     /// A second process is worth it for an input that is stored, suspected, or about to be kept.
     fn fails_if_granted(
         &self,
@@ -97,10 +127,7 @@ impl Run<'_> {
             if may_cut_off { self.state().adaptive_timeout.deadline() } else { timeout };
         loop {
             let observation = self.target.observe(input, deadline)?;
-            let mut state = self.state();
-            state.executed(1, input.len() as u64);
-            state.tally.fresh_processes += 1;
-            drop(state);
+            self.state().ran_fresh(input);
             if observation.exit() != Exit::TimedOut || deadline == timeout {
                 return Ok(Some(observation));
             }

@@ -1,7 +1,5 @@
 //! Whether all the inputs of a run took [one path](crate::one_path).
 
-use cov_exec::CorpusProfile;
-
 use super::Run;
 use super::judge::Origin;
 use crate::account::Omission;
@@ -25,17 +23,8 @@ impl Run<'_> {
             }
         }
         let inputs = self.inputs_on_one_path();
-        if inputs == 0 {
-            return Ok(None);
-        }
-
-        let kept = self.state().corpus.inputs().to_vec();
-        let supervisor = self.target.supervisor(self.target.timeout);
-        let profile = CorpusProfile::collect(&self.target.subject, &supervisor, kept)?;
-        if !profile.failed().is_empty() {
-            return Err(Error::Settings("the one kept input failed when it ran again".into()));
-        }
-        Ok(one_path::omission(self.target, &profile, inputs))
+        let Some(kept) = self.state().corpus.inputs().first().cloned() else { return Ok(None) };
+        one_path::of_input(self.target, kept.bytes(), inputs)
     }
 
     /// Zero if two inputs differed, or if the run is no pass in any case.

@@ -7,6 +7,7 @@ use cov_corpus::CoverageCorpus;
 use super::adaptive_timeout::AdaptiveTimeout;
 use super::findings::Findings;
 use super::mishaps::Mishaps;
+use super::reductions::Reductions;
 use crate::account::Omission;
 use crate::report::{Counts, Ending, Sample};
 use crate::target::Target;
@@ -21,6 +22,7 @@ pub(super) struct State {
     /// What the workers that have searched leave for the next run.
     pub(super) hints: Option<BTreeSet<Vec<u8>>>,
     pub(super) findings: Findings,
+    pub(super) reductions: Reductions,
     pub(super) mishaps: Mishaps,
     /// What the workers could not check.
     pub(super) omissions: Vec<Omission>,
@@ -28,6 +30,8 @@ pub(super) struct State {
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
     pub(super) paths_differ: bool,
+    /// Whether an input can be expected to show, in one process, that no allocation was refused.
+    pub(super) one_process_will_do: bool,
     pub(super) adaptive_timeout: AdaptiveTimeout,
     /// Those of the counts that nothing else keeps.
     pub(super) tally: Counts,
@@ -44,10 +48,12 @@ impl State {
             finders: Vec::new(),
             hints: None,
             findings: Findings::default(),
+            reductions: Reductions::default(),
             mishaps: Mishaps::default(),
             omissions: Vec::new(),
             searched: 0,
             paths_differ: false,
+            one_process_will_do: target.is_fuzz_target() && !target.subject.has_sanitizer(),
             adaptive_timeout: AdaptiveTimeout::new(target.timeout),
             tally: Counts { stored, ..Counts::default() },
             runs_reserved: 0,
@@ -76,6 +82,11 @@ impl State {
     pub(super) fn executed(&mut self, executions: u64, bytes: u64) {
         self.tally.executions += executions;
         self.tally.executed_bytes += bytes;
+    }
+
+    pub(super) fn ran_fresh(&mut self, input: &[u8]) {
+        self.executed(1, input.len() as u64);
+        self.tally.fresh_processes += 1;
     }
 
     pub(super) fn sample(&mut self, seconds: f64) {

@@ -11,7 +11,6 @@ use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
-use crate::progress::Progress;
 use crate::report::Reduction;
 use crate::{failure, folder};
 
@@ -52,10 +51,8 @@ impl Run<'_> {
         let stderr = suspect.stderr().as_bytes();
         let fingerprint = Fingerprint::of_failure(exit, stderr, input, subject);
         if self.state().findings.meet_in_scout(&fingerprint) {
-            let mut failure = failure::unreduced(input, stderr, Reduction::ScoutOnly);
-            failure.debug = self.target.debug(input);
-            let finding = self.save(fingerprint, Callers::default(), input, failure, origin)?;
-            (self.listener)(Progress::Found(&finding));
+            let failure = failure::unreduced(input, stderr, Reduction::ScoutOnly);
+            self.save(fingerprint, Callers::default(), input, failure, origin)?;
         }
         Ok(())
     }

@@ -81,6 +81,7 @@ impl<'a> Worker<'a> {
             if !self.search()? {
                 break;
             }
+            self.run.reduce_if_due()?;
         }
         Ok(())
     }

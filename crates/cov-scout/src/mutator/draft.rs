@@ -28,8 +28,18 @@ impl<'a> Draft<'a> {
         if self.random.one_in(6) { len } else { self.random.below(len + 1) }
     }
 
+    /// One of `0..len`, more often near an end. A header lies at one. At the other is what the
+    /// target looked at last, since a parent has lost all that could be trimmed.
+    pub(super) fn spot(&mut self, len: usize) -> usize {
+        match self.random.below(4) {
+            0 => self.random.size(len).saturating_sub(1),
+            1 => len - self.random.size(len),
+            _ => self.random.below(len),
+        }
+    }
+
     pub(super) fn byte(&mut self) -> Option<&mut u8> {
-        let at = self.random.below(self.bytes.len());
+        let at = self.spot(self.bytes.len());
         self.bytes.get_mut(at)
     }
 
@@ -62,7 +72,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn overwrite(&mut self) {
-        let at = self.random.below(self.bytes.len());
+        let at = self.spot(self.bytes.len());
         self.replace(at..self.bytes.len().min(at + self.piece.len()));
     }
 

@@ -64,6 +64,14 @@ pub(super) fn apply_one(draft: &mut Draft<'_>) {
     }
 }
 
+/// Places a token of the first favoured list.
+pub(super) fn put_nearest_token(draft: &mut Draft<'_>) {
+    let token = draft.random.pick(draft.favoured[0]).and_then(|&at| draft.tokens.get(at as usize));
+    draft.piece.clear();
+    draft.piece.extend(token.into_iter().flatten());
+    draft.place();
+}
+
 fn any_byte(draft: &mut Draft<'_>) -> u8 {
     match (draft.binary, draft.random.below(8)) {
         (true, 0) => 0,

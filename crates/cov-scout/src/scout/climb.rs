@@ -12,9 +12,9 @@ use super::evaluate::{Finds, Profile};
 use super::stretch::Stretch;
 use super::{Scout, Stop};
 
-/// The effort of batches that earns one of climbing.
+/// The effort of batches that earns one of climbing, once regions have dried up.
 const SHARE: u64 = 5;
-/// The effort of reading the counters once, besides one for each expression.
+/// The effort of reading the counters once, besides one for every four expressions.
 const EFFORT_OF_A_LOOK: u64 = 600;
 /// A process that dies takes the account of its effort with it, and a long input is a likely cause.
 /// So the next one waits, for about a tenth of a second for each death so far.
@@ -42,7 +42,7 @@ impl Climb {
     }
 
     pub(super) fn note_run(&mut self, cost: u64) {
-        self.effort += cost + EFFORT_OF_A_LOOK + self.densest.len() as u64;
+        self.effort += cost + EFFORT_OF_A_LOOK + self.densest.len() as u64 / 4;
     }
 
     /// Whether any count is clearly the highest so far.
@@ -61,7 +61,7 @@ impl Climb {
 impl Scout {
     /// Spends what a batch of this effort has earned, and says how much that was.
     pub(super) fn climb(&mut self, effort: u64) -> Result<u64, Stop> {
-        self.climb.earned += effort / SHARE;
+        self.climb.earned += (effort as f64 * self.hint_weight()) as u64 / SHARE;
         let at_first = self.climb.spent;
         while self.climb.spent < self.climb.earned {
             let before = self.climb.effort;

@@ -113,7 +113,9 @@ impl Scout {
         }
         // The host hears first: a find that only the journal knew of would never be confirmed.
         // Only a region can be a point, and so be worth an end of the search.
-        self.has_news |= new.first().is_some_and(|&expr| expr < self.first_edge);
+        if new.first().is_some_and(|&expr| expr < self.first_edge) {
+            (self.has_news, self.dry_effort) = (true, 0);
+        }
         let further = entry.records.iter().map(|record| record.expr).collect();
         send(&mut self.events, &Event::Found { input: entry.input.clone(), exprs: new, further })?;
         self.keep(entry)?;

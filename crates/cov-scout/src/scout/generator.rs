@@ -110,7 +110,7 @@ impl Generator {
 
     fn generate_one(&mut self, pool: &Pool, input: &mut Vec<u8>) -> Result<u64, Stop> {
         let parent = pool.choose(&mut self.random);
-        let donor = pool.any(&mut self.random).map_or(&[][..], |donor| &donor.input);
+        let donor = pool.donor(&mut self.random).map_or(&[][..], |donor| &donor.input);
         input.clear();
         input.extend_from_slice(parent.map_or(&[], |parent| &parent.input));
         let size = input.len();

@@ -41,6 +41,8 @@ pub(super) struct Pool {
     /// By expression: the highest count of one input, and that parent.
     records: Vec<Option<(u64, usize)>>,
     gates: Vec<Gate>,
+    /// The parents that have held an expression. One that only set a record is mostly repetition.
+    donors: Vec<usize>,
     /// The running sum of the parents' weights.
     weights: Vec<f64>,
     /// The hints of all parents.
@@ -51,7 +53,15 @@ impl Pool {
     pub(super) fn new(exprs: usize, gates: Vec<Gate>) -> Pool {
         let states = vec![State::Sought; exprs];
         let records = vec![None; exprs];
-        Pool { parents: Vec::new(), states, records, gates, weights: Vec::new(), hints: Vec::new() }
+        Pool {
+            parents: Vec::new(),
+            states,
+            records,
+            gates,
+            donors: Vec::new(),
+            weights: Vec::new(),
+            hints: Vec::new(),
+        }
     }
 
     pub(super) fn is_sought(&self, expr: u32) -> bool {
@@ -85,6 +95,7 @@ impl Pool {
         self.narrow(&mut entry);
         let (cost, index) = (cost(&entry), self.parents.len());
         entry.exprs.iter().for_each(|&expr| self.states[expr as usize] = State::Held(index));
+        self.donors.extend((!entry.exprs.is_empty()).then_some(index));
         for Record { expr, count } in entry.records {
             self.records[expr as usize] = Some((count, index));
         }
@@ -104,15 +115,18 @@ impl Pool {
 
     /// An input weighs as much as the expressions that it holds are rare, and less the more it
     /// costs. Mutating it makes those expressions less rare, so attention moves on by itself.
-    pub(super) fn weigh(&mut self, counters: &Counters) {
+    /// Edges and records count for `hint_weight`, and regions for 1.
+    pub(super) fn weigh(&mut self, counters: &Counters, first_edge: u32, hint_weight: f64) {
         let rarity = |expr| (counters.count(expr).max(0) as f64 + HEAD_START).sqrt().recip();
         let mut weights = vec![0.0f64; self.parents.len()];
         for (expr, state) in self.states.iter().enumerate() {
             if let State::Held(holder) = *state {
-                weights[holder] = weights[holder].max(rarity(expr as u32));
+                let weight = if expr < first_edge as usize { 1.0 } else { hint_weight };
+                weights[holder] = weights[holder].max(rarity(expr as u32) * weight);
             }
             if let Some((_, holder)) = self.records[expr] {
-                weights[holder] = weights[holder].max(rarity(expr as u32) * RECORD_WEIGHT);
+                weights[holder] =
+                    weights[holder].max(rarity(expr as u32) * RECORD_WEIGHT * hint_weight);
             }
         }
         self.parents.iter_mut().for_each(|parent| parent.hints.clear());
@@ -144,6 +158,10 @@ impl Pool {
     pub(super) fn choose(&self, random: &mut Random) -> Option<&Parent> {
         let ticket = random.fraction() * self.weights.last()?;
         self.parents.get(self.weights.partition_point(|&sum| sum < ticket))
+    }
+
+    pub(super) fn donor(&self, random: &mut Random) -> Option<&Parent> {
+        random.pick(&self.donors).map(|&at| &self.parents[at])
     }
 
     pub(super) fn any(&self, random: &mut Random) -> Option<&Parent> {

@@ -15,7 +15,7 @@ use super::counters::{Counters, WatchList};
 use super::{Stop, send};
 use crate::target::{Call, Target};
 use crate::wire::{self, Batch, CounterExpr, Event, Work};
-use crate::{Corpus, stack};
+use crate::{Corpus, memory};
 
 /// Enough of a panic's message to tell two faults in one place apart.
 const MESSAGE_WORDS: usize = 40;
@@ -186,7 +186,7 @@ impl Runner {
         }
         if started.elapsed() >= SLOW_BATCH {
             // The host sees the same peak and ends the process, with the cause still in this batch.
-            while stack::peak_memory().is_some_and(|peak| peak > self.memory_limit) {
+            while memory::peaks().is_some_and(|peak| peak.resident > self.memory_limit) {
                 thread::sleep(SLOW_BATCH);
             }
         }

@@ -20,6 +20,10 @@ const QUOTED_LINES: usize = 12;
 const SHOWN_FRAMES: usize = 8;
 
 pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
+    let tell = |news: &str, finding: &Finding| {
+        let (title, file) = (&finding.title, finding.artifact.display());
+        bar.suspend(|| cli_output::note(inline(format!("{news}: {title} ({file})"))));
+    };
     match progress {
         Progress::Loading { done, total } => {
             bar.say(format!("running the stored inputs: {done} of {total}"));
@@ -34,10 +38,8 @@ pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
         )),
         Progress::Reducing(title) => bar.say(format!("reducing: {title}")),
         // At once, since the run may go on for hours or be killed.
-        Progress::Found(finding) => bar.suspend(|| {
-            let (title, file) = (&finding.title, finding.artifact.display());
-            cli_output::note(inline(format!("found: {title} ({file})")));
-        }),
+        Progress::Found(finding) => tell("found", finding),
+        Progress::Reduced(finding) => tell("reduced", finding),
         Progress::Auditing => bar.say("auditing the corpus with llvm-cov"),
         _ => {}
     }

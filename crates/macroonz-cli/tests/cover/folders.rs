@@ -54,6 +54,26 @@ fn two_runs_share_a_folder_and_an_interrupted_one_writes_its_report() {
 }
 
 #[test]
+fn an_interrupted_run_keeps_a_failure_as_it_was_met_and_the_next_one_reduces_it() {
+    let package = Package::copy("readers");
+    package.write("fuzz/corpus/planted/long", "FUZ! and more");
+    let script = format!(
+        "macroonz cover run --bin planted {PATIENT} --seconds 500 --json run.json 2> err &
+         run=$!; until grep -qs 'found: panic' err; do kill -0 $run || exit 99; sleep 0.01; done
+         kill -TERM $run; wait $run"
+    );
+    package.expect(2, &script);
+    let report = package.json("run.json");
+    let met = findings(&report)["panic"];
+    assert_eq!(met["reduction"], "partial");
+    assert_eq!(package.read(met["artifact"].as_str().unwrap()), "FUZ! and more");
+
+    let ran = package.expect(1, &format!("macroonz cover run --bin planted {PATIENT} --runs 0"));
+    assert_has(&ran.err, "reduced: panic at src/bin/planted.rs:9:9");
+    assert!(package.files("fuzz/artifacts/planted").values().any(|input| input == b"FUZ!"));
+}
+
+#[test]
 fn seeds_that_crash_flood_or_leave_children_are_all_survived() {
     let package = Package::copy("readers");
     for (name, input) in [
