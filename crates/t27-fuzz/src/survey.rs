@@ -83,8 +83,45 @@ impl<'a> Survey<'a> {
                 survey.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
             }
         }
+        survey.try_failing(engines)?;
         survey.try_lacks(engines, &probes)?;
         Ok(survey)
+    }
+
+    /// Has each engine fail each kind of assertion whose probe it has passed.
+    fn try_failing(&mut self, engines: &Engines) -> Result<()> {
+        let mut probes = Vec::new();
+        for probe in t27_gen::failing_probes() {
+            let has_passed = |(name, engine): &(&EngineName, &EngineSummary)| {
+                let is_own =
+                    |it: &FailedProbe| it.engine == **name && it.construct == probe.construct;
+                !engine.unsupported.contains_key(&probe.construct)
+                    && !self.failed_probes.iter().any(is_own)
+            };
+            let names = self.engines.iter().filter(has_passed).map(|(name, _)| name.clone());
+            let mut names: BTreeSet<_> = names.collect();
+            for name in [EngineName::GEN_C, EngineName::GEN_RUST] {
+                if probe.construct == Construct::Invariant && names.remove(&name) {
+                    let what = format!("invariants, on {name}, which does not run them");
+                    self.omissions.push(Omission::new(Standing::Allowed, what));
+                }
+            }
+            probes.extend((!names.is_empty()).then_some((probe, names)));
+        }
+        let case = |(probe, names): &(Probe, BTreeSet<EngineName>)| {
+            (Case::from(probe.program.clone()).only_for(names.clone()), engines.limits)
+        };
+        let judged = engines.judge_each(probes.iter().map(case).collect())?;
+        for ((probe, _), (now, before)) in probes.iter().zip(judged) {
+            // To refuse a false assertion by name is no pass of it.
+            let is_wrong = |own: &&Opinion| {
+                own.verdict != Verdict::Agrees && !matches!(own.outcome, Outcome::Unsupported(_))
+            };
+            for own in now.opinions.iter().filter(is_wrong) {
+                self.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
+            }
+        }
+        Ok(())
     }
 
     /// Gives t27c's other back ends the probes of what they are declared to lack, to notice a fix.

@@ -12,7 +12,8 @@ use t27_lang::{Construct, Program};
 pub struct Probe {
     /// What it asks about.
     pub construct: Construct,
-    /// The program. Its test passes under the written rules, unless the construct is a trap.
+    /// The program. Its test passes under the written rules, unless the construct is a trap or it is
+    /// one of the [`failing_probes`].
     pub program: Program,
 }
 
@@ -376,4 +377,21 @@ pub fn probes() -> Vec<Probe> {
         }
     };
     Construct::ALL.iter().copied().map(probe).collect()
+}
+
+/// Programs that must fail, one for each way to assert that no case gets wrong on purpose. An
+/// engine that drops such an assertion passes every probe.
+pub fn failing_probes() -> Vec<Probe> {
+    let rows = [
+        (Construct::Assert, "test t { assert(f(6) == 7); }"),
+        (Construct::Clauses, "test t\n    given r = f(6)\n    then r == 7\n"),
+        (Construct::StdTesting, "test t { try std.testing.expect(f(6) == 7); }"),
+        (Construct::Invariant, "invariant i { assert(f(6) == 7); } test t { assert_eq(f(6), 6); }"),
+    ];
+    let probe = |(construct, checks)| {
+        let text = format!("module M; fn f(a: u64) -> u64 {{ return a; }} {checks}");
+        let laid_out = Program::parse(&text).and_then(|it| Program::from_module(it.module()));
+        Probe { construct, program: laid_out.expect("it is valid") }
+    };
+    rows.map(probe).into()
 }

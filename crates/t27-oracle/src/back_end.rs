@@ -12,6 +12,7 @@ use supervisor::{Job, Scratch};
 use t27_lang::Construct;
 
 use crate::case::Case;
+use crate::emptied;
 use crate::engine::ToolBuild;
 use crate::error::Error;
 use crate::limits::Limits;
@@ -45,6 +46,11 @@ pub(crate) trait Compiler {
 
     /// For each of a source's tests, the function of `output` that runs it, if there is one.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>>;
+
+    /// The text that opens the body of an entry, if t27c may leave that empty.
+    fn head(_entry: &str) -> Option<String> {
+        None
+    }
 
     /// What the files that are built with `output` must have in common with it. It gives nothing
     /// if `output` would change the others.
@@ -82,6 +88,7 @@ pub(crate) struct BackEnd<C> {
 
 /// A case that t27c has translated.
 struct Translated<'a> {
+    case: &'a Case,
     /// What t27c was given.
     input: String,
     /// Where it was given that.
@@ -137,7 +144,7 @@ impl<C: Compiler> BackEnd<C> {
             // A test without an entry is missing from the outcome, and so counts as dropped.
             let (tests, entries) =
                 entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
-            Translated { input, path, tests, file: File { stem, text, entries } }
+            Translated { case, input, path, tests, file: File { stem, text, entries } }
         }))
     }
 
@@ -154,7 +161,11 @@ impl<C: Compiler> BackEnd<C> {
         let lines = self.t27c.lines(&case.input, &case.file.text, &places, &case.path, limits)?;
         let ends =
             stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, &case.file.text, line));
-        let tests = case.tests.iter().zip(ends).map(|(name, end)| TestOutcome::new(*name, end));
-        Ok(Outcome::Ran(tests.collect()))
+        let test = |((name, entry), end): ((&&str, &String), _)| {
+            let mut test = TestOutcome::new(*name, end);
+            C::head(entry).inspect(|it| emptied::mark(&mut test, case.case, &case.file.text, it));
+            test
+        };
+        Ok(Outcome::Ran(case.tests.iter().zip(&case.file.entries).zip(ends).map(test).collect()))
     }
 }

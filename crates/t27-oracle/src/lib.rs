@@ -30,6 +30,7 @@ mod bisect;
 mod case;
 mod class;
 mod compare;
+mod emptied;
 mod engine;
 mod engines;
 mod error;

@@ -58,6 +58,8 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
         ("gen-c", "gen-c", r"/^void test_b(void) {/,/^}/d; s/^    test_b();/    test_a();/", 1),
         ("gen-c", "gen-c", r"s/^    test_b();/    return 0;\n&/", 1),
         ("gen-c", "gen-c", r"s/^    test_b();/&\n    no/", 1),
+        ("gen-c", "gen-c", r"/test_b();/,/^}/s/return 0/return 1/", 1),
+        ("reference", "gen", r#"/^test "b" {/{n;d}"#, 1),
         ("reference", "gen", r#"s/^test "b" {/& std.log.err("x", .{});/"#, 1),
     ];
     for (engine, subcommand, edit, code) in edits {
@@ -83,6 +85,24 @@ fn a_death_in_a_run_that_is_no_verdicts_own_fails_too() {
         let said = ran.out.clone() + &ran.err;
         assert!(ran.code == code && said.contains("SIGSEGV"), "{command}: {ran:?}");
     }
+}
+
+#[test]
+fn an_assertion_that_cannot_fail_is_a_finding() {
+    let desk = Desk::new();
+    desk.wrap(Tool::T27c, "gen", "t27c", r#""$real" "$@" | sed '/^comptime {/,/^}/d'; exit"#);
+    let ran = desk.sh("macroonz t27 fuzz --cases 0 --no-reduce --t27c ./t27c");
+    assert_eq!(ran.code, 1, "{ran:?}");
+}
+
+#[test]
+fn gen_rust_is_given_each_form_of_clause() {
+    let ran = Desk::new().sh(r"printf 'module M;\ntest a given x = 1 then x == 1\n' > m.t27
+        printf 'test b\n    given x = 1, y = 1\n    then x == y\n' >> m.t27
+        printf 'test c\n    var x: i32 = 0\n    while (x < 3) { x = x + 1; }\n' >> m.t27
+        printf '    assert x == 3\n' >> m.t27
+        macroonz t27 check --engine gen-rust m.t27");
+    assert_eq!(ran.code, 0, "{ran:?}");
 }
 
 #[test]

@@ -128,6 +128,11 @@ impl Parser<'_> {
                 }
                 true => "this is skipped, since it stands within braces of the item before it",
             };
+            let is_item = |line: &str| line.starts_with("test ") || line.starts_with("invariant ");
+            if token.text.lines().skip(1).map(str::trim_start).any(is_item) {
+                let message = "this quote runs on over a test, which is skipped with it";
+                return Err(Error::hidden(token.position, message));
+            }
             if opens_test(&self.tokens[at..]) {
                 return Err(Error::hidden(token.position, message));
             }

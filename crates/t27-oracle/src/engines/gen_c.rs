@@ -181,6 +181,10 @@ impl Compiler for ZigCc {
         tests.iter().map(entry).collect()
     }
 
+    fn head(entry: &str) -> Option<String> {
+        Some(format!(" {entry}(void) {{"))
+    }
+
     /// A header that one file lacks must not come from another.
     fn shared_part(output: &str) -> Option<Vec<&str>> {
         unit::is_contained(output).then(|| unit::headers(output).collect())

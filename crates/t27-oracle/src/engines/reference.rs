@@ -10,6 +10,7 @@ use supervisor::Scratch;
 use toolbox::Toolbox;
 
 use crate::case::Case;
+use crate::emptied;
 use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
@@ -120,8 +121,12 @@ impl Reference {
         };
         let places: Vec<_> = stops.iter().map(place).collect();
         let lines = self.t27c.lines(case.source(), zig, &places, file, limits)?;
-        let test =
-            |((name, stop), line): ((String, Stop), _)| TestOutcome::new(name, stop.end(zig, line));
+        let test = |((name, stop), line): ((String, Stop), _)| {
+            let head = format!("\ntest \"{name}\" {{");
+            let mut test = TestOutcome::new(name, stop.end(zig, line));
+            emptied::mark(&mut test, case, zig, &head);
+            test
+        };
         Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
     }
 }

@@ -295,7 +295,16 @@ impl Engine for T27b {
         let scratch = Scratch::new()?;
         let run = |(index, case): (usize, &&Case)| {
             let file = case.place(scratch.path(), &format!("case{index}"))?;
-            self.run_module(case.source(), &case.invariants(), &file, limits)
+            let read = case.invariants();
+            let mut outcome = self.run_module(case.source(), &read, &file, limits)?;
+            // What the model passes over, such as a `forall`, need not be checked.
+            if let (Outcome::Ran(tests), Ok(_)) = (&mut outcome, case.program()) {
+                let skipped = |name: &&str| TestOutcome::of_invariant(name, TestEnd::Skipped).name;
+                let due: Vec<_> = read.iter().map(skipped).collect();
+                let is_due = |test: &TestOutcome| due.iter().any(|it| test.name.starts_with(it));
+                tests.retain(|it| !it.is_invariant() || it.end != TestEnd::Skipped || is_due(it));
+            }
+            Ok(outcome)
         };
         cases.iter().enumerate().map(run).collect()
     }

@@ -8,8 +8,11 @@ use super::token::Token;
 const ITEMS: &[&str] =
     &["test", "invariant", "bench", "fn", "pub", "struct", "enum", "use", "module", "endmodule"];
 
-/// The words that start a clause and are no part of its statement.
+/// The words that start a clause and are no part of its statement. The first three do so anywhere.
 const CLAUSES: &[&str] = &["given", "when", "then", "and", "assert"];
+
+/// The words that start a statement which ends in a block.
+const BLOCKS: &[&str] = &["while", "for"];
 
 /// The tokens of each clause of the body that starts at `from`. `head` is its item's keyword.
 pub(super) fn split(
@@ -29,9 +32,12 @@ pub(super) fn split(
         if depth == 0 && (token.text == "}" || starts_line && is_item) {
             break;
         }
-        let starts_clause = depth == 0
-            && starts_line
-            && (declares || CLAUSES.contains(&token.text) || tokens[at - 1].text == ";");
+        let starts_statement = declares
+            || CLAUSES.contains(&token.text)
+            || BLOCKS.contains(&token.text)
+            || tokens[at - 1].text == ";";
+        let starts_clause =
+            depth == 0 && (starts_line && starts_statement || CLAUSES[..3].contains(&token.text));
         match clauses.last_mut() {
             Some(clause) if !starts_clause => clause.end = at + 1,
             _ => clauses.push(at..at + 1),
@@ -55,6 +61,7 @@ pub(super) fn as_statement(clause: &[Token<'_>]) -> Vec<(Range<usize>, String)> 
     let (first, last) = (&clause[0], &clause[clause.len() - 1]);
     let words: Vec<&str> = clause.iter().skip(1).take(3).map(|token| token.text).collect();
     let (open, close) = match words[..] {
+        _ if BLOCKS.contains(&first.text) => (first.text, ""),
         _ if !CLAUSES.contains(&first.text) => (first.text, ";"),
         [_, "=", "="] => ("assert(", ");"),
         [_, "=" | ":", _] => ("const", ";"),
@@ -62,5 +69,15 @@ pub(super) fn as_statement(clause: &[Token<'_>]) -> Vec<(Range<usize>, String)> 
         _ => ("assert(", ");"),
     };
     let end = if last.text == ";" { last.offset } else { last.end() };
-    vec![(first.offset..first.end(), open.to_owned()), (end..last.end(), close.to_owned())]
+    let mut edits = vec![(first.offset..first.end(), open.to_owned())];
+    let mut depth = 0;
+    for token in clause.iter().filter(|_| open == "const") {
+        depth += i32::from(matches!(token.text, "(" | "[" | "{"));
+        depth -= i32::from(matches!(token.text, ")" | "]" | "}"));
+        // One clause may bind several names.
+        let parts = depth == 0 && token.text == ",";
+        edits.extend(parts.then(|| (token.offset..token.end(), "; const ".to_owned())));
+    }
+    edits.push((end..last.end(), close.to_owned()));
+    edits
 }

@@ -77,7 +77,7 @@ fn each_exit_code_has_its_outcome() {
         ),
         (
             r"printf 'INVARIANT PASS i\nINVARIANT FAIL j: assert failed at line 4 (assert)\nPASS a\nINVARIANT NOT CHECKED k: no body\nM: invariants 1 held, 1 broken, 1 not checked\nM: 1 passed, 0 failed, 1 total\n'; exit 1",
-            "1 of 3 tests passed; invariant j: trap assert at line 4; invariant k: skipped",
+            "1 of 2 tests passed; invariant j: trap assert at line 4",
         ),
         ("echo usage >&2; exit 64", "tool failure: t27b exited with code 64: usage"),
         ("echo 'cannot read' >&2; exit 74", "tool failure: t27b exited with code 74: cannot read"),

@@ -7,11 +7,11 @@ void t27_signed(long long);
 void t27_unsigned(unsigned long long);
 void t27_float(double);
 _Noreturn void t27_exit(void);
-_Noreturn void t27_returned(void);
-extern int t27_chosen;
+int t27_discard(const char *, ...);
+extern int t27_chosen, t27_returned;
 
 /* What the call of a test becomes in a file's own `main`. */
-#define T27_CALL(number, test) ((number) == t27_chosen ? (test(), t27_returned()) : (void)0)
+#define T27_CALL(number, test) ((number) == t27_chosen ? (test(), t27_returned = 1) : 0)
 
 /* How t27c's own assertions end. */
 #define __builtin_trap() t27_stop(__LINE__, "assertion failed")

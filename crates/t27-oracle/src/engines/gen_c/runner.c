@@ -6,19 +6,18 @@
 #include <stdlib.h>
 
 extern int (*const t27_mains[])(void);
-int t27_chosen;
+int t27_chosen, t27_returned;
 
 int main(int count, char **arguments) {
     t27_chosen = atoi(arguments[1]);
-    t27_mains[t27_chosen]();
-    printf("0\nthe file's own main ends without calling the test");
+    int code = t27_mains[t27_chosen]();
+    printf(!t27_returned ? "0\nthe file's own main ends without calling the test"
+           : code        ? "0\nthe file's own main fails after the test has passed"
+                         : "returned");
     return 0;
 }
 
-_Noreturn void t27_returned(void) {
-    printf("returned");
-    exit(0);
-}
+int t27_discard(const char *format, ...) { return 0; }
 
 _Noreturn void t27_stop(unsigned line, const char *message) {
     printf("%u\n%s", line, message);

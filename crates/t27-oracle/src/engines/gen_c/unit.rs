@@ -14,6 +14,9 @@ const PRELUDE: &str = include_str!("prelude.h");
 /// What t27c includes for any module that has an assertion. `stdio.h` is only for its `main`.
 const HEADERS: &[&str] = &["<stdint.h>", "<stdbool.h>", "<stddef.h>", "<assert.h>", "<stdio.h>"];
 
+/// What t27c tells its users to define, to get a `main`.
+const MAIN_GUARD: &str = "\n#ifdef T27_TEST_MAIN\n";
+
 /// What t27c prints for a constant invariant. It looks like the declaration of a function.
 const STATIC_ASSERT: &str = "_Static_assert";
 
@@ -64,6 +67,7 @@ pub(super) fn text(files: &[&File]) -> String {
 /// The number of the line that opens the `main` which t27c leaves switched off, and what follows.
 pub(super) fn main_body(text: &str) -> Option<(usize, &str)> {
     let (before, rest) = text.rsplit_once("\nint main(void) {")?;
+    before.contains(MAIN_GUARD).then_some(())?;
     Some((before.matches('\n').count() + 2, rest.split("\n#endif").next()?))
 }
 
@@ -76,7 +80,7 @@ fn own_main(File { stem, text, entries }: &File, first: usize) -> String {
     };
     let calls: String = (first..).zip(entries).map(call).collect();
     format!(
-        "{calls}#pragma push_macro(\"printf\")\n#undef printf\n#define printf(...) 0\n\
+        "{calls}#pragma push_macro(\"printf\")\n#undef printf\n#define printf t27_discard\n\
          #line {line} \"{stem}.c\"\nint t27_main_{stem}(void) {{{body}\n#line 1 \"batch.c\"\n\
          #pragma pop_macro(\"printf\")\n"
     )
@@ -120,7 +124,7 @@ fn macros(text: &str) -> impl Iterator<Item = &str> {
 
 /// The words of a file, without its directives and without the `main` that t27c leaves switched off.
 fn code(text: &str) -> Vec<&str> {
-    let text = text.split("\n#ifdef T27_TEST_MAIN").next().unwrap_or(text);
+    let text = text.split(MAIN_GUARD).next().unwrap_or(text);
     text.split("\n#")
         .enumerate()
         .flat_map(|(nth, piece)| match nth {
