@@ -7,6 +7,7 @@ mod division;
 mod fault;
 mod faults;
 mod guided;
+mod isle;
 mod libfuzzer;
 mod machine;
 mod mutants;
@@ -82,6 +83,11 @@ const BENCHMARKS: &[Benchmark] = &[
         run: machine::run,
     },
     Benchmark {
+        name: "isle",
+        measures: "Cranelift's mid-end rules, its past bugs, mutants, and our meanings against its interpreter",
+        run: isle::run,
+    },
+    Benchmark {
         name: "cover",
         measures: "The direct coverage reader, against `llvm-profdata` and `llvm-cov` for each case",
         run: cover::run,
@@ -133,6 +139,8 @@ struct Options {
     mutants: mutants::MutantOptions,
     #[command(flatten, next_help_heading = "machine")]
     machine: machine::MachineOptions,
+    #[command(flatten, next_help_heading = "isle")]
+    isle: isle::IsleOptions,
     #[command(flatten, next_help_heading = "cover")]
     cover: cover::CoverOptions,
     #[command(flatten, next_help_heading = "libfuzzer")]

@@ -1,7 +1,7 @@
 //! `bench rules`: what it costs to prove the published rules, cold, warm and ten times over.
 
 pub(super) mod corpus;
-mod memory;
+pub(super) mod memory;
 pub(super) mod tree;
 pub(super) mod verifiers;
 
@@ -30,7 +30,7 @@ const TIMES_THE_PROOFS: Bound = Bound::AtLeast(9.0);
 
 #[derive(clap::Args)]
 pub(super) struct RuleOptions {
-    /// A ready `rucc-verify` to measure, in `mutants`, `division` and `machine` too [default: build it in release]
+    /// A ready `rucc-verify` to measure, in `mutants`, `division`, `machine` and `isle` too [default: build it in release]
     #[arg(long, value_name = "PATH")]
     rucc_verify: Option<PathBuf>,
     /// Take only this published file, such as `width`, in `mutants` too [default: all]

@@ -13,7 +13,7 @@ use crate::process::{all, sample, status};
 const INTERVAL: Duration = Duration::from_millis(25);
 
 /// Runs `work`, and gives the most that this process's descendants had resident at one time.
-pub(super) fn peak_mib_during<T: Send>(
+pub(crate) fn peak_mib_during<T: Send>(
     work: impl FnOnce() -> Result<T> + Send,
 ) -> Result<(T, f64)> {
     let mut peak = 0;

@@ -1,6 +1,6 @@
 //! The instances of a rule, the ways through each, and examples of them.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smt_terms::{Bits, Evaluation, Memory, Op, TermId, Terms, Value, evaluate};
 
 use crate::clif::Printer;
@@ -34,14 +34,19 @@ impl Instance {
         Instance { types: String::new(), cases: vec![case] }
     }
 
-    pub(crate) fn add(all: &mut Vec<Instance>, types: String, case: Case) {
-        if *case.terms.op(case.guard) == Op::Bool(false) {
-            return;
+    /// Those with the same types go together. One that is plainly not taken is left out.
+    pub(crate) fn group(cases: Vec<(String, Case)>) -> Vec<Instance> {
+        let (mut all, mut places) = (Vec::new(), FxHashMap::default());
+        for (types, case) in cases {
+            if *case.terms.op(case.guard) != Op::Bool(false) {
+                let place = *places.entry(types.clone()).or_insert_with(|| {
+                    all.push(Instance { types, cases: Vec::new() });
+                    all.len() - 1
+                });
+                all[place].cases.push(case);
+            }
         }
-        match all.last_mut().filter(|last| last.types == types) {
-            Some(instance) => instance.cases.push(case),
-            None => all.push(Instance { types, cases: vec![case] }),
-        }
+        all
     }
 }
 

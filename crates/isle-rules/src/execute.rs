@@ -13,6 +13,7 @@ use smt_terms::{Bits, Op, Sort, TermId};
 
 use crate::case::{Case, Ending, Instance};
 use crate::path::{Choices, Path};
+use crate::program::Program;
 use crate::release::Release;
 use crate::spec::{Relation, Slot};
 use crate::types::Type;
@@ -44,6 +45,8 @@ type Frame = Vec<Option<Val>>;
 
 pub(crate) fn instances(release: &Release, rule: &sema::Rule) -> Vec<Instance> {
     let (mut choices, mut all, mut steps, mut terms) = (Choices::default(), Vec::new(), 0, 0);
+    let Program { types, terms: declared, .. } = &release.program;
+    let name = &types.syms[declared.terms[rule.root_term.index()].name.index()];
     loop {
         let (path, nodes, types) = (Path::new(), Vec::new(), Vec::new());
         let choices = &mut choices;
@@ -64,16 +67,15 @@ pub(crate) fn instances(release: &Release, rule: &sema::Rule) -> Vec<Instance> {
             let Machine { path, nodes, types, .. } = machine;
             terms += path.builder.terms.ids().len();
             let case = Case::new(ending, &claims, path, nodes, variables, sides);
-            Instance::add(&mut all, types.join(", "), case);
-        }
-        if steps > MAX_STEPS || terms > MAX_TERMS {
-            let name = &release.program.types.syms
-                [release.program.terms.terms[rule.root_term.index()].name.index()];
-            let too_many = Ending::unsupported(name, "has too many ways through this rule");
-            all.push(Instance::without_types(too_many));
-            return all;
+            all.push((types.join(", "), case));
         }
         if !choices.advance() {
+            return Instance::group(all);
+        }
+        if steps > MAX_STEPS || terms > MAX_TERMS {
+            let too_many = Ending::unsupported(name, "has too many ways through this rule");
+            let mut all = Instance::group(all);
+            all.push(Instance::without_types(too_many));
             return all;
         }
     }

@@ -118,7 +118,8 @@ const UP_TO_64: Results = Some(|ty| ty.is_scalar_int() && ty.bits() <= 64);
 const FROM_16: Results = Some(|ty| ty.is_scalar_int() && ty.bits() >= 16);
 const WORD: Results = Some(|ty| ty.is_scalar_int() && matches!(ty.bits(), 32 | 64));
 const TRUTHY: Results = Some(|ty| ty == ty.truthy());
-const WIDENED: Results = Some(|ty| ty.is_vector() && !ty.is_float && ty.lane_bits >= 16);
+/// Two lanes widen to a scalar.
+const WIDENED: Results = Some(|ty| !ty.is_float && (16..=64).contains(&ty.lane_bits));
 
 const fn float_of<const BITS: u32>() -> Results {
     Some(|ty| ty.is_float && ty.lanes == 1 && ty.lane_bits == BITS)

@@ -43,7 +43,7 @@ impl Program {
         defs.retain(|def| !matches!(def, Def::Type(it) if is_built_in(&it.name.0)));
         let supplied = supply(&mut defs, ours);
         let mut set_aside = SetAside::default();
-        set_aside.unknown_terms(&defs);
+        set_aside.unknown_terms(&defs)?;
         check_expansions(&defs)?;
         loop {
             let kept = set_aside.rest_of(&defs);
@@ -76,9 +76,13 @@ impl SetAside {
         };
     }
 
-    fn unknown_terms(&mut self, defs: &[Def]) {
+    /// Fails on a rule for a term that nothing declares: it may be a misspelled mid-end rule.
+    fn unknown_terms(&mut self, defs: &[Def]) -> Result<(), (Pos, String)> {
         let known = declared_terms(defs);
         for def in defs {
+            if let Some((name, at)) = defined_by(def).filter(|(name, _)| !known.contains(*name)) {
+                return Err((at, format!("`{name}` is not declared")));
+            }
             let mut unknown = None;
             each_term(def, &mut |_, name| {
                 if !known.contains(&name.0) {
@@ -89,6 +93,7 @@ impl SetAside {
                 self.add(def, Ending::unsupported(&term, "is not declared"));
             }
         }
+        Ok(())
     }
 
     /// What is not set aside. A term that is left without a definition becomes external.

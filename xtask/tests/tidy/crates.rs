@@ -64,10 +64,12 @@ fn each_kind_of_wrong_dependency_is_refused() {
 }
 
 #[test]
-fn the_verifier_as_a_library_does_not_need_the_machine() {
+fn the_verifier_as_a_library_needs_neither_the_machine_nor_isle() {
     let verifier = packages().into_iter().find(|it| name(it) == "rucc-verify").unwrap();
-    let mut dependencies = verifier["dependencies"].as_array().unwrap().iter();
-    assert_eq!(dependencies.find(|it| name(it) == "rule-machine").unwrap()["optional"], true);
+    for optional in ["rule-machine", "isle-rules"] {
+        let mut dependencies = verifier["dependencies"].as_array().unwrap().iter();
+        assert_eq!(dependencies.find(|it| name(it) == optional).unwrap()["optional"], true);
+    }
 }
 
 /// The ban on unsafe code is a workspace lint, which binds only the crates that opt in.

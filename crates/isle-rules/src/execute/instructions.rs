@@ -297,8 +297,16 @@ impl<'a> Machine<'a> {
                 .map(|when| self.trap_code(instruction, &inputs[0]).map(|code| [when, code]));
             control = Control { trap: trap.transpose()?, target: relation.target };
         }
-        if control.trap.is_some() && !instruction.is_in_skeleton() {
-            return unsupported(name, "is pure, and has a spec that traps");
+        let is_complete = match kind {
+            Kind::Trapping => control.trap.is_some() && control.target.is_none(),
+            Kind::Terminator => control.trap.is_some() != control.target.is_some(),
+            _ => control.trap.is_none() && control.target.is_none(),
+        };
+        if !is_complete {
+            return unsupported(
+                name,
+                "has a spec that does not say rightly whether it traps or branches",
+            );
         }
         let mut node =
             Node { instruction: Some(instruction), operands, ty, lanes, fixed_nans: None, control };

@@ -93,6 +93,12 @@ fn a_spec_of_cranelifts_is_used_where_its_model_has_the_type() {
     let ran = run(&folder, &[]).exits(1).says("refuted at <i128>:");
     assert_eq!(ran.each("verdict"), ["proved", "refuted"]);
 
+    // A spec that is silent on a trap does not make it go away.
+    let silent =
+        crate_with("(rule (simplify_skeleton (udiv x (iconst_u $I8 0))) (bor $I8 x (bnot $I8 x)))");
+    silent.write("cl/src/spec/opt.isle", "(spec (udiv ty x y) (provide (= result (bvudiv x y))))");
+    assert_eq!(run(&silent, &[]).each("verdict"), ["unsupported"]);
+
     // What a spec says beside its result is never assumed.
     folder
         .write("cl/src/spec/opt.isle", &specs.replace("(same! n))", "n) (= n #x0000000000000001)"));
@@ -176,6 +182,7 @@ fn bad_files_are_refused_with_their_place() {
         ("(".repeat(1_000_000), "rules.isle:1:101: this is nested more than 100 deep"),
         (format!("(rule (simplify {}x) x)", "x @ ".repeat(100_000)), "nested more than 100 deep"),
         ("(decl subsume (Value) Value)".into(), "subsume"),
+        (format!("{RIGHT}(rule (simplfy x) x)"), "`simplfy` is not declared"),
         (doubling, "with its macros expanded"),
     ] {
         run(&crate_with(&text), &[]).exits(1).says(words);
