@@ -55,9 +55,16 @@ impl Program {
             };
             let by_form: FxHashMap<_, _> =
                 kept.iter().filter_map(|def| Some((defined_by(def)?.1.file, def))).collect();
+            // A rule that misuses a macro gets errors in the macro too, which go when the rule does.
+            let mut errors: Vec<_> =
+                errors.iter().map(|it| place_of(it).unwrap_or_default()).collect();
+            let is_in_a_rule =
+                |(at, _): &(Pos, _)| matches!(by_form.get(&at.file), Some(Def::Rule(_)));
+            if errors.iter().any(is_in_a_rule) {
+                errors.retain(is_in_a_rule);
+            }
             // Each round sets something aside or fails, so there is an end.
-            for error in &errors {
-                let (at, message) = place_of(error).unwrap_or_default();
+            for (at, message) in errors {
                 match by_form.get(&at.file).filter(|_| at.file != OUR_FORMS) {
                     Some(def) => set_aside.add(def, Ending::Invalid(message)),
                     None => return Err((at, message)),
