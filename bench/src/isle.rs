@@ -160,20 +160,23 @@ impl Bench {
         let is_faulted = |rule: &&Judged| matches!(&*rule.verdict, "refuted" | "panics");
         let faulted =
             cold.rules.iter().filter(is_faulted).map(|it| it.clif().unwrap_or_default().into());
-        let mut pieces: Vec<String> = faulted.collect();
-        for file in
-            workspace::files(&workspace::root().join("fixtures/isle/cranelift-bugs"), "clif")?
-        {
-            pieces.push(workspace::read(&file)?);
+        let answers = self.ask("optimise", &faulted.collect::<Vec<_>>())?;
+        let words = answers.iter().filter_map(|it| it.split(':').next());
+        line(format!(
+            "Cranelift's optimiser, on the first counterexample of each: {}",
+            tally(words)
+        ));
+        // Another rule may win over the wrong one at those values, so these have their own.
+        let mut pieces = Vec::new();
+        let bugs = workspace::root().join("fixtures/isle/cranelift-bugs");
+        for file in workspace::files(&bugs, "clif")? {
+            pieces.extend(workspace::read(&file)?.split(";;;;\n").map(String::from));
         }
         let answers = self.ask("optimise", &pieces)?;
-        line(format!(
-            "Cranelift's optimiser, on each counterexample and each of our files: {}",
-            tally(answers.iter().filter_map(|it| it.split(':').next()))
-        ));
 
         let proved = cold.rules.iter().filter(|rule| rule.verdict == "proved").count();
         let unshown = answers.iter().filter(|it| !it.starts_with("fails")).count();
+        let again = 100.0 * warm[1].cpu_seconds / cold.cpu_seconds;
         Ok(vec![
             Target::new(
                 "Percent of the rules proved",
@@ -182,12 +185,12 @@ impl Bench {
             ),
             Target::new("Seconds of CPU for that", cold.cpu_seconds, Bound::AtMost(120.0)),
             Target::new("MiB for that", mib, Bound::AtMost(1024.0)),
+            Target::new("Percent of that CPU after an edit", again, Bound::AtMost(20.0)),
             Target::new(
-                "Questions of a warm run",
-                warm[0].solver_questions as f64,
+                "Of our files of bugs, those that show none",
+                unshown as f64,
                 Bound::AtMost(0.0),
             ),
-            Target::new("Faults that Cranelift does not show", unshown as f64, Bound::AtMost(0.0)),
         ])
     }
 

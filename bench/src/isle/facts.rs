@@ -28,9 +28,9 @@ pub(super) fn run(bench: &Bench, seed: u64) -> Result<Vec<Target>> {
             failed.len(),
             known.len()
         ));
-        wrong += if has_specs { 0 } else { failed.len() };
+        wrong += failed.len();
     }
-    Ok(vec![Target::new("Facts that our specs contradict", wrong as f64, Bound::AtMost(0.0))])
+    Ok(vec![Target::new("Facts that the specs contradict", wrong as f64, Bound::AtMost(0.0))])
 }
 
 fn is_as_named(judged: &Judged) -> bool {
