@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cranelift_codegen::data_value::DataValue;
-use cranelift_codegen::ir::{Function, Type};
+use cranelift_codegen::ir::{Function, TrapCode, Type};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, isa, verify_function};
 use cranelift_control::ControlPlane;
@@ -51,7 +51,12 @@ pub fn interpret(function: &Function, args: &[DataValue]) -> Option<Ending> {
             _ => None,
         }
     };
-    caught(run).ok()?
+    // It traps on the remainder of the least number by -1, where CLIF's manual and its spec give 0.
+    let is_mistaken = |ending: &Ending| {
+        *ending == Ending::Traps(TrapCode::INTEGER_OVERFLOW.as_raw().get())
+            && function.to_string().contains(" = srem")
+    };
+    caught(run).ok()?.filter(|ending| !is_mistaken(ending))
 }
 
 fn bits(value: &DataValue) -> u128 {

@@ -22,8 +22,8 @@ const BUGS: [Bug; 4] = [
     Bug {
         report: 11927,
         mark: "(sdiv x (iconst_u ty (u64_extract_power_of_two",
-        wrong: &["0.122.0", "0.124.0"],
-        fixed: "0.125.0",
+        wrong: &["0.122.0", "0.125.0"],
+        fixed: "0.126.0",
     },
     Bug {
         report: 12503,

@@ -27,6 +27,7 @@ pub struct Release {
     pub(crate) masks_constants: bool,
     folder: Folder,
     rules: Vec<Rule>,
+    unparsed: Option<(usize, Error)>,
 }
 
 /// A `simplify` or a `simplify_skeleton` rule.
@@ -79,12 +80,21 @@ impl Release {
         let folder = Folder::read(root)?;
         let mut forms: Vec<(&File, Form)> = Vec::new();
         let (mut defs, mut their_specs) = (Vec::new(), Vec::new());
+        let (mut unparsed, mut first_unparsed) = (0, None);
         for file in &folder.files {
             for form in forms::split(&file.text).map_err(malformed(file))? {
                 if form.is_for_proofs() && !folder.has_specs() {
                     continue;
                 }
-                let parsed = form.parse(&file.text, forms.len()).map_err(malformed(file))?;
+                let parsed = match form.parse(&file.text, forms.len()) {
+                    // The spec language grows faster than the rules' does.
+                    Err(flaw) if form.is_for_proofs() => {
+                        first_unparsed.get_or_insert_with(|| malformed(file)(flaw));
+                        unparsed += 1;
+                        continue;
+                    }
+                    parsed => parsed.map_err(malformed(file))?,
+                };
                 if form.is_for_proofs() { &mut their_specs } else { &mut defs }.extend(parsed);
                 forms.push((file, form));
             }
@@ -151,6 +161,7 @@ impl Release {
             instructions: instructions.map(|it| (it.name, it)).collect(),
             masks_constants: folder.masks_constants(),
             program,
+            unparsed: first_unparsed.map(|first| (unparsed, first)),
             rules_of,
             rules,
             folder,
@@ -170,6 +181,12 @@ impl Release {
     /// The other ISLE files under `src`, such as those of the lowering rules.
     pub fn unread(&self) -> &[Unread] {
         &self.folder.unread
+    }
+
+    /// How many of its specs, models and the like did not parse, and why the first did not. Their
+    /// terms have our meaning, or none.
+    pub fn unparsed_specs(&self) -> Option<&(usize, Error)> {
+        self.unparsed.as_ref()
     }
 
     /// Its mid-end rules, by file and line.

@@ -93,6 +93,11 @@ fn a_spec_of_cranelifts_is_used_where_its_model_has_the_type() {
     let ran = run(&folder, &[]).exits(1).says("refuted at <i128>:");
     assert_eq!(ran.each("verdict"), ["proved", "refuted"]);
 
+    let newer = crate_with(&[RIGHT, MYSTERY].concat());
+    newer.write("cl/src/spec/opt.isle", "(spec (mystery n) (provide (= result (newer n))))");
+    let ran = run(&newer, &[]).says("warning: left out 1 spec form that we cannot parse");
+    assert_eq!(ran.each("verdict"), ["proved", "unsupported"]);
+
     // A spec that is silent on a trap does not make it go away.
     let silent =
         crate_with("(rule (simplify_skeleton (udiv x (iconst_u $I8 0))) (bor $I8 x (bnot $I8 x)))");

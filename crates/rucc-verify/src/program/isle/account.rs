@@ -39,6 +39,12 @@ impl Account {
         self.version = release.version().map(String::from);
         self.files = release.files().map(PathBuf::from).collect();
         self.unread = release.unread().into();
+        self.warnings.extend(release.unparsed_specs().map(|(count, first)| {
+            format!(
+                "left out {} that we cannot parse, the first at {first}",
+                counted(*count, "spec form")
+            )
+        }));
         let row = |rule: &Rule| Row { rule: rule.clone(), outcome: None, is_listed: false };
         self.rows = release.rules().iter().map(row).collect();
     }
