@@ -48,7 +48,7 @@ pub(crate) fn of_input(target: &Target, input: &[u8], inputs: u64) -> Result<Opt
     let path =
         CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), [input])?;
     if !path.failed().is_empty() {
-        return Err(Error::Settings("the one kept input failed when it ran again".into()));
+        return Err(Error::Settings("an input passed, and then failed when it ran again".into()));
     }
     Ok(omission(target, &path, inputs))
 }

@@ -83,7 +83,7 @@ impl Run<'_> {
         Ok(admitted)
     }
 
-    /// A pass that stands for two, with the limit on data and without. An input that has passed in a
+    /// A run that stands for two, with the limit on data and without. An input that has passed in a
     /// scout can be run without it first, and then nearly always maps too little for it to matter.
     fn observe_once(
         &self,
@@ -97,12 +97,13 @@ impl Run<'_> {
             return Ok(None);
         }
         let observation = self.target.observe_granted(input)?;
+        // A failure stands, even if it would not come again.
         let will_do =
-            observation.points().is_some() && self.target.stayed_within_data(&observation);
+            observation.points().is_none() || self.target.stayed_within_data(&observation);
         let mut state = self.state();
         state.ran_fresh(input);
         // An allocator that reserves much would make it three processes for each input.
-        state.one_process_will_do &= will_do || observation.points().is_none();
+        state.one_process_will_do &= will_do;
         Ok(will_do.then_some(observation))
     }
 
