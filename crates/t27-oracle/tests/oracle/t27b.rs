@@ -1,6 +1,6 @@
 //! The adapter for t27b, against each form of output and each exit code that t27b documents.
 
-use t27_oracle::{Class, Engine, Error, Role, Symptom, T27b};
+use t27_oracle::{Case, Class, Engine, Error, Role, Symptom, T27b};
 
 use crate::support::{
     SHORT, Scripts, cases, oracle, outcomes, quoted, reference, toolbox, with_t27b_line,
@@ -13,6 +13,20 @@ fn check(engine: &T27b, table: &[(&str, &str)]) {
     for ((script, expected), outcome) in table.iter().zip(outcomes(engine, &sources)) {
         assert_eq!(outcome, *expected, "{script}");
     }
+}
+
+#[test]
+fn only_an_invariant_that_the_model_reads_must_be_checked() {
+    let source = r"module M;
+test a { assert(true); }
+invariant i { assert(true); }
+invariant j { forall x: u8, x >= 0 }
+//$ printf 'PASS a\nINVARIANT NOT CHECKED i: x\nINVARIANT NOT CHECKED j: x\n'
+//$ printf 'M: invariants 0 held, 0 broken, 2 not checked\nM: 1 passed, 0 failed, 1 total\n'
+";
+    let case = Case::of_spec(source, None, |_| None);
+    let outcome = Scripts::new().t27b().run(&[&case], SHORT).unwrap().remove(0);
+    assert_eq!(outcome.to_string(), "1 of 2 tests passed; invariant i: skipped");
 }
 
 #[test]
