@@ -186,7 +186,7 @@ fn targets(rows: &[Row], contenders: &[Contender]) -> Vec<Target> {
     };
     let better = |is_ours| {
         let settings = contenders.iter().copied().filter(|it| it.is_ours() == is_ours);
-        settings.max_by_key(|&it| count(it, false))
+        settings.max_by_key(|&it| (count(it, false), count(it, true)))
     };
     let (Some(ours), Some(theirs)) = (better(true), better(false)) else { return Vec::new() };
     let percent = |what: &str, part| {
