@@ -19,7 +19,7 @@ use super::machine::MachineFlags;
 #[command(name = "rucc-verify", version, after_help = EXIT_CODES, arg_required_else_help = true)]
 pub struct Arguments {
     /// A rule file, a folder of *.rules files, or FILE:LINE for one rule
-    #[arg(value_name = "PATH", required_unless_present = "isle")]
+    #[arg(value_name = "PATH", required = true)]
     pub(super) paths: Vec<PathBuf>,
 
     /// Prove Cranelift's mid-end rules instead, from the folder of a cranelift-codegen crate. The
@@ -111,6 +111,7 @@ const NEED_VERDICTS: [&str; 9] = [
     "runner",
 ];
 
+/// What does not go with `--isle`. The conflict also waives the required paths.
 const NEED_RULE_FILES: [&str; 8] =
     ["paths", "needless_guards", "machine", "test_model", "runner", "query", "width", "route"];
 
