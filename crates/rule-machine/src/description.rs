@@ -17,6 +17,7 @@ use toml::Spanned;
 
 use self::family::Columns;
 use self::row::Row;
+pub(crate) use self::row::{register, tokens};
 use crate::architecture::Architecture;
 use crate::form::{Condition, Form};
 use crate::harness::SIGNALS;
@@ -48,8 +49,8 @@ struct File {
     #[serde(rename = "machine")]
     _version: u32,
     architecture: Architecture,
-    prefix: String,
-    constants: Option<Vec<String>>,
+    prefix: Text,
+    constants: Option<Vec<Text>>,
     #[serde(default)]
     zero_extended: BTreeMap<String, Spanned<u32>>,
     #[serde(default)]
@@ -74,6 +75,8 @@ pub struct Description {
     pub(crate) prefix: String,
     /// How the heads begin under which a pattern binds a constant, if it says.
     pub(crate) constants: Option<Vec<String>>,
+    /// Where each of those is written.
+    constant_places: Vec<Place>,
     /// For a width, the bits of a general register that such a value fills out with zeros.
     pub(crate) zero_extended: BTreeMap<u32, u32>,
     /// The signal of each kind of trap that has one.
@@ -128,8 +131,12 @@ impl Description {
         }
         let mut description = Self {
             architecture: file.architecture,
-            prefix: file.prefix.clone(),
-            constants: file.constants.clone(),
+            prefix: file.prefix.get_ref().clone(),
+            constants: (file.constants.as_ref())
+                .map(|all| all.iter().map(|it| it.get_ref().clone()).collect()),
+            constant_places: (file.constants.iter().flatten())
+                .map(|it| source.place(it.span()))
+                .collect(),
             zero_extended: each(source, &file.zero_extended, |sort, &to| {
                 let width = row::sort(sort).and_then(Sort::width).filter(|it| *it < to && to <= 64);
                 Ok((width.ok_or("expected a sort `iN`, and a width above N of at most 64")?, to))
@@ -159,6 +166,14 @@ impl Description {
             for form in row.forms(source, &file, &encodings, is_instruction, room)? {
                 description.add(form)?;
             }
+        }
+        // Otherwise the entries that lack a form would pass for those of the IR.
+        let prefix = &description.prefix;
+        if !description.forms.iter().any(|it| it.is_instruction() && it.head().starts_with(prefix))
+        {
+            return Err(
+                source.error(&file.prefix, format!("no instruction begins with `{prefix}`"))
+            );
         }
         Ok(description)
     }
@@ -198,12 +213,18 @@ impl Description {
         self.headed_by(head).next().is_some_and(Form::is_instruction)
     }
 
+    /// Whether it is an instruction, or may be one that has no row.
+    pub(crate) fn may_be_instruction(&self, head: &str) -> bool {
+        self.headed_by(head).next().map_or(head.starts_with(&self.prefix), Form::is_instruction)
+    }
+
     /// Whether `model` defines any of its instructions.
     pub fn is_about(&self, model: &Model) -> bool {
         model.heads().any(|(head, _)| self.is_instruction(head))
     }
 
-    /// Refuses a form that `model` lacks an entry of, or gives another sort.
+    /// Refuses a form that `model` lacks an entry of, or gives another sort, and `constants` that
+    /// begin none of its entries.
     pub fn check(&self, model: &Model) -> Result<(), Error> {
         let defined: BTreeSet<&str> = model.heads().map(|(head, _)| head).collect();
         for form in &self.forms {
@@ -211,6 +232,11 @@ impl Description {
                 return Err(form.error(format!("the model has no entry `{head}`")));
             }
             form.meaning(model, &mut Terms::new(model.address_bits(), 8))?;
+        }
+        for (start, place) in self.constants.iter().flatten().zip(&self.constant_places) {
+            if !defined.iter().any(|head| head.starts_with(start)) {
+                return Err(place.error(format!("no entry of the model begins with `{start}`")));
+            }
         }
         Ok(())
     }

@@ -1,13 +1,19 @@
 //! Holding a rule to a description: its replacement must be made of described forms.
 //!
 //! This is instruction selection in reverse. Each part of the replacement is matched with the forms
-//! of its head, whose register operands are then matched in their turn. Sorts settle most at once.
-//! What is left is whether the immediates of some form that matches can be encoded, which is a
-//! term for a solver.
+//! of its head, whose register operands are then matched in their turn. Sorts and classes of
+//! registers settle most at once. What is left is a term for a solver: that the immediates of some
+//! form that matches can be encoded, and that the result has the zeros above it which its readers
+//! count on.
+
+mod class;
+mod extension;
 
 use rule_lang::{Bits, Diagnostic, Kind, Memory, Model, Op, Part, PartKind, Replacement, Rule};
 use rule_lang::{Sort, Span, TermId, Terms, Value};
 
+use self::class::Class;
+use self::extension::Extension;
 use crate::Description;
 use crate::form::{Form, NUMBER_BITS, Operand, Shape, Storage};
 
@@ -20,11 +26,11 @@ pub enum Fit {
     Undescribed(Vec<Diagnostic>),
     /// No form takes what a part of its replacement is given.
     Refused(Diagnostic),
-    /// Its sorts are right. If it has immediates, it is held once this is proved.
+    /// Its sorts are right. If more is asked of it, it is held once this is proved.
     Sorted(Option<Obligation>),
 }
 
-/// That a rule's immediates can be encoded wherever its guard holds.
+/// That a rule's immediates can be encoded, and its result is zero-extended, wherever its guard holds.
 #[derive(Clone, Debug)]
 pub struct Obligation {
     /// The terms, over the variables of the elaborated rule.
@@ -34,6 +40,7 @@ pub struct Obligation {
     /// What it must imply.
     pub claim: TermId,
     limits: Vec<Limit>,
+    extension: Option<Extension>,
 }
 
 /// One of the tests that a claim is made of.
@@ -70,6 +77,12 @@ impl Obligation {
         let message = format!("`{head}` cannot encode {numbers}, and {why}: it must {demand}");
         Some(Diagnostic::new(limit.span.clone(), message))
     }
+
+    /// That the result lacks its zeros, if that is how these values refute the claim.
+    pub fn explain_extension(&self, variables: &[Value], memory: &Memory) -> Option<Diagnostic> {
+        let values = rule_lang::evaluate(&self.terms, variables, memory).ok()?;
+        self.extension.as_ref()?.explain(&values)
+    }
 }
 
 impl Description {
@@ -83,7 +96,7 @@ impl Description {
                 _ => None,
             })
         };
-        if rule.kind() != Kind::Lower && !heads().any(|(head, _)| self.is_instruction(head)) {
+        if rule.kind() != Kind::Lower && !heads().any(|(head, _)| self.may_be_instruction(head)) {
             return Ok(Fit::NoInstruction);
         }
         let undescribed = heads().filter(|(head, _)| !self.names(head)).map(|(head, span)| {
@@ -93,16 +106,40 @@ impl Description {
         if !undescribed.is_empty() {
             return Ok(Fit::Undescribed(undescribed));
         }
-        let mut matcher = Matcher { parts: &parts, terms, limits: Vec::new(), done: Vec::new() };
+        // The replacement's terms begin with these, so that an id means the same in both.
+        let elaborated = rule_lang::elaborate(rule, model)?;
+        let (pattern, whole) = (rule.pattern_text(), parts.last().expect("it is the last part"));
+        let classes = Class::of_pattern(&pattern, terms.sort(elaborated.pattern()));
+        let mut matcher = Matcher {
+            parts: &parts,
+            pattern: &pattern,
+            terms,
+            limits: Vec::new(),
+            done: Vec::new(),
+        };
         for part in &parts {
-            let fit = matcher.part(self, part);
-            matcher.done.push(fit);
+            let fits = matcher.part(self, part);
+            matcher.done.push(fits);
         }
-        let Matcher { terms, limits, mut done, .. } = matcher;
-        Ok(match done.pop().expect("the last part is the whole") {
-            Ok(claim) => Fit::Sorted(claim.map(|claim| Obligation { terms, guard, claim, limits })),
-            Err(mismatch) => Fit::Refused(mismatch.why),
-        })
+        let emitted = match whole.kind {
+            PartKind::Number(_) => {
+                let message = "this is a constant, and no instruction puts it in a register";
+                Err(Match::default().mismatch(whole, message.into()))
+            }
+            _ => matcher.given_to(parts.len() - 1, &classes, "the pattern's value is in"),
+        };
+        let extension = match classes.contains(&Class::General) {
+            true => Extension::of(self, &elaborated, &whole.span, &mut matcher.terms),
+            false => Ok(None),
+        };
+        let (emitted, extension) = match (emitted, extension) {
+            (Ok(emitted), Ok(extension)) => (emitted, extension),
+            (Err(Mismatch { why, .. }), _) | (_, Err(why)) => return Ok(Fit::Refused(why)),
+        };
+        let claims = emitted.into_iter().chain(extension.as_ref().map(|it| it.holds));
+        let claim = matcher.joined(Op::And, claims.collect());
+        let Matcher { terms, limits, .. } = matcher;
+        Ok(Fit::Sorted(claim.map(|claim| Obligation { terms, guard, claim, limits, extension })))
     }
 }
 
@@ -116,30 +153,41 @@ struct Mismatch {
 /// When a part can be emitted, if it ever can. `None` is always.
 type Emitted = Result<Option<TermId>, Mismatch>;
 
+/// The classes in which a part can leave its value, and when. There is at least one.
+type Fits = Result<Vec<(Class, Option<TermId>)>, Mismatch>;
+
 struct Matcher<'a> {
     parts: &'a [Part],
+    pattern: &'a str,
     terms: Terms,
     limits: Vec<Limit>,
     /// For each part so far, as the result of an instruction of its own.
-    done: Vec<Emitted>,
+    done: Vec<Fits>,
 }
 
 /// What the match of one form has found so far.
 #[derive(Default)]
 struct Match {
     progress: usize,
-    registers: Vec<usize>,
+    registers: Vec<(usize, Class)>,
     numbers: Vec<TermId>,
     limits: Vec<Limit>,
 }
 
 impl Matcher<'_> {
-    fn part(&mut self, description: &Description, part: &Part) -> Emitted {
-        let PartKind::Apply(head, _) = &part.kind else { return Ok(None) };
-        let (mut fits, mut mismatches, own_limits) = (Vec::new(), Vec::new(), self.limits.len());
+    fn part(&mut self, description: &Description, part: &Part) -> Fits {
+        let PartKind::Apply(head, _) = &part.kind else {
+            let name = &part.span.source()[part.span.range()];
+            let classes = Class::of_variable(self.pattern, name, part.sort);
+            return Ok(classes.into_iter().map(|class| (class, None)).collect());
+        };
+        let (mut fits, mut mismatches) = (Vec::new(), Vec::new());
         for form in description.headed_by(head) {
-            match self.form(form, part) {
-                Ok(when) => fits.push(when),
+            let own_limits = self.limits.len();
+            match self.form(description, form, part) {
+                Ok(when) => {
+                    fits.push((Class::of(form.result), when, own_limits..self.limits.len()))
+                }
                 Err(mismatch) => mismatches.push(mismatch),
             }
         }
@@ -148,22 +196,47 @@ impl Matcher<'_> {
             let message = format!("`{head}` is described only as a part of an instruction");
             return Err(nearest.unwrap_or_else(|| Match::default().mismatch(part, message)));
         }
-        let conditions: Option<Vec<_>> = fits.into_iter().collect();
-        let when = conditions.and_then(|it| self.joined(Op::Or, it));
-        self.limits[own_limits..].iter_mut().for_each(|limit| limit.part = when);
-        Ok(when)
+        fits.sort_by_key(|(class, ..)| *class);
+        let by_class = fits.chunk_by(|a, b| a.0 == b.0).map(|forms| {
+            let when = self.any(forms.iter().map(|it| it.1));
+            forms.iter().flat_map(|it| it.2.clone()).for_each(|at| self.limits[at].part = when);
+            (forms[0].0, when)
+        });
+        Ok(by_class.collect())
+    }
+
+    /// When the part at `at` can be emitted for a reader that wants its value in one of `classes`.
+    fn given_to(&mut self, at: usize, classes: &[Class], reader: &str) -> Emitted {
+        let all = self.done[at].clone()?;
+        let fits: Vec<_> = all.iter().filter(|it| classes.contains(&it.0)).map(|it| it.1).collect();
+        if fits.is_empty() {
+            let message = format!("{reader} {}, and this is in {}", classes[0], all[0].0);
+            return Err(Match::default().mismatch(&self.parts[at], message));
+        }
+        Ok(self.any(fits.into_iter()))
+    }
+
+    /// When one of them holds, where `None` is always.
+    fn any(&mut self, conditions: impl Iterator<Item = Option<TermId>>) -> Option<TermId> {
+        self.joined(Op::Or, conditions.collect::<Option<_>>()?)
     }
 
     fn joined(&mut self, op: Op, truths: Vec<TermId>) -> Option<TermId> {
         truths.into_iter().reduce(|a, b| self.terms.build(op.clone(), &[a, b]))
     }
 
-    fn form(&mut self, form: &Form, part: &Part) -> Emitted {
+    fn form(&mut self, description: &Description, form: &Form, part: &Part) -> Emitted {
         let mut found = Match::default();
         self.shape(form, &form.shape, part, None, &mut found)?;
         let (head, gives) = (form.head(), form.result.sort());
         if let Some(sort) = part.sort.filter(|sort| *sort != gives) {
             let message = format!("`{head}` gives {gives}, and is taken to give {sort} here");
+            return Err(found.mismatch(part, message));
+        }
+        if description.leaves_upper_bits(form) {
+            let message = format!(
+                "`{head}` stands for no instruction, so nothing gives its {gives} the zeros above it"
+            );
             return Err(found.mismatch(part, message));
         }
         if let Some(condition) = &form.encodable {
@@ -180,8 +253,8 @@ impl Matcher<'_> {
             });
         }
         let mut conditions: Vec<_> = found.limits.iter().map(|it| it.holds).collect();
-        for &operand in &found.registers {
-            let inner = self.done[operand].clone();
+        for &(operand, class) in &found.registers {
+            let inner = self.given_to(operand, &[class], &format!("`{head}` takes this in"));
             conditions.extend(inner.map_err(|it| Mismatch { progress: found.progress, ..it })?);
         }
         self.limits.append(&mut found.limits);
@@ -236,10 +309,10 @@ impl Matcher<'_> {
                         found.numbers.push(number);
                         None
                     }
-                    (Storage::Register(_), PartKind::Variable | PartKind::Apply(..))
+                    (&Storage::Register(register), PartKind::Variable | PartKind::Apply(..))
                         if has_sort =>
                     {
-                        found.registers.extend(at);
+                        found.registers.extend(at.map(|at| (at, register.into())));
                         None
                     }
                     _ => Some(named(Some(*sort), operand.register().is_none())),

@@ -77,12 +77,15 @@ pub struct Entry {
     pub status: Status,
     /// The values on which its forms were compared.
     pub values: usize,
-    /// The further values that were run, for which the model gives no result.
+    /// The further values that were run, for which the model gives no result, or does not say
+    /// whether it traps.
     pub unspecified: usize,
     /// Why it is lacking, or failed.
     pub reason: Option<String>,
     /// A difference of the status's kind. One that only stands within the terms of others has none.
     pub difference: Option<Difference>,
+    /// The rest: for each of its forms, one that is new and one that is known, if it has them.
+    pub other_differences: Vec<Difference>,
 }
 
 /// Values for which the model and the machine differ.
@@ -114,12 +117,13 @@ struct Outcome {
     values: usize,
     unspecified: usize,
     reason: Option<String>,
-    difference: Option<Box<Difference>>,
+    /// A new one comes before a known one.
+    differences: Vec<Difference>,
 }
 
 impl Outcome {
     fn untested(status: Status, reason: Option<String>) -> Self {
-        Self { status, values: 0, unspecified: 0, reason, difference: None }
+        Self { status, values: 0, unspecified: 0, reason, differences: Vec::new() }
     }
 
     fn failed(form: &Form, cause: String) -> Self {
@@ -197,9 +201,9 @@ impl Machine<'_> {
             || cases.iter().zip(after).map(|(case, after)| Run { description, form, case, after });
         let (known, new): (Vec<_>, Vec<_>) =
             runs().filter(|run| !run.agrees()).partition(|run| run.case.is_known_to_differ);
-        let (status, differing) = match (&new[..], &known[..]) {
-            ([], []) => (Status::Tested, new),
-            ([], _) => (Status::KnownDifference, known),
+        let status = match (&new[..], &known[..]) {
+            ([], []) => Status::Tested,
+            ([], _) => Status::KnownDifference,
             // With a feature that the probe has found, the CPU does not lack it.
             _ if form.needs.is_none() && runs().all(|run| run.signal() == SIGILL) => {
                 return Outcome::untested(
@@ -207,11 +211,12 @@ impl Machine<'_> {
                     Some("it raises SIGILL for all values".into()),
                 );
             }
-            _ => (Status::Different, new),
+            _ => Status::Different,
         };
         let values = cases.iter().filter(|case| case.is_specified()).count();
-        let difference = differing.first().map(|run| Box::new(run.difference(differing.len())));
-        Outcome { status, values, unspecified: cases.len() - values, reason: None, difference }
+        let example = |runs: &Vec<Run>| runs.first().map(|run| run.difference(runs.len()));
+        let differences = [new, known].iter().filter_map(example).collect();
+        Outcome { status, values, unspecified: cases.len() - values, reason: None, differences }
     }
 
     fn entries(&self, model: &Model, outcomes: &[Outcome]) -> Vec<Entry> {
@@ -231,17 +236,30 @@ impl Machine<'_> {
                 (Some(&worst), _) => Outcome {
                     values: own.iter().map(|it| it.values).sum(),
                     unspecified: own.iter().map(|it| it.unspecified).sum(),
+                    differences: {
+                        let others = own.iter().filter(|it| !std::ptr::eq(**it, worst));
+                        [&worst]
+                            .into_iter()
+                            .chain(others)
+                            .flat_map(|it| it.differences.clone())
+                            .collect()
+                    },
                     ..worst.clone()
                 },
-                (None, Some(&best)) => Outcome { difference: None, unspecified: 0, ..best.clone() },
+                (None, Some(&best)) => {
+                    Outcome { differences: Vec::new(), unspecified: 0, ..best.clone() }
+                }
                 _ if name.starts_with(&self.description.prefix) => {
                     Outcome::untested(Status::Undescribed, None)
                 }
                 _ => Outcome::untested(Status::Other, None),
             };
-            let Outcome { status, values, unspecified, reason, difference } = outcome;
-            let difference = difference.map(|it| *it);
-            Entry { name: name.into(), span, status, values, unspecified, reason, difference }
+            let Outcome { status, values, unspecified, reason, differences } = outcome;
+            let mut differences = differences.into_iter();
+            let differs = matches!(status, Status::KnownDifference | Status::Different);
+            let difference = differs.then(|| differences.next()).flatten();
+            let (name, other_differences) = (name.into(), differences.collect());
+            Entry { name, span, status, values, unspecified, reason, difference, other_differences }
         };
         let mut entries: Vec<_> = model.heads().map(entry).collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));

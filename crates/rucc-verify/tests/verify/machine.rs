@@ -49,6 +49,25 @@ fn adders(rows: &[(&str, &str)], more: &str) -> Folder {
     folder
 }
 
+/// A description with these further lines, and the sample's model with these further entries.
+fn described(lines: &str, entries: &str, rules: &[(&str, &str)]) -> Folder {
+    let folder = adders(&[], "");
+    let add = "[[instruction]]\nterm = '(x.add64 l:i64 r:i64)'\nresult = 'l'\nasm = 'add {l}, {r}'";
+    folder.write("toy.toml", &format!("{HEADING}constants = ['imm.']\n{lines}\n{add}"));
+    folder.write("toy.model", &(fixture("machines/toy.model") + entries));
+    let rule = |(pattern, replacement): &(&str, &str)| {
+        format!("(rule (lower {pattern}) {replacement} (spec (= (result) (result))))\n")
+    };
+    if !rules.is_empty() {
+        folder.write("toy.rules", &String::from_iter(rules.iter().map(rule)));
+    }
+    folder
+}
+
+fn row(term: &str, result: &str, asm: &str) -> String {
+    format!("[[instruction]]\nterm = '{term}'\nresult = '{result}'\nasm = '{asm}'\n")
+}
+
 impl Ran {
     fn entries(&self) -> BTreeMap<&str, &Value> {
         let entries = self.json["machine"]["test"]["models"][0]["entries"].as_array().unwrap();
@@ -216,6 +235,162 @@ fn a_true_rule_is_refused_for_a_sort_or_an_immediate() {
 }
 
 #[test]
+fn a_constant_or_a_register_of_another_class_is_refused() {
+    let rows = [
+        row("(x.pand l:i32x2 r:i32x2)", "l", "pand {l}, {r}"),
+        row("(x.cmp l:i32 r:i32)", "flags", "cmp {l}, {r}"),
+        row("(x.setl f:flags)", "i1", "setl {out}"),
+        row("(x.nibble v:i32)", "v:i4", "nop"),
+    ];
+    let entries = "
+        (semantics (reg.i32x2 r) r) (semantics (cast.i64 v) v)
+        (semantics (and.i32x2 l r) (bvand l r)) (semantics (x.pand l r) (bvand l r))
+        (semantics (overflows.i1 (l i32) (r i32)) (extract 0 0 (x.cmp l r)))
+        (semantics (x.nibble v) (extract 3 0 v))";
+    let and = "(and.i32x2 (reg.i32x2 a) (reg.i32x2 b))";
+    let ran = described(
+        &rows.concat(),
+        entries,
+        &[
+            (and, "(x.pand a b)"),
+            ("(x.setl (x.cmp (reg.i32 a) (reg.i32 b)))", "(x.setl (x.cmp a b))"),
+            ("(imm.i64 k)", "k"),
+            ("(x.sub64 (reg.i64 a) (reg.i64 a))", "0"),
+            ("(add.i64 (imm.i64 a) (imm.i64 b))", "(+ a b)"),
+            (&format!("(add.i64 (cast.i64 {and}) (reg.i64 c))"), "(x.add64 (x.pand a b) c)"),
+            (&format!("(cast.i64 {and})"), "(x.pand a b)"),
+            ("(add.i64 (cast.i64 (reg.i32x2 a)) (reg.i64 c))", "(x.add64 a c)"),
+            ("(overflows.i1 (reg.i32 a) (reg.i32 b))", "(x.cmp a b)"),
+            ("(x.setl (x.nibble (reg.i32 a)))", "(x.setl (x.nibble a))"),
+        ],
+    );
+    let ran = ran.run(&HOLD).exits(1).says("2 held to it");
+    assert_eq!(ran.not_held(), ["wrong-sort"; 8]);
+    ran.says("this is a constant, and no instruction puts it in a register")
+        .says("`x.add64` takes this in a general register, and this is in a vector register")
+        .says("the pattern's value is in a general register, and this is in the flags")
+        .says("`x.setl` takes this in the flags, and this is in a general register");
+}
+
+#[test]
+fn a_result_must_have_the_zeros_that_its_readers_count_on() {
+    let lines = [
+        "zero-extended = { i1 = 8, i16 = 64, i32 = 64 }\n".into(),
+        row("(x.zext v:i32)", "v:i64", "nop"),
+        row("(x.byte v:i8)", "v", "nop"),
+        "[[pseudo]]\nterm = '(x.low32 v:i64)'\nresult = 'i32'".into(),
+    ];
+    let entries = "(semantics (low.i32 (v i64)) (extract 31 0 v)) (semantics (x.byte v) v)
+        (semantics (reg.i8 r) r) (semantics (low.i1 (v i8)) (extract 0 0 v))";
+    let ran = described(
+        &lines.concat(),
+        entries,
+        &[
+            ("(low.i32 (x.zext (reg.i32 a)))", "(x.zext a)"),
+            ("(low.i1 (reg.i8 a))", "(if (= a 1)) (x.byte a)"),
+            ("(low.i32 (add.i64 (reg.i64 a) (reg.i64 b)))", "(x.add64 a b)"),
+            ("(low.i32 (reg.i64 a))", "a"),
+            ("(low.i1 (reg.i8 a))", "(x.byte a)"),
+            ("(x.low32 (reg.i64 a))", "(x.low32 a)"),
+        ],
+    );
+    let ran = ran.run(&HOLD).exits(1).says("2 held to it");
+    assert_eq!(ran.not_held(), ["not-extended", "not-extended", "not-extended", "wrong-sort"]);
+    ran.says("an i32 in a register has zeros up to 64 bits, and this can be 0x")
+        .says("`x.low32` stands for no instruction, so nothing gives its i32 the zeros above it");
+
+    let lines = format!("zero-extended = {{ i1 = 32 }}\n{}", lines[2]);
+    described(&lines, entries, &[("(low.i1 (reg.i8 a))", "(if (= a 1)) (x.byte a)")])
+        .run(&HOLD)
+        .exits(1)
+        .says("zeros up to 32 bits, and this i8 may have anything above 8 bits");
+}
+
+#[test]
+fn memory_is_an_operand_and_an_access_that_is_not_taken_may_not_fault() {
+    let entries = "
+        (semantics (dword (p i64)) (concat (x.load16 (+ p 2)) (x.load16 p)))
+        (semantics (x.below p k) (bit.i1 (bvsle (dword p) k)))
+        (semantics (x.rem a p) (bvsrem a (dword p)) (traps (= (dword p) 0)))
+        (widths (N 8 16)
+          (semantics (x.loadN_if c d p) (ite (= c 0) d (x.load16 p)))
+          (semantics (x.storeN_if c p v) (ite (= c 0) (mem) (store (mem) p v)))
+          (semantics (x.partN c p) (ite (= c 0) (zero_extend 8 16 (select (mem) p)) (x.load16 p))))";
+    let part = "movzx eax, byte ptr [{p}]; test {c}, {c}";
+    let rows = [
+        "[encodings]\nbig = '(and (>= n 128) (<= n 2147483647))'\n".into(),
+        row("(x.below p:i64 k:i32:big)", "i1", "cmp dword ptr [{p}], {k}; setl {out}"),
+        row(
+            "(x.rem a:i32 (x.offset p:i64 k:i64:big))",
+            "a",
+            "mov eax, {a}; cdq; idiv dword ptr [{p} + {k}]; mov {a}, edx",
+        ),
+        // Each of 8 branches around its access, and each of 16 always makes it.
+        row("(x.load8_if c:i8 d:i16 p:i64)", "d", "test {c}, {c}; je 1f; mov {d}, [{p}]; 1:"),
+        row("(x.load16_if c:i16 d:i16 p:i64)", "d", "test {c}, {c}; cmovne {d}, [{p}]"),
+        row("(x.store8_if c:i8 p:i64 v:i8)", "memory", "test {c}, {c}; je 1f; mov [{p}], {v}; 1:"),
+        row(
+            "(x.store16_if c:i16 p:i64 v:i8)",
+            "memory",
+            &format!("{part}; cmovne eax, {{v:32}}; mov [{{p}}], al"),
+        ),
+        row(
+            "(x.part8 c:i8 p:i64)",
+            "i16",
+            &format!("{part}; je 1f; mov ax, [{{p}}]; 1: mov {{out}}, ax"),
+        ),
+        row(
+            "(x.part16 c:i16 p:i64)",
+            "i16",
+            &format!("{part}; cmovne ax, [{{p}}]; mov {{out}}, ax"),
+        ),
+    ];
+    let ran = described(&rows.concat(), entries, &[]).run(&TEST).exits(1);
+    assert_eq!(ran.with_status("tested"), "x.add64 x.load8_if x.part8 x.store8_if");
+    let different = "x.below x.load16_if x.offset x.part16 x.rem x.store16_if";
+    assert_eq!(ran.with_status("different"), different);
+    assert_eq!(ran.entries()["x.rem"]["difference"]["machine"], "a trap, SIGFPE");
+    ran.says("unreadable memory = 0x3000010000");
+}
+
+#[test]
+fn a_trap_that_reads_an_open_result_is_counted_and_a_nan_still_decides_it() {
+    let entries = "(widths (N 1 2) (semantics (x.exactN (v f64)) (signed_from_float 64 32 v)
+        (traps (not (fp.eq (float_from_signed 32 64 (signed_from_float 64 32 v)) v)))))";
+    let compare = "cvttsd2si {out}, {v}; cvtsi2sd xmm7, {out}; ucomisd xmm7, {v}";
+    let rows = [
+        row("(x.exact1 v:f64)", "i32", &format!("{compare}; jp 2f; je 1f; 2: ud2; 1:")),
+        row("(x.exact2 v:f64)", "i32", &format!("{compare}; je 1f; ud2; 1:")),
+    ];
+    let ran = described(&rows.concat(), entries, &[]).run(&TEST).exits(1);
+    assert_eq!(ran.with_status("different"), "x.exact2");
+    let right = ran.entries()["x.exact1"];
+    assert!(right["status"] == "tested" && right["unspecified"].as_u64() > Some(0));
+}
+
+#[test]
+fn each_difference_of_an_entry_is_shown() {
+    let rows = |bits: [u32; 2]| {
+        let form = |(size, from): (u32, u32)| {
+            row(&format!("(x.shl l:i{size} r:i{size})"), "l", "mov ecx, {r:32}; shl {l}, cl")
+                + &format!(
+                    "known-difference = {{ when = '(bvuge r {from})', why = 'masks {size}' }}\n"
+                )
+        };
+        String::from_iter([32, 64].into_iter().zip(bits).map(form))
+    };
+    for (bits, exit, others) in [([32, 64], 0, 1), ([33, 65], 1, 3)] {
+        let ran = described(&rows(bits), "", &[]).run(&TEST).exits(exit);
+        let ran = ran.says("known difference: masks 32").says("known difference: masks 64");
+        let shown = ran.entries()["x.shl"]["other_differences"].as_array().unwrap();
+        assert_eq!((shown.len(), &shown[others - 1]["known"]), (others, &"masks 64".into()));
+        if exit == 1 {
+            ran.says("\n  and (x.shl l:i64 r:i64), described at toy.toml:");
+        }
+    }
+}
+
+#[test]
 fn the_description_says_which_variables_are_constants() {
     let guarded = ("(x.add64 x y)", "(if (= y 1)) (x.addi64 x y)");
     toy(&[guarded])
@@ -256,6 +431,10 @@ fn a_rule_that_is_not_held_is_no_pass() {
         toy(&[("(x.add64 x y)", "(x.add64 x (add.i64 y (x.sub64 x x)))")]).run(&HOLD).exits(2);
     assert_eq!(ran.not_held(), ["undescribed"]);
     ran.says("toy.rules:1:60: `add.i64` has no description").says("1 not checked");
+    let folder = adders(&[("add64", "nop")], "");
+    let rule = "(rule (simplify (add.i64 (reg.i64 x) (imm.i64 k))) (x.addi64 x k) (spec (= x x)))";
+    folder.write("toy.rules", rule);
+    assert_eq!(folder.run(&HOLD).exits(2).not_held(), ["undescribed"]);
     let folder = toy(&[]);
     folder.run(&["--machine=toy.toml", "toy.rules:6"]).exits(1).says("no rule has an instruction");
     folder.write("toy.model", crate::support::MODEL);
@@ -271,6 +450,8 @@ fn a_wrong_description_is_refused_at_its_place() {
     for (old, new, words) in [
         ("machine = 1", "machine = 2", "1:11: this program reads format 1, not 2"),
         ("x86-64", "z80", "2:16: unknown variant `z80`"),
+        ("prefix = \"x.", "prefix = \"x64.", "3:10: no instruction begins with `x64.`"),
+        ("\"imm.\"", "\"imm.\", \"imm_\"", "4:22: no entry of the model begins with `imm_`"),
         ("needs", "need", "unknown field `need`"),
         ("SIGFPE", "SIGINT", "6:15: expected one of SIGILL"),
         ("(< n 64)", "(bvult n 64)", "10:9: this is no test that a guard compiles to"),

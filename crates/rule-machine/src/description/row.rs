@@ -133,7 +133,7 @@ impl Filler<'_> {
     }
 }
 
-fn tokens(text: &str) -> Vec<String> {
+pub(crate) fn tokens(text: &str) -> Vec<String> {
     text.replace('(', " ( ").replace(')', " ) ").split_whitespace().map(Into::into).collect()
 }
 
@@ -229,7 +229,7 @@ pub(super) fn sort(name: &str) -> Option<Sort> {
 }
 
 /// The sort of that name, and the register of `slot` that is for it.
-fn register(name: &str, slot: usize) -> Result<(Sort, Register), String> {
+pub(crate) fn register(name: &str, slot: usize) -> Result<(Sort, Register), String> {
     match sort(name) {
         Some(sort @ Sort::Bits(..=64)) if !name.contains('x') => {
             Ok((sort, Register::General(slot)))

@@ -1,7 +1,9 @@
 //! The cases of one form: operands, the record that holds them, and what the model expects.
 //!
-//! A register has noise above its operand. An access to memory is steered into a window of noise
-//! by the choice of its base, often up against an unreadable page, so that a wider one faults.
+//! A register has noise above its operand. Boundaries meet each other first, then the boundaries of
+//! the bytes in memory, and the rest is drawn.
+
+mod access;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,12 +11,13 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rule_lang::{Bits, Evaluation, Memory, Model, Op, Refinement, Sort, TermId, Terms, Value};
 
+use self::access::{Access, Byte, Placed};
 use super::VALUES;
 use super::values::{self, Immediates};
 use crate::Description;
 use crate::architecture::Register;
 use crate::form::{Form, Meaning, Output, Storage, bits_of};
-use crate::harness::record::{REGION, REGION_BYTES, Record, WINDOW_BYTES, Word};
+use crate::harness::record::{REGION, Record, WINDOW_BYTES, Word};
 
 /// The draws for each value that is wanted, after which too few can be compared.
 const DRAWS_A_VALUE: usize = 50;
@@ -37,6 +40,8 @@ pub(super) struct Case {
     pub(super) touched: std::ops::Range<usize>,
     /// An address outside the window that it touches too, and whether it changes the byte there.
     pub(super) outside: Option<(u64, bool)>,
+    /// An address on an unreadable page, which the model does not touch for these operands.
+    pub(super) unreadable: Option<u64>,
     pub(super) is_known_to_differ: bool,
 }
 
@@ -50,12 +55,14 @@ pub(super) enum Expected {
     Stored,
     /// No trap, and poison or an unspecified value.
     AnyValue,
+    /// Whether it traps, or how, depends on an unspecified value.
+    Anything,
 }
 
 impl Case {
     /// Whether the model says all that the instruction does here.
     pub(super) fn is_specified(&self) -> bool {
-        self.expected != Expected::AnyValue && self.memory.is_some()
+        !matches!(self.expected, Expected::AnyValue | Expected::Anything) && self.memory.is_some()
     }
 }
 
@@ -71,7 +78,7 @@ struct Subject<'a> {
     bits: Option<TermId>,
     /// The memory that it leaves, if it touches any.
     memory: Option<TermId>,
-    addresses: Vec<TermId>,
+    bytes: Vec<Byte>,
 }
 
 /// At least [`VALUES`] cases that can be compared, and up to as many that the model leaves open or
@@ -101,37 +108,44 @@ pub(super) fn of(
         Some(pool) => pool.boundaries.clone(),
         None => values::boundaries(operand.sort),
     });
-    let boundaries: Vec<_> = boundaries.collect();
-    let combinations = boundaries.iter().fold(1, |all: usize, it| all.saturating_mul(it.len()));
+    let mut boundaries: Vec<_> = boundaries.collect();
     let literals = values::literals(&subject.terms);
 
     // The same values in every run, whatever else the description has.
     let seed = form.written.bytes().fold(0, |seed: u64, it| seed.wrapping_mul(31) ^ u64::from(it));
     let random = &mut Rng::with_seed(seed);
-    let base = subject.base(random)?;
+    let access = subject.access(random)?;
+    let mut with_memory = Vec::new();
+    if let Some(access) = &access {
+        // The base is chosen later.
+        boundaries[access.base].truncate(1);
+        let data = boundaries.iter().zip(&access.is_in_address).filter(|(_, it)| !**it);
+        let mut data: Vec<_> = data.map(|(it, _)| it.clone()).collect();
+        data.push(values::boundaries(access.sort));
+        with_memory = combinations(&data, random);
+    }
+    let mut fixed = combinations(&boundaries, random).into_iter();
     let (mut cases, mut compared) = (Vec::new(), 0);
-    for draw in 0..VALUES * DRAWS_A_VALUE {
-        let mut operands = Vec::new();
-        let mut digits =
-            if combinations > BOUNDARY_CASES { random.usize(..combinations) } else { draw };
-        for ((operand, pool), boundaries) in form.operands.iter().zip(&pools).zip(&boundaries) {
-            operands.push(match pool {
-                _ if draw < combinations.min(BOUNDARY_CASES) => {
-                    boundaries[digits % boundaries.len()]
-                }
-                Some(pool) => pool.all[random.usize(..pool.all.len())],
-                None if random.u8(..4) == 0 => values::draw(operand.sort, &literals, random),
-                None => values::draw(operand.sort, &operands, random),
-            });
-            digits /= boundaries.len();
-        }
-        // A register is compared with an immediate, and can follow it where that cannot follow.
-        if let ([first, .., last], [None, .., Some(_)]) = (&mut operands[..], &pools[..])
-            && draw >= combinations.min(BOUNDARY_CASES)
-        {
-            *first = values::draw(form.operands[0].sort, &[*last], random);
-        }
-        let Some(case) = subject.case(operands, base, random) else { continue };
+    for _ in 0..VALUES * DRAWS_A_VALUE {
+        let chosen = fixed.next();
+        let is_drawn = chosen.is_none();
+        let mut operands = chosen.unwrap_or_else(|| drawn(form, &pools, &literals, random));
+        let content = access.as_ref().map(|access| {
+            let data = operands.iter_mut().zip(&access.is_in_address).filter(|(_, it)| !**it);
+            let data = data.map(|(operand, _)| operand);
+            if is_drawn && let Some(row) = with_memory.pop() {
+                data.zip(&row).for_each(|(operand, value)| *operand = *value);
+                return (access, row[row.len() - 1]);
+            }
+            let data: Vec<_> = data.map(|it| *it).collect();
+            let near: &[u128] = match random.u8(..4) {
+                0 => &literals,
+                _ if data.is_empty() => &[0, 1],
+                _ => &data,
+            };
+            (access, values::draw(access.sort, near, random))
+        });
+        let Some(case) = subject.case(operands, content, random) else { continue };
         let counts = case.is_specified() && !case.is_known_to_differ;
         compared += usize::from(counts);
         if counts || cases.len() - compared < VALUES {
@@ -148,6 +162,62 @@ pub(super) fn of(
     ))
 }
 
+/// Each choice of one value from every column, or [`BOUNDARY_CASES`] of them if there are more.
+fn combinations(columns: &[Vec<u128>], random: &mut Rng) -> Vec<Vec<u128>> {
+    let all = columns.iter().fold(1, |all: usize, it| all.saturating_mul(it.len()));
+    let row = |index| {
+        let mut digits = if all > BOUNDARY_CASES { random.usize(..all) } else { index };
+        let value = |column: &Vec<u128>| {
+            let value = column[digits % column.len()];
+            digits /= column.len();
+            value
+        };
+        columns.iter().map(value).collect()
+    };
+    (0..all.min(BOUNDARY_CASES)).map(row).collect()
+}
+
+/// Random operands, of which each immediate is from its pool.
+fn drawn(
+    form: &Form,
+    pools: &[Option<Arc<Immediates>>],
+    literals: &[u128],
+    random: &mut Rng,
+) -> Vec<u128> {
+    let mut operands = Vec::new();
+    for (operand, pool) in form.operands.iter().zip(pools) {
+        operands.push(match pool {
+            Some(pool) => pool.all[random.usize(..pool.all.len())],
+            None if random.u8(..4) == 0 => values::draw(operand.sort, literals, random),
+            None => values::draw(operand.sort, &operands, random),
+        });
+    }
+    // A register is compared with an immediate, and can follow it where that cannot follow.
+    if let ([first, .., last], [None, .., Some(_)]) = (&mut operands[..], pools) {
+        *first = values::draw(form.operands[0].sort, &[*last], random);
+    }
+    operands
+}
+
+/// `truth`, written so that the evaluator finds a comparison with a NaN false even where the other
+/// side is unspecified.
+fn deciding_nans(terms: &mut Terms, truth: TermId) -> TermId {
+    let mut new = HashMap::new();
+    for old in terms.reachable(&[truth]) {
+        let (op, args) = (terms.op(old).clone(), terms.args(old));
+        let args: Vec<TermId> = args.iter().map(|it| new[it]).collect();
+        let compares = matches!(op, Op::FpEq | Op::FpLt | Op::FpLeq);
+        let mut term = if args == terms.args(old) { old } else { terms.build(op, &args) };
+        for &side in args.iter().filter(|_| compares) {
+            let is_nan = terms.build(Op::FpIsNan, &[side]);
+            let is_number = terms.build(Op::Not, &[is_nan]);
+            term = terms.build(Op::And, &[term, is_number]);
+        }
+        new.insert(old, term);
+    }
+    new[&truth]
+}
+
 fn bits(values: &Evaluation, term: TermId) -> Option<u128> {
     if let Value::Bits(bits) = values.value(term)? { bits.to_u128() } else { None }
 }
@@ -157,10 +227,7 @@ impl<'a> Subject<'a> {
         let mut terms = Terms::new(model.address_bits(), 8);
         let meaning = form.meaning(model, &mut terms).map_err(|error| error.to_string())?;
         let (computation, value) = (&meaning.computation, meaning.computation.value);
-        let own: Vec<_> = computation.effects.terms().chain([value]).collect();
-        let accesses = terms.reachable(&own).into_iter();
-        let accesses = accesses.filter(|&it| matches!(terms.op(it), Op::Select | Op::Store));
-        let addresses: Vec<_> = accesses.map(|it| terms.args(it)[1]).collect();
+        let bytes = Byte::all(&mut terms, computation);
         let ending = Refinement::new(&mut terms.clone(), computation, computation, None);
         let ending = ending.expect("a value has its own sort").endings[0];
         let bits = match form.result.sort() {
@@ -168,9 +235,10 @@ impl<'a> Subject<'a> {
             Sort::Memory => None,
             _ => Some(value),
         };
-        let memory = (!addresses.is_empty()).then(|| computation.effects.final_memory(&mut terms));
-        let (trap, poison) = (ending.trap, ending.poison);
-        Ok(Self { description, form, terms, meaning, trap, poison, bits, memory, addresses })
+        let memory = (!bytes.is_empty()).then(|| computation.effects.final_memory(&mut terms));
+        let trap = ending.trap.map(|[when, kind]| [deciding_nans(&mut terms, when), kind]);
+        let poison = ending.poison;
+        Ok(Self { description, form, terms, meaning, trap, poison, bits, memory, bytes })
     }
 
     fn evaluate(&self, operands: &[u128], memory: &Memory) -> Evaluation {
@@ -181,87 +249,32 @@ impl<'a> Subject<'a> {
         values.expect("each variable has a value")
     }
 
-    fn address(&self, operands: &[u128], term: TermId) -> Option<u64> {
-        bits(&self.evaluate(operands, &Memory::filled(0)), term).map(|it| it as u64)
-    }
-
-    /// If it touches memory: an operand, and an address that moves with it byte for byte.
-    fn base(&self, random: &mut Rng) -> Result<Option<(usize, TermId)>, String> {
-        if self.addresses.is_empty() {
-            return Ok(None);
-        }
-        let operands: Vec<_> = self.form.operands.iter().map(|_| random.u64(..).into()).collect();
-        let step = random.u64(..);
-        let moves = |&(at, address): &(usize, TermId)| {
-            let mut moved: Vec<u128> = operands.clone();
-            moved[at] = (moved[at] as u64).wrapping_add(step).into();
-            let expected = self.address(&operands, address).map(|it| it.wrapping_add(step));
-            expected.is_some() && expected == self.address(&moved, address)
-        };
-        let bases = self.form.operands.iter().enumerate().filter(|(_, operand)| {
-            matches!(
-                (operand.sort, operand.register()),
-                (Sort::Bits(64), Some(Register::General(_)))
-            )
-        });
-        let mut pairs = bases.flat_map(|(at, _)| self.addresses.iter().map(move |&it| (at, it)));
-        let found = pairs.find(moves).ok_or("no i64 register is the base of its address")?;
-        Ok(Some(found))
-    }
-
-    /// Chooses the base so that the access falls in a window, and gives the memory, the window's
-    /// address and the bytes of it that are touched.
-    fn place(
-        &self,
-        operands: &mut [u128],
-        (base, anchor): (usize, TermId),
-        random: &mut Rng,
-    ) -> Option<(Memory, u64, std::ops::Range<usize>)> {
-        const REACH: i64 = WINDOW_BYTES as i64 / 2;
-        let values = self.evaluate(operands, &Memory::filled(0));
-        let anchor = bits(&values, anchor)? as u64;
-        let offsets = self.addresses.iter().filter_map(|&it| bits(&values, it));
-        let offsets = offsets.map(|it| (it as u64).wrapping_sub(anchor) as i64);
-        let offsets: Vec<_> = offsets.filter(|it| (1 - REACH..REACH).contains(it)).collect();
-        let (lowest, highest) = (*offsets.iter().min()?, *offsets.iter().max()?);
-        let length = (highest - lowest + 1) as usize;
-        let (room, last) = (WINDOW_BYTES - length, REGION + REGION_BYTES - WINDOW_BYTES as u64);
-        let (window, at) = match random.u8(..4) {
-            0 => (REGION, 0),
-            1 => (last, room),
-            2 => (REGION, random.usize(..=room) / length * length),
-            _ => (last, random.usize(..=room)),
-        };
-        let start = window + at as u64;
-        let shift = start.wrapping_sub(anchor.wrapping_add_signed(lowest));
-        operands[base] = (operands[base] as u64).wrapping_add(shift).into();
-        let mut memory = Memory::noise(random.u64(..));
-        let length_drawn = length.min(16);
-        let content = values::draw(Sort::Bits(8 * length_drawn as u32), &[0, 1], random);
-        for (address, byte) in (start..).zip(&content.to_le_bytes()[..length_drawn]) {
-            memory.set(address, *byte);
-        }
-        Some((memory, window, at..at + length))
-    }
-
-    /// `None` if the immediates cannot be encoded together, or the model does not say whether it traps.
+    /// `None` if the immediates cannot be encoded together. `content` is what its access finds.
     fn case(
         &self,
         mut operands: Vec<u128>,
-        base: Option<(usize, TermId)>,
+        content: Option<(&Access, u128)>,
         random: &mut Rng,
     ) -> Option<Case> {
         let (form, architecture) = (self.form, self.description.architecture);
         let mut before = Record::noise(architecture, random);
-        let (memory, window, touched) = match base {
-            Some(base) => self.place(&mut operands, base, random)?,
-            None => (Memory::filled(0), REGION, 0..0),
+        let Placed { memory, window, touched, unreadable } = match content {
+            Some((access, content)) => self.place(&mut operands, access, content, random)?,
+            None => Placed {
+                memory: Memory::filled(0),
+                window: REGION,
+                touched: 0..0,
+                unreadable: None,
+            },
         };
         let values = self.evaluate(&operands, &memory);
         values.truth(self.meaning.encodable).filter(|it| *it)?;
         let holds = |term: Option<TermId>| term.map_or(Some(false), |it| values.truth(it));
         let expected = match (self.trap, self.bits) {
-            (Some([when, kind]), _) if values.truth(when)? => Expected::Trap(bits(&values, kind)?),
+            (Some([when, kind]), _) if values.truth(when) != Some(false) => {
+                let kind = values.truth(when).and(bits(&values, kind));
+                kind.map_or(Expected::Anything, Expected::Trap)
+            }
             (_, None) => Expected::Stored,
             _ if holds(self.poison) != Some(false) => Expected::AnyValue,
             (_, Some(result)) => {
@@ -283,7 +296,7 @@ impl<'a> Subject<'a> {
             let left =
                 if let Some(Value::Memory(it)) = values.value(left) { Some(it) } else { None };
             after = left.map(in_window);
-            let addresses = self.addresses.iter().filter_map(|&it| Some(bits(&values, it)? as u64));
+            let addresses = self.bytes.iter().filter_map(|it| it.touched(&values));
             let far = addresses.filter(|it| it.wrapping_sub(window) >= WINDOW_BYTES as u64);
             let far = far.map(|at| (at, left.is_some_and(|it| it.get(at) != memory.get(at))));
             outside = far.max_by_key(|(_, is_changed)| *is_changed);
@@ -306,6 +319,7 @@ impl<'a> Subject<'a> {
             memory: after,
             touched,
             outside,
+            unreadable,
             is_known_to_differ,
         })
     }
@@ -313,7 +327,7 @@ impl<'a> Subject<'a> {
 
 impl Description {
     /// The bits of its register that a value decides: its own, and any zeros above them.
-    pub(super) fn filled_bits(&self, value: Output) -> u32 {
+    pub(crate) fn filled_bits(&self, value: Output) -> u32 {
         let Output::Register(sort, register) = value else { return 0 };
         let extended = self.zero_extended.get(&bits_of(sort)).copied();
         extended.filter(|_| matches!(register, Register::General(_))).unwrap_or(bits_of(sort))

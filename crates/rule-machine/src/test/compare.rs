@@ -37,6 +37,7 @@ impl Run<'_> {
 
     pub(super) fn agrees(&self) -> bool {
         let ends_alike = match (self.case.expected, self.signal(), self.form.result.sort()) {
+            (Expected::Anything, ..) => return true,
             (Expected::Trap(kind), signal @ 1.., _) => {
                 self.description.traps.get(&kind).is_none_or(|it| *it == signal)
             }
@@ -75,6 +76,7 @@ impl Run<'_> {
         if !case.touched.is_empty() {
             operands.push(("memory".into(), bytes(case.before.memory(), case.touched.clone())));
         }
+        operands.extend(case.unreadable.map(|it| ("unreadable memory".into(), format!("{it:#x}"))));
 
         let sort = form.result.sort();
         let signal =
@@ -88,6 +90,7 @@ impl Run<'_> {
             Expected::AnyNan => "a NaN".into(),
             Expected::Stored => "no trap".into(),
             Expected::AnyValue => "some value".into(),
+            Expected::Anything => "some value or a trap".into(),
         };
         let mut machine = match (self.signal(), self.result(), form.result) {
             (number @ 1.., ..) => format!("a trap, {}", signal(number)),

@@ -45,9 +45,9 @@ impl Test {
     pub(super) fn add(&mut self, model: &Path, machine: &Machine, entries: Vec<Entry>) {
         let name = inline(model.display());
         let with = |status: Status| entries.iter().filter(move |it| it.status == status);
-        known_differences(with(Status::KnownDifference));
+        known_differences(&entries);
         for entry in with(Status::Different).chain(with(Status::Failed)) {
-            let message = match (&entry.difference, &entry.reason) {
+            let mut message = match (&entry.difference, &entry.reason) {
                 (Some(difference), _) => {
                     format!("`{}` differs from the machine{}", entry.name, shown(difference))
                 }
@@ -56,6 +56,9 @@ impl Test {
                 }
                 _ => format!("`{}` stands only in instructions that differ", entry.name),
             };
+            for other in entry.other_differences.iter().filter(|it| it.known.is_none()) {
+                message += &format!("\n  and {}", inline(heading(other)));
+            }
             note(format!("{}: {message}", inline(&entry.span)));
             refusal::annotate(Level::Error, &entry.span, &message);
         }
@@ -122,9 +125,13 @@ impl Test {
 }
 
 /// Prints one example for each reason, since a family has the same difference many times.
-fn known_differences<'a>(entries: impl Iterator<Item = &'a Entry>) {
-    let mut known: Vec<_> = entries.filter_map(|it| Some((it, it.difference.as_ref()?))).collect();
+fn known_differences(entries: &[Entry]) {
+    let all = entries.iter().flat_map(|entry| {
+        entry.difference.iter().chain(&entry.other_differences).map(move |it| (entry, it))
+    });
+    let mut known: Vec<_> = all.filter(|(_, difference)| difference.known.is_some()).collect();
     known.sort_by_key(|(_, difference)| &difference.known);
+    known.dedup_by_key(|&mut (entry, difference)| (&entry.name, &difference.known));
     for group in known.chunk_by(|a, b| a.1.known == b.1.known) {
         let (entry, difference) = group[0];
         let why = inline(difference.known.as_deref().unwrap_or_default());
@@ -141,13 +148,14 @@ fn known_differences<'a>(entries: impl Iterator<Item = &'a Entry>) {
     }
 }
 
+fn heading(Difference { place, form, count, .. }: &Difference) -> String {
+    format!("{form}, described at {place}, differs for {count} of its values")
+}
+
 /// Its lines, each after a line break.
 fn shown(difference: &Difference) -> String {
-    let Difference { place, form, count, assembly, operands, model, machine, .. } = difference;
-    let head = [
-        format!("{form}, described at {place}, differs for {count} of its values"),
-        format!("ran: {assembly}"),
-    ];
+    let Difference { assembly, operands, model, machine, .. } = difference;
+    let head = [heading(difference), format!("ran: {assembly}")];
     let operands = operands.iter().map(|(name, value)| format!("{name} = {value}"));
     let results = [format!("the model gives   {model}"), format!("the machine gives {machine}")];
     head.into_iter()
@@ -166,19 +174,27 @@ fn entries<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::
         if let Some(reason) = reason {
             json["reason"] = json!(reason);
         }
-        if let Some(it) = difference {
-            let operands = it.operands.iter().map(|(name, value)| (name.clone(), json!(value)));
-            json["difference"] = json!({
-                "place": it.place.to_string(),
-                "form": it.form,
-                "count": it.count,
-                "assembly": it.assembly,
-                "operands": Value::Object(operands.collect()),
-                "model": it.model,
-                "machine": it.machine,
-                "known": it.known,
-            });
+        if let Some(difference) = difference {
+            json["difference"] = difference_json(difference);
+        }
+        if !entry.other_differences.is_empty() {
+            json["other_differences"] =
+                entry.other_differences.iter().map(difference_json).collect();
         }
         json
     }))
+}
+
+fn difference_json(it: &Difference) -> Value {
+    let operands = it.operands.iter().map(|(name, value)| (name.clone(), json!(value)));
+    json!({
+        "place": it.place.to_string(),
+        "form": it.form,
+        "count": it.count,
+        "assembly": it.assembly,
+        "operands": Value::Object(operands.collect()),
+        "model": it.model,
+        "machine": it.machine,
+        "known": it.known,
+    })
 }

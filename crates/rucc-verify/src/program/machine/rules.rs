@@ -35,6 +35,7 @@ enum Verdict {
     WithoutInstruction,
     WrongSort,
     Unencodable,
+    NotExtended,
     GaveUp,
     /// It is invalid or vacuous, as its proof has said.
     Meaningless,
@@ -137,16 +138,20 @@ fn judge(
     let (verdict, why) = match solver.prove(&goal.expect("a rule's terms make a goal")) {
         Ok(Decision::Proved { .. }) => return (Verdict::Held, Vec::new()),
         Ok(Decision::Refuted(found)) => {
-            let why = obligation.explain(found.variables(), found.memory());
+            let (variables, memory) = (found.variables(), found.memory());
             let unnamed = || whole("the guard admits an immediate that cannot be encoded".into());
-            (Verdict::Unencodable, why.unwrap_or_else(unnamed))
+            let extension = obligation.explain_extension(variables, memory);
+            match (obligation.explain(variables, memory), extension) {
+                (None, Some(why)) => (Verdict::NotExtended, why),
+                (why, _) => (Verdict::Unencodable, why.unwrap_or_else(unnamed)),
+            }
         }
         Ok(Decision::Vacuous) => (Verdict::Meaningless, whole("the guard is never true".into())),
         Ok(Decision::GaveUp | Decision::GaveUpOnGuard) => {
-            let message = "the solver gave up on whether the immediates can be encoded";
+            let message = "the solver gave up on the immediates, or on the zeros above the result";
             (Verdict::GaveUp, whole(message.into()))
         }
-        Err(error) => (Verdict::Error, whole(format!("cannot check the immediates: {error}"))),
+        Err(error) => (Verdict::Error, whole(format!("cannot hold the rule: {error}"))),
     };
     (verdict, vec![why])
 }
