@@ -87,6 +87,7 @@ pub(crate) fn place_of(error: &IsleError) -> Option<(Pos, String)> {
         IsleError::ParseError { msg, span } | IsleError::TypeError { msg, span } => {
             Some((span.from, msg.clone()))
         }
+        IsleError::OverlapError { msg, rules } => Some((rules.first()?.from, msg.clone())),
         _ => None,
     }
 }

@@ -5,7 +5,9 @@
 //! that term loses all its rules and its meaning, and so does whatever calls it.
 
 use cranelift_isle::ast::{self, Def, Extern, Ident, Pattern, TypeValue};
+use cranelift_isle::error::Error as IsleError;
 use cranelift_isle::lexer::Pos;
+use cranelift_isle::overlap;
 use cranelift_isle::sema::{BuiltinType, TermEnv, TypeEnv};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,7 +52,12 @@ impl Program {
             let checked = TypeEnv::from_ast(&kept)
                 .and_then(|mut types| Ok((TermEnv::from_ast(&mut types, &kept, true)?, types)));
             let errors = match checked {
-                Ok((terms, types)) => return Ok(Program { types, terms, supplied, set_aside }),
+                Ok((terms, types)) => match overlaps(&terms) {
+                    none if none.is_empty() => {
+                        return Ok(Program { types, terms, supplied, set_aside });
+                    }
+                    errors => errors,
+                },
                 Err(errors) => errors,
             };
             let by_form: FxHashMap<_, _> =
@@ -72,6 +79,14 @@ impl Program {
             }
         }
     }
+}
+
+/// Rules of one priority that match the same arguments. A call takes the first, so the others would
+/// go unchecked.
+fn overlaps(terms: &TermEnv) -> Vec<IsleError> {
+    let mut errors = overlap::check(terms).err().unwrap_or_default();
+    errors.retain(|error| matches!(error, IsleError::OverlapError { .. }));
+    errors
 }
 
 impl SetAside {

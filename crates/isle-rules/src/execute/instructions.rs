@@ -127,7 +127,11 @@ impl<'a> Machine<'a> {
                 (None, _) => return unsupported(name, "has no meaning"),
             },
         };
-        // Only a multi-term may look into a value, and that has no rule to fall back on.
+        // That a value is made otherwise would have to lead to the next rule.
+        if self.fallbacks > 0 {
+            let why = "a term that looks into a value must be `multi`";
+            return Err(Stop::Ends(Ending::Invalid(why.into())));
+        }
         if let Val::Node(old) = value {
             self.unite(old, made);
             return Ok(value);

@@ -38,7 +38,7 @@ fn run(folder: &Folder, flags: &[&str]) -> Ran {
 #[test]
 fn each_rule_has_the_verdict_in_its_name() {
     let ran = run(&crate_with(&fixture("isle/verdicts.isle")), &[]).exits(1);
-    assert_eq!(ran.each("rule").len(), 41);
+    assert_eq!(ran.each("rule").len(), 44);
     for (rule, verdict) in ran.each("rule").into_iter().zip(ran.each("verdict")) {
         assert!(
             rule.starts_with(&format!("(rule {verdict}_")),
