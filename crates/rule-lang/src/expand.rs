@@ -29,6 +29,9 @@ use crate::{Bits, Diagnostic, Format, Model, Op, Rule, Sort, TermId, Terms, Usag
 /// The width of a byte in a rule that is not scaled.
 const BYTE_BITS: u32 = 8;
 
+/// Which argument of `store` is the byte.
+const STORED_BYTE: usize = 2;
+
 /// Passing this many accesses on costs about as much as expanding one subterm.
 const ACCESSES_A_STEP: usize = 32;
 
@@ -501,8 +504,10 @@ impl<'a> Expander<'a> {
             Operand::Number(_) => None,
         });
         let width = number_width.or(sibling).unwrap_or(context);
-        let sized =
-            call.args.iter().zip(operands).map(|(arg, it)| self.sized(it, arg, scope, width));
+        let byte = self.scale.width(BYTE_BITS);
+        let width = |at| if *op == Op::Store && at == STORED_BYTE { byte } else { width };
+        let sized = (call.args.iter().zip(operands).enumerate())
+            .map(|(at, (arg, it))| self.sized(it, arg, scope, width(at)));
         let mut args = all(sized)?;
         let has_one_width = !matches!(builtin, Builtin::Access(..)) && *op != Op::Concat;
         let loose = self.loose.as_mut().filter(|_| has_one_width);
