@@ -17,6 +17,10 @@ const DEFAULT_PROBES: u64 = 2_000;
 /// What a person will wait for one finding. It is what ends the reduction of a hang.
 const DEFAULT_TIME: Duration = Duration::from_secs(30);
 
+/// A result replaces the original, so it must not be one that fails only by chance. A failure at a
+/// limit is slow, and is confirmed once.
+const CONFIRMATIONS: usize = 8;
+
 /// Failures that a large enough input causes by its size. The least such input is at the limit, and
 /// fails or passes with the machine's load and the placing of the stack.
 const BY_LIMIT: [FailureKind; 4] = [
@@ -186,8 +190,11 @@ fn reduce(
             end = ReductionEnd::ClearOfLimit;
         }
     }
-    if input != original && !binding.fails_as(&input, &fingerprint, &callers)? {
-        (input, end) = (original.to_vec(), ReductionEnd::Unconfirmed);
+    let confirmations = if BY_LIMIT.contains(&fingerprint.kind()) { 1 } else { CONFIRMATIONS };
+    for _ in 0..confirmations {
+        if input != original && !binding.fails_as(&input, &fingerprint, &callers)? {
+            (input, end) = (original.to_vec(), ReductionEnd::Unconfirmed);
+        }
     }
     let reduction = Reduction { original_len: original.len(), probes, end };
     Ok(Replay::new(input, fingerprint, callers, reduction, binding.facts.clone()))
