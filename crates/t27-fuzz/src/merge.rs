@@ -163,7 +163,7 @@ impl<'a> Part<'a> {
     }
 
     /// All that the shards of one run have in common.
-    fn identity(&self) -> [(&'static str, String); 17] {
+    fn identity(&self) -> [(&'static str, String); 18] {
         let report = &self.report;
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let list = |items: Vec<String>| or_none(items.join(", "));
@@ -188,6 +188,7 @@ impl<'a> Part<'a> {
             ("the profile", report.profile.id.clone()),
             ("the set of fixtures", fixtures_id(fixtures)),
             ("fixtures of the text", or_none(report.working.fixture_texts.clone())),
+            ("limits of", or_none(report.working.limits.clone())),
             ("`--t27b-check`", if report.working.t27b_check { "on" } else { "off" }.to_owned()),
             ("a quota per signature of", report.working.per_signature.to_string()),
         ]

@@ -47,10 +47,8 @@ pub(crate) trait Compiler {
     /// For each of a source's tests, the function of `output` that runs it, if there is one.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>>;
 
-    /// The text that opens the body of an entry, if t27c may leave that empty.
-    fn head(_entry: &str) -> Option<String> {
-        None
-    }
+    /// The text that opens the body of an entry.
+    fn head(entry: &str) -> String;
 
     /// What the files that are built with `output` must have in common with it. It gives nothing
     /// if `output` would change the others.
@@ -163,7 +161,7 @@ impl<C: Compiler> BackEnd<C> {
             stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, &case.file.text, line));
         let test = |((name, entry), end): ((&&str, &String), _)| {
             let mut test = TestOutcome::new(*name, end);
-            C::head(entry).inspect(|it| emptied::mark(&mut test, case.case, &case.file.text, it));
+            emptied::mark(&mut test, case.case, &case.file.text, &C::head(entry));
             test
         };
         Ok(Outcome::Ran(case.tests.iter().zip(&case.file.entries).zip(ends).map(test).collect()))

@@ -1,12 +1,12 @@
 //! Tests whose body t27c has dropped. It prints an empty one for what it cannot lower, which passes.
 
-use t27_lang::ast::StmtKind;
+use t27_lang::ast::{ExprKind, Stmt, StmtKind};
 use t27_lang::visit;
 
 use crate::case::Case;
 use crate::outcome::{TestEnd, TestOutcome};
 
-/// Marks a test as skipped if it asserts something, and nothing follows `head` in t27c's `output`.
+/// Marks a test as skipped if it [can fail](can_fail), and nothing follows `head` in t27c's `output`.
 pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str) {
     let is_comment = |line: &&str| line.starts_with("//") || line.starts_with("/*");
     let is_empty = |(at, _): (usize, &str)| {
@@ -16,10 +16,19 @@ pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str
     if test.end != TestEnd::Passed || !output.match_indices(head).any(is_empty) {
         return;
     }
-    let own = case.program().into_iter().flat_map(|program| program.module().tests());
-    let mut statements = (own.filter(|own| own.name.as_str() == test.name))
-        .flat_map(|own| visit::statements_in(&own.body));
-    if statements.any(|it| matches!(it.kind, StmtKind::Assert(_) | StmtKind::AssertEq(..))) {
+    let mut tests = case.program().into_iter().flat_map(|program| program.module().tests());
+    if tests.any(|own| own.name.as_str() == test.name && can_fail(&own.body)) {
         test.end = TestEnd::Skipped;
     }
+}
+
+/// Whether it asserts something, or calls a function as a statement. An unused value may rightly go.
+fn can_fail(body: &[Stmt]) -> bool {
+    visit::statements_in(body).into_iter().any(|stmt| match &stmt.kind {
+        StmtKind::Assert(_) | StmtKind::AssertEq(..) => true,
+        _ => {
+            stmt.declared().is_empty()
+                && stmt.expressions().any(|expr| matches!(expr.kind, ExprKind::Call(..)))
+        }
+    })
 }

@@ -51,7 +51,7 @@ const SIGNALLED: i32 = 128;
 const LAST_SIGNAL: i32 = 31;
 
 /// How a sanitizer, or a panic of another thread, shows in a program that goes on to its end.
-const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", "panicked at "];
+const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", "panicked at ", " panic: "];
 
 /// What a machine can deny a program, and how zig and the C library say so.
 const SHORTAGES: &[(&str, &[&str])] = &[

@@ -114,7 +114,7 @@ fn the_result_is_minimal_and_no_candidate_is_tried_twice() {
 
         prop_assert_eq!(&asked[..3], [&input[..], &input, &[]]);
         prop_assert_eq!(asked[1..2 + probes].iter().collect::<HashSet<_>>().len(), 1 + probes);
-        let confirmation = if result == input { vec![] } else { vec![result.to_vec()] };
+        let confirmation = if result == input { vec![] } else { vec![result.to_vec(); 8] };
         prop_assert_eq!(&asked[2 + probes..], confirmation);
         prop_assert!(fails(result) && replay.reduction().end() == ReductionEnd::Minimal);
         for at in 0..result.len() {

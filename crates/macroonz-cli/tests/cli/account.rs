@@ -60,6 +60,10 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
         ("gen-c", "gen-c", r"s/^    test_b();/&\n    no/", 1),
         ("gen-c", "gen-c", r"/test_b();/,/^}/s/return 0/return 1/", 1),
         ("reference", "gen", r#"/^test "b" {/{n;d}"#, 1),
+        ("gen-rust", "gen-rust", r"/(2, 2)/d", 1),
+        ("gen-c", "gen-c", r"s/All %d/All %s/", 2),
+        ("gen-c", "gen-c", r"s/<stdio.h>/<stddef.h>/", 2),
+        ("gen-c", "gen-c", r"/^void test_t(void) {/{n;s/assert(.*/(void)0;/}", 2),
         ("reference", "gen", r#"s/^test "b" {/& std.log.err("x", .{});/"#, 1),
     ];
     for (engine, subcommand, edit, code) in edits {
@@ -85,6 +89,14 @@ fn a_death_in_a_run_that_is_no_verdicts_own_fails_too() {
         let said = ran.out.clone() + &ran.err;
         assert!(ran.code == code && said.contains("SIGSEGV"), "{command}: {ran:?}");
     }
+}
+
+#[test]
+fn a_test_that_asserts_through_a_call_must_not_be_emptied() {
+    let ran = Desk::new().sh(r"printf 'module M;\nfn f() -> void { assert(true); }\n' > m.t27
+        printf 'test t\n    for (0..2) |_| { f(); }\n' >> m.t27
+        macroonz t27 check m.t27");
+    assert!(ran.code == 1 && ran.out.contains("skipped"), "{ran:?}");
 }
 
 #[test]

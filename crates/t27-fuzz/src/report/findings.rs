@@ -76,6 +76,9 @@ pub(crate) struct Working {
     pub(crate) omissions: Vec<Omission>,
     #[serde(default)]
     pub(crate) t27b_check: bool,
+    /// The timeout of a test and the model's fuel, in words.
+    #[serde(default)]
+    pub(crate) limits: String,
     /// A digest of the text of the fixtures that were replayed.
     #[serde(default)]
     pub(crate) fixture_texts: String,

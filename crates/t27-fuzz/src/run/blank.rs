@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use t27_lang::Overflow;
+use t27_oracle::Limits;
 
 use super::Settings;
 use crate::engines::{self, Engines};
@@ -87,7 +88,12 @@ pub(super) fn report(
             reductions: Vec::new(),
             omissions: survey.omissions,
             t27b_check: engines.is_some_and(|engines| engines.t27b_check),
+            limits: engines.map(|engines| in_words(engines.limits)).unwrap_or_default(),
             fixture_texts: survey.fixture_texts,
         },
     }
+}
+
+fn in_words(limits: Limits) -> String {
+    format!("{} ms and {} steps", limits.timeout.as_millis(), limits.fuel.0)
 }

@@ -60,6 +60,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
     edit(&run("1/2", "build", &|_| {}), r#""tools": []"#, tool);
     edit(&run("1/2", "stopped", &|_| {}), r#""partial": false"#, r#""partial": true"#);
     edit(&run("1/2", "check", &|_| {}), r#""t27b_check": false"#, r#""t27b_check": true"#);
+    edit(&run("1/2", "slow", &|_| {}), r#""limits": ""#, r#""limits": "9"#);
     edit(&run("1/2", "texts", &|_| {}), r#""fixture_texts": ""#, r#""fixture_texts": "x"#);
     edit(&run("1/2", "future", &|_| {}), "\n    \"format\": 1", "\n    \"format\": 2");
 
@@ -75,6 +76,7 @@ fn what_is_not_one_whole_run_is_refused_by_name() {
         (&["profile"], "profile` has the profile"),
         (&["build"], "build` has the tool builds t27b abc"),
         (&["check"], "check` has `--t27b-check` on"),
+        (&["slow"], "slow` has limits of 9"),
         (&["texts"], "texts` has fixtures of the text x"),
         (&["stopped"], "stopped` was cut short"),
         (&["future"], "future/latest.json`: this program reads format 1, not 2"),

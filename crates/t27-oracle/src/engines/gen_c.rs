@@ -181,8 +181,8 @@ impl Compiler for ZigCc {
         tests.iter().map(entry).collect()
     }
 
-    fn head(entry: &str) -> Option<String> {
-        Some(format!(" {entry}(void) {{"))
+    fn head(entry: &str) -> String {
+        format!(" {entry}(void) {{")
     }
 
     /// A header that one file lacks must not come from another.

@@ -169,6 +169,10 @@ impl Compiler for Rustc {
         (0..tests.len()).map(|nth| Some(format!("{ENTRY}{nth}")).filter(printed)).collect()
     }
 
+    fn head(entry: &str) -> String {
+        format!("fn {entry}() -> () {{")
+    }
+
     /// After a colon comes a label, which gives way to a hint if another module has a name to
     /// suggest. Only that of `mismatched types` is needed to tell defects apart.
     fn own_part(message: &str) -> &str {

@@ -1,6 +1,7 @@
 /* Runs the test that the argument numbers, through its file's `main`, and reports as
    `back_end/stop.rs` describes. As a translation unit of its own, it hides its headers from the cases. */
 
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,14 @@ int main(int count, char **arguments) {
     return 0;
 }
 
-int t27_discard(const char *format, ...) { return 0; }
+/* Formats as `printf` does, and prints nothing. */
+int t27_discard(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    int length = vsnprintf(NULL, 0, format, values);
+    va_end(values);
+    return length;
+}
 
 _Noreturn void t27_stop(unsigned line, const char *message) {
     printf("%u\n%s", line, message);

@@ -79,8 +79,10 @@ fn own_main(File { stem, text, entries }: &File, first: usize) -> String {
         format!("#undef {entry}\n#define {entry}() T27_CALL({number}, {stem}_{entry})\n")
     };
     let calls: String = (first..).zip(entries).map(call).collect();
+    // Without its header, the real one would be undeclared.
+    let printf = if headers(text).any(|it| it == "<stdio.h>") { "t27_discard" } else { "printf" };
     format!(
-        "{calls}#pragma push_macro(\"printf\")\n#undef printf\n#define printf t27_discard\n\
+        "{calls}#pragma push_macro(\"printf\")\n#undef printf\n#define printf {printf}\n\
          #line {line} \"{stem}.c\"\nint t27_main_{stem}(void) {{{body}\n#line 1 \"batch.c\"\n\
          #pragma pop_macro(\"printf\")\n"
     )
