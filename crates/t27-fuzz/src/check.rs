@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use t27_lang::{Construct, ErrorKind};
-use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Opinion, Outcome, Stage, TestEnd};
+use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage, TestEnd, TestOutcome};
 
 pub use left_out::LeftOut;
 pub use report::{CheckReport, Checked, FileState, Lacking};
@@ -99,17 +99,18 @@ fn judge_files(
 /// false one passes too.
 fn refuse_idle_assertions(engines: &Engines) -> Result<()> {
     let probe = t27_gen::failing_probes().into_iter().find(|it| it.construct == Construct::Assert);
-    let case = Case::from(probe.expect("there is one for `assert`").program);
-    let passes = |opinion: &&Opinion| {
-        matches!(&opinion.outcome, Outcome::Ran(tests)
-            if matches!(&tests[..], [only] if only.name == "t" && only.end == TestEnd::Passed))
-    };
-    match engines.judge(&[case])?[0].opinions.iter().find(passes) {
-        Some(Opinion { engine, .. }) => {
-            Err(Error::Unjudged(format!("the engine `{engine}` passes a false `assert`")))
+    let program = probe.expect("there is one for `assert`").program;
+    let has_stopped = |test: &TestOutcome| !matches!(test.end, TestEnd::Passed | TestEnd::Skipped);
+    for opinion in &engines.judge(&[program.clone().into()])?[0].opinions {
+        engines.note_death(opinion, &program, &[])?;
+        if matches!(&opinion.outcome, Outcome::Ran(tests) if !tests.iter().any(has_stopped)) {
+            let engine = &opinion.engine;
+            return Err(Error::Unjudged(format!(
+                "the engine `{engine}` lets a false `assert` pass"
+            )));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {

@@ -160,10 +160,15 @@ impl<C: Compiler> BackEnd<C> {
         let ends =
             stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, &case.file.text, line));
         let test = |((name, entry), end): ((&&str, &String), _)| {
-            let mut test = TestOutcome::new(*name, end);
+            let mut test = TestOutcome::new(unescaped(name), end);
             emptied::mark(&mut test, case.case, &case.file.text, &C::head(entry));
             test
         };
         Ok(Outcome::Ran(case.tests.iter().zip(&case.file.entries).zip(ends).map(test).collect()))
     }
+}
+
+/// A test's name as the model has it, from its text between the quotes.
+fn unescaped(name: &str) -> String {
+    name.split(r"\\").map(|part| part.replace(r#"\""#, "\"")).collect::<Vec<_>>().join(r"\")
 }

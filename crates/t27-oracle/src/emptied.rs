@@ -22,13 +22,11 @@ pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str
     }
 }
 
-/// Whether it asserts something, or calls a function as a statement. An unused value may rightly go.
+/// Whether it asserts or calls something.
 fn can_fail(body: &[Stmt]) -> bool {
-    visit::statements_in(body).into_iter().any(|stmt| match &stmt.kind {
-        StmtKind::Assert(_) | StmtKind::AssertEq(..) => true,
-        _ => {
-            stmt.declared().is_empty()
-                && stmt.expressions().any(|expr| matches!(expr.kind, ExprKind::Call(..)))
-        }
-    })
+    let asserts = |stmt: &&Stmt| {
+        matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::AssertEq(..) | StmtKind::Panic(..))
+    };
+    visit::statements_in(body).iter().any(asserts)
+        || visit::expressions_in(body).iter().any(|expr| matches!(expr.kind, ExprKind::Call(..)))
 }

@@ -60,6 +60,7 @@ fn the_tests_and_the_assertion_in_the_output_are_those_that_decide() {
         ("gen-c", "gen-c", r"s/^    test_b();/&\n    no/", 1),
         ("gen-c", "gen-c", r"/test_b();/,/^}/s/return 0/return 1/", 1),
         ("reference", "gen", r#"/^test "b" {/{n;d}"#, 1),
+        ("gen-c", "gen-c", r"/^    assert(/d", 2),
         ("gen-rust", "gen-rust", r"/(2, 2)/d", 1),
         ("gen-c", "gen-c", r"s/All %d/All %s/", 2),
         ("gen-c", "gen-c", r"s/<stdio.h>/<stddef.h>/", 2),
@@ -80,6 +81,7 @@ fn a_death_in_a_run_that_is_no_verdicts_own_fails_too() {
     desk.sh(r"printf '//! docs\nmodule M;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > m.t27");
     let later = r#"grep -q invariant "$2" && ! mkdir "$DESK/once" 2> /dev/null && kill -SEGV $$"#;
     for (subcommand, fault, command, code) in [
+        ("gen", r#"grep -q '== 7' "$2" && kill -SEGV $$"#, "check m.t27", 1),
         ("gen", later, "check m.t27", 1),
         ("gen", r#"grep -q '^//!' "$2" && kill -SEGV $$"#, "reduce m.t27", 2),
         ("gen-c", r#"grep -q @sqrt "$2" && kill -SEGV $$"#, "fuzz --engine gen-c --cases 0", 1),
@@ -112,7 +114,7 @@ fn gen_rust_is_given_each_form_of_clause() {
     let ran = Desk::new().sh(r"printf 'module M;\ntest a given x = 1 then x == 1\n' > m.t27
         printf 'test b\n    given x = 1, y = 1\n    then x == y\n' >> m.t27
         printf 'test c\n    var x: i32 = 0\n    while (x < 3) { x = x + 1; }\n' >> m.t27
-        printf '    assert x == 3\n' >> m.t27
+        printf '    assert x == 3\ntest \42a \\\42b\\\42\42 { }\n' >> m.t27
         macroonz t27 check --engine gen-rust m.t27");
     assert_eq!(ran.code, 0, "{ran:?}");
 }

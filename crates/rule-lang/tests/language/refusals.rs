@@ -77,7 +77,7 @@ fn ill_sorted_replacements() {
         ("(field 7 a)", "written in place"),
         ("(sign_extend 16 32 a)", "takes i16, but was given i8"),
         ("(zero_extend 16 8 w)", "at most 8 bits"),
-        ("(store (mem) 0 1)", "Memory, i64, i64"),
+        ("(store (mem) 0 w)", "Memory, i64, i16"),
         ("(float_from_signed 8 24 a)", "not 24"),
         ("(float_from_bits 80 0)", "other than f80"),
         ("(float_from_bits 16 w)", "the replacement is f16, but the pattern is i8"),

@@ -84,7 +84,8 @@ impl<'a> Outline<'a> {
         };
         let body = at + 2 + tokens[at + 1..].windows(2).take_while(|pair| is_joined(pair)).count();
         let head = keyword.offset..tokens[body - 1].end();
-        let name = self.source[tokens[at + 1].offset..head.end].trim_matches('"');
+        let name = &self.source[tokens[at + 1].offset..head.end];
+        let name = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(name);
         let end = if tokens.get(body).is_some_and(|token| token.text == "{") {
             // t27c prints a function without a statement as one that is not implemented.
             if keyword.text == "test" && tokens.get(body + 1).is_some_and(|it| it.text == "}") {
