@@ -66,6 +66,7 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("(defer assign)", "defer G = 1;", "G = 1;"),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
+        ("named-match", "const match = b;", "const error = b;"),
     ] {
         let parsed: Trigger = trigger.parse().unwrap_or_else(|error| panic!("{trigger}: {error}"));
         assert!(parsed.matches(&program(hit)), "{trigger} misses {hit}");

@@ -110,6 +110,7 @@ tags! {
     Retyped "retyped",
     Namesake "namesake",
     Reserved "reserved",
+    NamedMatch "named-match",
     // How a run ends in it.
     TrapsOverflow "traps-overflow",
     TrapsDivisionByZero "traps-division-by-zero",

@@ -158,6 +158,7 @@ fn of_name(name: &Name, is_field: bool, fields: &[Name]) -> Tags {
     let namesakes = fields.iter().filter(|field| *field == name).count();
     (Tags::default().with(Tag::Namesake, namesakes > is_field.into()))
         .with(Tag::Reserved, RESERVED.contains(&name.as_str()))
+        .with(Tag::NamedMatch, name.as_str() == "match")
 }
 
 fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {

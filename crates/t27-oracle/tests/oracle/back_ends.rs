@@ -121,6 +121,21 @@ fn a_header_that_a_file_lacks_does_not_come_from_its_batch() {
 }
 
 #[test]
+fn a_late_header_and_an_operand_that_is_evaluated_twice_are_not_repaired() {
+    let counts = module("var G: u8 = 0;\nfn f() -> u8 { G += 1; return G; }", "", "1");
+    for (edit, start) in [
+        (r"/<stdint.h>/d; s/^#ifdef T27_TEST_MAIN/#include <stdint.h>\n&/", "rejected by zig: "),
+        (r"/define assert_eq/s/do {/& (a);/", "2 != 1"),
+    ] {
+        let scripts = Scripts::new();
+        let body = format!(r#"if grep -q G "$2"; then "$real" "$@" | sed '{edit}'; exit; fi"#);
+        let t27c = scripts.wrap(Tool::T27c, "gen-c", &body);
+        let found = outcomes(&GenC::new(&toolbox(), Some(&t27c), None).unwrap(), &[&counts]);
+        assert!(found[0].starts_with(start), "{edit}: {found:?}");
+    }
+}
+
+#[test]
 fn a_tool_that_fails_on_everything_stops_the_run() {
     let scripts = Scripts::new();
     let rustc = scripts.add("rustc", "echo 'error: linker `cc` not found' >&2; exit 1");

@@ -21,10 +21,10 @@ extern int t27_chosen, t27_returned;
 
 /* t27c's `assert_eq` prints no values. It still decides, as `T27_DECIDE`, which each file gets. */
 #define T27_ASSERT_EQ(a, b) do { \
-        __auto_type t27_left = (a); \
-        __auto_type t27_right = (b); \
+        __typeof__((void)0, (a)) t27_left; \
+        __typeof__((void)0, (b)) t27_right; \
         int t27_fails = 0; \
-        T27_DECIDE(t27_left, t27_right); \
+        T27_DECIDE((t27_left = (a)), (t27_right = (b))); \
         if (t27_fails) { \
             t27_unequal(__LINE__); \
             T27_PRINT(t27_left); \

@@ -35,7 +35,7 @@ const FOREIGN: &[&str] = &[
 pub(super) fn text(files: &[&File]) -> String {
     let mut unit = PRELUDE.to_owned();
     // Headers come first, so that no renaming reaches into them.
-    let headers: BTreeSet<_> = files.iter().flat_map(|file| headers(&file.text)).collect();
+    let headers: BTreeSet<_> = files.iter().flat_map(|file| leading_headers(&file.text)).collect();
     for header in headers.into_iter().filter(|header| *header != "<stdio.h>") {
         unit += &format!("#include {header}\n");
     }
@@ -109,7 +109,9 @@ pub(super) fn is_contained(text: &str) -> bool {
             && pair[0] != STATIC_ASSERT
             && matches!(pair[1], "(" | "[" | "=" | ";")
     });
+    let leading = leading_headers(text);
     headers(text).all(|header| HEADERS.contains(&header))
+        && headers(text).all(|header| header == "<stdio.h>" || leading.contains(&header))
         && [("{", "}"), ("(", ")"), ("[", "]")].iter().all(|(a, b)| count(*a) == count(*b))
         && matches!(words.last(), None | Some(&("}" | ";")))
         && !declares_foreign
@@ -117,6 +119,13 @@ pub(super) fn is_contained(text: &str) -> bool {
 
 pub(super) fn headers(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| line.strip_prefix("#include ")).map(str::trim)
+}
+
+/// Those that stand before all code, and so may be included sooner.
+fn leading_headers(text: &str) -> Vec<&str> {
+    let mut ends = text.match_indices("\n#include ").map(|(at, _)| at);
+    let first_late = ends.find(|&at| !code(&text[..at]).is_empty());
+    headers(&text[..first_late.unwrap_or(text.len())]).collect()
 }
 
 fn macros(text: &str) -> impl Iterator<Item = &str> {
