@@ -9,7 +9,7 @@
 //! use t27_gen::{Choices, Profile, generate};
 //!
 //! let case = generate(&Profile::default(), &Choices::of_case(1, 0));
-//! assert!(case.program.source().contains("assert_eq(run(), "));
+//! assert!(case.program.source().contains("fn run("));
 //! let runs = case.program.run(Fuel::DEFAULT);
 //! assert!(matches!(runs[0].ending, Ending::Passed | Ending::Unequal { .. } | Ending::Trapped(_)));
 //! ```

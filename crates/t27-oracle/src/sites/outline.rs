@@ -383,7 +383,8 @@ fn t1() -> void { assert(true); }";
                 copy = copy.replace(&format!("{BEFORE}{index}(); "), "");
                 copy = copy.replace(&format!("{INSIDE}{index}(); "), "");
             }
-            assert_eq!(copy, source[..end]);
+            // A branch without braces gets some, to hold its marker.
+            assert_eq!(copy.replace("{ y(); }", "y();"), source[..end]);
         }
     }
 }

@@ -20,7 +20,8 @@ fn only_an_invariant_that_the_model_reads_must_be_checked() {
     let source = r"module M;
 test a { assert(true); }
 invariant i { assert(true); }
-invariant j { forall x: u8, x >= 0 }
+invariant j
+    forall x: u8, x >= 0
 //$ printf 'PASS a\nINVARIANT NOT CHECKED i: x\nINVARIANT NOT CHECKED j: x\n'
 //$ printf 'M: invariants 0 held, 0 broken, 2 not checked\nM: 1 passed, 0 failed, 1 total\n'
 ";
