@@ -50,8 +50,9 @@ pub(crate) fn instances(release: &Release, rule: &sema::Rule) -> Vec<Instance> {
     loop {
         let (path, nodes, types) = (Path::new(), Vec::new(), Vec::new());
         let choices = &mut choices;
+        let (pooled, fallbacks, depth) = (Vec::new(), 0, 0);
         let mut machine =
-            Machine { release, choices, path, nodes, types, fallbacks: 0, depth: 0, steps };
+            Machine { release, choices, path, nodes, types, pooled, fallbacks, depth, steps };
         let (mut frame, mut sides) = (vec![None; rule.vars.len()], Vec::new());
         let ended = match machine.entry(rule, &mut frame, &mut sides) {
             Ok(claims) => Some((Ending::Replaced, claims)),
@@ -88,6 +89,8 @@ struct Machine<'a> {
     nodes: Vec<Node>,
     /// What names the instance: the pattern's type, and each type or condition code that was free.
     types: Vec<String>,
+    /// Each `Constant` that the pattern has matched, with the size in bytes of its instruction.
+    pooled: Vec<(TermId, u32)>,
     /// How many helpers would try another rule if the match at hand failed.
     fallbacks: u32,
     depth: u32,

@@ -105,7 +105,8 @@ fn text(path: &Path) -> io::Result<String> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    storage::read_text(path, MAX_FILE_BYTES)
+    // To ISLE a lone CR ends a comment, and so it ends a line.
+    Ok(storage::read_text(path, MAX_FILE_BYTES)?.replace('\r', "\n"))
 }
 
 fn has_a_rule(text: &str) -> bool {

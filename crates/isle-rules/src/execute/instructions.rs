@@ -11,6 +11,9 @@ use crate::spec::Slot;
 use crate::types::Type;
 use crate::value::{Control, Node, Val};
 
+/// The size of each `Constant` that one of Cranelift's helpers makes.
+const MADE_CONSTANT_BYTES: u32 = 16;
+
 pub(super) fn ill_typed<T>(message: String) -> Flow<T> {
     Err(Stop::Ends(Ending::IllTyped(message)))
 }
@@ -150,6 +153,19 @@ impl<'a> Machine<'a> {
         self.path.builder.resize(bits, 64, false)
     }
 
+    /// Any `Constant` of the pool that has this type's size, with any bits above it. Being a variable
+    /// of its own, it cannot be taken for one that a helper makes of its bytes.
+    fn pooled_of(&mut self, ty: Type) -> TermId {
+        let constant = self.path.fresh(Sort::Bits(MADE_CONSTANT_BYTES * u8::BITS));
+        self.pooled.push((constant, ty.bits() / u8::BITS));
+        constant
+    }
+
+    fn bytes_of(&self, constant: TermId) -> u32 {
+        let matched = self.pooled.iter().find(|(it, _)| *it == constant);
+        matched.map_or(MADE_CONSTANT_BYTES, |(_, bytes)| *bytes)
+    }
+
     fn match_instruction(
         &mut self,
         instruction: Instruction,
@@ -169,6 +185,7 @@ impl<'a> Machine<'a> {
         for (operand, pattern) in instruction.operands.iter().zip(args) {
             let any = match (operand, result, self.sort(pattern.ty())) {
                 (Operand::Immediate("Imm64"), Some(ty), _) => Val::Term(self.constant_of(ty)),
+                (Operand::Immediate("Constant"), Some(ty), _) => Val::Term(self.pooled_of(ty)),
                 (Operand::Immediate(_), _, Some(sort)) => Val::Term(self.path.fresh(sort)),
                 (Operand::Immediate(_), ..) => self.pick_variant(name, pattern)?,
                 _ => {
@@ -236,8 +253,12 @@ impl<'a> Machine<'a> {
             }
             previous = ty;
         }
-        if let ("vconst", Some(ty)) = (name, result.filter(|ty| ty.bits() != 128)) {
-            return ill_typed(format!("`vconst.{ty}` is given 16 bytes"));
+        if let ([Operand::Immediate("Constant")], &[Val::Term(constant)], Some(ty)) =
+            (instruction.operands, &args[..], result)
+            && let bytes = self.bytes_of(constant)
+            && bytes * u8::BITS != ty.bits()
+        {
+            return ill_typed(format!("`{name}.{ty}` is given {bytes} bytes"));
         }
         self.compute(instruction, result, args)
     }

@@ -120,6 +120,34 @@ fn an_old_release_has_any_bits_above_a_constant() {
 }
 
 #[test]
+fn a_vector_constant_fits_only_a_type_of_its_size() {
+    let rules = "(extern const $I32X2 Type) (extern const $I64X2 Type)
+        (decl splat64 (u64) Constant)
+        (rule (simplify (bnot ty (bnot _ (vconst _ c)))) (vconst ty c))
+        (rule (simplify (splat $I32X2 (iconst_u _ 0))) (vconst $I32X2 (splat64 0)))
+        (rule (simplify (splat $I64X2 (uwiden_low _ (vconst $I32X2 c)))) (vconst $I64X2 c))
+        (rule (simplify (bnot $I32X2 (vconst _ c))) (vconst $I32X2 c))";
+    let ran = run(&crate_with(rules), &[]).exits(1).says("proved: 12 of 12 instances");
+    assert_eq!(ran.each("verdict"), ["proved", "refuted", "refuted", "refuted"]);
+    ran.says("`vconst.i32x2` is given 16 bytes")
+        .says("`vconst.i64x2` is given 8 bytes")
+        .says("the pattern and the replacement differ");
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let with_lf = format!(";; A comment.\n{RIGHT}{WRONG}");
+    let with_cr = with_lf.replace('\n', "\r");
+    let ran = run(&crate_with(&with_cr), &[]).exits(1).says("rules.isle:3:1: ");
+    assert_eq!(ran.stderr, run(&crate_with(&with_lf), &[]).stderr);
+
+    // In a file that is not read, a comment hides no rule after it.
+    let folder = crate_with(RIGHT);
+    folder.write("cl/src/opts/more/rules.isle", &with_cr);
+    run(&folder, &[]).exits(2).says("left out cl/src/opts/more/rules.isle");
+}
+
+#[test]
 fn the_list_excuses_its_rules_and_no_others() {
     let folder = crate_with(&[RIGHT, MYSTERY, HARD].concat());
     let check = || run(&folder, &["--timeout=0.02", "--report=list.json", "--check"]);
