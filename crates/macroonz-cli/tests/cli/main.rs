@@ -7,3 +7,4 @@ mod help;
 mod lab;
 mod reach;
 mod support;
+mod tutorials;
