@@ -54,4 +54,4 @@ pub use one_input::{brief_input, debug_input, has_exited, is_rejected};
 pub use plan::Plan;
 pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
-pub use unsafe_code::{reached_try_reserve, reached_unsafe};
+pub use unsafe_code::{reached_fork, reached_try_reserve, reached_unread, reached_unsafe};

@@ -1,24 +1,24 @@
 //! Whether a run has been in code of the user's own that can hide a fault: `unsafe` code, where only
-//! a sanitizer sees one, or an allocation whose failure is handled.
+//! a sanitizer sees one, an allocation whose failure is handled, or a `fork`.
 
 use std::ops::Range;
-use std::path::Path;
 
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
-use crate::sources::{MAX_NESTING, Sources, with_lexer};
+use crate::sources::{MAX_NESTING, Source, Sources, with_lexer};
 
 /// Where cargo keeps the packages that it has downloaded.
 const DOWNLOADS: [&str; 2] = ["/registry/src/", "/git/checkouts/"];
 
 const TRY_RESERVE: &str = "try_reserve";
+const FORK: &str = "fork";
 
 /// From one line and column to another, both counted from 1.
 type Stretch = Range<(u32, u32)>;
 
-/// The first of these points that lies in an `unsafe` block or function of a local package. It is
-/// only advice, so a file that cannot be read is passed over.
+/// The first of these points that lies in an `unsafe` block or function of a local package. A
+/// file that cannot be read is left to [`reached_unread`].
 pub fn reached_unsafe(subject: &Subject, reached: &PointSet) -> Option<Point> {
     first_reached(subject, reached, "unsafe", find_blocks)
 }
@@ -26,6 +26,26 @@ pub fn reached_unsafe(subject: &Subject, reached: &PointSet) -> Option<Point> {
 /// Like [`reached_unsafe`], for a call of `try_reserve` or `try_reserve_exact`.
 pub fn reached_try_reserve(subject: &Subject, reached: &PointSet) -> Option<Point> {
     first_reached(subject, reached, TRY_RESERVE, find_reservations)
+}
+
+/// Like [`reached_unsafe`], for a call of a function `fork` that is no method.
+pub fn reached_fork(subject: &Subject, reached: &PointSet) -> Option<Point> {
+    first_reached(subject, reached, FORK, find_forks)
+}
+
+/// The first of these points in a local file that cannot be read, and so may hold any of those.
+pub fn reached_unread(subject: &Subject, reached: &PointSet) -> Option<Point> {
+    let sources = Sources::of(subject);
+    let mut unread = sources.iter().filter(|source| is_local(source) && source.text().is_empty());
+    unread.find_map(|source| points_in(source, reached).next())
+}
+
+fn is_local(source: &Source<'_>) -> bool {
+    !DOWNLOADS.iter().any(|it| source.file.location().to_string_lossy().contains(it))
+}
+
+fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
+    points.iter().filter(|it| (it.root(), it.path()) == (source.file.root(), source.file.path()))
 }
 
 /// `find` is asked about the files that hold `word`.
@@ -36,13 +56,11 @@ fn first_reached(
     find: fn(TokenStream, usize, &mut Vec<Stretch>),
 ) -> Option<Point> {
     let sources = Sources::of(subject);
-    let is_local = |path: &Path| !DOWNLOADS.iter().any(|it| path.to_string_lossy().contains(it));
     with_lexer(|| {
-        sources.iter().filter(|source| is_local(source.file.location())).find_map(|source| {
-            let (file, text, mut blocks) = (source.file, source.text(), Vec::new());
+        sources.iter().filter(|source| is_local(source)).find_map(|source| {
+            let (text, mut blocks) = (source.text(), Vec::new());
             find(text.contains(word).then(|| text.parse().ok())??, 0, &mut blocks);
-            let in_file = |it: &Point| (it.root(), it.path()) == (file.root(), file.path());
-            reached.iter().filter(in_file).find(|point| {
+            points_in(source, reached).find(|point| {
                 let (start, end) = match point.place() {
                     Place::Region(at) => {
                         ((at.start_line, at.start_column), (at.end_line, at.end_column))
@@ -89,6 +107,24 @@ fn find_reservations(stream: TokenStream, depth: usize, calls: &mut Vec<Stretch>
     }
 }
 
+fn find_forks(stream: TokenStream, depth: usize, calls: &mut Vec<Stretch>) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    for (index, tree) in trees.iter().enumerate() {
+        let before = index.checked_sub(1).map(|index| &trees[index]);
+        match (before, tree, trees.get(index + 1)) {
+            (Some(TokenTree::Punct(mark)), ..) if mark.as_char() == '.' => {}
+            (Some(TokenTree::Ident(word)), TokenTree::Ident(_), _) if word == "fn" => {}
+            (_, TokenTree::Ident(word), Some(TokenTree::Group(_))) if word == FORK => {
+                calls.push(stretch(word.span()));
+            }
+            (_, TokenTree::Group(group), _) if depth < MAX_NESTING => {
+                find_forks(group.stream(), depth + 1, calls);
+            }
+            _ => {}
+        }
+    }
+}
+
 fn stretch(span: Span) -> Stretch {
     let place = |at: LineColumn| (at.line as u32, at.column as u32 + 1);
     place(span.start())..place(span.end())
@@ -104,5 +140,13 @@ mod tests {
         let mut blocks = Vec::new();
         super::find_blocks(source.parse().unwrap(), 0, &mut blocks);
         assert_eq!(blocks, [(2, 9)..(2, 16), (3, 27)..(4, 5)]);
+    }
+
+    #[test]
+    fn a_method_or_a_declaration_is_no_fork() {
+        let source = "fn fork() { input.fork(); let fork = 1;\n libc::fork() }";
+        let mut calls = Vec::new();
+        super::find_forks(source.parse().unwrap(), 0, &mut calls);
+        assert_eq!(calls, [(2, 8)..(2, 12); 1]);
     }
 }

@@ -243,7 +243,7 @@ impl Subject {
         self.0.tripwire.has_own_allocator
     }
 
-    /// Whether it can start programs, whose panics only their words show.
+    /// Whether it can start programs or fork. Only the words of such a child show its failure.
     pub fn starts_programs(&self) -> bool {
         self.0.tripwire.starts_programs
     }

@@ -11,6 +11,7 @@ use std::fmt;
 pub(crate) use excerpts::Excerpts;
 pub(crate) use panic::ABORTING;
 pub use panic::Panic;
+pub(crate) use sanitizer::REFUSAL;
 pub use sanitizer::SanitizerReport;
 
 /// The faults that a run showed, whatever its exit.

@@ -13,7 +13,7 @@ use crate::backtrace::Stack;
 use crate::binary::PrivateCopy;
 use crate::case::Case;
 use crate::launch::{Launcher, NOT_STARTED};
-use crate::symptoms::{ABORTING, Excerpts, Reader};
+use crate::symptoms::{ABORTING, Excerpts, REFUSAL, Reader};
 use crate::{Error, Limits, Panic, Subject, Symptoms};
 
 /// What a stack probe or a traced run gets beyond the deadline, which may be a few milliseconds.
@@ -207,7 +207,14 @@ impl Runner<'_> {
         let joined = || may_be.then(|| self.reader.sanitizer(&process.stdout)).flatten();
         let sanitizer = self.reader.sanitizer(&process.stderr).or_else(joined);
         let symptoms = Symptoms { panic, sanitizer };
-        let Process { finished, samples, address_space, .. } = process;
+        // Any smaller allocation past the limit ends it, whether or not the program would handle that.
+        let is_refused = self.case.subject.has_sanitizer()
+            && process.stderr.contains(REFUSAL)
+            && !self.reader.holds(REFUSAL);
+        let Process { mut finished, samples, address_space, .. } = process;
+        if is_refused && matches!(finished.exit, Exit::Code(_)) && symptoms == Symptoms::default() {
+            finished.exit = Exit::MemoryLimit;
+        }
         Trial { finished, symptoms, samples, address_space }
     }
 

@@ -37,6 +37,9 @@ const LOADERS: [&str; 8] =
 /// The one of those that `std::process` needs, and that no sanitizer's runtime has.
 const STARTER: &str = "execvp";
 
+/// It shows a use only where it is imported: a sanitizer's runtime defines its own.
+const FORK: &str = "fork";
+
 /// How the sanitizers start that map a shadow of all memory, or a heap as large.
 const SHADOWING: [&str; 5] =
     ["__asan_init", "__hwasan_init", "__lsan_init", "__msan_init", "__tsan_init"];
@@ -94,7 +97,7 @@ impl Tripwire {
                 counters.push(symbol.address());
             }
             loads |= LOADERS.contains(&name);
-            starts_programs |= name == STARTER;
+            starts_programs |= name == STARTER || name == FORK && symbol.is_undefined();
             links_ubsan |= name.starts_with("__ubsan_handle");
             has_shadow |= SHADOWING.contains(&name);
             allocates |= name.ends_with(ALLOCATOR);

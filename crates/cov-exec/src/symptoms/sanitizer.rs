@@ -8,6 +8,9 @@ pub(super) const SANITIZER: &str = "Sanitizer";
 /// What follows the place in a report of UBSan, which may not give its own name.
 pub(super) const RUNTIME_ERROR: &str = ": runtime error: ";
 
+/// What AddressSanitizer says of an allocation larger than its heap, and then goes on.
+pub(crate) const REFUSAL: &str = "==WARNING: AddressSanitizer failed to allocate ";
+
 const UBSAN: &str = "UndefinedBehaviorSanitizer";
 
 /// What UBSan can check. An interpreter says "runtime error" of its own scripts.

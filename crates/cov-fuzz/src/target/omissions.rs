@@ -17,25 +17,30 @@ const REJECTED: &str = "the target returns `Corpus::Reject`, or can make no valu
 impl Target {
     /// What no command on it will look for.
     pub(crate) fn omissions(&self) -> Vec<Omission> {
-        let others = self.unseen_peaks().into_iter().chain(self.failed_probe());
-        [self.unseen_panics(), self.unseen_by_sanitizer(), others.collect()].concat()
+        let others = [self.unseen_children(), self.unseen_peaks(), self.failed_probe()];
+        let others = others.into_iter().flatten().collect();
+        [self.unseen_panics(), self.unseen_by_sanitizer(), others].concat()
     }
 
     /// What only a fresh process shows, and so no input that a scout keeps to itself.
-    pub(crate) fn unseen_by_scouts(&self) -> Vec<Omission> {
-        let rows = [
-            (self.looks_for_leaks, "leaks", "they are looked for at the end of a process"),
-            (
-                self.subject.starts_programs(),
-                "panics of the programs that the target starts",
-                "only their words show them, and nobody reads what a scout writes",
-            ),
-        ];
-        let omission = |(_, what, why)| {
-            let what = format!("{what}, on inputs that reach nothing new");
-            Omission::chosen(OmissionKind::Failures, what, why)
+    pub(crate) fn unseen_by_scouts(&self) -> Option<Omission> {
+        let what = "leaks, on inputs that reach nothing new";
+        let why = "they are looked for at the end of a process";
+        (self.looks_for_leaks && self.is_fuzz_target())
+            .then(|| Omission::chosen(OmissionKind::Failures, what, why))
+    }
+
+    /// Only a parent learns how its child ended.
+    fn unseen_children(&self) -> Option<Omission> {
+        let forks = || cov_cargo::reached_fork(&self.subject, &self.subject.all_points()).is_some();
+        let why = "only the report of a panic or a sanitizer on standard error shows one";
+        let why = match self.is_fuzz_target() {
+            true => format!("{why}, and in a search only on inputs that reach something new"),
+            false => why.to_owned(),
         };
-        rows.into_iter().filter(|row| row.0 && self.is_fuzz_target()).map(omission).collect()
+        let what = "failures of the processes that it starts, unless it passes them on";
+        (self.subject.starts_programs() || self.subject.has_sanitizer() && forks())
+            .then(|| Omission::chosen(OmissionKind::Failures, what, why))
     }
 
     /// A fuzz target reports its own peak.
@@ -97,9 +102,15 @@ impl Target {
     /// Its own `unsafe` code, if no sanitizer watches that: among these points, or else anywhere.
     pub(crate) fn unchecked_unsafe(&self, reached: Option<&PointSet>) -> Option<Omission> {
         let all = (!self.subject.has_sanitizer()).then(|| self.subject.all_points())?;
-        let point = cov_cargo::reached_unsafe(&self.subject, reached.unwrap_or(&all))?;
-        let (root, path, line) = (point.root(), point.path(), point.line());
+        let points = reached.unwrap_or(&all);
         let how = if reached.is_some() { "the run reached" } else { "there is some at" };
+        let unread = || {
+            let how = "a file that cannot be read may have some, such as at";
+            cov_cargo::reached_unread(&self.subject, points).map(|point| (how, point))
+        };
+        let found = cov_cargo::reached_unsafe(&self.subject, points).map(|point| (how, point));
+        let (how, point) = found.or_else(unread)?;
+        let (root, path, line) = (point.root(), point.path(), point.line());
         let why = format!("{how} {root}/{path}:{line}. Use --sanitizer address");
         Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
     }

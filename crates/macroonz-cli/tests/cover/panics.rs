@@ -24,6 +24,8 @@ fn main() {
             black_box(unsafe { *dead });
         }
         "return" => _ = black_box(unsafe { *returned() }),
+        "huge" => _ = black_box(black_box(&mut Vec::<u8>::new()).try_reserve(black_box(1 << 42))),
+        "fork" => _ = unsafe { fork() },
         _ => {}
     }
 }
@@ -37,6 +39,7 @@ fn returned() -> *const u8 {
 unsafe extern "C" {
     fn dup2(from: i32, to: i32) -> i32;
     fn close(descriptor: i32) -> i32;
+    fn fork() -> i32;
 }
 #[global_allocator]
 static OWN: std::alloc::System = std::alloc::System;
@@ -108,7 +111,11 @@ fn no_exit_code_hides_a_sanitizer_and_words_alone_are_no_panic() {
     package.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
     package.write("src/main.rs", OUT_OF_BOUNDS);
     package.write("words", "words");
-    package.expect(0, &format!("macroonz cover replay --bin p {PATIENT} words"));
+    let replay = format!("macroonz cover replay --bin p {PATIENT} words");
+    assert_has(&package.expect(0, &replay).out, "failures of the processes that it starts");
+    package.write("src/main.rs", format!("{OUT_OF_BOUNDS}//{}", " ".repeat(3 << 20)));
+    assert_has(&package.expect(0, &replay).out, "a file that cannot be read may have some");
+    package.write("src/main.rs", OUT_OF_BOUNDS);
 
     for input in ["after", "before"] {
         package.write(&format!("fuzz/corpus/p/{input}"), input);
@@ -138,6 +145,7 @@ fn no_profile_stream_or_success_code_blinds_the_sanitizer_and_an_allocator_is_na
         ("closed", "abort"),
         ("scope", "stack-use-after-scope"),
         ("return", "stack-use-after-return"),
+        ("huge", "memory"),
     ];
     rows.iter().for_each(|(input, _)| package.write(&format!("in/{input}"), input));
     let flags = format!("--bin p {PATIENT} --sanitizer address --success-code 1");
@@ -147,4 +155,5 @@ fn no_profile_stream_or_success_code_blinds_the_sanitizer_and_an_allocator_is_na
         assert_has(line.expect(&said), failure);
     }
     assert_has(&said, "the program has a #[global_allocator]");
+    assert_has(&said, "failures of the processes that it starts");
 }
