@@ -149,8 +149,12 @@ pub(crate) fn crashed(exit: Exit) -> bool {
 pub(crate) fn has_alarm(finished: &Finished) -> bool {
     let stderr = String::from_utf8_lossy(&finished.stderr);
     // t27c's refusals quote the module.
-    let mut lines = stderr.lines().filter(|line| !line.starts_with("Error: "));
-    lines.any(|line| ALARMS.iter().any(|alarm| line.contains(alarm)))
+    stderr.lines().filter(|line| !line.starts_with("Error: ")).any(is_alarm)
+}
+
+/// Whether a line is from the report of a panic or of a sanitizer.
+pub(crate) fn is_alarm(line: &str) -> bool {
+    ALARMS.iter().any(|alarm| line.contains(alarm))
 }
 
 fn killed(finished: &Finished) -> bool {

@@ -135,6 +135,12 @@ fn sum_up(report: &CheckReport) {
     if let count @ 1.. = left_out().filter(|it| !it.uses.is_empty()).count() {
         note(format!("left out: a `use` that finds no module, in {}", counted(count, "file")));
     }
+    if let count @ 1.. = left_out().map(|it| it.empty_tests.len()).sum::<usize>() {
+        note(format!("left out: {}, with nothing to check", counted(count, "empty test")));
+    }
+    if let count @ 1.. = left_out().filter(|it| !it.benches.is_empty()).count() {
+        note(format!("left out: the benches of {}, which no engine runs", counted(count, "file")));
+    }
     if report.traps_by_kind {
         note("left out: the lines of traps, by --traps-by-kind");
     }

@@ -123,17 +123,22 @@ fn gen_rust_is_given_each_form_of_clause() {
 fn check_names_what_it_was_given_and_did_not_check() {
     let desk = Desk::new();
     let ran = desk.sh(r"mkdir d; touch d/.b.T27
-        printf 'module M;\nuse no::such;\ntest t { }\ninvariant j { assert(1 == 1); }\n' > d/a.t27
+        printf 'module M;\nuse no::such;\ntest t { }\nbench b { }\ninvariant j { assert(1 == 1); }\n' > d/a.t27
         printf 'invariant i\n    if (1 == 1) { assert(2 == 2); }\n' >> d/a.t27
         macroonz t27 check d --traps-by-kind --engine reference --engine gen-rust --json c.json");
     assert_eq!(ran.code, 0, "{ran:?}");
-    for words in
-        ["1 invariant, not checked on reference", "`use no::such`", ".b.T27", "--traps-by-kind"]
-    {
+    for words in [
+        "1 invariant, not checked on reference",
+        "`use no::such`",
+        "check nothing: t",
+        "the benches of 1 file",
+        ".b.T27",
+        "--traps-by-kind",
+    ] {
         assert!(ran.err.contains(words), "{words}: {ran:?}");
     }
     let json: serde_json::Value = serde_json::from_str(&desk.read("c.json")).unwrap();
-    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"]});
+    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"], "empty_tests": ["t"], "benches": ["b"]});
     assert_eq!((&json["files"][0]["left_out"], &json["traps_by_kind"]), (&left_out, &true.into()));
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
+use t27_lang::ast::Item;
 use t27_oracle::{Case, EngineName};
 
 use crate::engines::Engines;
@@ -17,6 +18,10 @@ pub struct LeftOut {
     pub invariants: BTreeMap<EngineName, Vec<String>>,
     /// The path of each `use` that found no module.
     pub uses: Vec<String>,
+    /// The tests that have no statement, and so pass on any engine.
+    pub empty_tests: Vec<String>,
+    /// The benches, which no engine runs.
+    pub benches: Vec<String>,
 }
 
 impl LeftOut {
@@ -26,7 +31,17 @@ impl LeftOut {
             let names = engine.unchecked_invariants(case, engines.limits)?;
             invariants.extend((!names.is_empty()).then(|| (engine.name(), names)));
         }
-        Ok(Self { invariants, uses: case.unresolved_uses().to_vec() })
+        // A module that the model cannot read is no pass, whatever else it leaves out.
+        let items = case.program().map_or(&[][..], |program| &program.module().items);
+        let names = |is: fn(&&Item) -> bool| {
+            items.iter().filter(is).map(|item| item.name().to_string()).collect()
+        };
+        Ok(Self {
+            invariants,
+            uses: case.unresolved_uses().to_vec(),
+            empty_tests: names(|item| matches!(item, Item::Test(test) if test.body.is_empty())),
+            benches: names(|item| matches!(item, Item::Bench(_))),
+        })
     }
 
     /// All that a verdict on a file leaves out, in words, with what the model passes over.
@@ -38,13 +53,15 @@ impl LeftOut {
         Ok(faults.chain(Self::of(engines, &case)?.notes()).chain(lines).collect())
     }
 
-    /// Each part, in words.
+    /// Each part, in words, but for the benches: most specs have some.
     pub fn notes(&self) -> Vec<String> {
         let invariants = (self.invariants.iter()).map(|(engine, names)| {
             format!("invariants not checked on {engine}: {}", names.join(", "))
         });
         let uses =
             self.uses.iter().map(|path| format!("`use {path}` finds no module that can be read"));
-        invariants.chain(uses).collect()
+        let empty = (!self.empty_tests.is_empty())
+            .then(|| format!("empty tests, which check nothing: {}", self.empty_tests.join(", ")));
+        invariants.chain(uses).chain(empty).collect()
     }
 }

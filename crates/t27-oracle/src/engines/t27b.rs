@@ -187,12 +187,20 @@ impl T27b {
         Ok(tests.iter().any(died).then_some(Outcome::Ran(tests)))
     }
 
-    /// The outcome of a run that ended by itself after a panic or a sanitizer's report. That is a
-    /// crash too, since a run bears with a few unjudged cases.
+    /// The outcome of a run that ended by itself after a panic, a sanitizer's report, or a failure
+    /// that only standard error has. That is a crash too, since a run bears with a few unjudged cases.
     fn alarm(&self, ended: &Finished, file: &Path) -> Option<Outcome> {
-        process::has_alarm(ended).then(|| {
+        let [report, aside] =
+            [&ended.stdout, &ended.stderr].map(|it| Report::parse(&String::from_utf8_lossy(it)));
+        let panic = process::has_alarm(ended) || report.alarm;
+        (panic || report.lacks_a_failure_of(&aside)).then(|| {
             let exit = stored::exit(ended.exit);
-            let what = format!("{} {exit} after a panic or a sanitizer's report", self.name);
+            let cause = if panic {
+                "a panic or a sanitizer's report"
+            } else {
+                "a failure on standard error"
+            };
+            let what = format!("{} {exit} after {cause}", self.name);
             self.incidents.add(Incident::Crash(what));
             let cause = self.describe(ended, file);
             Outcome::Failed(format!("{cause}, and its report leaves out what went wrong"))

@@ -115,6 +115,16 @@ fn a_report_with_holes_is_no_pass() {
             r"printf 'AddressSanitizer: bad\nt27b: unsupported construct while at line 2\n' >&2; exit 2",
             "tool failure: t27b exited with code 2: AddressSanitizer: bad, and its report leaves out what went wrong",
         ),
+        (
+            r"printf 'PASS a\nthread 7 panicked at a.rs:1:2:\nM: 1 passed, 0 failed, 1 total\n'",
+            &failure(0, "leaves out what went wrong"),
+        ),
+        (r"printf 'PASS it panicked at once\nM: 1 passed, 0 failed, 1 total\n'", "passed"),
+        (
+            r"printf 'PASS a\nM: 1 passed, 0 failed, 1 total\n'; echo 'MISMATCH a: jit 1, interpreter 2' >&2",
+            "tool failure: t27b exited with code 0: MISMATCH a: jit 1, interpreter 2, and its report leaves out what went wrong",
+        ),
+        (r"printf 'PASS a\nM: 0 passed, 1 failed, 1 total\nM: 1 passed, 0 failed, 1 total\n'", &failure(0, "has summaries that differ")),
         ("exit 0", &failure(0, "has no summary")),
         ("echo 'M: 2 passed, 0 failed, 2 total'", &failure(0, "does not list every test")),
         (r"printf 'PASS a\nM: 0 passed, 1 failed, 1 total\n'", &failure(0, "miscounts its tests")),

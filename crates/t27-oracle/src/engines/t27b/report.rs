@@ -3,7 +3,7 @@
 use t27_lang::{Line, TrapKind};
 
 use crate::outcome::{Blocker, Crash, Outcome, Stage, TestEnd, TestOutcome};
-use crate::process::{first_message, one_line};
+use crate::process::{first_message, is_alarm, one_line};
 use crate::stored::JIT_MISMATCH;
 
 /// t27b's words for each trap. Any others stand for no rule.
@@ -33,14 +33,16 @@ pub(super) struct Report {
     pub(super) mismatch: bool,
     /// Whether a line tells of a failure, and cannot be read.
     garbled: bool,
+    /// Whether a line that is no part of the report tells of a panic or a sanitizer's error.
+    pub(super) alarm: bool,
 }
 
 /// The tests or the invariants of a report.
 #[derive(Debug, Default)]
 struct Listed {
     ends: Vec<TestOutcome>,
-    /// How many their summary says passed and failed, and how many there are.
-    claimed: Option<[usize; 3]>,
+    /// How many each of their summaries says passed and failed, and how many there are.
+    claims: Vec<[usize; 3]>,
 }
 
 impl Report {
@@ -61,12 +63,14 @@ impl Report {
             } else if rest.starts_with("FAIL") || rest.starts_with("MISMATCH") {
                 report.garbled = true;
             } else if let Some(counts) = counts(line, [" passed", " failed", " total"]) {
-                report.tests.claimed = Some(counts);
+                report.tests.claims.push(counts);
             } else if let Some([held, broken, rest]) =
                 counts(line, [" held", " broken", " not checked"])
             {
                 let total = held.saturating_add(broken).saturating_add(rest);
-                report.invariants.claimed = Some([held, broken, total]);
+                report.invariants.claims.push([held, broken, total]);
+            } else {
+                report.alarm |= is_alarm(line);
             }
         }
         // A test with a mismatch has a line of its own too.
@@ -89,15 +93,18 @@ impl Report {
 
     /// How its summaries fail to bear out its other lines.
     pub(super) fn flaw(&self) -> Option<&'static str> {
-        let Some(tests) = self.tests.claimed else { return Some("has no summary") };
+        let Some(&tests) = self.tests.claims.first() else { return Some("has no summary") };
         let listed = self.tests.counts();
+        let differs = |own: &Listed| own.claims.windows(2).any(|pair| pair[0] != pair[1]);
         if self.garbled {
             Some("has a failure that cannot be read")
+        } else if differs(&self.tests) || differs(&self.invariants) {
+            Some("has summaries that differ")
         } else if tests[2] != listed[2] {
             Some("does not list every test")
         } else if tests != listed {
             Some("miscounts its tests")
-        } else if self.invariants.claimed.unwrap_or_default() != self.invariants.counts() {
+        } else if *self.invariants.claims.first().unwrap_or(&[0; 3]) != self.invariants.counts() {
             Some("miscounts its invariants")
         } else {
             None
@@ -105,7 +112,18 @@ impl Report {
     }
 
     pub(super) fn has_failure(&self) -> bool {
-        [&self.tests, &self.invariants].iter().any(|listed| listed.counts()[1] > 0)
+        self.failures().next().is_some()
+    }
+
+    /// Whether `other`, which was read from standard error, tells of a failure that this does not.
+    pub(super) fn lacks_a_failure_of(&self, other: &Self) -> bool {
+        let has = |own: &Self, test| own.failures().any(|listed| listed == test);
+        other.garbled || other.failures().any(|test| !has(self, test))
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &TestOutcome> {
+        let all = self.tests.ends.iter().chain(&self.invariants.ends);
+        all.filter(|test| !matches!(test.end, TestEnd::Passed | TestEnd::Skipped))
     }
 
     /// Lists as skipped each of the module's invariants that has no line of its own.
