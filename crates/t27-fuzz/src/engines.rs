@@ -306,7 +306,8 @@ impl Engines {
         let mut judged = BTreeMap::new();
         while let Some(&(_, (_, limits))) = left.first() {
             let alike = left.extract_if(.., |(_, (_, own))| *own == limits);
-            let (places, cases): (Vec<_>, Vec<_>) = alike.map(|(at, (case, _))| (at, case)).unzip();
+            let (places, cases): (Vec<_>, Vec<_>) =
+                alike.map(|(at, (case, _))| (at, case.doubtful())).unzip();
             let engines = Self { limits, ..self.clone() };
             let both = engines.judge(&cases)?.into_iter().zip(engines.judge_before(&cases)?);
             judged.extend(places.into_iter().zip(both));

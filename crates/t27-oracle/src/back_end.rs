@@ -64,6 +64,12 @@ pub(crate) trait Compiler {
     /// The build of [`EXECUTABLE`] from these files, which are in `folder`. Given a number, that
     /// runs that one of all the files' entries, and prints what [`Stop`] reads.
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error>;
+
+    /// The compilation of one file as its user would do it, if a batch can hide an error in a file
+    /// whose names a person chose.
+    fn build_alone(&self, _file: &File, _folder: &Path) -> Option<Job> {
+        None
+    }
 }
 
 /// t27c's output for one case.
@@ -73,6 +79,8 @@ pub(crate) struct File {
     pub(crate) text: String,
     /// The functions to call, one a test.
     pub(crate) entries: Vec<String>,
+    /// Whether a person wrote its case.
+    is_written: bool,
 }
 
 /// One of t27c's back ends, and the compiler for its output.
@@ -142,7 +150,8 @@ impl<C: Compiler> BackEnd<C> {
             // A test without an entry is missing from the outcome, and so counts as dropped.
             let (tests, entries) =
                 entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
-            Translated { case, input, path, tests, file: File { stem, text, entries } }
+            let file = File { stem, text, entries, is_written: case.is_written };
+            Translated { case, input, path, tests, file }
         }))
     }
 

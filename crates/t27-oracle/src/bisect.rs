@@ -112,19 +112,19 @@ impl<'a, B: Builder> Bisection<'a, B> {
         self.groups.push(group);
     }
 
-    /// Adds files on which a check, which builds nothing, has already failed so. `answered` is
-    /// whether the compiler ended in a way that it documents.
-    pub(crate) fn add_checked(
+    /// Takes the result of a check of these files, which builds nothing, and gives those that are
+    /// still to be added. `answered` is whether the compiler ended in a way that it documents.
+    pub(crate) fn checked(
         &mut self,
         mut group: Vec<usize>,
         mut check: Failure,
         answered: bool,
-    ) {
+    ) -> Vec<usize> {
         self.drop_culprits(&mut group, &mut check);
         if !answered {
             self.failures.push((group.clone(), check));
         }
-        self.add(group);
+        group
     }
 
     /// The run of each file, by its index. The failures that no run shows go to `incidents`.

@@ -16,6 +16,9 @@ pub struct Case {
     only_for: Option<Vec<EngineName>>,
     specs: Option<PathBuf>,
     pub(crate) despite_lacks: bool,
+    pub(crate) is_doubtful: bool,
+    /// Whether a person wrote it, and so chose its names.
+    pub(crate) is_written: bool,
     unresolved_uses: Vec<String>,
 }
 
@@ -42,6 +45,8 @@ impl Case {
             only_for: None,
             specs: None,
             despite_lacks: false,
+            is_doubtful: false,
+            is_written: false,
             unresolved_uses: Vec::new(),
         }
     }
@@ -63,7 +68,7 @@ impl Case {
             };
         // A source that this cannot read is `Unread`, with the same error.
         let unresolved_uses = t27_lang::unresolved_uses(source, load).unwrap_or_default();
-        Self { specs, unresolved_uses, ..Self::of(text) }
+        Self { specs, unresolved_uses, is_written: true, ..Self::of(text) }
     }
 
     /// The path of each `use` of a spec that found no module, and so brought nothing.
@@ -87,6 +92,13 @@ impl Case {
     #[must_use]
     pub fn despite_lacks(self) -> Self {
         Self { despite_lacks: true, ..self }
+    }
+
+    /// The same case, with the hint that a compiler may well refuse it. That changes no outcome,
+    /// and keeps its refusal from costing the rest of its batch a second compilation.
+    #[must_use]
+    pub fn doubtful(self) -> Self {
+        Self { is_doubtful: true, ..self }
     }
 
     /// A path under `folder` for a copy of the module, from which t27c resolves its `use` lines:

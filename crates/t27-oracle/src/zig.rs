@@ -40,6 +40,14 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
 /// Each test of a file by name, and how it stopped; or the outcome of a file that did not run.
 pub(crate) type Run = Result<Vec<(String, Stop)>, Outcome>;
 
+/// What t27c printed for one case.
+#[derive(Clone, Copy)]
+pub(crate) struct File<'a> {
+    pub(crate) text: &'a str,
+    /// Whether its refusal would be no surprise.
+    pub(crate) is_doubtful: bool,
+}
+
 /// zig, as the second stage of an engine.
 #[derive(Clone, Debug)]
 pub(crate) struct Zig {
@@ -50,7 +58,7 @@ pub(crate) struct Zig {
     /// What outlasts a batch. Nothing in it depends on a case.
     cache: PathBuf,
     library: Option<Library>,
-    /// Whether zig refused a file of the last batch, and so is likely to in the next.
+    /// Whether zig refused a file of the last batch that nobody doubted, and so is likely to again.
     refused_lately: Arc<AtomicBool>,
     /// Holds the cache where the tool folder cannot be written.
     _temporary: Option<Arc<Scratch>>,

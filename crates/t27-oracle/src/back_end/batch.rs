@@ -44,7 +44,15 @@ pub(super) fn run<C: Compiler>(
         }
     }
     groups.into_values().for_each(|group| bisection.add(group));
-    bisection.finish(&t27c.incidents)
+    let mut runs = bisection.finish(&t27c.incidents)?;
+    for (index, run) in runs.iter_mut().enumerate().filter(|(index, _)| files[*index].is_written) {
+        if let Some(job) = compiler.build_alone(files[index], folder).filter(|_| run.is_ok())
+            && let Err(failure) = batch.compile(job, &[index])?
+        {
+            *run = Err(failure.outcome());
+        }
+    }
+    Ok(runs)
 }
 
 struct Batch<'a, C> {
@@ -60,13 +68,10 @@ impl<C: Compiler> Builder for Batch<'_, C> {
 
     fn build_and_run(&self, group: &[usize]) -> Result<Result<Vec<Run>, Failure>, Error> {
         let files: Vec<&File> = group.iter().map(|&file| self.files[file]).collect();
-        let count = u32::try_from(files.len()).unwrap_or(u32::MAX);
-        let job = self.compiler.build(&files, self.folder)?.current_dir(self.folder);
-        let built = process::run(job, BUILD_CPU + BUILD_CPU_PER_FILE * count)?;
-        if built.exit == Exit::Code(0) {
-            return self.run_tests(&files).map(Ok);
+        match self.compile(self.compiler.build(&files, self.folder)?, group)? {
+            Ok(()) => self.run_tests(&files).map(Ok),
+            Err(failure) => Ok(Err(failure)),
         }
-        Ok(Err(Failure::of_build(&self.compiler.tool().name, &built, self.errors(group, &built))))
     }
 
     fn broken(&self, cause: String) -> Error {
@@ -75,6 +80,16 @@ impl<C: Compiler> Builder for Batch<'_, C> {
 }
 
 impl<C: Compiler> Batch<'_, C> {
+    fn compile(&self, job: Job, group: &[usize]) -> Result<Result<(), Failure>, Error> {
+        let count = u32::try_from(group.len()).unwrap_or(u32::MAX);
+        let cpu = BUILD_CPU + BUILD_CPU_PER_FILE * count;
+        let built = process::run(job.current_dir(self.folder), cpu)?;
+        if built.exit == Exit::Code(0) {
+            return Ok(Ok(()));
+        }
+        Ok(Err(Failure::of_build(&self.compiler.tool().name, &built, self.errors(group, &built))))
+    }
+
     /// A compiler that crashed or was stopped has refused nothing, whatever it printed.
     fn errors(&self, group: &[usize], built: &Finished) -> Diagnostics {
         let mut found = Diagnostics::default();

@@ -193,10 +193,22 @@ impl Compiler for ZigCc {
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error> {
         process::write(&folder.join("runner.c"), RUNNER)?;
         process::write(&folder.join("batch.c"), &unit::text(files))?;
-        let job = Job::new(&self.0.path).args(["cc", "batch.c", "runner.c", "-o", EXECUTABLE]);
+        Ok(self.cc(folder).args(["batch.c", "runner.c", "-o", EXECUTABLE]))
+    }
+
+    /// A batch renames what a file declares, so there it cannot clash with the C library.
+    fn build_alone(&self, file: &File, folder: &Path) -> Option<Job> {
+        let name = format!("{}.c", file.stem);
+        Some(self.cc(folder).args(["-c", "-DT27_TEST_MAIN", &name, "-o", "alone.o"]))
+    }
+}
+
+impl ZigCc {
+    fn cc(&self, folder: &Path) -> Job {
         // Nothing that zig would keep is of use to another batch.
         let cache = folder.join("cache");
-        Ok(job.args(FLAGS).env("ZIG_LOCAL_CACHE_DIR", &cache).env("ZIG_GLOBAL_CACHE_DIR", &cache))
+        let job = Job::new(&self.0.path).arg("cc").args(FLAGS);
+        job.env("ZIG_LOCAL_CACHE_DIR", &cache).env("ZIG_GLOBAL_CACHE_DIR", &cache)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::name::{EngineName, Role};
 use crate::outcome::{Outcome, TestOutcome};
 use crate::self_check;
 use crate::t27c::{Place, T27c};
-use crate::zig::{Run, Stop, Zig};
+use crate::zig::{File, Run, Stop, Zig};
 
 /// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
 const BATCH_SIZE: usize = 500;
@@ -65,14 +65,14 @@ impl Reference {
 
     fn compile_and_run(
         &self,
-        files: &[&str],
+        files: &[File<'_>],
         folder: &Path,
         limits: Limits,
     ) -> Result<Vec<Run>, Error> {
         if !self.plain {
             return self.zig.run_batch(files, folder, limits);
         }
-        files.iter().map(|text| self.zig.run_plain(text, Scratch::new()?.path(), limits)).collect()
+        files.iter().map(|it| self.zig.run_plain(it.text, Scratch::new()?.path(), limits)).collect()
     }
 
     /// The outcome of a case whose Zig was refused so. If only invariants are at fault, that is its
@@ -91,8 +91,8 @@ impl Reference {
         }
         let kept = std::iter::once(None).chain((0..names.len()).map(Some));
         let texts: Vec<_> = kept.map(|kept| invariants::keeping(zig, kept)).collect();
-        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-        let mut runs = self.compile_and_run(&texts, Scratch::new()?.path(), limits)?;
+        let files: Vec<_> = texts.iter().map(|text| File { text, is_doubtful: true }).collect();
+        let mut runs = self.compile_and_run(&files, Scratch::new()?.path(), limits)?;
         let Ok(stops) = runs.remove(0) else { return Ok(refusal) };
         let mut broken = Vec::new();
         for (name, run) in names.into_iter().zip(runs) {
@@ -167,7 +167,11 @@ impl Engine for Reference {
             paths.push(case.place(scratch.path(), &format!("case{index}"))?);
             translated.push(self.t27c.translate(case.source(), &paths[index], limits)?);
         }
-        let files: Vec<&str> = translated.iter().flatten().map(String::as_str).collect();
+        // A case that t27c refused keeps that outcome, below.
+        let files = cases.iter().zip(&translated).filter_map(|(case, zig)| {
+            Some(File { text: zig.as_ref().ok()?, is_doubtful: case.is_doubtful })
+        });
+        let files: Vec<_> = files.collect();
         let mut runs = self.compile_and_run(&files, scratch.path(), limits)?.into_iter();
 
         let mut outcomes = Vec::new();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use supervisor::{Exit, Finished};
 
 use super::records::{Executable, Test};
-use super::{Run, Stop, Zig, diagnostics, stem};
+use super::{File, Run, Stop, Zig, diagnostics, stem};
 use crate::bisect::{Bisection, Builder, Failure};
 use crate::error::Error;
 use crate::limits::Limits;
@@ -26,28 +26,32 @@ impl Zig {
     /// Runs the tests of these Zig files, working in `folder`.
     pub(crate) fn run_batch(
         &self,
-        files: &[&str],
+        files: &[File<'_>],
         folder: &Path,
         limits: Limits,
     ) -> Result<Vec<Run>, Error> {
         process::write(&folder.join("runner.zig"), RUNNER)?;
-        for (index, text) in files.iter().enumerate() {
-            process::write(&folder.join(stem(index) + ".zig"), text)?;
+        for (index, file) in files.iter().enumerate() {
+            process::write(&folder.join(stem(index) + ".zig"), file.text)?;
         }
         let batch = Batch { zig: self, folder, timeout: super::timeout(limits) };
         let mut bisection = Bisection::new(&batch);
-        let all: Vec<usize> = (0..files.len()).collect();
         // A build that fails costs as much as one that works, and a mere check a third of that.
-        if self.refused_lately.load(Ordering::Relaxed) && all.len() > 1 {
-            let checked = batch.build(&all, None)?;
+        let doubts_all = self.refused_lately.load(Ordering::Relaxed);
+        let (doubted, mut group): (Vec<usize>, Vec<usize>) = (0..files.len())
+            .partition(|&file| files.len() > 1 && (doubts_all || files[file].is_doubtful));
+        if !doubted.is_empty() {
+            let checked = batch.build(&doubted, None)?;
             let answered = matches!(checked.exit, Exit::Code(0 | 1));
-            bisection.add_checked(all, diagnostics::failure(&checked), answered);
-        } else {
-            bisection.add(all);
+            group.extend(bisection.checked(doubted, diagnostics::failure(&checked), answered));
+            group.sort_unstable();
         }
+        bisection.add(group);
         let runs = bisection.finish(&self.incidents)?;
-        let refused = runs.iter().any(|run| matches!(run, Err(Outcome::Rejected { .. })));
-        self.refused_lately.store(refused, Ordering::Relaxed);
+        let is_surprise = |(file, run): (&File<'_>, &Run)| {
+            !file.is_doubtful && matches!(run, Err(Outcome::Rejected { .. }))
+        };
+        self.refused_lately.store(files.iter().zip(&runs).any(is_surprise), Ordering::Relaxed);
         Ok(runs)
     }
 }

@@ -1,7 +1,7 @@
-//! A view of zig's library in which a failed `assert_eq` is cheap to compile.
+//! A view of zig's library in which a failed assertion is cheap to compile.
 //!
-//! `assert_eq(x, 123)` makes zig compile its formatting code anew for each literal, which is a
-//! third of all its work on a case. The view is a folder of links to the real library, but for
+//! Each assertion makes zig compile its formatting code anew, which is nearly half of all its work
+//! on a case. The view is a folder of links to the real library, but for
 //! `std/debug.zig`, whose `print` first offers its arguments to the test runner.
 
 use std::path::{Path, PathBuf};
@@ -19,6 +19,9 @@ const PRINT_WITH_HOOK: &str = "
 pub inline fn print(comptime fmt: []const u8, args: anytype) void {
     if (@hasDecl(root, \"printIntegers\") and comptime root.printsIntegers(fmt, @TypeOf(args))) {
         return root.printIntegers(args[0], args[1]);
+    }
+    if (@hasDecl(root, \"printNothing\") and comptime root.printsOperands(fmt, @TypeOf(args))) {
+        return root.printNothing();
     }
     printAnything(fmt, args);
 }

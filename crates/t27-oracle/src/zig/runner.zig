@@ -61,19 +61,59 @@ var stderr: std.Io.File.Writer = .{
 };
 
 const unequal_format = "\n  {any}\n  != {any}\n";
+const operands_heading = "\n  assertion failed:";
+const placeholder = "{any}";
+/// No more than 32 placeholders fit, which is std's limit, and the search stays within zig's quota.
+const longest_operands_format = 160;
 
 /// Whether `printIntegers` prints what std.debug.print would. See `library.rs`.
 pub fn printsIntegers(comptime format: []const u8, comptime Args: type) bool {
-    if (!std.mem.eql(u8, format, unequal_format) or @typeInfo(Args) != .@"struct") return false;
-    const info = @typeInfo(Args).@"struct";
-    if (!info.is_tuple or info.fields.len != 2) return false;
+    if (format.len != unequal_format.len or !startsWith(format, unequal_format)) return false;
+    if (!isTuple(Args, 2)) return false;
     const args: Args = undefined;
-    inline for (0..2) |index| switch (@typeInfo(info.fields[index].type)) {
+    inline for (0..2) |index| switch (@typeInfo(@TypeOf(args[index]))) {
         .int => |int| if (int.bits > 64) return false,
         .comptime_int => if (@abs(args[index]) >> 64 != 0) return false,
         else => return false,
     };
     return true;
+}
+
+/// Whether this shows the operands of a false `assert`, which nobody reads, and is sure to compile.
+/// t27c copies source text into the format, so a stray brace must still be refused.
+pub fn printsOperands(comptime format: []const u8, comptime Args: type) bool {
+    if (format.len > longest_operands_format or !startsWith(format, operands_heading)) return false;
+    var count = 0;
+    var at = operands_heading.len;
+    while (at < format.len) : (at += 1) switch (format[at]) {
+        '{' => if (startsWith(format[at..], placeholder)) {
+            count += 1;
+            at += placeholder.len - 1;
+        } else return false,
+        '}' => return false,
+        else => {},
+    };
+    if (!isTuple(Args, count)) return false;
+    inline for (@typeInfo(Args).@"struct".fields) |field| switch (@typeInfo(field.type)) {
+        .int, .bool, .float, .@"enum" => {},
+        else => return false,
+    };
+    return true;
+}
+
+fn startsWith(comptime text: []const u8, comptime start: []const u8) bool {
+    if (text.len < start.len) return false;
+    const Bytes = @Vector(start.len, u8);
+    return @reduce(.And, @as(Bytes, text[0..start.len].*) == @as(Bytes, start[0..start.len].*));
+}
+
+fn isTuple(comptime Args: type, comptime len: usize) bool {
+    const info = @typeInfo(Args);
+    return info == .@"struct" and info.@"struct".is_tuple and info.@"struct".fields.len == len;
+}
+
+pub fn printNothing() void {
+    printed_len = 0;
 }
 
 pub fn printIntegers(left: i128, right: i128) void {

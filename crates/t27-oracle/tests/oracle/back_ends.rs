@@ -136,6 +136,18 @@ fn a_late_header_and_an_operand_that_is_evaluated_twice_are_not_repaired() {
 }
 
 #[test]
+fn a_written_name_that_clashes_with_the_c_library_is_not_renamed_away() {
+    let cases = ["remove", "take"].map(|name| {
+        let functions =
+            format!("fn {name}(a: u8) -> u8 {{ return a; }} fn f() -> u8 {{ return {name}(1); }}");
+        Case::of_spec(&module(&functions, "", "1"), None, |_| None)
+    });
+    let found = gen_c().run(&cases.each_ref(), Limits::DEFAULT).unwrap();
+    let found: Vec<_> = found.iter().map(ToString::to_string).collect();
+    assert_eq!(found, ["rejected by zig: conflicting types for 'remove'", "passed"]);
+}
+
+#[test]
 fn a_tool_that_fails_on_everything_stops_the_run() {
     let scripts = Scripts::new();
     let rustc = scripts.add("rustc", "echo 'error: linker `cc` not found' >&2; exit 1");

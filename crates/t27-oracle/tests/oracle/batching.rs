@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use t27_oracle::Class;
+use t27_oracle::{Case, Class, Engine};
 
-use crate::support::{Scripts, judge, module, outcomes, quoted, reference};
+use crate::support::{SHORT, Scripts, judge, module, outcomes, quoted, reference};
 
 fn good() -> String {
     module("fn f(a: u8) -> u8 { return a + 1; }", "1", "2")
@@ -25,6 +25,7 @@ fn mixed() -> Vec<(String, &'static str)> {
         ),
         (in_library.clone(), "rejected by zig: too few arguments"),
         (in_library, "rejected by zig: too few arguments"),
+        (body("assert(a > 1); return 2;"), "trap assert at line 3"),
         (body("return a;"), "1 != 2 at line 5"),
         (body("return a - 2;"), "trap overflow at line 3"),
         (
@@ -98,6 +99,31 @@ fn many_rejected_cases_take_few_builds() {
     for batches in 1..=2 {
         assert_eq!(outcomes(&counting, &sources), expected.repeat(20));
         assert!(fs::read_to_string(&log).unwrap().lines().count() <= 3 * batches);
+    }
+}
+
+#[test]
+fn a_doubtful_case_that_is_refused_costs_the_others_no_second_build() {
+    let scripts = Scripts::new();
+    let log = scripts.path("builds");
+    let counting = scripts.wrap_zig(&format!(r#"echo "$8" >> {}"#, quoted(&log)));
+    let refused = Case::new(&good().replace("a + 1", "v")).doubtful();
+    let (sure, doubtful) = (Case::new(&good()), Case::new(&good()).doubtful());
+    let found = counting.run(&[&sure, &refused, &doubtful], SHORT).unwrap();
+    let passed = found.iter().map(|outcome| outcome.to_string() == "passed");
+    assert_eq!(passed.collect::<Vec<_>>(), [true, false, true]);
+    counting.run(&[&sure, &sure], SHORT).unwrap();
+    let builds = fs::read_to_string(&log).unwrap();
+    assert_eq!(builds, "-fno-emit-bin\n-femit-bin=batch\n-femit-bin=batch\n");
+}
+
+#[test]
+fn a_format_that_zig_refuses_in_a_false_assert_is_refused_in_a_batch() {
+    let source = [module("fn f(a: u8) -> u8 { assert(a > 0); return a; }", "1", "1")];
+    for wrong in ["a = {any} {", "a = {any} }", "a = {any} {any}", "a = ", "a = {s}"] {
+        let scripts = Scripts::new();
+        let found = outcomes(&scripts.edit_zig(&format!("s/a = {{any}}/{wrong}/")), &source);
+        assert!(found[0].starts_with("rejected by zig: "), "{wrong}: {found:?}");
     }
 }
 

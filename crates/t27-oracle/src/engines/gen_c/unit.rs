@@ -40,7 +40,7 @@ pub(super) fn text(files: &[&File]) -> String {
         unit += &format!("#include {header}\n");
     }
     let mut mains = Vec::new();
-    for file @ File { stem, text, entries } in files {
+    for file @ File { stem, text, entries, .. } in files {
         let declared = declared(text);
         let macros: BTreeSet<_> = declared.iter().copied().chain(macros(text)).collect();
         for name in macros.iter().filter(|name| **name != "assert_eq") {
@@ -73,7 +73,7 @@ pub(super) fn main_body(text: &str) -> Option<(usize, &str)> {
 
 /// A copy of a file's `main` that prints nothing, and calls only the chosen test. Its tests are
 /// numbered from `first`.
-fn own_main(File { stem, text, entries }: &File, first: usize) -> String {
+fn own_main(File { stem, text, entries, .. }: &File, first: usize) -> String {
     let Some((line, body)) = main_body(text) else { return String::new() };
     let call = |(number, entry): (usize, &String)| {
         format!("#undef {entry}\n#define {entry}() T27_CALL({number}, {stem}_{entry})\n")
