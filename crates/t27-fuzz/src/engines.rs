@@ -1,10 +1,10 @@
 //! From engine names and tool paths to the oracles that a run asks. A new engine is an arm of
 //! [`Builder::engine`].
 //!
-//! A run has up to three oracles: one that judges batches, one that runs a module alone to confirm a
-//! finding, and one on the builds from before a change. They are made here from one set of
-//! settings, so that they differ in nothing else. What their tools did wrong outside any judgement
-//! is gathered here too.
+//! A run has up to four oracles: one that judges batches, one that runs a module alone to confirm a
+//! finding, one on the builds from before a change, and one on the builds that say what a known
+//! defect does. They are made here from one set of settings, so that they differ in nothing else.
+//! What their tools did wrong outside any judgement is gathered here too.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use t27_oracle::{
     Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
     OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
 };
-use toolbox::Toolbox;
+use toolbox::{Tool, Toolbox};
 
 use crate::error::{Error, Result};
 use crate::fixture::Fixture;
@@ -78,6 +78,9 @@ pub struct Engines {
     /// The same engines, as a user would run them on one file.
     plain: Oracle,
     pub(crate) baseline: Option<Oracle>,
+    /// Each engine's baseline or, where it has none and runs another t27c, the engine on the pinned
+    /// one. A case that ignores a trigger is held against these.
+    pub(crate) earlier: Option<Oracle>,
     pub(crate) limits: Limits,
     /// Whether t27b gets `--check`.
     pub(crate) t27b_check: bool,
@@ -134,10 +137,22 @@ impl Engines {
         let baseline = (baseline.transpose()?).map(|(batched, _)| {
             Oracle::new(batched.engines().iter().filter(has_baseline).cloned())
         });
+        let baseline = baseline.transpose()?;
+        let mut earlier: Vec<_> = baseline.iter().flat_map(Oracle::engines).cloned().collect();
+        // Without the pinned t27c no case ignores a trigger, which the run's account says.
+        if t27c.is_some() && old_t27c.is_none() && toolbox.find(Tool::T27c, None).is_ok() {
+            let on_t27c = oracle.engines().iter().filter(|engine| {
+                engine.name().is_built_in() && engine.tools().iter().any(|it| it.name == "t27c")
+            });
+            for engine in on_t27c {
+                earlier.push(Builder { t27c: None, ..current }.engine(engine.name().as_str())?.0);
+            }
+        }
         let mut engines = Self {
             oracle,
             plain,
-            baseline: baseline.transpose()?,
+            baseline,
+            earlier: (!earlier.is_empty()).then(|| Oracle::new(earlier)).transpose()?,
             limits: settings.limits(),
             t27b_check: settings.t27b_check,
             warnings: Vec::new(),
@@ -172,6 +187,7 @@ impl Engines {
             plain: oracle.clone(),
             oracle,
             baseline: None,
+            earlier: None,
             limits,
             t27b_check: false,
             warnings,
@@ -183,7 +199,8 @@ impl Engines {
     /// do not do too.
     #[must_use]
     pub fn with_baseline(self, baseline: Oracle) -> Self {
-        let mut engines = Self { baseline: Some(baseline), ..self };
+        let mut engines =
+            Self { earlier: Some(baseline.clone()), baseline: Some(baseline), ..self };
         engines.warn_of_same_builds(|_| true);
         engines
     }
@@ -222,7 +239,7 @@ impl Engines {
                 Incident::Crash(format!("{how}, on `{}`", one_line(&source)))
             }));
         // What the build before a change does is not the fault of the change.
-        let before = self.baseline.iter().flat_map(Oracle::take_incidents);
+        let before = self.earlier.iter().flat_map(Oracle::take_incidents);
         let before = before.map(|(engine, incident)| format!("baseline {engine}: {incident}"));
         own.chain(self.warnings.iter().cloned().chain(before).map(Incident::Warning)).collect()
     }
@@ -317,14 +334,16 @@ impl Engines {
 
     /// `t27c 0.5.2, zig 0.16.0`. A tool that has no version goes by its hash.
     pub(crate) fn version(&self, name: &EngineName) -> String {
-        let engines = self.oracle.engines().iter().filter(|engine| engine.name() == *name);
-        let versions: Vec<_> = (engines.flat_map(|engine| engine.tools()))
-            .map(|tool| match tool.version.as_str() {
-                "unknown" => format!("{} build {:.12}", tool.name, tool.hash),
-                version => format!("{} {version}", tool.name),
-            })
-            .collect();
-        if versions.is_empty() { "unknown".to_owned() } else { versions.join(", ") }
+        version(&self.oracle, name)
+    }
+
+    pub(crate) fn has_baseline(&self, name: &EngineName) -> bool {
+        self.baseline.iter().flat_map(Oracle::engines).any(|engine| engine.name() == *name)
+    }
+
+    /// The same engines, with the [earlier](Self::earlier) builds for a baseline.
+    pub(crate) fn against_earlier(&self) -> Self {
+        Self { baseline: self.earlier.clone(), ..self.clone() }
     }
 
     pub(crate) fn judge(&self, cases: &[Case]) -> Result<Vec<Judgement>> {
@@ -343,6 +362,23 @@ impl Engines {
             None => vec![None; cases.len()],
         })
     }
+}
+
+/// The builds of one of an oracle's engines.
+pub(crate) fn tools_of(oracle: &Oracle, name: &EngineName) -> Vec<ToolBuild> {
+    let engines = oracle.engines().iter().filter(|engine| engine.name() == *name);
+    engines.flat_map(|engine| engine.tools()).collect()
+}
+
+/// Their versions, as a fixture's header has them.
+pub(crate) fn version(oracle: &Oracle, name: &EngineName) -> String {
+    let versions: Vec<_> = (tools_of(oracle, name).iter())
+        .map(|tool| match tool.version.as_str() {
+            "unknown" => format!("{} build {:.12}", tool.name, tool.hash),
+            version => format!("{} {version}", tool.name),
+        })
+        .collect();
+    if versions.is_empty() { "unknown".to_owned() } else { versions.join(", ") }
 }
 
 /// Each build that an oracle runs, once.
@@ -449,7 +485,7 @@ mod tests {
 
     #[test]
     fn a_build_of_the_users_is_not_its_own_baseline() {
-        let t27c = Toolbox::from_env().unwrap().find(toolbox::Tool::T27c, None).unwrap();
+        let t27c = Toolbox::from_env().unwrap().find(Tool::T27c, None).unwrap();
         // Nothing is run but `--version`, so any program can stand for t27b.
         let build = || Some(t27c.path().to_owned());
         let with_baseline = |settings: EngineSettings| {

@@ -224,6 +224,11 @@ impl Fixture {
         if self.get("overflow").is_some() { Overflow::Wrap } else { Overflow::Trap }
     }
 
+    /// Whether its engine gives another value each time.
+    pub(crate) fn varies(&self) -> bool {
+        self.get("observed").is_some_and(|observed| observed.ends_with(VARIES))
+    }
+
     /// Whether the defect is in t27c's parser or type checker.
     pub(crate) fn is_of_front_end(&self) -> bool {
         let is_refused = self.get("symptom").is_some_and(|it| it.starts_with(REFUSED_BY_T27C));

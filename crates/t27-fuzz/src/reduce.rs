@@ -63,6 +63,8 @@ impl Disagreement {
 pub(crate) struct Suspect {
     pub(crate) origin: Origin,
     pub(crate) disagreement: Disagreement,
+    /// Whether its case ignores a trigger of its engine. Only an earlier build can then excuse it.
+    pub(crate) ignores_trigger: bool,
 }
 
 impl Suspect {
@@ -75,7 +77,8 @@ impl Suspect {
     ) -> Self {
         let disagreement = Disagreement::new(program, signature, judgement);
         let introduced = before == Before::Right;
-        Self { origin, disagreement: Disagreement { introduced, ..disagreement } }
+        let disagreement = Disagreement { introduced, ..disagreement };
+        Self { origin, disagreement, ignores_trigger: false }
     }
 }
 
@@ -135,7 +138,8 @@ impl Reducer<'_> {
         let share = (due.min(MOST_AT_ONCE) / threads).min(SHARING);
         let finish = |suspect: Suspect, reduced: Reduced| -> Result<()> {
             let explanation = self.explain(&suspect, &reduced)?;
-            let Suspect { origin, disagreement: Disagreement { source, signature, .. } } = suspect;
+            let Suspect { origin, disagreement: Disagreement { source, signature, .. }, .. } =
+                suspect;
             let mut queue = lock(queue);
             queue.finish(Reduction { signature, size: source.len(), origin, explanation });
             progress(queue.done(), queue.done() + queue.due());
@@ -171,23 +175,29 @@ impl Reducer<'_> {
     fn explain(&self, suspect: &Suspect, reduced: &Reduced) -> Result<Explanation> {
         let Disagreement { signature, introduced, .. } = &suspect.disagreement;
         let Some(seen) = &reduced.seen else { return Ok(Explanation::Unconfirmed) };
-        let before = if *introduced {
-            Before::Right
-        } else {
+        let earlier = suspect.ignores_trigger.then(|| self.engines.against_earlier());
+        let mut before = None;
+        if !*introduced {
             let case = Case::from(reduced.program.clone()).only_for([signature.engine.clone()]);
-            Before::of(seen, self.engines.judge_before(&[case])?[0].as_ref())
-        };
+            before = earlier.as_ref().unwrap_or(self.engines).judge_before(&[case])?.remove(0);
+        }
         let known = self.known.iter().find(|fixture| fixture.explains(signature, &reduced.program));
-        match (before, known) {
+        let known = known.map(|known| Explanation::Known(known.name().to_owned()));
+        match (Before::of(seen, before.as_ref()), &known) {
             (Before::Same, _) => return Ok(Explanation::Inherited),
-            (Before::Unknown, Some(known)) => {
-                return Ok(Explanation::Known(known.name().to_owned()));
+            (Before::Unknown, Some(known)) if !*introduced && earlier.is_none() => {
+                return Ok(known.clone());
             }
             _ => {}
         }
         let Some(confirmed) = reduced.confirm(self.engines, signature, self.known)? else {
             return Ok(Explanation::Unconfirmed);
         };
+        // No build does the same twice with a value that varies.
+        let fails_alike = |it: &Judgement| it.signatures().any(|own| same_symptom(own, signature));
+        if let Some(known) = known.filter(|_| confirmed.varies && before.iter().any(fails_alike)) {
+            return Ok(known);
+        }
         let fixture = confirmed.fixture(&Notes::of_origin(suspect.origin, self.profile))?;
         Ok(Explanation::New(Box::new(Finding {
             id: confirmed.id(),

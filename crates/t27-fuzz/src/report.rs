@@ -20,7 +20,7 @@ use t27_lang::Construct;
 use t27_oracle::{Class, EngineName, Outcome, Signature, ToolBuild};
 
 pub use account::{Account, Omission, Standing, Work};
-pub use counts::{Counts, Refusals};
+pub use counts::{Counts, Ignored, Refusals};
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
 pub use findings::{Finding, Unreduced};

@@ -6,6 +6,7 @@
 
 mod blank;
 mod cases;
+mod ignorable;
 mod plan;
 mod settings;
 
@@ -224,6 +225,7 @@ impl<'a> Run<'a> {
         let signature = &suspect.disagreement.signature;
         let may_be_known =
             self.settings.avoid && self.known.iter().any(|f| f.has_signature(signature));
-        lock(&self.queue).offer(suspect, may_be_known || self.engines.baseline.is_some());
+        let may_be_inherited = suspect.ignores_trigger || self.engines.baseline.is_some();
+        lock(&self.queue).offer(suspect, may_be_known || may_be_inherited);
     }
 }

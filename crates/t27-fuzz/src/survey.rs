@@ -24,8 +24,8 @@ pub(crate) struct Survey<'a> {
     pub(crate) fixture_texts: String,
     /// The fixtures that fail today, for whatever cause. Their triggers are to be avoided.
     pub(crate) failing: Vec<&'a Fixture>,
-    /// Those of them that were judged, each with what its engine did.
-    symptoms: Vec<(&'a Fixture, Symptom)>,
+    /// Those of them that were judged, each with what its engine did and what the baseline says.
+    pub(crate) failures: Vec<(&'a Fixture, Opinion, Before)>,
     /// The constructs that an engine named when it refused their probes.
     lacks: Vec<(EngineName, Construct)>,
     pub(crate) not_replayed: BTreeMap<EngineName, u64>,
@@ -175,8 +175,8 @@ impl<'a> Survey<'a> {
         if now.verdict != Verdict::Agrees {
             self.failing.push(fixture);
         }
-        if let Verdict::Differs(signature) = &now.verdict {
-            self.symptoms.push((fixture, signature.observed.clone()));
+        if let Verdict::Differs(_) = &now.verdict {
+            self.failures.push((fixture, now.clone(), Before::of(now, before)));
         }
         self.replays.push(Replay {
             name: fixture.name().to_owned(),
@@ -220,19 +220,23 @@ impl<'a> Survey<'a> {
         };
         // A refusal does not explain a compiler's death.
         let is_alike = if died { Symptom::eq } else { same_kind };
-        let known =
-            self.symptoms.iter().filter(|_| before != Before::Right).find(|(fixture, symptom)| {
+        let known = self.failures.iter().filter(|_| before != Before::Right).find(
+            |(fixture, replay, _)| {
+                let Verdict::Differs(Signature { observed: symptom, .. }) = &replay.verdict else {
+                    return false;
+                };
                 *fixture.engine() == now.engine
                     && signature.as_ref().is_some_and(|own| is_alike(&own.observed, symptom))
                     && (signature.as_ref().is_some_and(Signature::names_its_cause)
                         || fixture.is_triggered_by(&probe.program))
-            });
+            },
+        );
         let failed = FailedProbe {
             construct: probe.construct,
             engine: now.engine.clone(),
             observed: now.outcome.clone(),
             signature,
-            known: known.map(|(fixture, _)| fixture.name().to_owned()),
+            known: known.map(|(fixture, ..)| fixture.name().to_owned()),
             inherited: before == Before::Same,
         };
         self.suspects.extend(failed.unexplained().map(|signature| {

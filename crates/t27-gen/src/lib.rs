@@ -21,6 +21,7 @@
 mod build;
 mod choices;
 mod filter;
+mod ignore;
 mod probability;
 mod probe;
 mod profile;
@@ -70,13 +71,22 @@ pub struct Generated {
     pub starved: bool,
     /// What [`Choices::vary`] may draw again.
     pub decisions: Decisions,
+    /// The one of its lane's [`may_ignore`](Lane::may_ignore) that its program matches.
+    pub ignored: Option<String>,
 }
 
 /// The case that these choices stand for.
 pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let weights = profile.lanes().iter().map(|lane| lane.weight).enumerate();
     let lane = choices.random(Slot::Lane, 0).weighted(weights).expect("some lane has a weight");
-    let mut filter = Filter::new(&profile.lanes()[lane]);
+    let own = &profile.lanes()[lane];
+    let usual = generate_in(own, lane, choices);
+    ignore::one_trigger(own, &usual, choices).unwrap_or(usual)
+}
+
+/// The case within the restrictions `own`, which are those of the lane of this index.
+fn generate_in(own: &Lane, lane: usize, choices: &Choices) -> Generated {
+    let mut filter = Filter::new(own);
     let case = (0..ATTEMPTS).find_map(|attempt| {
         let (module, decisions) = build::build(choices, attempt, &mut filter)?;
         let program = printed(&module);
@@ -85,7 +95,7 @@ pub fn generate(profile: &Profile, choices: &Choices) -> Generated {
     let starved = case.is_none();
     let (program, decisions) =
         case.unwrap_or_else(|| (printed(&build::trivial()), Decisions::default()));
-    Generated { program, lane, removed: filter.removed(), starved, decisions }
+    Generated { program, lane, removed: filter.removed(), starved, decisions, ignored: None }
 }
 
 fn printed(module: &Module) -> Program {

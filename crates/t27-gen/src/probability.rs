@@ -59,6 +59,9 @@ macro_rules! probabilities {
 }
 
 probabilities! {
+    /// A case ignores one trigger, if its lane has any that may be ignored.
+    ignored_trigger: Percent = Percent(25),
+
     // The swarm. Of each list, a case draws one entry.
 
     /// A case leaves out a given construct.

@@ -35,6 +35,10 @@ pub struct Lane {
     /// The triggers that its programs do not match, by name.
     #[serde(default)]
     pub avoid: BTreeMap<String, Trigger>,
+    /// The triggers of which a case may ignore one, each with its weight. `NAME` also stands for
+    /// `NAME/2` and so on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub may_ignore: BTreeMap<String, u32>,
 }
 
 /// Why some lanes make no profile.
@@ -108,6 +112,6 @@ impl Lane {
         without: Constructs,
         avoid: BTreeMap<String, Trigger>,
     ) -> Self {
-        Self { audience, weight, without, avoid }
+        Self { audience, weight, without, avoid, may_ignore: BTreeMap::new() }
     }
 }

@@ -154,7 +154,7 @@ impl<'a, T> Lockstep<'a, T> {
             shown.push(same.into_iter().next());
         }
 
-        if let Some(baseline) = &self.engines.baseline {
+        if let Some(baseline) = &self.engines.earlier {
             let (slots, cases): (Vec<_>, Vec<_>) = (shown.iter_mut().zip(cases).zip(wanted))
                 .filter(|((shown, _), wanted)| wanted.introduced && shown.is_some())
                 .map(|(pair, _)| pair)

@@ -10,7 +10,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use t27_oracle::{Class, EngineName};
 
-use super::{ReplayState, Report};
+use super::{Ignored, ReplayState, Report};
 use crate::text::{counted, first_few};
 
 /// More unjudged or starved cases than one in this many mean that the run checked too little to
@@ -174,6 +174,11 @@ impl Report {
         if is_too_many(unjudged, cases) {
             let what = format!("{unjudged} of {cases} cases unjudged, more than 1%");
             left_out.push(Omission::new(Standing::Unchecked, what));
+        }
+        if let Ignored { cases, known: known @ 1.. } = self.counts.all_ignored() {
+            let what =
+                format!("{known} of {cases} cases that ignore a trigger: they fail as before");
+            left_out.push(Omission::new(Standing::Allowed, what));
         }
         let what = format!("{starved} of {cases} cases only return a constant");
         if is_too_many(starved, cases) {

@@ -44,6 +44,9 @@ pub struct Counts {
     pub starved_by: BTreeMap<String, u64>,
     /// The disagreements that the baseline has too.
     pub inherited: u64,
+    /// For each fixture, the cases that ignored its trigger.
+    #[serde(default)]
+    pub ignored: BTreeMap<String, Ignored>,
     /// Each case that disagrees or was refused, in order.
     pub seeds: Vec<CaseId>,
     /// The cases of each class.
@@ -71,7 +74,35 @@ pub struct Refusals {
     pub first: CaseId,
 }
 
+/// The cases that ignored the trigger of one fixture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ignored {
+    /// How many there are.
+    pub cases: u64,
+    /// Those that its engine got wrong, just as the baseline or the recorded build does.
+    pub known: u64,
+}
+
+impl Ignored {
+    fn plus(self, more: &Self) -> Self {
+        Self {
+            cases: self.cases.saturating_add(more.cases),
+            known: self.known.saturating_add(more.known),
+        }
+    }
+}
+
 impl Counts {
+    /// The cases that ignored any trigger.
+    pub fn all_ignored(&self) -> Ignored {
+        self.ignored.values().fold(Ignored::default(), Ignored::plus)
+    }
+
+    pub(crate) fn ignoring(&mut self, fixture: &str) -> &mut Ignored {
+        self.ignored.entry(fixture.to_owned()).or_default()
+    }
+
     /// The constructs for which `engine` refused a case, the most frequent first.
     pub fn ranked_refusals(&self, engine: &EngineName) -> Vec<(&str, Refusals)> {
         let all = self.refusals.get(engine).into_iter().flatten();
@@ -110,6 +141,7 @@ impl Counts {
             starved: 0,
             starved_by: BTreeMap::new(),
             inherited: 0,
+            ignored: BTreeMap::new(),
             seeds: Vec::new(),
             classes: zeros(Class::ALL),
             verdicts: BTreeMap::new(),
@@ -176,6 +208,10 @@ impl Counts {
         add(&mut self.starved_by, other.starved_by);
         add(&mut self.test_classes, other.test_classes);
         add(&mut self.known, other.known);
+        for (fixture, more) in other.ignored {
+            let sum = self.ignoring(&fixture);
+            *sum = sum.plus(&more);
+        }
         for (engine, refusals) in other.refusals {
             refusals.into_iter().for_each(|(name, more)| self.add_refusals(&engine, name, more));
         }

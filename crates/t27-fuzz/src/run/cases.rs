@@ -8,9 +8,9 @@ use t27_gen::{Choices, Generated};
 use t27_oracle::{Case, Class, Judgement, Outcome, Verdict};
 
 use super::{Progress, Run, Settings, Tally};
-use crate::engines::Before;
+use crate::engines::{Before, Engines};
 use crate::error::{Error, Result};
-use crate::fixture::{self, Notes};
+use crate::fixture::{self, Fixture, Notes};
 use crate::guide::Guide;
 use crate::profile;
 use crate::reduce::Suspect;
@@ -30,6 +30,31 @@ const TIMED_BATCH: usize = 100;
 
 /// The share of a bounded run's time that cases may take, once there is something to reduce.
 const SHARE_FOR_CASES: f64 = 0.5;
+
+/// Which case one of a batch is.
+struct Drawn<'a> {
+    id: CaseId,
+    /// The fixture whose trigger it ignores.
+    ignored: Option<&'a Fixture>,
+}
+
+/// A case, what the engines made of it and, if one was wrong, what the baseline did.
+type Judged<'a> = (Drawn<'a>, Case, Judgement, Option<Judgement>);
+
+fn judge<'a>(engines: &Engines, batch: Vec<(Drawn<'a>, Case)>) -> Result<Vec<Judged<'a>>> {
+    let (drawn, cases): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    let judgements = engines.judge(&cases)?;
+    let failing: Vec<Case> = (cases.iter().zip(&judgements))
+        .filter(|(_, judged)| engines.baseline.is_some() && judged.class.is_finding())
+        .map(|(case, _)| case.clone())
+        .collect();
+    let mut baseline = engines.judge_before(&failing)?.into_iter();
+    let with_baseline = |((drawn, case), now): (_, Judgement)| {
+        let before = now.class.is_finding().then(|| baseline.next()).flatten().flatten();
+        (drawn, case, now, before)
+    };
+    Ok(drawn.into_iter().zip(cases).zip(judgements).map(with_baseline).collect())
+}
 
 impl Run<'_> {
     /// Hands out the numbered cases in order, so that a run that its time ends has skipped none.
@@ -71,9 +96,9 @@ impl Run<'_> {
     fn judge_batch(&self, batch: &[u64], guide: Option<&dyn Guide>) -> Result<()> {
         let mut removed = BTreeMap::new();
         let (mut starved, mut starved_by) = (0, BTreeMap::new());
-        let mut cases = Vec::with_capacity(batch.len());
+        let (mut usual, mut ignoring) = (Vec::with_capacity(batch.len()), Vec::new());
         for number in batch {
-            let Generated { program, lane, removed: own, starved: is_starved, .. } =
+            let Generated { program, lane, removed: own, starved: is_starved, ignored, .. } =
                 self.generate(self.id(*number), guide)?;
             let by_fixture =
                 own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
@@ -82,23 +107,23 @@ impl Run<'_> {
                 add(&mut starved_by, by_fixture.clone());
             }
             add(&mut removed, by_fixture);
-            cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
+            let case = Case::from(program).only_for(self.audiences[lane].clone());
+            let ignored = ignored.map(|name| {
+                *self.known.iter().find(|it| it.name() == name).expect("only those are ignorable")
+            });
+            let group = if ignored.is_some() { &mut ignoring } else { &mut usual };
+            group.push((Drawn { id: self.id(*number), ignored }, case));
         }
-        let judgements = self.engines.judge(&cases)?;
-        let has_baseline = self.engines.baseline.is_some();
-        let failing: Vec<Case> = (cases.iter().zip(&judgements))
-            .filter(|(_, judged)| has_baseline && judged.class.is_finding())
-            .map(|(case, _)| case.clone())
-            .collect();
-        let mut baseline = self.engines.judge_before(&failing)?.into_iter();
+        // Many of those that ignore a trigger are refused, which has their batch compiled again.
+        let mut judged = judge(self.engines, usual)?;
+        judged.extend(judge(&self.engines.against_earlier(), ignoring)?);
 
         let mut tally = lock(&self.tally);
         add(&mut tally.removed, removed);
         tally.report.counts.starved += starved;
         add(&mut tally.report.counts.starved_by, starved_by);
-        for ((number, case), judgement) in batch.iter().zip(&cases).zip(&judgements) {
-            let before = judgement.class.is_finding().then(|| baseline.next()).flatten().flatten();
-            self.count(&mut tally, self.id(*number), case, judgement, before.as_ref());
+        for (drawn, case, now, before) in &judged {
+            self.count(&mut tally, drawn, case, now, before.as_ref());
         }
         (self.progress)(Progress::Judged(&tally.report.counts));
         Ok(())
@@ -122,19 +147,25 @@ impl Run<'_> {
     fn count(
         &self,
         tally: &mut Tally,
-        id: CaseId,
+        &Drawn { id, ignored }: &Drawn<'_>,
         case: &Case,
         now: &Judgement,
         before: Option<&Judgement>,
     ) {
         tally.report.counts.count(id, now);
+        ignored.inspect(|fixture| tally.report.counts.ignoring(fixture.name()).cases += 1);
         let program = case.program().expect("it was made from a program");
         let mut save = now.opinions.iter().any(|own| own.verdict.class() == Class::Unjudged);
         for opinion in &now.opinions {
             let Verdict::Differs(signature) = &opinion.verdict else { continue };
-            let before = Before::of(opinion, before);
+            let ignored = ignored.filter(|fixture| *fixture.engine() == opinion.engine);
+            let is_due = ignored.is_some() || self.engines.has_baseline(&opinion.engine);
+            let before = Before::of(opinion, before.filter(|_| is_due));
             if before == Before::Same {
-                tally.report.counts.inherited += 1;
+                match ignored {
+                    Some(fixture) => tally.report.counts.ignoring(fixture.name()).known += 1,
+                    None => tally.report.counts.inherited += 1,
+                }
                 continue;
             }
             // What the baseline could do has been lost, and must be explained as any other fault.
@@ -153,7 +184,8 @@ impl Run<'_> {
             }
             save = true;
             add(&mut tally.suspects, [(signature.clone(), 1)]);
-            self.enqueue(Suspect::new(Origin::Case(id), program, signature, now, before));
+            let suspect = Suspect::new(Origin::Case(id), program, signature, now, before);
+            self.enqueue(Suspect { ignores_trigger: ignored.is_some(), ..suspect });
         }
         if save {
             let notes = Notes::of_origin(Origin::Case(id), &self.provenance);

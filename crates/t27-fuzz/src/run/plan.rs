@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use t27_gen::Profile;
 use t27_oracle::EngineName;
 
-use super::Settings;
+use super::{Settings, ignorable};
 use crate::engines::Engines;
 use crate::error::Result;
 use crate::fixture::Fixtures;
@@ -33,8 +33,20 @@ impl<'a> Plan<'a> {
             .map(|(name, e)| (name.clone(), e.unsupported.keys().copied().collect()))
             .collect();
         let profile = match &settings.profile {
-            Some(given) => given.clone(),
-            None => profile::derive(&lacks, if settings.avoid { &survey.failing } else { &[] })?,
+            Some(given) if given.lanes().iter().all(|lane| lane.may_ignore.is_empty()) => {
+                given.clone()
+            }
+            Some(given) => {
+                let ignorable = ignorable::find(engines, &mut survey)?;
+                let (profile, omission) = ignorable::keep(given, &ignorable);
+                survey.omissions.extend(omission);
+                profile
+            }
+            None if settings.avoid => {
+                let ignorable = ignorable::find(engines, &mut survey)?;
+                ignorable::add(&profile::derive(&lacks, &survey.failing)?, &ignorable)
+            }
+            None => profile::derive(&lacks, &[])?,
         };
         let audiences = profile::audiences(&profile, &engines.names())?;
         if settings.profile.is_some() {

@@ -1,6 +1,6 @@
 //! Runs that fail only on what a change introduced.
 
-use t27_fuzz::{Conclusion, Engines, ReplayState};
+use t27_fuzz::{Conclusion, Engines, MergeSettings, ReplayState};
 use t27_gen::Trigger;
 
 use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, states};
@@ -46,4 +46,36 @@ fn a_lost_construct_and_a_known_defect_that_the_baseline_lacks_fail() {
     let other = [(NEG_OF_BINARY, Fault::Value("5"))];
     let same = lab.run(&change(&other, &other), &lab.settings(0));
     assert_eq!((same.conclusion, states(&same)), (Conclusion::Clean, vec![ReplayState::Inherited]));
+}
+
+#[test]
+fn a_regression_behind_a_trigger_is_found_and_the_known_defect_is_not() {
+    let lab = Lab::new();
+    let known = ("(neg +)", Fault::Crash);
+    lab.record_neg(&Faulty::t27b(&[known]).engines());
+    let mut settings = lab.settings(120);
+    let same = lab.run(&change(&[known], &[known]), &settings);
+    let ignored = same.counts.ignored["neg"];
+    assert_eq!((same.conclusion, same.counts.disagree), (Conclusion::Clean, ignored.known));
+    assert!(0 < ignored.known && ignored.known < ignored.cases, "{ignored:?}");
+    assert!(same.account.left_out.iter().any(|it| it.what.contains("that ignore a trigger")));
+
+    // It has the symptom of the known defect, and its trigger.
+    let worse = change(&[known], &[(NEG_OF_BINARY, Fault::Crash)]);
+    let whole = lab.run(&worse, &settings);
+    assert!(whole.conclusion == Conclusion::Findings && !whole.findings.is_empty());
+    let shards = ["0/2", "1/2"].map(|shard| {
+        let mut settings = settings.clone();
+        (settings.shard, settings.out) = (shard.parse().unwrap(), lab.path(&shard[..1]));
+        lab.run(&worse, &settings);
+        settings.out
+    });
+    let merged = t27_fuzz::merge(&shards, &MergeSettings::new(lab.path("all"))).unwrap();
+    assert_eq!((&merged.counts, &merged.findings), (&whole.counts, &whole.findings));
+
+    // With nothing to hold them against, such cases are not made, whatever the profile says.
+    settings.profile = Some(whole.profile.content);
+    let alone = lab.run(&Faulty::t27b(&[known]).engines(), &settings);
+    assert_eq!((alone.counts.agree, alone.counts.ignored.len()), (120, 0));
+    assert!(alone.account.left_out.iter().any(|it| it.what.contains("cases that ignore neg")));
 }

@@ -13,8 +13,8 @@ use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit};
 /// The objects whose keys are data.
 #[rustfmt::skip]
 const MAPS: &[&str] = &[
-    "aborted", "classes", "constructs", "engines", "not_replayed", "saved", "starved_by", "traps",
-    "unjudged_causes", "unsupported", "verdicts", "verdicts.*",
+    "aborted", "classes", "constructs", "engines", "ignored", "not_replayed", "saved", "starved_by",
+    "traps", "unjudged_causes", "unsupported", "verdicts", "verdicts.*",
 ];
 
 /// Values whose shapes the oracle's tests and the sample profile pin.

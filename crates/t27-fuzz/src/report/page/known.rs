@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 
 use super::inline::{list, number, text, title};
-use crate::report::{Replay, ReplayState, Report};
+use crate::report::{Counts, Replay, ReplayState, Report};
 
 pub(super) fn section(report: &Report) -> Option<Markup> {
     let most = report.fixtures.iter().map(|replay| replay.removed).max()?;
@@ -24,12 +24,12 @@ pub(super) fn section(report: &Report) -> Option<Markup> {
         }
         table {
             thead { tr { th { "Fixture" } th { "Replay" } th .count { "Candidates removed" } } }
-            @for replay in replays { (row(replay, most, report.counts.known.get(&replay.name))) }
+            @for replay in replays { (row(replay, most, &report.counts)) }
         }
     })
 }
 
-fn row(replay: &Replay, most: u64, evident: Option<&u64>) -> Markup {
+fn row(replay: &Replay, most: u64, counts: &Counts) -> Markup {
     let (tone, state) = match replay.state {
         ReplayState::StaysFixed => ("good", "stays fixed"),
         ReplayState::StillFails => ("plain", "still fails"),
@@ -48,7 +48,13 @@ fn row(replay: &Replay, most: u64, evident: Option<&u64>) -> Markup {
                 p .quiet {
                     (text(&replay.name)) " · " (text(&replay.engine)) " · " (replay.class)
                     @if !replay.matched.is_empty() { " · met in " (list(&replay.matched)) }
-                    @if let Some(count) = evident { " · cases that met it: " (number(*count)) }
+                    @if let Some(count) = counts.known.get(&replay.name) {
+                        " · cases that met it: " (number(*count))
+                    }
+                    @if let Some(ignored) = counts.ignored.get(&replay.name) {
+                        " · cases that ignored its trigger: " (number(ignored.cases))
+                        ", of which " (number(ignored.known)) " failed as before"
+                    }
                 }
                 @if replay.state > ReplayState::NowPasses {
                     p { "Observed: " code { (text(&replay.observed)) } }
