@@ -21,6 +21,7 @@ const UNWIND_FLAG: &str = "-Cpanic=unwind";
 pub struct BuildOptions {
     cargo_args: Vec<String>,
     package: Option<String>,
+    siblings: Vec<String>,
     sanitizer: Option<Sanitizer>,
 }
 
@@ -39,6 +40,12 @@ impl BuildOptions {
     /// [options](Sanitizer::options).
     pub fn sanitizer(self, sanitizer: Sanitizer) -> BuildOptions {
         BuildOptions { sanitizer: Some(sanitizer), ..self }
+    }
+
+    /// Compiles these targets in the same run of cargo, as far as they require the same features.
+    /// Their own builds then find them fresh.
+    pub fn along_with(self, targets: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        BuildOptions { siblings: targets.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Turns features on.
@@ -100,7 +107,11 @@ impl Project {
         }
         let target = self.target(name)?;
         let generated = package::generate(self)?;
+        let is_alike = |other: &&String| {
+            self.target(other).is_ok_and(|it| it.required_features == target.required_features)
+        };
         let build = Build::bin(&generated.manifest, name)
+            .along_with(options.siblings.iter().filter(is_alike))
             .config_dir(&self.start)
             .source_dir(self.folder())
             .target_dir(self.target_dir())

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use cov_exec::Subject;
+use cov_preflight::CoverageCampaign;
 use supervisor::{Exit, Job};
 
 use crate::Error;
@@ -30,6 +31,12 @@ pub fn has_exited(stderr: &[u8]) -> bool {
     // Other threads, and what else runs at an exit, may write after it.
     let said = |words: &str| stderr.windows(words.len()).any(|it| it == words.as_bytes());
     !said(wire::RETURNED) && !said(wire::REJECTED)
+}
+
+/// Under this campaign a target is not ended at its first panic, so that what follows is seen too.
+/// Its run still fails.
+pub fn past_panics(campaign: CoverageCampaign) -> CoverageCampaign {
+    campaign.with_env(wire::PAST_PANICS, "1")
 }
 
 /// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.

@@ -30,7 +30,18 @@ impl Project {
     /// says `cargo-fuzz = true`.
     pub fn find(start: &Path) -> Result<Project, Error> {
         let start = start.canonicalize().map_err(Error::io("open", start))?;
-        let folder = nearest(&start)?;
+        Project::open(nearest(&start)?, start)
+    }
+
+    /// The project in `folder`, for a user who stands in `start`.
+    pub fn at(folder: &Path, start: &Path) -> Result<Project, Error> {
+        let resolved = |path: &Path| path.canonicalize().map_err(Error::io("open", path));
+        let manifest = folder.join("Cargo.toml");
+        manifest.metadata().map_err(Error::io("read", &manifest))?;
+        Project::open(resolved(folder)?, resolved(start)?)
+    }
+
+    fn open(folder: PathBuf, start: PathBuf) -> Result<Project, Error> {
         let manifest = folder.join("Cargo.toml");
         let toolchain = Toolchain::for_folder(&folder)?;
         let workspace = toolchain.metadata(&manifest, &start)?;

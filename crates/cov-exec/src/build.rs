@@ -54,6 +54,7 @@ const EDGES: [&str; 3] =
 pub struct Build {
     manifest: PathBuf,
     bin: String,
+    siblings: Vec<String>,
     package: Option<String>,
     cargo_args: Vec<String>,
     rustc_flags: Vec<String>,
@@ -77,6 +78,12 @@ impl Build {
     /// Names the package that has the binary.
     pub fn package(self, name: impl Into<String>) -> Build {
         Build { package: Some(name.into()), ..self }
+    }
+
+    /// Has cargo compile these binaries of the same package too, side by side, so that a later build
+    /// of one finds it fresh. One that does not compile fails only its own build.
+    pub fn along_with(self, bins: impl IntoIterator<Item = impl Into<String>>) -> Build {
+        Build { siblings: bins.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Turns features on.
@@ -192,6 +199,11 @@ impl Build {
             .env("CARGO_BUILD_BUILD_DIR", &wrapper.build_dir);
         if self.show_progress {
             job = job.inherit_stderr();
+        }
+        if !self.siblings.is_empty() {
+            let bins = self.siblings.iter().map(|name| format!("--bin={name}"));
+            // Whatever fails here fails again in the build that needs it.
+            let _ = output_of("cargo build", &job.clone().arg("--keep-going").args(bins));
         }
         let messages = output_of("cargo build", &job)?;
         let Linked { executable, crates } = Linked::read(&messages, &plan, &wrapper, triple)?;

@@ -161,10 +161,7 @@ impl CorpusProfile {
     pub fn files(&self) -> Vec<FileCoverage> {
         type Found = (BTreeMap<u32, u64>, BTreeMap<(u32, u32), FunctionCoverage>);
         let map = self.subject.map();
-        let sum = self.pools.iter().map(|pool| pool.counters.clone()).reduce(|mut sum, more| {
-            sum.add(&more);
-            sum
-        });
+        let sum = self.sum();
         let counters = sum.as_ref();
         let mut files: BTreeMap<&SourceFile, Found> = BTreeMap::new();
 
@@ -196,6 +193,24 @@ impl CorpusProfile {
             functions: functions.into_values().collect(),
         });
         files.collect()
+    }
+
+    /// The count of each region of the subject's map, by the direct reader.
+    pub fn region_counts(&self) -> Vec<u64> {
+        let map = self.subject.map();
+        self.sum().map_or_else(|| vec![0; map.regions().len()], |sum| map.region_counts(&sum))
+    }
+
+    /// The bytes of a `.profdata` file, for `llvm-cov` and the subject's binary.
+    pub fn profdata(&self) -> Result<Vec<u8>, Error> {
+        self.indexed(|indexed| fs::read(&indexed.path).map_err(Error::io("read", &indexed.path)))
+    }
+
+    fn sum(&self) -> Option<Counters> {
+        self.pools.iter().map(|pool| pool.counters.clone()).reduce(|mut sum, more| {
+            sum.add(&more);
+            sum
+        })
     }
 
     fn indexed<T>(&self, ask: impl FnOnce(&Indexed) -> Result<T, Error>) -> Result<T, Error> {

@@ -21,7 +21,7 @@ const EXPORT: &str = "llvm-cov export";
 /// A profile in the form that `llvm-cov` takes.
 pub(crate) struct Indexed<'a> {
     subject: &'a Subject,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
 }
 
 /// What `llvm-cov` says was reached under the roots.

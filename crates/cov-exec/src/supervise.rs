@@ -152,6 +152,9 @@ pub trait Supervisor: Send + Sync {
     /// The limits of the next run.
     fn limits(&self) -> Limits;
 
+    /// May put the blame for a run on another of its panics, or on none, before it is classified.
+    fn blame(&self, _exit: Exit, _symptoms: &mut crate::Symptoms) {}
+
     /// The class of a run. To call one a success that has no success code is an error, since the
     /// counters of a run that was cut short describe lines that never ran.
     fn classify(&self, ending: &Ending<'_>) -> Class {

@@ -20,6 +20,8 @@ pub use sanitizer::SanitizerReport;
 pub struct Symptoms {
     /// The panic to blame.
     pub panic: Option<Panic>,
+    /// Every panic that was reported, caught or not.
+    pub panics: Vec<Panic>,
     /// The first report of a sanitizer.
     pub sanitizer: Option<SanitizerReport>,
 }
@@ -29,7 +31,8 @@ impl Symptoms {
     /// of the output, and panics that print nothing.
     pub fn in_text(stderr: &[u8]) -> Symptoms {
         let (reader, text) = (Reader::new(b"", false), String::from_utf8_lossy(stderr));
-        Symptoms { panic: reader.panic(&text), sanitizer: reader.sanitizer(&text) }
+        let panics = reader.panics(&text);
+        Symptoms { panic: reader.panic(&text), panics, sanitizer: reader.sanitizer(&text) }
     }
 }
 

@@ -176,7 +176,13 @@ impl Runner<'_> {
             }
         }
         let panic = panic.or_else(|| self.worded_panic(&plain)).unwrap_or_default();
-        Ok(self.trial(plain, Some(panic)))
+        let mut trial = self.trial(plain, Some(panic));
+        // A hook may have kept silent on the first.
+        let panics = &mut trial.symptoms.panics;
+        let mut tripped = self.reader.aborts(&first.stderr);
+        tripped.retain(|it| panics.iter().all(|known| known.location != it.location));
+        panics.splice(..0, tripped);
+        Ok(trial)
     }
 
     /// The standard hook's reports come first: they go on past a panic that was caught.
@@ -206,7 +212,9 @@ impl Runner<'_> {
             self.case.subject.has_sanitizer() && process.finished.exit == Exit::Signal(SIGABRT);
         let joined = || may_be.then(|| self.reader.sanitizer(&process.stdout)).flatten();
         let sanitizer = self.reader.sanitizer(&process.stderr).or_else(joined);
-        let symptoms = Symptoms { panic, sanitizer };
+        let reported = process.streams().into_iter().filter(|_| panic.is_some());
+        let panics = reported.flat_map(|text| self.reader.panics(text)).collect();
+        let symptoms = Symptoms { panic, panics, sanitizer };
         // Any smaller allocation past the limit ends it, whether or not the program would handle that.
         let is_refused = self.case.subject.has_sanitizer()
             && process.stderr.contains(REFUSAL)

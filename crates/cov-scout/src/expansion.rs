@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs, panic, process, thread};
 
 use crate::target::Action;
@@ -98,10 +99,14 @@ fn init(target: Target) {
 /// As under libFuzzer, the first panic on any thread ends the process before anyone can catch it.
 /// A target may replace this hook, so the host also has a way to see panics that needs none.
 fn once(target: Target, bytes: &[u8], action: Action) {
-    let print = panic::take_hook();
+    static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+    let (print, goes_on) = (panic::take_hook(), env::var_os(wire::PAST_PANICS).is_some());
     panic::set_hook(Box::new(move |info| {
         print(info);
-        process::exit(wire::PANICKED);
+        HAS_PANICKED.store(true, Ordering::Relaxed);
+        if !goes_on {
+            process::exit(wire::PANICKED);
+        }
     }));
     // The target may close its standard error, or send it elsewhere.
     let host = io::stderr().as_fd().try_clone_to_owned().map(File::from);
@@ -112,6 +117,7 @@ fn once(target: Target, bytes: &[u8], action: Action) {
     });
     IN_TARGET.with(|guard| guard.0.set(false));
     let words = match verdict {
+        _ if HAS_PANICKED.load(Ordering::Relaxed) => process::exit(wire::PANICKED),
         Ok(Corpus::Keep) => wire::RETURNED,
         Ok(Corpus::Reject) => wire::REJECTED,
         // The target has set a hook of its own, or has unwound without one.

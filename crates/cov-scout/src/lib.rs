@@ -35,7 +35,7 @@ mod target;
 mod wire;
 
 pub use arbitrary;
-pub use mutator::{Mutator, fuzzer_mutate};
+pub use mutator::{Mutator, fuzzer_mutate, make_ascii};
 
 /// What a target says of its input. Targets match on it as `libfuzzer-sys` defines it, so it will
 /// not grow.

@@ -98,3 +98,11 @@ pub fn fuzzer_mutate(data: &mut [u8], size: usize, max_size: usize) -> usize {
     data[..input.len()].copy_from_slice(&input);
     input.len()
 }
+
+/// Turns `input` into printable ASCII and white space, as libFuzzer's `-only_ascii` does.
+pub fn make_ascii(input: &mut [u8]) {
+    for byte in input {
+        let low = *byte & 0x7f;
+        *byte = if low.is_ascii_graphic() || low.is_ascii_whitespace() { low } else { b' ' };
+    }
+}

@@ -154,6 +154,7 @@ impl Scout {
                 avoided,
                 deaths,
                 is_sanitized,
+                only_ascii,
                 memory_limit,
             },
         ) = (plan, begin)
@@ -194,6 +195,7 @@ impl Scout {
             until_weighing: 0,
             dry_effort: 0,
         };
+        scout.generator.only_ascii = only_ascii == 1;
         runner::watch_panics();
         runner::guarded(target.init).map_err(|panic| panicked("`init:`", &panic))?;
         scout.tell(&Event::Ready {})?;

@@ -11,6 +11,8 @@ pub(crate) const SHOW_FLAG: &str = "--macroonz-show";
 pub(crate) const BRIEF_FLAG: &str = "--macroonz-brief";
 /// Print the names of the macros whose hooks are in effect.
 pub(crate) const HOOKS_FLAG: &str = "--macroonz-hooks";
+/// With this variable, a run of one input goes on after a panic, and fails at its end.
+pub(crate) const PAST_PANICS: &str = "MACROONZ_PAST_PANICS";
 /// Set in the environment: abort as Rust's runtime would, if the input overflows the stack.
 pub(crate) const STACK_PROBE: &str = "MACROONZ_STACK_PROBE";
 /// In the environment: a file that is to be empty, or absent, except during `init:`.
@@ -216,7 +218,8 @@ messages! {
         /// The first command. The counters are the bytes `start..end` of the profile. Mutants
         /// seldom match an `avoided` pattern. So many `deaths` of scouts have come
         /// before. If `is_sanitized` is 1, each input gets an allocation of its own. The scout
-        /// stands still after a batch that took it past `memory_limit` resident bytes.
+        /// stands still after a batch that took it past `memory_limit` resident bytes. If
+        /// `only_ascii` is 1, mutants are ASCII text.
         0 Begin {
             start: u64,
             end: u64,
@@ -226,6 +229,7 @@ messages! {
             avoided: Vec<Pattern>,
             deaths: u64,
             is_sanitized: u8,
+            only_ascii: u8,
             memory_limit: u64
         },
         /// Mutate until there is something to tell.

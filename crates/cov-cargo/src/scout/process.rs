@@ -121,6 +121,7 @@ impl Process {
             avoided: deaths.avoided.clone(),
             deaths: deaths.count,
             is_sanitized: subject.has_sanitizer().into(),
+            only_ascii: settings.only_ascii.into(),
             memory_limit: settings.memory_limit,
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;

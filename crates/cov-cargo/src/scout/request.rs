@@ -18,6 +18,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Settings {
     pub(super) seed: u64,
     pub(super) max_len: usize,
+    pub(super) only_ascii: bool,
     pub(super) timeout: Duration,
     pub(super) memory_limit: u64,
     pub(super) dictionary: Vec<Vec<u8>>,
@@ -29,6 +30,7 @@ impl Settings {
         Settings {
             seed,
             max_len: DEFAULT_MAX_LEN,
+            only_ascii: false,
             timeout: DEFAULT_TIMEOUT,
             memory_limit: DEFAULT_MEMORY_LIMIT,
             dictionary: Vec::new(),
@@ -38,6 +40,11 @@ impl Settings {
     /// The longest input that the scout makes. It triages longer ones too.
     pub fn max_len(self, bytes: usize) -> Settings {
         Settings { max_len: bytes, ..self }
+    }
+
+    /// Whether the inputs that the scout makes are all ASCII text.
+    pub fn only_ascii(self, only_ascii: bool) -> Settings {
+        Settings { only_ascii, ..self }
     }
 
     /// How long one input may run or sleep before it is a suspect.

@@ -80,6 +80,15 @@ impl Reader<'_> {
         Some(panics.swap_remove(panics.iter().rposition(is_cause).unwrap_or(0)))
     }
 
+    /// All the panics, in the words of the standard hook or else of another.
+    pub(crate) fn panics(&self, text: &str) -> Vec<Panic> {
+        let mut panics = self.reports(text, "thread '", standard);
+        let mut others = self.reports(text, PANICKED_AT, reworded);
+        others.retain(|other| panics.iter().all(|known| known.location != other.location));
+        panics.append(&mut others);
+        panics
+    }
+
     /// The panics that the tripwire reported.
     pub(crate) fn aborts(&self, text: &str) -> Vec<Panic> {
         self.reports(text, ABORTING, aborting)

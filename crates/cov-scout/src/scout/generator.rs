@@ -30,6 +30,7 @@ pub(super) struct Generator {
     dictionary: Vec<u32>,
     avoided: Vec<Pattern>,
     pub(super) max_len: usize,
+    pub(super) only_ascii: bool,
     limit: usize,
     idle_effort: u64,
 }
@@ -55,6 +56,7 @@ impl Generator {
             random,
             avoided: Vec::new(),
             max_len,
+            only_ascii: false,
             limit: FIRST_LIMIT,
             idle_effort: 0,
         }
@@ -97,6 +99,9 @@ impl Generator {
         while count < inputs.len() && cost < BATCH_COST && bytes_left > 0 {
             let input = &mut inputs[count];
             cost += self.generate_one(pool, input)?;
+            if self.only_ascii {
+                mutator::make_ascii(input);
+            }
             // An empty batch would mean that the allowance is spent.
             if self.avoids(input) && (count > 0 || cost < BATCH_COST) {
                 continue;
