@@ -21,7 +21,7 @@ pub enum Error {
 
     /// Neither the tool folder nor `PATH` has the pinned version.
     #[error(
-        "{tool} {version} is not in `{}` or on PATH: run `macroonz tools install`{}",
+        "{tool} {version} is not in `{}` or on PATH: run `macroonz tools install {tool}`{}",
         folder.display(), list(passed_over)
     )]
     #[non_exhaustive]
@@ -39,7 +39,7 @@ pub enum Error {
     /// The program that a flag named will not do as that tool.
     #[error(
         "cannot use `{}` as {tool}: it {flaw}; name another, or drop the flag and run \
-         `macroonz tools install`",
+         `macroonz tools install {tool}`",
         path.display()
     )]
     #[non_exhaustive]
@@ -73,7 +73,7 @@ pub enum Error {
     },
 
     /// An install failed, and left nothing behind.
-    #[error("cannot install {tool} {version}: {cause}")]
+    #[error("cannot install {tool} {version}: {cause}{}", instead(*tool))]
     #[non_exhaustive]
     Install {
         /// The tool.
@@ -178,6 +178,10 @@ pub enum Flaw {
         /// The version that is needed.
         wanted: String,
     },
+}
+
+fn instead(tool: Tool) -> String {
+    tool.own_copy().map(|how| format!("\n  to do without this install, {how}")).unwrap_or_default()
 }
 
 fn list(passed_over: &[(PathBuf, Flaw)]) -> String {

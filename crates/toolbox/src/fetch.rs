@@ -9,6 +9,7 @@ use std::time::Duration;
 use supervisor::Job;
 
 use crate::tool::Source;
+use crate::wheel::Wheels;
 use crate::{Error, Tool, Toolbox};
 
 /// A build takes minutes, and a download on a slow line some more. An hour means that it hangs.
@@ -16,6 +17,10 @@ pub(crate) const DEADLINE: Duration = Duration::from_secs(60 * 60);
 
 /// Setting up pip takes seconds, without the network.
 const PIP_SETUP_DEADLINE: Duration = Duration::from_secs(5 * 60);
+
+/// pip has the same words for an index that it cannot reach and for one with no wheel that fits.
+const NO_WHEEL: &str = "\n  if it reached its index and found no matching distribution, no pinned \
+                        wheel fits this host's processor, C library and Python";
 
 impl Toolbox {
     /// Says whether `tool` is an LLVM tool that rustup has now added to the toolchain.
@@ -48,14 +53,18 @@ impl Fetch<'_> {
         fs::create_dir(&temp).map_err(Error::io("create", &temp))?;
         let (installer, job) = match self.tool.row().source {
             Source::Crate(package) => ("cargo install", self.cargo(package, &staged)?),
-            Source::Wheel(package) | Source::Library(package, _) => {
-                ("pip install", self.pip(package, &staged)?)
+            Source::Wheel(wheels) | Source::Library(wheels, _) => {
+                ("pip install", self.pip(wheels, &staged)?)
             }
             Source::Llvm => ("micromamba create", self.micromamba(&staged)?),
         };
         let exit = job.env("TMPDIR", temp).output_to_stderr().deadline(DEADLINE).run()?.exit;
         if !exit.success() {
-            return Err(self.failure(format!("`{installer}` {exit}; its messages are above")));
+            let hint = match self.tool.row().source {
+                Source::Wheel(_) | Source::Library(..) => NO_WHEEL,
+                Source::Crate(_) | Source::Llvm => "",
+            };
+            return Err(self.failure(format!("`{installer}` {exit}; its messages are above{hint}")));
         }
         if let Source::Library(_, script) = self.tool.row().source {
             self.write_launcher(script, &staged)?;
@@ -114,14 +123,19 @@ impl Fetch<'_> {
 
     /// With `--target`, pip leaves Python's own packages alone, so it is allowed even where the
     /// system manages those (PEP 668).
-    fn pip(&self, package: &str, target: &Path) -> Result<Job, Error> {
+    fn pip(&self, wheels: Wheels, target: &Path) -> Result<Job, Error> {
+        // pip takes hashes only from a file.
+        let requirements = self.scratch.join("requirements.txt");
+        fs::write(&requirements, wheels.requirement(self.version))
+            .map_err(Error::io("write", &requirements))?;
         Ok(self
             .python(&self.python_with_pip()?)
             .args(["-m", "pip", "install", "--no-deps", "--only-binary", ":all:"])
             .args(["--no-compile", "--no-input", "--disable-pip-version-check"])
             .arg("--target")
             .arg(target)
-            .arg(format!("{package}=={}", self.version))
+            .args(["--require-hashes", "--requirement"])
+            .arg(requirements)
             // The first two would forbid `--target`. Unlike a flag, a variable that an old pip
             // does not know is harmless.
             .env("PIP_USER", "0")
@@ -142,8 +156,9 @@ impl Fetch<'_> {
         }
         Err(self.failure(format!(
             "`{}` has no pip; install it (on Debian and Ubuntu, the package python3-pip), then \
-             run `macroonz tools install`",
-            python.display()
+             run `macroonz tools install {}`",
+            python.display(),
+            self.tool
         )))
     }
 
@@ -155,8 +170,8 @@ impl Fetch<'_> {
     fn installer(&self, names: &[&str], provider: &str) -> Result<PathBuf, Error> {
         names.iter().find_map(|name| self.toolbox.on_path(name).next()).ok_or_else(|| {
             self.failure(format!(
-                "`{}` is not on PATH; install {provider}, then run `macroonz tools install`",
-                names[0]
+                "`{}` is not on PATH; install {provider}, then run `macroonz tools install {}`",
+                names[0], self.tool
             ))
         })
     }

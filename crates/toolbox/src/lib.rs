@@ -14,7 +14,7 @@
 //! match Toolbox::from_env()?.find(Tool::Zig, None) {
 //!     Ok(zig) => assert_eq!(zig.version(), Tool::Zig.pin()),
 //!     Err(missing @ Error::Missing { .. }) => {
-//!         assert!(missing.to_string().contains("macroonz tools install"));
+//!         assert!(missing.to_string().contains("macroonz tools install zig"));
 //!     }
 //!     Err(other) => return Err(other),
 //! }
@@ -31,6 +31,7 @@ mod source;
 mod tool;
 mod toolbox;
 mod version;
+mod wheel;
 
 pub use error::{Error, Flaw};
 pub use found::Found;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::wheel::{Wheels, wheels};
+
 /// The LLVM of the release in `rust-toolchain.toml`.
 const LLVM_OF_OUR_RUSTC: &str = "22";
 
@@ -41,9 +43,9 @@ pub(crate) struct Row {
 #[derive(Clone, Copy)]
 pub(crate) enum Source {
     Crate(&'static str),
-    Wheel(&'static str),
+    Wheel(Wheels),
     /// A wheel that holds only a library, and our script that makes a program of it.
-    Library(&'static str, &'static str),
+    Library(Wheels, &'static str),
     /// It comes with the other LLVM tools, and only its major version matters: that of rustc.
     Llvm,
 }
@@ -70,7 +72,7 @@ impl Tool {
                 pin: "0.16.0",
                 version_arg: "version",
                 any_version_by_flag: false,
-                source: Source::Wheel("ziglang"),
+                source: Source::Wheel(wheels!("ziglang")),
                 // Not the wheel's launcher, which would start Python for every compile.
                 program: "ziglang/zig",
             },
@@ -79,7 +81,7 @@ impl Tool {
                 pin: "5.5.0",
                 version_arg: "--version",
                 any_version_by_flag: false,
-                source: Source::Wheel("z3-solver"),
+                source: Source::Wheel(wheels!("z3-solver")),
                 program: "bin/z3",
             },
             Tool::Bitwuzla => &Row {
@@ -87,7 +89,7 @@ impl Tool {
                 pin: "0.10.0",
                 version_arg: "--version",
                 any_version_by_flag: true,
-                source: Source::Library("bitwuzla", include_str!("launchers/bitwuzla.py")),
+                source: Source::Library(wheels!("bitwuzla"), include_str!("launchers/bitwuzla.py")),
                 program: "bin/bitwuzla",
             },
             Tool::Cvc5 => &Row {
@@ -95,7 +97,7 @@ impl Tool {
                 pin: "1.4.2",
                 version_arg: "--version",
                 any_version_by_flag: true,
-                source: Source::Library("cvc5", include_str!("launchers/cvc5.py")),
+                source: Source::Library(wheels!("cvc5"), include_str!("launchers/cvc5.py")),
                 program: "bin/cvc5",
             },
             Tool::LlvmProfdata => &Row {
@@ -126,6 +128,17 @@ impl Tool {
     /// instead, where there is one.
     pub fn pin(self) -> &'static str {
         self.row().pin
+    }
+
+    /// How a user brings their own copy, for a host on which ours cannot be installed.
+    pub(crate) fn own_copy(self) -> Option<&'static str> {
+        match self {
+            Tool::T27c => Some("name a t27c of your own with `--t27c PATH`"),
+            Tool::Zig => Some("put a zig of that version on PATH, or name it with `--zig PATH`"),
+            Tool::Z3 => Some("name a z3 of your own, of any version, with `--solver PATH`"),
+            Tool::Bitwuzla | Tool::Cvc5 => Some("name a solver of your own with `--confirm PATH`"),
+            Tool::LlvmProfdata | Tool::LlvmCov => None,
+        }
     }
 
     pub(crate) fn is_llvm(self) -> bool {

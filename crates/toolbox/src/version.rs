@@ -59,7 +59,8 @@ pub(crate) fn ask(job: Job) -> Result<Answer, Error> {
     match job.deadline(DEADLINE).output_limit(OUTPUT_LIMIT).run() {
         Ok(finished) => Ok(read(&finished)),
         Err(supervisor::Error::Spawn { cause, .. }) => Ok(Err(match cause.kind() {
-            ErrorKind::PermissionDenied => Flaw::NotExecutable,
+            // A cause in the supervisor's own words, such as a `noexec` mount, says more.
+            ErrorKind::PermissionDenied if cause.raw_os_error().is_some() => Flaw::NotExecutable,
             ErrorKind::NotFound => {
                 Flaw::CannotStart(io::Error::other("its interpreter or loader does not exist"))
             }

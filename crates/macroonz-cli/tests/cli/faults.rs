@@ -33,7 +33,7 @@ fn each_cause_of_not_checking_is_named() {
     }
     for command in ["t27 fuzz", "tools"] {
         let ran = desk.sh(&format!("MACROONZ_TOOLS=empty PATH=empty '{MACROONZ}' {command} 2>&1"));
-        assert!(ran.code == 2 && ran.out.contains("run `macroonz tools install`"), "{ran:?}");
+        assert!(ran.code == 2 && ran.out.contains("run `macroonz tools install t27c`"), "{ran:?}");
     }
     desk.assert_no_scratch();
 }

@@ -7,7 +7,7 @@ use toolbox::Tool;
 
 use crate::support::{Machine, assert_says, real};
 
-const MEND: &str = "macroonz tools install";
+const MEND: &str = "`macroonz tools install t27c`";
 
 #[test]
 fn the_real_tools_have_their_pinned_versions() {
@@ -57,7 +57,8 @@ fn a_zig_named_by_flag_must_be_the_pin() {
         ("yes", "passed its output limit"),
     ] {
         let zig = machine.script("zig", body);
-        assert_says(machine.toolbox().find(Tool::Zig, Some(&zig)), &["my home/zig", cause, MEND]);
+        let found = machine.toolbox().find(Tool::Zig, Some(&zig));
+        assert_says(found, &["my home/zig", cause, "`macroonz tools install zig`"]);
     }
 }
 

@@ -88,10 +88,49 @@ fn a_missing_installer_or_an_unusable_folder_is_named() {
     assert_says(machine.toolbox().ensure(Tool::T27c), &["`cargo` is not on PATH", "rustup"]);
     assert_says(machine.toolbox().ensure(Tool::Zig), &["`python3` is not on PATH"]);
     machine.script("bin/python3", "echo No module named $2 >&2; exit 1");
-    assert_says(machine.toolbox().ensure(Tool::Zig), &["has no pip", "python3-pip"]);
+    assert_says(
+        machine.toolbox().ensure(Tool::Zig),
+        &["has no pip", "python3-pip", "install zig`"],
+    );
 
     let toolbox = Toolbox::new("/dev/null/tools", []).unwrap();
     assert_says(toolbox.ensure(Tool::Zig), &["cannot write to the tool folder `/dev/null/tools`"]);
+}
+
+#[test]
+fn the_real_pip_refuses_a_wheel_that_is_not_the_pinned_one() {
+    let machine = Machine::new();
+    // The only wheel on offer has z3's name and version, and a program that would pass for it.
+    let offer = r#"
+import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w") as wheel:
+    info: str = "z3_solver-5.5.0.0.dist-info/"
+    wheel.writestr(info + "METADATA", "Metadata-Version: 2.1\nName: z3-solver\nVersion: 5.5.0.0\n")
+    wheel.writestr(info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+    wheel.writestr(info + "RECORD", "")
+    program: zipfile.ZipInfo = zipfile.ZipInfo("bin/z3")
+    program.external_attr = 0o100755 << 16
+    wheel.writestr(program, '#!/bin/sh\necho Z3 version 5.5.0')
+"#;
+    let wheel = machine.path("index/z3_solver-5.5.0.0-py3-none-any.whl");
+    assert!(Job::new("python3").args(["-c", offer]).arg(wheel).run().unwrap().exit.success());
+    let offline =
+        r#"cd "${0%/*}/../index"; PIP_NO_INDEX=1 PIP_FIND_LINKS=. exec python3 "$@" 2>../said"#;
+    machine.script("bin/python3", offline);
+
+    assert_says(machine.toolbox().ensure(Tool::Z3), &["`pip install` exited", "`--solver PATH`"]);
+    let said = fs::read_to_string(machine.path("said")).unwrap();
+    assert!(said.contains("DO NOT MATCH THE HASHES"), "{said}");
+    assert_eq!(contents(&machine), [""; 0]);
+}
+
+#[test]
+fn where_no_wheel_fits_the_flag_for_an_own_copy_is_named() {
+    let machine = Machine::new();
+    machine.script("bin/python3", r#"[ "$3" = --version ]"#);
+    for (tool, flag) in [(Tool::Zig, "`--zig PATH`"), (Tool::Cvc5, "`--confirm PATH`")] {
+        assert_says(machine.toolbox().ensure(tool), &["no pinned wheel fits this host", flag]);
+    }
 }
 
 #[test]
