@@ -104,6 +104,8 @@ impl Subject {
         let map = CoverageMap::parse(&bytes)
             .map_err(|cause| Error::Map { binary: origin.clone(), cause })?;
 
+        // A subject that fails for want of room there would pass for a finding.
+        Scratch::check_room()?;
         let scratch = Scratch::new_in(binary.target_dir().join(QUALIFICATION).join("scratch"))?;
         if binary.working_dir.is_some() && has_pattern(scratch.path()) {
             let cause =

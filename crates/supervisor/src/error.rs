@@ -32,6 +32,17 @@ pub enum Error {
         cause: io::Error,
     },
 
+    /// The system's temporary folder has no room.
+    #[error(
+        "the temporary folder `{}` is full: make room there, or set TMPDIR to another folder",
+        folder.display()
+    )]
+    #[non_exhaustive]
+    TempFull {
+        /// That folder.
+        folder: PathBuf,
+    },
+
     /// A system call that supervision rests on failed.
     #[error("cannot {action}: {cause}")]
     #[non_exhaustive]

@@ -10,7 +10,7 @@ mod signals;
 mod usage;
 mod watchdog;
 
-pub(crate) use files::{is_ours, make_private};
+pub(crate) use files::{is_full, is_ours, make_private};
 pub(crate) use opens::Opens;
 pub(crate) use run::{Watch, run};
 pub(crate) use signals::handle_interrupts;

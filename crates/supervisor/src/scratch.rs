@@ -44,9 +44,17 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Makes one in the system's temporary folder (`TMPDIR`).
+    /// Makes one in the system's temporary folder (`TMPDIR`), which must have room.
     pub fn new() -> Result<Scratch, Error> {
+        Scratch::check_room()?;
         Scratch::new_in(std::env::temp_dir())
+    }
+
+    /// Refuses a temporary folder that is full. Call it before children that write there by
+    /// themselves, whose failures would otherwise be blamed on them.
+    pub fn check_room() -> Result<(), Error> {
+        let folder = std::env::temp_dir();
+        if host::is_full(&folder) { Err(Error::TempFull { folder }) } else { Ok(()) }
     }
 
     /// Makes one under `root`, which is created if need be.

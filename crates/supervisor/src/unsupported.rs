@@ -76,3 +76,7 @@ pub(crate) fn make_private(_: &Path) -> io::Result<()> {
 pub(crate) fn is_ours(_: &Metadata) -> bool {
     false
 }
+
+pub(crate) fn is_full(_: &Path) -> bool {
+    false
+}

@@ -15,7 +15,7 @@ use rustix::process::{
 };
 use wait4::{ResUse, Wait4};
 
-use super::{cannot, watchdog};
+use super::{cannot, files, watchdog};
 use crate::job::Output;
 use crate::{Error, Job};
 
@@ -142,6 +142,8 @@ fn spawn_error(job: &Job, cause: io::Error) -> Error {
         Some(dir) if !dir.is_dir() => {
             io::Error::other(format!("its working folder `{}` does not exist", dir.display()))
         }
+        _ if cause.kind() == ErrorKind::PermissionDenied => files::noexec(job.program.as_ref())
+            .map_or(cause, |why| io::Error::new(ErrorKind::PermissionDenied, why)),
         _ => cause,
     };
     Error::Spawn { program: job.program.clone().into(), cause }
