@@ -3,6 +3,7 @@
 
 pub mod architecture;
 pub mod child;
+pub mod links;
 pub mod machines;
 pub mod published;
 pub mod workspace;

@@ -140,7 +140,7 @@ fn a_wrong_recipe_gets_the_usage() {
 }
 
 #[test]
-fn dist_packs_the_programs_with_their_completions_and_a_checksum() {
+fn dist_packs_the_programs_with_their_completions_notices_and_manual() {
     let scratch = Scratch::new().unwrap();
     let folder = scratch.path();
     let shell = |script: &str| {
@@ -153,9 +153,11 @@ fn dist_packs_the_programs_with_their_completions_and_a_checksum() {
     fs::write(folder.join("program.c"), source).unwrap();
     shell("cc -o program program.c");
     let cargo = format!(
-        r#"for name in macroonz rucc-verify; do
+        r#"[ "$1" = build ] || exec {:?} "$@"
+        for name in macroonz rucc-verify; do
             echo '{{"target":{{"name":"'$name'"}},"executable":{:?}}}'
         done"#,
+        env!("CARGO"),
         folder.join("program"),
     );
     assert_ends(&xtask(&["dist", "--out", folder.to_str().unwrap()], &cargo, ""), 0, "");
@@ -168,4 +170,17 @@ fn dist_packs_the_programs_with_their_completions_and_a_checksum() {
         "completions\nbash\n--completions\nzsh\ncompletions\nfish\n",
     );
     shell("cd share/doc/macroonz; ls LICENSE README.md docs/install.md specs/t27/rules.md");
+
+    let documents = folder.join("share/doc/macroonz");
+    let pages = xtask::workspace::files(&documents, "md").unwrap();
+    assert_eq!(xtask::links::broken(&pages).unwrap(), [""; 0]);
+    // Of both programs, of a crate that comes without a licence file, and of the standard library.
+    let notices = "cd share/doc/macroonz/third-party
+        grep -q 'MIT License' nix-*/LICENSE.txt
+        grep -q 'LLVM Exceptions' rustc_apfloat-*/LICENSE.txt
+        grep -q 'LLVM Exceptions' cranelift-isle-*/LLVM-exception.txt
+        ls rust/COPYRIGHT-library.html >/dev/null
+        cat README.md";
+    let index = shell(notices);
+    assert!(index.contains("| clap ") && !index.contains("| proptest "), "{index}");
 }

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use supervisor::{Job, Scratch};
 
 use super::checkout::Checkout;
-use crate::dist::{COMPLETIONS, DOCUMENTS};
+use crate::dist::{COMPLETIONS, DOCUMENTS, NOTICES};
 use xtask::child::succeed;
+use xtask::links;
 use xtask::workspace::{self, PROGRAMS};
 
 pub(super) fn by_git(checkout: &Checkout, prefix: &Path) -> Result<PathBuf> {
@@ -43,6 +44,9 @@ pub(super) fn by_archive(
         Ok(())
     };
     holds(format!("{DOCUMENTS}/LICENSE"), "Apache License")?;
+    holds(format!("{DOCUMENTS}/{NOTICES}/README.md"), "| clap ")?;
+    let broken = links::broken(&workspace::files(&prefix.join(DOCUMENTS), "md")?)?;
+    ensure!(broken.is_empty(), "these links lead nowhere:\n{}", broken.join("\n"));
     for (_, program) in PROGRAMS {
         for (_, place) in COMPLETIONS {
             holds(place.replace('*', program), program)?;

@@ -1,77 +1,24 @@
 //! The links of the manual.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Tag, TagEnd};
+use xtask::links::{anchors, broken, destination, events, pages, relative};
+use xtask::workspace::files;
 
 use crate::{read, root};
 
-/// The pages at any depth below a folder, by their paths from the top of the repository.
-fn pages(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(root().join(folder)).unwrap();
-    let paths = entries.map(|entry| folder.join(entry.unwrap().file_name()));
-    let below = |path: PathBuf| if root().join(&path).is_dir() { pages(&path) } else { vec![path] };
-    paths.flat_map(below).filter(|path| path.extension().is_some_and(|it| it == "md")).collect()
-}
-
-fn events(text: &str) -> Parser<'_> {
-    Parser::new_ext(text, Options::ENABLE_TABLES)
-}
-
-fn destination(event: Event) -> Option<String> {
-    match event {
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-            Some(dest_url.into_string())
-        }
-        _ => None,
-    }
-}
-
-/// The anchors that GitHub gives the headings of a page.
-fn anchors(text: &str) -> BTreeSet<String> {
-    let (mut anchors, mut heading) = (BTreeSet::new(), String::new());
-    for event in events(text) {
-        match event {
-            Event::Start(Tag::Heading { .. }) => heading.clear(),
-            Event::Text(words) | Event::Code(words) => heading += &words,
-            Event::End(TagEnd::Heading(_)) => {
-                let mut anchor = heading.to_lowercase().replace(' ', "-");
-                anchor.retain(|c| c.is_alphanumeric() || "-_".contains(c));
-                let numbered = (1..).map(|nth| format!("{anchor}-{nth}"));
-                let free =
-                    [anchor.clone()].into_iter().chain(numbered).find(|it| !anchors.contains(it));
-                anchors.extend(free);
-            }
-            _ => {}
-        }
-    }
-    anchors
-}
-
-/// The relative links in `text` that lead nowhere from `page`.
-fn broken(page: &Path, text: &str) -> Vec<String> {
-    let resolves = |link: &str| {
-        let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-        let file = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
-        root().join(&file).exists() && (anchor.is_empty() || anchors(&read(file)).contains(anchor))
-    };
-    let links = events(text).filter_map(destination);
-    links.filter(|link| !link.contains("://") && !resolves(link)).collect()
-}
-
 #[test]
 fn every_relative_link_resolves() {
-    let all = [vec!["README.md".into()], pages("docs".as_ref()), pages("specs".as_ref())].concat();
-    let checked = all.iter().map(|page| (page, broken(page, &read(page))));
-    assert_eq!(checked.filter(|(_, links)| !links.is_empty()).collect::<Vec<_>>(), []);
+    assert_eq!(broken(&pages(root()).unwrap()).unwrap(), [""; 0]);
 }
 
 #[test]
 fn a_missing_file_or_heading_is_noticed() {
     let text = "[a](#crates) [b](#crate) [c](../LICENSE) [d](LICENSE) `[e](code)`";
-    assert_eq!(broken("docs/ARCHITECTURE.md".as_ref(), text), ["#crate", "LICENSE"]);
+    let links = relative(&root().join("docs/ARCHITECTURE.md"), text);
+    let broken = links.iter().filter(|link| !link.resolves()).map(|link| &link.written);
+    assert_eq!(Vec::from_iter(broken), ["#crate", "LICENSE"]);
     let twice = anchors("# A `b`, c\n```\n# d\n```\n# A b c");
     assert_eq!(Vec::from_iter(twice), ["a-b-c", "a-b-c-1"]);
 }
@@ -87,7 +34,8 @@ fn a_table_of_the_readme_lists_every_page() {
             _ => listed.extend(destination(event).filter(|_| in_table).map(PathBuf::from)),
         }
     }
-    for page in pages("docs".as_ref()) {
+    for page in files(&root().join("docs"), "md").unwrap() {
+        let page = page.strip_prefix(root()).unwrap().to_owned();
         assert!(listed.contains(&page), "give {} a row in README.md", page.display());
     }
 }
