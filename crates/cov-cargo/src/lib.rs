@@ -48,7 +48,7 @@ mod wire;
 
 pub use build::{BuildOptions, Built};
 pub use error::Error;
-pub use init::init;
+pub use init::{init, init_at};
 pub use literals::literals;
 pub use one_input::{brief_input, debug_input, has_exited, is_rejected, past_panics};
 pub use plan::Plan;

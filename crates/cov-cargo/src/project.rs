@@ -65,10 +65,12 @@ impl Project {
         &self.folder
     }
 
-    /// The names of its targets.
+    /// The names of its targets, in order.
     pub fn targets(&self) -> Vec<&str> {
         let programs = self.package.targets.iter().filter(|target| target.is_bin());
-        programs.map(|target| target.name.as_str()).collect()
+        let mut names: Vec<_> = programs.map(|target| target.name.as_str()).collect();
+        names.sort_unstable();
+        names
     }
 
     /// Cargo's target folder. Nothing outside it is written.

@@ -96,6 +96,43 @@ impl Account {
         doubts
     }
 
+    /// Why the verdict is not [`Conclusion::Clean`].
+    pub(crate) fn reasons(&self) -> Vec<String> {
+        let failures = match self.failures {
+            0 => None,
+            1 => Some("1 distinct failure".to_owned()),
+            count => Some(format!("{count} distinct failures")),
+        };
+        failures.into_iter().chain(self.doubts()).collect()
+    }
+
+    /// One account of the work on several targets. A doubt about any is a doubt about the whole,
+    /// and what several have in common is said once.
+    pub(crate) fn joined<'a>(parts: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        fn note<'a, T: PartialEq>(rows: &mut Vec<(T, Vec<&'a str>)>, row: T, name: &'a str) {
+            match rows.iter_mut().find(|(known, _)| *known == row) {
+                Some((_, names)) => names.push(name),
+                None => rows.push((row, vec![name])),
+            }
+        }
+        let (mut sum, mut errors, mut omissions) = (Self::default(), Vec::new(), Vec::new());
+        for (name, mut part) in parts {
+            part.omissions.drain(..).for_each(|it| note(&mut omissions, it, name));
+            // Or the work on the others would make up for a target that had none.
+            part.doubts().into_iter().for_each(|it| note(&mut errors, it, name));
+            sum.given += part.given;
+            sum.checked += part.checked;
+            sum.searched += part.searched;
+            sum.failures += part.failures;
+        }
+        let named = |names: Vec<&str>, text: &str| format!("{}: {text}", names.join(", "));
+        sum.errors = errors.into_iter().map(|(error, names)| named(names, &error)).collect();
+        let omissions = omissions.into_iter();
+        sum.omissions =
+            omissions.map(|(it, names)| Omission { what: named(names, &it.what), ..it }).collect();
+        sum
+    }
+
     /// Of a command that ran all its `inputs` for their coverage.
     pub(crate) fn of_coverage(
         inputs: usize,
@@ -153,5 +190,21 @@ mod tests {
         for (account, expected) in rows {
             assert_eq!(account.conclusion(), expected, "{account:?}");
         }
+    }
+
+    #[test]
+    fn no_target_passes_by_the_work_on_another() {
+        let clean = Account { searched: 5, ..Account::default() };
+        let failed = Account { failures: 1, ..clean.clone() };
+        let partial = Account { given: 2, checked: 1, ..clean.clone() };
+        let join = |a: &Account, b: &Account| Account::joined([("a", a.clone()), ("b", b.clone())]);
+        assert_eq!(join(&clean, &clean).conclusion(), Conclusion::Clean);
+        assert_eq!(join(&clean, &failed).conclusion(), Conclusion::Findings);
+        assert_eq!(join(&clean, &Account::default()).doubts(), ["b: no input was run"]);
+        assert_eq!(join(&failed, &partial).conclusion(), Conclusion::Unchecked);
+        assert_eq!(
+            join(&partial, &partial).doubts(),
+            ["a, b: only 1 of the 2 stored inputs were run"]
+        );
     }
 }

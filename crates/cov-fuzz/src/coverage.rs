@@ -8,13 +8,12 @@ use cov_exec::CorpusProfile;
 use crate::account::Account;
 use crate::error::{Error, Result};
 use crate::listing::Listing;
+use crate::page::{self, Page, RecordedRun};
 use crate::progress::Listener;
+use crate::reach::Reach;
 use crate::shares::in_shares;
 use crate::target::Target;
-use crate::{folder, one_path, page, report};
-
-/// The page of a whole compiler has some tens of megabytes.
-const MAX_PAGE_BYTES: u64 = 1 << 30;
+use crate::{folder, one_path};
 
 /// What [`write_coverage`] found and wrote.
 #[derive(Clone, Debug)]
@@ -30,15 +29,17 @@ pub struct Coverage {
     pub all_lines: usize,
     /// The tracefile.
     pub lcov: PathBuf,
+    /// The indexed profile, which `llvm-cov` takes with the target's [binary](Target::binary).
+    pub profdata: PathBuf,
     /// The page.
     pub html: PathBuf,
     /// The work that the verdict is drawn from.
     pub account: Account,
 }
 
-/// Runs the inputs in `folders`, and writes `lcov.info` and `index.html` into `out`. The page
-/// shows what was never reached, and how the points grew in the target's latest run. An
-/// `index.html` that something else wrote is not replaced.
+/// Runs the inputs in `folders`, and writes `lcov.info`, `coverage.profdata` and `index.html` into
+/// `out`. The page shows what was never reached, and the findings and the growth of the target's
+/// latest run. An `index.html` that something else wrote is not replaced.
 pub fn write_coverage(
     target: &Target,
     folders: &[PathBuf],
@@ -46,17 +47,14 @@ pub fn write_coverage(
     jobs: NonZeroUsize,
     listener: Listener<'_>,
 ) -> Result<Coverage> {
-    let (lcov, html) = (out.join("lcov.info"), out.join("index.html"));
-    let is_ours = |page: Vec<u8>| String::from_utf8_lossy(&page).contains(html_page::MARK);
-    if out != target.state_folder()
-        && html.is_file()
-        && !storage::read(&html, MAX_PAGE_BYTES).is_ok_and(is_ours)
-    {
-        return Err(Error::content(&html, "this is no report of coverage; name another folder"));
-    }
-    let growth = report::read_growth(&target.report_file())?;
+    let [lcov, profdata, html] =
+        ["lcov.info", "coverage.profdata", "index.html"].map(|it| out.join(it));
+    let last_run = RecordedRun::read(&target.report_file())?;
     let Listing { files: stored, mut omissions } = Listing::of_some(folders)?;
     folder::check_writable(out)?;
+    if out != target.state_folder() {
+        page::check_replaceable(&html)?;
+    }
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
         let (mut paths, mut failing, mut error) = (Vec::new(), Vec::new(), None);
@@ -79,8 +77,9 @@ pub fn write_coverage(
 
     let mut failing: Vec<PathBuf> = failing.into_iter().map(Into::into).collect();
     failing.sort();
-    if failing.is_empty() && !profile.paths_differ() {
-        omissions.extend(one_path::omission(target, &profile, stored.len() as u64));
+    let is_one_path = failing.is_empty() && !profile.paths_differ();
+    if let Some(inputs) = one_path::Enough::of(stored.len() as u64).filter(|_| is_one_path) {
+        omissions.extend(one_path::omission(target, &profile, inputs));
     }
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
@@ -88,9 +87,14 @@ pub fn write_coverage(
         omissions.extend(target.rejection_of_all(stored.iter().map(|file| &*file.path))?);
     }
     omissions.extend(target.unchecked_unsafe(Some(profile.points())));
-    let (sources, passing) = (profile.files(), stored.len() - failing.len());
+    let (reach, passing) = (Reach::of(&target.subject, &profile), stored.len() - failing.len());
+    omissions.extend(target.excuse(&mut failing)?);
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
-    folder::write(&html, page::page(target.program.name(), passing, &sources, &growth).as_bytes())?;
+    folder::write(&profdata, &profile.profdata()?)?;
+    let (name, runs) = (target.program.name(), last_run.as_slice());
+    let page = Page { name, inputs: passing, reach: &reach, runs, suite: None };
+    folder::write(&html, page.html().as_bytes())?;
+    let (lines, all_lines) = reach.lines();
     let points = profile.points().len();
     Ok(Coverage {
         account: Account::of_coverage(
@@ -101,8 +105,9 @@ pub fn write_coverage(
         ),
         inputs: passing,
         failing,
-        lines: sources.iter().map(|file| page::tally(file).0).sum(),
-        all_lines: sources.iter().map(|file| page::tally(file).1).sum(),
+        lines,
+        all_lines,
+        profdata,
         lcov,
         html,
     })

@@ -1,5 +1,6 @@
-//! Joining folders of inputs into a new one that reaches the same points with fewer.
+//! Choosing, from folders of inputs, fewer that reach the same points.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,12 +9,12 @@ use std::sync::{Mutex, OnceLock};
 use cov_corpus::Minimizer;
 use supervisor::Scratch;
 
-use crate::account::Account;
+use crate::account::{Account, Conclusion};
 use crate::error::{Error, Result, shown};
-use crate::listing::Listing;
+use crate::listing::{InputFile, Listing, read_input};
 use crate::progress::Listener;
 use crate::shares::in_shares;
-use crate::target::Target;
+use crate::target::{Target, nearby};
 use crate::{folder, one_path};
 
 /// What [`minimize`] read and kept.
@@ -49,12 +50,56 @@ pub fn minimize(
         let out = shown(out);
         return Err(Error::Settings(format!("`{out}` is not empty; name a new folder")));
     }
-    let Listing { files: stored, mut omissions } = Listing::of_some(folders)?;
+    let listing = Listing::of_some(folders)?;
     let out = std::path::absolute(out).map_err(Error::io("write", out))?;
     let beside = Scratch::new_in(out.parent().unwrap_or(&out))?;
+    let (done, kept) = choose(target, &listing, jobs, listener)?;
+    publish(&kept, &beside.path().join("inputs"), &out)?;
+    Ok(done)
+}
+
+/// As [`minimize`], but the set stays in `folder`, and the other inputs are moved into a folder
+/// beside it whose name ends in `.spare`. Gives that too, if any was moved. None is unless the
+/// verdict is a pass, and none that lies behind a link.
+pub fn minimize_in_place(
+    target: &Target,
+    folder: &Path,
+    jobs: NonZeroUsize,
+    listener: Listener<'_>,
+) -> Result<(Minimized, Option<PathBuf>)> {
+    let folder = folder.canonicalize().map_err(Error::io("read the folder", folder))?;
+    let listing = Listing::of_some(std::slice::from_ref(&folder))?;
+    let (done, kept) = choose(target, &listing, jobs, listener)?;
+    if done.account.conclusion() != Conclusion::Clean {
+        return Ok((done, None));
+    }
+    let mut wanted: HashSet<_> = kept.into_iter().collect();
+    let (spare, mut has_moved) = (folder.with_added_extension("spare"), false);
+    // A file that a kept link leads to must stay too.
+    let resolved = |file: &InputFile| file.path.canonicalize().ok().filter(|it| *it != file.path);
+    let linked: HashSet<_> = listing.files.iter().filter_map(resolved).collect();
+    for file in &listing.files {
+        let is_kept = wanted.remove(&read_input(&file.path)?.0);
+        if !is_kept && resolved(file).is_none() && !linked.contains(&file.path) {
+            folder::add(&spare, "", &folder::read(&file.path)?)?;
+            std::fs::remove_file(&file.path).map_err(Error::io("remove", &file.path))?;
+            has_moved = true;
+        }
+    }
+    Ok((done, has_moved.then(|| nearby(spare))))
+}
+
+/// Gives the inputs to keep.
+fn choose(
+    target: &Target,
+    listing: &Listing,
+    jobs: NonZeroUsize,
+    listener: Listener<'_>,
+) -> Result<(Minimized, Vec<Vec<u8>>)> {
+    let (stored, mut omissions) = (&listing.files, listing.omissions.clone());
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
     let (first, paths_differ) = (OnceLock::new(), AtomicBool::new(false));
-    let failing = in_shares(&stored, jobs, listener, |share| {
+    let failing = in_shares(stored, jobs, listener, |share| {
         let mut failing = Vec::new();
         for (path, input) in share {
             let observation = target.observe(&input, target.timeout)?;
@@ -79,16 +124,17 @@ pub fn minimize(
     failing.sort();
     if let Some((input, _)) =
         first.get().filter(|_| failing.is_empty() && !paths_differ.into_inner())
+        && let Some(inputs) = one_path::Enough::of(stored.len() as u64)
     {
-        omissions.extend(one_path::of_input(target, input, stored.len() as u64)?);
+        omissions.extend(one_path::of_input(target, input, inputs)?);
     }
     let (minimizer, points) = chosen.into_inner().map_err(|_| Error::Internal)?;
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
     omissions.extend(target.unchecked_unsafe(Some(&points)));
+    omissions.extend(target.excuse(&mut failing)?);
     let kept = minimizer.finish();
-    publish(&kept, &beside.path().join("inputs"), &out)?;
-    Ok(Minimized {
+    let done = Minimized {
         account: Account::of_coverage(
             stored.len(),
             failing.len(),
@@ -101,7 +147,8 @@ pub fn minimize(
         kept: kept.len(),
         kept_bytes: kept.iter().map(|input| input.len() as u64).sum(),
         points: points.len(),
-    })
+    };
+    Ok((done, kept))
 }
 
 /// A user may go on to replace the old folders by this one, so it must never be there in part.

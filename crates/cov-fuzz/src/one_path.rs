@@ -9,22 +9,29 @@ use cov_exec::{CorpusProfile, FileCoverage, FunctionCoverage};
 
 use crate::account::{Omission, OmissionKind};
 use crate::error::{Error, Result};
-use crate::listing;
 use crate::target::Target;
+use crate::{failure, listing};
 
 /// Fewer inputs than this take one path as a matter of course.
-pub(crate) const INPUTS_TO_REMARK: u64 = 10;
+const INPUTS_TO_REMARK: u64 = 10;
 
 /// After this many, one path is no chance.
 const INPUTS_TO_REFUSE: u64 = 100;
 
+/// A number of inputs for which one path is worth a remark.
+#[derive(Clone, Copy)]
+pub(crate) struct Enough(u64);
+
+impl Enough {
+    pub(crate) fn of(inputs: u64) -> Option<Self> {
+        (inputs >= INPUTS_TO_REMARK).then_some(Self(inputs))
+    }
+}
+
 /// What was not checked, if these inputs, whose points nobody has read, all pass by one path. They
 /// are run again until two differ, which as a rule is at once.
 pub(crate) fn of_files(target: &Target, files: &[PathBuf]) -> Result<Option<Omission>> {
-    let inputs = files.len() as u64;
-    if inputs < INPUTS_TO_REMARK {
-        return Ok(None);
-    }
+    let Some(inputs) = Enough::of(files.len() as u64) else { return Ok(None) };
     let (supervisor, mut first) = (target.supervisor(target.timeout), None::<CorpusProfile>);
     for file in files {
         let (input, _) = listing::read_input(file)?;
@@ -41,23 +48,21 @@ pub(crate) fn of_files(target: &Target, files: &[PathBuf]) -> Result<Option<Omis
 }
 
 /// What was not checked, now that so many `inputs` have all taken the path of this one.
-pub(crate) fn of_input(target: &Target, input: &[u8], inputs: u64) -> Result<Option<Omission>> {
-    if inputs < INPUTS_TO_REMARK {
-        return Ok(None);
-    }
+pub(crate) fn of_input(target: &Target, input: &[u8], inputs: Enough) -> Result<Option<Omission>> {
     let path =
         CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), [input])?;
     if !path.failed().is_empty() {
-        return Err(Error::Settings("an input passed, and then failed when it ran again".into()));
+        return Err(Error::failed_again(format!("\"{}\"", failure::shown(input)).as_ref()));
     }
     Ok(omission(target, &path, inputs))
 }
 
 /// What was not checked, now that so many `inputs` have all taken this `path`.
-pub(crate) fn omission(target: &Target, path: &CorpusProfile, inputs: u64) -> Option<Omission> {
-    if inputs < INPUTS_TO_REMARK {
-        return None;
-    }
+pub(crate) fn omission(
+    target: &Target,
+    path: &CorpusProfile,
+    Enough(inputs): Enough,
+) -> Option<Omission> {
     let (files, is_fuzz_target) = (path.files(), target.is_fuzz_target());
     let unrun = files.iter().find_map(|file| {
         let line = first_unrun_line(file).or(first_uncalled(file).filter(|_| !is_fuzz_target))?;

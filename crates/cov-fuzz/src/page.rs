@@ -1,46 +1,179 @@
-//! One HTML page that shows what a corpus never reaches. It loads nothing and runs nothing.
+//! One HTML page of what a search found, and of what its corpus never reaches. It loads nothing and
+//! runs nothing.
+
+mod findings;
+mod outline;
+mod source;
+mod untaken;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::path::Path;
 
-use cov_exec::FileCoverage;
-use html_page::text;
+use html_page::{number, text};
 use maud::{Markup, html};
 
+use crate::account::Conclusion;
+use crate::error::{Error, Result};
+use crate::folder;
+use crate::reach::{Reach, ReachedFile, tally};
 use crate::report::Sample;
+use crate::suite::SuiteReport;
+pub(crate) use findings::RecordedRun;
+use untaken::Branch;
 
-/// Lines shown on either side of one that never ran: enough for the condition that guards it.
-const CONTEXT: u32 = 2;
-
-/// A generated source can be one line of megabytes.
-const SHOWN_CHARS: usize = 240;
-
-/// A longer source file is generated, and only the numbers of its lines are shown.
-const MAX_SOURCE_BYTES: u64 = 16 << 20;
+/// The page of a whole compiler has some tens of megabytes.
+const MAX_PAGE_BYTES: u64 = 1 << 30;
 
 /// Up to this many files, each starts unfolded.
 const UNFOLDED_FILES: usize = 8;
 
-/// The lines of a file that ran, and those that have code.
-pub(crate) fn tally(file: &FileCoverage) -> (usize, usize) {
-    (file.lines.iter().filter(|(_, count)| *count > 0).count(), file.lines.len())
+/// The functions that are named behind one branch.
+const NAMED_CALLEES: usize = 4;
+
+pub(crate) struct Page<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) inputs: usize,
+    pub(crate) reach: &'a Reach,
+    pub(crate) runs: &'a [RecordedRun],
+    pub(crate) suite: Option<&'a SuiteReport>,
 }
 
-pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[Sample]) -> String {
-    let (reached, all) = files.iter().map(tally).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-    let mut files: Vec<_> = files.iter().map(|file| (file, tally(file))).collect();
-    files.sort_by_key(|(_, (reached, all))| Reverse(all - reached));
-    let body = html! {
-        h1 { "Coverage of " code { (text(name)) } }
-        p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
-            "reached by " (inputs) @if inputs == 1 { " input." } @else { " inputs." } }
-        h2 { "Growth in the last run" }
-        (chart(growth))
+/// Refuses a file that cannot be written, and a page that something else wrote.
+pub(crate) fn check_replaceable(path: &Path) -> Result<()> {
+    let is_ours = |page: Vec<u8>| String::from_utf8_lossy(&page).contains(html_page::MARK);
+    if path.is_file() && !storage::read(path, MAX_PAGE_BYTES).is_ok_and(is_ours) {
+        return Err(Error::content(path, "this is no report of coverage; name another folder"));
+    }
+    folder::check_file_writable(path)
+}
+
+impl Page<'_> {
+    pub(crate) fn html(&self) -> String {
+        let (reached, all) = self.reach.lines();
+        let mut files: Vec<_> = self.reach.files().collect();
+        files.sort_by_key(|file| Reverse(missed(file)));
+        let body = html! {
+            h1 { "Coverage of " code { (text(self.name)) } }
+            p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
+                "reached by " (self.inputs) @if self.inputs == 1 { " input." } @else { " inputs." } }
+            @if let Some(suite) = self.suite { (targets(suite)) }
+            (findings::section(self.runs, self.suite))
+            (branches(&untaken::ranked(&files)))
+            h2 { "Growth in the last run" }
+            @if self.runs.is_empty() { (chart(&[])) }
+            @for run in self.runs {
+                @if self.suite.is_some() {
+                    details { summary { (text(&run.target)) } (chart(&run.growth)) }
+                } @else { (chart(&run.growth)) }
+            }
+            (file_table(&files))
+            h2 { "Never reached" }
+            @if all == 0 { p { "No coverage was read." } }
+            @else if reached == all { p { "Every line was reached." } }
+            @for (index, file) in files.iter().enumerate().filter(|(_, file)| missed(file) > 0) {
+                @let file = &file.coverage;
+                @let (reached, all) = tally(file);
+                details open[files.len() <= UNFOLDED_FILES] {
+                    summary { (text(&file.source)) " " small { (all - reached) " of " (all) " lines" } }
+                    // Inside, since a browser unfolds what a link leads into.
+                    div id={ "file-" (index) } { (source::never_reached(file)) }
+                }
+            }
+        };
+        html_page::page(format!("Coverage of {}", self.name), include_str!("page.css"), body)
+    }
+}
+
+fn missed(file: &ReachedFile) -> usize {
+    let (reached, all) = tally(&file.coverage);
+    all - reached
+}
+
+fn verdict(conclusion: Conclusion) -> Markup {
+    match conclusion {
+        Conclusion::Clean => html! { span.tag.good { "ok" } },
+        Conclusion::Findings => html! { span.tag.bad { "failed" } },
+        Conclusion::Unchecked => html! { span.tag.warn { "could not check" } },
+    }
+}
+
+fn targets(suite: &SuiteReport) -> Markup {
+    html! {
+        p { (verdict(suite.conclusion)) " " (text(suite.reasons.join("; "))) }
+        h2 { "Targets" }
+        table {
+            thead { tr {
+                th { "Target" } th { "Verdict" }
+                @for name in ["Seconds", "Executions", "Points", "New inputs", "Failures"] { th.count { (name) } }
+            } }
+            @for target in &suite.targets {
+                tr {
+                    td { code { (text(&target.name)) } }
+                    td { (verdict(target.conclusion)) }
+                    @if let Some(report) = &target.report {
+                        td.count { (format!("{:.1}", report.seconds)) }
+                        td.count { (number(report.counts.executions)) }
+                        td.count { (number(report.counts.points as u64)) " of " (number(report.all_points as u64)) }
+                        td.count { (number(report.counts.added)) }
+                        td.count { (report.findings.len()) }
+                    } @else { td.quiet colspan="5" { "It did not run." } }
+                }
+            }
+        }
+        @for target in &suite.targets {
+            @if let Some(error) = &target.error {
+                details { summary { "Why " (text(&target.name)) " did not run" } pre { (text(error)) } }
+            }
+        }
+        @for omission in suite.account.omissions.iter().filter(|omission| omission.chosen) {
+            p.quiet { "Not checked: " (text(omission)) }
+        }
+    }
+}
+
+fn branches(branches: &[Branch<'_>]) -> Markup {
+    html! {
+        h2 { "Branches never taken" }
+        @if branches.is_empty() { p { "No unreached line lies behind a branch that was reached." } }
+        @else {
+            p.quiet {
+                "Some input came as far as each of these, and none went in. The first has the most \
+                 unreached lines behind it: its own, and those of the functions that it calls and \
+                 nothing has called. A line counts once, for the highest branch. Calls are matched \
+                 by name, so the numbers are estimates."
+            }
+        }
+        @for branch in branches {
+            @let file = &branch.file.coverage;
+            section.card {
+                h3 {
+                    span.tag.model { (number(branch.lines as u64)) @if branch.lines == 1 { " line" } @else { " lines" } }
+                    " " code { (text(&file.source)) ":" (branch.line) }
+                    " " small { "in " (text(branch.function)) }
+                }
+                (source::around_branch(file, branch.line))
+                @if !branch.callees.is_empty() {
+                    p.quiet {
+                        "Leads to "
+                        @for (index, callee) in branch.callees.iter().take(NAMED_CALLEES).enumerate() {
+                            @if index > 0 { ", " } code { (text(callee)) }
+                        }
+                        @if branch.callees.len() > NAMED_CALLEES { " and " (branch.callees.len() - NAMED_CALLEES) " more" }
+                        "."
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn file_table(files: &[&ReachedFile]) -> Markup {
+    html! {
         h2 { "Files" }
         table.files {
-            tr { th { "File" } th { "Never reached" } th { "Lines" } th { "Reached" } th {} }
-            @for (index, (file, (reached, all))) in files.iter().enumerate() {
+            thead { tr { th { "File" } th { "Never reached" } th { "Lines" } th { "Reached" } th {} } }
+            @for (index, ReachedFile { coverage: file, .. }) in files.iter().enumerate() {
+                @let (reached, all) = tally(file);
                 tr {
                     td {
                         @if reached < all { a href={ "#file-" (index) } { (text(&file.source)) } }
@@ -48,24 +181,12 @@ pub(crate) fn page(name: &str, inputs: usize, files: &[FileCoverage], growth: &[
                     }
                     td { (all - reached) }
                     td { (all) }
-                    td { (percent(*reached, *all)) }
+                    td { (percent(reached, all)) }
                     td { meter value=(reached) max=(all) {} }
                 }
             }
         }
-        h2 { "Never reached" }
-        @if reached == all { p { "Every line was reached." } }
-        @for (index, (file, (reached, all))) in files.iter().enumerate() {
-            @if reached < all {
-                details open[files.len() <= UNFOLDED_FILES] {
-                    summary { (text(&file.source)) " " small { (all - reached) " of " (all) " lines" } }
-                    // Inside, since a browser unfolds what a link leads into.
-                    div id={ "file-" (index) } { (functions(file)) (source(file)) }
-                }
-            }
-        }
-    };
-    html_page::page(format!("Coverage of {name}"), include_str!("page.css"), body)
+    }
 }
 
 fn chart(growth: &[Sample]) -> Markup {
@@ -92,65 +213,9 @@ fn percent(part: usize, whole: usize) -> String {
     format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
-fn functions(file: &FileCoverage) -> Markup {
-    let never: Vec<_> = file.functions.iter().filter(|function| function.count == 0).collect();
-    html! {
-        @if !never.is_empty() {
-            p { "Never called:" }
-            ul { @for function in never { li { code { (text(&function.name)) } ", line " (function.line) } } }
-        }
-    }
-}
-
-fn source(file: &FileCoverage) -> Markup {
-    let counts: BTreeMap<_, _> = file.lines.iter().copied().collect();
-    let missed = counts.iter().filter(|(_, count)| **count == 0).map(|(line, _)| *line);
-    let code = match storage::read_text(file.source.location(), MAX_SOURCE_BYTES) {
-        Ok(code) => code,
-        Err(cause) => {
-            let lines: Vec<_> = missed.map(|line| line.to_string()).collect();
-            return html! { p { "Cannot read the source: " (cause) ". Lines: " (lines.join(", ")) } };
-        }
-    };
-    let rows = |excerpt: RangeInclusive<u32>, lines: &[&str]| {
-        html! {
-            @for number in excerpt {
-                @if let Some(line) = lines.get(number as usize - 1) {
-                    @let count = counts.get(&number);
-                    tr.missed[count == Some(&0)] {
-                        td { (number) }
-                        td { @if let Some(count) = count { (count) "×" } }
-                        td { (text(line.chars().take(SHOWN_CHARS).collect::<String>())) }
-                    }
-                }
-            }
-        }
-    };
-    let lines: Vec<_> = code.lines().collect();
-    html! { table.source { @for excerpt in excerpts(missed) { tbody { (rows(excerpt, &lines)) } } } }
-}
-
-/// The ranges that hold these ascending lines and their context.
-fn excerpts(lines: impl Iterator<Item = u32>) -> Vec<RangeInclusive<u32>> {
-    let mut ranges: Vec<RangeInclusive<u32>> = Vec::new();
-    for line in lines {
-        let (start, end) = (line.saturating_sub(CONTEXT).max(1), line.saturating_add(CONTEXT));
-        match ranges.last_mut() {
-            Some(last) if start - 1 <= *last.end() => *last = *last.start()..=end,
-            _ => ranges.push(start..=end),
-        }
-    }
-    ranges
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn excerpts_that_touch_are_joined() {
-        assert_eq!(excerpts([1, 6, 12].into_iter()), [1..=8, 10..=14]);
-    }
 
     #[test]
     fn only_all_is_a_hundred_percent() {

@@ -1,17 +1,26 @@
 //! The limits of one run of a target, and what counts as its failure.
 
-use cov_exec::{Class, Ending, Exit, Limits, Supervisor};
+use std::sync::Arc;
+
+use cov_exec::{Class, Ending, Exit, Limits, Supervisor, Symptoms};
+
+use crate::expected::Expected;
 
 /// The default classes, but a fuzz target must return. As under libFuzzer, one that calls
 /// `exit(0)` fails: the rest of its work was not done.
 pub(crate) struct Policy {
     pub(crate) limits: Limits,
     pub(crate) must_return: bool,
+    pub(crate) expected: Arc<Expected>,
 }
 
 impl Supervisor for Policy {
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn blame(&self, exit: Exit, symptoms: &mut Symptoms) {
+        self.expected.blame(exit, symptoms);
     }
 
     fn classify(&self, ending: &Ending<'_>) -> Class {

@@ -23,6 +23,10 @@ pub enum Progress<'a> {
     Auditing,
     /// A finding has a simpler input now, and so another artifact.
     Reduced(&'a Finding),
+    /// This target of a suite is being built.
+    Building(&'a str),
+    /// The news from now on is of this target of a suite.
+    Turn(&'a str),
 }
 
 /// Who hears of [`Progress`].

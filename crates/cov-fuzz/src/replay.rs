@@ -24,6 +24,8 @@ const SHORT_DEADLINE: Duration = Duration::from_millis(100);
 pub struct Replayed {
     /// How the input fails, if it does.
     pub failure: Option<Fingerprint>,
+    /// Whether that is an expected panic, which counts as no failure.
+    pub expected: bool,
     /// The start of the input, escaped as in a byte string.
     pub input: String,
     /// The value that an `Arbitrary` target makes of a failing input.
@@ -80,11 +82,15 @@ pub fn replay_all(
 ) -> Result<Account> {
     let (files, mut account) = list(paths)?;
     account.omissions.extend(target.omissions());
-    let mut rejected = 0;
+    let (mut rejected, mut excused) = (0, 0);
     for file in &files {
         let replayed = replay(target, file)?;
         let verdict = replayed.against_record.as_ref().map(ReplayReport::verdict);
-        if replayed.failure.is_some() || verdict.is_some_and(|it| *it != ReplayVerdict::PassesNow) {
+        if replayed.expected {
+            excused += 1;
+        } else if replayed.failure.is_some()
+            || verdict.is_some_and(|it| *it != ReplayVerdict::PassesNow)
+        {
             account.failures += 1;
         } else {
             account.omissions.extend(target.shows_no_fix(file));
@@ -98,7 +104,8 @@ pub fn replay_all(
     if account.failures < files.len() {
         account.omissions.extend(target.unchecked_unsafe(None));
     }
-    if account.failures == 0 {
+    account.omissions.extend(target.expected.omission(excused));
+    if account.failures == 0 && excused == 0 {
         account.omissions.extend(one_path::of_files(target, &files)?);
     }
     Ok(account)
@@ -114,6 +121,7 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
     Ok(Replayed {
         scout_only: failure::shows_no_fix(file).is_some(),
+        expected: target.expected.excuses(&execution),
         rejected: target.rejected(&execution),
         input: failure::shown(&input),
         backtrace: failed.as_ref().map(Failed::frames).unwrap_or_default(),
@@ -122,6 +130,14 @@ pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
         against_record: record.map(|record| record.run(&mut binding)).transpose()?,
         failure: failed.map(|failed| failed.fingerprint),
     })
+}
+
+/// The value that the target makes of the input in `file`, as `{:#?}` prints it, or else the bytes
+/// as a byte string. The target's body is not run.
+pub fn show_input(target: &Target, file: &Path) -> Result<String> {
+    let (input, _) = read_input(file)?;
+    let value = target.is_fuzz_target().then(|| cov_cargo::debug_input(&target.subject, &input));
+    Ok(value.transpose()?.flatten().unwrap_or_else(|| format!("b\"{}\"", input.escape_ascii())))
 }
 
 /// Looks, for at most `time`, for a smaller input that fails as the one in `file` does. It goes to

@@ -9,9 +9,10 @@ use storage::Format;
 
 use crate::account::{Account, Conclusion};
 use crate::error::Result;
+use crate::expected::ExpectedPanic;
 
 /// A key can be added without a new version. There is room for 50 values of 4 MiB.
-const FORMAT: Format = Format::new("macroonz-cover-report", 1, 256 << 20);
+pub(crate) const FORMAT: Format = Format::new("macroonz-cover-report", 1, 256 << 20);
 
 /// The record of a run. Times leave out the build and the audit.
 #[derive(Clone, Debug, Serialize)]
@@ -51,6 +52,8 @@ pub struct Report {
     pub corpus: PathBuf,
     /// Each distinct failure, in the order of discovery.
     pub findings: Vec<Finding>,
+    /// Each entry of the file of expected panics, with what it matched.
+    pub expected_panics: Vec<ExpectedPanic>,
     /// What went wrong, and may not be the subject's fault. Once, it changes no verdict.
     pub warnings: Vec<Warning>,
     /// What `llvm-cov` says of the corpus, if it was asked.
@@ -225,30 +228,12 @@ pub struct Sample {
 impl Report {
     /// Draws the verdict and its reasons from the account.
     pub(crate) fn conclude(&mut self) {
-        let failures = match self.account.failures {
-            0 => None,
-            1 => Some("1 distinct failure".to_owned()),
-            count => Some(format!("{count} distinct failures")),
-        };
-        self.conclusion = self.account.conclusion();
-        self.reasons = failures.into_iter().chain(self.account.doubts()).collect();
+        (self.conclusion, self.reasons) = (self.account.conclusion(), self.account.reasons());
     }
 
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         Ok(FORMAT.write(path, self)?)
     }
-}
-
-/// The growth that the report at `path` records, or none if there is no such file.
-pub(crate) fn read_growth(path: &Path) -> Result<Vec<Sample>> {
-    #[derive(Deserialize)]
-    struct Stored {
-        growth: Vec<Sample>,
-    }
-    if !path.exists() {
-        return Ok(Vec::new());
-    }
-    Ok(FORMAT.read::<Stored>(path)?.growth)
 }
 
 /// A name that is not UTF-8 must not cost a run its report.

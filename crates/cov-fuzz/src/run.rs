@@ -5,6 +5,9 @@
 //! a fresh process: a pass is offered to the corpus, and a failure goes to `findings`, or to
 //! `unconfirmed` if only a scout met it. When the workers have ended, `reductions` finishes the
 //! findings, and `conclude` makes the account that the verdict is drawn from.
+//!
+//! A run that shares its time with others searches in several turns. Each has new workers, which
+//! take up the corpus and the hints that the last ones left.
 
 mod adaptive_timeout;
 mod audit;
@@ -21,6 +24,7 @@ mod stored;
 mod unconfirmed;
 mod worker;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -29,11 +33,13 @@ use cov_cargo::Plan;
 use crate::error::{Error, Result};
 use crate::folder;
 use crate::progress::Listener;
+use crate::reach::Reach;
 use crate::report::{Ending, Report};
 use crate::settings::Settings;
-use crate::source::{Mutations, Scouting, Source};
+use crate::source::{Mutations, Scouting, Shape, Source};
 use crate::target::Target;
 use clock::Clock;
+pub(crate) use clock::{Spent, Turn};
 use hints::Hints;
 use state::State;
 use stored::Stored;
@@ -52,31 +58,13 @@ const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
 /// error. With one job and a limit of runs, the same seed, stored inputs, hints and deterministic
 /// target give the same corpus.
 pub fn run(target: &Target, settings: &Settings, listener: Listener<'_>) -> Result<Report> {
-    let run = Run::open(target, settings, listener)?;
-    // A worker's error ends the run at once, and is in the report from then on.
-    let on_panic = |_| run.state().end(ending(&Error::Internal));
-    let started = supervisor::run_workers(settings.jobs.get(), on_panic, |worker| {
-        run.work(worker.index()).map_err(|error| run.state().end(ending(&error)))
-    });
-    if started.len() < settings.jobs.get() {
-        let cause = format!("only {} of the {} workers could start", started.len(), settings.jobs);
-        run.state().end(Ending::Error(cause));
-    }
-    let hints = run.state().hints.take();
-    hints.iter().for_each(|hints| run.hints.replace(hints, run.corpus));
-    let mut report = run.report();
-    for path in settings.json.iter().chain([&target.report_file()]) {
-        // The findings must still reach the caller.
-        if let Err(error) = report.save(path) {
-            report.account.errors.push(error.to_string());
-            report.conclude();
-        }
-    }
-    Ok(report)
+    let mut run = Run::open(target, settings, listener)?;
+    run.take_turn(Turn::whole(settings));
+    Ok(run.finish(None))
 }
 
 /// What the workers share.
-struct Run<'a> {
+pub(crate) struct Run<'a> {
     target: &'a Target,
     settings: &'a Settings,
     listener: Listener<'a>,
@@ -89,17 +77,25 @@ struct Run<'a> {
     tokens: Vec<Vec<u8>>,
     max_len: usize,
     clock: Clock,
+    /// The turns that have ended.
+    turns: usize,
+    /// Its seconds from the start of its first search to the end of its last turn.
+    searched: Range<f64>,
     state: Mutex<State>,
 }
 
 impl<'a> Run<'a> {
-    fn open(target: &'a Target, settings: &'a Settings, listener: Listener<'a>) -> Result<Self> {
-        let clock = Clock::start(settings)?;
+    pub(crate) fn open(
+        target: &'a Target,
+        settings: &'a Settings,
+        listener: Listener<'a>,
+    ) -> Result<Self> {
+        let mut clock = Clock::start(settings)?;
         let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
         let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());
         let absent = Stored::absent(settings)?;
         check(target, settings, [corpus, artifacts])?;
-        let mut stored = Stored::list(corpus, artifacts, settings.artifacts.is_none())?;
+        let mut stored = Stored::list(corpus, artifacts, settings)?;
         stored.omissions.extend(absent);
         let longest = stored.longest().clamp(*DEFAULT_MAX_LEN.start(), *DEFAULT_MAX_LEN.end());
 
@@ -110,6 +106,7 @@ impl<'a> Run<'a> {
         if plan.is_none() {
             tokens.extend(cov_cargo::literals(&target.subject));
         }
+        clock.stop();
         Ok(Self {
             state: Mutex::new(State::new(target, stored.count())),
             max_len: settings.max_len.unwrap_or(longest as usize),
@@ -123,7 +120,63 @@ impl<'a> Run<'a> {
             plan,
             tokens,
             clock,
+            turns: 0,
+            searched: 0.0..0.0,
         })
+    }
+
+    /// Searches for this long, and gives the time that it took. The first turn runs the stored
+    /// inputs before that, which is not counted.
+    pub(crate) fn take_turn(&mut self, turn: Turn) -> Spent {
+        let resumed = self.clock.resume(turn);
+        self.state().ending.take_if(|ending| *ending == Ending::Time);
+        let (run, jobs) = (&*self, self.settings.jobs.get());
+        // A worker's error ends the run at once, and is in the report from then on.
+        let on_panic = |_| run.state().end(ending(&Error::Internal));
+        let started = supervisor::run_workers(jobs, on_panic, |worker| {
+            let index = run.turns * jobs + worker.index();
+            run.work(index).map_err(|error| run.state().end(ending(&error)))
+        });
+        if started.len() < jobs {
+            let cause = format!("only {} of the {jobs} workers could start", started.len());
+            self.state().end(Ending::Error(cause));
+        }
+        let hints = self.state().hints.take();
+        hints.iter().for_each(|hints| self.hints.replace(hints, self.corpus));
+
+        let began = if self.turns == 0 { self.clock.search_began() } else { resumed };
+        let ended = self.clock.stop();
+        let first = if self.turns == 0 { began.seconds } else { self.searched.start };
+        (self.turns, self.searched) = (self.turns + 1, first..ended.seconds);
+        ended - began
+    }
+
+    pub(crate) fn turns(&self) -> usize {
+        self.turns
+    }
+
+    /// Its new inputs and failures per second, in the later half of its search so far: any search
+    /// finds much at first. There is none if more than its turn has ended.
+    pub(crate) fn rate_of_finds(&self) -> Option<f64> {
+        let (state, Range { start, end }) = (self.state(), self.searched.clone());
+        let is_open = state.ending == Some(Ending::Time) && !self.has_found_enough(&state);
+        let since = start.midpoint(end);
+        let rate = || state.finds_since(since) as f64 / (end - since).max(f64::EPSILON);
+        is_open.then(rate)
+    }
+
+    /// Reduces, audits, and stores the report. What the corpus reaches is added to `reach`.
+    pub(crate) fn finish(mut self, reach: Option<&mut Reach>) -> Report {
+        self.clock.resume(Turn::default());
+        let mut report = self.report(reach);
+        for path in self.settings.json.iter().chain([&self.target.report_file()]) {
+            // The findings must still reach the caller.
+            if let Err(error) = report.save(path) {
+                report.account.errors.push(error.to_string());
+                report.conclude();
+            }
+        }
+        report
     }
 
     /// What a worker left behind when it panicked is still worth reporting.
@@ -140,11 +193,11 @@ impl<'a> Run<'a> {
 
     fn source(&self, index: usize) -> Result<Box<dyn Source>> {
         let seed = self.settings.seed.wrapping_add(SEED_STRIDE.wrapping_mul(index as u64));
+        let (tokens, shape) =
+            (&self.tokens, Shape { max_len: self.max_len, only_ascii: self.settings.only_ascii });
         Ok(match &self.plan {
-            Some(plan) => {
-                Box::new(Scouting::start(self.target, plan, seed, &self.tokens, self.max_len)?)
-            }
-            None => Box::new(Mutations::new(seed, &self.tokens, self.max_len)),
+            Some(plan) => Box::new(Scouting::start(self.target, plan, seed, tokens, shape)?),
+            None => Box::new(Mutations::new(seed, tokens, shape)),
         })
     }
 }

@@ -26,12 +26,16 @@ pub struct Settings {
     pub jobs: NonZeroUsize,
     /// The folder of inputs, if not the target's own.
     pub corpus: Option<PathBuf>,
+    /// More folders of inputs, which are only read.
+    pub more_corpora: Vec<PathBuf>,
     /// The folder of failing inputs, if not the target's own.
     pub artifacts: Option<PathBuf>,
     /// Tokens to try, besides the literals of the source.
     pub dictionaries: Vec<Dictionary>,
     /// The longest input to make. By default 4,096 bytes, or the longest stored input up to 1 MiB.
     pub max_len: Option<usize>,
+    /// Whether the inputs that it makes are all ASCII text.
+    pub only_ascii: bool,
     /// Whether `llvm-cov` checks the corpus at the end.
     pub audit: bool,
     /// A second place for the report.
@@ -62,9 +66,11 @@ impl Default for Settings {
             stop_at_first: false,
             jobs: NonZeroUsize::MIN,
             corpus: None,
+            more_corpora: Vec::new(),
             artifacts: None,
             dictionaries: Vec::new(),
             max_len: None,
+            only_ascii: false,
             audit: true,
             json: None,
             commands: Commands::default(),

@@ -43,6 +43,13 @@ pub(crate) trait Source {
     }
 }
 
+/// What the inputs that a source makes are like.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) max_len: usize,
+    pub(crate) only_ascii: bool,
+}
+
 /// The most that a source may spend on one batch.
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance {

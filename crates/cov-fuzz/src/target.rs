@@ -1,121 +1,29 @@
 //! What is fuzzed: a binary or a cargo-fuzz target, built, with the folders that belong to it.
 
+mod build;
 mod omissions;
+mod settings;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use cov_cargo::{BuildOptions, Project};
 use cov_exec::{
-    Backtrace, Class, Execution, Exit, Limits, Observation, Sanitizer, Subject,
-    observe_rustc_profile,
+    Backtrace, Class, Execution, Exit, Limits, Observation, Subject, observe_rustc_profile,
 };
-use cov_preflight::{CoverageCampaign, Host, ReadyPreflight, preflight_ready};
 
+use crate::account::Omission;
 use crate::delivery;
 use crate::error::{Error, Result};
+use crate::expected::Expected;
+use crate::listing::read_input;
 use crate::policy::Policy;
-
-/// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
-const REVISION: &str = "working tree";
+use build::Build;
+use settings::asks_for_leaks;
+pub use settings::{Program, TargetSettings};
 
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 pub(crate) const PANICKED: i32 = 101;
-
-/// The check for leaks passes over a block whose allocation has no stack.
-const STACKS_FOR_LEAKS: &str = ":malloc_context_size=30";
-
-/// Which program to fuzz.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Program {
-    /// A binary of the workspace, which reads its input from standard input.
-    Bin(String),
-    /// A target of the cargo-fuzz project.
-    FuzzTarget(String),
-}
-
-impl Program {
-    /// The name of the binary or target.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Bin(name) | Self::FuzzTarget(name) => name,
-        }
-    }
-}
-
-/// How to build a [`Target`], and what counts as its failure.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TargetSettings {
-    /// What to build.
-    pub program: Program,
-    /// A folder in the user's project.
-    pub start: PathBuf,
-    /// The package of a [`Program::Bin`], where several have one of that name.
-    pub package: Option<String>,
-    /// Cargo features to turn on.
-    pub features: Vec<String>,
-    /// Turn on every feature.
-    pub all_features: bool,
-    /// Leave out the default features.
-    pub no_default_features: bool,
-    /// The campaign. By default: regions, standard input, and the default budgets.
-    pub campaign: Option<CoverageCampaign>,
-    /// Exit codes that are success, besides the campaign's. With 0, a fuzz target may call
-    /// `exit(0)` in place of returning.
-    pub success_codes: Vec<i32>,
-    /// An input that runs or sleeps for longer is a hang. Waiting for a core does not count.
-    pub timeout: Duration,
-    /// An input that needs more bytes is a failure.
-    pub memory_limit: u64,
-    /// Whether a command may pass in which every input ran the same code, and left lines unrun.
-    pub allow_one_path: bool,
-    /// A checker to compile into the program.
-    pub sanitizer: Option<Sanitizer>,
-}
-
-impl TargetSettings {
-    /// Far more than a parser needs for a few kilobytes, even on a busy machine.
-    const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
-    /// libFuzzer's, so that one input exhausts both.
-    const DEFAULT_MEMORY_LIMIT: u64 = 2 << 30;
-
-    /// The defaults: the working folder, 2 seconds and 2 GiB.
-    pub fn new(program: Program) -> Self {
-        Self {
-            program,
-            start: ".".into(),
-            package: None,
-            features: Vec::new(),
-            all_features: false,
-            no_default_features: false,
-            campaign: None,
-            success_codes: Vec::new(),
-            timeout: Self::DEFAULT_TIMEOUT,
-            memory_limit: Self::DEFAULT_MEMORY_LIMIT,
-            allow_one_path: false,
-            sanitizer: None,
-        }
-    }
-
-    fn preflight(&self, host: &Host) -> Result<ReadyPreflight> {
-        let default = || CoverageCampaign::new(self.program.name(), REVISION);
-        let mut campaign = self.campaign.clone().unwrap_or_else(default);
-        if let Some((name, ours)) = self.sanitizer.map(|it| it.options(self.memory_limit)) {
-            // Of two settings of an option, the later holds.
-            let theirs = variable(&campaign, name);
-            let stacks = if asks_for_leaks(&campaign) { STACKS_FOR_LEAKS } else { "" };
-            campaign = campaign.with_env(name, format!("{ours}{stacks}:{theirs}"));
-        }
-        let codes = campaign.success_codes().iter().chain(&self.success_codes).copied();
-        let mut codes: Vec<_> = codes.collect();
-        if matches!(self.program, Program::FuzzTarget(_)) {
-            codes.iter_mut().filter(|code| **code == PANICKED).for_each(|code| *code = 0);
-        }
-        Ok(preflight_ready(&campaign.with_success_codes(codes), host)?)
-    }
-}
 
 /// An instrumented program, ready to run.
 #[derive(Debug)]
@@ -127,6 +35,7 @@ pub struct Target {
     /// Whether a call of `exit(0)` is a failure.
     pub(crate) must_return: bool,
     pub(crate) allow_one_path: bool,
+    pub(crate) expected: Arc<Expected>,
     /// Whether its sanitizer is ours, and so runs under our options.
     is_sanitized: bool,
     looks_for_leaks: bool,
@@ -135,6 +44,7 @@ pub struct Target {
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
+    coverage: PathBuf,
     state: PathBuf,
 }
 
@@ -142,21 +52,28 @@ impl Target {
     /// Qualifies the toolchain, and has cargo build the program with coverage. A binary that does
     /// not take its input, as the campaign delivers it, is refused.
     pub fn build(settings: &TargetSettings) -> Result<Self> {
+        Self::build_along_with(settings, &[])
+    }
+
+    /// Has cargo compile these other fuzz targets at the same time.
+    pub(crate) fn build_along_with(settings: &TargetSettings, siblings: &[String]) -> Result<Self> {
         let start = std::path::absolute(&settings.start);
         let start = start.map_err(Error::io("find", &settings.start))?;
-        let Build { subject, notes, fuzz, target_dir } = match &settings.program {
-            Program::Bin(name) => build_bin(settings, name, &start)?,
-            Program::FuzzTarget(name) => build_fuzz_target(settings, name, &start)?,
+        let Build { subject, notes, expected, fuzz, target_dir } = match &settings.program {
+            Program::Bin(name) => build::bin(settings, name, &start)?,
+            Program::FuzzTarget(name) => build::fuzz_target(settings, name, siblings)?,
         };
         let name = settings.program.name();
         let looks_for_leaks = subject.has_sanitizer() && asks_for_leaks(subject.ready().campaign());
+        let must_return = matches!(settings.program, Program::FuzzTarget(_))
+            && !settings.success_codes.contains(&0);
         let target = Self {
+            expected: Arc::new(Expected::new(expected, &subject, must_return)?),
             program: settings.program.clone(),
             subject,
             timeout: settings.timeout,
             memory_limit: settings.memory_limit,
-            must_return: matches!(settings.program, Program::FuzzTarget(_))
-                && !settings.success_codes.contains(&0),
+            must_return,
             allow_one_path: settings.allow_one_path,
             is_sanitized: settings.sanitizer.is_some(),
             looks_for_leaks,
@@ -164,6 +81,7 @@ impl Target {
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
+            coverage: nearby(fuzz.join("coverage").join(name)),
             state: nearby(target_dir.join("macroonz/cover").join(name)),
         };
         Ok(Self { failing_probe: delivery::check_is_taken(&target)?, ..target })
@@ -174,6 +92,11 @@ impl Target {
         &self.notes
     }
 
+    /// The instrumented program, where cargo left it.
+    pub fn binary(&self) -> PathBuf {
+        nearby(self.subject.origin().into())
+    }
+
     /// Where its inputs are kept by default: `fuzz/corpus/NAME`.
     pub fn corpus_folder(&self) -> &Path {
         &self.corpus
@@ -182,6 +105,11 @@ impl Target {
     /// Where its failing inputs are kept by default: `fuzz/artifacts/NAME`.
     pub fn artifacts_folder(&self) -> &Path {
         &self.artifacts
+    }
+
+    /// Where cargo-fuzz keeps its coverage: `fuzz/coverage/NAME`.
+    pub fn coverage_folder(&self) -> &Path {
+        &self.coverage
     }
 
     /// Where its reports and replay files go, under cargo's target folder.
@@ -202,7 +130,7 @@ impl Target {
     /// One that refuses no allocation.
     fn granting_supervisor(&self, deadline: Duration) -> Policy {
         let limits = Limits::new(deadline).by_own_time().with_memory(self.memory_limit);
-        Policy { limits, must_return: self.must_return }
+        Policy { limits, must_return: self.must_return, expected: self.expected.clone() }
     }
 
     /// One under which this run can come again, also if it is from [`Self::fails_if_granted`].
@@ -246,6 +174,19 @@ impl Target {
         Ok(granted.transpose()?.flatten().unwrap_or(run))
     }
 
+    /// Takes those of these failing files out that meet only expected panics, and says so.
+    pub(crate) fn excuse(&self, failing: &mut Vec<PathBuf>) -> Result<Option<Omission>> {
+        let before = failing.len();
+        for file in std::mem::take(failing) {
+            if self.expected.is_empty()
+                || !self.expected.excuses(&self.execute(&read_input(&file)?.0)?)
+            {
+                failing.push(file);
+            }
+        }
+        Ok(self.expected.omission((before - failing.len()) as u64))
+    }
+
     /// One more fresh process like this one, with no coverage and no charge.
     pub(crate) fn repeat(&self, run: &Execution) -> Result<Execution> {
         Ok(self.subject.run(&self.supervisor_for(run, self.timeout), run.candidate())?)
@@ -274,82 +215,9 @@ impl Target {
     }
 }
 
-/// As the subject gets it.
-fn variable(campaign: &CoverageCampaign, name: &str) -> String {
-    campaign.env().get(name).cloned().or_else(|| std::env::var(name).ok()).unwrap_or_default()
-}
-
-/// Whether the last word on it, in a sanitizer's options, turns the check for leaks on.
-fn asks_for_leaks(campaign: &CoverageCampaign) -> bool {
-    let options = ["ASAN_OPTIONS", "LSAN_OPTIONS"].map(|name| variable(campaign, name)).join(":");
-    let value = options.rsplit_once("detect_leaks=").map(|(_, value)| value);
-    value.is_some_and(|value| ["1", "true", "yes"].iter().any(|on| value.starts_with(on)))
-}
-
-struct Build {
-    subject: Subject,
-    notes: Vec<String>,
-    /// The folder that holds `corpus/` and `artifacts/`.
-    fuzz: PathBuf,
-    target_dir: PathBuf,
-}
-
-fn build_bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
-    let ready = settings.preflight(&Host::default().current_dir(start))?;
-    let mut manifests = start.ancestors().map(|folder| folder.join("Cargo.toml"));
-    let nearest = manifests.find(|manifest| manifest.exists());
-    let nearest =
-        nearest.ok_or_else(|| Error::content(start, "there is no Cargo.toml here or above"))?;
-    let wanted = cov_exec::Build::bin(nearest, name).config_dir(start);
-    let wanted = settings.package.iter().fold(wanted, cov_exec::Build::package);
-    // Features are named from the package's own manifest.
-    let manifest = wanted.package_manifest(&ready)?;
-    let switches = [
-        settings.all_features.then_some("--all-features"),
-        settings.no_default_features.then_some("--no-default-features"),
-    ];
-    let build = cov_exec::Build::bin(&manifest, name).backtraces();
-    let binary = (settings.sanitizer.into_iter().fold(build, cov_exec::Build::sanitizer))
-        .features(&settings.features)
-        .cargo_args(switches.into_iter().flatten())
-        .config_dir(start)
-        .run(&ready)?;
-    Ok(Build {
-        subject: Subject::new(&ready, &binary)?,
-        notes: Vec::new(),
-        fuzz: manifest.with_file_name("fuzz"),
-        target_dir: binary.target_dir().into(),
-    })
-}
-
-fn build_fuzz_target(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
-    let project = Project::find(start)?;
-    let ready = settings.preflight(&project.host())?;
-    let mut options = BuildOptions::new().features(settings.features.clone());
-    if let Some(package) = &settings.package {
-        options = options.package(package);
-    }
-    if let Some(sanitizer) = settings.sanitizer {
-        options = options.sanitizer(sanitizer);
-    }
-    if settings.all_features {
-        options = options.all_features();
-    }
-    if settings.no_default_features {
-        options = options.no_default_features();
-    }
-    let built = project.build(name, &options, &ready)?;
-    Ok(Build {
-        subject: Subject::new(&ready, built.binary())?,
-        notes: built.notes().into(),
-        fuzz: project.folder().into(),
-        target_dir: project.target_dir().into(),
-    })
-}
-
 /// Relative if it lies under the working folder, so that a command which names it can be pasted
 /// in another checkout.
-fn nearby(path: PathBuf) -> PathBuf {
+pub(crate) fn nearby(path: PathBuf) -> PathBuf {
     let here = std::env::current_dir().ok();
     here.and_then(|here| path.strip_prefix(here).ok().map(Path::to_owned)).unwrap_or(path)
 }

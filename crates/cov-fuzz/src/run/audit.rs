@@ -4,16 +4,19 @@ use cov_corpus::CoverageCorpus;
 use cov_exec::{CorpusProfile, PointSet};
 
 use crate::error::Result;
-use crate::page::tally;
+use crate::reach::tally;
 use crate::report::Audit;
 use crate::target::Target;
 
-/// Runs the kept inputs once more. Both readers read those same runs, so a point that comes and
-/// goes is never taken for a fault of ours, nor the reverse.
-pub(super) fn audit(target: &Target, corpus: &CoverageCorpus) -> Result<Audit> {
+/// Runs the kept inputs once more.
+pub(super) fn profile(target: &Target, corpus: &CoverageCorpus) -> Result<CorpusProfile> {
     let inputs = corpus.inputs().iter().map(|input| input.bytes());
-    let profile =
-        CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), inputs)?;
+    Ok(CorpusProfile::collect(&target.subject, &target.supervisor(target.timeout), inputs)?)
+}
+
+/// Both readers read the same runs, so a point that comes and goes is never taken for a fault of
+/// ours, nor the reverse.
+pub(super) fn audit(profile: &CorpusProfile, corpus: &CoverageCorpus) -> Result<Audit> {
     let (frontier, again) = (corpus.points(), profile.points());
     let audit = profile.audit(again)?;
     let names = |sets: [&PointSet; 2]| {

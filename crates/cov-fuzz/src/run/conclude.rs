@@ -4,10 +4,11 @@ use super::state::State;
 use super::{Run, audit};
 use crate::account::{Account, Conclusion, Omission, OmissionKind};
 use crate::progress::Progress;
+use crate::reach::Reach;
 use crate::report::{Audit, Ending, Report};
 
 impl Run<'_> {
-    pub(super) fn report(&self) -> Report {
+    pub(super) fn report(&self, reach: Option<&mut Reach>) -> Report {
         let one_path = self.one_path();
         self.reduce_the_rest();
         let (seconds, cpu_seconds) = (self.clock.seconds(), self.clock.cpu_seconds());
@@ -21,7 +22,7 @@ impl Run<'_> {
             Ok(omission) => account.omissions.extend(omission),
             Err(error) => account.errors.push(error.to_string()),
         }
-        let audit = self.audit(&state, &ended, &mut account);
+        let audit = self.audit(&state, &ended, &mut account, reach);
 
         let (seed, runs) = (self.settings.seed, counts.runs);
         let mut report = Report {
@@ -41,6 +42,7 @@ impl Run<'_> {
             all_points: self.target.subject.all_points().len(),
             corpus: self.corpus.into(),
             findings: state.findings.saved(),
+            expected_panics: state.expected_panics.clone(),
             warnings: state.mishaps.warnings(),
             audit,
             growth: state.growth(),
@@ -71,6 +73,8 @@ impl Run<'_> {
         }
         account.omissions.extend(state.omissions.iter().cloned());
         account.omissions.extend(state.mishaps.unexplained());
+        let excused = state.expected_panics.iter().map(|entry| entry.hits).sum();
+        account.omissions.extend(self.target.expected.omission(excused));
 
         let unread = counts.stored.saturating_sub(counts.loaded);
         let searches = self.settings.runs != Some(0);
@@ -108,21 +112,34 @@ impl Run<'_> {
         account
     }
 
-    fn audit(&self, state: &State, ended: &Ending, account: &mut Account) -> Option<Audit> {
-        if !self.settings.audit {
+    fn audit(
+        &self,
+        state: &State,
+        ended: &Ending,
+        account: &mut Account,
+        reach: Option<&mut Reach>,
+    ) -> Option<Audit> {
+        let is_wanted = self.settings.audit;
+        if !is_wanted {
             let why = "it was turned off";
             account.omissions.push(Omission::chosen(OmissionKind::Audit, "the audit", why));
-            return None;
         }
         // The account has the interruption, and with no kept input there is nothing to audit.
-        if *ended == Ending::Interrupted || state.corpus.inputs().is_empty() {
+        let has_inputs = *ended != Ending::Interrupted && !state.corpus.inputs().is_empty();
+        if !has_inputs || !is_wanted && reach.is_none() {
             return None;
         }
         (self.listener)(Progress::Auditing);
-        match audit::audit(self.target, &state.corpus) {
+        let done = audit::profile(self.target, &state.corpus).and_then(|profile| {
+            if let Some(reach) = reach {
+                reach.merge(Reach::of(&self.target.subject, &profile));
+            }
+            is_wanted.then(|| audit::audit(&profile, &state.corpus)).transpose()
+        });
+        match done {
             Ok(done) => {
-                account.errors.extend(audit::doubts(&done));
-                Some(done)
+                account.errors.extend(done.iter().flat_map(audit::doubts));
+                done
             }
             Err(error) => {
                 account.errors.push(format!("the audit was not finished: {error}"));

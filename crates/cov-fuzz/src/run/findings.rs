@@ -10,6 +10,7 @@ use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
 use super::reductions::Unreduced;
+use super::state::State;
 use crate::error::Result;
 use crate::failure::Failed;
 use crate::progress::Progress;
@@ -134,13 +135,23 @@ impl Findings {
 }
 
 impl Run<'_> {
-    /// Whether the failure stands. The first timeout that does not come again does not.
+    /// Whether the failure stands. An expected panic does not, nor does the first timeout that does
+    /// not come again.
     pub(super) fn failed(
         &self,
         execution: &Execution,
         origin: Origin<'_>,
         worker: usize,
     ) -> Result<bool> {
+        let expected = &self.target.expected;
+        expected.count(
+            &mut self.state().expected_panics,
+            execution.symptoms(),
+            execution.candidate(),
+        );
+        if expected.excuses(execution) {
+            return Ok(false);
+        }
         let Some(failed) = Failed::of(self.target, execution)? else { return Ok(false) };
         let Failed { fingerprint, callers, .. } = &failed;
         let (input, title) = (execution.candidate(), fingerprint.to_string());
@@ -215,9 +226,13 @@ impl Run<'_> {
     pub(super) fn publish(&self, finding: &Finding) {
         let mut state = self.state();
         state.findings.update(finding);
-        if self.settings.stop_at_first || state.findings.len() >= MOST_FINDINGS {
+        if self.has_found_enough(&state) {
             state.end(Ending::Findings);
         }
+    }
+
+    pub(super) fn has_found_enough(&self, state: &State) -> bool {
+        state.findings.len() >= if self.settings.stop_at_first { 1 } else { MOST_FINDINGS }
     }
 
     pub(super) fn replay_command(&self, artifact: &Path) -> String {

@@ -12,7 +12,7 @@ use crate::listing::Listing;
 
 pub(super) struct Hints {
     folder: PathBuf,
-    /// Those of earlier runs, shortest first.
+    /// Those of earlier runs and turns, shortest first.
     earlier: Vec<PathBuf>,
 }
 
@@ -27,7 +27,7 @@ impl Hints {
     }
 
     /// Puts these in place of the earlier ones, but for those that `corpus` has.
-    pub(super) fn replace(&self, inputs: &BTreeSet<Vec<u8>>, corpus: &Path) {
+    pub(super) fn replace(&mut self, inputs: &BTreeSet<Vec<u8>>, corpus: &Path) {
         let mut outdone: BTreeSet<_> = self.earlier.iter().collect();
         for input in inputs {
             let name = folder::name("", input);
@@ -37,5 +37,6 @@ impl Hints {
             }
         }
         outdone.into_iter().for_each(|path| drop(fs::remove_file(path)));
+        *self = Self::list(self.folder.clone());
     }
 }

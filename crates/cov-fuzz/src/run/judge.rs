@@ -61,7 +61,7 @@ impl Run<'_> {
         if let Claim::Suspect(suspect) = claim
             && !fails
         {
-            self.passed_alone(suspect, observation.exit(), origin, worker)?;
+            self.passed_alone(suspect, execution, origin, worker)?;
         }
         if passes {
             let open = origin.path().and_then(|path| self.target.shows_no_fix(path));

@@ -9,6 +9,7 @@ use super::findings::Findings;
 use super::mishaps::Mishaps;
 use super::reductions::Reductions;
 use crate::account::Omission;
+use crate::expected::ExpectedPanic;
 use crate::report::{Counts, Ending, Sample};
 use crate::target::Target;
 
@@ -26,6 +27,8 @@ pub(super) struct State {
     pub(super) mishaps: Mishaps,
     /// What the workers could not check.
     pub(super) omissions: Vec<Omission>,
+    /// What each entry of the file of expected panics has matched.
+    pub(super) expected_panics: Vec<ExpectedPanic>,
     /// The new inputs that ran.
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
@@ -51,6 +54,7 @@ impl State {
             reductions: Reductions::default(),
             mishaps: Mishaps::default(),
             omissions: Vec::new(),
+            expected_panics: target.expected.tally(),
             searched: 0,
             paths_differ: false,
             one_process_will_do: target.is_fuzz_target() && !target.subject.has_sanitizer(),
@@ -92,6 +96,13 @@ impl State {
     pub(super) fn sample(&mut self, seconds: f64) {
         let (executions, points) = (self.tally.executions, self.corpus.points().len());
         self.samples.push(Sample { seconds, executions, points });
+    }
+
+    /// The inputs that were kept, and the failures that were first met, after this time.
+    pub(super) fn finds_since(&self, seconds: f64) -> usize {
+        let failures = self.findings.saved().into_iter().map(|finding| finding.seconds);
+        let kept = self.samples.iter().map(|sample| sample.seconds);
+        kept.chain(failures).filter(|at| *at > seconds).count()
     }
 
     /// Evenly thinned, but with the last find and the end of the run.

@@ -42,12 +42,15 @@ impl Stored {
 
     /// In a target's own folder every file is an artifact, also one that its user has renamed. Any
     /// other folder may hold anything, so there only libFuzzer's names count.
-    pub(super) fn list(corpus: &Path, artifacts: &Path, is_own_folder: bool) -> Result<Self> {
+    pub(super) fn list(corpus: &Path, artifacts: &Path, settings: &Settings) -> Result<Self> {
+        let is_own_folder = settings.artifacts.is_none();
+        let corpora: Vec<_> =
+            settings.more_corpora.iter().map(PathBuf::as_path).chain([corpus]).collect();
         let is_artifact = |path: &PathBuf| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             is_own_folder || ARTIFACT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         };
-        let (saved, kept) = (Listing::of(&[artifacts])?, Listing::of(&[corpus])?);
+        let (saved, kept) = (Listing::of(&[artifacts])?, Listing::of(&corpora)?);
         let saved_paths = saved.files.into_iter().map(|file| file.path);
         let (artifacts, mut others): (Vec<_>, Vec<_>) = saved_paths.partition(is_artifact);
         // One folder may hold the other.

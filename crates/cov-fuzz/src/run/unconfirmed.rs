@@ -4,28 +4,46 @@
 //! that a busy machine can cause is a warning the first time, and fails the run if it comes again.
 
 use cov_cargo::Suspect;
-use cov_exec::Exit;
+use cov_exec::{Execution, Exit, Symptoms};
 use cov_replay::{Callers, Fingerprint};
+use signal_hook::consts::SIGABRT;
 
 use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
 use crate::report::Reduction;
+use crate::target::PANICKED;
 use crate::{failure, folder};
 
 impl Run<'_> {
     pub(super) fn passed_alone(
         &self,
         suspect: &Suspect,
-        alone: Exit,
+        alone: &Execution,
         origin: Origin<'_>,
         worker: usize,
     ) -> Result<()> {
         let (subject, input, exit) = (&self.target.subject, suspect.input(), suspect.exit());
+        let (expected, symptoms) =
+            (&self.target.expected, Symptoms::in_text(suspect.stderr().as_bytes()));
+        let is_excused = expected.excuses(alone);
+        if expected.is_blamed(&symptoms) {
+            if !is_excused {
+                expected.count(&mut self.state().expected_panics, &symptoms, input);
+            }
+            return Ok(());
+        }
+        // That is how a scout shows a panic which its hook does not see.
+        let is_unplaced = symptoms.panic.is_none()
+            && matches!(exit, Exit::Code(PANICKED) | Exit::Signal(SIGABRT));
+        if is_excused && is_unplaced {
+            return Ok(());
+        }
         // The target exits on this input with a code that the user allows. If it does so only in a
         // scout, that code may be a sanitizer's.
-        if exit == alone
+        if exit == alone.exit()
+            && !is_excused
             && matches!(exit, Exit::Code(code) if code != 0 || !self.target.must_return)
         {
             return Ok(());

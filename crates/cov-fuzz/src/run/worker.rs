@@ -16,6 +16,7 @@ use crate::source::{Allowance, Batch, Claim, Source};
 
 pub(super) struct Worker<'a> {
     run: &'a Run<'a>,
+    /// No worker of an earlier turn had the same.
     index: usize,
     source: Box<dyn Source>,
     /// How many inputs of the corpus its source has heard of.
@@ -59,7 +60,7 @@ impl<'a> Worker<'a> {
     /// Whether it got through them. A run from an empty corpus starts afresh.
     fn resume_hints(&mut self) -> Result<bool> {
         let run = self.run;
-        if run.plan.is_none() || !run.stored.has_corpus() {
+        if run.plan.is_none() || run.turns == 0 && !run.stored.has_corpus() {
             return Ok(true);
         }
         self.catch_up()?;

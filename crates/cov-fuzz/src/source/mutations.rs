@@ -14,7 +14,7 @@ use cov_scout::Mutator;
 use rustc_hash::FxBuildHasher;
 
 use super::walk::{self, Walk};
-use super::{Allowance, Batch, Claim, Source};
+use super::{Allowance, Batch, Claim, Shape, Source};
 use crate::error::Result;
 
 /// Hashes of past candidates are forgotten at this count, which holds them to about 16 MiB.
@@ -36,6 +36,7 @@ pub(crate) struct Mutations {
     generated: GeneratedStream,
     tokens: Vec<Arc<[u8]>>,
     max_len: usize,
+    only_ascii: bool,
     /// Zeros of rising lengths, so that a check of length is first passed by a short input.
     starters: Box<dyn Iterator<Item = usize> + Send>,
     pool: Vec<Arc<[u8]>>,
@@ -47,7 +48,7 @@ pub(crate) struct Mutations {
 }
 
 impl Mutations {
-    pub(crate) fn new(seed: u64, tokens: &[Vec<u8>], max_len: usize) -> Self {
+    pub(crate) fn new(seed: u64, tokens: &[Vec<u8>], Shape { max_len, only_ascii }: Shape) -> Self {
         let lengths = (0..8).chain(successors(Some(8_usize), |len| len.checked_mul(2)));
         Self {
             rng: fastrand::Rng::with_seed(seed),
@@ -55,6 +56,7 @@ impl Mutations {
             generated: GeneratedStream::new(seed, max_len),
             tokens: tokens.iter().map(|token| token[..].into()).collect(),
             max_len,
+            only_ascii,
             starters: Box::new(lengths.take_while(move |len| *len <= max_len)),
             pool: Vec::new(),
             walks: BTreeMap::new(),
@@ -117,6 +119,9 @@ impl Source for Mutations {
         for _ in 0..TRIES_FOR_A_NEW_INPUT {
             input = self.next();
             input.truncate(self.max_len);
+            if self.only_ascii {
+                cov_scout::make_ascii(&mut input);
+            }
             if self.is_new(&input) {
                 break;
             }
@@ -150,7 +155,7 @@ mod tests {
     /// The candidates that it takes to get every check right, each check being a point.
     fn cost(checks: &[(usize, u8)], seed: u64) -> usize {
         let unlimited = Allowance { executions: u64::MAX, bytes: u64::MAX, until: None };
-        let mut source = Mutations::new(seed, &[], 4096);
+        let mut source = Mutations::new(seed, &[], Shape { max_len: 4096, only_ascii: false });
         let mut reached = HashSet::new();
         let mut is_last = || {
             let (_, input) = source.propose(unlimited).unwrap().candidates.remove(0);

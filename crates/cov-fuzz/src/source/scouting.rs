@@ -5,7 +5,7 @@ use std::time::Duration;
 use cov_cargo::{Plan, Scout};
 use cov_exec::PointSet;
 
-use super::{Allowance, Batch, Claim, Source};
+use super::{Allowance, Batch, Claim, Shape, Source};
 use crate::error::Result;
 use crate::target::Target;
 
@@ -17,10 +17,11 @@ impl Scouting {
         plan: &Plan,
         seed: u64,
         tokens: &[Vec<u8>],
-        max_len: usize,
+        shape: Shape,
     ) -> Result<Self> {
         let settings = cov_cargo::Settings::new(seed)
-            .max_len(max_len)
+            .max_len(shape.max_len)
+            .only_ascii(shape.only_ascii)
             .timeout(target.timeout)
             .memory_limit(target.memory_limit)
             .dictionary(tokens.to_vec());

@@ -1,4 +1,4 @@
-//! `macroonz cover replay` and `reduce`.
+//! `macroonz cover replay`, `reduce` and `fmt`.
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,14 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use cli_output::{Exit, ProgressLine, inline, line, note};
-use cov_fuzz::Replayed;
+use cov_fuzz::{Replayed, Target};
 
+use super::cargo_fuzz::has_no_effect;
 use super::flags::TargetFlags;
-use super::summary;
+use super::{amounts, operands, summary};
 
 #[derive(Args)]
-#[command(override_usage = "macroonz cover replay [OPTIONS] (TARGET | --bin NAME) [PATH]...")]
+#[command(override_usage = "macroonz cover replay [OPTIONS] [TARGET | --bin NAME] [PATH]...")]
 pub(crate) struct Replay {
     /// Inputs, folders of them, or *.replay.json files [default: fuzz/artifacts/NAME]
     #[arg(value_name = "PATH")]
@@ -23,19 +24,24 @@ pub(crate) struct Replay {
 }
 
 impl Replay {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (program, paths) = self.subject.split(&self.operands)?;
-        let target = self.subject.build(&program)?;
-        let own = [target.artifacts_folder().to_owned()];
-        let paths = if paths.is_empty() { &own } else { paths };
-        Ok(summary::account(&cov_fuzz::replay_all(&target, paths, show)?))
+    pub(super) fn run(mut self) -> Result<Exit> {
+        let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
+        theirs.note_unused(&[]);
+        let (program, paths) = operands::split(&self.subject, &self.operands)?;
+        replay(&self.subject.build(&program)?, paths)
     }
+}
+
+pub(super) fn replay(target: &Target, paths: &[PathBuf]) -> Result<Exit> {
+    let own = [target.artifacts_folder().to_owned()];
+    let paths = if paths.is_empty() { &own } else { paths };
+    Ok(summary::account(&cov_fuzz::replay_all(target, paths, show)?))
 }
 
 fn show(file: &Path, replayed: &Replayed) {
     let name = inline(file.display());
     if let Some(failure) = &replayed.failure {
-        line(format!("fails {name}: {failure}"));
+        line(format!("{} {name}: {failure}", if replayed.expected { "expected" } else { "fails" }));
         line(format!("  input: \"{}\"", replayed.input));
         summary::quote(replayed.debug.as_deref(), &replayed.stderr, "  ");
         summary::backtrace(&replayed.backtrace, "  ");
@@ -50,8 +56,11 @@ fn show(file: &Path, replayed: &Replayed) {
     }
 }
 
+/// A reduction seldom needs more, unless its input is a hang.
+const REDUCING_SECONDS: u64 = 120;
+
 #[derive(Args)]
-#[command(override_usage = "macroonz cover reduce [OPTIONS] (TARGET | --bin NAME) FILE")]
+#[command(override_usage = "macroonz cover reduce [OPTIONS] [TARGET | --bin NAME] FILE")]
 pub(crate) struct Reduce {
     /// A failing input, which is left as it is
     #[arg(value_name = "FILE")]
@@ -59,22 +68,30 @@ pub(crate) struct Reduce {
     /// A new file for the result [default: one in fuzz/artifacts/NAME]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// The time that reducing may take
-    #[arg(long, value_name = "N", default_value = "120")]
-    seconds: NonZeroU64,
+    /// The time that reducing may take [default: 120]
+    #[arg(long, value_name = "N", value_parser = amounts::seconds)]
+    seconds: Option<NonZeroU64>,
+    /// cargo-fuzz's bound, in place of which there is the time.
+    #[arg(long, short, hide = true)]
+    runs: Option<u64>,
     #[command(flatten)]
     subject: TargetFlags,
 }
 
 impl Reduce {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (program, [file]) = self.subject.split(&self.operands)? else {
+    pub(super) fn run(mut self) -> Result<Exit> {
+        let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
+        theirs.note_unused(&["max_total_time"]);
+        self.runs.iter().for_each(|_| has_no_effect("--runs"));
+        let (program, [file]) = operands::split(&self.subject, &self.operands)? else {
             bail!("name one FILE to reduce, after TARGET or --bin NAME");
         };
         let target = self.subject.build(&program)?;
         let reduced = {
             let _spinner = ProgressLine::new("reducing");
-            let time = Duration::from_secs(self.seconds.get());
+            let time = Duration::from_secs(
+                self.seconds.or(theirs.seconds).map_or(REDUCING_SECONDS, NonZeroU64::get),
+            );
             cov_fuzz::reduce(&target, file, self.out.as_deref(), time)?
         };
         let Some(reduced) = reduced else {
@@ -85,5 +102,25 @@ impl Reduce {
         line(format!("fails {}: {}", inline(reduced.artifact.display()), reduced.fingerprint));
         summary::failure(&reduced.failure, "  ");
         Ok(Exit::Finding)
+    }
+}
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover fmt [OPTIONS] [TARGET | --bin NAME] FILE")]
+pub(crate) struct Fmt {
+    /// An input
+    #[arg(value_name = "FILE")]
+    operands: Vec<PathBuf>,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Fmt {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (program, [file]) = operands::split(&self.subject, &self.operands)? else {
+            bail!("name one FILE to print, after TARGET or --bin NAME");
+        };
+        line(cov_fuzz::show_input(&self.subject.build(&program)?, file)?);
+        Ok(Exit::Clean)
     }
 }

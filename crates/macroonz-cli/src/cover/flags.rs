@@ -11,14 +11,18 @@ use cli_output::ProgressLine;
 use cov_fuzz::{Program, Target, TargetSettings};
 use cov_preflight::CoverageCampaign;
 
+use super::cargo_fuzz::CargoFuzzFlags;
+use super::libfuzzer::LibFuzzerFlags;
+use super::project::ProjectFlags;
+use super::summary;
 use crate::words::Words;
 
 /// Each job has a thread and a process, and more than this is a slip of the finger.
-const MOST_JOBS: i64 = 1024;
+pub(super) const MOST_JOBS: u16 = 1024;
 
 /// The parser of `--jobs`.
 pub(super) fn jobs() -> impl TypedValueParser<Value = NonZeroUsize> {
-    let count = clap::value_parser!(u16).range(1..=MOST_JOBS);
+    let count = clap::value_parser!(u16).range(1..=i64::from(MOST_JOBS));
     count.try_map(|count| NonZeroUsize::try_from(usize::from(count)))
 }
 
@@ -28,6 +32,10 @@ enum Sanitizer {
     Address,
     /// No checks but Rust's own
     None,
+    #[value(hide = true)]
+    Leak,
+    #[value(hide = true, alias = "thread")]
+    Memory,
 }
 
 #[derive(Args)]
@@ -35,12 +43,14 @@ enum Sanitizer {
 pub(super) struct TargetFlags {
     /// In place of TARGET: a binary of this workspace, which reads standard input
     #[arg(long, value_name = "NAME")]
-    bin: Option<String>,
+    pub(super) bin: Option<String>,
+    #[command(flatten)]
+    pub(super) project: ProjectFlags,
     /// The package of that binary, if several have one of its name
     #[arg(long, short, value_name = "NAME", requires = "bin")]
     package: Option<String>,
     /// Cargo features to turn on, with commas between them
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, short = 'F', value_name = "LIST", value_delimiter = ',')]
     features: Vec<String>,
     /// Turn on every feature
     #[arg(long)]
@@ -49,7 +59,7 @@ pub(super) struct TargetFlags {
     #[arg(long)]
     no_default_features: bool,
     /// Compile in a checker of `unsafe` code
-    #[arg(long, value_name = "NAME", default_value = "none")]
+    #[arg(long, short, value_name = "NAME", default_value = "none")]
     sanitizer: Sanitizer,
     /// A campaign in TOML: budgets, how the input is delivered, what a point is
     #[arg(long, value_name = "FILE")]
@@ -57,6 +67,9 @@ pub(super) struct TargetFlags {
     /// An exit code that is no failure, such as the one for a syntax error
     #[arg(long, value_name = "N")]
     success_code: Vec<u8>,
+    /// Panics that are no failure [default: fuzz/expected-panics.toml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    expected_panics: Option<PathBuf>,
     /// An input that takes longer is a hang [default: 2000]
     #[arg(long, value_name = "N")]
     timeout_ms: Option<NonZeroU64>,
@@ -66,41 +79,54 @@ pub(super) struct TargetFlags {
     /// Pass even if every input runs the same code, and some lines never run
     #[arg(long)]
     allow_one_path: bool,
+    #[command(flatten)]
+    cargo_fuzz: CargoFuzzFlags,
 }
 
 impl TargetFlags {
-    /// Without `--bin`, the first operand is the target. Gives the program and the other operands.
-    pub(super) fn split<'a>(&self, operands: &'a [PathBuf]) -> Result<(Program, &'a [PathBuf])> {
-        match (&self.bin, operands) {
-            (Some(name), rest) => Ok((Program::Bin(name.clone()), rest)),
-            (None, [name, rest @ ..]) => {
-                Ok((Program::FuzzTarget(name.to_string_lossy().into()), rest))
-            }
-            (None, []) => bail!("name a cargo-fuzz TARGET, or a binary with --bin NAME"),
-        }
+    /// Takes libFuzzer's flags out of `operands`, and its limits of an input from among those.
+    /// There are none if its help was asked for.
+    pub(super) fn adopt(&mut self, operands: &mut Vec<PathBuf>) -> Result<Option<LibFuzzerFlags>> {
+        Ok(LibFuzzerFlags::take(operands)?.inspect(|theirs| {
+            self.timeout_ms = self.timeout_ms.or(theirs.timeout_ms);
+            self.memory_mib = self.memory_mib.or(theirs.memory_mib);
+        }))
     }
 
-    pub(super) fn campaign(&self) -> Result<Option<CoverageCampaign>> {
+    fn campaign(&self) -> Result<Option<CoverageCampaign>> {
         Ok(self.campaign.as_ref().map(|path| CoverageCampaign::read(path, &[])).transpose()?)
     }
 
     pub(super) fn build(&self, program: &Program) -> Result<Target> {
-        self.build_for(program, self.campaign()?)
+        build(&self.settings(program)?)
     }
 
-    /// For a caller that has read the campaign, which may have come through a pipe.
-    pub(super) fn build_for(
-        &self,
-        program: &Program,
-        campaign: Option<CoverageCampaign>,
-    ) -> Result<Target> {
+    /// For a suite, which names its programs itself.
+    pub(super) fn settings_for_all(&self) -> Result<TargetSettings> {
+        self.settings(&Program::FuzzTarget(String::new()))
+    }
+
+    /// It reads the campaign, which may come through a pipe, so a command asks once.
+    pub(super) fn settings(&self, program: &Program) -> Result<TargetSettings> {
+        self.cargo_fuzz.answer()?;
+        match self.sanitizer {
+            Sanitizer::Leak => {
+                bail!("for leaks, use --sanitizer address with ASAN_OPTIONS=detect_leaks=1")
+            }
+            Sanitizer::Memory => {
+                bail!("that sanitizer needs nightly Rust; stable has only `address`")
+            }
+            Sanitizer::Address | Sanitizer::None => {}
+        }
         let mut settings = TargetSettings::new(program.clone());
+        settings.fuzz_dir.clone_from(&self.project.fuzz_dir);
+        settings.expected_panics.clone_from(&self.expected_panics);
         settings.package.clone_from(&self.package);
         settings.features.clone_from(&self.features);
         settings.all_features = self.all_features;
         settings.no_default_features = self.no_default_features;
         settings.sanitizer = self.is_sanitized().then_some(cov_fuzz::Sanitizer::Address);
-        settings.campaign = campaign;
+        settings.campaign = self.campaign()?;
         settings.allow_one_path = self.allow_one_path;
         settings.success_codes = self.success_code.iter().map(|code| i32::from(*code)).collect();
         if let Some(ms) = self.timeout_ms {
@@ -109,11 +135,7 @@ impl TargetFlags {
         if let Some(mib) = self.memory_mib {
             settings.memory_limit = mib.get().saturating_mul(1 << 20);
         }
-        let spinner = ProgressLine::new("building with coverage");
-        let target = Target::build(&settings)?;
-        drop(spinner);
-        target.notes().iter().for_each(|note| cli_output::note(format!("note: {note}")));
-        Ok(target)
+        Ok(settings)
     }
 
     fn is_sanitized(&self) -> bool {
@@ -123,10 +145,11 @@ impl TargetFlags {
     /// `macroonz cover SUBCOMMAND` for the same subject.
     pub(super) fn command(&self, subcommand: &str, program: &Program) -> Words {
         let mut words = Words::of(&["cover", subcommand]);
-        if self.bin.is_none() {
-            words.word(program.name());
+        match program {
+            Program::Bin(name) => words.flag("--bin", [name]),
+            _ => words.word(program.name()),
         }
-        words.flag("--bin", &self.bin);
+        words.flag("--fuzz-dir", &self.project.fuzz_dir);
         words.flag("--package", &self.package);
         words.flag("--features", &self.features);
         words.switch("--all-features", self.all_features);
@@ -134,9 +157,18 @@ impl TargetFlags {
         words.flag("--sanitizer", self.is_sanitized().then_some("address"));
         words.flag("--campaign", &self.campaign);
         words.flag("--success-code", self.success_code.iter().map(u8::to_string));
+        words.flag("--expected-panics", &self.expected_panics);
         words.flag("--timeout-ms", self.timeout_ms.map(|ms| ms.to_string()));
         words.flag("--memory-mib", self.memory_mib.map(|mib| mib.to_string()));
         words.switch("--allow-one-path", self.allow_one_path);
         words
     }
+}
+
+pub(super) fn build(settings: &TargetSettings) -> Result<Target> {
+    let spinner = ProgressLine::new("building with coverage");
+    let target = Target::build(settings)?;
+    drop(spinner);
+    summary::notes(target.notes());
+    Ok(target)
 }

@@ -2,35 +2,48 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
-use cli_output::{Exit, ProgressLine, line};
+use cli_output::{Exit, ProgressLine, inline, line};
 use cov_corpus::Dictionary;
-use cov_fuzz::{Program, Settings};
+use cov_fuzz::{Commands, Program, Progress, Settings, Shard, Suite};
 use cov_preflight::{CoverageBudgets, CoverageCampaign};
 
-use super::flags::{TargetFlags, jobs};
-use super::summary;
+use super::flags::{self, TargetFlags, jobs};
+use super::libfuzzer::LibFuzzerFlags;
+use super::{all, amounts, failures, operands, summary};
 
 /// A run with no limit could only be interrupted, and would never get to its audit.
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
-#[command(override_usage = "macroonz cover run [OPTIONS] (TARGET | --bin NAME)")]
+#[command(override_usage = "macroonz cover run [OPTIONS] [TARGET | --bin NAME | --all] [DIR]... \
+                            [-- LIBFUZZER_FLAGS]")]
 pub(crate) struct Run {
-    /// A target of the cargo-fuzz project
-    #[arg(value_name = "TARGET", conflicts_with = "bin")]
-    target: Option<PathBuf>,
-    /// Search for this long [default: 60, unless the runs, CPU time or attempts are limited]
-    #[arg(long, value_name = "N")]
+    /// A target of the cargo-fuzz project [default: the only one], then folders as for --corpus
+    #[arg(value_name = "TARGET")]
+    operands: Vec<PathBuf>,
+    /// Search every target of the project. They share the time, by what each still finds
+    #[arg(long, conflicts_with = "bin")]
+    all: bool,
+    /// With --all: take only part I of N of the targets, counting from 0
+    #[arg(long, value_name = "I/N", requires = "all")]
+    shard: Option<Shard>,
+    /// With --all: the folder for the report and the page [default: target/macroonz/cover-all]
+    #[arg(long, value_name = "DIR", requires = "all")]
+    out: Option<PathBuf>,
+    /// Search for this long, as in 90, 5m or 8h [default: 60, unless the runs, CPU time or
+    /// attempts are limited]
+    #[arg(long, alias = "time", value_name = "N", value_parser = amounts::seconds)]
     seconds: Option<NonZeroU64>,
     /// Search for this much CPU time, the subject's included
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = amounts::seconds)]
     cpu_seconds: Option<NonZeroU64>,
-    /// Stop after making this many inputs. With 0, only the stored ones are run
-    #[arg(long, value_name = "N")]
+    /// Stop after making this many inputs, as in 500 or 10k. With 0, only the stored ones are run
+    #[arg(long, value_name = "N", value_parser = amounts::count)]
     runs: Option<u64>,
     /// Stop at the first failure
     #[arg(long)]
@@ -38,21 +51,24 @@ pub(crate) struct Run {
     /// What every choice follows from [default: a fresh one]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// How many workers search
-    #[arg(long, value_name = "N", default_value = "1", value_parser = jobs())]
-    jobs: NonZeroUsize,
-    /// The folder of inputs, which the run reads and adds to [default: fuzz/corpus/NAME]
+    /// How many workers search [default: 1]
+    #[arg(long, short, value_name = "N", value_parser = jobs())]
+    jobs: Option<NonZeroUsize>,
+    /// A folder of inputs. The run reads each, and adds to the first [default: fuzz/corpus/NAME]
     #[arg(long, value_name = "DIR")]
-    corpus: Option<PathBuf>,
+    corpus: Vec<PathBuf>,
     /// The folder of failing inputs [default: fuzz/artifacts/NAME]
     #[arg(long, value_name = "DIR")]
     artifacts: Option<PathBuf>,
     /// A libFuzzer or AFL++ dictionary, besides the literals of the source
     #[arg(long, value_name = "FILE")]
     dict: Vec<PathBuf>,
-    /// The longest input to make [default: 4096, or the longest stored one]
-    #[arg(long, value_name = "N")]
+    /// The longest input to make, as in 500 or 64k [default: 4096, or the longest stored one]
+    #[arg(long, value_name = "N", value_parser = amounts::bytes)]
     max_len: Option<NonZeroUsize>,
+    /// Make only inputs of ASCII text
+    #[arg(long)]
+    only_ascii: bool,
     /// Leave out the closing check by llvm-cov
     #[arg(long)]
     no_audit: bool,
@@ -64,11 +80,23 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (program, _) = self.subject.split(self.target.as_slice())?;
-        let campaign = self.subject.campaign()?;
-        let settings = self.settings(&program, campaign.as_ref())?;
-        let target = self.subject.build_for(&program, campaign)?;
+    pub(super) fn run(mut self) -> Result<Exit> {
+        let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
+        self.adopt(&theirs);
+        if self.all {
+            return self.run_all();
+        }
+        let (program, paths) = operands::split(&self.subject, &self.operands)?;
+        // As under libFuzzer, files are run and nothing is searched.
+        if paths.iter().any(|path| path.is_file()) {
+            theirs.note_unused(&[]);
+            return failures::replay(&self.subject.build(&program)?, paths);
+        }
+        self.corpus.extend_from_slice(paths);
+        let wanted = self.subject.settings(&program)?;
+        let mut settings = self.settings(wanted.campaign.as_ref())?;
+        settings.commands = self.commands(&program);
+        let target = flags::build(&wanted)?;
         line(format!("seed {}", settings.seed));
         let report = {
             let bar = ProgressLine::new("starting");
@@ -77,7 +105,48 @@ impl Run {
         Ok(summary::results(&report, &target.report_file()))
     }
 
-    fn settings(&self, program: &Program, campaign: Option<&CoverageCampaign>) -> Result<Settings> {
+    fn run_all(&self) -> Result<Exit> {
+        if let Some(word) = self.operands.first() {
+            bail!("--all takes no TARGET or folder, and `{}` is one", inline(word.display()));
+        }
+        if self.corpus.len() > 1 {
+            bail!("--all takes one --corpus, which holds a folder for each target");
+        }
+        let wanted = self.subject.settings_for_all()?;
+        let settings = self.settings(wanted.campaign.as_ref())?;
+        let suite = self.out.iter().fold(Suite::find(&wanted, self.shard)?, Suite::with_out);
+        line(format!("seed {}", settings.seed));
+        let report = {
+            let (bar, turn) = (ProgressLine::new("starting"), Mutex::new(String::new()));
+            suite.run(&settings, &|program| self.commands(program), &|progress| {
+                let mut turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
+                match progress {
+                    Progress::Turn(name) => *turn = name.into(),
+                    Progress::Searching(counts) => bar.say(format!(
+                        "{turn}: {} executions, {}",
+                        counts.executions,
+                        summary::finds(counts)
+                    )),
+                    other => summary::progress(&bar, other),
+                }
+            })?
+        };
+        Ok(all::results(&report, &suite))
+    }
+
+    /// Our own flags outrank these.
+    fn adopt(&mut self, theirs: &LibFuzzerFlags) {
+        self.seconds = self.seconds.or(theirs.seconds);
+        self.runs = self.runs.or(theirs.runs);
+        self.seed = self.seed.or(theirs.seed);
+        self.jobs = self.jobs.or(theirs.jobs());
+        self.max_len = self.max_len.or(theirs.max_len);
+        self.artifacts = self.artifacts.take().or(theirs.artifacts.clone());
+        self.dict.extend(theirs.dict.clone());
+        self.only_ascii |= theirs.only_ascii;
+    }
+
+    fn settings(&self, campaign: Option<&CoverageCampaign>) -> Result<Settings> {
         let duration = |seconds: NonZeroU64| Duration::from_secs(seconds.get());
         let is_limited = self.runs.is_some()
             || self.cpu_seconds.is_some()
@@ -88,24 +157,33 @@ impl Run {
         settings.time = self.seconds.map(duration).or((!is_limited).then_some(DEFAULT_TIME));
         settings.cpu_time = self.cpu_seconds.map(duration);
         settings.stop_at_first = self.stop_at_first;
-        settings.jobs = self.jobs;
-        settings.corpus.clone_from(&self.corpus);
+        settings.jobs = self.jobs.unwrap_or(settings.jobs);
+        settings.corpus = self.corpus.first().cloned();
+        settings.more_corpora = self.corpus.iter().skip(1).cloned().collect();
+        settings.only_ascii = self.only_ascii;
         settings.artifacts.clone_from(&self.artifacts);
         settings.dictionaries = self.dict.iter().map(Dictionary::read).collect::<Result<_, _>>()?;
         settings.max_len = self.max_len.map(NonZeroUsize::get);
         settings.audit = !self.no_audit;
         settings.json.clone_from(&self.json);
+        Ok(settings)
+    }
 
+    fn commands(&self, program: &Program) -> Commands {
+        let own =
+            |folder: &PathBuf| if self.all { folder.join(program.name()) } else { folder.clone() };
         let mut repeat = self.subject.command("run", program);
-        repeat.flag("--jobs", (self.jobs.get() > 1).then(|| self.jobs.to_string()));
-        repeat.flag("--corpus", &self.corpus);
-        repeat.flag("--artifacts", &self.artifacts);
+        repeat.flag("--jobs", self.jobs.filter(|jobs| jobs.get() > 1).map(|it| it.to_string()));
+        repeat.flag("--corpus", self.corpus.iter().map(own));
+        repeat.flag("--artifacts", self.artifacts.iter().map(own));
         repeat.flag("--dict", &self.dict);
         repeat.flag("--max-len", self.max_len.map(|len| len.to_string()));
         repeat.switch("--stop-at-first", self.stop_at_first);
-        settings.commands.run = repeat.to_string();
-        settings.commands.replay = self.subject.command("replay", program).to_string();
-        Ok(settings)
+        repeat.switch("--only-ascii", self.only_ascii);
+        let mut commands = Commands::default();
+        commands.run = repeat.to_string();
+        commands.replay = self.subject.command("replay", program).to_string();
+        commands
     }
 }
 

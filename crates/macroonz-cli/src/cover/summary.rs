@@ -1,11 +1,13 @@
 //! A run, as a person reads it.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 
 use cli_output::{Exit, Level, ProgressLine, annotate, counted, inline, line};
 use cov_fuzz::{
-    Account, Audit, Conclusion, Ending, Failure, Finding, Progress, Reduction, Report, Warning,
+    Account, Audit, Conclusion, Counts, Ending, ExpectedPanic, Failure, Finding, Progress,
+    Reduction, Report, Warning,
 };
 use cov_replay::FailureKind;
 use indicatif::HumanCount;
@@ -29,20 +31,45 @@ pub(super) fn progress(bar: &ProgressLine, progress: Progress<'_>) {
             bar.say(format!("running the stored inputs: {done} of {total}"));
         }
         Progress::Searching(counts) => bar.say(format!(
-            "{} executions ({}/s): {}, {}, {}",
+            "{} executions ({}/s): {}",
             HumanCount(counts.executions),
             HumanCount((counts.executions as f64 / bar.elapsed().as_secs_f64()) as u64),
-            counted(counts.points, "point"),
-            counted(counts.kept, "input"),
-            counted(counts.failures, "failure")
+            finds(counts)
         )),
         Progress::Reducing(title) => bar.say(format!("reducing: {title}")),
         // At once, since the run may go on for hours or be killed.
         Progress::Found(finding) => tell("found", finding),
         Progress::Reduced(finding) => tell("reduced", finding),
         Progress::Auditing => bar.say("auditing the corpus with llvm-cov"),
+        Progress::Building(name) => bar.say(format!("building {name} with coverage")),
         _ => {}
     }
+}
+
+pub(super) fn finds(counts: &Counts) -> String {
+    let finds = [(counts.points, "point"), (counts.kept, "input"), (counts.failures, "failure")];
+    finds.map(|(count, noun)| counted(count, noun)).join(", ")
+}
+
+/// Each once, though every target of a project may have the same.
+pub(super) fn notes<'a>(notes: impl IntoIterator<Item = &'a String>) {
+    let mut said = BTreeSet::new();
+    let new = notes.into_iter().filter(|note| said.insert(*note));
+    new.for_each(|note| cli_output::note(format!("note: {note}")));
+}
+
+/// Why these targets cannot be run. A library that does not compile fails them all alike.
+pub(super) fn errors<'a>(errors: impl Iterator<Item = (&'a str, String)>) {
+    let mut causes: Vec<(String, Vec<&str>)> = Vec::new();
+    for (name, error) in errors {
+        match causes.iter_mut().find(|(known, _)| *known == error) {
+            Some((_, names)) => names.push(name),
+            None => causes.push((error, vec![name])),
+        }
+    }
+    causes
+        .iter()
+        .for_each(|(cause, names)| cli_output::error(format!("{}: {cause}", names.join(", "))));
 }
 
 /// Gives the exit code that the report calls for.
@@ -65,18 +92,35 @@ pub(super) fn results(report: &Report, file: &Path) -> Exit {
     };
     line(inline(format!("ended: {ended}")));
     report.warnings.iter().for_each(warning);
+    expected_panics(&report.expected_panics);
     left_out(&report.account);
     line("");
     line(inline(format!("corpus: {}", report.corpus.display())));
     line(inline(format!("report: {}", file.display())));
     line(format!("repeat: {}", report.repeat));
-    let verdict = match report.conclusion {
+    verdict(report.conclusion, &report.reasons)
+}
+
+pub(super) fn verdict(conclusion: Conclusion, reasons: &[String]) -> Exit {
+    let verdict = match conclusion {
         Conclusion::Clean => "ok: no input failed".into(),
-        Conclusion::Findings => format!("FAILED: {}", report.reasons.join("; ")),
-        Conclusion::Unchecked => return could_not_check(&report.reasons),
+        Conclusion::Findings => format!("FAILED: {}", reasons.join("; ")),
+        Conclusion::Unchecked => return could_not_check(reasons),
     };
     line(inline(verdict));
-    exit(report.conclusion)
+    exit(conclusion)
+}
+
+pub(super) fn expected_panics(entries: &[ExpectedPanic]) {
+    for ExpectedPanic { entry, at, message, hits, places, .. } in entries {
+        let message = message.as_ref().map(|message| format!("\"{message}\""));
+        let asked: Vec<_> = at.iter().chain(&message).map(String::as_str).collect();
+        let met = match hits {
+            0 => "never matched".into(),
+            _ => format!("seen {} at {}", times(*hits), places.join(", ")),
+        };
+        line(inline(format!("expected panic: {} ({entry}): {met}", asked.join(" "))));
+    }
 }
 
 /// The end of a command that only runs stored inputs. Gives the exit code that it calls for.
@@ -97,7 +141,7 @@ fn exit(conclusion: Conclusion) -> Exit {
 }
 
 /// The omissions that the user did not choose are among the reasons of the verdict.
-fn left_out(account: &Account) {
+pub(super) fn left_out(account: &Account) {
     let chosen = account.omissions.iter().filter(|omission| omission.chosen);
     chosen.for_each(|omission| line(inline(format!("not checked: {omission}"))));
 }
@@ -109,7 +153,7 @@ fn could_not_check(reasons: &[String]) -> Exit {
     exit(Conclusion::Unchecked)
 }
 
-fn finding(finding: &Finding) {
+pub(super) fn finding(finding: &Finding) {
     let met = match &finding.origin {
         Some(path) => format!("in {}", path.display()),
         None => format!("after {:.1} s", finding.seconds),
@@ -138,7 +182,7 @@ fn finding(finding: &Finding) {
     );
 }
 
-fn warning(warning: &Warning) {
+pub(super) fn warning(warning: &Warning) {
     let (title, times, file) = (&warning.title, times(warning.hits), warning.file.display());
     let text = inline(format!("{title} {times}, on input that passed in a fresh process: {file}"));
     line(format!("warning: {text}"));
@@ -214,6 +258,10 @@ fn table(report: &Report) {
 fn audit(audit: &Audit) {
     let verdict = if audit.differences.is_empty() { "agrees" } else { "DISAGREES" };
     line(format!("audit: llvm-cov {verdict}; {} of {} lines ran", audit.lines, audit.all_lines));
+    audited_points(audit);
+}
+
+pub(super) fn audited_points(audit: &Audit) {
     list("points that the two readers count differently", &audit.differences);
     list("unstable points, which come and go between runs of one input", &audit.unstable);
 }

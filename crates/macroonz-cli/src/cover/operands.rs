@@ -1,0 +1,74 @@
+//! Which program a command is about: the one that it names, the one that its files belong to, or
+//! the only one.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use cli_output::inline;
+use cov_cargo::Project;
+use cov_fuzz::Program;
+
+use super::flags::TargetFlags;
+
+/// The folders in which each program has one of its own.
+const BY_PROGRAM: [&str; 3] = ["artifacts", "corpus", "cover"];
+
+/// Gives the program, and the operands that are paths.
+pub(super) fn split<'a>(
+    flags: &TargetFlags,
+    operands: &'a [PathBuf],
+) -> Result<(Program, &'a [PathBuf])> {
+    if let Some(name) = &flags.bin {
+        return Ok((Program::Bin(name.clone()), operands));
+    }
+    let project = || flags.project.find();
+    if let [first, paths @ ..] = operands {
+        let name = first.to_string_lossy();
+        let is_target = || project().is_ok_and(|project| project.targets().contains(&&*name));
+        if !name.contains('/') && (!first.exists() || is_target()) {
+            return Ok((Program::FuzzTarget(name.into()), paths));
+        }
+    }
+    let project = project();
+    let mut owners = BTreeSet::new();
+    for path in operands {
+        if let Err(cause) = path.metadata() {
+            bail!("cannot read `{}`: {cause}", inline(path.display()));
+        }
+        owners.extend(owners_of(path, project.as_ref().ok()));
+    }
+    let owners: Vec<_> = owners.iter().map(String::as_str).collect();
+    let targets = project.as_ref().map(Project::targets).unwrap_or_default();
+    let program = match (&owners[..], &targets[..]) {
+        ([name], _) if !targets.contains(name) => Program::Bin((*name).into()),
+        ([name], _) | ([], [name]) => Program::FuzzTarget((*name).into()),
+        ([], []) => match project {
+            Ok(_) => bail!("the project has no target; `macroonz cover add NAME` makes one"),
+            Err(cause) => bail!("name a cargo-fuzz TARGET, or a binary with --bin NAME: {cause}"),
+        },
+        ([], _) => bail!("name a TARGET; the project has:\n  {}", targets.join("\n  ")),
+        _ => bail!("the files belong to {}; name one of them as the TARGET", owners.join(" and ")),
+    };
+    Ok((program, operands))
+}
+
+/// By the folder that it lies in; or else by where a file of its name is, for a copy of an artifact.
+fn owners_of(path: &Path, project: Option<&Project>) -> Vec<String> {
+    let targets = project.map(Project::targets).unwrap_or_default();
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let names: Vec<_> = path.iter().rev().filter_map(OsStr::to_str).collect();
+    let in_folder = names.windows(3).find(|names| {
+        let is_ours = ["fuzz", "macroonz"].contains(&names[2]) || targets.contains(&names[0]);
+        BY_PROGRAM.contains(&names[1]) && is_ours
+    });
+    // As under the folder that `run --all` is given.
+    let beside = || names.iter().take(2).find(|name| targets.contains(name));
+    if let Some(name) = in_folder.map(|names| &names[0]).or_else(beside) {
+        return vec![(*name).into()];
+    }
+    let Some((project, file)) = project.zip(path.file_name()) else { return Vec::new() };
+    let has_it = |name: &&str| project.folder().join("artifacts").join(name).join(file).exists();
+    targets.into_iter().filter(has_it).map(Into::into).collect()
+}
