@@ -73,6 +73,19 @@ impl Project {
         names
     }
 
+    /// The source file of a target, and the features that it requires.
+    pub fn source_of(&self, name: &str) -> Result<(&Path, &[String]), Error> {
+        self.target(name).map(|target| (target.src_path.as_std_path(), &*target.required_features))
+    }
+
+    /// The folder of the package that it fuzzes: the dependency that it lies in, or else the first
+    /// at a path.
+    pub fn fuzzed_package(&self) -> Option<&Path> {
+        let local = || self.package.dependencies.iter().filter_map(|it| it.path.as_deref());
+        let around = local().filter(|path| self.folder.starts_with(path)).max();
+        around.or_else(|| local().next()).map(|path| path.as_std_path())
+    }
+
     /// Cargo's target folder. Nothing outside it is written.
     pub fn target_dir(&self) -> &Path {
         self.workspace.target_directory.as_std_path()

@@ -137,8 +137,8 @@ fn branches(branches: &[Branch<'_>]) -> Markup {
         @if branches.is_empty() { p { "No unreached line lies behind a branch that was reached." } }
         @else {
             p.quiet {
-                "Some input came as far as each of these, and none went in. The first has the most \
-                 unreached lines behind it: its own, and those of the functions that it calls and \
+                "Some input came as far as each of these, and none that passes went in. The first has \
+                 the most unreached lines behind it: its own, and those of the functions that it calls and \
                  nothing has called. A line counts once, for the highest branch. Calls are matched \
                  by name, so the numbers are estimates."
             }

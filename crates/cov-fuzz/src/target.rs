@@ -4,6 +4,7 @@ mod build;
 mod omissions;
 mod settings;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +42,10 @@ pub struct Target {
     looks_for_leaks: bool,
     /// The input on which it failed while its delivery was probed.
     pub(crate) failing_probe: Option<Vec<u8>>,
+    /// The folder of its package.
+    pub(crate) package: PathBuf,
+    /// The variables that the user's campaign sets.
+    pub(crate) declared_env: BTreeMap<String, String>,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -59,7 +64,8 @@ impl Target {
     pub(crate) fn build_along_with(settings: &TargetSettings, siblings: &[String]) -> Result<Self> {
         let start = std::path::absolute(&settings.start);
         let start = start.map_err(Error::io("find", &settings.start))?;
-        let Build { subject, notes, expected, fuzz, target_dir } = match &settings.program {
+        let Build { subject, notes, expected, package, fuzz, target_dir } = match &settings.program
+        {
             Program::Bin(name) => build::bin(settings, name, &start)?,
             Program::FuzzTarget(name) => build::fuzz_target(settings, name, siblings)?,
         };
@@ -78,6 +84,8 @@ impl Target {
             is_sanitized: settings.sanitizer.is_some(),
             looks_for_leaks,
             failing_probe: None,
+            package,
+            declared_env: settings.campaign.iter().flat_map(|it| it.env().clone()).collect(),
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),

@@ -35,6 +35,8 @@ pub(crate) enum Command {
     /// Make a failing input smaller, while it fails the same way
     #[command(visible_alias = "tmin")]
     Reduce(failures::Reduce),
+    /// Write an input as a #[test] that cargo test runs
+    Test(failures::Test),
     /// Print the value that a target makes of an input
     Fmt(failures::Fmt),
     /// Join folders of inputs into a new one that reaches the same points with fewer
@@ -59,6 +61,7 @@ impl Command {
             Self::Build(command) => command.run(),
             Self::Replay(command) => command.run(),
             Self::Reduce(command) => command.run(),
+            Self::Test(command) => command.run(),
             Self::Fmt(command) => command.run(),
             Self::Minimize(command) => command.run(),
             Self::Cmin(command) => command.run(),

@@ -14,6 +14,8 @@ pub(super) struct Build {
     pub(super) subject: Subject,
     pub(super) notes: Vec<String>,
     pub(super) expected: Vec<Entry>,
+    /// The folder of its package.
+    pub(super) package: PathBuf,
     /// The folder that holds `corpus/` and `artifacts/`.
     pub(super) fuzz: PathBuf,
     pub(super) target_dir: PathBuf,
@@ -45,6 +47,7 @@ pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result
         subject: Subject::new(&ready, &binary)?,
         notes: Vec::new(),
         expected,
+        package: manifest.parent().unwrap_or(start).into(),
         fuzz,
         target_dir: binary.target_dir().into(),
     })
@@ -77,6 +80,7 @@ pub(super) fn fuzz_target(
         subject: Subject::new(&ready, built.binary())?,
         notes: built.notes().into(),
         expected,
+        package: project.folder().into(),
         fuzz: project.folder().into(),
         target_dir: project.target_dir().into(),
     })

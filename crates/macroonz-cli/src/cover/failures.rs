@@ -1,4 +1,4 @@
-//! `macroonz cover replay`, `reduce` and `fmt`.
+//! `macroonz cover replay`, `reduce`, `test` and `fmt`.
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use cli_output::{Exit, ProgressLine, inline, line, note};
 use cov_fuzz::{Replayed, Target};
 
 use super::cargo_fuzz::has_no_effect;
-use super::flags::TargetFlags;
+use super::flags::{self, TargetFlags};
 use super::{amounts, operands, summary};
 
 #[derive(Args)]
@@ -102,6 +102,43 @@ impl Reduce {
         line(format!("fails {}: {}", inline(reduced.artifact.display()), reduced.fingerprint));
         summary::failure(&reduced.failure, "  ");
         Ok(Exit::Finding)
+    }
+}
+
+#[derive(Args)]
+#[command(override_usage = "macroonz cover test [OPTIONS] [TARGET | --bin NAME] FILE")]
+pub(crate) struct Test {
+    /// An input, or a *.replay.json file
+    #[arg(value_name = "FILE")]
+    operands: Vec<PathBuf>,
+    /// The name of the test and of its file [default: regression_TARGET_HASH]
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    #[command(flatten)]
+    subject: TargetFlags,
+}
+
+impl Test {
+    pub(super) fn run(self) -> Result<Exit> {
+        let (program, [file]) = operands::split(&self.subject, &self.operands)? else {
+            bail!("name one FILE to make a test of, after TARGET or --bin NAME");
+        };
+        let settings = self.subject.settings(&program)?;
+        let target = flags::build(&settings)?;
+        let test = {
+            let _spinner = ProgressLine::new("trying the test with cargo test");
+            cov_fuzz::write_test(&target, &settings, file, self.name.as_deref())?
+        };
+        if let Some(why) = &test.note {
+            note(inline(format!("note: the test is in the fuzz package, since {why}")));
+        }
+        line(inline(format!("wrote: {}", test.file.display())));
+        match &test.failure {
+            Some(failure) => line(format!("it fails until this is fixed: {failure}")),
+            None => line("it passes, as the input does"),
+        }
+        line(format!("run it: {}", test.command));
+        Ok(Exit::Clean)
     }
 }
 

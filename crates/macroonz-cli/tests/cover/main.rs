@@ -2,6 +2,7 @@
 
 mod accounts;
 mod folders;
+mod habits;
 mod package;
 mod panics;
 mod places;

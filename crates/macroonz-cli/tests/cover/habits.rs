@@ -1,0 +1,218 @@
+//! A project from `init` to its nightly job, with the commands and flags of cargo-fuzz.
+
+use json_shape::Layout;
+use serde_json::{Value, json};
+
+use crate::package::{PATIENT, Package, assert_has};
+
+const SUITE_SAMPLE: &str = include_str!("../../../../fixtures/formats/cover-suite/version-1.json");
+
+const LIBRARY: &str = r#"pub fn parse(data: &[u8]) -> usize {
+    match data {
+        [b'!', ..] => panic!("a bang after {} bytes", data.len()),
+        [b'?', rest @ ..] => recover(rest),
+        _ if sum(data) == 1 << 40 => 1,
+        _ if sum(data) == 1 << 41 => far(data),
+        _ => 0,
+    }
+}
+fn sum(data: &[u8]) -> u64 {
+    data.iter().map(|byte| u64::from(*byte)).sum()
+}
+fn recover(rest: &[u8]) -> usize {
+    let _ = std::panic::catch_unwind(|| parse(b"!"));
+    match rest {
+        [b'p', ..] => panic!("<b>behind it</b>"),
+        [b'a', ..] => std::process::abort(),
+        _ => 2,
+    }
+}
+fn far(data: &[u8]) -> usize {
+    let count = data.len();
+    further(count)
+}
+fn further(count: usize) -> usize {
+    count / 2
+}
+pub fn add(pair: (u8, u8)) -> u8 {
+    if pair.0 > 100 { pair.0 + pair.1 } else { 0 }
+}
+"#;
+
+const EXPECTED: &str = "version = 1\n[[panic]]\nat = 'src/lib.rs:3'\nmessage = 'a bang after _ bytes'\n\
+                        [[panic]]\nmessage = 'long since mended'\n";
+
+fn target(closure: &str) -> String {
+    format!("#![no_main]\nuse libfuzzer_sys::fuzz_target;\nfuzz_target!({closure});\n")
+}
+
+/// One test, since all its steps share a build.
+#[test]
+fn a_project_goes_from_init_to_its_nightly_job() {
+    let desk = Package::empty();
+    desk.write("Cargo.toml", "[package]\nname = 'lib'\nedition = '2021'\n[workspace]\n");
+    desk.write("src/lib.rs", LIBRARY);
+    desk.expect(0, "macroonz cover init -t bytes");
+    desk.write("fuzz/fuzz_targets/bytes.rs", target("|data| { lib::parse(data); }"));
+    takes_the_only_target_and_libfuzzers_flags(&desk);
+
+    desk.expect(0, "macroonz cover add typed && macroonz cover add broken");
+    assert_has(&desk.expect(2, "macroonz cover add typed").err, "has a target `typed` already");
+    desk.write("fuzz/fuzz_targets/typed.rs", target("|pair: (u8, u8)| { lib::add(pair); }"));
+    desk.write("fuzz/fuzz_targets/broken.rs", target("|data| { missing(data); }"));
+    let listed = desk.expect(0, "cd / && macroonz cover list --fuzz-dir \"$OLDPWD/fuzz\"");
+    assert_eq!(listed.out, "broken\nbytes\ntyped\n");
+    assert_has(&desk.expect(2, "macroonz cover run").err, "broken\n  bytes\n  typed");
+
+    desk.write("fuzz/expected-panics.toml", EXPECTED);
+    all_targets_have_one_account(&desk);
+    only_an_expected_panic_is_excused(&desk);
+    a_corpus_shrinks_and_loses_nothing(&desk);
+    a_finding_becomes_a_test_that_fails_until_its_fix(&desk);
+}
+
+fn takes_the_only_target_and_libfuzzers_flags(desk: &Package) {
+    desk.write("seeds/bang", "!");
+    let report = desk
+        .fuzz(1, &format!("-O -a -s none -j1 {PATIENT} --runs 0 --corpus fuzz/fuzz_targets seeds"));
+    assert_eq!(
+        (&report["loaded"], &report["findings"][0]["origin"]),
+        (&json!(2), &json!("seeds/bang"))
+    );
+    desk.expect(0, "rm -r fuzz/artifacts");
+
+    let flags = "-runs=2000 -seed=5 -max_len=3 -only_ascii=1 -timeout=120 -print_final_stats=1";
+    desk.expect(1, &format!("macroonz cover run bytes ascii --json run.json -- {flags}"));
+    let report = desk.json("run.json");
+    assert_eq!((&report["runs"], &report["seed"]), (&json!(2000), &json!(5)));
+    let corpus = desk.files("ascii");
+    assert!(
+        !corpus.is_empty() && corpus.values().all(|it| it.len() <= 3 && it.is_ascii()),
+        "{corpus:?}"
+    );
+    desk.expect(0, "rm -r fuzz/artifacts");
+
+    assert_has(&desk.expect(0, "macroonz cover run -- -help=1").out, "-max_total_time=N");
+    let answers = [
+        ("-- -merge=1", "cover minimize"),
+        ("-- -novel=1", "has no equivalent"),
+        ("-- -runs=many", "a whole number"),
+        ("--target-dir x", "CARGO_TARGET_DIR"),
+        ("-s leak", "detect_leaks=1"),
+    ];
+    for (flags, answer) in answers {
+        assert_has(&desk.expect(2, &format!("macroonz cover run bytes {flags}")).err, answer);
+    }
+}
+
+fn all_targets_have_one_account(desk: &Package) {
+    let run =
+        |code, flags: &str| desk.fuzz(code, &format!("--all {PATIENT} --seed 1 --out out {flags}"));
+    let of = |report: &Value, key: &str| -> Vec<Value> {
+        report["targets"].as_array().unwrap().iter().map(|it| it[key].clone()).collect()
+    };
+    let report = run(2, "--runs 20k");
+    std::fs::write("/tmp/hab/sample.json", desk.read("out/latest.json")).unwrap();
+    assert_eq!(of(&report, "conclusion"), ["unchecked", "findings", "findings"]);
+    assert_has(report["targets"][0]["error"].as_str().unwrap(), "cannot find function `missing`");
+    assert_eq!(report["account"]["searched"], 40_000);
+    assert_eq!(desk.json("out/latest.json"), report);
+    let [fresh, stored] = [report.clone(), serde_json::from_str(SUITE_SAMPLE).unwrap()]
+        .map(|report| Layout::default().shape(&report));
+    assert_eq!(stored.difference(&fresh).next(), None);
+
+    let [met, unmet] = &report["expected_panics"].as_array().unwrap()[..] else {
+        panic!("{report}")
+    };
+    assert!(met["hits"].as_u64().unwrap() > 1 && unmet["hits"] == 0, "{met} {unmet}");
+    let findings = report["targets"][1]["report"]["findings"].as_array().unwrap();
+    let mut titles: Vec<_> = findings.iter().map(|it| it["title"].as_str().unwrap()).collect();
+    titles.sort_unstable();
+    assert_eq!(titles, ["abort", "panic at lib/src/lib.rs:16:23: <b>behind it</b>"]);
+
+    let page = desk.read("out/index.html");
+    assert_has(&page, "&lt;b&gt;behind it&lt;/b&gt;");
+    assert_has(&page, "<code>lib::add</code>");
+    let ranking = page.split_once("Branches never taken").unwrap().1;
+    let ranked: Vec<_> = ranking.split("<h3>").skip(1).collect();
+    assert_has(ranked[0], "8 lines</span> <code>lib/src/lib.rs:4<");
+    assert_has(ranked[1], "7 lines</span> <code>lib/src/lib.rs:6<");
+    assert_has(ranked[1], "Leads to <code>lib::far</code>, <code>lib::further</code>.");
+
+    let shard = run(1, "--shard 1/3 --seconds 1s --stop-at-first");
+    assert_eq!(of(&shard, "name"), ["bytes"]);
+    assert_has(&shard["account"]["omissions"].to_string(), "broken, typed");
+
+    let replayed = desk.expect(1, "cp fuzz/artifacts/typed/* . && macroonz cover replay crash-*");
+    assert_has(&replayed.out, "attempt to add with overflow");
+    desk.write("pair", [200, 7]);
+    assert_eq!(desk.expect(0, "macroonz cover fmt typed pair").out, "(\n    200,\n    7,\n)\n");
+
+    desk.write(
+        "fuzz/fuzz_targets/broken.rs",
+        target("|data| { lib::add((data.len() as u8, 0)); }"),
+    );
+    let shared = run(1, "--cpu-seconds 1 --no-audit");
+    assert!(of(&shared, "report").iter().all(|it| it["runs"].as_u64().unwrap() > 0), "{shared}");
+}
+
+fn only_an_expected_panic_is_excused(desk: &Package) {
+    let rows = [
+        ("!", 0, "expected in: "),
+        ("?", 0, "expected in: "),
+        ("?p", 1, "behind it"),
+        ("?a", 1, "in: abort"),
+    ];
+    for (input, code, said) in rows {
+        desk.write("in", input);
+        assert_has(&desk.expect(code, &format!("macroonz cover run bytes in {PATIENT}")).out, said);
+    }
+    desk.write("known/bang", "!");
+    desk.write("known/plain", "x");
+    let flags = "bytes known --artifacts none --runs 0";
+    let said = desk.expect(0, &format!("macroonz cover run {flags} {PATIENT}")).out;
+    assert_has(&said, "(fuzz/expected-panics.toml:2): seen once at lib/src/lib.rs:3:23");
+    assert_has(&said, "\"long since mended\" (fuzz/expected-panics.toml:5): never matched");
+
+    desk.write("wide.toml", "version = 1\n[[panic]]\nmessage = ' '\n");
+    let refused = desk.expect(2, "macroonz cover run --all --expected-panics wide.toml");
+    assert_has(&refused.err, "`wide.toml`: line 3: the message \" \" would match almost any panic");
+}
+
+fn a_corpus_shrinks_and_loses_nothing(desk: &Package) {
+    ["x", "xx", "xxx"].iter().for_each(|input| desk.write(&format!("many/{input}"), input));
+    desk.write("many/fails", "?p");
+    desk.expect(1, &format!("macroonz cover cmin bytes many {PATIENT}"));
+    assert_eq!(desk.files("many").len(), 4);
+    desk.expect(0, &format!("rm many/fails && macroonz cover cmin bytes many {PATIENT}"));
+    assert_eq!(desk.files("many").into_keys().collect::<Vec<_>>(), ["x"]);
+    assert_eq!(desk.files("many.spare").len(), 2);
+
+    desk.expect(0, &format!("macroonz cover coverage bytes many {PATIENT}"));
+    let written: Vec<_> = desk.files("fuzz/coverage/bytes").into_keys().collect();
+    assert_eq!(written, ["coverage.profdata", "index.html", "lcov.info"]);
+}
+
+fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
+    let main =
+        "fn main() { lib::parse(std::io::read_to_string(std::io::stdin()).unwrap().as_bytes()); }";
+    desk.write("src/bin/reader.rs", main);
+    desk.write("text", format!("?p\"); }} \\\n\u{202e}{}", " ".repeat(200)));
+    desk.write("pair", [200, 200]);
+    let rows =
+        [("bytes text", "of_bytes"), ("typed pair", "of_pair"), ("--bin reader text", "of_bin")];
+    for (subject, name) in rows {
+        let said =
+            desk.expect(0, &format!("macroonz cover test {subject} --name {name} {PATIENT}")).out;
+        assert_has(&said, &format!("run it: cargo test --test {name}\n"));
+    }
+    let refused = desk.expect(2, "macroonz cover test typed pair --name of_pair");
+    assert_has(&refused.err, "`tests/of_pair.rs` exists");
+
+    let tests = "cargo test --quiet --no-fail-fast --test 'of_*'";
+    assert_eq!(desk.expect(101, tests).out.matches("0 passed; 1 failed").count(), 3);
+    let fixed =
+        LIBRARY.replace("recover(rest),", "rest.len(),").replace("pair.0 + pair.1", "pair.1");
+    desk.write("src/lib.rs", fixed);
+    assert_eq!(desk.expect(0, tests).out.matches("1 passed; 0 failed").count(), 3);
+}
