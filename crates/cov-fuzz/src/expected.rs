@@ -98,13 +98,12 @@ impl Expected {
     /// Leaves an expected panic to blame only if it is all that went wrong.
     pub(crate) fn blame(&self, exit: Exit, symptoms: &mut Symptoms) {
         let Symptoms { panic: Some(blamed), panics, sanitizer, .. } = symptoms else { return };
-        let is_expected = |panic: &Panic| self.matching(panic).next().is_some();
         let all = || std::iter::once(&*blamed).chain(panics.iter());
-        let Some(expected) = all().find(|panic| is_expected(panic)) else { return };
+        let Some(expected) = all().find(|panic| self.expects(panic)) else { return };
         let says =
             |panic: &Panic, words: [&str; 2]| words.iter().any(|it| panic.message.ends_with(it));
         let is_other = |panic: &&Panic| {
-            !is_expected(panic) && !says(panic, PASSED_ON) && !says(panic, CANNOT_UNWIND)
+            !self.expects(panic) && !says(panic, PASSED_ON) && !says(panic, CANNOT_UNWIND)
         };
         let explains_exit = match exit {
             Exit::Code(PANICKED) => true,
@@ -120,12 +119,17 @@ impl Expected {
     /// Whether this run failed by expected panics alone.
     pub(crate) fn excuses(&self, run: &Execution) -> bool {
         let is_panic = |it: Fingerprint| it.kind() == FailureKind::Panic;
-        self.is_blamed(run.symptoms()) && Fingerprint::of(run, &self.subject).is_some_and(is_panic)
+        run.symptoms().panic.iter().any(|blamed| self.expects(blamed))
+            && Fingerprint::of(run, &self.subject).is_some_and(is_panic)
     }
 
-    /// Whether the panic to blame is an expected one.
-    pub(crate) fn is_blamed(&self, symptoms: &Symptoms) -> bool {
-        symptoms.panic.iter().any(|panic| self.matching(panic).next().is_some())
+    /// Whether any of the panics is an expected one.
+    pub(crate) fn is_met(&self, symptoms: &Symptoms) -> bool {
+        symptoms.panic.iter().chain(&symptoms.panics).any(|panic| self.expects(panic))
+    }
+
+    fn expects(&self, panic: &Panic) -> bool {
+        self.matching(panic).next().is_some()
     }
 
     /// Counts an input towards each entry that one of its panics matches.

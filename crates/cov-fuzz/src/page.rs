@@ -56,10 +56,14 @@ impl Page<'_> {
             h1 { "Coverage of " code { (text(self.name)) } }
             p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
                 "reached by " (self.inputs) @if self.inputs == 1 { " input." } @else { " inputs." } }
+            nav.quiet {
+                a href="#findings" { "Findings" } a href="#branches" { "Branches never taken" }
+                a href="#growth" { "Growth" } a href="#files" { "Files" }
+            }
             @if let Some(suite) = self.suite { (targets(suite)) }
             (findings::section(self.runs, self.suite))
-            (branches(&untaken::ranked(&files)))
-            h2 { "Growth in the last run" }
+            (branches(&untaken::ranked(&files), self.runs))
+            h2 #growth { "Growth in the last run" }
             @if self.runs.is_empty() { (chart(&[])) }
             @for run in self.runs {
                 @if self.suite.is_some() {
@@ -131,9 +135,9 @@ fn targets(suite: &SuiteReport) -> Markup {
     }
 }
 
-fn branches(branches: &[Branch<'_>]) -> Markup {
+fn branches(branches: &[Branch<'_>], runs: &[RecordedRun]) -> Markup {
     html! {
-        h2 { "Branches never taken" }
+        h2 #branches { "Branches never taken" }
         @if branches.is_empty() { p { "No unreached line lies behind a branch that was reached." } }
         @else {
             p.quiet {
@@ -150,6 +154,8 @@ fn branches(branches: &[Branch<'_>]) -> Markup {
                     span.tag.model { (number(branch.lines as u64)) @if branch.lines == 1 { " line" } @else { " lines" } }
                     " " code { (text(&file.source)) ":" (branch.line) }
                     " " small { "in " (text(branch.function)) }
+                    @let place = format!("{}:{}", file.source, branch.line);
+                    @if runs.iter().any(|run| run.fails_at(&place)) { " " span.tag.bad { "a failing input goes in" } }
                 }
                 (source::around_branch(file, branch.line))
                 @if !branch.callees.is_empty() {
@@ -169,7 +175,7 @@ fn branches(branches: &[Branch<'_>]) -> Markup {
 
 fn file_table(files: &[&ReachedFile]) -> Markup {
     html! {
-        h2 { "Files" }
+        h2 #files { "Files" }
         table.files {
             thead { tr { th { "File" } th { "Never reached" } th { "Lines" } th { "Reached" } th {} } }
             @for (index, ReachedFile { coverage: file, .. }) in files.iter().enumerate() {

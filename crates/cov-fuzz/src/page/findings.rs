@@ -40,6 +40,13 @@ impl RecordedRun {
         Ok(path.exists().then(|| report::FORMAT.read(path)).transpose()?)
     }
 
+    /// Whether a finding's backtrace passes through this `FILE:LINE`.
+    pub(super) fn fails_at(&self, place: &str) -> bool {
+        let (mut frames, place) =
+            (self.findings.iter().flat_map(|it| &it.backtrace), format!(" at {place}:"));
+        frames.any(|frame| frame.contains(&place))
+    }
+
     pub(crate) fn of(report: &Report) -> Self {
         let recorded = |Finding { title, failure, replay, hits, .. }| RecordedFinding {
             title,
@@ -64,7 +71,7 @@ pub(super) fn section(runs: &[RecordedRun], suite: Option<&SuiteReport>) -> Mark
     let own = runs.first().map_or(&[][..], |run| &run.expected_panics);
     let expected = suite.map_or(own, |suite| &suite.expected_panics);
     html! {
-        h2 { "Findings of the last run" }
+        h2 #findings { "Findings of the last run" }
         @if runs.is_empty() { p { "No run is on record here." } }
         @else if runs.iter().all(|run| run.findings.is_empty()) { p { "It reported none." } }
         @for run in runs {
@@ -81,6 +88,12 @@ pub(super) fn section(runs: &[RecordedRun], suite: Option<&SuiteReport>) -> Mark
 }
 
 fn finding(finding: &RecordedFinding, target: Option<&str>) -> Markup {
+    // The standard library's advice is for someone who runs the binary by hand.
+    let said: Vec<_> = finding
+        .stderr
+        .lines()
+        .filter(|it| !it.starts_with("note: run with `RUST_BACKTRACE"))
+        .collect();
     html! {
         section.card.bad {
             h3 { @if let Some(target) = target { span.tag { (text(target)) } " " } (text(&finding.title)) }
@@ -94,7 +107,7 @@ fn finding(finding: &RecordedFinding, target: Option<&str>) -> Markup {
                     }
                 }
                 @if let Some(value) = &finding.debug { dt { "Value" } dd { pre { (text(value)) } } }
-                @if !finding.stderr.is_empty() { dt { "Output" } dd { pre { (text(&finding.stderr)) } } }
+                @if !said.is_empty() { dt { "Output" } dd { pre { (text(said.join("\n"))) } } }
                 dt { "Backtrace" }
                 dd {
                     @if finding.backtrace.is_empty() { small { "None could be read." } }

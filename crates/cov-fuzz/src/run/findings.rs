@@ -1,10 +1,12 @@
 //! Failures: the first of each kind is confirmed and saved, and the rest are counted.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::path::Path;
 
-use cov_exec::{Class, Execution};
+use cov_exec::{Class, Execution, Symptoms};
 use cov_replay::{Callers, FailureKind, Fingerprint};
+use rustc_hash::FxBuildHasher;
 
 use super::Run;
 use super::judge::Origin;
@@ -143,13 +145,8 @@ impl Run<'_> {
         origin: Origin<'_>,
         worker: usize,
     ) -> Result<bool> {
-        let expected = &self.target.expected;
-        expected.count(
-            &mut self.state().expected_panics,
-            execution.symptoms(),
-            execution.candidate(),
-        );
-        if expected.excuses(execution) {
+        self.count_expected(execution.symptoms(), execution.candidate());
+        if self.target.expected.excuses(execution) {
             return Ok(false);
         }
         let Some(failed) = Failed::of(self.target, execution)? else { return Ok(false) };
@@ -188,6 +185,15 @@ impl Run<'_> {
         let (execution, backtrace) = (execution.clone(), failed.backtrace);
         self.state().reductions.push(Unreduced { finding, execution, backtrace, is_ours });
         Ok(true)
+    }
+
+    /// An input counts once, though a scout may report it several times.
+    pub(super) fn count_expected(&self, symptoms: &Symptoms, input: &[u8]) {
+        let (expected, mut state) = (&self.target.expected, self.state());
+        if expected.is_met(symptoms) && state.expected_inputs.insert(FxBuildHasher.hash_one(input))
+        {
+            expected.count(&mut state.expected_panics, symptoms, input);
+        }
     }
 
     /// Stores the input among the artifacts, puts the finding in the report, and tells of it.

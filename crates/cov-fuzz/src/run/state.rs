@@ -29,6 +29,8 @@ pub(super) struct State {
     pub(super) omissions: Vec<Omission>,
     /// What each entry of the file of expected panics has matched.
     pub(super) expected_panics: Vec<ExpectedPanic>,
+    /// The hashes of the inputs that are counted there.
+    pub(super) expected_inputs: BTreeSet<u64>,
     /// The new inputs that ran.
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
@@ -55,6 +57,7 @@ impl State {
             mishaps: Mishaps::default(),
             omissions: Vec::new(),
             expected_panics: target.expected.tally(),
+            expected_inputs: BTreeSet::new(),
             searched: 0,
             paths_differ: false,
             one_process_will_do: target.is_fuzz_target() && !target.subject.has_sanitizer(),

@@ -28,10 +28,8 @@ impl Run<'_> {
         let (expected, symptoms) =
             (&self.target.expected, Symptoms::in_text(suspect.stderr().as_bytes()));
         let is_excused = expected.excuses(alone);
-        if expected.is_blamed(&symptoms) {
-            if !is_excused {
-                expected.count(&mut self.state().expected_panics, &symptoms, input);
-            }
+        if expected.is_met(&symptoms) {
+            self.count_expected(&symptoms, input);
             return Ok(());
         }
         // That is how a scout shows a panic which its hook does not see.

@@ -112,7 +112,6 @@ fn all_targets_have_one_account(desk: &Package) {
         report["targets"].as_array().unwrap().iter().map(|it| it[key].clone()).collect()
     };
     let report = run(2, "--runs 20k");
-    std::fs::write("/tmp/hab/sample.json", desk.read("out/latest.json")).unwrap();
     assert_eq!(of(&report, "conclusion"), ["unchecked", "findings", "findings"]);
     assert_has(report["targets"][0]["error"].as_str().unwrap(), "cannot find function `missing`");
     assert_eq!(report["account"]["searched"], 40_000);
