@@ -132,7 +132,7 @@ fn all_targets_have_one_account(desk: &Package) {
     let page = desk.read("out/index.html");
     assert_has(&page, "&lt;b&gt;behind it&lt;/b&gt;");
     assert_has(&page, "<code>lib::add</code>");
-    let ranking = page.split_once("Branches never taken").unwrap().1;
+    let ranking = page.split_once("Branches never taken</h2>").unwrap().1;
     let ranked: Vec<_> = ranking.split("<h3>").skip(1).collect();
     assert_has(ranked[0], "8 lines</span> <code>lib/src/lib.rs:4<");
     assert_has(ranked[1], "7 lines</span> <code>lib/src/lib.rs:6<");
