@@ -10,6 +10,7 @@ mod fuzz;
 mod fuzz_parsers;
 mod test;
 mod test_models;
+mod toolchains;
 mod try_install;
 mod verify_rules;
 
@@ -31,6 +32,7 @@ Recipes:
   fuzz-parsers [TARGET]...  Run `macroonz cover run` on this repository's own readers
   dist                      Pack both programs and their manual into an archive
   try-install [PART]...     Install the programs and depend on the crates as a user would
+  toolchains [SETUP]...     Run `macroonz cover run` with other releases of Rust
   bench [NAME]              Run one benchmark, or all
 
 Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.
@@ -54,6 +56,7 @@ fn run(args: &[OsString]) -> Result<Exit> {
         Some("fuzz-parsers") => fuzz_parsers::run(flags),
         Some("dist") => dist::run(flags),
         Some("try-install") => try_install::run(flags),
+        Some("toolchains") => toolchains::run(flags),
         Some("bench") => bench::run(flags),
         Some("help" | "--help" | "-h") => {
             cli_output::line(USAGE);

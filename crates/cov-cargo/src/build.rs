@@ -6,7 +6,7 @@ use cov_exec::{Binary, Build, Sanitizer};
 use cov_preflight::ReadyPreflight;
 
 use crate::project::{LIBFUZZER, MAX_FILE_BYTES};
-use crate::{Error, Project, one_input, package, wire};
+use crate::{Error, Project, one_input, package, toolchain, wire};
 
 /// The counters then live in the profile file, where the scout can read them at any time.
 const CONTINUOUS_MODE: &str = "-Cllvm-args=-runtime-counter-relocation";
@@ -14,6 +14,12 @@ const CONTINUOUS_MODE: &str = "-Cllvm-args=-runtime-counter-relocation";
 const UNWIND: &str = "--config=profile.release.panic=\"unwind\"";
 /// The same, to outrank `RUSTFLAGS`.
 const UNWIND_FLAG: &str = "-Cpanic=unwind";
+
+/// How lld and GNU ld say it.
+const LACKS_MAIN: [&str; 2] = ["undefined symbol: main", "undefined reference to `main'"];
+const NO_ENTRY: &str = "the target has no entry point: it needs a `fuzz_target!` that is not \
+                        configured out, or a function at the top level of its root file that is \
+                        exported as `rust_fuzzer_test_input`";
 
 /// The choices that `cargo build` would take.
 #[derive(Clone, Debug, Default)]
@@ -106,6 +112,7 @@ impl Project {
             return Err(Error::Unsupported { path: self.manifest().into(), what });
         }
         let target = self.target(name)?;
+        toolchain::check_release(ready.toolchain().release())?;
         let generated = package::generate(self)?;
         let is_alike = |other: &&String| {
             self.target(other).is_ok_and(|it| it.required_features == target.required_features)
@@ -123,14 +130,30 @@ impl Project {
             .backtraces()
             .root_packages(["*"])
             .uninstrumented(LIBFUZZER)
-            .uninstrumented("arbitrary")
-            .env("RUSTC_WORKSPACE_WRAPPER", &generated.wrapper)
-            .env(package::MANIFEST_DIR, self.folder());
+            .uninstrumented("arbitrary");
+        let copies = generated.completed.iter();
+        let build = copies.fold(build, |build, it| build.copied_source(&it.copy, &it.original));
         let build = options.sanitizer.into_iter().fold(build, Build::sanitizer);
-        let binary = build.run(ready)?.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
+        let binary = build.run(ready).map_err(|error| self.explained(error))?;
+        let binary = binary.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
         let binary = binary.init_mark(wire::INIT_MARK);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
-        Ok(Built { binary, notes: self.toolchain.note().into_iter().chain(ignored).collect() })
+        Ok(Built {
+            binary,
+            notes: self.toolchain.note().into_iter().chain(generated.note).chain(ignored).collect(),
+        })
+    }
+
+    /// Adds to the words of a failed build what cargo cannot know.
+    fn explained(&self, mut error: cov_exec::Error) -> cov_exec::Error {
+        if let cov_exec::Error::Tool { said, .. } = &mut error {
+            let lacks_main = LACKS_MAIN.iter().any(|words| said.contains(words));
+            for note in self.toolchain.note().into_iter().chain(lacks_main.then(|| NO_ENTRY.into()))
+            {
+                said.push_str(&format!("\nnote: {note}"));
+            }
+        }
+        error
     }
 
     /// Safe Rust has no weak symbols, so a hook works only beside its `fuzz_target!`. Cargo's list

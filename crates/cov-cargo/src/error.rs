@@ -46,12 +46,22 @@ pub enum Error {
         /// Their words.
         cause: String,
     },
-    /// The project asks for nightly Rust, and no stable one can take its place.
+    /// The project asks for nightly Rust or an old release, and no stable one can take its place.
     #[error("{reason}, and rustup has no stable toolchain; run `rustup toolchain install stable`")]
     #[non_exhaustive]
     NoStable {
         /// Why another toolchain was looked for.
         reason: String,
+    },
+    /// The compiler is too old for the code that is linked into a target.
+    #[error(
+        "a fuzz target needs Rust 1.85 or later, and this is {release}: \
+         run `rustup toolchain install stable`, and set RUSTUP_TOOLCHAIN=stable"
+    )]
+    #[non_exhaustive]
+    OldRust {
+        /// Its release.
+        release: String,
     },
     /// [`init`](crate::init) would have to overwrite something, or has nothing to fuzz.
     #[error("cannot start a fuzz project in {}: {cause}", folder.display())]

@@ -54,4 +54,5 @@ pub use one_input::{brief_input, debug_input, has_exited, is_rejected, past_pani
 pub use plan::Plan;
 pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
+pub use toolchain::host_for;
 pub use unsafe_code::{reached_fork, reached_try_reserve, reached_unread, reached_unsafe};

@@ -3,6 +3,7 @@
 //! A `[patch]` of their own package would be ignored where their lock file pins the real
 //! `libfuzzer-sys`, and would rewrite that file where it does not.
 
+mod entry_point;
 mod manifest;
 mod stand_in;
 
@@ -11,26 +12,27 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::semver::Version;
+use cargo_metadata::semver::{Version, VersionReq};
 use toml::Table;
 
 use crate::project::{LIBFUZZER, read_toml};
 use crate::{Error, Project};
+use entry_point::Completed;
 
-/// Makes `env!("CARGO_MANIFEST_DIR")` name the user's folder, where their files are.
-const WRAPPER: &str = "#!/bin/sh\nCARGO_MANIFEST_DIR=$MACROONZ_MANIFEST_DIR exec \"$@\"\n";
-/// What the wrapper reads.
-pub(crate) const MANIFEST_DIR: &str = "MACROONZ_MANIFEST_DIR";
 /// What a build script does not get to see. Cargo looks at each file of such a package.
 const UNLINKED: &[&str] =
     &["Cargo.toml", "Cargo.lock", "target", "corpus", "artifacts", "coverage"];
-/// The stand-in claims a release of 0.4 below this, if no lock file names one.
+/// The newest series of `libfuzzer-sys` is 0.4.
+const NEWEST_SERIES: u64 = 4;
+/// The stand-in claims a patch release below this, if no lock file names one.
 const PATCH_RELEASES: u64 = 100;
 
 pub(crate) struct Generated {
     pub(crate) manifest: PathBuf,
-    /// For `RUSTC_WORKSPACE_WRAPPER`.
-    pub(crate) wrapper: PathBuf,
+    /// The targets that are built from a copy.
+    pub(crate) completed: Vec<Completed>,
+    /// What to tell the user, if the stand-in differs from the release that it claims to be.
+    pub(crate) note: Option<String>,
 }
 
 /// Writes only what has changed, so that cargo rebuilds nothing for it.
@@ -46,7 +48,7 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     let lock_path = root.join("Cargo.lock");
     let mut lock = lock_path.exists().then(|| read_toml(&lock_path)).transpose()?;
     let version = match lock.as_mut().and_then(unpin) {
-        Some(locked) if (locked.major, locked.minor) == (0, 4) => locked,
+        Some(locked) if allows(project, &locked) => locked,
         _ => newest_allowed(project)?,
     };
     stand_in::write_to(&scout, &version)?;
@@ -55,13 +57,14 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     }
 
     let (own, workspace) = (read_toml(project.manifest())?, read_toml(&root.join("Cargo.toml"))?);
-    let generated =
-        Generated { manifest: package.join("Cargo.toml"), wrapper: folder.join("rustc") };
-    write(&generated.manifest, &manifest::derive(project, own, workspace, &scout).to_string())?;
-    if !holds(&generated.wrapper, WRAPPER) {
-        storage::write_executable(&generated.wrapper, WRAPPER)
-            .map_err(Error::io("write", &generated.wrapper))?;
-    }
+    let completed = entry_point::complete_all(project, &folder.join("copies"))?;
+    let derived = manifest::derive(project, own, workspace, &scout, &completed);
+    let generated = Generated {
+        manifest: package.join("Cargo.toml"),
+        completed,
+        note: stand_in::note(&version),
+    };
+    write(&generated.manifest, &derived.to_string())?;
     if project.package.targets.iter().any(|target| target.is_custom_build()) {
         link_files(project.folder(), &package).map_err(Error::io("link files into", &package))?;
     }
@@ -79,19 +82,29 @@ fn unpin(lock: &mut Table) -> Option<Version> {
     package.get("version")?.as_str()?.parse().ok()
 }
 
-fn newest_allowed(project: &Project) -> Result<Version, Error> {
-    let dependencies = project.package.dependencies.iter().filter(|used| used.name == LIBFUZZER);
-    let mut releases = (0..PATCH_RELEASES).rev().map(|patch| Version::new(0, 4, patch));
-    let allowed =
-        releases.find(|release| dependencies.clone().all(|used| used.req.matches(release)));
-    allowed.ok_or_else(|| {
-        let asked: Vec<String> = dependencies.map(|used| used.req.to_string()).collect();
-        let what = format!("`{LIBFUZZER}` {} is not supported; use 0.4", asked.join(", "));
-        Error::Unsupported { path: project.manifest().into(), what }
-    })
+fn requirements(project: &Project) -> impl Iterator<Item = &VersionReq> {
+    project.package.dependencies.iter().filter(|used| used.name == LIBFUZZER).map(|used| &used.req)
 }
 
-/// A build script runs in its package's folder, and reads files from there.
+/// Whether the stand-in can be this release, and the manifest would take it.
+fn allows(project: &Project, release: &Version) -> bool {
+    let is_known = release.major == 0 && release.minor <= NEWEST_SERIES;
+    is_known && requirements(project).all(|requirement| requirement.matches(release))
+}
+
+fn newest_allowed(project: &Project) -> Result<Version, Error> {
+    let series = |minor| (0..PATCH_RELEASES).map(move |patch| Version::new(0, minor, patch));
+    (0..=NEWEST_SERIES).flat_map(series).rfind(|release| allows(project, release)).ok_or_else(
+        || {
+            let asked: Vec<String> = requirements(project).map(ToString::to_string).collect();
+            let what = format!("`{LIBFUZZER}` {} is not supported; use 0.4", asked.join(", "));
+            Error::Unsupported { path: project.manifest().into(), what }
+        },
+    )
+}
+
+/// A build script runs in its package's folder, and reads files from there. What is in `to`
+/// already stays.
 fn link_files(from: &Path, to: &Path) -> io::Result<()> {
     for entry in fs::read_dir(from)? {
         let name = entry?.file_name();

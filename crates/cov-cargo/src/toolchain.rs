@@ -1,4 +1,4 @@
-//! The choice of a stable toolchain, for a project that may pin nightly.
+//! The choice of a stable toolchain, for a project that may pin nightly or an old release.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,20 @@ use crate::Error;
 
 /// A toolchain file has a few lines.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The scout is written in the edition of 2024, which came with Rust 1.85.
+const OLDEST_MINOR: u32 = 85;
+
+/// Where preflight finds the toolchain that builds in `folder`: its own, or a stable one of
+/// rustup's in place of one that cannot build a fuzz target.
+pub fn host_for(folder: &Path) -> Result<Host, Error> {
+    Ok(Toolchain::for_folder(folder)?.host())
+}
+
+/// Refuses a compiler that is too old for the scout, where rustup had no other to pick.
+pub(crate) fn check_release(release: &str) -> Result<(), Error> {
+    if is_old(release) { Err(Error::OldRust { release: release.into() }) } else { Ok(()) }
+}
 
 /// How to start cargo and rustc for a project.
 #[derive(Clone, Debug)]
@@ -31,11 +45,11 @@ impl Toolchain {
             return Ok(own);
         };
         let reason = match pin(folder) {
-            Some((file, channel)) if is_unstable(&channel) => {
+            Some((file, channel)) if will_not_do(&channel) => {
                 format!("{} pins {channel}", file.display())
             }
             _ => match answer(Job::new("rustc").arg("--version"), folder)? {
-                Some(version) if is_unstable(&version) => {
+                Some(version) if will_not_do(version.trim_start_matches("rustc ")) => {
                     format!("rustup picks {}", version.trim())
                 }
                 _ => return Ok(own),
@@ -43,7 +57,7 @@ impl Toolchain {
         };
         // For rustup too, the variable outranks a pin.
         let named = env::var("RUSTUP_TOOLCHAIN").ok();
-        let named = named.as_deref().filter(|name| !name.is_empty() && !is_unstable(name));
+        let named = named.as_deref().filter(|name| !name.is_empty() && !will_not_do(name));
         let Some(name) = named.or(best_stable(&installed)) else {
             return Err(Error::NoStable { reason });
         };
@@ -96,8 +110,14 @@ fn answer(job: Job, folder: &Path) -> Result<Option<String>, Error> {
     }
 }
 
-fn is_unstable(name: &str) -> bool {
-    name.contains("nightly") || name.contains("beta")
+/// By the name of a channel, or by a release.
+fn will_not_do(name: &str) -> bool {
+    name.contains("nightly") || name.contains("beta") || is_old(name)
+}
+
+fn is_old(name: &str) -> bool {
+    let minor = name.strip_prefix("1.").and_then(|rest| rest.split(['.', '-']).next());
+    minor.and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor < OLDEST_MINOR)
 }
 
 /// The nearest toolchain file, and its channel. One that is unreadable or malformed is for rustup to refuse.
@@ -116,18 +136,30 @@ fn pin(folder: &Path) -> Option<(PathBuf, String)> {
 /// From rustup's list: `stable`, or else the latest release, which it lists last.
 fn best_stable(installed: &str) -> Option<&str> {
     let names = || installed.lines().filter_map(|line| line.split_whitespace().next());
-    let release = |name: &&str| name.starts_with("1.") && !is_unstable(name);
+    let release = |name: &&str| name.starts_with("1.") && !will_not_do(name);
     names().find(|name| name.starts_with("stable")).or_else(|| names().rfind(release))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::best_stable;
+    use super::{best_stable, check_release, will_not_do};
 
     #[test]
     fn stable_comes_before_a_numbered_release_and_nightly_never() {
         assert_eq!(best_stable("stable-x\nnightly-x (default)\n1.95.0-x\n"), Some("stable-x"));
         assert_eq!(best_stable("beta-x\n1.94.0-x\n1.95.0-x (active)\n"), Some("1.95.0-x"));
-        assert_eq!(best_stable("nightly-x (default)\nmine\n"), None);
+        assert_eq!(best_stable("nightly-x (default)\nmine\n1.84.1-x\n"), None);
+    }
+
+    #[test]
+    fn a_release_before_1_85_will_not_do() {
+        for old in ["1.9", "1.61.0", "1.84-x86_64-unknown-linux-gnu", "1.84.1 (e71f9a9a9)"] {
+            assert!(will_not_do(old), "{old}");
+        }
+        for good in ["1.85", "1.85.0-x86_64-unknown-linux-gnu", "1.100.0", "stable", "mine"] {
+            assert!(!will_not_do(good), "{good}");
+        }
+        let said = check_release("1.84.1").unwrap_err().to_string();
+        assert!(said.starts_with("a fuzz target needs Rust 1.85 or later"), "{said}");
     }
 }

@@ -1,5 +1,6 @@
 //! An instrumented program, and the private copy of it that is run.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,8 @@ pub struct Binary {
     /// Files that belong to the root of that name wherever they lie, by their canonical paths.
     pub(crate) members: Vec<(PathBuf, String)>,
     pub(crate) provenance: Option<Provenance>,
+    /// The variables that `cargo run` would give it.
+    pub(crate) env: BTreeMap<String, String>,
     pub(crate) working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
     pub(crate) init_mark: Option<String>,
@@ -41,6 +44,7 @@ impl Binary {
             holes,
             members: Vec::new(),
             provenance: None,
+            env: BTreeMap::new(),
             working_dir: None,
             stack_probe: None,
             init_mark: None,

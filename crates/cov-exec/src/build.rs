@@ -1,5 +1,6 @@
 //! Building a binary with source coverage, by the user's own cargo configuration.
 
+mod environment;
 mod linked;
 mod plan;
 mod sanitizer;
@@ -48,7 +49,7 @@ const EDGES: [&str; 3] =
 /// package, nor remap a path. The roots are the local packages that the binary uses, in the
 /// workspace or at any other path, and the campaign's dependency roots. Only they, and the packages
 /// that may instantiate their generics, are instrumented; build scripts and procedural macros never
-/// are.
+/// are. The binary will run with the variables that `cargo run` would give it.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a build does nothing until it is run"]
 pub struct Build {
@@ -65,6 +66,7 @@ pub struct Build {
     env: Vec<(OsString, OsString)>,
     config_dir: Option<PathBuf>,
     source_dir: Option<PathBuf>,
+    copies: Vec<(PathBuf, PathBuf)>,
     target_dir: Option<PathBuf>,
     show_progress: bool,
 }
@@ -152,8 +154,20 @@ impl Build {
     }
 
     /// Makes `dir` the root of the binary's package, for a manifest that was generated elsewhere.
+    /// It is then the package's `CARGO_MANIFEST_DIR` too, for all but its build script's process.
     pub fn source_dir(self, dir: impl Into<PathBuf>) -> Build {
         Build { source_dir: Some(dir.into()), ..self }
+    }
+
+    /// Says that the source in the folder `copy` stands, line for line, for that in `original`.
+    /// Points, panics and backtraces then name the original.
+    pub fn copied_source(
+        mut self,
+        copy: impl Into<PathBuf>,
+        original: impl Into<PathBuf>,
+    ) -> Build {
+        self.copies.push((copy.into(), original.into()));
+        self
     }
 
     /// Puts `qualification` in `dir`, and not in the workspace's target folder.
@@ -190,13 +204,13 @@ impl Build {
         let plan = Plan::new(self, &resolved, ready.campaign(), &qualification)?;
 
         let wrapper = Wrapper::write(&builds, root, self, toolchain, &plan.selection)?;
-        let mut job = (wrapper.apply(self.cargo(ready, "build")?))
-            .args(["--release", "--message-format=json-render-diagnostics", "--target", triple])
-            .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)])
-            .args(PROFILE)
-            .arg("--target-dir")
-            .arg(&wrapper.build_dir)
-            .env("CARGO_BUILD_BUILD_DIR", &wrapper.build_dir);
+        let in_build_dir = |subcommand| -> Result<Job, Error> {
+            let job = wrapper.apply(self.cargo(ready, subcommand)?).args(PROFILE);
+            let job = job.args(["--release", "--target", triple]);
+            Ok(job.arg("--target-dir").arg(&wrapper.build_dir))
+        };
+        let mut job = (in_build_dir("build")?.arg("--message-format=json-render-diagnostics"))
+            .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)]);
         if self.show_progress {
             job = job.inherit_stderr();
         }
@@ -210,6 +224,8 @@ impl Build {
         plan.check_uncounted(&crates)?;
 
         let mut binary = Binary::new(executable, target_dir);
+        let run = in_build_dir("run")?.args(["--package", &plan.package.name, "--bin", &self.bin]);
+        binary.env = environment::of(self, run, triple)?;
         binary.holes.push(own_target_dir.into());
         binary.members = members(&plan.roots, &crates, &binary.holes)?;
         binary.holes.extend(plan.holes);

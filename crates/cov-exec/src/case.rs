@@ -1,7 +1,7 @@
 //! One fresh process, in a folder of its own.
 
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
@@ -16,10 +16,25 @@ use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 /// What callers get of each stream. Reports are looked for in all of it, as it comes.
 const TAIL_BYTES: usize = 256 << 10;
 
-/// The profile runtime takes any `%` for a pattern, and has no way to escape one. Such a folder can
-/// be reached only by a bare name, from inside.
-pub(crate) fn has_pattern(dir: &Path) -> bool {
-    dir.as_os_str().as_encoded_bytes().contains(&b'%')
+/// The scratch root, by a path that the profile runtime takes as it is. To the runtime any `%`
+/// starts a pattern, and there is no way to escape one. A folder with one in its path is therefore
+/// held open, and named by that descriptor.
+pub(crate) struct ProfileRoot {
+    path: PathBuf,
+    _open: Option<File>,
+}
+
+impl ProfileRoot {
+    pub(crate) fn new(root: &Path) -> Result<ProfileRoot, Error> {
+        #[cfg(target_os = "linux")]
+        if root.as_os_str().as_encoded_bytes().contains(&b'%') {
+            let open = File::open(root).map_err(Error::io("open", root))?;
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&open);
+            let path = format!("/proc/{}/fd/{descriptor}", std::process::id()).into();
+            return Ok(ProfileRoot { path, _open: Some(open) });
+        }
+        Ok(ProfileRoot { path: root.into(), _open: None })
+    }
 }
 
 /// A case's folder, which is removed on drop.
@@ -107,8 +122,10 @@ impl<'a> Case<'a> {
         let campaign = self.subject.ready().campaign();
         let working_dir = self.subject.working_dir();
         let profile = match profile {
-            Some(name) if has_pattern(&self.dir) => name.into(),
-            Some(name) => self.dir.join(name),
+            Some(name) => {
+                let root = &self.subject.0.profile_root.path;
+                root.join(self.dir.file_name().unwrap_or_default()).join(name)
+            }
             None => "/dev/null".into(),
         };
         let mut job = start

@@ -137,7 +137,7 @@ impl CorpusProfile {
 
     /// Asks `llvm-cov`, once, what was reached, and compares that with `expected`.
     pub fn audit(&self, expected: &PointSet) -> Result<Audit, Error> {
-        let reached = self.indexed(|indexed| indexed.reached())?;
+        let reached = self.indexed(|indexed| indexed.reached(&self.subject))?;
         Ok(Audit {
             unconfirmed: expected.difference(&reached.points),
             unexpected: reached.points.difference(expected),
@@ -221,7 +221,7 @@ impl CorpusProfile {
             raw.push(case.dir.join(format!("{index}.profraw")));
             write(&raw[index], self.pools.get(index).map_or(&[], |pool| &pool.bytes))?;
         }
-        ask(&Indexed::new(&self.subject, &case, &raw)?)
+        ask(&Indexed::new(&case, &raw)?)
     }
 }
 
@@ -234,7 +234,13 @@ impl Pool {
             let name = entry.map_err(Error::io("list", &case.dir))?.file_name();
             if name.to_str().is_some_and(|name| name.starts_with("pool-")) {
                 let bytes = case.read_profile(&case.dir.join(&name))?;
-                match subject.map().counters(&bytes) {
+                let counters = match &subject.0.listing {
+                    None => subject.map().counters(&bytes),
+                    Some(listing) => listing
+                        .counters(&Indexed::new(case, &[case.dir.join(&name)])?)?
+                        .ok_or(cov_map::Error::NoProfile),
+                };
+                match counters {
                     Ok(counters) => return Ok(Pool { name, bytes, counters }),
                     Err(cause) => refusal = cause,
                 }

@@ -90,7 +90,7 @@ fn read_points(subject: &Subject, case: &Case) -> Result<PointSet, Error> {
         if !path.metadata().is_ok_and(|profile| profile.len() > 0) {
             return Err(subject.bad_profile()(cov_map::Error::NoProfile));
         }
-        let mut reached = Indexed::new(subject, case, &[path])?.reached()?;
+        let mut reached = Indexed::new(case, &[path])?.reached(subject)?;
         return reached.unmapped.pop().map(Error::UnmappedPoint).map_or(Ok(reached.points), Err);
     }
     let counters = subject.map().counters(&case.read_profile(&path)?);

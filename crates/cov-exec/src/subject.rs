@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use cov_map::CoverageMap;
-use cov_preflight::ReadyPreflight;
+use cov_preflight::{Reader, ReadyPreflight};
 use supervisor::Scratch;
 
 use crate::backtrace::{Symbols, Unwinder};
 use crate::binary::{PrivateCopy, QUALIFICATION};
 use crate::blind::{self, BlindSpot};
-use crate::case::{Case, has_pattern};
+use crate::case::{Case, ProfileRoot};
 use crate::direct::Direct;
+use crate::llvm::Listing;
 use crate::roots::Roots;
 use crate::tripwire::Tripwire;
 use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
@@ -80,6 +80,8 @@ pub(crate) struct Inner {
     origin: PathBuf,
     roots: Roots,
     map: CoverageMap,
+    /// For a map that `llvm-cov` listed, since the direct reader does not know its format.
+    pub(crate) listing: Option<Listing>,
     sources: Vec<Option<SourceFile>>,
     blind_spots: Vec<BlindSpot>,
     ledger: Ledger,
@@ -88,10 +90,12 @@ pub(crate) struct Inner {
     pub(crate) direct: Direct,
     pub(crate) unwinder: Unwinder,
     pub(crate) symbols: Symbols,
+    cargo_env: BTreeMap<String, String>,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
     pub(crate) init_mark: Option<String>,
     pub(crate) cases_made: AtomicU64,
+    pub(crate) profile_root: ProfileRoot,
     scratch: Scratch,
 }
 
@@ -101,19 +105,22 @@ impl Subject {
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::io("find", path));
         let origin = absolute(binary.path())?;
         let bytes = storage::read(&origin, MAX_BINARY_BYTES).map_err(Error::io("read", &origin))?;
-        let map = CoverageMap::parse(&bytes)
-            .map_err(|cause| Error::Map { binary: origin.clone(), cause })?;
-
         // A subject that fails for want of room there would pass for a finding.
         Scratch::check_room()?;
         let scratch = Scratch::new_in(binary.target_dir().join(QUALIFICATION).join("scratch"))?;
-        if binary.working_dir.is_some() && has_pattern(scratch.path()) {
-            let cause =
-                "with a working folder of its own, a subject cannot write to a path with `%`";
-            return Err(Error::io("keep profiles in", binary.target_dir())(io::Error::other(
-                cause,
-            )));
-        }
+        // The copy keeps the name, which a program may go by.
+        let folder = scratch.path().join("bin");
+        fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+        let copy = PrivateCopy::write(folder.join(origin.file_name().unwrap_or_default()), &bytes)?;
+
+        let (map, listing) = match CoverageMap::parse(&bytes) {
+            Ok(map) => (map, None),
+            Err(cause) if ready.campaign().reader() == Reader::Llvm && is_other_format(&cause) => {
+                let (map, listing) = Listing::of(ready, &copy.path, scratch.path())?;
+                (map, Some(listing))
+            }
+            Err(cause) => return Err(Error::Map { binary: origin, cause }),
+        };
         let roots = Roots::new(binary)?;
         let sources: Vec<_> = map.files().iter().map(|file| roots.locate(file)).collect();
         if sources.iter().all(Option::is_none) {
@@ -121,10 +128,6 @@ impl Subject {
             return Err(Error::NothingUnderRoots { binary: origin, examples });
         }
 
-        // The copy keeps the name, which a program may go by.
-        let folder = scratch.path().join("bin");
-        fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
-        let copy = PrivateCopy::write(folder.join(origin.file_name().unwrap_or_default()), &bytes)?;
         Ok(Subject(Arc::new(Inner {
             ready: ready.clone(),
             id: TargetId(blake3::hash(&bytes)),
@@ -132,15 +135,18 @@ impl Subject {
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             blind_spots: blind::find(ready, binary, &roots, &map, &sources),
             ledger: Ledger::new(ready.campaign().budgets()),
+            cargo_env: binary.env.clone(),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
             init_mark: binary.init_mark.clone(),
             unwinder: Unwinder::default(),
             symbols: Symbols::default(),
             cases_made: AtomicU64::new(0),
+            profile_root: ProfileRoot::new(scratch.path())?,
             origin,
             roots,
             map,
+            listing,
             sources,
             copy,
             scratch,
@@ -203,6 +209,12 @@ impl Subject {
         &self.0.map
     }
 
+    /// Whether the direct reader knows its format. If not, `llvm-cov` has listed its map, and the
+    /// counters of that map are not those of its profiles.
+    pub fn has_known_format(&self) -> bool {
+        self.0.listing.is_none()
+    }
+
     /// The file with this index in the map, if it is under a root.
     pub fn source(&self, file: usize) -> Option<&SourceFile> {
         self.0.sources.get(file)?.as_ref()
@@ -250,11 +262,17 @@ impl Subject {
         self.0.tripwire.starts_programs
     }
 
-    /// The variables that each process of it gets: the campaign's, and what keeps a sanitizer's
-    /// report from going where nobody looks, or from ending in a success code.
+    /// The variables that each process of it gets: those of `cargo run`, the campaign's, and what
+    /// keeps a sanitizer's report from going where nobody looks, or from ending in a success code.
     pub fn env(&self) -> BTreeMap<String, String> {
         let campaign = self.ready().campaign();
-        let mut env = campaign.env().clone();
+        let mut env = self.0.cargo_env.clone();
+        for (name, value) in campaign.env() {
+            // A sanitizer's options add up. A campaign may hold our defaults, so it comes first.
+            let more = env.get(name).filter(|_| SANITIZER_OPTIONS.contains(&name.as_str()));
+            let value = more.map_or_else(|| value.clone(), |more| format!("{value}:{more}"));
+            env.insert(name.clone(), value);
+        }
         let allows_others = campaign.success_codes().iter().any(|&code| code != 0);
         let has_sanitizer = self.has_sanitizer() || self.0.tripwire.links_ubsan;
         for name in SANITIZER_OPTIONS {
@@ -302,6 +320,11 @@ impl Subject {
     pub(crate) fn bad_profile(&self) -> impl FnOnce(cov_map::Error) -> Error {
         |cause| Error::Profile { binary: self.origin().into(), cause }
     }
+}
+
+/// Whether another LLVM may have written the binary, whose own tools would then read it.
+fn is_other_format(refusal: &cov_map::Error) -> bool {
+    !matches!(refusal, cov_map::Error::NotElf | cov_map::Error::NotInstrumented { .. })
 }
 
 impl fmt::Debug for Subject {

@@ -139,5 +139,5 @@ fn probe(target: &Target, program: Job, folder: &Scratch) -> Job {
         .keep_tail(TAIL_BYTES)
         .deadline(target.timeout)
         .memory_limit(target.memory_limit);
-    campaign.env().iter().fold(job, |job, (name, value)| job.env(name, value))
+    target.subject.env().iter().fold(job, |job, (name, value)| job.env(name, value))
 }

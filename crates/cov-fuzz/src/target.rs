@@ -26,6 +26,9 @@ pub use settings::{Program, TargetSettings};
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
 pub(crate) const PANICKED: i32 = 101;
 
+const UNKNOWN_FORMAT: &str = "this toolchain's profiles are in a format that only its own LLVM tools \
+                              know, so no scout can run, and each input costs three processes";
+
 /// An instrumented program, ready to run.
 #[derive(Debug)]
 pub struct Target {
@@ -69,6 +72,9 @@ impl Target {
             Program::Bin(name) => build::bin(settings, name, &start)?,
             Program::FuzzTarget(name) => build::fuzz_target(settings, name, siblings)?,
         };
+        let notes =
+            notes.into_iter().chain((!subject.has_known_format()).then(|| UNKNOWN_FORMAT.into()));
+        let notes = notes.collect();
         let name = settings.program.name();
         let looks_for_leaks = subject.has_sanitizer() && asks_for_leaks(subject.ready().campaign());
         let must_return = matches!(settings.program, Program::FuzzTarget(_))
@@ -205,7 +211,12 @@ impl Target {
         Ok(self.subject.backtrace(&self.supervisor(self.timeout), failed)?)
     }
 
-    /// Whether scouts can run inside it.
+    /// Whether scouts can run inside it. They read its counters, and so must know their format.
+    pub(crate) fn has_scouts(&self) -> bool {
+        self.is_fuzz_target() && self.subject.has_known_format()
+    }
+
+    /// Whether it is a target of a cargo-fuzz project.
     pub(crate) fn is_fuzz_target(&self) -> bool {
         matches!(self.program, Program::FuzzTarget(_))
     }

@@ -17,14 +17,14 @@ pub enum Error {
     },
 
     /// A version field has a value that is not known.
-    #[error("its {format} has version {found}, and only {known} is known")]
+    #[error("its {format} has version {found}, which is not known; the newest known is {known}")]
     #[non_exhaustive]
     Version {
         /// Whose field it is.
         format: &'static str,
         /// Its value.
         found: u64,
-        /// The value that is known.
+        /// The newest value that is known.
         known: u64,
     },
 

@@ -1,9 +1,10 @@
 //! Reads a binary's coverage map and a profile's counters, without LLVM's tools.
 //!
 //! This crate owns LLVM's formats as stable rustc writes them (version 7 of the coverage map, in
-//! 64-bit little-endian ELF, and version 10 of `.profraw`), and the rules by which `llvm-cov` turns
-//! them into counts of regions and lines. Any other version is refused. A [`CoverageMap`] holds
-//! each count as a sum of counters, so that a run costs about as much as the counters it touched.
+//! 64-bit little-endian ELF, and versions 10 and 11 of `.profraw`), and the rules by which
+//! `llvm-cov` turns them into counts of regions and lines. Any other version is refused. A
+//! [`CoverageMap`] holds each count as a sum of counters, so that a run costs about as much as the
+//! counters it touched.
 //!
 //! It opens no file and runs nothing, and does not know which source files matter.
 //!
@@ -21,6 +22,7 @@
 
 mod cursor;
 mod error;
+mod format;
 mod items;
 mod lines;
 mod map;

@@ -32,13 +32,10 @@ impl CoverageMap {
     pub fn parse(binary: &[u8]) -> Result<CoverageMap, Error> {
         let sections = Sections::parse(binary)?;
         let mut map = CoverageMap {
-            files: Vec::new(),
-            regions: Vec::new(),
-            lines: Vec::new(),
-            functions: Vec::new(),
             edge_counters: edge_counters(&sections),
             uses: vec![Vec::new(); sections.counter_count],
             signature: sections.data.iter().map(|data| [data.name, data.hash]).collect(),
+            ..CoverageMap::empty()
         };
         map.add_functions(&sections)?;
         map.combine_instantiations();
@@ -49,6 +46,26 @@ impl CoverageMap {
         }
         map.add_lines();
         Ok(map)
+    }
+
+    /// A map of functions that another reader has listed, each with its name and its regions, for
+    /// a program in a format that is not known here. Each region gets a counter of its own, in the
+    /// order given, whose value must come from that reader too.
+    pub fn listed<'a>(
+        functions: impl IntoIterator<Item = (&'a str, Vec<(&'a Path, Span)>)>,
+    ) -> CoverageMap {
+        let (mut map, mut file_indices) = (CoverageMap::empty(), HashMap::new());
+        for (name, regions) in functions {
+            let first = map.uses.len() as u32;
+            map.uses.resize(map.uses.len() + regions.len(), Vec::new());
+            let counted = regions.into_iter().zip(first..);
+            let counted = counted
+                .map(|((path, span), counter)| (path, span, vec![Term { counter, factor: 1 }]));
+            map.add_function(name, counted.collect(), &mut file_indices);
+        }
+        map.combine_instantiations();
+        map.add_lines();
+        map
     }
 
     /// The source files, spelt as `llvm-cov` spells them.
@@ -102,6 +119,18 @@ impl CoverageMap {
         self.lines.iter().map(|line| count(line).unwrap_or(0)).collect()
     }
 
+    fn empty() -> CoverageMap {
+        CoverageMap {
+            files: Vec::new(),
+            regions: Vec::new(),
+            lines: Vec::new(),
+            functions: Vec::new(),
+            edge_counters: Vec::new(),
+            uses: Vec::new(),
+            signature: Vec::new(),
+        }
+    }
+
     fn add_functions(&mut self, sections: &Sections) -> Result<(), Error> {
         let malformed = |cause| Error::Malformed { part: "coverage map", cause };
         let mut data_by_name: HashMap<u64, Vec<&DataRecord>> = HashMap::new();
@@ -115,27 +144,36 @@ impl CoverageMap {
             let namesakes = data_by_name.get(&record.name).map_or(&[][..], Vec::as_slice);
             // Such a record is of a version that the linker dropped, whose code cannot run.
             let Some(copies) = counted_by(record, &raw_regions, namesakes) else { continue };
-            let in_own_file = raw_regions.iter().filter(|raw| raw.file == raw_regions[0].file);
-            let last_line = in_own_file.map(|raw| raw.span.end_line).max().unwrap_or_default();
-            for (index, raw) in raw_regions.into_iter().enumerate() {
+            let regions = raw_regions.into_iter().map(|raw| {
                 let path = table.and_then(|table| table.get(raw.file));
                 let path = path.ok_or(malformed("a file is missing"))?;
-                let file = *file_indices.entry(path).or_insert_with(|| {
-                    self.files.push(path.clone());
-                    self.files.len() - 1
-                });
-                let region = Region { file, span: raw.span, terms: placed(&raw.form, &copies) };
-                if index == 0 {
-                    self.functions.push(Function {
-                        name: name.clone(),
-                        entry: region.clone(),
-                        last_line,
-                    });
-                }
-                self.regions.push(region);
-            }
+                Ok((path.as_path(), raw.span, placed(&raw.form, &copies)))
+            });
+            self.add_function(name, regions.collect::<Result<_, Error>>()?, &mut file_indices);
         }
         Ok(())
+    }
+
+    /// The first of its regions is its entry.
+    fn add_function<'a>(
+        &mut self,
+        name: &str,
+        regions: Vec<(&'a Path, Span, Form)>,
+        file_indices: &mut HashMap<&'a Path, usize>,
+    ) {
+        let first = self.regions.len();
+        for (path, span, terms) in regions {
+            let file = *file_indices.entry(path).or_insert_with(|| {
+                self.files.push(path.into());
+                self.files.len() - 1
+            });
+            self.regions.push(Region { file, span, terms });
+        }
+        if let Some(entry) = self.regions.get(first).cloned() {
+            let in_own_file = self.regions[first..].iter().filter(|it| it.file == entry.file);
+            let last_line = in_own_file.map(|it| it.span.end_line).max().unwrap_or_default();
+            self.functions.push(Function { name: name.into(), entry, last_line });
+        }
     }
 
     fn combine_instantiations(&mut self) {

@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use crate::Error;
 use crate::cursor::Cursor;
-use crate::sections::DATA_RECORD_BYTES;
+use crate::format::Format;
 
 const MAGIC: u64 = 0xff6c_7072_6f66_7281;
-const VERSION: u64 = 10;
 /// The variant of a program that has LLVM's own counters too. They are laid out as the others.
 const HAS_EDGES: u64 = 1 << 24;
-const HEADER_BYTES: usize = 128;
 
 /// Each counter's value, from one run or summed over several.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +26,13 @@ impl Counters {
     }
 }
 
+/// For a map that was [listed](crate::CoverageMap::listed).
+impl From<Vec<u64>> for Counters {
+    fn from(values: Vec<u64>) -> Counters {
+        Counters(values)
+    }
+}
+
 /// Where a profile's counters lie in its file, as little-endian `u64`s. In continuous mode they
 /// can be read there while the program runs.
 pub fn counter_bytes(profile: &[u8]) -> Result<Range<usize>, Error> {
@@ -35,6 +40,7 @@ pub fn counter_bytes(profile: &[u8]) -> Result<Range<usize>, Error> {
 }
 
 struct Layout {
+    record_bytes: usize,
     data: Range<usize>,
     counters: Range<usize>,
     end: usize,
@@ -47,16 +53,13 @@ impl Layout {
             return Err(cursor.malformed("it does not start as a 64-bit `.profraw` does"));
         }
         let version = cursor.u64()?;
-        let (found, variant) = (version & u64::from(u32::MAX), version >> 32);
-        if found != VERSION {
-            return Err(Error::Version { format: "profile", found, known: VERSION });
-        }
-        if variant & !HAS_EDGES != 0 {
+        let format = Format::of(version)?;
+        if (version >> 32) & !HAS_EDGES != 0 {
             return Err(Error::Unsupported("another variant of counters"));
         }
 
         // The header gives the size of each part, in the order of the file.
-        let mut end = HEADER_BYTES;
+        let mut end = format.header_bytes;
         let mut part = |unit: usize| {
             let size = usize::try_from(cursor.u64()?).ok().and_then(|n| n.checked_mul(unit));
             let start = end;
@@ -64,10 +67,14 @@ impl Layout {
                 .ok_or_else(|| cursor.malformed("a size is too large"))?;
             Ok::<_, Error>(start..end)
         };
-        let (_binary_ids, data, _padding) = (part(1)?, part(DATA_RECORD_BYTES)?, part(1)?);
+        let (_binary_ids, data, _padding) = (part(1)?, part(format.record_bytes)?, part(1)?);
         let (counters, _padding) = (part(8)?, part(1)?);
-        let (_bitmap, _padding, names) = (part(1)?, part(1)?, part(1)?);
-        Ok(Layout { data, counters, end: names.end })
+        let (_bitmap, _padding) = (part(1)?, part(1)?);
+        if format.has_uniform_counters {
+            // The third field is an address, and takes no room in the file.
+            let (_uniform_counters, _padding, _address) = (part(8)?, part(1)?, part(0)?);
+        }
+        Ok(Layout { record_bytes: format.record_bytes, data, counters, end: part(1)?.end })
     }
 }
 
@@ -83,13 +90,13 @@ pub(crate) fn read(
         let layout = Layout::read(file)?;
         let mut cursor = Cursor::new(file, "profile");
         let profile = cursor.take(layout.end)?;
-        let (records, _) = profile[layout.data].as_chunks::<DATA_RECORD_BYTES>();
+        let records = profile[layout.data].chunks_exact(layout.record_bytes);
         let (values, _) = profile[layout.counters].as_chunks::<8>();
-        let matches = |(record, [name, hash]): (&[u8; DATA_RECORD_BYTES], &[u64; 2])| {
+        let matches = |(record, [name, hash]): (&[u8], &[u64; 2])| {
             record[..8] == name.to_le_bytes() && record[8..16] == hash.to_le_bytes()
         };
         let same_size = values.len() == count && records.len() == functions.len();
-        if same_size && records.iter().zip(functions).all(matches) {
+        if same_size && records.zip(functions).all(matches) {
             for (sum, value) in sums.get_or_insert_with(|| vec![0; count]).iter_mut().zip(values) {
                 *sum = sum.wrapping_add(u64::from_le_bytes(*value));
             }

@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object, ObjectSection};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 
 use crate::Error;
 use crate::cursor::{Cursor, reference};
+use crate::format::{FORMATS, Format};
 
 /// The field counts from 0, so this is what LLVM calls version 7, in use since LLVM 18.
 const MAP_VERSION: u32 = 6;
 
-pub(crate) const DATA_RECORD_BYTES: usize = 64;
+/// The variable from which the profile's header gets its version.
+const VERSION_SYMBOL: &str = "__llvm_profile_raw_version";
 
 pub(crate) struct Sections<'a> {
     /// Each compilation unit's files, by the table's reference.
@@ -53,14 +55,28 @@ impl Sections<'_> {
         let counter_count = bytes("__llvm_prf_cnts")?.len() / size_of::<u64>();
         let counter_count = u32::try_from(counter_count).map_err(|_| Error::NotElf)?;
         let distance = counters.address().wrapping_sub(find("__llvm_prf_data")?.address());
+        let records = bytes("__llvm_prf_data")?;
+        let read = |format| data(records, format, distance, counter_count);
+        let data = match stated_version(&elf) {
+            Some(version) => read(Format::of(version)?)?,
+            // A stripped program does not say. Its records make sense in only one format.
+            None => FORMATS.iter().map(read).reduce(Result::or).expect("there is a format")?,
+        };
         Ok(Sections {
             file_tables,
             names: names(bytes("__llvm_prf_names")?)?,
             functions: functions(bytes("__llvm_covfun")?)?,
-            data: data(bytes("__llvm_prf_data")?, distance, counter_count)?,
+            data,
             counter_count: counter_count as usize,
         })
     }
+}
+
+fn stated_version(elf: &ElfFile64<LittleEndian>) -> Option<u64> {
+    let symbol = elf.symbol_by_name(VERSION_SYMBOL)?;
+    let section = elf.section_by_index(symbol.section_index()?).ok()?;
+    let word = section.data_range(symbol.address(), size_of::<u64>() as u64).ok()??;
+    Some(u64::from_le_bytes(word.try_into().ok()?))
 }
 
 fn file_tables(section: &[u8]) -> Result<HashMap<u64, Vec<PathBuf>>, Error> {
@@ -136,15 +152,23 @@ fn functions(section: &[u8]) -> Result<Vec<FunctionRecord<'_>>, Error> {
 }
 
 /// `distance` is from the start of this section to that of the counters.
-fn data(section: &[u8], distance: u64, counter_count: u32) -> Result<Vec<DataRecord>, Error> {
-    let records = section.chunks(DATA_RECORD_BYTES).enumerate().map(|(index, record)| {
+fn data(
+    section: &[u8],
+    format: &Format,
+    distance: u64,
+    counter_count: u32,
+) -> Result<Vec<DataRecord>, Error> {
+    let records = section.chunks(format.record_bytes).enumerate().map(|(index, record)| {
         let mut cursor = Cursor::new(record, "table of counters");
         let (name, hash, pointer) = (cursor.u64()?, cursor.u64()?, cursor.u64()?);
-        cursor.take(24)?;
+        cursor.take(format.counter_count_at - 3 * size_of::<u64>())?;
         let counters = cursor.u32()?;
+        if counters == 0 {
+            return Err(cursor.malformed("a function has no counter"));
+        }
         // The pointer is relative to its own record.
         let offset =
-            pointer.wrapping_add((index * DATA_RECORD_BYTES) as u64).wrapping_sub(distance);
+            pointer.wrapping_add((index * format.record_bytes) as u64).wrapping_sub(distance);
         if offset % 8 != 0 || offset / 8 + u64::from(counters) > u64::from(counter_count) {
             return Err(cursor.malformed("a function's counters lie outside the program's"));
         }

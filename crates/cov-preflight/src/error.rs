@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::ready::{KNOWN_LLVM, RELEASE_OF_NEWEST_LLVM};
+
 /// Why a campaign was not read, or cannot run on this host.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -79,6 +81,37 @@ pub enum Error {
         found: String,
         /// The release that the campaign demands.
         wanted: String,
+    },
+
+    /// The compiler's LLVM is older than any whose profiles the direct reader knows.
+    #[error(
+        "rustc {release} has LLVM {llvm_major}, and coverage needs LLVM {} or later, as in Rust \
+         1.85: run `rustup toolchain install stable`, and set RUSTUP_TOOLCHAIN=stable",
+        KNOWN_LLVM.start()
+    )]
+    #[non_exhaustive]
+    OldLlvm {
+        /// The compiler's release.
+        release: String,
+        /// The major version of its LLVM.
+        llvm_major: u32,
+    },
+
+    /// The compiler's LLVM is newer than any whose profiles the direct reader knows.
+    #[error(
+        "rustc {release} has LLVM {llvm_major}, and this macroonz knows the profiles of LLVM {} to \
+         {}: update macroonz; or run `rustup toolchain install {RELEASE_OF_NEWEST_LLVM}`, and set \
+         RUSTUP_TOOLCHAIN={RELEASE_OF_NEWEST_LLVM}; or pass `--campaign` a file that says \
+         `reader = \"llvm\"`, which is slower",
+        KNOWN_LLVM.start(),
+        KNOWN_LLVM.end()
+    )]
+    #[non_exhaustive]
+    UnknownLlvm {
+        /// The compiler's release.
+        release: String,
+        /// The major version of its LLVM.
+        llvm_major: u32,
     },
 
     /// An LLVM tool is missing, or is not of the compiler's LLVM.

@@ -1,13 +1,20 @@
 //! Joining a campaign to this host's toolchain.
 
 use std::env;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use supervisor::Job;
 use toolbox::{Rustc, Tool, Toolbox};
 
-use crate::{CampaignId, CoverageCampaign, Error, ToolchainId};
+use crate::{CampaignId, CoverageCampaign, Error, Reader, ToolchainId};
+
+/// The major versions of LLVM whose formats `cov-map` reads.
+pub(crate) const KNOWN_LLVM: RangeInclusive<u32> = 19..=23;
+
+/// A release of Rust that has the newest of those.
+pub(crate) const RELEASE_OF_NEWEST_LLVM: &str = "1.99";
 
 /// Where the toolchain is looked for. By default, rustc is the one in `RUSTC` or else on `PATH`,
 /// and the LLVM tools are those that the user's [`Toolbox`] finds for it.
@@ -51,6 +58,15 @@ impl Host {
     /// Sets where the LLVM tools are looked for.
     pub fn toolbox(self, toolbox: Toolbox) -> Host {
         Host { toolbox: Some(toolbox), ..self }
+    }
+
+    /// The toolbox that finds, or installs, the LLVM tools of this host's compiler.
+    pub fn llvm_toolbox(&self) -> Result<Toolbox, Error> {
+        self.toolbox_for(self.ask_rustc()?)
+    }
+
+    fn toolbox_for(&self, rustc: Rustc) -> Result<Toolbox, Error> {
+        Ok(self.toolbox.clone().map_or_else(Toolbox::from_env, Ok)?.for_rustc(rustc))
     }
 
     fn ask_rustc(&self) -> Result<Rustc, Error> {
@@ -184,9 +200,9 @@ pub fn preflight_ready(campaign: &CoverageCampaign, host: &Host) -> Result<Ready
     campaign.declared.check()?;
     let identity = host.ask_rustc()?;
     check_release(identity.release(), campaign.rustc_release())?;
+    check_llvm(&identity, campaign.reader())?;
 
-    let toolbox = host.toolbox.clone().map_or_else(Toolbox::from_env, Ok)?;
-    let toolbox = toolbox.for_rustc(identity.clone());
+    let toolbox = host.toolbox_for(identity.clone())?;
     let find = |tool, flag: &Option<PathBuf>| match toolbox.find(tool, flag.as_deref()) {
         Ok(found) => Ok(found.path().to_owned()),
         Err(cause) if supervisor::interrupted() => Err(Error::Toolbox(cause)),
@@ -208,6 +224,18 @@ pub fn preflight_ready(campaign: &CoverageCampaign, host: &Host) -> Result<Ready
     };
     let joined = Joined { campaign: campaign.clone(), campaign_id: campaign.id(), toolchain };
     Ok(ReadyPreflight(Arc::new(joined)))
+}
+
+/// LLVM's own tools read any format of theirs, so only the direct reader needs to know it.
+fn check_llvm(rustc: &Rustc, reader: Reader) -> Result<(), Error> {
+    let (release, llvm_major) = (rustc.release().into(), rustc.llvm_major());
+    if reader == Reader::Llvm || KNOWN_LLVM.contains(&llvm_major) {
+        Ok(())
+    } else if llvm_major < *KNOWN_LLVM.start() {
+        Err(Error::OldLlvm { release, llvm_major })
+    } else {
+        Err(Error::UnknownLlvm { release, llvm_major })
+    }
 }
 
 fn check_release(found: &str, wanted: Option<&str>) -> Result<(), Error> {

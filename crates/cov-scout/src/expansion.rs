@@ -24,6 +24,24 @@ pub mod no_hooks {
     pub const __MACROONZ_CROSSOVER: Option<super::Cross> = None;
 }
 
+/// What a hand-written `rust_fuzzer_test_input` returns.
+pub trait Returned {
+    /// As libFuzzer takes it.
+    fn verdict(self) -> Corpus;
+}
+
+impl Returned for () {
+    fn verdict(self) -> Corpus {
+        Corpus::Keep
+    }
+}
+
+impl Returned for i32 {
+    fn verdict(self) -> Corpus {
+        if self == -1 { Corpus::Reject } else { Corpus::Keep }
+    }
+}
+
 /// Runs one input, from the file named or else from standard input; or serves the host.
 pub fn main(target: Target) -> i32 {
     let arguments: Vec<OsString> = env::args_os().skip(1).collect();

@@ -72,6 +72,18 @@ macro_rules! fuzz_target {
     };
 }
 
+/// Makes a target of a function that was exported as `rust_fuzzer_test_input`. `cov-cargo` adds
+/// this call to a copy of its file.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! hand_written_target {
+    ($function:ident) => {
+        $crate::fuzz_target!(|data| -> $crate::Corpus {
+            $crate::expansion::Returned::verdict($function(data))
+        });
+    };
+}
+
 /// Replaces the built-in mutator. The body changes the first `size` bytes of `data`, and returns
 /// the new size. It takes effect when it stands in the same module as [`fuzz_target!`].
 #[macro_export]

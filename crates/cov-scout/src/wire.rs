@@ -341,5 +341,5 @@ impl Batch {
 pub(crate) fn is_reported(count: u64) -> bool {
     /// So many panics take ten times as long as the fresh processes for one of them.
     const LONGEST_PAUSE: u64 = 16_384;
-    count.is_power_of_two() || count.is_multiple_of(LONGEST_PAUSE)
+    count.is_power_of_two() || count.next_multiple_of(LONGEST_PAUSE) == count
 }

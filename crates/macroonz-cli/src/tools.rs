@@ -1,9 +1,14 @@
 //! `macroonz tools`.
 
+use std::cell::LazyCell;
+use std::path::Path;
+use std::slice;
+
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use cli_output::{Exit, inline, line};
+use cov_preflight::Host;
 use toolbox::{Error, Tool, Toolbox};
 
 const EXIT_CODES: &str = "Exit 0: each tool is there. Exit 2: one is missing.";
@@ -35,11 +40,21 @@ impl Arguments {
         let toolbox = Toolbox::from_env()?;
         let mut exit = Exit::Clean;
         line(format!("tool folder: {}", inline(toolbox.folder().display())));
-        for &tool in Tool::ALL.iter().chain(Tool::SECOND_SOLVERS) {
+        let for_coverage = LazyCell::new(llvm_toolboxes);
+        let tools = Tool::ALL.iter().chain(Tool::SECOND_SOLVERS).copied();
+        let tools = tools.filter(|&tool| match &self.command {
+            Some(Command::Install { names }) => is_chosen(tool, names),
+            None => true,
+        });
+        let wanted = tools.flat_map(|tool| {
+            let follows_rustc = [Tool::LlvmProfdata, Tool::LlvmCov].contains(&tool);
+            let own = follows_rustc.then(|| &for_coverage[..]).filter(|own| !own.is_empty());
+            own.unwrap_or(slice::from_ref(&toolbox)).iter().map(move |toolbox| (tool, toolbox))
+        });
+        for (tool, toolbox) in wanted {
             let found = match &self.command {
                 None => toolbox.find(tool, None),
-                Some(Command::Install { names }) if is_chosen(tool, names) => toolbox.ensure(tool),
-                Some(Command::Install { .. }) => continue,
+                Some(Command::Install { .. }) => toolbox.ensure(tool),
             };
             match found {
                 Ok(found) => {
@@ -58,6 +73,16 @@ impl Arguments {
         }
         Ok(exit)
     }
+}
+
+/// One for each compiler that `cover` would use here: this folder's for a `--bin`, and the fuzz
+/// project's for a target. What keeps one from being found is for `cover` to say.
+fn llvm_toolboxes() -> Vec<Toolbox> {
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let hosts = [cov_cargo::host_for(&here), cov_cargo::Project::find(&here).map(|it| it.host())];
+    let mut toolboxes: Vec<_> = hosts.iter().flatten().flat_map(Host::llvm_toolbox).collect();
+    toolboxes.dedup_by(|a, b| a.has_same_rustc(b));
+    toolboxes
 }
 
 fn is_chosen(tool: Tool, names: &[String]) -> bool {

@@ -47,6 +47,11 @@ impl Toolbox {
         Toolbox { rustc: rustc.into(), ..self }
     }
 
+    /// Whether the LLVM tools of both are [made to match](Self::for_rustc) one compiler.
+    pub fn has_same_rustc(&self, other: &Toolbox) -> bool {
+        self.rustc == other.rustc
+    }
+
     /// The compiler that `tool` has to match, if it is an LLVM tool and there is a compiler.
     pub(crate) fn rustc_for(&self, tool: Tool) -> Result<Option<&Rustc>, Error> {
         if !tool.is_llvm() {

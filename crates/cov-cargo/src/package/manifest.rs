@@ -5,6 +5,7 @@ use std::path::Path;
 use cargo_metadata::Edition;
 use toml::{Table, Value};
 
+use super::entry_point::Completed;
 use crate::Project;
 use crate::project::LIBFUZZER;
 
@@ -20,7 +21,13 @@ const SOURCE_KEYS: &[&str] =
     &["version", "git", "branch", "tag", "rev", "registry", "registry-index"];
 
 /// `root` is the manifest of the workspace that `own` is in, and may be the same.
-pub(super) fn derive(project: &Project, mut own: Table, mut root: Table, scout: &Path) -> Table {
+pub(super) fn derive(
+    project: &Project,
+    mut own: Table,
+    mut root: Table,
+    scout: &Path,
+    completed: &[Completed],
+) -> Table {
     let root_folder = project.workspace.workspace_root.as_std_path();
     move_dependencies(&mut own, project.folder(), scout);
     for (_, platform) in table(&mut own, "target").iter_mut() {
@@ -29,7 +36,7 @@ pub(super) fn derive(project: &Project, mut own: Table, mut root: Table, scout: 
             .into_iter()
             .for_each(|t| move_dependencies(t, project.folder(), scout));
     }
-    name_targets(&mut own, project);
+    name_targets(&mut own, project, completed);
 
     let mut workspace = std::mem::take(table(&mut root, "workspace"));
     workspace.retain(|key, _| ["package", "dependencies", "lints", "resolver"].contains(&key));
@@ -72,11 +79,13 @@ fn tune_profile(release: &mut Table) {
 }
 
 /// Cargo would find no files by itself here, so each target is named with its absolute path.
-fn name_targets(manifest: &mut Table, project: &Project) {
+fn name_targets(manifest: &mut Table, project: &Project, completed: &[Completed]) {
     let mut programs = Vec::new();
     for target in &project.package.targets {
         let path = Value::from(target.src_path.as_str());
         if target.is_bin() {
+            let copy = completed.iter().find(|it| it.target == target.name);
+            let path = copy.map_or(path, |copy| text(&copy.root_file));
             let name = ("name".to_owned(), target.name.as_str().into());
             let features =
                 ("required-features".to_owned(), target.required_features.clone().into());

@@ -37,8 +37,26 @@ const SOURCES: &[(&str, &str)] = sources![
     "wire.rs",
 ];
 
+/// `libfuzzer-sys` 0.3 decodes with `arbitrary` 0.4, whose trait has no lifetime.
+const OLD_SERIES: u64 = 3;
+const BOUND: &str = "T: Arbitrary<'a>";
+const OLD_BOUND: &str = "T: Arbitrary";
+
+/// The releases before that decode in ways that later ones gave up.
+pub(super) fn note(version: &Version) -> Option<String> {
+    (version.minor < OLD_SERIES).then(|| {
+        format!(
+            "the project has `libfuzzer-sys` 0.{}; an argument other than `&[u8]` is decoded as \
+             under 0.4, with `arbitrary` 1",
+            version.minor
+        )
+    })
+}
+
 /// It has the real crate's features, and leaves the version of `arbitrary` to the user's lock file.
 pub(super) fn write_to(folder: &Path, version: &Version) -> Result<(), Error> {
+    let (arbitrary, bound) =
+        if version.minor == OLD_SERIES { ("0.4", OLD_BOUND) } else { ("1", BOUND) };
     let manifest = format!(
         r#"[package]
 name = "libfuzzer-sys"
@@ -46,7 +64,7 @@ version = "{version}"
 edition = "2024"
 
 [dependencies]
-arbitrary = "1"
+arbitrary = "{arbitrary}"
 
 [features]
 default = ["link_libfuzzer"]
@@ -58,5 +76,7 @@ unsafe_code = "forbid"
 "#
     );
     write(&folder.join("Cargo.toml"), &manifest)?;
-    SOURCES.iter().try_for_each(|(path, text)| write(&folder.join("src").join(path), text))
+    SOURCES.iter().try_for_each(|(path, text)| {
+        write(&folder.join("src").join(path), &text.replace(BOUND, bound))
+    })
 }

@@ -1,9 +1,10 @@
 //! What a build keeps of the user's project, and the program that comes of it.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use cov_cargo::{BuildOptions, Error, Project, brief_input, debug_input, is_rejected};
-use cov_exec::{Class, Subject};
+use cov_exec::{Class, PointSet, Subject};
 
 use crate::support::{build, files, fixture, observe, original, ready, stderr, subject, write};
 
@@ -12,7 +13,9 @@ fn the_users_settings_apply_and_their_files_stay_as_they_were() {
     let folder = fixture("forms");
     let subject = subject("forms", "settings", "");
     let said = "version 3.1.4\nfuzzing true\nassertions true\nfeature false\npatched true\n\
-                opt-level 1\nconfig yes true\nscript beside the manifest\nabove /target\n";
+                opt-level 1\nconfig yes true\nscript beside the manifest\nabove /target\n\
+                at run time yes forms-fuzz beside the manifest\nfolders [true, true]\n\
+                wrappers None false\n";
     assert_eq!(String::from_utf8_lossy(observe(&subject, b"").stdout_tail()), said);
     assert!(stderr(&subject, &[255]).contains("attempt to add with overflow"));
     assert_eq!(files(&folder), files(&original("forms")));
@@ -32,16 +35,17 @@ fn the_users_settings_apply_and_their_files_stay_as_they_were() {
 }
 
 #[test]
-fn features_reach_the_crate_under_test() {
+fn features_reach_a_target_of_an_old_libfuzzer_at_a_path_with_a_percent_sign() {
     // A copy of its own, or the other tests' programs would be replaced under them.
-    let folder = fixture("planted").with_file_name("featured");
+    let folder = fixture("planted").with_file_name("featured 100%p");
     let manifest = "[package]\nname = 'featured'\nedition = '2018'\n[workspace]\n\
                     [package.metadata]\ncargo-fuzz = true\n\
-                    [dependencies]\nlibfuzzer-sys = '=0.4.7'\n\
+                    [dependencies]\nlibfuzzer-sys = '=0.3.2'\n\
                     [features]\ndefault = ['a']\na = []\nb = []\nc = []\n\
                     [[bin]]\nname = 'one'\npath = 'one.rs'\nrequired-features = ['c']\n";
     let target = "#![no_main]\nlibfuzzer_sys::fuzz_target!(|_data| { print!(\"{:?}\", \
-                  [cfg!(feature = \"a\"), cfg!(feature = \"b\"), cfg!(feature = \"c\")]) });";
+                  [cfg!(feature = \"a\"), cfg!(feature = \"b\"), cfg!(feature = \"c\")]) });\n\
+                  trait WithoutLifetime: libfuzzer_sys::arbitrary::Arbitrary {}";
     write(&folder.join("Cargo.toml"), format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
     write(&folder.join("one.rs"), target);
     let project = Project::find(&folder).unwrap();
@@ -73,6 +77,27 @@ fn an_arbitrary_input_is_decoded_shown_and_rejected_as_under_libfuzzer() {
 }
 
 #[test]
+fn a_hand_written_entry_point_is_a_target_whose_points_lie_in_its_own_file() {
+    let (folder, subject) = (fixture("forms"), subject("forms", "by_hand", ""));
+    assert_eq!((files(&folder), subject.blind_spots()), (files(&original("forms")), &[][..]));
+    let file = folder.join("fuzz/fuzz_targets/by_hand.rs");
+    let said = stderr(&subject, b"beside the manifest");
+    assert!(said.contains(&format!("panicked at {}:10:5", file.display())), "{said}");
+    assert!(is_rejected(
+        observe(&subject, &fs::read(folder.join("fuzz/build.rs")).unwrap()).stderr_tail()
+    ));
+
+    let kept = observe(&subject, b"");
+    assert!(!is_rejected(kept.stderr_tail()));
+    let lines = |points: &PointSet| -> BTreeSet<u32> {
+        let own = points.iter().filter(|point| point.path() == "fuzz_targets/by_hand.rs");
+        own.map(|point| point.line()).collect()
+    };
+    assert!(lines(kept.points().unwrap()).contains(&11));
+    assert_eq!(lines(&subject.all_points()).last(), Some(&12));
+}
+
+#[test]
 fn a_mutator_that_cannot_take_effect_is_reported() {
     let folder = fixture("forms");
     assert_eq!(build(&folder, "hooked").unwrap().notes(), [""; 0]);
@@ -88,7 +113,8 @@ fn what_is_not_supported_is_refused_by_name() {
     assert!(
         said(build(&forms, "refused")).contains("does not support this form of `fuzz_target!`")
     );
-    assert!(said(build(&forms, "absent")).contains("no target `absent`; it has: awkward, hooked"));
+    assert!(said(build(&forms, "absent")).contains("no target `absent`; it has: awkward, by_hand"));
+    assert!(said(build(&forms, "entryless")).contains("note: the target has no entry point"));
     let project = Project::find(&forms).unwrap();
     let with = |options| said(project.build("typed", &options, &ready(&project, "")));
     assert!(with(BuildOptions::new().package("forms")).contains("`forms-fuzz`, and not `forms`"));
@@ -98,7 +124,7 @@ fn what_is_not_supported_is_refused_by_name() {
     assert!(said(build(folder.path(), "one")).contains("`macroonz cover init`"));
     write(&folder.path().join("fuzz/src/bin/one.rs"), "");
     for (dependency, words) in [
-        ("libfuzzer-sys = '0.3'", "`libfuzzer-sys` ^0.3 is not supported"),
+        ("libfuzzer-sys = '0.5'", "`libfuzzer-sys` ^0.5 is not supported"),
         ("libfuzzer-sys = { package = 'libafl_libfuzzer', version = '0.15' }", "the only harness"),
         ("libfuzzer-sys = ", "Cargo.toml:5"),
     ] {

@@ -22,6 +22,16 @@ pub enum Sanitizer {
     Address,
 }
 
+/// What rustc needs for a sanitizer.
+#[derive(Default)]
+pub(super) struct Flags {
+    /// For each crate. They must come after those for coverage, or each check would count as a
+    /// branch.
+    pub(super) compile: Vec<String>,
+    /// For the binary alone.
+    pub(super) link: Vec<String>,
+}
+
 impl Sanitizer {
     /// The variable, and its value, under which a subject with this limit on memory should run.
     ///
@@ -40,12 +50,12 @@ impl Sanitizer {
         ("ASAN_OPTIONS", options)
     }
 
-    /// They must come after the flags for coverage, or each check would count as a branch.
-    pub(super) fn flags(self, toolchain: &Toolchain) -> Result<Vec<String>, Error> {
+    pub(super) fn flags(self, toolchain: &Toolchain) -> Result<Flags, Error> {
         let sysroot = toolchain.rustc().ancestors().nth(2).unwrap_or(toolchain.rustc());
         let folder = sysroot.join("lib/rustlib").join(toolchain.triple()).join("lib");
         let files = fs::read_dir(&folder).map_err(Error::io("list", &folder))?;
-        let mut files = files.flatten().map(|entry| entry.path().to_string_lossy().into_owned());
+        let mut files =
+            files.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
         let runtime = files.find(|file| file.ends_with("_rt.asan.a")).ok_or_else(|| {
             let cause = "this toolchain ships none; those of rustup do, on x86-64 and AArch64";
             Error::io("find AddressSanitizer's runtime in", &folder)(std::io::Error::other(cause))
@@ -59,10 +69,13 @@ impl Sanitizer {
             "-Cllvm-args=-force-attribute=sanitize_address",
             "-Cllvm-args=-asan-use-after-scope",
         ];
-        let link = ["-Wl,--whole-archive", &runtime, "-Wl,--no-whole-archive"];
-        let libraries = ["-lm", "-lc", "-lgcc_s", "-lresolv"];
-        let link = link.into_iter().chain(libraries).chain(EXPORTS);
-        let link = link.map(|argument| format!("-Clink-arg={argument}"));
-        Ok(compile.map(String::from).into_iter().chain(link).collect())
+        // As a library, it comes before the C library. After that, GNU ld fails on its thread-locals.
+        let runtime = [
+            format!("-Lnative={}", folder.display()),
+            format!("-lstatic:+whole-archive,+verbatim={runtime}"),
+        ];
+        let rest = ["-lm", "-lc", "-lgcc_s", "-lresolv"].into_iter().chain(EXPORTS);
+        let link = runtime.into_iter().chain(rest.map(|argument| format!("-Clink-arg={argument}")));
+        Ok(Flags { compile: compile.map(String::from).into(), link: link.collect() })
     }
 }

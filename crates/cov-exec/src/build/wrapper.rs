@@ -17,11 +17,14 @@ use std::path::{Path, PathBuf};
 use cov_preflight::Toolchain;
 use supervisor::Job;
 
-use super::Build;
+use super::{Build, sanitizer};
 use crate::Error;
 
 /// The variable that passes on the user's own wrapper.
 const INNER: &str = "MACROONZ_INNER_RUSTC_WRAPPER";
+
+/// What [`Wrapper::apply`] sets.
+pub(super) const VARIABLES: [&str; 4] = ["RUSTC_WRAPPER", "RUSTC", INNER, "CARGO_BUILD_BUILD_DIR"];
 
 /// Enough of a hash to keep one user's builds apart.
 const NAME_DIGITS: usize = 16;
@@ -57,7 +60,8 @@ impl Wrapper {
         selection: &Selection,
     ) -> Result<Wrapper, Error> {
         let sanitizing = build.sanitizer.map(|sanitizer| sanitizer.flags(toolchain)).transpose()?;
-        let [outer, rustc] = scripts(build, toolchain, selection, &sanitizing.unwrap_or_default())
+        let (sanitizing, linking) = (sanitizing.unwrap_or_default(), linking(builds, toolchain));
+        let [outer, rustc] = scripts(build, toolchain, selection, &sanitizing, linking)
             .map_err(|cause| Error::io("write a wrapper in", builds)(io::Error::other(cause)))?;
         let inner = variable(build, "RUSTC_WRAPPER");
         let features: Vec<_> = build.cargo_args.iter().filter(|a| a.contains("features")).collect();
@@ -82,10 +86,9 @@ impl Wrapper {
     }
 
     pub(super) fn apply(&self, cargo: Job) -> Job {
-        cargo
-            .env("RUSTC_WRAPPER", self.scripts.join("rustc-wrapper"))
-            .env("RUSTC", self.scripts.join("rustc"))
-            .env(INNER, &self.inner)
+        let [outer, rustc] = ["rustc-wrapper", "rustc"].map(|name| self.scripts.join(name).into());
+        let values = [outer, rustc, self.inner.clone(), self.build_dir.clone().into()];
+        VARIABLES.iter().zip(values).fold(cargo, |job, (name, value)| job.env(name, value))
     }
 
     /// Whether the flags reached rustc for a package's library, or for its binary `bin`. They did
@@ -101,23 +104,53 @@ fn variable(build: &Build, name: &str) -> OsString {
     set.or_else(|| env::var_os(name)).unwrap_or_default()
 }
 
+/// lld takes each `%` in the path of its output for a random digit. It is rustc's own choice on one
+/// platform since 1.90, so there the system's linker has to do, for build scripts too.
+fn linking(builds: &Path, toolchain: &Toolchain) -> Option<&'static str> {
+    let minor = toolchain.release().split('.').nth(1).and_then(|minor| minor.parse().ok());
+    let has_lld = toolchain.triple() == "x86_64-unknown-linux-gnu" && minor >= Some(90_u32);
+    (has_lld && builds.to_string_lossy().contains('%')).then_some("-Clinker-features=-lld")
+}
+
+/// The command that makes `env!("CARGO_MANIFEST_DIR")` name the folder where the source is, in a
+/// package whose manifest was generated elsewhere.
+fn relocation(build: &Build) -> Result<String, shlex::QuoteError> {
+    let Some(source_dir) = &build.source_dir else { return Ok(String::new()) };
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).map(String::from);
+    let manifest = std::path::absolute(&build.manifest).unwrap_or(build.manifest.clone());
+    Ok(format!(
+        r#"[ "$CARGO_MANIFEST_DIR/Cargo.toml" -ef {} ] && export CARGO_MANIFEST_DIR={} CARGO_MANIFEST_PATH={}"#,
+        quoted(&manifest)?,
+        quoted(source_dir)?,
+        quoted(&source_dir.join("Cargo.toml"))?,
+    ))
+}
+
 /// The `RUSTC_WRAPPER` and the `RUSTC`.
 fn scripts(
     build: &Build,
     toolchain: &Toolchain,
     selection: &Selection,
-    sanitizing: &[String],
+    sanitizing: &sanitizer::Flags,
+    linking: Option<&str>,
 ) -> Result<[String; 2], shlex::QuoteError> {
     let words = |flags: &[String]| shlex::try_join(flags.iter().map(String::as_str));
     let instrumented = shlex::try_join(selection.instrumented.iter().copied())?;
     let checked = shlex::try_join(selection.checked.iter().copied())?;
     let left_out = words(&build.uninstrumented)?;
     let triple = shlex::try_quote(toolchain.triple())?;
+    let remap = |(copy, original): &(PathBuf, PathBuf)| {
+        format!("--remap-path-prefix={}={}", copy.display(), original.display())
+    };
+    let copies = words(&build.copies.iter().map(remap).collect::<Vec<_>>())?;
+    let relocation = relocation(build)?;
     // cargo passes its arguments in an `@` file when they are too many. A remapped path would lie
     // under no root, and a stripped binary has no coverage map.
-    let script = |[flags, coverage_flags, sanitizing]: [&str; 3], stamp: &str, program: &str| {
-        format!(
-            r#"#!/bin/sh
+    let script =
+        |[flags, coverage_flags, sanitizing, runtime]: [&str; 4], stamp: &str, program: &str| {
+            format!(
+                r#"#!/bin/sh
+{relocation}
 is_linked= previous= is_value=
 for argument do
     case $previous=$argument in
@@ -136,7 +169,7 @@ if [ "$is_linked" ]; then
             *) set -- "$@" "$argument" ;;
         esac
     done
-    set -- "$@" -C strip=none {flags}
+    set -- "$@" -C strip=none {copies} {flags}
     for package in {checked}; do
         [ "$package" = "$CARGO_PKG_NAME" ] || continue
         set -- "$@" -C debug-assertions=on -C overflow-checks=on
@@ -151,18 +184,20 @@ if [ "$is_linked" ]; then
         [ "$package" = "$CARGO_PKG_NAME" ] && is_left_out=1
     done
     [ "$is_left_out" ] || set -- "$@" {sanitizing}
+    [ "$CARGO_BIN_NAME" ] && set -- "$@" {runtime}
 fi
 exec {program} "$@"
 "#
-        )
-    };
+            )
+        };
     let (flags, coverage_flags) = (words(&build.rustc_flags)?, words(&build.coverage_flags)?);
+    let rustc = toolchain.rustc().to_string_lossy();
     Ok([
         script(
-            [&flags, &coverage_flags, &words(sanitizing)?],
+            [&flags, &coverage_flags, &words(&sanitizing.compile)?, &words(&sanitizing.link)?],
             "rm -f",
             &format!(r#"${{{INNER}:+"${INNER}"}}"#),
         ),
-        script([""; 3], "touch", &shlex::try_quote(&toolchain.rustc().to_string_lossy())?),
+        script([""; 4], "touch", &shlex::try_join([&*rustc].into_iter().chain(linking))?),
     ])
 }

@@ -81,8 +81,8 @@ fn a_target_folder_may_have_an_awkward_name() {
         let subject = Subject::new(&ready(&campaign().with_reader(reader)), &binary).unwrap();
         assert!(!points(&subject, "").is_empty());
     }
-    let refusal = Subject::new(&ready(&campaign()), &binary.working_dir("/")).unwrap_err();
-    assert!(refusal.to_string().contains("a path with `%`"));
+    let elsewhere = Subject::new(&ready(&campaign()), &binary.working_dir("/")).unwrap();
+    assert!(!points(&elsewhere, "").is_empty());
 }
 
 #[test]

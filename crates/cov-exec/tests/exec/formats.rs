@@ -2,12 +2,15 @@
 
 use std::fs;
 
-use cov_exec::{Binary, Build, Subject};
+use cov_exec::{Binary, Build, CorpusProfile, Subject};
 use cov_map::{CoverageMap, Error, counter_bytes};
-use object::{Object, ObjectSection};
+use cov_preflight::{Interpretation, Reader};
+use object::{Object, ObjectSection, ObjectSymbol};
 use supervisor::Job;
 
-use crate::{CONDUCT, TARGET, campaign, conduct, fixture, points, ready};
+use crate::{CONDUCT, TARGET, campaign, conduct, fixture, patient, points, ready};
+
+const VERSION_SYMBOL: &str = "__llvm_profile_raw_version";
 
 fn profile(binary: &Binary, pattern: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
@@ -28,6 +31,82 @@ fn map_header(binary: &[u8]) -> usize {
     };
     let headers = binary.windows(16).enumerate().filter(|(_, bytes)| is_header(bytes));
     headers.map(|(at, _)| at).find(refused).unwrap()
+}
+
+/// Records of version 10 as those of 11, each with one more pointer. Each lies further on, and so
+/// nearer to its counters.
+fn widened(records: &[u8]) -> Vec<u8> {
+    let widen = |(record, index): (&[u8], u64)| {
+        let distance =
+            u64::from_le_bytes(record[16..24].try_into().unwrap()).wrapping_sub(8 * index);
+        [&record[..16], &distance.to_le_bytes(), &[0; 8], &record[24..]].concat()
+    };
+    records.chunks(64).zip(0..).flat_map(widen).collect()
+}
+
+/// `cargo xtask toolchains` has LLVM 23's own runtime write such a profile.
+#[test]
+fn version_11_gives_the_counts_of_version_10_even_without_symbols() {
+    let (old, raw) = (fs::read(CONDUCT.path()).unwrap(), profile(&CONDUCT, "raw"));
+    let elf = object::File::parse(&old[..]).unwrap();
+    let section = elf.section_by_name("__llvm_prf_data").unwrap();
+    let ((offset, size), records) =
+        (section.file_range().unwrap(), widened(section.data().unwrap()));
+    let version = elf.symbol_by_name(VERSION_SYMBOL).unwrap();
+    let holder = elf.section_by_index(version.section_index().unwrap()).unwrap();
+    let mut new = old.clone();
+    new[(holder.file_range().unwrap().0 + version.address() - holder.address()) as usize] = 11;
+    let header =
+        memchr::memmem::rfind(&old, &[offset, size].map(u64::to_le_bytes).concat()).unwrap();
+    let moved = [old.len(), records.len()].map(usize::to_le_bytes).concat();
+    new[header..header + 16].copy_from_slice(&moved);
+    new.extend(&records);
+
+    let counters = counter_bytes(&raw).unwrap();
+    let (start, rest) = (counters.start - size as usize, &raw[counters.start..]);
+    let mut new_raw = [&raw[..72], &[0; 24], &raw[72..start], &records, rest].concat();
+    new_raw[8] = 11;
+    assert_eq!(new_raw[counter_bytes(&new_raw).unwrap()], raw[counters]);
+
+    let counts = |binary: &[u8], raw: &[u8]| {
+        let map = CoverageMap::parse(binary).unwrap();
+        map.line_counts(&map.counters(&[raw, raw].concat()).unwrap())
+    };
+    assert_eq!(counts(&new, &new_raw), counts(&old, &raw));
+    let names: Vec<usize> = memchr::memmem::find_iter(&new, VERSION_SYMBOL).collect();
+    names.into_iter().for_each(|at| new[at] = b'x');
+    assert_eq!(counts(&new, &new_raw), counts(&old, &raw));
+}
+
+#[test]
+fn llvms_own_tools_read_a_format_that_the_direct_reader_does_not_know() {
+    let folder = tempfile::tempdir().unwrap();
+    // The runtime would refuse another version, so only the symbol moves: to a word of zero.
+    let mut bytes = fs::read(CONDUCT.path()).unwrap();
+    let elf = object::File::parse(&bytes[..]).unwrap();
+    let symbol = elf.symbol_by_name(VERSION_SYMBOL).unwrap();
+    let table = elf.section_by_name(".symtab").unwrap().file_range().unwrap().0 as usize;
+    let (value, moved) = (table + 24 * symbol.index().0 + 8, symbol.address() + 1);
+    bytes[value..value + 8].copy_from_slice(&moved.to_le_bytes());
+    fs::write(folder.path().join("conduct"), bytes).unwrap();
+    let binary =
+        Binary::new(folder.path().join("conduct"), TARGET).root("conduct", fixture("conduct"));
+    let refusal = Subject::new(&ready(&campaign()), &binary).unwrap_err().to_string();
+    assert!(refusal.contains("its profile has version 0"), "{refusal}");
+
+    for interpretation in [Interpretation::Regions, Interpretation::LinesAndBranches] {
+        let campaign = campaign().with_interpretation(interpretation);
+        let known = conduct(&campaign);
+        let listed = Subject::new(&ready(&campaign.with_reader(Reader::Llvm)), &binary).unwrap();
+        assert!(known.has_known_format() && !listed.has_known_format());
+        let facts = |subject: &Subject| {
+            let corpus = CorpusProfile::collect(subject, &patient(), ["", "abc"]).unwrap();
+            assert!(corpus.audit(corpus.points()).unwrap().agrees());
+            let sets = [&subject.all_points(), &points(subject, "abc"), corpus.points()];
+            (sets.map(|set| set.iter().collect::<Vec<_>>()), corpus.files())
+        };
+        assert_eq!(facts(&listed), facts(&known));
+    }
 }
 
 #[test]
@@ -52,16 +131,16 @@ fn an_unknown_version_is_refused_by_name() {
     let mut binary = fs::read(CONDUCT.path()).unwrap();
     let map = CoverageMap::parse(&binary).unwrap();
     let mut raw = profile(&CONDUCT, "raw");
-    raw[8] = 11;
+    raw[8] = 12;
     assert_eq!(
         map.counters(&raw).unwrap_err().to_string(),
-        "its profile has version 11, and only 10 is known"
+        "its profile has version 12, which is not known; the newest known is 11"
     );
 
     let version = map_header(&binary) + 12;
     binary[version] = 7;
     let said = CoverageMap::parse(&binary).unwrap_err().to_string();
-    assert_eq!(said, "its coverage map has version 8, and only 7 is known");
+    assert_eq!(said, "its coverage map has version 8, which is not known; the newest known is 7");
 }
 
 #[test]

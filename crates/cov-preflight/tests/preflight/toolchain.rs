@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cov_preflight::{CoverageCampaign, Error, Host, preflight_ready};
+use cov_preflight::{CoverageCampaign, Error, Host, Reader, preflight_ready};
 use supervisor::Job;
 use toolbox::Toolbox;
 
@@ -50,6 +50,24 @@ fn a_nightly_or_a_beta_is_refused() {
 }
 
 #[test]
+fn an_llvm_of_unknown_profiles_is_refused_unless_its_own_tools_read_them() {
+    let folder = tempfile::tempdir().unwrap();
+    for (llvm, advice) in [
+        ("18.1.8", Some("has LLVM 18, and coverage needs LLVM 19 or later")),
+        ("19.1.7", None),
+        ("23.1.0", None),
+        ("24.1.0", Some("or pass `--campaign` a file that says `reader = \"llvm\"`")),
+    ] {
+        let tool = script(folder.path().join("tool"), &format!("echo 'LLVM version {llvm}'"));
+        let host = rustc(folder.path(), "LLVM version", llvm).llvm_cov(&tool).llvm_profdata(&tool);
+        let refusal = preflight_ready(&campaign(), &host).err().map(|it| it.to_string());
+        assert_eq!(refusal.is_some(), advice.is_some(), "{llvm}: {refusal:?}");
+        assert!(refusal.iter().zip(advice).all(|(said, it)| said.contains(it)), "{refusal:?}");
+        preflight_ready(&campaign().with_reader(Reader::Llvm), &host).unwrap();
+    }
+}
+
+#[test]
 fn tools_of_another_llvm_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let old = script(folder.path().join("old"), "echo 'LLVM version 14.0.6'");
@@ -58,7 +76,7 @@ fn tools_of_another_llvm_are_refused() {
         (Host::default().llvm_cov(&old), "14.0.6"),
         (Host::default().llvm_profdata(&old), "14.0.6"),
         (
-            rustc(folder.path(), "LLVM version", "99.1.0").toolbox(no_others),
+            rustc(folder.path(), "LLVM version", "19.1.0").toolbox(no_others),
             "macroonz tools install",
         ),
     ] {

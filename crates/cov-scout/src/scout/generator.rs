@@ -33,6 +33,9 @@ pub(super) struct Generator {
     pub(super) only_ascii: bool,
     limit: usize,
     idle_effort: u64,
+    /// What a custom mutator or crossover writes to. As under libFuzzer, it is as long as the
+    /// longest input, and holds what earlier calls have left.
+    buffer: Vec<u8>,
 }
 
 impl Generator {
@@ -59,6 +62,7 @@ impl Generator {
             only_ascii: false,
             limit: FIRST_LIMIT,
             idle_effort: 0,
+            buffer: Vec::new(),
         }
     }
 
@@ -119,21 +123,23 @@ impl Generator {
         input.clear();
         input.extend_from_slice(parent.map_or(&[], |parent| &parent.input));
         let size = input.len();
-        // A parent that is long already may still grow.
-        let limit = self.limit.max(size + size / 2 + FIRST_LIMIT / 2).min(self.max_len);
+        let (max_len, buffer) = (self.max_len, &mut self.buffer);
 
         if let Some(cross) = self.target.crossover.filter(|_| self.random.one_in(CROSSOVER_ODDS)) {
-            let first = std::mem::replace(input, vec![0; limit]);
+            buffer.resize(max_len, 0);
             let seed = self.random.next() as u32;
-            let size = guarded(|| cross(&first, donor, input, seed)).map_err(Stop::Hook)?;
-            input.truncate(size);
+            let size = guarded(|| cross(input, donor, buffer, seed)).map_err(Stop::Hook)?;
+            buffer[..size.min(max_len)].clone_into(input);
         } else if let Some(mutate) = self.target.mutator {
             // Such a target may take its input's format for granted, so nothing else touches it.
-            input.resize(limit.max(size), 0);
+            buffer.resize(max_len.max(size), 0);
+            buffer[..size].copy_from_slice(input);
             let seed = self.random.next() as u32;
-            let size = guarded(|| mutate(input, size, limit, seed)).map_err(Stop::Hook)?;
-            input.truncate(size.min(limit));
+            let size = guarded(|| mutate(buffer, size, max_len, seed)).map_err(Stop::Hook)?;
+            buffer[..size.min(max_len)].clone_into(input);
         } else {
+            // A parent that is long already may still grow.
+            let limit = self.limit.max(size + size / 2 + FIRST_LIMIT / 2).min(max_len);
             let hints = parent.map_or(&[][..], |parent| &parent.hints);
             let favoured = [hints, &pool.hints, &self.dictionary];
             self.mutator.mutate_favouring(input, donor, limit, favoured);

@@ -89,7 +89,8 @@ pub(super) struct Runner {
 /// From now on a panic on any thread is noted, and prints nothing.
 pub(super) fn watch_panics() {
     panic::set_hook(Box::new(|info| {
-        let message = info.payload_as_str().unwrap_or_default();
+        let formatted = info.payload().downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(info.payload().downcast_ref().copied()).unwrap_or_default();
         PANIC.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Panic {
             location: info.location().map(ToString::to_string).unwrap_or_default(),
             message: message.chars().take(MESSAGE_CHARS).collect(),

@@ -17,6 +17,19 @@ fn tools_shows_what_is_there_and_install_leaves_that_alone() {
 }
 
 #[test]
+fn the_llvm_tools_are_those_of_the_compiler_that_cover_would_use() {
+    let desk = Desk::new();
+    for pin in ["nightly-2020-02-02", "1.61.0"] {
+        let script = format!("unset RUSTUP_TOOLCHAIN; echo {pin} > rust-toolchain");
+        let ran = desk.sh(&format!("{script}; macroonz tools install llvm-cov"));
+        assert!(ran.code == 0 && ran.out.contains("llvm-cov"), "{ran:?}");
+    }
+    desk.script("other", r#"rustc "$@" | sed 's/^LLVM version: .*/LLVM version: 7.0.0/'"#);
+    let ran = desk.sh(r#"rm rust-toolchain; RUSTC="$PWD/other" macroonz tools"#);
+    assert!(ran.code == 2 && ran.err.contains("llvm-cov 7 "), "{ran:?}");
+}
+
+#[test]
 fn check_gives_one_line_a_file_that_starts_with_its_class() {
     let (desk, samples) = (Desk::new(), samples());
     let agreeing = desk.sh(&format!("macroonz t27 check {samples}/agree/*.t27"));
