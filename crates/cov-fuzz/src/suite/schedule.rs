@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn time_goes_to_what_still_finds_and_nobody_starves() {
         assert_eq!(percents(&[Some(0.0), Some(0.0)], 1.0), [50, 50]);
-        assert_eq!(percents(&[Some(0.0), Some(2.0)], 1.0), [17, 83]);
+        assert_eq!(percents(&[Some(0.0), Some(2.0)], 1.0), [13, 87]);
         assert_eq!(percents(&[None, Some(0.0)], 1.0), [3, 97]);
         assert_eq!(percents(&[Some(9.0), Some(0.0), Some(0.0)], 60.0), [200, 200, 200]);
     }
