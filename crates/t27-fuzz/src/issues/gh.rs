@@ -21,6 +21,11 @@ const LIST_BYTES: usize = 512 << 20;
 /// The most that GitHub gives at once.
 const PER_PAGE: usize = 100;
 
+/// Where gh looks for a token. One that came from a file, as a Kubernetes secret does, has that
+/// file's last newline, and gh refuses to put that into a header.
+const TOKENS: [&str; 4] =
+    ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
 #[derive(Deserialize)]
 pub(super) struct Issue {
     pub(super) number: u64,
@@ -84,6 +89,10 @@ impl<'a> Gh<'a> {
         let path = format!("repos/{}/issues{query}", self.repository);
         // With either of these set, gh colours its JSON.
         let job = Job::new(self.program).env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
+        let job = TOKENS.into_iter().fold(job, |job, name| match std::env::var(name) {
+            Ok(token) => job.env(name, storage::clean(&token).trim()),
+            Err(_) => job,
+        });
         job.args(["api", "--method", method, &path]).deadline(DEADLINE)
     }
 
