@@ -48,13 +48,13 @@ jobs:
             exit 2
           fi
           printf 'seed=%s\ncases=%s\n' "$SEED" "$CASES" | tee -a "$GITHUB_OUTPUT"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Install the toolchain of rust-toolchain.toml
         run: rustup toolchain install
       - name: Cache the outside tools
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/macroonz/tools
           key: t27-lab-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('crates/toolbox/src/tool.rs') }}
@@ -66,9 +66,9 @@ jobs:
           target/release/macroonz tools install t27c zig
           tar -cf program.tar -C target/release macroonz
           tar -cf tools.tar -C ~/.cache/macroonz tools
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: { name: kit-program, path: program.tar, retention-days: 3, overwrite: true }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: { name: kit-tools, path: tools.tar, retention-days: 3, overwrite: true }
 
   shard:
@@ -81,7 +81,7 @@ jobs:
         # Count from 0. The length of this list is the number of shards.
         index: [0, 1, 2, 3]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { pattern: kit-*, merge-multiple: true }
       - name: Fuzz
         env:
@@ -100,7 +100,7 @@ jobs:
             --reduce-seconds 1200 --out "shards/$INDEX" || status=$?
           # Findings are for the merge to report.
           exit $((status == 1 ? 0 : status))
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: shard-${{ matrix.index }}
@@ -116,16 +116,16 @@ jobs:
     outputs:
       stored: ${{ steps.store.outcome == 'success' }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: kit-program }
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { pattern: shard-*, merge-multiple: true, path: shards }
       # Its exit code is the night's: 1 for a new finding, 2 for a lost shard.
       - name: Merge
         run: |
           tar -xf program.tar
           ./macroonz t27 merge shards/* --allow-incomplete --out night
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         id: store
         if: ${{ !cancelled() }}
         with: { name: night, path: night, if-no-files-found: error, overwrite: true }
@@ -143,16 +143,16 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: night, path: night }
       - name: Make the report the front page
         run: cp night/report.html night/index.html
       # Named by the attempt, since a second artifact of one name fails a re-run.
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           name: pages-${{ github.run_attempt }}
           path: night
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
         id: deploy
         with:
           artifact_name: pages-${{ github.run_attempt }}
@@ -165,9 +165,9 @@ jobs:
     permissions:
       issues: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: kit-program }
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: night, path: night }
       - name: Open the issues
         env:
@@ -175,3 +175,22 @@ jobs:
         run: |
           tar -xf program.tar
           ./macroonz t27 issues night --repo "$GITHUB_REPOSITORY" --max 3
+
+  # GitHub disables the schedule of a public repository that has had no activity for 60 days, and a
+  # night is none. Enabling a workflow again is the usual way to start that count anew.
+  stay-scheduled:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 5
+    permissions:
+      actions: write
+    steps:
+      - name: Enable each workflow that nobody has turned off
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          workflows=repos/$GITHUB_REPOSITORY/actions/workflows
+          gh api --paginate "$workflows" --jq '.workflows[]
+              | select(.path | startswith(".github/"))
+              | select(.state == "active" or .state == "disabled_inactivity") | .id' |
+            xargs -I {} gh api --method PUT "$workflows/{}/enable"
