@@ -20,13 +20,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Install the toolchain of rust-toolchain.toml
         run: rustup toolchain install
       - name: Cache the outside tools
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/macroonz/tools
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('crates/toolbox/src/tool.rs') }}
@@ -44,7 +44,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
           # Cargo cannot fetch from a shallow clone.
@@ -52,3 +52,21 @@ jobs:
       - name: Install the toolchain of rust-toolchain.toml
         run: rustup toolchain install
       - run: cargo xtask try-install
+
+  # The lab's files, on a Slurm and a Kubernetes API server that the recipe starts on loopback.
+  lab:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install the toolchain of rust-toolchain.toml
+        run: rustup toolchain install
+      - name: Install the servers
+        run: |
+          sudo apt-get update && sudo apt-get install -y munge slurmctld slurmd slurm-client
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/servers" --override-channels \
+            --channel conda-forge etcd kubernetes-server kubernetes-client
+      - name: Try the lab
+        run: sudo env HOME="$HOME" PATH="$PATH:/usr/sbin:$RUNNER_TEMP/servers/bin" cargo xtask try-lab

@@ -12,6 +12,7 @@ mod test;
 mod test_models;
 mod toolchains;
 mod try_install;
+mod try_lab;
 mod verify_rules;
 
 use std::ffi::OsString;
@@ -33,6 +34,7 @@ Recipes:
   dist                      Pack both programs and their manual into an archive
   try-install [PART]...     Install the programs and depend on the crates as a user would
   toolchains [SETUP]...     Run `macroonz cover run` with other releases of Rust
+  try-lab [PART]...         Run the lab on a real Slurm and a Kubernetes API server, as root
   bench [NAME]              Run one benchmark, or all
 
 Each recipe installs the tools that it needs, into MACROONZ_TOOLS or your cache folder.
@@ -57,6 +59,7 @@ fn run(args: &[OsString]) -> Result<Exit> {
         Some("dist") => dist::run(flags),
         Some("try-install") => try_install::run(flags),
         Some("toolchains") => toolchains::run(flags),
+        Some("try-lab") => try_lab::run(flags),
         Some("bench") => bench::run(flags),
         Some("help" | "--help" | "-h") => {
             cli_output::line(USAGE);
