@@ -31,6 +31,8 @@ pub struct Coverage {
     pub lcov: PathBuf,
     /// The indexed profile, which `llvm-cov` takes with the target's [binary](Target::binary).
     pub profdata: PathBuf,
+    /// The `llvm-cov` that reads it: one of another release may not.
+    pub llvm_cov: PathBuf,
     /// The page.
     pub html: PathBuf,
     /// The work that the verdict is drawn from.
@@ -108,6 +110,7 @@ pub fn write_coverage(
         lines,
         all_lines,
         profdata,
+        llvm_cov: target.subject.ready().toolchain().llvm_cov().into(),
         lcov,
         html,
     })

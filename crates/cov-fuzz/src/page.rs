@@ -53,7 +53,7 @@ impl Page<'_> {
         let mut files: Vec<_> = self.reach.files().collect();
         files.sort_by_key(|file| Reverse(missed(file)));
         let body = html! {
-            h1 { "Coverage of " code { (text(self.name)) } }
+            h1 { "Coverage of " @if self.suite.is_some() { (text(self.name)) } @else { code { (text(self.name)) } } }
             p { strong { (reached) " of " (all) " lines" } " (" (percent(reached, all)) ") are "
                 "reached by " (self.inputs) @if self.inputs == 1 { " input." } @else { " inputs." } }
             nav.quiet {
@@ -103,8 +103,11 @@ fn verdict(conclusion: Conclusion) -> Markup {
 
 fn targets(suite: &SuiteReport) -> Markup {
     html! {
-        p { (verdict(suite.conclusion)) " " (text(suite.reasons.join("; "))) }
         h2 { "Targets" }
+        p {
+            (verdict(suite.conclusion)) " " (text(suite.reasons.join("; ")))
+            @if suite.conclusion == Conclusion::Clean { "No input failed." }
+        }
         table {
             thead { tr {
                 th { "Target" } th { "Verdict" }

@@ -96,7 +96,10 @@ impl Entry {
         });
         let place = place.transpose()?;
         let has_line = place.as_ref().is_some_and(|place| !place.numbers.is_empty());
-        let pieces = message.as_ref().map(|text| pieces(text.get_ref())).unwrap_or_default();
+        let pieces = message
+            .as_ref()
+            .map(|text| pieces(&with_plain_spaces(text.get_ref())))
+            .unwrap_or_default();
         let letters = pieces.concat().chars().filter(|c| c.is_alphanumeric()).count();
         match &message {
             Some(text) if pieces.is_empty() || !has_line && letters < LEAST_LETTERS => {
@@ -133,9 +136,9 @@ impl Entry {
                     && names.any(|name| Path::new(name).ends_with(&place.file))
             })
         };
-        let mut pieces = self.pieces.iter();
+        let (mut pieces, message) = (self.pieces.iter(), with_plain_spaces(&panic.message));
         self.place.iter().all(is_there)
-            && pieces.try_fold(&*panic.message, |rest, it| Some(rest.split_once(it)?.1)).is_some()
+            && pieces.try_fold(&*message, |rest, it| Some(rest.split_once(it)?.1)).is_some()
     }
 }
 
@@ -151,6 +154,11 @@ impl Place {
         (numbers.len() <= 2 && file.extension().is_some())
             .then(|| Self { file: file.into(), numbers })
     }
+}
+
+/// A message that is copied from a page can have other white space than the panic's.
+fn with_plain_spaces(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A `_` outside a word stands for any text, as it does in the title of a finding.
@@ -189,6 +197,7 @@ mod tests {
             ("message = 'len is _ in a_b'", true),
             ("message = 'in a_b _ len is'", false),
             ("message = 'len_is'", false),
+            ("message = 'the\u{a0}len  is'", true),
             ("at = 'host.rs'\nmessage = 'the len'", true),
             ("at = 'path.rs'\nmessage = 'the len'", false),
             ("at = 'host.rs:105'\nmessage = 'the key'", false),

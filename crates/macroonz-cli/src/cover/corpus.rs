@@ -128,8 +128,9 @@ impl Report {
         line(format!("reached: {} of {lines}, by {inputs}", done.lines));
         failing(&done.failing);
         line(inline(format!("lcov: {}", done.lcov.display())));
-        let (profile, binary) = (done.profdata.display(), target.binary());
-        line(inline(format!("profile: {profile}, of {}", binary.display())));
+        let [tool, binary, profile] =
+            [&done.llvm_cov, &target.binary(), &done.profdata].map(storage::shell_word);
+        line(inline(format!("profile: {tool} show {binary} --instr-profile {profile}")));
         line(inline(format!("page: {}", done.html.display())));
         Ok(summary::account(&done.account))
     }

@@ -58,7 +58,12 @@ pub(super) fn split<'a>(
 fn owners_of(path: &Path, project: Option<&Project>) -> Vec<String> {
     let targets = project.map(Project::targets).unwrap_or_default();
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let names: Vec<_> = path.iter().rev().filter_map(OsStr::to_str).collect();
+    let names: Vec<_> = path
+        .iter()
+        .rev()
+        .filter_map(OsStr::to_str)
+        .map(|it| it.trim_end_matches(".spare"))
+        .collect();
     let in_folder = names.windows(3).find(|names| {
         let is_ours = ["fuzz", "macroonz"].contains(&names[2]) || targets.contains(&names[0]);
         BY_PROGRAM.contains(&names[1]) && is_ours

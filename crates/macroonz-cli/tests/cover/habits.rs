@@ -187,7 +187,9 @@ fn a_corpus_shrinks_and_loses_nothing(desk: &Package) {
     assert_eq!(desk.files("many").into_keys().collect::<Vec<_>>(), ["x"]);
     assert_eq!(desk.files("many.spare").len(), 2);
 
-    desk.expect(0, &format!("macroonz cover coverage bytes many {PATIENT}"));
+    let said = desk.expect(0, &format!("macroonz cover coverage bytes many {PATIENT}")).out;
+    let show = said.lines().find_map(|line| line.strip_prefix("profile: ")).unwrap();
+    assert_has(&desk.expect(0, show).out, "1|pub fn parse");
     let written: Vec<_> = desk.files("fuzz/coverage/bytes").into_keys().collect();
     assert_eq!(written, ["coverage.profdata", "index.html", "lcov.info"]);
 }
@@ -197,9 +199,13 @@ fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
         "fn main() { lib::parse(std::io::read_to_string(std::io::stdin()).unwrap().as_bytes()); }";
     desk.write("src/bin/reader.rs", main);
     desk.write("text", format!("?p\"); }} \\\n\u{202e}{}", " ".repeat(200)));
+    desk.write("fuzz/artifacts/reader/text", desk.read("text"));
     desk.write("pair", [200, 200]);
-    let rows =
-        [("bytes text", "of_bytes"), ("typed pair", "of_pair"), ("--bin reader text", "of_bin")];
+    let rows = [
+        ("bytes text", "of_bytes"),
+        ("typed pair", "of_pair"),
+        ("fuzz/artifacts/reader/text", "of_bin"),
+    ];
     for (subject, name) in rows {
         let said =
             desk.expect(0, &format!("macroonz cover test {subject} --name {name} {PATIENT}")).out;
