@@ -107,7 +107,8 @@ pub fn write_test(
             Some("only a panic in a target of one file can be tested without its program".into());
     }
     let (package, source) = (target.package.clone(), process::source(target, &input, &name, kind));
-    let last = Draft { package, source, cargo_flags: flags, must_say: process::FAILED.into() };
+    let last =
+        Draft { package, source, cargo_flags: flags, must_say: process::must_say(&run, kind) };
 
     let attempt = |draft: &Draft| draft.attempt(target, &name, &heading, failure.clone());
     for draft in &drafts {

@@ -1,18 +1,29 @@
 //! A test that runs the program which `cargo test` builds. A fuzz target is then libFuzzer's, which
 //! runs one file if it is given one.
 
-use cov_exec::Limits;
+use cov_exec::{Execution, Limits};
 use cov_preflight::Delivery;
 use cov_replay::FailureKind;
 
 use super::literal;
 use crate::target::{PANICKED, Target};
 
-/// How the message of each of the test's assertions starts.
-pub(super) const FAILED: &str = "the program ";
+/// How the messages of the test's assertions start.
+const HANGS: &str = "the program hangs";
+const FAILED: &str = "the program failed";
 
 /// A test's build is not optimised, so it gets so many times the timeout.
 const SLOWDOWN: u32 = 10;
+
+/// What the test's output holds if it fails as this run did, and not by some other panic.
+pub(super) fn must_say(run: &Execution, kind: Option<FailureKind>) -> String {
+    let place = run.symptoms().panic.as_ref().and_then(|panic| panic.location.as_ref());
+    match (kind, place) {
+        (Some(FailureKind::Panic), Some(at)) => format!(":{}:{}", at.line, at.column),
+        (Some(FailureKind::Timeout), _) => HANGS.into(),
+        _ => FAILED.into(),
+    }
+}
 
 pub(super) fn source(
     target: &Target,
@@ -52,10 +63,10 @@ pub(super) fn source(
     let seconds = target.timeout.saturating_mul(SLOWDOWN).as_secs().max(1);
     let codes: Vec<_> = campaign.success_codes().iter().collect();
     let no_panic = match codes.contains(&&PANICKED) {
-        true => String::new(),
-        false => format!(
-            "    assert!(!said.contains(\"panicked at \"), \"{FAILED}panicked:\\n{{}}\", said);\n"
-        ),
+        true => "",
+        false => {
+            "    assert!(!said.contains(\"panicked at \"), \"the program panicked:\\n{}\", said);\n"
+        }
     };
     format!(
         r#"use std::fs::{{self, File}};
@@ -85,8 +96,8 @@ fn {name}() {{
     let status = child.wait().unwrap();
 
     let said = String::from_utf8_lossy(&fs::read(&log).unwrap()).into_owned();
-    assert!(has_ended, "{FAILED}hangs:\n{{}}", said);
-{no_panic}    assert!({codes:?}.contains(&status.code().unwrap_or(-1)), "{FAILED}failed ({{}}):\n{{}}", status, said);
+    assert!(has_ended, "{HANGS}:\n{{}}", said);
+{no_panic}    assert!({codes:?}.contains(&status.code().unwrap_or(-1)), "{FAILED} ({{}}):\n{{}}", status, said);
 }}
 "#
     )

@@ -211,6 +211,11 @@ fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
             desk.expect(0, &format!("macroonz cover test {subject} --name {name} {PATIENT}")).out;
         assert_has(&said, &format!("run it: cargo test --test {name}\n"));
     }
+    // Its test would fail by the expected panic, and so still after the abort is gone.
+    desk.write("aborts", "?a");
+    let unlike = desk.expect(2, &format!("macroonz cover test --bin reader aborts {PATIENT}"));
+    assert_has(&unlike.err, "no test was kept: it fails in another way than the input");
+    assert_eq!(desk.files("tests").len(), 3);
     let refused = desk.expect(2, "macroonz cover test typed pair --name of_pair");
     assert_has(&refused.err, "`tests/of_pair.rs` exists");
 
