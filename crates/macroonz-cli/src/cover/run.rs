@@ -23,8 +23,11 @@ const DEFAULT_TIME: Duration = Duration::from_secs(60);
 #[command(override_usage = "macroonz cover run [OPTIONS] [TARGET | --bin NAME | --all] [DIR]... \
                             [-- LIBFUZZER_FLAGS]")]
 pub(crate) struct Run {
-    /// A target of the cargo-fuzz project [default: the only one], then folders as for --corpus
+    /// A target of the cargo-fuzz project [default: the only one]
     #[arg(value_name = "TARGET")]
+    target: Option<PathBuf>,
+    /// Folders of inputs, as for --corpus. Files are run as `cover replay` runs them
+    #[arg(value_name = "DIR")]
     operands: Vec<PathBuf>,
     /// Search every target of the project. They share the time, by what each still finds
     #[arg(long, conflicts_with = "bin")]
@@ -81,6 +84,8 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn run(mut self) -> Result<Exit> {
+        // The first word is a path or a flag of libFuzzer's if the target is left out.
+        self.operands.splice(..0, self.target.take());
         let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
         self.adopt(&theirs);
         if self.all {
