@@ -15,6 +15,13 @@ const UNWIND: &str = "--config=profile.release.panic=\"unwind\"";
 /// The same, to outrank `RUSTFLAGS`.
 const UNWIND_FLAG: &str = "-Cpanic=unwind";
 
+/// What libFuzzer would call by its symbol, and what takes its place.
+const UNCALLED: [(&str, &str); 3] = [
+    ("LLVMFuzzerInitialize", "the `init:` of `fuzz_target!`"),
+    ("LLVMFuzzerCustomMutator", "`fuzz_mutator!`"),
+    ("LLVMFuzzerCustomCrossOver", "`fuzz_crossover!`"),
+];
+
 /// How lld and GNU ld say it.
 const LACKS_MAIN: [&str; 2] = ["undefined symbol: main", "undefined reference to `main'"];
 const NO_ENTRY: &str = "the target has no entry point: it needs a `fuzz_target!` that is not \
@@ -173,11 +180,16 @@ impl Project {
         for file in users {
             // This is only a search for advice, and a list may name a folder or a file that is gone.
             let text = storage::read_text(file.as_ref(), MAX_FILE_BYTES).unwrap_or_default();
+            let has = |words: &str| {
+                text.lines()
+                    .any(|line| line.split("//").next().is_some_and(|it| it.contains(words)))
+            };
+            for (symbol, instead) in UNCALLED.iter().filter(|(symbol, _)| has(symbol)) {
+                notes.push(format!("{file}: `{symbol}` is never called; use {instead}"));
+            }
             for hook in ["fuzz_mutator", "fuzz_crossover"] {
                 let call = format!("{hook}!");
-                let calls =
-                    |line: &str| line.split("//").next().is_some_and(|code| code.contains(&call));
-                if !hooked.contains(hook) && text.lines().any(calls) {
+                if !hooked.contains(hook) && has(&call) {
                     notes.push(format!(
                         "{file}: `{call}` is ignored, since it is not in the module of the \
                          `fuzz_target!` of {}",

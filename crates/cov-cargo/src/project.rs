@@ -11,6 +11,9 @@ use crate::toolchain::Toolchain;
 /// The package that a fuzz target gets its macros from.
 pub(crate) const LIBFUZZER: &str = "libfuzzer-sys";
 
+/// The packages through which other fuzzers call a target.
+const OTHER_HARNESSES: [&str; 5] = ["afl", "bolero", "honggfuzz", "libafl_libfuzzer", "ziggy"];
+
 /// For the text files of a project. The lock file of a very large workspace has a megabyte.
 pub(crate) const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -52,10 +55,13 @@ impl Project {
                 unsupported("this is a workspace; run from the folder of one package")
             })?;
         if !package.dependencies.iter().any(|dependency| dependency.name == LIBFUZZER) {
-            return Err(unsupported(
-                "it does not depend on `libfuzzer-sys`, the only harness that is supported; \
+            let mut names = package.dependencies.iter().map(|dependency| &*dependency.name);
+            let other = names.find(|name| OTHER_HARNESSES.contains(name));
+            return Err(unsupported(&format!(
+                "it {}does not depend on `libfuzzer-sys`, the only harness that is supported; \
                  a program that reads standard input can be fuzzed with `--bin`",
-            ));
+                other.map(|name| format!("is for `{name}`, and ")).unwrap_or_default()
+            )));
         }
         Ok(Project { package: package.clone(), workspace, start, folder, toolchain })
     }

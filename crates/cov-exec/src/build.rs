@@ -206,11 +206,12 @@ impl Build {
         let wrapper = Wrapper::write(&builds, root, self, toolchain, &plan.selection)?;
         let in_build_dir = |subcommand| -> Result<Job, Error> {
             let job = wrapper.apply(self.cargo(ready, subcommand)?).args(PROFILE);
-            let job = job.args(["--release", "--target", triple]);
+            let job = job
+                .args(["--release", "--target", triple])
+                .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)]);
             Ok(job.arg("--target-dir").arg(&wrapper.build_dir))
         };
-        let mut job = (in_build_dir("build")?.arg("--message-format=json-render-diagnostics"))
-            .args([format!("--package={}", plan.package.id), format!("--bin={}", self.bin)]);
+        let mut job = in_build_dir("build")?.arg("--message-format=json-render-diagnostics");
         if self.show_progress {
             job = job.inherit_stderr();
         }
@@ -224,8 +225,7 @@ impl Build {
         plan.check_uncounted(&crates)?;
 
         let mut binary = Binary::new(executable, target_dir);
-        let run = in_build_dir("run")?.args(["--package", &plan.package.name, "--bin", &self.bin]);
-        binary.env = environment::of(self, run, triple)?;
+        binary.env = environment::of(self, in_build_dir("run")?, triple)?;
         binary.holes.push(own_target_dir.into());
         binary.members = members(&plan.roots, &crates, &binary.holes)?;
         binary.holes.extend(plan.holes);

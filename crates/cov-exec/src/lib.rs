@@ -60,6 +60,7 @@ mod supervise;
 mod symptoms;
 mod trial;
 mod tripwire;
+mod variables;
 
 pub use backtrace::{Backtrace, Frame};
 pub use binary::Binary;

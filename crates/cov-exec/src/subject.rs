@@ -19,6 +19,7 @@ use crate::direct::Direct;
 use crate::llvm::Listing;
 use crate::roots::Roots;
 use crate::tripwire::Tripwire;
+use crate::variables::Variables;
 use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
 
 /// Enough files to show where the compiler thought the source was.
@@ -29,10 +30,6 @@ pub(crate) const MAX_BINARY_BYTES: u64 = 4 << 30;
 
 /// The exit code after a panic. Whoever calls it success does not mind panics.
 const PANICKED: i32 = 101;
-
-/// Where each sanitizer takes its options from.
-const SANITIZER_OPTIONS: [&str; 5] =
-    ["ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +87,7 @@ pub(crate) struct Inner {
     pub(crate) direct: Direct,
     pub(crate) unwinder: Unwinder,
     pub(crate) symbols: Symbols,
-    cargo_env: BTreeMap<String, String>,
+    variables: Variables,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
     pub(crate) init_mark: Option<String>,
@@ -128,14 +125,15 @@ impl Subject {
             return Err(Error::NothingUnderRoots { binary: origin, examples });
         }
 
+        let tripwire = Tripwire::lay(&copy.path, &bytes)?;
         Ok(Subject(Arc::new(Inner {
             ready: ready.clone(),
             id: TargetId(blake3::hash(&bytes)),
-            tripwire: Tripwire::lay(&copy.path, &bytes)?,
+            variables: Variables::new(binary, ready.campaign(), &tripwire),
+            tripwire,
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             blind_spots: blind::find(ready, binary, &roots, &map, &sources),
             ledger: Ledger::new(ready.campaign().budgets()),
-            cargo_env: binary.env.clone(),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
             init_mark: binary.init_mark.clone(),
@@ -265,32 +263,12 @@ impl Subject {
     /// The variables that each process of it gets: those of `cargo run`, the campaign's, and what
     /// keeps a sanitizer's report from going where nobody looks, or from ending in a success code.
     pub fn env(&self) -> BTreeMap<String, String> {
-        let campaign = self.ready().campaign();
-        let mut env = self.0.cargo_env.clone();
-        for (name, value) in campaign.env() {
-            // A sanitizer's options add up. A campaign may hold our defaults, so it comes first.
-            let more = env.get(name).filter(|_| SANITIZER_OPTIONS.contains(&name.as_str()));
-            let value = more.map_or_else(|| value.clone(), |more| format!("{value}:{more}"));
-            env.insert(name.clone(), value);
-        }
-        let allows_others = campaign.success_codes().iter().any(|&code| code != 0);
-        let has_sanitizer = self.has_sanitizer() || self.0.tripwire.links_ubsan;
-        for name in SANITIZER_OPTIONS {
-            let theirs = env.get(name).cloned().or_else(|| std::env::var(name).ok());
-            let theirs = theirs.unwrap_or_default();
-            let may_pass = has_sanitizer && (allows_others || theirs.contains("exitcode"));
-            let ours = [
-                theirs.contains("log_path").then_some(":log_path=stderr"),
-                may_pass.then_some(":abort_on_error=1"),
-                // Nobody reads what a scout writes, so only its end shows a report.
-                has_sanitizer.then_some(":halt_on_error=1"),
-            ];
-            let ours: String = ours.into_iter().flatten().collect();
-            if !ours.is_empty() {
-                env.insert(name.into(), theirs + &ours);
-            }
-        }
-        env
+        self.0.variables.set.clone()
+    }
+
+    /// Whether it has a sanitizer that is asked to look for leaks.
+    pub fn looks_for_leaks(&self) -> bool {
+        self.0.variables.looks_for_leaks
     }
 
     /// What a shell must run, with its semicolon, before it becomes this subject under a

@@ -20,7 +20,6 @@ use crate::expected::Expected;
 use crate::listing::read_input;
 use crate::policy::Policy;
 use build::Build;
-use settings::asks_for_leaks;
 pub use settings::{Program, TargetSettings};
 
 /// The exit code after a panic. It is never success for a fuzz target, which exists not to panic.
@@ -76,7 +75,7 @@ impl Target {
             notes.into_iter().chain((!subject.has_known_format()).then(|| UNKNOWN_FORMAT.into()));
         let notes = notes.collect();
         let name = settings.program.name();
-        let looks_for_leaks = subject.has_sanitizer() && asks_for_leaks(subject.ready().campaign());
+        let looks_for_leaks = subject.looks_for_leaks();
         let must_return = matches!(settings.program, Program::FuzzTarget(_))
             && !settings.success_codes.contains(&0);
         let target = Self {

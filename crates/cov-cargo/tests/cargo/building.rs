@@ -102,7 +102,8 @@ fn a_mutator_that_cannot_take_effect_is_reported() {
     let folder = fixture("forms");
     assert_eq!(build(&folder, "hooked").unwrap().notes(), [""; 0]);
     let built = build(&folder, "unhooked").unwrap();
-    let [note] = built.notes() else { panic!("{:?}", built.notes()) };
+    let [symbol, note] = built.notes() else { panic!("{:?}", built.notes()) };
+    assert!(symbol.contains("`LLVMFuzzerCustomCrossOver` is never called"), "{symbol}");
     assert!(note.contains("unhooked.rs: `fuzz_mutator!` is ignored"), "{note}");
 }
 
@@ -126,6 +127,7 @@ fn what_is_not_supported_is_refused_by_name() {
     for (dependency, words) in [
         ("libfuzzer-sys = '0.5'", "`libfuzzer-sys` ^0.5 is not supported"),
         ("libfuzzer-sys = { package = 'libafl_libfuzzer', version = '0.15' }", "the only harness"),
+        ("honggfuzz = '0.5'", "it is for `honggfuzz`, and does not depend on `libfuzzer-sys`"),
         ("libfuzzer-sys = ", "Cargo.toml:5"),
     ] {
         let manifest =

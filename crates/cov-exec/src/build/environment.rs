@@ -15,9 +15,9 @@ use crate::Error;
 use crate::error::output_of;
 
 /// cargo splits a runner at spaces, so the script comes on standard input.
-const RUNNER: &str = "sh -s";
+const RUNNER: &str = "/bin/sh -s";
 /// The shell's own view would have variables added, and others dropped.
-const SCRIPT: &str = "cat /proc/$$/environ; exit";
+const SCRIPT: &str = "command -p cat /proc/$$/environ; exit";
 
 /// Each run sets these itself, whatever a configuration says.
 const SET_BY_A_RUN: [&str; 3] = ["LLVM_PROFILE_FILE", "RUST_BACKTRACE", "RUST_LIB_BACKTRACE"];

@@ -109,7 +109,14 @@ fn a_build_with_other_features_does_not_replace_one_that_is_yet_to_be_read() {
     let dir = tempfile::tempdir().unwrap();
     let manifest = dir.path().join("Cargo.toml");
     let package = "package = { name = 'either', edition = '2024' }";
-    fs::write(&manifest, format!("{package}\nfeatures.on = []\n[workspace]")).unwrap();
+    // With a dependency of its own name, which cargo must not be left to confuse with it.
+    let rest = "features.on = []\nworkspace.exclude = ['old']\n\
+                dependencies.old = { package = 'either', path = 'old' }";
+    fs::write(&manifest, format!("{package}\n{rest}")).unwrap();
+    let old = "package = { name = 'either', version = '0.1.0' }\nlib.path = 'lib.rs'";
+    fs::create_dir(dir.path().join("old")).unwrap();
+    fs::write(dir.path().join("old/Cargo.toml"), old).unwrap();
+    fs::write(dir.path().join("old/lib.rs"), "").unwrap();
     fs::create_dir(dir.path().join("src")).unwrap();
     let main = r#"fn main() { print!("{}", cfg!(feature = "on")) }"#;
     fs::write(dir.path().join("src/main.rs"), main).unwrap();

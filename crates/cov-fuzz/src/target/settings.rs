@@ -14,9 +14,6 @@ use crate::{expected, folder};
 /// Without a campaign file nobody has named a revision. The binary's hash tells builds apart.
 const REVISION: &str = "working tree";
 
-/// The check for leaks passes over a block whose allocation has no stack.
-const STACKS_FOR_LEAKS: &str = ":malloc_context_size=30";
-
 /// Which program to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -119,8 +116,7 @@ impl TargetSettings {
         if let Some((name, ours)) = self.sanitizer.map(|it| it.options(self.memory_limit)) {
             // Of two settings of an option, the later holds.
             let theirs = variable(&campaign, name);
-            let stacks = if asks_for_leaks(&campaign) { STACKS_FOR_LEAKS } else { "" };
-            campaign = campaign.with_env(name, format!("{ours}{stacks}:{theirs}"));
+            campaign = campaign.with_env(name, format!("{ours}:{theirs}"));
         }
         if past_panics {
             campaign = cov_cargo::past_panics(campaign);
@@ -137,11 +133,4 @@ impl TargetSettings {
 /// As the subject gets it.
 fn variable(campaign: &CoverageCampaign, name: &str) -> String {
     campaign.env().get(name).cloned().or_else(|| std::env::var(name).ok()).unwrap_or_default()
-}
-
-/// Whether the last word on it, in a sanitizer's options, turns the check for leaks on.
-pub(super) fn asks_for_leaks(campaign: &CoverageCampaign) -> bool {
-    let options = ["ASAN_OPTIONS", "LSAN_OPTIONS"].map(|name| variable(campaign, name)).join(":");
-    let value = options.rsplit_once("detect_leaks=").map(|(_, value)| value);
-    value.is_some_and(|value| ["1", "true", "yes"].iter().any(|on| value.starts_with(on)))
 }

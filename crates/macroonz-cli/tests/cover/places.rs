@@ -159,6 +159,8 @@ fn a_sanitizer_that_is_asked_for_leaks_sees_them() {
         format!(r#"macroonz cover replay hidden {PATIENT} --sanitizer address "$desk/input""#);
     desk.expect(0, &in_project(&format!("BUG=leak {replay}")));
     desk.expect(1, &in_project(&format!("BUG=leak ASAN_OPTIONS=detect_leaks=1 {replay}")));
+    desk.write(".cargo/config.toml", "env = { BUG = 'leak', ASAN_OPTIONS = 'detect_leaks=1' }");
+    desk.expect(1, &in_project(&format!(r#"cd "$desk"; {replay} --fuzz-dir "$OLDPWD""#)));
 }
 
 #[test]
