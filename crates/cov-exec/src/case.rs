@@ -136,7 +136,7 @@ impl<'a> Case<'a> {
             .env("RUST_BACKTRACE", "0")
             .env_remove("RUST_LIB_BACKTRACE")
             .env("LLVM_PROFILE_FILE", profile);
-        for (name, value) in self.subject.env() {
+        for (name, value) in &self.subject.0.variables.set {
             job = job.env(name, value);
         }
 

@@ -56,7 +56,7 @@ impl<'a> Launcher<'a> {
 
         // A shell drops the variables that it has no syntax for.
         let is_word = |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
-        let variables = self.subject.env().into_iter();
+        let variables = self.subject.0.variables.set.iter();
         let odd = variables.filter(|(name, _)| !is_word(name));
         let odd: Vec<String> = odd.map(|(name, value)| format!("{name}={value}")).collect();
         job.args((!odd.is_empty()).then_some("/usr/bin/env")).args(odd).arg(program)

@@ -87,7 +87,7 @@ pub(crate) struct Inner {
     pub(crate) direct: Direct,
     pub(crate) unwinder: Unwinder,
     pub(crate) symbols: Symbols,
-    variables: Variables,
+    pub(crate) variables: Variables,
     working_dir: Option<PathBuf>,
     pub(crate) stack_probe: Option<String>,
     pub(crate) init_mark: Option<String>,
