@@ -25,9 +25,6 @@ const TRIES: usize = 3;
 /// Room for a message about usage.
 const TAIL_BYTES: usize = 1024;
 
-/// A shell adds this to the signal that ended its command.
-const SIGNALLED: i32 = 128;
-
 /// What the probes showed.
 enum Probed {
     /// The run that left its input.
@@ -43,7 +40,7 @@ impl Probed {
         let allowed = target.subject.ready().campaign().success_codes();
         match ran.exit {
             Exit::Code(code) if allowed.contains(&code) => Probed::Other,
-            Exit::Code(PANICKED | SIGNALLED..) | Exit::Signal(_) => Probed::Failed(input),
+            Exit::Code(PANICKED | Exit::SIGNALLED..) | Exit::Signal(_) => Probed::Failed(input),
             _ => Probed::Other,
         }
     }

@@ -176,6 +176,7 @@ fn reduce(
             return Err(Ok(ReductionEnd::OutOfTime));
         }
         probes += 1;
+        // One that fails in another way is not kept: the original fails already, and is reported.
         let fails = binding.fails_as(candidate, &fingerprint, &callers).map_err(Err)?;
         if fails && milestones.last().is_some_and(|last| candidate.len() * 8 <= last.len() * 7) {
             milestones.push(candidate.into());

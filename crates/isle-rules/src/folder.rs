@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::Error;
+use crate::forms::{self, Form};
+use crate::program::ENTRIES;
 
 /// Cranelift's largest ISLE file has some 250 KB.
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -109,10 +111,12 @@ fn text(path: &Path) -> io::Result<String> {
     Ok(storage::read_text(path, MAX_FILE_BYTES)?.replace('\r', "\n"))
 }
 
+/// Only ISLE's own lexer knows where a comment ends. Where that fails, the word alone counts.
 fn has_a_rule(text: &str) -> bool {
-    let code = text.lines().filter_map(|line| line.split(';').next());
-    let mut words = code.flat_map(|line| line.split(|c: char| c.is_whitespace() || c == '('));
-    words.any(|word| matches!(word, "simplify" | "simplify_skeleton"))
+    let names_an_entry =
+        |form: &Form| form.words.split([' ', '(', ')']).any(|it| ENTRIES.contains(&it));
+    text.contains("simplify")
+        && forms::split(text).map_or(true, |all| all.iter().any(names_an_entry))
 }
 
 fn version(root: &Path) -> Result<Option<String>, Error> {
@@ -140,7 +144,8 @@ fn isle_files(top: &Path) -> Result<Vec<PathBuf>, Error> {
                 return Err(unreadable(top)(cause));
             }
             // What editors and patch tools leave beside a file is not the user's rules.
-            let is_litter = name.starts_with(['.', '#'])
+            let is_litter = [".#", "._"].iter().any(|start| name.starts_with(start))
+                || name.starts_with(['.', '#']) && !name.ends_with(".isle")
                 || ["~", ".bak", ".orig", ".rej"].iter().any(|end| name.ends_with(end));
             if path.is_dir() {
                 waiting.push(path);

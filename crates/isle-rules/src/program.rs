@@ -35,6 +35,7 @@ pub(crate) struct Program {
 pub(crate) struct SetAside {
     /// Mid-end rules, by the number of their form.
     pub(crate) rules: FxHashMap<usize, Ending>,
+    /// Each ends any way through a rule that calls it. One that no rule calls changes no verdict.
     pub(crate) helpers: FxHashMap<String, Ending>,
 }
 

@@ -83,6 +83,7 @@ impl Release {
         let (mut unparsed, mut first_unparsed) = (0, None);
         for file in &folder.files {
             for form in forms::split(&file.text).map_err(malformed(file))? {
+                // These are in an earlier language. Their terms get our meaning, or are unsupported.
                 if form.is_for_proofs() && !folder.has_specs() {
                     continue;
                 }

@@ -28,6 +28,7 @@ struct Library {
 }
 
 impl Library {
+    /// What it passes over gives no meaning, and a rule that needs one is then unsupported.
     fn extend(&mut self, defs: impl IntoIterator<Item = Def>) {
         for def in defs {
             match def {

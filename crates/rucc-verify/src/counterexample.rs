@@ -258,9 +258,17 @@ impl fmt::Display for Counterexample {
             (None, Some(value)) => self.describe(value),
             (None, None) => "an unspecified value".into(),
         };
-        let [pattern, replacement] = self.no_values;
-        write!(f, "\n  the pattern computes     {}", side(self.pattern(), pattern))?;
-        write!(f, "\n  the replacement computes {}", side(self.replacement(), replacement))?;
+        // A value holds no bits of a NaN, so the two would look the same.
+        let is_nan = |it: &Option<Value>| matches!(it, Some(Value::Float(it)) if it.is_nan());
+        let are_nans = is_nan(&self.pattern) && is_nan(&self.replacement);
+        let [pattern, replacement] = match self.no_values {
+            [None, None] if are_nans && self.failed.contains(&Obligation::Agreement) => {
+                ["a NaN".into(), "a NaN whose bits need not be the same".into()]
+            }
+            [own, other] => [side(self.pattern(), own), side(self.replacement(), other)],
+        };
+        write!(f, "\n  the pattern computes     {pattern}")?;
+        write!(f, "\n  the replacement computes {replacement}")?;
         if self.is_wrapping() {
             f.write_str(
                 "\n  (found only where the guard and the computed operands wrap and mean what the \

@@ -15,6 +15,7 @@ use rule_lang::{Sort, Span, TermId, Terms, Value};
 use self::class::Class;
 use self::extension::Extension;
 use crate::Description;
+use crate::description::tokens;
 use crate::form::{Form, NUMBER_BITS, Operand, Shape, Storage};
 
 /// How a rule stands to a description.
@@ -96,7 +97,10 @@ impl Description {
                 _ => None,
             })
         };
-        if rule.kind() != Kind::Lower && !heads().any(|(head, _)| self.may_be_instruction(head)) {
+        // By the text, since the arguments of a builtin are no parts.
+        let written = tokens(&rule.conclusion_text()[0]);
+        let is_instruction = |pair: &[String]| pair[0] == "(" && self.may_be_instruction(&pair[1]);
+        if rule.kind() != Kind::Lower && !written.windows(2).any(is_instruction) {
             return Ok(Fit::NoInstruction);
         }
         let undescribed = heads().filter(|(head, _)| !self.names(head)).map(|(head, span)| {

@@ -173,6 +173,7 @@ impl Machine<'_> {
                 .map_err(|it| Outcome::failed(form, it)),
         });
         let planned: Vec<_> = planned.collect();
+        // If this fails, each form is run alone, and has its own failure or its whole comparison.
         let mut together =
             self.run_cases(planned.iter().flatten().flatten())?.ok().map(Vec::into_iter);
         let outcome = |(form, planned): (&Form, Result<Vec<Case>, Outcome>)| {

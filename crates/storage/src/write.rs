@@ -106,6 +106,7 @@ fn sweep_once(folder: &Path) {
     if !SWEPT.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.into()) {
         return;
     }
+    // A draft that cannot be found or removed costs only room.
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if is_unfinished(&entry.file_name()) && is_abandoned(&entry).unwrap_or(false) {
             drop(fs::remove_file(entry.path()));

@@ -85,8 +85,8 @@ impl Conversation {
         }
     }
 
-    /// Ends the child, as [`Exit::Stopped`] unless it had been heard to end, or has at some time
-    /// passed its limit on memory.
+    /// Ends the child, as [`Exit::Stopped`] unless it had ended already, or has at some time passed
+    /// its limit on memory. With a [grace](Job::grace), only an end that was heard counts.
     pub fn stop(mut self) -> Result<Finished, Error> {
         self.end(Ending::Passed(Exit::Stopped))?;
         self.finished.ok_or(Error::Interrupted)

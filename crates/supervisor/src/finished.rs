@@ -55,6 +55,9 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// A shell adds this to the signal that ended its last command, and exits with the sum.
+    pub const SIGNALLED: i32 = 128;
+
     /// Whether the child exited with code 0.
     pub fn success(self) -> bool {
         self == Exit::Code(0)

@@ -123,6 +123,7 @@ fn is_stale(entry: &fs::DirEntry) -> bool {
 /// The lock goes last, so that the next run finishes a removal that was cut short.
 fn remove(outer: &Path) {
     if let Err(error) = remove_tree(&outer.join(CONTENTS)).and_then(|()| remove_tree(outer)) {
+        // It costs only room, so no account needs it.
         tracing::warn!("cannot remove the scratch folder `{}`: {error}", outer.display());
     }
 }

@@ -39,7 +39,7 @@ pub struct Guidance {
     pub kept: u64,
     /// The programs on which the compiler did not succeed, and which so earned no coverage.
     pub failed: u64,
-    /// How the compiler ended on those where it died of its own signal. Each fails the run.
+    /// How the compiler ended on those where it panicked or died of its own signal. Each fails the run.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub crashes: BTreeSet<String>,
     /// The points that the resumed inputs reach.

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use cov_corpus::{Admission, CoverageCorpus};
-use cov_exec::{CorpusProfile, DefaultSupervisor, PointSet, Subject, observe_rustc_profile};
+use cov_exec::{CorpusProfile, DefaultSupervisor, Observation, PointSet};
+use cov_exec::{Subject, observe_rustc_profile};
 use supervisor::Exit;
 use t27_fuzz::t27_oracle::Crash;
 use t27_fuzz::{Growth, Guidance};
@@ -39,7 +40,36 @@ struct State {
     failed: u64,
     first_failure: Option<String>,
     crashes: BTreeSet<String>,
+    /// How many programs made its arithmetic overflow.
+    overflows: u64,
     growth: Vec<Growth>,
+}
+
+impl State {
+    /// The engines run another build, which need not die where this one did.
+    fn note_death(&mut self, failed: &Observation) {
+        match (&failed.symptoms().panic, failed.exit()) {
+            // Only this build checks for overflow. The engines judge what the other makes of it.
+            (Some(panic), _) if is_overflow(&panic.message) => self.overflows += 1,
+            (Some(panic), _) => {
+                let place =
+                    panic.location.as_ref().map(|at| format!(" at {}:{}", at.file, at.line));
+                self.crashes.insert(format!("panicked{}", place.unwrap_or_default()));
+            }
+            (None, exit @ Exit::Signal(number)) if Crash::is_own_signal(number) => {
+                self.crashes.insert(exit.to_string());
+            }
+            // A refusal or a hang is among the failed, and is the engines' to judge.
+            _ => {}
+        }
+    }
+}
+
+/// Whether a panic is one that a release build leaves out. A division is checked in any.
+fn is_overflow(message: &str) -> bool {
+    let operation =
+        message.strip_prefix("attempt to ").and_then(|it| it.strip_suffix(" with overflow"));
+    operation.is_some_and(|it| !matches!(it, "divide" | "calculate the remainder"))
 }
 
 /// What came of showing a program to the compiler.
@@ -72,6 +102,7 @@ impl Frontier {
                 failed: 0,
                 first_failure: None,
                 crashes: BTreeSet::new(),
+                overflows: 0,
                 growth,
             }),
             subject,
@@ -100,10 +131,7 @@ impl Frontier {
             (_, Some(points)) => Seen::Known(points.clone()),
             (_, None) => {
                 state.failed += 1;
-                // The engines run another build, which need not die where this one did.
-                if matches!(observation.exit(), Exit::Signal(n) if Crash::is_own_signal(n)) {
-                    state.crashes.insert(observation.exit().to_string());
-                }
+                state.note_death(&observation);
                 let said = String::from_utf8_lossy(observation.stderr_tail());
                 let failure = || format!("{} and said {:?}", observation.exit(), said.trim());
                 state.first_failure.get_or_insert_with(failure);
@@ -139,6 +167,11 @@ impl Frontier {
         guidance.failed = state.failed;
         guidance.crashes.clone_from(&state.crashes);
         guidance.growth.clone_from(&state.growth);
+        if let count @ 1.. = state.overflows {
+            guidance
+                .notes
+                .push(format!("the compiler's arithmetic overflows on {count} of the programs"));
+        }
         Ok(guidance)
     }
 

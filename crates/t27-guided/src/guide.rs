@@ -122,7 +122,7 @@ impl Guide for CoverageGuide {
         // JSON holds only text.
         guidance.corpus = self.file.path.to_string_lossy().into_owned().into();
         (guidance.resumed, guidance.resumed_points) = (campaign.resumed, campaign.resumed_points);
-        guidance.notes.clone_from(&campaign.notes);
+        guidance.notes.extend_from_slice(&campaign.notes);
         if let left @ 1.. = lock(&campaign.schedule).not_judged_again() {
             let note = format!("the run ended before it judged {left} of the resumed inputs again");
             guidance.notes.push(note);

@@ -187,9 +187,17 @@ fn a_pack_of_another_generator_opens_and_a_strangers_is_left_alone() {
 #[test]
 fn a_compiler_that_crashes_or_compiles_nothing_is_no_pass() {
     let lab = Lab::new();
-    let compiler = lab.compiler("if source.len() % 2 == 0 { std::process::abort() }");
+    let compiler = lab.compiler(
+        "match source.len() % 4 { 0 => std::process::abort(), 1 => panic!(), \
+         2 => _ = 0 - source.len(), _ => {} }",
+    );
     let reach = |cases| t27_guided::reach(&compiler, &Profile::default(), Seed(1), cases, &|_| {});
     assert_eq!(reach(0..0).unwrap().conclusion, t27_fuzz::Conclusion::Unchecked);
-    let crashed = reach(0..8).unwrap();
-    assert_eq!(crashed.reasons, ["the compiler was killed by SIGABRT"]);
+    assert_eq!(
+        reach(0..20).unwrap().reasons,
+        ["the compiler panicked at src/main.rs:24", "the compiler was killed by SIGABRT"]
+    );
+    let guidance = lab.steer(&compiler, 20).end().unwrap();
+    assert_eq!(guidance.crashes.len(), 2);
+    assert!(guidance.notes[0].contains("arithmetic overflows on"), "{:?}", guidance.notes);
 }

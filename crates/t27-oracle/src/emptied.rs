@@ -16,6 +16,7 @@ pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str
     if test.end != TestEnd::Passed || !output.match_indices(head).any(is_empty) {
         return;
     }
+    // A module that the model cannot read is no pass, whatever its engines agree on.
     let mut tests = case.program().into_iter().flat_map(|program| program.module().tests());
     if tests.any(|own| own.name.as_str() == test.name && can_fail(&own.body)) {
         test.end = TestEnd::Skipped;

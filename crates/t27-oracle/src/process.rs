@@ -45,8 +45,6 @@ test fails {
 
 /// How any Rust program exits when it panics.
 pub(crate) const PANIC: i32 = 101;
-/// A shell script adds this to the signal that ended its last command.
-const SIGNALLED: i32 = 128;
 /// The highest signal that is not a real-time one.
 const LAST_SIGNAL: i32 = 31;
 
@@ -69,7 +67,8 @@ pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
     // A backtrace costs a tenth of a second, and is never read.
     let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
     let mut ended = job.run()?;
-    if ended.exit == Exit::TimedOut && ended.cpu_time * CROWDED_WALL_PER_CPU > ended.wall_time {
+    let was_crowded = ended.cpu_time * CROWDED_WALL_PER_CPU > ended.wall_time;
+    if ended.exit == Exit::TimedOut && was_crowded && !has_alarm(&ended) {
         // It had not used up its CPU time, so the first try shows nothing against it.
         ended = job.deadline(cpu.saturating_mul(CROWDED_WALL_PER_CPU)).run()?;
     }
@@ -91,7 +90,7 @@ fn shortage(ended: &Finished) -> Option<&'static str> {
 pub(crate) enum Attempt {
     /// It ended by itself, in one of the ways that it documents.
     Ended(Finished),
-    /// It died, even once, or hung twice; and it works on a trivial module.
+    /// It died or panicked, even once, or hung twice; and it works on a trivial module.
     Failed(Finished),
     /// It was killed from outside.
     Killed(String),
@@ -111,8 +110,11 @@ pub(crate) fn attempt(
         return Err(Error::Broken { engine: engine.clone(), cause });
     }
     let second = run(source)?;
-    let once = format!("{cause}, but not when run again");
-    let is_own = !hung(&first) && !killed(&first);
+    let is_cut_off = hung(&first) || killed(&first);
+    // A thread that panics can leave the others waiting for it.
+    let is_own = !is_cut_off || has_alarm(&first);
+    let after = if is_cut_off && is_own { " after a panic or a sanitizer's report" } else { "" };
+    let once = format!("{cause}{after}, but not when run again");
     Ok(match fault(&second) {
         None if is_own => {
             // The outcome has it too, but that of a reduction's candidate is not kept.
@@ -135,7 +137,9 @@ pub(crate) fn attempt(
 pub(crate) fn signal(exit: Exit) -> Option<i32> {
     match exit {
         Exit::Signal(number) => Some(number),
-        Exit::Code(code) => Some(code - SIGNALLED).filter(|it| (1..=LAST_SIGNAL).contains(it)),
+        Exit::Code(code) => {
+            Some(code - Exit::SIGNALLED).filter(|it| (1..=LAST_SIGNAL).contains(it))
+        }
         _ => None,
     }
 }

@@ -108,7 +108,8 @@ impl<'a> MachineCheck<'a> {
     }
 }
 
-/// Each model of the run that `description` is about, once.
+/// Each model of the run that `description` is about, once. Another has nothing to run, and its
+/// rules are held all the same.
 fn models<'a>(description: &Description, account: &'a Account) -> Vec<(PathBuf, &'a Model)> {
     let mut seen = BTreeSet::new();
     let all =

@@ -198,8 +198,16 @@ fn what_is_not_checked_is_no_pass() {
     bare(folder.job().args(["--isle=cl", "toy.rules"])).exits(2).says("cannot be used with");
     folder.write("cl/src/isa/lower.isle", ";; Unlike simplify.\n(rule (lower x) x)");
     run(&folder, &[]).exits(0).says("left out 1 ISLE file with no mid-end rule");
-    folder.write("cl/src/opts/more/rules.isle", WRONG);
-    run(&folder, &[]).exits(2).says("left out cl/src/opts/more/rules.isle");
+    for litter in [".#rules.isle", "._rules.isle", ".rules.isle.swp", "#rules.isle#"] {
+        folder.write(&format!("cl/src/opts/{litter}"), WRONG);
+    }
+    run(&folder, &[]).exits(0);
+    folder.write("cl/src/opts/.hidden.isle", WRONG);
+    run(&folder, &[]).exits(1).says("src/opts/.hidden.isle:1: refuted");
+    for comment in ["", "(; It ends here. ;) "] {
+        folder.write("cl/src/opts/more/rules.isle", &format!("{comment}{WRONG}"));
+        run(&folder, &[]).exits(2).says("left out cl/src/opts/more/rules.isle");
+    }
 }
 
 #[test]

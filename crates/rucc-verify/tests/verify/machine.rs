@@ -435,6 +435,10 @@ fn a_rule_that_is_not_held_is_no_pass() {
     let rule = "(rule (simplify (add.i64 (reg.i64 x) (imm.i64 k))) (x.addi64 x k) (spec (= x x)))";
     folder.write("toy.rules", rule);
     assert_eq!(folder.run(&HOLD).exits(2).not_held(), ["undescribed"]);
+    let rule =
+        "(rule (simplify (add.i64 (reg.i64 x) (reg.i64 x))) (bvor (x.add64 x x) 0) (spec (= x x)))";
+    folder.write("toy.rules", rule);
+    assert_eq!(folder.run(&HOLD).exits(2).not_held(), ["undescribed"]);
     let folder = toy(&[]);
     folder.run(&["--machine=toy.toml", "toy.rules:6"]).exits(1).says("no rule has an instruction");
     folder.write("toy.model", crate::support::MODEL);

@@ -44,6 +44,7 @@ impl Process {
             Ok(bytes) => bytes,
             // The kernel hides the file when a process is not dumpable.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => self.rss,
+            // It has gone, and holds nothing.
             Err(_) => 0,
         }
     }

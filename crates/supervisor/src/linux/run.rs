@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::process::Signal;
 
 use super::group::Group;
 use super::pipes::Pipes;
@@ -121,14 +122,18 @@ impl Watch {
             self.ask_to_stop(grace, tap)?;
         }
 
-        let Watch { group, mut pipes, started, memory_limit, .. } = self;
+        let Watch { group, mut pipes, started, memory_limit, grace, .. } = self;
         let reaped = group.finish()?;
         // One last turn, not a wait for the end of the streams: a descendant that left the group
         // could hold them open for ever.
         pipes.serve(tap).map_err(cannot("read a child's output"))?;
 
+        // In a period of grace a child may end in any way, and still be doing as it was asked.
+        let ended_by_itself =
+            grace.is_none() && reaped.status.signal() != Some(Signal::KILL.as_raw());
         let exit = match ending {
             Ending::Interrupted => return Err(Error::Interrupted),
+            Ending::Passed(Exit::Stopped) if ended_by_itself => exit_of(reaped.status),
             Ending::Passed(limit) => limit,
             // Whether a flood ends before we notice it is a race, and must not change the result.
             Ending::Exited if pipes.overflowed() => Exit::OutputLimit,

@@ -64,6 +64,18 @@ fn a_silent_child_lives_until_it_is_stopped() {
 }
 
 #[test]
+fn a_death_that_nobody_heard_is_not_taken_for_a_stop() {
+    let mut child = shell("echo $$; read -r _; kill -ABRT $$").no_core_dump().start().unwrap();
+    let Heard::Line(pid) = child.next_line(PATIENCE).unwrap() else { panic!("it printed no id") };
+    let stat = format!("/proc/{}/stat", String::from_utf8(pid).unwrap());
+    child.send("\n");
+    while !std::fs::read_to_string(&stat).unwrap().contains(") Z ") {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    assert_eq!(child.stop().unwrap().exit, Exit::Signal(6));
+}
+
+#[test]
 fn limits_bind_a_child_that_never_stops_talking() {
     let mut talker = Job::new("yes").deadline(Duration::from_millis(50)).start().unwrap();
     let exit = loop {

@@ -56,6 +56,7 @@ impl Machine<'_> {
                 machine.for_each(std::slice::from_ref(array), body)
             }
             StmtKind::ForEach { objects, body, .. } => machine.for_each(objects, body),
+            // By the rule `defer`, what is deferred never runs.
             StmtKind::Defer(_) => Ok(Flow::Next),
             StmtKind::Panic(_) => machine.trap(Err(ASSERT)),
             StmtKind::Break => Ok(Flow::Break),

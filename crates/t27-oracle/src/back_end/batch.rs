@@ -111,6 +111,7 @@ impl<C: Compiler> Batch<'_, C> {
             let stops = (file.entries.iter().zip(&mut numbers))
                 .map(|(_, number)| self.run_test(number))
                 .collect::<Result<Vec<_>, _>>()?;
+            // One test without a report leaves the whole file unjudged, which the account counts.
             runs.push(stops.into_iter().collect::<Result<_, _>>().map_err(Outcome::Failed));
         }
         Ok(runs)

@@ -188,23 +188,25 @@ impl T27b {
     }
 
     /// The outcome of a run that ended by itself after a panic, a sanitizer's report, or a failure
-    /// that only standard error has. That is a crash too, since a run bears with a few unjudged cases.
+    /// that its outcome would leave out. That is a crash too, since a run bears with a few unjudged
+    /// cases, and with many that are unsupported.
     fn alarm(&self, ended: &Finished, file: &Path) -> Option<Outcome> {
         let [report, aside] =
             [&ended.stdout, &ended.stderr].map(|it| Report::parse(&String::from_utf8_lossy(it)));
-        let panic = process::has_alarm(ended) || report.alarm;
-        (panic || report.lacks_a_failure_of(&aside)).then(|| {
-            let exit = stored::exit(ended.exit);
-            let cause = if panic {
-                "a panic or a sanitizer's report"
-            } else {
-                "a failure on standard error"
-            };
-            let what = format!("{} {exit} after {cause}", self.name);
-            self.incidents.add(Incident::Crash(what));
-            let cause = self.describe(ended, file);
-            Outcome::Failed(format!("{cause}, and its report leaves out what went wrong"))
-        })
+        let refuses =
+            matches!(ended.exit, Exit::Code(code::UNSUPPORTED | code::INVALID | code::LIMIT));
+        let (cause, flaw) = if process::has_alarm(ended) || report.alarm {
+            ("a panic or a sanitizer's report", "leaves out what went wrong")
+        } else if report.lacks_a_failure_of(&aside) {
+            ("a failure on standard error", "leaves out what went wrong")
+        } else if refuses && report.has_failure() {
+            ("a test that failed", "contradicts that")
+        } else {
+            return None;
+        };
+        let what = format!("{} {} after {cause}", self.name, stored::exit(ended.exit));
+        self.incidents.add(Incident::Crash(what));
+        Some(Outcome::Failed(format!("{}, and its report {flaw}", self.describe(ended, file))))
     }
 
     fn job(&self) -> Job {

@@ -118,6 +118,7 @@ impl Batch<'_> {
 fn by_file(group: &[usize], tests: Vec<Test>) -> Vec<Run> {
     let mut runs: Vec<Run> = vec![Ok(Vec::new()); group.len()];
     for test in tests {
+        // The executable holds no other file. A test that went missing would count as dropped.
         let Some(nth) = group.iter().position(|file| *file == test.file) else { continue };
         match (test.stop, &mut runs[nth]) {
             (Ok(stop), Ok(stops)) => stops.push((test.name, stop)),

@@ -104,6 +104,7 @@ impl<'a> Executable<'a> {
                 }),
                 // The low bits of a wait status hold the signal that ended the process.
                 ["end", status] => match (number(status)? & 0x7f) as i32 {
+                    // The test keeps what it has reported, or else stays without a report.
                     0 => continue,
                     SIGPROF => Ok(Stop::Hung),
                     SIGALRM => Err("a test got too little CPU time to end".to_owned()),

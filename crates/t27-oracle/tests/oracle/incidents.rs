@@ -36,11 +36,23 @@ fn one_death_of_t27b_is_its_bug_unless_it_was_killed_from_outside() {
         ("kill -TERM $$", Class::Unjudged, &[]),
         ("exit 137", Class::Unjudged, &[]),
         ("exec sleep 600", Class::Agree, &[false]),
+        ("echo 'thread 2 panicked at a.rs:1:1:' >&2; exec sleep 600", Class::T27bBug, &[true]),
+        ("echo 'ERROR: AddressSanitizer: SEGV' >&2; kill -KILL $$", Class::T27bBug, &[true]),
     ] {
         let scripts = Scripts::new();
         let report = "echo PASS t; echo M: 1 passed, 0 failed, 1 total";
         let source = format!("{}//$ {}; {report}\n", good(), once(&scripts, fault));
         assert_eq!(seen(scripts.t27b(), &[source]), (vec![class], crashes.to_vec()), "{fault}");
+    }
+}
+
+#[test]
+fn a_failed_test_is_not_hidden_by_an_unsupported_construct() {
+    for code in [2, 5] {
+        let unsupported = "echo 't27b: unsupported construct StructDecl at line 2' >&2";
+        let script = format!("echo 'FAIL t: assert failed at line 3'; {unsupported}; exit {code}");
+        let (scripts, source) = (Scripts::new(), format!("{}//$ {script}\n", good()));
+        assert_eq!(seen(scripts.t27b(), &[source]), (vec![Class::Unjudged], vec![true]));
     }
 }
 
