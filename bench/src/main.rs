@@ -1,6 +1,7 @@
 //! `cargo xtask bench [NAME]`: the figures of `docs/figures.md`.
 
 mod average;
+mod bootstrap;
 mod bugs;
 mod cover;
 mod division;
@@ -46,6 +47,11 @@ const BENCHMARKS: &[Benchmark] = &[
         name: "faults",
         measures: "The cases that it takes to catch each fault injected into t27c",
         run: faults::run,
+    },
+    Benchmark {
+        name: "bootstrap",
+        measures: "The rounds of running and accepting that lead from no fixtures to a green run",
+        run: bootstrap::run,
     },
     Benchmark {
         name: "t27-scale",
@@ -129,6 +135,8 @@ struct Options {
     t27: t27::CostOptions,
     #[command(flatten, next_help_heading = "faults")]
     faults: faults::FaultOptions,
+    #[command(flatten, next_help_heading = "bootstrap")]
+    bootstrap: bootstrap::BootstrapOptions,
     #[command(flatten, next_help_heading = "t27-scale")]
     scale: scale::ScaleOptions,
     #[command(flatten, next_help_heading = "t27b")]

@@ -1,5 +1,6 @@
 //! `macroonz t27`.
 
+mod accept;
 mod check;
 mod flags;
 mod fuzz;
@@ -12,18 +13,22 @@ mod summary;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, Subcommand};
 use cli_output::Exit;
-use t27_fuzz::{Fixture, MergeSettings};
+use t27_fuzz::{EngineSettings, Engines, Fixture, MergeSettings, Status};
 use t27_gen::Choices;
+use t27_oracle::{Emitted, EngineName};
 
 use flags::{FixtureFlags, ProfileFlags};
+use summary::Summary;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Generate programs, compare the engines on them, and reduce what disagrees
     Fuzz(Box<fuzz::Fuzz>),
+    /// Add chosen findings of a finished run to a folder of fixtures
+    Accept(accept::Accept),
     /// Print one generated case
     Gen(Gen),
     /// Show how much of t27c's source the generated cases reach, without running any engine
@@ -44,6 +49,7 @@ impl Command {
     pub(crate) fn run(self) -> Result<Exit> {
         match self {
             Self::Fuzz(command) => command.run(),
+            Self::Accept(command) => command.run(),
             Self::Gen(command) => command.run(),
             Self::Reach(command) => command.run(),
             Self::Check(command) => command.run(),
@@ -81,6 +87,9 @@ pub(crate) struct Markdown {
     /// The fixture's file, or its name
     #[arg(value_name = "FIXTURE")]
     fixture: PathBuf,
+    /// The build of t27c whose Zig to show [default: the pinned one]
+    #[arg(long, value_name = "PATH")]
+    t27c: Option<PathBuf>,
     #[command(flatten)]
     fixtures: FixtureFlags,
 }
@@ -95,8 +104,27 @@ impl Markdown {
             let known = fixtures.get(&name).cloned();
             known.ok_or_else(|| anyhow!("no file and no fixture is called `{name}`"))?
         };
-        cli_output::verbatim(&fixture.markdown());
+        let emitted = match self.emitted(&fixture) {
+            Err(error) if self.t27c.is_none() => {
+                cli_output::note(cli_output::inline(format!("the Zig is left out: {error}")));
+                None
+            }
+            emitted => emitted?,
+        };
+        cli_output::verbatim(&fixture.markdown_with(emitted.as_ref()));
         Ok(Exit::Clean)
+    }
+
+    /// The Zig of an open fixture of the reference, from a build that fails on it as recorded.
+    fn emitted(&self, fixture: &Fixture) -> Result<Option<Emitted>> {
+        if *fixture.engine() != EngineName::REFERENCE || fixture.status() != Status::Open {
+            return Ok(None);
+        }
+        let mut settings = EngineSettings::default();
+        settings.t27c.clone_from(&self.t27c);
+        let engines = Engines::open(&settings)?;
+        ensure!(engines.reproduces(fixture)?, "this t27c does not fail on the fixture as recorded");
+        Ok(engines.emitted(fixture)?)
     }
 }
 
@@ -117,6 +145,9 @@ pub(crate) struct Merge {
     /// Publish the shards that can be read, marked as partial if any is lacking. That exits 2
     #[arg(long)]
     allow_incomplete: bool,
+    /// List the known defects, and shorten nothing else in the summary
+    #[arg(long)]
+    verbose: bool,
 }
 
 impl Merge {
@@ -130,8 +161,9 @@ impl Merge {
         settings.allow_incomplete = self.allow_incomplete;
         let report = t27_fuzz::merge(&self.shards, &settings)?;
         cli_output::line(format!("seed {}", report.seed));
-        summary::survey(&report);
-        let exit = summary::results(&report, &self.out);
+        let summary = Summary { verbose: self.verbose, has_own_profile: true };
+        summary.survey(&report);
+        let exit = summary.results(&report, &self.out);
         self.lab_json.iter().try_for_each(|path| report.write_lab_summary(path))?;
         Ok(exit)
     }

@@ -52,5 +52,5 @@ pub use interrupt::{handle_interrupts, interrupted};
 pub use job::Job;
 pub use open_watch::OpenWatch;
 pub use scratch::Scratch;
-pub use usage::{cpu_time, least_visible_peak};
+pub use usage::{ThreadClock, cpu_time, least_visible_peak};
 pub use workers::{Worker, run_workers};

@@ -80,3 +80,11 @@ pub(crate) fn is_ours(_: &Metadata) -> bool {
 pub(crate) fn is_full(_: &Path) -> bool {
     false
 }
+
+pub(crate) fn thread_id() -> Result<i32, Error> {
+    Err(Error::Unsupported { action: "measure CPU time" })
+}
+
+pub(crate) fn thread_cpu_time(_: i32) -> Option<Duration> {
+    None
+}

@@ -4,24 +4,74 @@ use std::path::{Path, PathBuf};
 
 use t27_oracle::EngineName;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files;
 use crate::fixture::{Fixture, Fixtures};
-use crate::report::{ReplayState, Report};
+use crate::report::{FILE_NAME, Finding, ReplayState, Report};
+
+/// What came of accepting a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accepted {
+    /// It is now the fixture in this file.
+    Written(PathBuf),
+    /// The folder has a fixture of its name already, in this file.
+    Exists(PathBuf),
+    /// Its reduction was cut short, so it would make a poor fixture.
+    NotReduced,
+}
+
+impl Finding {
+    /// Adds it to a folder of fixtures. It replaces no file.
+    pub fn accept(&self, folder: &Path) -> Result<Accepted> {
+        if !self.minimal {
+            return Ok(Accepted::NotReduced);
+        }
+        let fixture = self.fixture()?;
+        let path = folder.join(fixture.place());
+        // A name must be unique in the whole folder, and the user may have moved its file.
+        if folder.exists() {
+            let (all, _) = files::modules_under(folder, "read the fixtures in")?;
+            if let Some(other) = all.into_iter().find(|it| it.file_stem() == path.file_stem()) {
+                return Ok(Accepted::Exists(other));
+            }
+        }
+        fixture.write(&path)?;
+        Ok(Accepted::Written(path))
+    }
+}
+
+impl Report {
+    /// Reads the report in the folder of a run.
+    pub fn of_folder(folder: &Path) -> Result<Self> {
+        Self::read(&folder.join(FILE_NAME))
+    }
+
+    /// The finding that `word` names: by its name, by one of its files, or by the start of its id.
+    pub fn finding(&self, word: &str) -> Result<&Finding> {
+        let stem = Path::new(word).file_stem().unwrap_or_default();
+        let is_named = |finding: &&Finding| {
+            stem == finding.name.as_str()
+                || Path::new(word).ends_with(&finding.file)
+                || (!word.is_empty() && finding.id.starts_with(word))
+        };
+        match self.findings.iter().filter(is_named).collect::<Vec<_>>()[..] {
+            [only] => Ok(only),
+            [] => Err(Error::Settings(format!("the run has no finding `{word}`"))),
+            _ => Err(Error::Settings(format!("the ids of several findings start with `{word}`"))),
+        }
+    }
+}
 
 impl Fixtures {
     /// Adds a report's new findings to `folder`, and gives the files that it wrote. It leaves out
     /// a finding whose reduction was cut short, and replaces no file.
     pub fn accept(report: &Report, folder: &Path) -> Result<Vec<PathBuf>> {
-        let mut written = Vec::new();
-        for finding in report.findings.iter().filter(|finding| finding.minimal) {
-            let fixture = finding.fixture()?;
-            let path = folder.join(fixture.place());
-            if !path.exists() {
-                fixture.write(&path)?;
-                written.push(path);
-            }
-        }
-        Ok(written)
+        let accepted = report.findings.iter().map(|finding| finding.accept(folder));
+        let accepted = accepted.collect::<Result<Vec<_>>>()?.into_iter();
+        Ok(accepted
+            .filter_map(|it| if let Accepted::Written(path) = it { Some(path) } else { None })
+            .collect())
     }
 
     /// Records as fixed each open fixture that passed in a report, and gives the files that it

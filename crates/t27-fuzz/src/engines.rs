@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use t27_lang::{Fuel, Overflow, Program};
 use t27_oracle::{
-    Case, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle, Outcome,
-    OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
+    Case, Emitted, Engine, EngineName, GenC, GenRust, Incident, Judgement, Limits, Opinion, Oracle,
+    Outcome, OwnEngine, Reference, Signature, T27b, ToolBuild, Verdict,
 };
 use toolbox::{Tool, Toolbox};
 
@@ -335,6 +335,20 @@ impl Engines {
     /// `t27c 0.5.2, zig 0.16.0`. A tool that has no version goes by its hash.
     pub(crate) fn version(&self, name: &EngineName) -> String {
         version(&self.oracle, name)
+    }
+
+    /// Whether a fixture's engine is in the run, and fails on it as recorded.
+    pub fn reproduces(&self, fixture: &Fixture) -> Result<bool> {
+        let case = Case::from(fixture.program().clone()).only_for([fixture.engine().clone()]);
+        let judged = self.oracle.judge(&[case], self.as_recorded(fixture))?;
+        Ok(judged[0].opinions.iter().any(|opinion| fixture.fails_as_recorded(opinion)))
+    }
+
+    /// The code that its engine makes of a fixture's module, if that is in the run and makes any.
+    pub fn emitted(&self, fixture: &Fixture) -> Result<Option<Emitted>> {
+        let own = self.oracle.engines().iter().find(|engine| engine.name() == *fixture.engine());
+        let case = Case::from(fixture.program().clone());
+        Ok(own.map(|engine| engine.emitted(&case, self.limits)).transpose()?.flatten())
     }
 
     pub(crate) fn has_baseline(&self, name: &EngineName) -> bool {

@@ -43,6 +43,7 @@ mod survey;
 mod text;
 mod workers;
 
+pub use accept::Accepted;
 pub use check::{CheckReport, Checked, FileState, Lacking, LeftOut, check, check_all};
 pub use engines::{EngineSettings, Engines};
 pub use error::Error;
@@ -51,9 +52,10 @@ pub use guide::{Growth, Guidance, Guide, Part, Reach, Unreached};
 pub use merge::{MergeSettings, merge};
 pub use module::{Recorded, record, reduce};
 pub use profile::{default_profile, read_profile};
+pub use reduce::TriggerTest;
 pub use report::{
-    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Ignored, Omission, Refusals,
-    Replay, ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
+    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Ignored, KeptOut, Omission,
+    Refusals, Replay, ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
 pub use selection::{BadShard, CaseId, Origin, Seed, Shard};

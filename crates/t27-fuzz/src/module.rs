@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use t27_lang::{Overflow, Program};
-use t27_oracle::{Case, Class};
+use t27_gen::Choices;
+use t27_lang::{Constructs, Overflow, Program};
+use t27_oracle::{Case, Class, EngineName, Judgement};
 
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::fixture::{Fixture, Fixtures, Notes};
-use crate::reduce::{Disagreement, Lockstep, Reduced};
+use crate::profile;
+use crate::reduce::{Disagreement, LazySample, Lockstep, Reduced, SAMPLE, TriggerTest};
 use crate::workers::Deadline;
 
 /// What [`reduce`] or [`record`] made of a file.
@@ -23,6 +25,8 @@ pub struct Recorded {
     pub minimal: bool,
     /// The open fixture that it is a case of.
     pub known: Option<String>,
+    /// The guess at its trigger, if the file had none and was reduced to the end.
+    pub trigger_test: Option<TriggerTest>,
 }
 
 /// Reduces a module that an engine gets wrong, for at most `time`. Gives nothing if all agree.
@@ -106,7 +110,7 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     };
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
-    Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false })))
+    Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false, variants: Vec::new() })))
 }
 
 /// That all agree on a copy, even one that only lacks comments, says nothing of the file as written.
@@ -137,17 +141,38 @@ fn finish(
     fixtures: &Fixtures,
     path: &Path,
     notes: &Notes,
-    Disagreement { signature, .. }: &Disagreement,
+    disagreement: &Disagreement,
     reduced: &Reduced,
 ) -> Result<Recorded> {
+    let signature = &disagreement.signature;
     let open: Vec<_> = fixtures.open().collect();
     let confirmed = reduced.confirm(engines, signature, &open)?.ok_or_else(|| {
         Error::Unjudged(format!("`{}`: this happened, but not again: {signature}", path.display()))
     })?;
     let known = fixtures.open().find(|fixture| fixture.explains(signature, &reduced.program));
+    let cases = || sample(engines, &open, &signature.engine);
+    let trigger_test = match notes.has_trigger() {
+        true => None,
+        false => reduced.trigger(engines, disagreement, &LazySample::new(None, &cases))?,
+    };
     Ok(Recorded {
-        fixture: confirmed.fixture(notes)?,
+        fixture: confirmed.fixture(&notes.clone().with_guess(trigger_test.as_ref()))?,
+        trigger_test,
         minimal: reduced.minimal,
         known: known.map(|fixture| fixture.name().to_owned()),
     })
+}
+
+/// Some cases that avoid the `open` fixtures, and what `engine` makes of them.
+fn sample(
+    engines: &Engines,
+    open: &[&Fixture],
+    engine: &EngineName,
+) -> Result<Vec<(Program, Judgement)>> {
+    let profile = profile::derive(&[(engine.clone(), Constructs::default())], open)?;
+    let program = |case| t27_gen::generate(&profile, &Choices::of_case(0, case)).program;
+    let programs: Vec<_> = (0..SAMPLE.0).map(program).collect();
+    let case = |program: &Program| Case::from(program.clone()).only_for([engine.clone()]);
+    let judged = engines.judge(&programs.iter().map(case).collect::<Vec<_>>())?;
+    Ok(programs.into_iter().zip(judged).collect())
 }

@@ -2,10 +2,11 @@
 //!
 //! `queue` picks the disagreements that are likeliest to be distinct defects, and `lockstep` reduces
 //! several at once. A result is then explained: the baseline has it too, or a fixture records it, or
-//! it is confirmed in a run of its own and becomes a finding.
+//! it is confirmed in a run of its own and becomes a finding, for which `trigger` guesses what to avoid.
 
 mod lockstep;
 mod queue;
+mod trigger;
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -15,6 +16,8 @@ use t27_oracle::{Case, Class, EngineName, Judgement, Signature};
 
 pub(crate) use lockstep::{Lockstep, Reduced};
 pub(crate) use queue::Queue;
+pub use trigger::TriggerTest;
+pub(crate) use trigger::{LazySample, SAMPLE};
 
 use crate::engines::{Before, Engines, same_symptom};
 use crate::error::Result;
@@ -108,6 +111,19 @@ impl Reduced {
             judgement,
         }))
     }
+
+    /// The tested guess at its trigger. Half a reduction says too little for one.
+    pub(crate) fn trigger(
+        &self,
+        engines: &Engines,
+        Disagreement { signature, source, .. }: &Disagreement,
+        sample: &LazySample<'_>,
+    ) -> Result<Option<TriggerTest>> {
+        if !self.minimal || signature.names_its_cause() {
+            return Ok(None);
+        }
+        Ok(Some(sample.get(engines)?.guess(signature, source, self)))
+    }
 }
 
 /// Reduces the disagreements of a run.
@@ -118,6 +134,7 @@ pub(crate) struct Reducer<'a> {
     /// The id of the run's profile.
     pub(crate) profile: &'a str,
     pub(crate) deadline: Deadline,
+    pub(crate) sample: LazySample<'a>,
 }
 
 impl Reducer<'_> {
@@ -198,7 +215,10 @@ impl Reducer<'_> {
         if let Some(known) = known.filter(|_| confirmed.varies && before.iter().any(fails_alike)) {
             return Ok(known);
         }
-        let fixture = confirmed.fixture(&Notes::of_origin(suspect.origin, self.profile))?;
+        let trigger_test = reduced.trigger(self.engines, &suspect.disagreement, &self.sample)?;
+        let notes =
+            Notes::of_origin(suspect.origin, self.profile).with_guess(trigger_test.as_ref());
+        let fixture = confirmed.fixture(&notes)?;
         Ok(Explanation::New(Box::new(Finding {
             id: confirmed.id(),
             name: fixture.name().to_owned(),
@@ -209,6 +229,9 @@ impl Reducer<'_> {
             origins: Vec::new(),
             source: fixture.program().source().to_owned(),
             judgement: confirmed.judgement,
+            trigger_test,
+            emitted: self.engines.emitted(&fixture)?,
+            also: Vec::new(),
             header: fixture.header().to_owned(),
             file: String::new(),
             markdown_file: String::new(),

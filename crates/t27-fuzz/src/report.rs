@@ -7,6 +7,7 @@ mod account;
 mod conclusion;
 mod counts;
 mod findings;
+mod kept_out;
 mod lab;
 mod page;
 mod publish;
@@ -24,6 +25,7 @@ pub use counts::{Counts, Ignored, Refusals};
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
 pub use findings::{Finding, Unreduced};
+pub use kept_out::KeptOut;
 pub(crate) use store::check_replaceable;
 
 use crate::fixture::Status;
@@ -166,6 +168,9 @@ pub struct Replay {
     pub removed: u64,
     /// The disagreements that reduced to it.
     pub matched: Vec<Origin>,
+    /// The constructs whose probes its triggers match, while it fails.
+    #[serde(default)]
+    pub probes: Vec<Construct>,
 }
 
 /// How a replay compares with a fixture's record.

@@ -12,9 +12,10 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
-use t27_oracle::{EngineName, Signature};
+use t27_oracle::{EngineName, Judgement, Signature};
 
 use plan::Plan;
 pub use settings::{Progress, Settings};
@@ -25,7 +26,7 @@ use crate::fixture::{Fixture, Fixtures};
 use crate::guide::Guide;
 use crate::out::OutFolder;
 use crate::profile;
-use crate::reduce::{Queue, Reducer, Suspect};
+use crate::reduce::{LazySample, Queue, Reducer, Suspect};
 use crate::report::{self, Omission, Report, Standing};
 use crate::selection::CaseId;
 use crate::workers::{self, Deadline, lock};
@@ -72,7 +73,7 @@ fn drive(
     report::check_replaceable(&out.path().join(report::FILE_NAME))?;
     settings.json.as_deref().map_or(Ok(()), report::check_replaceable)?;
     let fixtures = &fixtures.shared_among(&engines.on_t27c_front_end());
-    let plan = match Plan::new(engines, fixtures, settings) {
+    let plan = match Plan::new(engines, fixtures, settings, progress) {
         Ok(plan) => plan,
         Err(Error::Interrupted) => return blank::publish(Some(engines), settings, out, None),
         Err(error) => {
@@ -132,6 +133,11 @@ struct Run<'a> {
     audiences: Vec<Vec<EngineName>>,
     /// The fixtures that fail today.
     known: Vec<&'a Fixture>,
+    /// What the engines made of each probe.
+    probed: Vec<Judgement>,
+    /// The source and the judgement of the first cases, on which a guessed trigger is tested.
+    sampled: Mutex<BTreeMap<u64, (String, Judgement)>>,
+    generated: AtomicU64,
     tally: Mutex<Tally>,
     queue: Mutex<Queue>,
 }
@@ -153,9 +159,10 @@ impl<'a> Run<'a> {
         Plan { mut survey, profile, audiences }: Plan<'a>,
     ) -> Result<Self> {
         let (known, probes) = (survey.failing.split_off(0), survey.suspects.split_off(0));
+        let probed = survey.probed.split_off(0);
         let profile = profile::save(&profile, &settings.out)?;
         let mut report = blank::report(Some(engines), settings, survey, profile.clone());
-        report.repeat = report.repeat_command(&settings.out);
+        report.repeat = report.repeat_command(Some(&settings.out));
         progress(Progress::Surveyed(&report));
         let (suspects, removed, saved) = Default::default();
         let tally = Mutex::new(Tally { report, suspects, removed, saved });
@@ -169,6 +176,9 @@ impl<'a> Run<'a> {
             profile,
             audiences,
             known,
+            probed,
+            sampled: Mutex::default(),
+            generated: AtomicU64::new(0),
             tally,
             queue,
         };
@@ -178,7 +188,9 @@ impl<'a> Run<'a> {
 
     /// Reduces the disagreements, unless the run is partial, and writes the results.
     fn finish(self, out: OutFolder) -> Result<Report> {
+        let sample = || self.sample();
         let reducer = Reducer {
+            sample: LazySample::new(Some(&self.probed), &sample),
             engines: self.engines,
             known: &self.known,
             profile: &self.provenance,

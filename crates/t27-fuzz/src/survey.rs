@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
-use t27_gen::Probe;
+use t27_gen::{Example, Probe};
 use t27_lang::Construct;
 use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
@@ -13,6 +13,7 @@ use crate::files;
 use crate::fixture::{Fixture, Fixtures, Status};
 use crate::reduce::Suspect;
 use crate::report::{EngineSummary, FailedProbe, Omission, Replay, ReplayState, Standing, add};
+use crate::run::Progress;
 use crate::selection::Origin;
 use crate::text::{counted, first_few};
 
@@ -29,6 +30,8 @@ pub(crate) struct Survey<'a> {
     /// The constructs that an engine named when it refused their probes.
     lacks: Vec<(EngineName, Construct)>,
     pub(crate) not_replayed: BTreeMap<EngineName, u64>,
+    /// What the engines made of each of [`t27_gen::probes`].
+    pub(crate) probed: Vec<Judgement>,
     pub(crate) failed_probes: Vec<FailedProbe>,
     /// The files and the fixtures that were passed over.
     pub(crate) omissions: Vec<Omission>,
@@ -47,9 +50,17 @@ impl<'a> Survey<'a> {
     }
 
     /// Runs the fixtures and the probes.
-    pub(crate) fn take(engines: &Engines, fixtures: &'a Fixtures) -> Result<Self> {
+    pub(crate) fn take(
+        engines: &Engines,
+        fixtures: &'a Fixtures,
+        progress: &dyn Fn(Progress<'_>),
+    ) -> Result<Self> {
+        let step = |done| progress(Progress::Surveying { done, total: 4 });
+        step(0);
         engines.oracle.self_check()?;
+        step(1);
         engines.baseline.iter().try_for_each(|baseline| baseline.self_check())?;
+        step(2);
 
         let mut survey = Self::empty(engines);
         survey.engines.values_mut().for_each(|engine| engine.passed_probes = Some(0));
@@ -82,10 +93,26 @@ impl<'a> Survey<'a> {
             for own in &now.opinions {
                 survey.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
             }
+            survey.probed.push(now);
         }
+        survey.match_probes(&probes);
+        step(3);
         survey.try_failing(engines)?;
         survey.try_lacks(engines, &probes)?;
         Ok(survey)
+    }
+
+    /// Notes for each failing fixture the constructs whose plainest use its triggers match.
+    fn match_probes(&mut self, probes: &[Probe]) {
+        let examples: Vec<_> =
+            probes.iter().map(|it| (it.construct, Example::of(&it.program))).collect();
+        for replay in &mut self.replays {
+            let fixture = self.failing.iter().find(|fixture| fixture.name() == replay.name);
+            let triggers = fixture.map(|fixture| fixture.triggers()).unwrap_or_default();
+            let matched =
+                examples.iter().filter(|(_, probe)| triggers.iter().any(|it| probe.has(it)));
+            replay.probes = matched.map(|(construct, _)| *construct).collect();
+        }
     }
 
     /// Has each engine fail each kind of assertion whose probe it has passed.
@@ -188,6 +215,7 @@ impl<'a> Survey<'a> {
             observed: now.outcome.clone(),
             removed: 0,
             matched: Vec::new(),
+            probes: Vec::new(),
         });
     }
 

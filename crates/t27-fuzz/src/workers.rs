@@ -4,6 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use supervisor::ThreadClock;
+
 use crate::error::{Error, Result};
 
 /// How soon a wait notices Ctrl-C.
@@ -41,24 +43,29 @@ pub(crate) fn first_error(first: Result<()>, second: Result<()>) -> Result<()> {
     }
 }
 
-/// Runs `work` on a thread of its own. A panic becomes an error. It gives nothing if the work
-/// outlasts `limit`; a thread cannot be stopped, so it is then left to itself.
+/// Runs `work` on a thread of its own. A panic becomes an error. It gives nothing if the work takes
+/// more CPU time than `limit`; a thread cannot be stopped, so it is then left to itself.
 pub(crate) fn within<T: Send + 'static>(
     limit: Duration,
     what: &str,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<Option<T>> {
-    let (sender, receiver) = mpsc::channel();
+    let ((sender, receiver), (tell, told)) = (mpsc::channel(), mpsc::channel());
     // A send fails only after the limit, when nobody waits for it.
-    let spawned = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
+    let spawned = std::thread::Builder::new().spawn(move || {
+        drop(tell.send(ThreadClock::of_this_thread()));
+        drop(sender.send(work()));
+    });
     spawned.map_err(|cause| Error::Internal(format!("{what}: no thread: {cause}")))?;
-    let deadline = Deadline::new(Instant::now(), Some(limit));
+    let clock = told.recv().map_err(|_| Error::Internal(what.to_owned()))?;
+    let clock = clock.map_err(|cause| Error::Internal(format!("{what}: no clock: {cause}")))?;
     loop {
         match receiver.recv_timeout(POLL) {
             Ok(done) => return Ok(Some(done)),
             Err(RecvTimeoutError::Disconnected) => return Err(Error::Internal(what.to_owned())),
             Err(_) if supervisor::interrupted() => return Err(Error::Interrupted),
-            Err(_) if deadline.has_passed() => return Ok(None),
+            // A thread without a time has just ended, and the next wait gets its result.
+            Err(_) if clock.read().is_some_and(|used| used >= limit) => return Ok(None),
             Err(_) => {}
         }
     }
@@ -113,6 +120,8 @@ mod tests {
         let panicked = within(Duration::MAX, "testing", || -> u8 { panic!("it fails") });
         assert_eq!(panicked.unwrap_err().to_string(), "internal error while testing");
         assert_eq!(within(Duration::ZERO, "testing", move || never.recv().is_ok()).unwrap(), None);
+        // To wait, as on a loaded machine, takes no CPU time.
+        assert!(within(POLL, "testing", || std::thread::sleep(4 * POLL)).unwrap().is_some());
     }
 
     #[test]

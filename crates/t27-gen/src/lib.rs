@@ -39,7 +39,7 @@ pub use profile::{Lane, Profile, ProfileError};
 pub use t27_lang;
 use t27_lang::ast::Module;
 use t27_lang::{Fuel, Program};
-pub use trigger::{Trigger, TriggerError};
+pub use trigger::{Example, Trigger, TriggerError};
 
 /// The reducer of the crate `t27-reduce`, for a caller that depends on this crate alone.
 pub mod shrink {

@@ -2,6 +2,7 @@
 //! `docs/t27-triggers.md` has the language.
 
 mod flow;
+mod learn;
 mod parse;
 mod pattern;
 mod suggest;
@@ -12,6 +13,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use flow::{Context, DataFlow, RESERVED, declared_type};
+pub use learn::Example;
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};

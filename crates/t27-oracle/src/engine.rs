@@ -57,6 +57,11 @@ pub trait Engine: Send + Sync {
         Ok(case.invariants().into_iter().map(str::to_owned).collect())
     }
 
+    /// The code that it makes of a case on the way to running it, if it makes any.
+    fn emitted(&self, _case: &Case, _limits: Limits) -> Result<Option<Emitted>, Error> {
+        Ok(None)
+    }
+
     /// What has gone wrong, since this was last called, that the outcomes need not show.
     fn take_incidents(&self) -> Vec<Incident> {
         Vec::new()
@@ -97,6 +102,18 @@ impl Conventions {
     /// Those of t27b.
     pub const T27B: Self =
         Self { t27c_front_end: true, parser_lines: true, float_bits: true, can_wrap: true };
+}
+
+/// What an engine's first stage printed for a case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Emitted {
+    /// Its language, as Markdown names it.
+    pub language: String,
+    /// The code.
+    pub code: String,
+    /// The errors that the next stage prints for it, in full. It is empty if there are none.
+    pub errors: String,
 }
 
 /// Which build of an outside program an engine runs.

@@ -52,7 +52,7 @@ mod zig;
 
 pub use case::Case;
 pub use class::Class;
-pub use engine::{Conventions, Engine, ToolBuild};
+pub use engine::{Conventions, Emitted, Engine, ToolBuild};
 pub use engines::{GenC, GenRust, Model, OwnEngine, Reference, T27b};
 pub use error::Error;
 pub use incident::Incident;

@@ -2,16 +2,18 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use cli_output::{Exit, ProgressLine, counted, inline, line, note};
+use cli_output::{Exit, ProgressLine, inline, line, note};
 use t27_fuzz::{Engines, Error, Fixtures, Progress, Report, Seed, Settings, Shard};
 
 use super::flags::{EngineFlags, FixtureFlags};
 use super::guided::GuideFlags;
-use super::{json_file, summary};
+use super::summary::Summary;
+use super::{accept, json_file};
 use crate::words::Words;
 
 #[derive(Args)]
@@ -49,6 +51,9 @@ pub(crate) struct Fuzz {
     /// How many failing cases to save whole
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_MAX_SAVED)]
     max_saved: usize,
+    /// List the known defects, and shorten nothing else in the summary
+    #[arg(long)]
+    verbose: bool,
 
     #[command(flatten)]
     engines: EngineFlags,
@@ -127,14 +132,16 @@ impl Fuzz {
 
         line(format!("seed {}", settings.seed));
         let bar = ProgressLine::new("replaying the fixtures and probing the engines");
-        let show = |progress: Progress<'_>| show(&bar, &settings, progress);
+        let summary = Summary { verbose: self.verbose, has_own_profile: self.profile.is_some() };
+        let cases = Mutex::default();
+        let show = |progress: Progress<'_>| show(&bar, &settings, summary, &cases, progress);
         let report = match &mut guide {
             Some(guide) => t27_fuzz::fuzz_guided(&engines, &fixtures, &settings, guide, &show),
             None => t27_fuzz::fuzz(&engines, &fixtures, &settings, &show),
         };
         drop(bar);
         let report = report?;
-        let exit = summary::results(&report, &settings.out);
+        let exit = summary.results(&report, &settings.out);
         self.lab_json.iter().try_for_each(|path| report.write_lab_summary(path))?;
         if let Some(folder) = &self.fixtures.folder {
             self.update(&fixtures, &report, folder)?;
@@ -183,14 +190,7 @@ impl Fuzz {
 
     fn update(&self, fixtures: &Fixtures, report: &Report, folder: &Path) -> Result<()> {
         if self.accept {
-            let accepted = Fixtures::accept(report, folder)?;
-            for path in &accepted {
-                line(format!("accepted: {}", inline(path.display())));
-            }
-            if let left @ 1.. = report.findings.len() - accepted.len() {
-                let left = counted(left, "finding");
-                line(format!("not accepted: {left}, not fully reduced or there already"));
-            }
+            accept::accept(&report.findings.iter().collect::<Vec<_>>(), folder)?;
         }
         if self.record_fixed {
             for path in fixtures.record_fixed(report, folder)? {
@@ -201,25 +201,43 @@ impl Fuzz {
     }
 }
 
-fn show(bar: &ProgressLine, settings: &Settings, progress: Progress<'_>) {
-    let advance = |done| {
-        if let Some(total) = settings.cases_in_shard() {
-            bar.advance(done, total);
-        }
+/// How far the cases are.
+#[derive(Default)]
+struct Cases {
+    generated: u64,
+    judged: u64,
+    failing: u64,
+    unjudged: u64,
+}
+
+fn show(
+    bar: &ProgressLine,
+    settings: &Settings,
+    summary: Summary,
+    cases: &Mutex<Cases>,
+    progress: Progress<'_>,
+) {
+    let mut cases = cases.lock().unwrap_or_else(PoisonError::into_inner);
+    let advance = |Cases { generated, judged, failing, unjudged }: &Cases| {
+        bar.say(format!("{judged} judged: {failing} failing, {unjudged} unjudged"));
+        // A batch is judged all at once, which takes seconds. Until then each case counts a half.
+        let done = generated.midpoint(*judged);
+        bar.advance(done, settings.cases_in_shard().unwrap_or(*generated));
     };
     match progress {
+        Progress::Surveying { done, total, .. } => bar.advance(done as u64, total as u64),
         Progress::Surveyed(report) => {
-            bar.suspend(|| summary::survey(report));
-            bar.say("judging cases");
-            advance(0);
+            bar.suspend(|| summary.survey(report));
+            advance(&cases);
+        }
+        Progress::Generated(count) => {
+            cases.generated = cases.generated.max(count);
+            advance(&cases);
         }
         Progress::Judged(counts) => {
-            let (cases, failing, unjudged) = (counts.cases, counts.seeds.len(), counts.unjudged);
-            bar.say(format!(
-                "{} judged: {failing} failing, {unjudged} unjudged",
-                counted(cases, "case")
-            ));
-            advance(cases);
+            (cases.judged, cases.unjudged) = (counts.cases, counts.unjudged);
+            cases.failing = (counts.seeds.len() as u64).saturating_sub(counts.all_ignored().known);
+            advance(&cases);
         }
         Progress::Reducing { done, total, .. } => {
             bar.say("disagreements reduced");

@@ -106,6 +106,13 @@ impl Reduce {
         if !fixture.triggers().is_empty() && !fixture.is_triggered_by(fixture.program()) {
             note("no trigger of the header matches the module");
         }
+        match &recorded.trigger_test {
+            Some(test) => note(inline(format!("it has {test}"))),
+            None if fixture.triggers().is_empty() && !recorded.minimal => {
+                note("it has no trigger: to guess one takes a whole reduction");
+            }
+            None => {}
+        }
         recorded.known.iter().for_each(|name| note(format!("it is the known finding `{name}`")));
         Ok(Exit::Finding)
     }

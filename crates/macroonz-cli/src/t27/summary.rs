@@ -1,62 +1,248 @@
 //! A report, as a person reads it.
+//!
+//! The summary is meant to fit one screen. Sentences are wrapped, rows are cut, and a list that can
+//! be of any length shows its start; `--verbose` and the report have the rest. Only a path, the
+//! command that repeats the run, and the verdict stay whole on a line, for others to copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
 
 use cli_output::{Exit, counted, inline, line, note};
-use t27_fuzz::{Account, Conclusion, Replay, ReplayState, Report, Standing};
-use t27_oracle::Incident;
+use t27_fuzz::{
+    Account, Conclusion, Counts, Finding, KeptOut, Replay, ReplayState, Report, Standing,
+};
+use t27_oracle::{Incident, Signature};
 
-/// Rows of a list that can be of any length. `latest.json` has the rest.
-const ROWS: usize = 10;
+const COLUMNS: usize = 80;
+
+/// Entries of a list that can be of any length.
+const ROWS: usize = 3;
 
 /// One long name must not push every title off the screen.
 const NAME_WIDTH: usize = 48;
 
-/// What is known before the first case: the engines, and what they lack.
-pub(super) fn survey(report: &Report) {
-    for (name, engine) in &report.engines {
-        line(inline(format!("engine {name}: {}", engine.version)));
-        if !engine.unsupported.is_empty() {
-            line(format!(
-                "  left out, as it calls them unsupported: {}",
-                list(engine.unsupported.keys())
-            ));
-        }
-        if !engine.lost.is_empty() {
-            line(format!("  of those, the baseline supports: {}", list(&engine.lost)));
-        }
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    /// Whether to shorten nothing.
+    pub(super) verbose: bool,
+    /// Whether the same flags might give another profile, so that to repeat the run takes its own.
+    pub(super) has_own_profile: bool,
 }
 
-/// All the rest, for a report in `folder`. Gives the exit code that it calls for.
-pub(super) fn results(report: &Report, folder: &Path) -> Exit {
-    fixtures(report);
-    probes(report);
-    findings(report, folder);
-    unreduced(report);
-    refusals(report);
-    let causes = report.counts.unjudged_causes.iter();
-    short_section("Unjudged", causes.map(|(id, cause)| format!("{id}: {cause}")).collect());
-    table(report);
-    report.guidance.iter().for_each(super::guided::summary);
+impl Summary {
+    /// What is known before the first case: the engines, and what they lack.
+    pub(super) fn survey(self, report: &Report) {
+        for (name, engine) in &report.engines {
+            paragraph("", format!("engine {name}: {}", engine.version));
+            // The account names the first few.
+            if self.verbose && !engine.unsupported.is_empty() {
+                let all = list(engine.unsupported.keys());
+                paragraph("  ", format!("left out, as it calls them unsupported: {all}"));
+            }
+            if !engine.lost.is_empty() {
+                paragraph("  ", format!("only the baseline supports: {}", list(&engine.lost)));
+            }
+        }
+    }
 
-    line("");
-    account(&report.account);
-    if !report.missing_shards.is_empty() {
-        line(format!("missing shards: {}", list(&report.missing_shards)));
+    /// All the rest, for a report in `folder`. Gives the exit code that it calls for.
+    pub(super) fn results(self, report: &Report, folder: &Path) -> Exit {
+        self.known(report);
+        self.fixtures(report);
+        self.probes(report);
+        self.findings(report, folder);
+        self.unreduced(report);
+        self.refusals(report);
+        let causes = report.counts.unjudged_causes.iter();
+        self.section("Unjudged", causes.map(|(id, cause)| format!("{id}: {cause}")).collect());
+        report.guidance.iter().for_each(super::guided::summary);
+
+        line("");
+        counts(report);
+        self.account(&report.account);
+        if !report.missing_shards.is_empty() {
+            paragraph("", format!("missing shards: {}", list(&report.missing_shards)));
+        }
+        if !report.saved.is_empty() {
+            let (count, cases) = (counted(report.saved.len(), "case"), folder.join("cases"));
+            line(inline(format!("saved: {count} in {}", cases.display())));
+        }
+        line(inline(format!("report: {}", folder.join("latest.json").display())));
+        // A failure is repeated later, when the fixtures may have changed.
+        let is_plain = report.conclusion == Conclusion::Clean && !self.has_own_profile;
+        let repeat = if is_plain { &report.repeat_without_profile() } else { &report.repeat };
+        line(inline(format!("repeat: {repeat}")));
+        verdict(report.conclusion, &report.reasons)
     }
-    if !report.saved.is_empty() {
-        line(inline(format!(
-            "saved: {} in {}",
-            counted(report.saved.len(), "case"),
-            folder.join("cases").display()
-        )));
+
+    fn known(self, report: &Report) {
+        let known: Vec<_> = in_state(report, ReplayState::StillFails).collect();
+        if !self.verbose && !known.is_empty() {
+            let probes = report.failed_probes.iter().filter(|probe| probe.known.is_some()).count();
+            let (defects, probes) = (counted(known.len(), "defect"), counted(probes, "probe"));
+            return line(format!(
+                "known: {defects}, on which {probes} failed; --verbose lists them"
+            ));
+        }
+        let width = known.iter().map(|replay| replay.name.len()).max().unwrap_or(0).min(NAME_WIDTH);
+        let row = |replay: &&Replay| {
+            let matched = match (replay.matched.as_slice(), report.counts.known.get(&replay.name)) {
+                (_, Some(count)) => format!(" (met in {})", counted(*count, "case")),
+                ([], _) => String::new(),
+                (origins, _) => format!(" (met in {})", first_few(origins)),
+            };
+            format!("{:>8}  {:width$}  {}{matched}", replay.removed, replay.name, replay.title)
+        };
+        let heading = "Known findings, with the candidates that each trigger removed";
+        self.section(heading, known.iter().map(row).collect());
     }
-    line(inline(format!("report: {}", folder.join("latest.json").display())));
-    line(inline(format!("repeat: {}", report.repeat)));
-    verdict(report.conclusion, &report.reasons)
+
+    fn fixtures(self, report: &Report) {
+        for (state, heading) in [
+            (ReplayState::NowPasses, "Open fixtures that pass now (--record-fixed records that)"),
+            (ReplayState::Unsupported, "Fixtures that their engine does not support"),
+            (ReplayState::Inherited, "Fixtures that differ from their record, as on the baseline"),
+            (ReplayState::Changed, "Open fixtures that fail in a new way"),
+            (ReplayState::Regressed, "Fixtures that fail again"),
+            (ReplayState::Unjudged, "Fixtures that could not be replayed"),
+        ] {
+            let row = |replay: &Replay| format!("{}: {}", replay.name, replay.observed);
+            self.section(heading, in_state(report, state).map(row).collect());
+        }
+        let heading = "Fixtures not replayed, as their engine is neither built in nor in this run";
+        let row = |(engine, count): (_, &u64)| format!("{count} of the engine `{engine}`");
+        self.section(heading, report.not_replayed.iter().map(row).collect());
+    }
+
+    fn probes(self, report: &Report) {
+        let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let has_finding = |construct| {
+            let mut origins = report.findings.iter().flat_map(|finding| &finding.origins);
+            origins.any(|origin| *origin == t27_fuzz::Origin::Probe(construct))
+        };
+        for probe in &report.failed_probes {
+            if !self.verbose && (probe.known.is_some() || has_finding(probe.construct)) {
+                continue;
+            }
+            let cause = match (&probe.known, &probe.signature) {
+                (Some(name), _) => format!("the known finding {name}"),
+                _ if probe.inherited => "as on the baseline".to_owned(),
+                (_, Some(signature)) => {
+                    format!("expected {}, observed {}", signature.expected, signature.observed)
+                }
+                _ => probe.observed.to_string(),
+            };
+            let key = (probe.known.is_some() || probe.inherited, &probe.engine, cause);
+            by_cause.entry(key).or_default().push(probe.construct);
+        }
+        let row = |((_, engine, cause), constructs): ((_, _, String), Vec<_>)| {
+            format!("{} on {engine}: {cause}", first_few(&constructs))
+        };
+        self.section("Failed probes", by_cause.into_iter().map(row).collect());
+    }
+
+    fn findings(self, report: &Report, folder: &Path) {
+        if report.findings.is_empty() {
+            return;
+        }
+        line("New findings:");
+        let shown = if self.verbose { usize::MAX } else { ROWS };
+        for finding in report.findings.iter().take(shown) {
+            self.row(&finding.title);
+            self.details(finding);
+            line(inline(format!("    {}", folder.join(&finding.file).display())));
+        }
+        if let more @ 1.. = report.findings.len().saturating_sub(shown) {
+            let folder = storage::shell_word(folder);
+            line(inline(format!("  and {more} more: macroonz t27 accept {folder}")));
+        }
+    }
+
+    fn details(self, finding: &Finding) {
+        let lines = counted(finding.source.lines().count(), "line");
+        let unfinished = if finding.minimal { "" } else { ", not fully reduced" };
+        let origins = first_few(&finding.origins);
+        self.row(format!("  {}: {lines}{unfinished}, from {origins}", finding.class));
+        if self.verbose {
+            self.row(format!("  model: {}", finding.judgement.model));
+            finding.judgement.opinions.iter().for_each(|own| self.row(format!("  {own}")));
+            finding.trigger_test.iter().for_each(|test| self.row(format!("  {test}")));
+            finding.also.iter().for_each(|title| self.row(format!("  also {title}")));
+        }
+    }
+
+    fn unreduced(self, report: &Report) {
+        let rows = report.unreduced.iter().map(|group| {
+            let again = match group.unconfirmed.as_slice() {
+                [] => String::new(),
+                origins => format!("(did not happen again: {}) ", first_few(origins)),
+            };
+            let Signature { engine, expected, observed, .. } = &group.signature;
+            format!("{:>4}  {again}{engine}: {expected} -> {observed}", group.count)
+        });
+        self.section("Left unreduced", rows.collect());
+    }
+
+    fn refusals(self, report: &Report) {
+        for engine in report.counts.refusals.keys() {
+            let rows = report.counts.ranked_refusals(engine).into_iter();
+            let rows = rows
+                .map(|(name, own)| format!("{:>4}  {name} (first in {})", own.cases, own.first));
+            let heading = format!("Cases that {engine} refused, by the construct that it lacks");
+            self.section(&heading, rows.collect());
+        }
+    }
+
+    fn account(self, account: &Account) {
+        // Nearly every run has fixtures of other engines, so they get no entry of their own.
+        let (mut others, left_out): (Vec<_>, Vec<_>) =
+            account.left_out.iter().partition(|it| it.standing == Standing::OtherEngine);
+        for (name, work) in &account.engines {
+            let skipped = others.drain(..).map(|omission| format!("; skipped {}", omission.what));
+            paragraph("", format!("{name} {work}{}", skipped.collect::<Vec<_>>().concat()));
+        }
+        left_out.iter().for_each(|omission| paragraph("", format!("left out: {omission}")));
+        account.crashes.iter().for_each(|crash| paragraph("", format!("crash: {crash}")));
+        account.warnings.iter().for_each(|warning| paragraph("", format!("warning: {warning}")));
+        self.kept_out(&account.kept_out);
+    }
+
+    /// A fixture that takes a whole construct which works has a warning of its own. The rest share one.
+    fn kept_out(self, all: &[KeptOut]) {
+        let lost = all.iter().take(ROWS).take_while(|it| it.whole && it.works).count();
+        let (own, rest) = all.split_at(if self.verbose { all.len() } else { lost });
+        own.iter().for_each(|it| paragraph("", format!("warning: the fixture {it}")));
+        let constructs = |whole: bool| {
+            let own = rest.iter().filter(|it| it.whole == whole).map(|it| it.construct);
+            own.collect::<BTreeSet<_>>().len()
+        };
+        let mut named = BTreeSet::new();
+        let names = rest.iter().map(|it| &it.fixture).filter(|name| named.insert(*name));
+        let names: Vec<_> = names.collect();
+        let (whole, shapes) = (constructs(true), constructs(false));
+        let what = [(whole, "construct"), (shapes, "shape")].into_iter().filter(|it| it.0 > 0);
+        let what = what.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(", ");
+        if !names.is_empty() {
+            line(cut(&format!("warning: fixtures keep out {what}: {}", list(names))));
+        }
+    }
+
+    fn section(self, heading: &str, mut rows: Vec<String>) {
+        if !self.verbose && rows.len() > ROWS {
+            let more = rows.split_off(ROWS - 1).len();
+            rows.push(format!("and {more} more; --verbose lists them"));
+        }
+        if !rows.is_empty() {
+            line(inline(format!("{heading}:")));
+            rows.iter().for_each(|row| self.row(row));
+        }
+    }
+
+    fn row(self, row: impl Display) {
+        let row = inline(format!("  {row}"));
+        line(if self.verbose { row } else { cut(&row) });
+    }
 }
 
 /// Prints the last line, and gives the exit code.
@@ -83,161 +269,54 @@ pub(super) fn incident(incident: &Incident) {
     note(inline(format!("{label}: {incident}")));
 }
 
-fn refusals(report: &Report) {
-    for engine in report.counts.refusals.keys() {
-        let rows = report.counts.ranked_refusals(engine).into_iter();
-        let rows =
-            rows.map(|(name, own)| format!("{:>6}  {name} (first in {})", own.cases, own.first));
-        short_section(
-            &format!("Cases that {engine} refused, by the construct that it lacks"),
-            rows.collect(),
-        );
-    }
+fn in_state(report: &Report, state: ReplayState) -> impl Iterator<Item = &Replay> {
+    report.fixtures.iter().filter(move |replay| replay.state == state)
 }
 
-fn account(account: &Account) {
-    // Nearly every run has fixtures of other engines, so they get no line of their own.
-    let (mut others, left_out): (Vec<_>, Vec<_>) =
-        account.left_out.iter().partition(|omission| omission.standing == Standing::OtherEngine);
-    for (name, work) in &account.engines {
-        let skipped = others.drain(..).map(|omission| format!("; skipped {}", omission.what));
-        line(inline(format!("{name} {work}{}", skipped.collect::<Vec<_>>().concat())));
-    }
-    left_out.iter().for_each(|omission| line(inline(format!("left out: {omission}"))));
-    account.crashes.iter().for_each(|crash| line(inline(format!("crash: {crash}"))));
-    account.warnings.iter().for_each(|warning| line(inline(format!("warning: {warning}"))));
-}
-
-fn fixtures(report: &Report) {
-    let width = report.fixtures.iter().map(|replay| replay.name.len()).max().unwrap_or(0);
-    let width = width.min(NAME_WIDTH);
-    let in_state = |state| report.fixtures.iter().filter(move |replay| replay.state == state);
-    let known = |replay: &Replay| {
-        let matched = match (replay.matched.as_slice(), report.counts.known.get(&replay.name)) {
-            (_, Some(count)) => format!(" (met in {})", counted(*count, "case")),
-            ([], _) => String::new(),
-            (origins, _) => format!(" (met in {})", first_few(origins)),
-        };
-        format!("{:>8}  {:width$}  {}{matched}", replay.removed, replay.name, replay.title)
-    };
-    let heading = "Known findings, with the candidates that each trigger removed";
-    section(heading, in_state(ReplayState::StillFails).map(known).collect());
-    for (state, heading) in [
-        (ReplayState::NowPasses, "Open fixtures that pass now (--record-fixed records that)"),
-        (ReplayState::Unsupported, "Fixtures that their engine does not support"),
-        (ReplayState::Inherited, "Fixtures that differ from their record, as on the baseline"),
-        (ReplayState::Changed, "Open fixtures that fail in a new way"),
-        (ReplayState::Regressed, "Fixtures that fail again"),
-        (ReplayState::Unjudged, "Fixtures that could not be replayed"),
-    ] {
-        let row = |replay: &Replay| format!("{}: {}", replay.name, replay.observed);
-        section(heading, in_state(state).map(row).collect());
-    }
-    let heading = "Fixtures not replayed, as their engine is neither built in nor in this run";
-    let row = |(engine, count): (_, &u64)| format!("{count} of the engine `{engine}`");
-    section(heading, report.not_replayed.iter().map(row).collect());
-}
-
-fn probes(report: &Report) {
-    let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for probe in &report.failed_probes {
-        let cause = match (&probe.known, &probe.signature) {
-            (Some(name), _) => format!("the known finding {name}"),
-            _ if probe.inherited => "as on the baseline".to_owned(),
-            (_, Some(signature)) => {
-                format!("expected {}, observed {}", signature.expected, signature.observed)
-            }
-            _ => probe.observed.to_string(),
-        };
-        by_cause.entry((&probe.engine, cause)).or_default().push(probe.construct);
-    }
-    let row = |((engine, cause), constructs): ((_, String), Vec<_>)| {
-        format!("{} on {engine}: {cause}", first_few(&constructs))
-    };
-    section("Failed probes", by_cause.into_iter().map(row).collect());
-}
-
-fn findings(report: &Report, folder: &Path) {
-    let rows = report.findings.iter().flat_map(|finding| {
-        let lines = counted(finding.source.lines().count(), "line");
-        let unfinished = if finding.minimal { "" } else { ", not fully reduced" };
-        let own = finding.judgement.opinion(&finding.engine).map(|own| own.outcome.to_string());
-        [
-            format!("{} {}", finding.class, finding.title),
-            format!(
-                "  model: {} | {}: {}",
-                finding.judgement.model,
-                finding.engine,
-                own.unwrap_or_default()
-            ),
-            format!(
-                "  {} ({lines}{unfinished}; from {})",
-                folder.join(&finding.file).display(),
-                first_few(&finding.origins)
-            ),
-        ]
-    });
-    section("New findings", rows.collect());
-}
-
-fn unreduced(report: &Report) {
-    let rows = report.unreduced.iter().map(|group| match group.unconfirmed.as_slice() {
-        [] => format!("{:>6}  {}", group.count, group.signature),
-        again => format!(
-            "{:>6}  {} (did not happen again: {})",
-            group.count,
-            group.signature,
-            first_few(again)
+fn counts(report: &Report) {
+    let Counts { cases, agree, disagree, rejected, unjudged, tests, .. } = report.counts;
+    let (counts, time) = (&report.counts, report.seconds);
+    let (cases, tests) = (counted(cases, "case"), counted(tests, "test"));
+    let classes = counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0);
+    let mut others: Vec<_> = classes.map(|(class, count)| format!("{count} {class}")).collect();
+    others
+        .extend((counts.inherited > 0).then(|| format!("{} as on the baseline", counts.inherited)));
+    paragraph(
+        "",
+        format!(
+            "{cases}: {agree} agree, {disagree} disagree, {rejected} rejected, {unjudged} unjudged"
         ),
-    });
-    short_section("Left unreduced", rows.collect());
+    );
+    if !others.is_empty() {
+        paragraph("  ", list(others));
+    }
+    let executed = counts.constructs.values().filter(|count| **count > 0).count();
+    let all = counts.constructs.len();
+    paragraph("", format!("executed: {executed} of {all} constructs, by {tests}, in {time:.1} s"));
 }
 
-fn table(report: &Report) {
-    let counts = &report.counts;
-    let row = |label: &dyn Display, count: u64| line(format!("{label:<20}{count:>9}"));
-    line("");
-    row(&"cases", counts.cases);
-    row(&"agree", counts.agree);
-    row(&"disagree", counts.disagree);
-    row(&"rejected", counts.rejected);
-    row(&"unjudged", counts.unjudged);
-    for (class, count) in counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0) {
-        row(class, *count);
+/// Prints a sentence in lines that fit the screen. Those after the first are indented further.
+pub(super) fn paragraph(indent: &str, text: impl Display) {
+    let (text, mut row) = (inline(text), indent.to_owned());
+    for word in text.split(' ') {
+        if row.trim_start().is_empty() {
+            row += word;
+        } else if row.chars().count() + 1 + word.chars().count() <= COLUMNS {
+            row.extend([" ", word]);
+        } else {
+            line(std::mem::replace(&mut row, format!("{indent}  {word}")));
+        }
     }
-    row(&"tests", counts.tests);
-    if counts.starved > 0 {
-        row(&"starved", counts.starved);
-    }
-    if !report.baseline_tools.is_empty() {
-        row(&"as on the baseline", counts.inherited);
-    }
-    if let Some((construct, count)) = counts.constructs.iter().min_by_key(|(_, count)| **count)
-        && counts.cases > 0
-    {
-        let executed = counts.constructs.values().filter(|count| **count > 0).count();
-        let all = counts.constructs.len();
-        line(format!(
-            "\nexecuted: {executed} of {all} constructs; rarest: {construct} ({})",
-            counted(*count, "case")
-        ));
-    }
-    line(format!("time: {:.1} s", report.seconds));
+    line(row);
 }
 
-fn section(heading: &str, rows: Vec<String>) {
-    if !rows.is_empty() {
-        line(format!("\n{heading}:"));
-        rows.iter().for_each(|row| line(format!("  {}", inline(row))));
+/// As much of a row as fits the screen.
+fn cut(row: &str) -> String {
+    let row = inline(row);
+    match row.chars().count() > COLUMNS {
+        true => row.chars().take(COLUMNS - 3).chain("...".chars()).collect(),
+        false => row,
     }
-}
-
-fn short_section(heading: &str, mut rows: Vec<String>) {
-    if rows.len() > ROWS {
-        let more = rows.split_off(ROWS).len();
-        rows.push(format!("and {more} more in the report"));
-    }
-    section(heading, rows);
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -6,6 +6,33 @@ use std::time::Duration;
 
 use nix::unistd::{Pid, getpgid};
 
+// The numbers of the fields of a `stat` file.
+const UTIME: usize = 14;
+const STIME: usize = 15;
+const CUTIME: usize = 16;
+const CSTIME: usize = 17;
+const RSS: usize = 24;
+
+/// Some fields of a `stat` file, or `None` if its process or thread has gone.
+fn stat<const N: usize>(path: &str, numbers: [usize; N]) -> Option<[u64; N]> {
+    let stat = fs::read(path).ok()?;
+    // The second field is the program's name in parentheses, and may hold any byte.
+    let after_name = stat.rsplit(|&byte| byte == b')').next()?;
+    let fields: Vec<&str> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
+    let values = numbers.iter().map(|number| fields.get(number - 3)?.parse().ok());
+    values.collect::<Option<Vec<u64>>>()?.try_into().ok()
+}
+
+fn of_ticks<const N: usize>(ticks: [u64; N]) -> Duration {
+    let ticks: u64 = ticks.iter().sum();
+    Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
+}
+
+/// `None` if that thread of ours has ended.
+pub(crate) fn thread_cpu_time(thread: i32) -> Option<Duration> {
+    stat(&format!("/proc/self/task/{thread}/stat"), [UTIME, STIME]).map(of_ticks)
+}
+
 /// A process, as measured a moment ago.
 pub(super) struct Process {
     pid: i32,
@@ -18,19 +45,10 @@ pub(super) struct Process {
 impl Process {
     /// `None` if the process has gone.
     fn read(pid: i32) -> Option<Process> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The second field is the program's name in parentheses, and may hold any byte.
-        let after_name = stat.rsplit(|&byte| byte == b')').next()?;
-        let fields: Vec<&str> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-
-        let (utime, stime, cutime, cstime) = (field(14)?, field(15)?, field(16)?, field(17)?);
-        let ticks = utime + stime + cutime + cstime;
-        Some(Process {
-            pid,
-            cpu_time: Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()),
-            rss: field(24)? * rustix::param::page_size() as u64,
-        })
+        let numbers = [UTIME, STIME, CUTIME, CSTIME, RSS];
+        let [ticks @ .., pages] = stat(&format!("/proc/{pid}/stat"), numbers)?;
+        let rss = pages * rustix::param::page_size() as u64;
+        Some(Process { pid, cpu_time: of_ticks(ticks), rss })
     }
 
     /// The most that `rss` has been since the program started; nothing if it has ended.

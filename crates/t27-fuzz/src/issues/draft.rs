@@ -26,7 +26,8 @@ pub(super) fn of(finding: &Finding, seed: Seed) -> Result<Draft, Error> {
     // An id that `ids` could not read back would be filed every night.
     let readable = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     let fixture = finding.fixture().ok().filter(|_| readable);
-    let markdown = fixture.ok_or_else(|| Error::Finding(one_line(&finding.name)))?.markdown();
+    let fixture = fixture.ok_or_else(|| Error::Finding(one_line(&finding.name)))?;
+    let markdown = fixture.markdown_with(finding.emitted.as_ref());
     let (_heading, text) = markdown.split_once('\n').unwrap_or_default();
     // Cut short, the Markdown could end inside a code block.
     let text = if text.len() > BODY_BYTES { "\nIt is too large to show here.\n" } else { text };

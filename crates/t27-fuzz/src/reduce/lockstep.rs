@@ -27,9 +27,13 @@ const SHORT_TIMEOUT: Duration = Duration::from_millis(250);
 /// Even an emulator runs this many of the model's steps well within [`SHORT_TIMEOUT`].
 const SHORT_RUN: Fuel = Fuel(1_000_000);
 
-/// The time to make a round's candidates, for any module and for each of its bytes. That is some
+/// The CPU time to make a round's candidates, for any module and for each of its bytes. That is some
 /// fifty times what a generated case takes.
 const STEP_TIME: (Duration, Duration) = (Duration::from_secs(10), Duration::from_millis(1));
+
+/// A variant is close up to this many times the reduced module's bytes. A larger one may well fail
+/// by another defect.
+const CLOSE: usize = 2;
 
 /// If an engine shows a disagreement on this, then there is nothing in any module to look for.
 const EMPTY: &str = "module M;\ntest t {\n}\n";
@@ -41,6 +45,29 @@ pub(crate) struct Reduced {
     pub(crate) seen: Option<Opinion>,
     /// Whether there was nothing left to try.
     pub(crate) minimal: bool,
+    /// The candidates that were not much larger than it, and either failed alike or passed.
+    pub(crate) variants: Vec<Variant>,
+}
+
+/// A candidate, as evidence of what the disagreement takes.
+pub(crate) struct Variant {
+    pub(crate) source: String,
+    pub(crate) fails: bool,
+}
+
+/// What an engine made of a candidate.
+#[derive(Clone)]
+enum Shown {
+    /// The disagreement that is looked for.
+    Same(Opinion),
+    Agreement,
+    Other,
+}
+
+impl Shown {
+    fn opinion(self) -> Option<Opinion> {
+        if let Self::Same(opinion) = self { Some(opinion) } else { None }
+    }
 }
 
 /// Reductions under way, each with a tag of the caller's.
@@ -95,7 +122,7 @@ impl<'a, T> Lockstep<'a, T> {
                 original.clone(),
                 Program::parse(EMPTY).expect("an empty test is valid"),
             ],
-            best: Reduced { program: original, seen: None, minimal: false },
+            best: Reduced { program: original, seen: None, minimal: false, variants: Vec::new() },
         });
     }
 
@@ -122,12 +149,12 @@ impl<'a, T> Lockstep<'a, T> {
         all
     }
 
-    /// For each program of each task, the engine's opinion if that is the disagreement looked for.
+    /// What the engine makes of each program of each task.
     fn judge<'t>(
         &self,
         tasks: impl Iterator<Item = &'t Task<T>>,
         limits: Limits,
-    ) -> Result<Vec<Option<Opinion>>>
+    ) -> Result<Vec<Shown>>
     where
         T: 't,
     {
@@ -136,7 +163,9 @@ impl<'a, T> Lockstep<'a, T> {
             for program in candidates {
                 wanted.push(disagreement);
                 programs.push(program);
-                cases.push(Case::from(program.clone()).only_for(disagreement.audience.clone()));
+                let case = Case::from(program.clone()).only_for(disagreement.audience.clone());
+                let is_refusal = disagreement.signature.class.is_rejection();
+                cases.push(if is_refusal { case.doubtful() } else { case });
             }
         }
         if cases.is_empty() {
@@ -151,16 +180,23 @@ impl<'a, T> Lockstep<'a, T> {
             // A candidate is no case of the run. Unless a compiler dies of it, one that does
             // anything else is only not the next step.
             others.iter().try_for_each(|own| self.engines.note_death(own, program, self.known))?;
-            shown.push(same.into_iter().next());
+            shown.push(match same.into_iter().next() {
+                Some(opinion) => Shown::Same(opinion),
+                None if others.iter().all(|own| own.verdict == Verdict::Agrees) => Shown::Agreement,
+                None => Shown::Other,
+            });
         }
 
         if let Some(baseline) = &self.engines.earlier {
             let (slots, cases): (Vec<_>, Vec<_>) = (shown.iter_mut().zip(cases).zip(wanted))
-                .filter(|((shown, _), wanted)| wanted.introduced && shown.is_some())
+                .filter(|((shown, _), wanted)| wanted.introduced && matches!(shown, Shown::Same(_)))
                 .map(|(pair, _)| pair)
                 .unzip();
             for (slot, before) in slots.into_iter().zip(baseline.judge(&cases, limits)?) {
-                slot.take_if(|now| Before::of(now, Some(&before)) != Before::Right);
+                if matches!(slot, Shown::Same(now) if Before::of(now, Some(&before)) != Before::Right)
+                {
+                    *slot = Shown::Other;
+                }
             }
         }
         Ok(shown)
@@ -178,8 +214,16 @@ impl<'a, T> Lockstep<'a, T> {
 impl<T> Task<T> {
     /// Takes the verdicts on the candidates, and makes the next. There are none
     /// if the reduction is over.
-    fn learn(&mut self, mut shown: Vec<Option<Opinion>>) -> Result<()> {
+    fn learn(&mut self, shown: Vec<Shown>) -> Result<()> {
         let mut judged = std::mem::take(&mut self.candidates);
+        let most = CLOSE * self.best.program.source().len();
+        let telling = judged.iter().zip(&shown).filter(|(_, shown)| !matches!(shown, Shown::Other));
+        self.best.variants.extend(telling.map(|(program, shown)| Variant {
+            source: program.source().to_owned(),
+            fails: matches!(shown, Shown::Same(_)),
+        }));
+        self.best.variants.retain(|variant| variant.source.len() <= most);
+        let mut shown: Vec<_> = shown.into_iter().map(Shown::opinion).collect();
         let limit = STEP_TIME.0 + STEP_TIME.1 * self.best.program.source().len() as u32;
         let step = match self.shrinker.take() {
             Some(mut shrinker) => {
@@ -192,8 +236,8 @@ impl<T> Task<T> {
             // With nothing `seen`, it counts as unconfirmed, and fails the run.
             None if shown[0].is_none() => return Ok(()),
             None if shown[1].is_some() => {
-                self.best =
-                    Reduced { program: judged.remove(1), seen: shown.remove(1), minimal: true };
+                let (program, seen) = (judged.remove(1), shown.remove(1));
+                self.best = Reduced { program, seen, minimal: true, variants: Vec::new() };
                 return Ok(());
             }
             None => {

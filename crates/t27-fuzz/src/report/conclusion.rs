@@ -12,7 +12,7 @@ impl Report {
     pub(crate) fn conclude(&mut self, folder: &Path) {
         self.gather_findings();
         self.take_account();
-        self.repeat = self.repeat_command(folder);
+        self.repeat = self.repeat_command(Some(folder));
         let left_out = |standing| -> Vec<String> {
             let omissions = self.account.left_out.iter().filter(|it| it.standing == standing);
             omissions.map(|omission| omission.what.clone()).collect()
@@ -47,8 +47,15 @@ impl Report {
         due.map(|(count, noun, state)| counted(count, noun) + state).collect()
     }
 
-    /// A run that its time bounded is repeated by the number of cases that it reached.
-    pub(crate) fn repeat_command(&self, folder: &Path) -> String {
+    /// A shorter [`repeat`](Self::repeat), for a run that was given no profile. It holds as long as
+    /// the fixtures and the tools stay as they are.
+    pub fn repeat_without_profile(&self) -> String {
+        self.repeat_command(None)
+    }
+
+    /// A run that its time bounded is repeated by the number of cases that it reached. The profile
+    /// is in `folder`.
+    pub(crate) fn repeat_command(&self, folder: Option<&Path>) -> String {
         let mut command = self.working.command.clone();
         let mut flag = |name: &str, value: String| command += &format!(" {name} {value}");
         flag("--seed", self.seed.to_string());
@@ -63,7 +70,7 @@ impl Report {
         {
             flag("--shard", shard.to_string());
         }
-        if !self.working.placeholder_profile {
+        if let Some(folder) = folder.filter(|_| !self.working.placeholder_profile) {
             let is_like_flag = folder.as_os_str().as_encoded_bytes().starts_with(b"-");
             let folder = Path::new(if is_like_flag { "." } else { "" }).join(folder);
             flag("--profile", storage::shell_word(folder.join(&self.profile.file)));

@@ -4,15 +4,18 @@
 //! out to be new. A shard sees fewer of them and so gets further down that order than the whole
 //! run would. Applying the quota once more, to what all shards reduced, gives the run's findings.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use t27_oracle::{Class, EngineName, Judgement, Signature};
+use t27_gen::{Example, Trigger};
+use t27_oracle::{Class, Emitted, EngineName, Judgement, Signature};
 
 use super::{Omission, Report, add};
 use crate::error::Result;
 use crate::fixture::Fixture;
+use crate::reduce::TriggerTest;
 use crate::selection::Origin;
 
 /// A defect that no fixture records, reduced and then confirmed in a run of its own.
@@ -37,6 +40,15 @@ pub struct Finding {
     pub source: String,
     /// Every engine's outcome on that.
     pub judgement: Judgement,
+    /// The guess at its trigger, and how that was tested. There is none unless it is `minimal`.
+    #[serde(default)]
+    pub trigger_test: Option<TriggerTest>,
+    /// The code that its engine made of the module.
+    #[serde(default)]
+    pub emitted: Option<Emitted>,
+    /// The titles of the other reduced modules that have its trigger, and so are taken for it.
+    #[serde(default)]
+    pub also: Vec<String>,
     /// The header of its fixture.
     pub header: String,
     /// Its fixture, in the run's folder.
@@ -126,6 +138,39 @@ impl Finding {
     }
 }
 
+/// Joins the findings of one engine and class whose modules have the same trigger. One defect often
+/// gives several messages, and reduces to several shapes.
+fn one_per_defect(findings: Vec<Finding>) -> Vec<Finding> {
+    // A damaged one is refused where it is published.
+    let with_fixture = |finding: Finding| {
+        let fixture = finding.fixture().ok();
+        let example = fixture.as_ref().map(|fixture| Example::of(fixture.program()));
+        (finding, fixture.map(|it| it.triggers().to_vec()).unwrap_or_default(), example)
+    };
+    let mut left: Vec<_> = findings.into_iter().map(with_fixture).collect();
+    let covers =
+        |own: &Finding, triggers: &[Trigger], other: &Finding, module: &Option<Example>| {
+            (&own.engine, own.class) == (&other.engine, other.class)
+                && module.as_ref().is_some_and(|module| triggers.iter().any(|it| module.has(it)))
+        };
+    let mut joined = Vec::new();
+    // The one whose trigger explains the most stands for them; of equals, the smallest.
+    while let Some(widest) = (0..left.len()).min_by_key(|at| {
+        let (own, triggers, _) = &left[*at];
+        let covered = left.iter().filter(|(other, _, module)| covers(own, triggers, other, module));
+        (Reverse(covered.count()), own.source.len())
+    }) {
+        let (mut own, triggers, _) = left.remove(widest);
+        let same = left.extract_if(.., |(other, _, module)| covers(&own, &triggers, other, module));
+        for (other, ..) in same.collect::<Vec<_>>() {
+            own.origins.extend(other.origins);
+            own.also.push(other.title);
+        }
+        joined.push(own);
+    }
+    joined
+}
+
 impl Report {
     /// Fills `findings`, `unreduced`, and the fixtures' `matched`.
     pub(super) fn gather_findings(&mut self) {
@@ -169,14 +214,14 @@ impl Report {
             }
             left.entry(signature.clone()).and_modify(|count| *count = count.saturating_sub(1));
         }
-        self.findings = findings.into_values().collect();
+        self.findings = one_per_defect(findings.into_values().collect());
         self.findings.sort_by_cached_key(|finding| (finding.class, finding.name.clone()));
         let unreduced = |(signature, count): (Signature, u64)| {
             let unconfirmed = unconfirmed.remove(&signature).unwrap_or_default();
             Unreduced { signature, count, unconfirmed }
         };
         self.unreduced = left.into_iter().filter(|group| group.1 > 0).map(unreduced).collect();
-        self.unreduced.sort_by_key(|group| std::cmp::Reverse(group.count));
+        self.unreduced.sort_by_key(|group| Reverse(group.count));
     }
 
     fn apply_quota(&mut self) {

@@ -28,7 +28,8 @@ impl Report {
             let fixture = finding.fixture()?;
             let stem = format!("findings/{}", fixture.place().trim_end_matches(".t27"));
             finding.file = results.add(&stem, "t27", fixture.to_string());
-            finding.markdown_file = results.add(&stem, "md", fixture.markdown());
+            finding.markdown_file =
+                results.add(&stem, "md", fixture.markdown_with(finding.emitted.as_ref()));
         }
         results.add("report", "html", super::page::render(self));
         // The folder always has the report, since a merge looks for it there.

@@ -1,19 +1,22 @@
 //! Generating a run's cases in batches, judging them, and keeping count.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 
 use t27_gen::{Choices, Generated};
+use t27_lang::Program;
 use t27_oracle::{Case, Class, Judgement, Outcome, Verdict};
 
 use super::{Progress, Run, Settings, Tally};
-use crate::engines::{Before, Engines};
+use crate::engines::Before;
 use crate::error::{Error, Result};
 use crate::fixture::{self, Fixture, Notes};
 use crate::guide::Guide;
 use crate::profile;
-use crate::reduce::Suspect;
+use crate::reduce::{SAMPLE, Suspect};
 use crate::report::{add, keep_first};
 use crate::selection::{CaseId, Origin};
 use crate::workers::{self, Deadline, lock};
@@ -36,24 +39,6 @@ struct Drawn<'a> {
     id: CaseId,
     /// The fixture whose trigger it ignores.
     ignored: Option<&'a Fixture>,
-}
-
-/// A case, what the engines made of it and, if one was wrong, what the baseline did.
-type Judged<'a> = (Drawn<'a>, Case, Judgement, Option<Judgement>);
-
-fn judge<'a>(engines: &Engines, batch: Vec<(Drawn<'a>, Case)>) -> Result<Vec<Judged<'a>>> {
-    let (drawn, cases): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-    let judgements = engines.judge(&cases)?;
-    let failing: Vec<Case> = (cases.iter().zip(&judgements))
-        .filter(|(_, judged)| engines.baseline.is_some() && judged.class.is_finding())
-        .map(|(case, _)| case.clone())
-        .collect();
-    let mut baseline = engines.judge_before(&failing)?.into_iter();
-    let with_baseline = |((drawn, case), now): (_, Judgement)| {
-        let before = now.class.is_finding().then(|| baseline.next()).flatten().flatten();
-        (drawn, case, now, before)
-    };
-    Ok(drawn.into_iter().zip(cases).zip(judgements).map(with_baseline).collect())
 }
 
 impl Run<'_> {
@@ -96,10 +81,13 @@ impl Run<'_> {
     fn judge_batch(&self, batch: &[u64], guide: Option<&dyn Guide>) -> Result<()> {
         let mut removed = BTreeMap::new();
         let (mut starved, mut starved_by) = (0, BTreeMap::new());
-        let (mut usual, mut ignoring) = (Vec::with_capacity(batch.len()), Vec::new());
+        let (mut drawn, mut cases) = (Vec::new(), Vec::with_capacity(batch.len()));
         for number in batch {
             let Generated { program, lane, removed: own, starved: is_starved, ignored, .. } =
                 self.generate(self.id(*number), guide)?;
+            (self.progress)(Progress::Generated(
+                self.generated.fetch_add(1, Ordering::Relaxed) + 1,
+            ));
             let by_fixture =
                 own.iter().map(|(name, n)| (profile::fixture_of(name).to_owned(), u64::from(*n)));
             if is_starved {
@@ -111,22 +99,54 @@ impl Run<'_> {
             let ignored = ignored.map(|name| {
                 *self.known.iter().find(|it| it.name() == name).expect("only those are ignorable")
             });
-            let group = if ignored.is_some() { &mut ignoring } else { &mut usual };
-            group.push((Drawn { id: self.id(*number), ignored }, case));
+            cases.push(if ignored.is_some() { case.doubtful() } else { case });
+            drawn.push(Drawn { id: self.id(*number), ignored });
         }
-        // Many of those that ignore a trigger are refused, which has their batch compiled again.
-        let mut judged = judge(self.engines, usual)?;
-        judged.extend(judge(&self.engines.against_earlier(), ignoring)?);
+        let judgements = self.engines.judge(&cases)?;
+        let asks_earlier = |drawn: &Drawn<'_>, now: &Judgement| {
+            now.class.is_finding() && (drawn.ignored.is_some() || self.engines.baseline.is_some())
+        };
+        let all = || drawn.iter().zip(&cases).zip(&judgements);
+        let failing = all().filter(|((drawn, _), now)| asks_earlier(drawn, now));
+        let failing: Vec<Case> = failing.map(|((_, case), _)| case.clone().doubtful()).collect();
+        let mut earlier = self.engines.against_earlier().judge_before(&failing)?.into_iter();
 
         let mut tally = lock(&self.tally);
         add(&mut tally.removed, removed);
         tally.report.counts.starved += starved;
         add(&mut tally.report.counts.starved_by, starved_by);
-        for (drawn, case, now, before) in &judged {
+        for ((drawn, case), now) in all() {
+            let before = asks_earlier(drawn, now).then(|| earlier.next()).flatten().flatten();
+            if guide.is_none() && self.sampled_cases().contains(&drawn.id.case) {
+                lock(&self.sampled).insert(drawn.id.case, (case.source().to_owned(), now.clone()));
+            }
             self.count(&mut tally, drawn, case, now, before.as_ref());
         }
         (self.progress)(Progress::Judged(&tally.report.counts));
         Ok(())
+    }
+
+    /// The numbers of the cases that [`sample`](Self::sample) gives, in every shard.
+    fn sampled_cases(&self) -> Range<u64> {
+        let Settings { first, cases, .. } = *self.settings;
+        first..first.saturating_add(cases.unwrap_or(u64::MAX).clamp(SAMPLE.0, SAMPLE.1))
+    }
+
+    /// The first cases of the run, judged. Those that it has not met are judged now, and not counted.
+    pub(super) fn sample(&self) -> Result<Vec<(Program, Judgement)>> {
+        let mut sampled = lock(&self.sampled);
+        let (mut numbers, mut cases) = (Vec::new(), Vec::new());
+        for number in self.sampled_cases().filter(|number| !sampled.contains_key(number)) {
+            let Generated { program, lane, .. } = self.generate(self.id(number), None)?;
+            numbers.push(number);
+            cases.push(Case::from(program).only_for(self.audiences[lane].clone()));
+        }
+        let sources = cases.iter().map(|case| case.source().to_owned());
+        sampled.extend(numbers.into_iter().zip(sources.zip(self.engines.judge(&cases)?)));
+        let parsed = |(source, judgement): &(String, Judgement)| {
+            (Program::parse(source).expect("it was a program's source"), judgement.clone())
+        };
+        Ok(sampled.values().map(parsed).collect())
     }
 
     fn generate(&self, id: CaseId, guide: Option<&dyn Guide>) -> Result<Generated> {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use t27_gen::Profile;
+use t27_gen::{Choices, Lane, Profile};
+use t27_lang::Constructs;
 use t27_oracle::EngineName;
 
-use super::{Settings, ignorable};
+use super::{Progress, Settings, ignorable};
 use crate::engines::Engines;
 use crate::error::Result;
 use crate::fixture::Fixtures;
@@ -13,6 +14,12 @@ use crate::profile;
 use crate::report::{Omission, Standing};
 use crate::survey::Survey;
 use crate::text::first_few;
+
+/// The cases without a refused construct, for each that may have it.
+const THINNED: u32 = 9;
+
+/// The cases that show whether a profile leaves room for programs.
+const TRIAL_CASES: u64 = 16;
 
 pub(super) struct Plan<'a> {
     pub(super) survey: Survey<'a>,
@@ -26,8 +33,9 @@ impl<'a> Plan<'a> {
         engines: &Engines,
         fixtures: &'a Fixtures,
         settings: &Settings,
+        progress: &dyn Fn(Progress<'_>),
     ) -> Result<Self> {
-        let mut survey = Survey::take(engines, fixtures)?;
+        let mut survey = Survey::take(engines, fixtures, progress)?;
         let lacks = survey.engines.iter();
         let lacks: Vec<_> = lacks
             .map(|(name, e)| (name.clone(), e.unsupported.keys().copied().collect()))
@@ -44,7 +52,11 @@ impl<'a> Plan<'a> {
             }
             None if settings.avoid => {
                 let ignorable = ignorable::find(engines, &mut survey)?;
-                ignorable::add(&profile::derive(&lacks, &survey.failing)?, &ignorable)
+                let profile =
+                    ignorable::add(&profile::derive(&lacks, &survey.failing)?, &ignorable);
+                let (profile, omission) = thin_out_refused(profile, &survey);
+                survey.omissions.extend(omission);
+                profile
             }
             None => profile::derive(&lacks, &[])?,
         };
@@ -54,6 +66,35 @@ impl<'a> Plan<'a> {
         }
         Ok(Self { survey, profile, audiences })
     }
+}
+
+/// Keeps the constructs whose probes were newly refused out of most cases. Each of those fails the
+/// run already, and a refused case tests nothing else.
+fn thin_out_refused(profile: Profile, survey: &Survey<'_>) -> (Profile, Option<Omission>) {
+    let refused = |lane: &Lane| -> Constructs {
+        let own = survey.failed_probes.iter().filter(|probe| {
+            probe.unexplained().is_some_and(|signature| signature.class.is_rejection())
+                && lane.audience.iter().any(|name| name == probe.engine.as_str())
+        });
+        own.map(|probe| probe.construct).collect()
+    };
+    let all: Constructs = profile.lanes().iter().map(refused).collect();
+    let thinned = |lane: &Lane| {
+        let mut thinned = lane.clone();
+        (thinned.without, thinned.weight) = (lane.without | refused(lane), lane.weight * THINNED);
+        thinned
+    };
+    let thinned: Vec<_> = profile.lanes().iter().map(thinned).collect();
+    // What is refused may be something that no case can do without.
+    let has_room = |alone: Profile| {
+        (0..TRIAL_CASES).all(|case| !t27_gen::generate(&alone, &Choices::of_case(0, case)).starved)
+    };
+    if all.is_empty() || !Profile::new(thinned.clone()).is_ok_and(has_room) {
+        return (profile, None);
+    }
+    let what = format!("from most cases, as their probes are refused: {}", first_few(all.iter()));
+    let both = Profile::new([profile.lanes(), &thinned].concat()).expect("each half is a profile");
+    (both, Some(Omission::new(Standing::Allowed, what)))
 }
 
 /// What a profile that the user gave keeps from a run on `engines`.

@@ -111,6 +111,16 @@ impl Settings {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress<'a> {
+    /// Another step of replaying the fixtures and probing the engines has begun.
+    #[non_exhaustive]
+    Surveying {
+        /// The steps that are over.
+        done: usize,
+        /// All steps.
+        total: usize,
+    },
+    /// So many cases have been generated. Each is judged when its batch is full.
+    Generated(u64),
     /// The fixtures and the probes have run, and the profile is saved. The report has no case yet.
     Surveyed(&'a Report),
     /// Another batch was judged.

@@ -11,7 +11,7 @@ use toolbox::Toolbox;
 
 use crate::case::Case;
 use crate::emptied;
-use crate::engine::{Conventions, Engine, ToolBuild};
+use crate::engine::{Conventions, Emitted, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
 use crate::limits::Limits;
@@ -154,6 +154,14 @@ impl Engine for Reference {
 
     fn unchecked_invariants(&self, case: &Case, limits: Limits) -> Result<Vec<String>, Error> {
         self.t27c.unchecked_invariants(case, limits, invariants::is_checked)
+    }
+
+    fn emitted(&self, case: &Case, limits: Limits) -> Result<Option<Emitted>, Error> {
+        let scratch = Scratch::new()?;
+        let file = case.place(scratch.path(), "case")?;
+        let Ok(code) = self.t27c.translate(case.source(), &file, limits)? else { return Ok(None) };
+        let errors = self.zig.errors(&code, scratch.path())?;
+        Ok(Some(Emitted { language: "zig".to_owned(), code, errors }))
     }
 
     fn take_incidents(&self) -> Vec<Incident> {

@@ -54,6 +54,17 @@ impl Zig {
         self.refused_lately.store(files.iter().zip(&runs).any(is_surprise), Ordering::Relaxed);
         Ok(runs)
     }
+
+    /// The errors that zig prints for one file, which it calls `case.zig`.
+    pub(crate) fn errors(&self, text: &str, folder: &Path) -> Result<String, Error> {
+        process::write(&folder.join("runner.zig"), RUNNER)?;
+        process::write(&folder.join(stem(0) + ".zig"), text)?;
+        let checked = Batch { zig: self, folder, timeout: Duration::ZERO }.build(&[0], None)?;
+        let printed = String::from_utf8_lossy(&checked.stderr).replace(&stem(0), "case");
+        // The trace of references ends in our runner, which a reader does not have.
+        let own = printed.lines().take_while(|line| !line.starts_with("referenced by:"));
+        Ok(own.collect::<Vec<_>>().join("\n"))
+    }
 }
 
 struct Batch<'a> {

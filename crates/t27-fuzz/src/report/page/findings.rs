@@ -55,6 +55,8 @@ fn article(finding: &Finding) -> Markup {
                 }
             }
             (source(&finding.source, &columns))
+            @if let Some(test) = &finding.trigger_test { p .quiet { "It has " (text(test)) "." } }
+            @for other in &finding.also { p .quiet { "The same trigger gave: " (title(other)) } }
         }
     }
 }
