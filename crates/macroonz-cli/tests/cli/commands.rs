@@ -104,6 +104,8 @@ fn reduce_makes_a_fixture_whose_header_can_be_edited_and_renewed() {
     let without_title = |text: &str| text.lines().skip(2).collect::<Vec<_>>().join("\n");
     assert_eq!(without_title(&desk.read("mine/neg.t27")), without_title(&fixture));
     assert!(ran.code == 0 && ran.out.contains("\n# Mine\n"), "{ran:?}");
+    let refused = desk.sh("macroonz t27 markdown bool-cast").out;
+    assert!(refused.contains("@intCast(a)") && refused.contains("\ncase.zig:"), "{refused}");
 
     let agreeing = desk.sh(&format!("macroonz t27 reduce {}/agree/neg.t27", samples()));
     assert!(agreeing.code == 0 && agreeing.out.is_empty(), "{agreeing:?}");
@@ -147,6 +149,8 @@ fn gen_without_a_profile_prints_the_case_of_a_default_run() {
     let left_out: Vec<_> = ran.out.lines().filter(|line| line.starts_with("left out")).collect();
     assert_eq!(left_out, ["left out: all cases: none was asked for (as asked)"], "{ran:?}");
     assert!(ran.out.contains(" fixtures; skipped ") && ran.err.is_empty(), "{ran:?}");
+    let fits = |line: &str| line.chars().count() <= 80 || line.starts_with("repeat: ");
+    assert!(ran.out.lines().count() < 24 && ran.out.lines().all(fits), "{ran:?}");
     let report = desk.report("target/t27-fuzz");
     let profile =
         format!("--profile target/t27-fuzz/{}", report["profile"]["file"].as_str().unwrap());
@@ -156,6 +160,24 @@ fn gen_without_a_profile_prints_the_case_of_a_default_run() {
     };
     assert_eq!(cases("").matches("module ").count(), 4);
     assert_eq!(cases(""), cases(&profile));
+}
+
+#[test]
+fn accept_takes_the_named_findings_from_a_folder_and_runs_no_tool() {
+    let desk = Desk::new();
+    let accept = format!(
+        "MACROONZ_TOOLS=none macroonz t27 accept {}/../formats/t27-run/version-1",
+        samples()
+    );
+    let listed = desk.sh(&accept);
+    let name = listed.out.lines().next().unwrap();
+    let mistyped = desk.sh(&format!("{accept} {name} nothing --fixtures mine"));
+    assert!(mistyped.code == 2 && mistyped.err.contains("no finding `nothing`"), "{mistyped:?}");
+    assert!(!desk.path("mine").exists());
+    let ran =
+        desk.sh(&format!("{accept} {name} --fixtures mine && {accept} --all --fixtures mine"));
+    assert!(ran.code == 0 && ran.out.starts_with("accepted: mine/"), "{ran:?}");
+    assert_eq!(ran.out.matches("there already: ").count(), 1, "{ran:?}");
 }
 
 #[test]

@@ -10,3 +10,4 @@ mod runs;
 mod shards;
 mod stored;
 mod support;
+mod triggers;

@@ -9,7 +9,7 @@ use t27_gen::{Choices, Trigger};
 use t27_lang::Construct;
 use t27_oracle::{Class, EngineName};
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION};
 
 #[test]
 fn a_defect_becomes_a_small_fixture_that_quiets_the_next_run() {
@@ -44,10 +44,8 @@ fn a_defect_becomes_a_small_fixture_that_quiets_the_next_run() {
         "{saved}"
     );
 
-    for path in Fixtures::accept(&report, &lab.path("fixtures")).unwrap() {
-        let suggested = Fixture::read(&path).unwrap().get("trigger").unwrap();
-        edit(&path, &suggested, NEG_OF_BINARY);
-    }
+    assert!(finding.title.starts_with("t27b: crash SIGSEGV (with "), "{}", finding.title);
+    Fixtures::accept(&report, &lab.path("fixtures")).unwrap();
     assert_eq!(Fixtures::accept(&report, &lab.path("fixtures")).unwrap().len(), 0);
     assert_eq!(lab.run(&engines, &lab.settings(200)).conclusion, Conclusion::Clean);
     assert_eq!(fs::read_dir(lab.path("out/cases")).unwrap().count(), 0);
@@ -87,8 +85,6 @@ fn a_construct_is_left_out_only_where_the_engine_calls_it_unsupported() {
     assert!(broken.profile.content.lanes()[0].without.is_empty());
 
     Fixtures::accept(&broken, &lab.path("fixtures")).unwrap();
-    let path = lab.path("fixtures").join(broken.findings[0].file.trim_start_matches("findings/"));
-    edit(&path, &Fixture::read(&path).unwrap().get("trigger").unwrap(), "shl");
     let known = lab.run(&Faulty::t27b(&[("shl", Fault::Crash)]).engines(), &lab.settings(0));
     assert_eq!(known.conclusion, Conclusion::Clean);
     assert_eq!(known.failed_probes[0].known.as_ref(), Some(&broken.findings[0].name));
