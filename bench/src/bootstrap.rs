@@ -102,7 +102,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
             let seed = last.as_ref().map(|(_, round)| round.seed + 1).or(options.seed);
             let job = macroonz.fuzz(None, cases, seed, &out).args(["--no-fixtures", "--fixtures"]);
             let job = job.arg(&fixtures).arg(format!("--per-signature={per_signature}"));
-            let ended = job.arg("--reduce-seconds=3600").run()?;
+            let ended = job.arg("--reduce-seconds=86400").run()?;
             let said = String::from_utf8_lossy(&ended.stderr);
             ensure!(
                 matches!(ended.exit, Exit::Code(0..=2)),

@@ -17,14 +17,14 @@ pub enum Accepted {
     Written(PathBuf),
     /// The folder has a fixture of its name already, in this file.
     Exists(PathBuf),
-    /// Its reduction was cut short, so it would make a poor fixture.
+    /// It is neither fully reduced nor has a trigger, so no later case would be taken for it.
     NotReduced,
 }
 
 impl Finding {
     /// Adds it to a folder of fixtures. It replaces no file.
     pub fn accept(&self, folder: &Path) -> Result<Accepted> {
-        if !self.minimal {
+        if !self.minimal && !self.trigger_test.as_ref().is_some_and(|test| test.kept) {
             return Ok(Accepted::NotReduced);
         }
         let fixture = self.fixture()?;
@@ -65,7 +65,7 @@ impl Report {
 
 impl Fixtures {
     /// Adds a report's new findings to `folder`, and gives the files that it wrote. It leaves out
-    /// a finding whose reduction was cut short, and replaces no file.
+    /// a finding that is [not reduced](Accepted::NotReduced), and replaces no file.
     pub fn accept(report: &Report, folder: &Path) -> Result<Vec<PathBuf>> {
         let accepted = report.findings.iter().map(|finding| finding.accept(folder));
         let accepted = accepted.collect::<Result<Vec<_>>>()?.into_iter();

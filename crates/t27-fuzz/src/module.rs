@@ -110,7 +110,11 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     };
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
-    Ok(Some((notes, disagreement, Reduced { program, seen, minimal: false, variants: Vec::new() })))
+    Ok(Some((
+        notes,
+        disagreement,
+        Reduced { program, seen, minimal: false, rounds: 0, variants: Vec::new() },
+    )))
 }
 
 /// That all agree on a copy, even one that only lacks comments, says nothing of the file as written.

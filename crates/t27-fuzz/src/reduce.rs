@@ -112,14 +112,14 @@ impl Reduced {
         }))
     }
 
-    /// The tested guess at its trigger. Half a reduction says too little for one.
+    /// The tested guess at its trigger. One that its time cut short says too little for that.
     pub(crate) fn trigger(
         &self,
         engines: &Engines,
         Disagreement { signature, source, .. }: &Disagreement,
         sample: &LazySample<'_>,
     ) -> Result<Option<TriggerTest>> {
-        if !self.minimal || signature.names_its_cause() {
+        if !(self.minimal || self.is_stalled()) || signature.names_its_cause() {
             return Ok(None);
         }
         Ok(Some(sample.get(engines)?.guess(signature, source, self)))
@@ -172,10 +172,8 @@ impl Reducer<'_> {
                 if lockstep.len() == 0 {
                     break;
                 }
-                lockstep
-                    .round()?
-                    .into_iter()
-                    .try_for_each(|(suspect, reduced)| finish(suspect, reduced))?;
+                let mut over = lockstep.round()?.into_iter().chain(lockstep.take_stalled());
+                over.try_for_each(|(suspect, reduced)| finish(suspect, reduced))?;
             }
             // Half a reduction is worth a confirmation only where its signature has nothing better.
             let grace = Deadline::new(Instant::now(), Some(GRACE));

@@ -17,7 +17,7 @@ pub(crate) struct Accept {
     /// A finding, by its name, its file or the start of its id [default: only list them]
     #[arg(value_name = "FINDING", requires = "fixtures")]
     findings: Vec<String>,
-    /// Take every finding that is fully reduced
+    /// Take every finding that is fully reduced or has a trigger
     #[arg(long, requires = "fixtures", conflicts_with = "findings")]
     all: bool,
     /// The folder of fixtures to add them to

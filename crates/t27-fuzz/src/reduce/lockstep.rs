@@ -35,6 +35,10 @@ const STEP_TIME: (Duration, Duration) = (Duration::from_secs(10), Duration::from
 /// by another defect.
 const CLOSE: usize = 2;
 
+/// A module that has more lines than this after so many rounds is stalled. Nearly any edit loses its
+/// failure, as with a fault in allocating registers, and to finish would cost a hundred reductions.
+const STALLED: (usize, usize) = (30, 14);
+
 /// If an engine shows a disagreement on this, then there is nothing in any module to look for.
 const EMPTY: &str = "module M;\ntest t {\n}\n";
 
@@ -45,8 +49,17 @@ pub(crate) struct Reduced {
     pub(crate) seen: Option<Opinion>,
     /// Whether there was nothing left to try.
     pub(crate) minimal: bool,
+    /// The rounds that it took.
+    pub(crate) rounds: usize,
     /// The candidates that were not much larger than it, and either failed alike or passed.
     pub(crate) variants: Vec<Variant>,
+}
+
+impl Reduced {
+    pub(crate) fn is_stalled(&self) -> bool {
+        let (lines, rounds) = STALLED;
+        self.rounds >= rounds && self.program.source().lines().count() > lines
+    }
 }
 
 /// A candidate, as evidence of what the disagreement takes.
@@ -122,7 +135,13 @@ impl<'a, T> Lockstep<'a, T> {
                 original.clone(),
                 Program::parse(EMPTY).expect("an empty test is valid"),
             ],
-            best: Reduced { program: original, seen: None, minimal: false, variants: Vec::new() },
+            best: Reduced {
+                program: original,
+                seen: None,
+                minimal: false,
+                rounds: 0,
+                variants: Vec::new(),
+            },
         });
     }
 
@@ -138,6 +157,12 @@ impl<'a, T> Lockstep<'a, T> {
         }
         let over = self.tasks.extract_if(.., |task| task.candidates.is_empty());
         Ok(over.map(|task| (task.tag, task.best)).collect())
+    }
+
+    /// Ends the reductions that are stalled, and gives them.
+    pub(crate) fn take_stalled(&mut self) -> Vec<(T, Reduced)> {
+        let stalled = self.tasks.extract_if(.., |task| task.best.is_stalled());
+        stalled.map(|task| (task.tag, task.best)).collect()
     }
 
     /// The reductions that have had a round, as far as they got, the smallest first. The
@@ -216,6 +241,7 @@ impl<T> Task<T> {
     /// if the reduction is over.
     fn learn(&mut self, shown: Vec<Shown>) -> Result<()> {
         let mut judged = std::mem::take(&mut self.candidates);
+        self.best.rounds += 1;
         let most = CLOSE * self.best.program.source().len();
         let telling = judged.iter().zip(&shown).filter(|(_, shown)| !matches!(shown, Shown::Other));
         self.best.variants.extend(telling.map(|(program, shown)| Variant {
@@ -237,7 +263,8 @@ impl<T> Task<T> {
             None if shown[0].is_none() => return Ok(()),
             None if shown[1].is_some() => {
                 let (program, seen) = (judged.remove(1), shown.remove(1));
-                self.best = Reduced { program, seen, minimal: true, variants: Vec::new() };
+                self.best =
+                    Reduced { program, seen, minimal: true, rounds: 1, variants: Vec::new() };
                 return Ok(());
             }
             None => {

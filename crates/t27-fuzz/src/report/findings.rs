@@ -40,7 +40,7 @@ pub struct Finding {
     pub source: String,
     /// Every engine's outcome on that.
     pub judgement: Judgement,
-    /// The guess at its trigger, and how that was tested. There is none unless it is `minimal`.
+    /// The guess at its trigger, and how that was tested. There is none if time cut it short.
     #[serde(default)]
     pub trigger_test: Option<TriggerTest>,
     /// The code that its engine made of the module.
