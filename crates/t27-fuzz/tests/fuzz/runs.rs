@@ -23,7 +23,8 @@ fn a_defect_becomes_a_small_fixture_that_quiets_the_next_run() {
         (counts.disagree, counts.disagree)
     );
     let unreduced: u64 = report.unreduced.iter().map(|group| group.count).sum();
-    assert_eq!(unreduced + report.findings.len() as u64, counts.disagree);
+    let reduced: usize = report.findings.iter().map(|finding| finding.origins.len()).sum();
+    assert_eq!(unreduced + reduced as u64, counts.disagree);
 
     let finding = &report.findings[0];
     assert!(finding.minimal && finding.source.lines().count() <= 12, "{}", finding.source);
