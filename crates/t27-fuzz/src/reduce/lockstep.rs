@@ -9,7 +9,7 @@ use std::time::Duration;
 use t27_gen::Trigger;
 use t27_gen::shrink::Shrinker;
 use t27_lang::{Ending, Fuel, Program};
-use t27_oracle::{Case, Limits, Opinion, Verdict};
+use t27_oracle::{Case, Limits, Opinion, Outcome, Signature, Symptom, TestEnd, Verdict};
 
 use super::Disagreement;
 use crate::engines::{Before, Engines};
@@ -73,6 +73,7 @@ pub(crate) struct Variant {
 enum Shown {
     /// The disagreement that is looked for.
     Same(Opinion),
+    /// It passes, though it [could have](could_show) shown that.
     Agreement,
     Other,
 }
@@ -200,6 +201,7 @@ impl<'a, T> Lockstep<'a, T> {
         let mut shown = Vec::new();
         for ((wanted, program), judgement) in wanted.iter().zip(programs).zip(judged) {
             let same = Verdict::Differs(wanted.signature.clone());
+            let could_fail = could_show(&wanted.signature, &judgement.model);
             let (same, others): (Vec<_>, Vec<_>) =
                 judgement.opinions.into_iter().partition(|opinion| opinion.verdict == same);
             // A candidate is no case of the run. Unless a compiler dies of it, one that does
@@ -207,7 +209,9 @@ impl<'a, T> Lockstep<'a, T> {
             others.iter().try_for_each(|own| self.engines.note_death(own, program, self.known))?;
             shown.push(match same.into_iter().next() {
                 Some(opinion) => Shown::Same(opinion),
-                None if others.iter().all(|own| own.verdict == Verdict::Agrees) => Shown::Agreement,
+                None if could_fail && others.iter().all(|own| own.verdict == Verdict::Agrees) => {
+                    Shown::Agreement
+                }
                 None => Shown::Other,
             });
         }
@@ -306,6 +310,15 @@ fn next_candidates(
     })
 }
 
+/// Whether a module of which the model says this could have the signature at all. One that has lost
+/// its trap cannot miss it, and as evidence it would teach a trigger to avoid every such trap.
+fn could_show(signature: &Signature, model: &Outcome) -> bool {
+    let (Symptom::Trap(due), Outcome::Ran(tests)) = (&signature.expected, model) else {
+        return true;
+    };
+    tests.iter().any(|test| matches!(&test.end, TestEnd::Trapped { kinds, .. } if kinds == due))
+}
+
 fn ends_soon(program: &Program) -> bool {
     program.run(SHORT_RUN).iter().all(|run| run.ending != Ending::OutOfFuel)
 }
@@ -314,7 +327,7 @@ fn ends_soon(program: &Program) -> bool {
 mod tests {
     use std::sync::{Arc, Mutex};
 
-    use t27_oracle::{Engine, EngineName, Oracle, Outcome};
+    use t27_oracle::{Engine, EngineName, Oracle};
 
     use super::*;
 

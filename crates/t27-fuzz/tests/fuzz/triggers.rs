@@ -68,3 +68,15 @@ fn a_trigger_that_takes_a_working_construct_out_is_named() {
         "{said:?}"
     );
 }
+
+#[test]
+fn a_missed_trap_does_not_make_a_trigger_of_every_such_trap() {
+    let lab = Lab::new();
+    let engines = Faulty::t27b(&[("traps-division-by-zero", Fault::Value("5"))]).engines();
+    let module = "module M; fn f(a: u8) -> u8 { return 9 / a; } test t { assert_eq(f(0), 1); }";
+    let (path, time) = (lab.write("m.t27", module), std::time::Duration::MAX);
+    let recorded = t27_fuzz::reduce(&engines, &Fixtures::default(), &path, time, &|_| {});
+    // No variant both traps and passes, so nothing shows what the failure takes.
+    let recorded = recorded.unwrap().unwrap();
+    assert!(!recorded.trigger_test.unwrap().kept && recorded.fixture.triggers().is_empty());
+}
