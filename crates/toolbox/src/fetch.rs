@@ -108,7 +108,7 @@ impl Fetch<'_> {
         let micromamba = self.toolbox.on_path("micromamba").next().ok_or_else(|| {
             self.failure(format!(
                 "run `rustup component add llvm-tools`, or install your system's package \
-                 llvm-{}, or install micromamba and run `macroonz tools install`",
+                 llvm-{}, or install micromamba and run `macroonz tools install llvm-cov`",
                 self.version
             ))
         })?;

@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use crate::package::{PATIENT, Package, assert_has, findings};
 use crate::targets::in_project;
 
-/// What a search of `worn` leaves out, since that can start a program.
-const CHILDREN: (&str, bool) = ("failures", true);
+/// What every command on `unruly` and `worn` leaves out, since those can start a program.
+const CHILDREN: &str = "failures of the processes that it starts, unless it passes them on";
 
-/// Each omission's kind, and whether it was chosen.
+/// Each other omission's kind, and whether it was chosen.
 fn omissions(report: &Value) -> Vec<(&str, bool)> {
     let all = report["account"]["omissions"].as_array().unwrap().iter();
-    all.map(|it| (it["kind"].as_str().unwrap(), it["chosen"].as_bool().unwrap())).collect()
+    let (children, others): (Vec<_>, Vec<_>) = all.partition(|it| it["what"] == CHILDREN);
+    assert_eq!(children.len(), 1);
+    others.iter().map(|it| (it["kind"].as_str().unwrap(), it["chosen"] == true)).collect()
 }
 
 /// A run of `unruly` with this variable set, and its summary.
@@ -37,12 +39,14 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
     let package = Package::copy("readers");
     let stored = format!("{PATIENT} --runs 0 --corpus in");
     package.write("in/fine", "fine");
-    let (clean, summary) = unruly(&package, 0, "", &stored);
+    let (mut clean, summary) = unruly(&package, 0, "", &stored);
+    assert_eq!(omissions(&clean), []);
+    clean["account"]["omissions"] = json!([]);
     let done = json!({
         "given": 1, "checked": 1, "searched": 0, "failures": 0, "omissions": [], "errors": [],
     });
     assert_eq!(clean["account"], done);
-    assert!(!summary.contains("not checked"), "{summary}");
+    assert_eq!(summary.matches("not checked").count(), 1, "{summary}");
 
     // What is passed over is named.
     package.write("in/.git/HEAD", "crash");
@@ -55,7 +59,7 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
     let typo = package.expect(2, "macroonz cover run --bin unruly --runs 0 --corpus typo");
     assert_has(&typo.err, "`typo`: there is no such folder");
     let (first, _) = unruly(&package, 0, "", &format!("{PATIENT} --runs 1 --corpus new"));
-    assert_eq!(first["account"]["omissions"][0]["what"], "new");
+    assert!(first["account"]["omissions"].as_array().unwrap().iter().any(|it| it["what"] == "new"));
 
     // A replay file is its input, behind a link in a hidden folder too.
     package.write("bad/bad", "crash");
@@ -153,7 +157,7 @@ fn what_a_scout_meets_again_and_again_fails_the_run() {
     let leak = worn(&desk, 1, "leak", &format!("{flags} {PATIENT} --memory-mib 64"));
     assert_eq!(findings(&leak)["memory-exhaustion"]["reduction"], "scout-only");
     let killed = worn(&desk, 2, "kill", &format!("--runs 200 {PATIENT}"));
-    assert_eq!(omissions(&killed), [CHILDREN, ("failures", false)]);
+    assert_eq!(omissions(&killed), [("failures", false)]);
 }
 
 #[test]
@@ -176,8 +180,8 @@ fn a_stored_input_that_fails_only_alone_fails_the_run() {
 #[test]
 fn a_target_must_do_its_work() {
     let flags = format!("--runs 200 {PATIENT}");
-    assert_eq!(omissions(&worn(&Package::empty(), 0, "none", &flags)), [CHILDREN]);
-    let idle = [CHILDREN, ("code", false)];
+    assert_eq!(omissions(&worn(&Package::empty(), 0, "none", &flags)), []);
+    let idle = [("code", false)];
     assert_eq!(omissions(&worn(&Package::empty(), 2, "return", &flags)), idle);
 
     let desk = Package::empty();
