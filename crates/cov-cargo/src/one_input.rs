@@ -63,7 +63,8 @@ fn shown(subject: &Subject, input: &[u8], flag: &str) -> Result<Option<String>, 
     Ok(shown.map(|(_, value)| value.into()))
 }
 
-/// The names of the macros whose hooks are in effect.
+/// The names of the macros whose hooks are in effect. They only decide a note, and a program that
+/// fails here fails on its inputs too.
 pub(crate) fn hooks(program: &Path) -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&asking(program, wire::HOOKS_FLAG).run()?.stdout).into())
 }

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::time::{Duration, Instant};
 
-use cov_exec::{DefaultSupervisor, PointSet};
+use cov_exec::{Class, DefaultSupervisor, PointSet};
 use supervisor::{Exit, Scratch};
 
 use crate::wire::{self, Command, Event, Unconfirmed};
@@ -324,7 +324,7 @@ impl Scout {
         let follows_panic = process.has_panicked;
         let mut ended = process.end()?;
         if ended.exit == Exit::MemoryLimit {
-            self.find_spike(&mut ended)?;
+            self.find_spike(&mut ended, report)?;
         }
         if ended.exit != Exit::Stopped {
             // A thread of the target's can take it down between two inputs.
@@ -344,13 +344,18 @@ impl Scout {
 
     /// A peak of memory is seen only after the fact, so any input of the last batch may be its
     /// cause. The one that passes the limit alone becomes the last input. After a leak none does.
-    fn find_spike(&self, ended: &mut Ended) -> Result<(), Error> {
+    fn find_spike(&self, ended: &mut Ended, report: &mut Report) -> Result<(), Error> {
         let limits =
             DefaultSupervisor::new(SPIKE_SEARCH_TIME).with_memory(self.settings.memory_limit);
         let (subject, started) = (&self.plan.0.subject, Instant::now());
-        let spikes =
-            |input: &[u8]| subject.run(&limits, input).map(|it| it.exit() == Exit::MemoryLimit);
-        if ended.last_input.as_deref().map_or(Ok(true), spikes)? {
+        let mut spikes = |input: &[u8]| {
+            let run = subject.run(&limits, input)?;
+            // A failure on the way is a suspect of its own. The deadline is not the user's.
+            let fails = matches!(run.class(), Class::Failure | Class::Crash);
+            report.suspects.extend(fails.then(|| Suspect::died(input.into(), run.exit(), false)));
+            Ok::<_, Error>(run.exit() == Exit::MemoryLimit)
+        };
+        if ended.last_input.as_deref().map_or(Ok(true), &mut spikes)? {
             return Ok(());
         }
         for at in (0..ended.survivors.len()).take_while(|_| started.elapsed() < SPIKE_SEARCH_TIME) {

@@ -17,7 +17,7 @@ use crate::case::Case;
 use crate::{Error, Stopwatch, Subject, live};
 
 /// The codes with which a shell says that it could not start a program.
-pub(crate) const NOT_STARTED: [Exit; 2] = [Exit::Code(126), Exit::Code(127)];
+const NOT_STARTED: [Exit; 2] = [Exit::Code(126), Exit::Code(127)];
 
 /// A run's time is looked at this many times before its deadline, within these bounds.
 const LOOKS: u32 = 4;
@@ -129,6 +129,16 @@ impl<'a> Launcher<'a> {
     pub(crate) fn peaks(&self) -> [Option<u64>; 2] {
         let said = fs::read_to_string(&self.peak_file).unwrap_or_default();
         [0, 1].map(|at| said.split(' ').nth(at)?.parse().ok())
+    }
+
+    /// Whether the shell or `env` failed, each of which names itself. A subject may exit with the
+    /// same codes.
+    pub(crate) fn could_not_start(&self, finished: &supervisor::Finished) -> bool {
+        NOT_STARTED.contains(&finished.exit) && {
+            let said = String::from_utf8_lossy(&finished.stderr);
+            let shell = self.pid_file.file_name().unwrap_or_default().to_string_lossy();
+            said.contains(&*shell) || said.trim_start_matches("/usr/bin/").starts_with("env: ")
+        }
     }
 
     /// None until the shell has written its whole line.

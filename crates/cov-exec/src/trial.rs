@@ -12,7 +12,7 @@ use supervisor::{Exit, Finished, Job, Stream};
 use crate::backtrace::Stack;
 use crate::binary::PrivateCopy;
 use crate::case::Case;
-use crate::launch::{Launcher, NOT_STARTED};
+use crate::launch::Launcher;
 use crate::symptoms::{ABORTING, Excerpts, REFUSAL, Reader};
 use crate::{Error, Limits, Panic, Subject, Symptoms};
 
@@ -145,6 +145,12 @@ impl Runner<'_> {
         let said_so = first.times_said(ABORTING) > plain.times_said(ABORTING)
             && (first.finished.exit == Exit::Signal(SIGABRT) || !self.reader.holds(ABORTING));
         let ended_alike = first.finished.exit == plain.finished.exit;
+        let has_failed = !matches!(first.finished.exit, Exit::Code(code) if codes.contains(&code));
+        if !said_so && !may_have_tripped && !ended_alike && has_failed {
+            // The tripwire had no part in this failure, which stands though it did not come again.
+            let panic = self.foreign_panic(&first);
+            return Ok(self.trial(first, panic));
+        }
         if !said_so && (ended_alike || !may_have_tripped) {
             let panic = self.foreign_panic(&plain);
             // A sanitizer's report stands, even if it does not come again.
@@ -273,7 +279,7 @@ impl Runner<'_> {
         if resident.zip(limits.memory()).is_some_and(|(peak, limit)| peak > limit) {
             process.finished.exit = Exit::MemoryLimit;
         }
-        if NOT_STARTED.contains(&process.finished.exit) {
+        if launcher.could_not_start(&process.finished) {
             // Without the shell, a program that cannot start is an error and no failure.
             case.clear()?;
             return Process::run(&job(Job::new(&copy.path))?);

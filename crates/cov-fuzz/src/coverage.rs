@@ -60,21 +60,24 @@ pub fn write_coverage(
     let supervisor = target.supervisor(target.timeout);
     let shares = in_shares(&stored, jobs, listener, |share| {
         let (mut paths, mut failing, mut error) = (Vec::new(), Vec::new(), None);
+        let mut excused = Vec::new();
         let inputs = share.map_while(|(path, input)| {
-            let granted = target.fails_if_granted(&input).map_err(|it| error = Some(it)).ok()?;
-            let list = if granted.is_some() { &mut failing } else { &mut paths };
+            let failed = target.screen(&input).map_err(|it| error = Some(it)).ok()?;
+            let list = if failed.is_some() { &mut failing } else { &mut paths };
             list.push(path);
-            Some(granted.is_none().then_some(input))
+            excused.extend(failed.iter().any(|run| target.expected.excuses(run)).then_some(path));
+            Some(failed.is_none().then_some(input))
         });
         let profile = CorpusProfile::collect(&target.subject, &supervisor, inputs.flatten())?;
         failing.extend(profile.failed().iter().map(|&at| paths[at]));
-        error.map_or(Ok((profile, failing)), Err)
+        error.map_or(Ok((profile, failing, excused)), Err)
     })?;
     let mut shares = shares.into_iter();
-    let (mut profile, mut failing) = shares.next().ok_or(Error::Internal)?;
-    for (part, more) in shares {
+    let (mut profile, mut failing, mut excused) = shares.next().ok_or(Error::Internal)?;
+    for (part, more, more_excused) in shares {
         profile.append(part)?;
         failing.extend(more);
+        excused.extend(more_excused);
     }
 
     let mut failing: Vec<PathBuf> = failing.into_iter().map(Into::into).collect();
@@ -90,7 +93,7 @@ pub fn write_coverage(
     }
     omissions.extend(target.unchecked_unsafe(Some(profile.points())));
     let (reach, passing) = (Reach::of(&target.subject, &profile), stored.len() - failing.len());
-    omissions.extend(target.excuse(&mut failing)?);
+    omissions.extend(target.excuse(&mut failing, &excused));
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
     folder::write(&profdata, &profile.profdata()?)?;
     let (name, runs) = (target.program.name(), last_run.as_slice());

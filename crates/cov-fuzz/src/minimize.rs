@@ -99,16 +99,17 @@ fn choose(
     let (stored, mut omissions) = (&listing.files, listing.omissions.clone());
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
     let (first, paths_differ) = (OnceLock::new(), AtomicBool::new(false));
-    let failing = in_shares(stored, jobs, listener, |share| {
-        let mut failing = Vec::new();
+    let shares = in_shares(stored, jobs, listener, |share| {
+        let (mut failing, mut excused) = (Vec::new(), Vec::new());
         for (path, input) in share {
             let observation = target.observe(&input, target.timeout)?;
-            let reached = match observation.points() {
-                Some(reached) if target.fails_if_granted(&input)?.is_none() => reached,
-                _ => {
-                    failing.push(path.to_owned());
-                    continue;
-                }
+            let granted = observation.points().map(|_| target.fails_if_granted(&input));
+            let granted = granted.transpose()?.flatten();
+            let (Some(reached), None) = (observation.points(), &granted) else {
+                let failed = granted.as_ref().unwrap_or(observation.execution());
+                excused.extend(target.expected.excuses(failed).then_some(path));
+                failing.push(path.to_owned());
+                continue;
             };
             let (_, path) = first.get_or_init(|| (input, reached.clone()));
             paths_differ.fetch_or(path != reached, Ordering::Relaxed);
@@ -118,8 +119,9 @@ fn choose(
                 minimizer.offer(&observation)?;
             }
         }
-        Ok(failing)
+        Ok((failing, excused))
     })?;
+    let (failing, excused): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
     let mut failing = failing.concat();
     failing.sort();
     if let Some((input, _)) =
@@ -132,7 +134,7 @@ fn choose(
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
     omissions.extend(target.unchecked_unsafe(Some(&points)));
-    omissions.extend(target.excuse(&mut failing)?);
+    omissions.extend(target.excuse(&mut failing, &excused.concat()));
     let kept = minimizer.finish();
     let done = Minimized {
         account: Account::of_coverage(

@@ -81,6 +81,7 @@ pub fn replay_all(
     mut each: impl FnMut(&Path, &Replayed),
 ) -> Result<Account> {
     let (files, mut account) = list(paths)?;
+    // Blind spots are not among these: they hide code from a search, and no failure from a replay.
     account.omissions.extend(target.omissions());
     let (mut rejected, mut excused) = (0, 0);
     for file in &files {

@@ -10,7 +10,8 @@ mod shard;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::account::{Omission, OmissionKind};
+use crate::error::{Error, Result, shown};
 use crate::folder;
 use crate::page::{self, Page, RecordedRun};
 use crate::progress::{Listener, Progress};
@@ -108,6 +109,7 @@ impl Suite {
         files().try_for_each(|path| begun.save(path))?;
         self.write_page(&begun, &Reach::default())?;
 
+        let strays = self.strays(settings)?;
         let targets = self.build(listener)?;
         let own: Vec<_> =
             self.names.iter().map(|it| self.settings_of(it, settings, commands)).collect();
@@ -126,6 +128,7 @@ impl Suite {
             outcomes.push(TargetOutcome::new(name, turns, report));
         }
         let mut report = SuiteReport::new(self, settings, outcomes, &reach);
+        report.account.omissions.extend(strays);
         // The findings must still reach the caller.
         if let Err(error) = self.write_page(&report, &reach) {
             report.doubt(&error);
@@ -136,6 +139,27 @@ impl Suite {
             }
         }
         Ok(report)
+    }
+
+    /// What the folders that the user named hold beside the folders of the targets.
+    fn strays(&self, settings: &Settings) -> Result<Vec<Omission>> {
+        let is_known =
+            |path: &PathBuf| self.names.iter().chain(&self.others).any(|it| path.ends_with(it));
+        let mut omissions = Vec::new();
+        // The run of each target answers for a folder that is not there.
+        for named in settings.corpus.iter().chain(&settings.artifacts).filter(|it| it.is_dir()) {
+            let paths = named.read_dir().and_then(|all| all.map(|it| Ok(it?.path())).collect());
+            let mut paths: Vec<_> = paths.map_err(Error::io("read the folder", named))?;
+            paths.retain(|path| !is_known(path));
+            let Some(first) = paths.iter().min() else { continue };
+            let what = match paths.len() - 1 {
+                0 => shown(first),
+                more => format!("{} and {more} more", shown(first)),
+            };
+            let why = "with --all, only the folders that are named after targets are read";
+            omissions.push(Omission::chosen(OmissionKind::Files, what, why));
+        }
+        Ok(omissions)
     }
 
     fn settings_of(

@@ -4,7 +4,7 @@ mod build;
 mod omissions;
 mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,6 @@ use crate::account::Omission;
 use crate::delivery;
 use crate::error::{Error, Result};
 use crate::expected::Expected;
-use crate::listing::read_input;
 use crate::policy::Policy;
 use build::Build;
 pub use settings::{Program, TargetSettings};
@@ -187,17 +186,20 @@ impl Target {
         Ok(granted.transpose()?.flatten().unwrap_or(run))
     }
 
-    /// Takes those of these failing files out that meet only expected panics, and says so.
-    pub(crate) fn excuse(&self, failing: &mut Vec<PathBuf>) -> Result<Option<Omission>> {
-        let before = failing.len();
-        for file in std::mem::take(failing) {
-            if self.expected.is_empty()
-                || !self.expected.excuses(&self.execute(&read_input(&file)?.0)?)
-            {
-                failing.push(file);
-            }
+    /// Takes the `excused` out of the `failing` files, and says so. A file is excused by the run that
+    /// failed, since another might end differently.
+    pub(crate) fn excuse(&self, failing: &mut Vec<PathBuf>, excused: &[&Path]) -> Option<Omission> {
+        let excused: HashSet<_> = excused.iter().copied().collect();
+        failing.retain(|file| !excused.contains(file.as_path()));
+        self.expected.omission(excused.len() as u64)
+    }
+
+    /// How an input fails, as far as that must be known before it runs for its coverage alone.
+    pub(crate) fn screen(&self, input: &[u8]) -> Result<Option<Execution>> {
+        if self.expected.is_empty() {
+            return self.fails_if_granted(input);
         }
-        Ok(self.expected.omission((before - failing.len()) as u64))
+        Ok(Some(self.execute(input)?).filter(|run| run.class() != Class::Success))
     }
 
     /// One more fresh process like this one, with no coverage and no charge.

@@ -134,6 +134,11 @@ impl Run<'_> {
             if let Some(reach) = reach {
                 reach.merge(Reach::of(&self.target.subject, &profile));
             }
+            let failed = profile.failed().len();
+            if !is_wanted && failed > 0 {
+                let error = format!("{failed} of the kept inputs failed when run for the page");
+                account.errors.push(error);
+            }
             is_wanted.then(|| audit::audit(&profile, &state.corpus)).transpose()
         });
         match done {

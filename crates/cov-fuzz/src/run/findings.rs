@@ -161,7 +161,8 @@ impl Run<'_> {
                 let again = self.target.repeat(execution)?;
                 match again.class() {
                     Class::Timeout => {}
-                    Class::Success => {
+                    class if class == Class::Success || self.target.expected.excuses(&again) => {
+                        self.count_expected(again.symptoms(), input);
                         let title = "a fresh process timed out".into();
                         if self.mishap(title, Fate::Finding, input, worker)? == Occurrence::First {
                             return Ok(false);

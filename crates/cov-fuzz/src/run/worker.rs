@@ -7,7 +7,8 @@ use cov_preflight::Budget;
 
 use super::Run;
 use super::judge::Origin;
-use crate::error::{Error, Result};
+use crate::account::{Omission, OmissionKind};
+use crate::error::{Error, Result, shown};
 use crate::folder;
 use crate::listing::{self, InputFile};
 use crate::progress::Progress;
@@ -35,8 +36,14 @@ impl<'a> Worker<'a> {
             && self.may_load()?
         {
             match folder::read(path) {
-                // Another run on this folder has reduced it, and reports it.
-                Err(_) if folder::is_gone(path) => {}
+                Err(_) if folder::is_gone(path) => {
+                    let why = "it is gone, as when another run on this folder has reduced it";
+                    run.state().omissions.push(Omission::chosen(
+                        OmissionKind::Files,
+                        shown(path),
+                        why,
+                    ));
+                }
                 input => self.judge(&input?, &Claim::Untried, Origin::Artifact(path))?,
             }
             self.loaded(path)?;

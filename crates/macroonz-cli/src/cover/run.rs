@@ -12,6 +12,7 @@ use cov_corpus::Dictionary;
 use cov_fuzz::{Commands, Program, Progress, Settings, Shard, Suite};
 use cov_preflight::{CoverageBudgets, CoverageCampaign};
 
+use super::cargo_fuzz::has_no_effect;
 use super::flags::{self, TargetFlags, jobs};
 use super::libfuzzer::LibFuzzerFlags;
 use super::{all, amounts, failures, operands, summary};
@@ -87,13 +88,22 @@ impl Run {
         // The first word is a path or a flag of libFuzzer's if the target is left out.
         self.operands.splice(..0, self.target.take());
         let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
+        let (work, tuning) = (self.flag_for_work(), self.flags_for_tuning());
         self.adopt(&theirs);
         if self.all {
             return self.run_all();
         }
         let (program, paths) = operands::split(&self.subject, &self.operands)?;
         // As under libFuzzer, files are run and nothing is searched.
-        if paths.iter().any(|path| path.is_file()) {
+        if let Some(file) = paths.iter().find(|path| path.is_file()) {
+            if let Some(flag) = work {
+                bail!(
+                    "`{}` is a file, which is only replayed, so {flag} would be ignored; \
+                     put the file in a folder, or leave the flag out",
+                    inline(file.display())
+                );
+            }
+            tuning.into_iter().for_each(has_no_effect);
             theirs.note_unused(&[]);
             return failures::replay(&self.subject.build(&program)?, paths);
         }
@@ -137,6 +147,32 @@ impl Run {
             })?
         };
         Ok(all::results(&report, &suite))
+    }
+
+    /// The first flag that asks for inputs, a search or a report.
+    fn flag_for_work(&self) -> Option<&'static str> {
+        let flags = [
+            (!self.corpus.is_empty(), "--corpus"),
+            (self.artifacts.is_some(), "--artifacts"),
+            (self.seconds.is_some(), "--seconds"),
+            (self.cpu_seconds.is_some(), "--cpu-seconds"),
+            (self.runs.is_some_and(|runs| runs > 0), "--runs"),
+            (self.json.is_some(), "--json"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    }
+
+    /// The flags that only shape a search.
+    fn flags_for_tuning(&self) -> Vec<&'static str> {
+        let flags = [
+            (self.stop_at_first, "--stop-at-first"),
+            (self.seed.is_some(), "--seed"),
+            (self.jobs.is_some(), "--jobs"),
+            (!self.dict.is_empty(), "--dict"),
+            (self.max_len.is_some(), "--max-len"),
+            (self.only_ascii, "--only-ascii"),
+        ];
+        flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect()
     }
 
     /// Our own flags outrank these.

@@ -42,6 +42,31 @@ pub fn add(pair: (u8, u8)) -> u8 {
 const EXPECTED: &str = "version = 1\n[[panic]]\nat = 'src/lib.rs:3'\nmessage = 'a bang after _ bytes'\n\
                         [[panic]]\nmessage = 'long since mended'\n";
 
+/// On the input `go`, each fresh process takes its step from the front of the file `plan`.
+const FICKLE: &str = r#"|data| {
+    let is_scout = std::env::args().len() > 1;
+    if is_scout && data == b"grow" {
+        std::hint::black_box(vec![1_u8; 96 << 20]).leak();
+    }
+    if data != b"go" || is_scout {
+        return;
+    }
+    let plan = std::fs::read_to_string("plan").unwrap();
+    let (step, rest) = plan.split_once(' ').unwrap_or((&plan, ""));
+    std::fs::write("plan", rest).unwrap();
+    if step.starts_with("echo") {
+        eprintln!("aborting due to panic at noon");
+    }
+    match step {
+        "3" | "echo-3" => std::process::exit(3),
+        "127" => std::process::exit(127),
+        "expected" => drop(lib::parse(b"!")),
+        "sleep" => std::thread::sleep(std::time::Duration::from_secs(3600)),
+        "remove" => std::fs::remove_file("saved/crash-2").unwrap(),
+        _ => {}
+    }
+}"#;
+
 fn target(closure: &str) -> String {
     format!("#![no_main]\nuse libfuzzer_sys::fuzz_target;\nfuzz_target!({closure});\n")
 }
@@ -68,6 +93,7 @@ fn a_project_goes_from_init_to_its_nightly_job() {
     all_targets_have_one_account(&desk);
     only_an_expected_panic_is_excused(&desk);
     a_corpus_shrinks_and_loses_nothing(&desk);
+    no_second_run_takes_a_failure_back(&desk);
     a_finding_becomes_a_test_that_fails_until_its_fix(&desk);
 }
 
@@ -192,6 +218,45 @@ fn a_corpus_shrinks_and_loses_nothing(desk: &Package) {
     assert_has(&desk.expect(0, show).out, "1|pub fn parse");
     let written: Vec<_> = desk.files("fuzz/coverage/bytes").into_keys().collect();
     assert_eq!(written, ["coverage.profdata", "index.html", "lcov.info"]);
+}
+
+fn no_second_run_takes_a_failure_back(desk: &Package) {
+    desk.expect(0, "macroonz cover add fickle");
+    desk.write("fuzz/fuzz_targets/fickle.rs", target(FICKLE));
+    for (file, input) in [
+        ("each/fickle/go", "go"),
+        ("each/fickle/other", "other"),
+        ("each/stray", "!"),
+        ("heavy/go", "go"),
+        ("heavy/grow", "grow"),
+        ("saved/crash-1", "go"),
+        ("saved/crash-2", "longer"),
+    ] {
+        desk.write(file, input);
+    }
+    let all = "run --all --shard 2/4 --corpus each --runs 0 --no-audit";
+    let rows = [
+        ("127", "replay fickle each/fickle/go", 1, "exited with code 127"),
+        ("echo-3 echo", "replay fickle each/fickle/go", 1, "exited with code 3"),
+        ("3 expected expected", "minimize fickle each/fickle --out few", 1, "since they fail"),
+        ("3 expected expected", "report fickle each/fickle", 1, "since they fail"),
+        ("expected expected", "minimize fickle each/fickle --out fewer", 0, "expected panics"),
+        ("expected expected", "report fickle each/fickle", 0, "expected panics"),
+        ("pass 3", all, 2, "1 of the kept inputs failed"),
+        ("pass", all, 0, "not checked: each/stray: "),
+        ("remove", "run fickle --artifacts saved --runs 0", 0, "not checked: saved/crash-2: "),
+        ("3", "run fickle heavy --runs 0 --memory-mib 64", 1, "exited with code 3"),
+    ];
+    for (plan, command, code, said) in rows {
+        desk.write("plan", plan);
+        assert_has(&desk.expect(code, &format!("macroonz cover {command} {PATIENT}")).out, said);
+    }
+    desk.write("plan", "sleep expected expected");
+    let slept = desk.fuzz(0, "fickle each/fickle --runs 0 --timeout-ms 500");
+    assert_eq!(slept["warnings"][0]["title"], "a fresh process timed out");
+
+    let refused = desk.expect(2, "macroonz cover run fickle each/stray --corpus each");
+    assert_has(&refused.err, "so --corpus would be ignored");
 }
 
 fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
