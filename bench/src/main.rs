@@ -5,8 +5,6 @@ mod bootstrap;
 mod bugs;
 mod cover;
 mod division;
-mod fault;
-mod faults;
 mod guided;
 mod isle;
 mod libfuzzer;
@@ -15,6 +13,7 @@ mod mutants;
 mod process;
 mod program;
 mod published;
+mod regressions;
 mod rules;
 mod scale;
 mod specs;
@@ -44,9 +43,9 @@ const BENCHMARKS: &[Benchmark] = &[
         run: t27::run,
     },
     Benchmark {
-        name: "faults",
-        measures: "The cases that it takes to catch each fault injected into t27c",
-        run: faults::run,
+        name: "regressions",
+        measures: "The cases that it takes to catch each regression planted in t27c's source",
+        run: regressions::run,
     },
     Benchmark {
         name: "bootstrap",
@@ -133,8 +132,8 @@ struct Options {
     seed: Option<u64>,
     #[command(flatten, next_help_heading = "t27")]
     t27: t27::CostOptions,
-    #[command(flatten, next_help_heading = "faults")]
-    faults: faults::FaultOptions,
+    #[command(flatten, next_help_heading = "regressions")]
+    regressions: regressions::RegressionOptions,
     #[command(flatten, next_help_heading = "bootstrap")]
     bootstrap: bootstrap::BootstrapOptions,
     #[command(flatten, next_help_heading = "t27-scale")]
@@ -196,9 +195,6 @@ fn main() -> ExitCode {
 
 fn run(flags: &[OsString]) -> Result<Exit> {
     supervisor::handle_interrupts()?;
-    if flags.first().is_some_and(|first| first == fault::COMMAND) {
-        return fault::run(&flags[1..]);
-    }
     let options = Options::parse_from(flags);
     let mut all_met = true;
     for benchmark in BENCHMARKS {

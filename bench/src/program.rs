@@ -23,12 +23,15 @@ pub(super) struct Macroonz {
 /// A run that judged all its cases.
 #[derive(Deserialize)]
 pub(super) struct Run {
-    seed: u64,
+    pub(super) seed: u64,
     pub(super) cases: u64,
     agree: u64,
     disagree: u64,
     rejected: u64,
     unjudged: u64,
+    /// Disagreements that the baseline has too.
+    #[serde(default)]
+    pub(super) inherited: u64,
     unjudged_causes: serde_json::Value,
     /// Each case that does not agree, as `SEED:CASE`.
     seeds: Vec<String>,

@@ -11,7 +11,7 @@ use toolbox::{Tool, Toolbox};
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(600);
 
-/// Case 0 disagrees without a fault. With one, so does case `$CAUGHT`, and zig refuses case 1.
+/// A run in which case 0 disagrees, and `$UNJUDGED` cases are unjudged.
 const MACROONZ: &str = r#"#!/bin/sh
 command=$2
 shift 2
@@ -27,14 +27,6 @@ fuzz)
     sleep 2 ;;
 gen)
     echo 'module M; fn f(a: u8) -> u8 { return a + a; } test t { assert_eq(f(1), 2); }' ;;
-check)
-    for file; do
-        case $file in
-        */case0.t27 | */case$CAUGHT.t27) echo "REFERENCE_BUG $file" ;;
-        */case1.t27) echo "REFERENCE_REJECTED $file" ;;
-        *.t27) echo "AGREE $file" ;;
-        esac
-    done ;;
 esac
 "#;
 
@@ -62,18 +54,8 @@ fn check(args: &str, env: &[(&str, &str)], code: i32, expected: &[&str]) {
 }
 
 #[test]
-fn a_fault_is_caught_only_by_a_bug_that_the_clean_run_lacks() {
-    let args = "faults --within 50 --fault add-loses-trap";
-    check(args, &[("CAUGHT", "9")], 0, &["add-loses-trap 10 9 1 0", "1 of 1 caught"]);
-    check(args, &[("CAUGHT", "44")], 1, &["add-loses-trap 45 44 1 0", "at most 20) MISSED"]);
-    check(args, &[("CAUGHT", "50")], 1, &["add-loses-trap missed 49 1 0", "0 of 1 caught"]);
-    let without_a_site = "faults --within 50 --fault break-dropped";
-    check(without_a_site, &[("CAUGHT", "9")], 1, &["break-dropped missed 0 0 0"]);
-}
-
-#[test]
 fn an_unjudged_case_gives_no_figure() {
-    for name in ["t27", "faults", "t27-scale --short 1"] {
+    for name in ["t27", "t27-scale --short 1"] {
         check(name, &[("UNJUDGED", "1")], 2, &["did not judge all", "zig hangs"]);
     }
 }
@@ -86,8 +68,8 @@ fn disk_use_that_grows_with_the_cases_misses_its_target() {
 
 #[test]
 fn a_wrong_name_is_refused() {
-    check("t28", &[], 2, &["t27, faults, t27-scale"]);
-    check("faults --fault none", &[], 2, &["there is no fault `none`"]);
+    check("t28", &[], 2, &["t27, regressions, t27-scale"]);
+    check("regressions --regression none", &[], 2, &["there is no regression `none`"]);
 }
 
 #[test]

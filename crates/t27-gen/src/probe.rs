@@ -345,6 +345,7 @@ fn source(construct: Construct) -> (String, String, u64) {
         C::CharEscape => ("", "return a + '\\n';", 16),
         C::CharLabel => ("", "return switch (a + 91) { 'a' => 2, else => 3, };", 2),
         C::BareBranch => ("", "if (a > 5) return 2; return 3;", 2),
+        C::NoInitialiser => ("", "var b: u64; b = a; return b;", 6),
         C::InvariantAssert => ("", "invariant a > 5; return a;", 6),
         C::Call | C::TestStatements | C::StdTesting | C::Clauses => ("", "return a;", 6),
         _ => unreachable!(),

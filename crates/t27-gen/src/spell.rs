@@ -14,7 +14,7 @@ fn probability(spelling: Construct) -> Spelling {
         C::LineComment | C::BlockComment | C::BinaryLiteral => {
             PROBABILITY.spelling_with_many_places
         }
-        C::DeclaredDiscard | C::ForInArray | C::BareAssert | C::CharLabel | C::Clauses => {
+        C::NoInitialiser | C::DeclaredDiscard | C::ForInArray | C::BareAssert | C::CharLabel | C::Clauses => {
             PROBABILITY.spelling_with_few_places
         }
         _ => PROBABILITY.spelling,

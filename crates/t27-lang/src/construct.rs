@@ -270,6 +270,8 @@ constructs! {
     StdTesting "std-testing" Spelling,
     /// A test of `given` and `then`.
     Clauses "clauses" Spelling,
+    /// `var a: u8;`, for a local that starts `undefined`.
+    NoInitialiser "no-initialiser" Spelling,
 }
 
 impl From<IntType> for Construct {

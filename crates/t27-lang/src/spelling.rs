@@ -223,7 +223,10 @@ impl Stmt {
         let in_test = none.with(Construct::StdTesting, standing == Standing::InTest);
         let fit = match &self.kind {
             _ if standing == Standing::Clause => return none,
-            StmtKind::Let { .. } => Construct::LetKeyword.into(),
+            StmtKind::Let { mutable, ty, value, .. } => {
+                let is_bare = *mutable && ty.is_some() && value.kind == ExprKind::Undefined;
+                Constructs::from(Construct::LetKeyword).with(Construct::NoInitialiser, is_bare)
+            }
             StmtKind::Discard(_) => Construct::DeclaredDiscard.into(),
             StmtKind::Assert(condition) => {
                 // An assertion has only one form.

@@ -92,6 +92,16 @@ impl Parser<'_> {
             return Ok(StmtKind::Destructure { names, mutable, value: self.expr()? }.into());
         }
         let name = self.name()?;
+        if mutable && self.eat(":") {
+            let (ty, position) = (Some(self.ty()?), self.peek().position);
+            if self.peek().text == ";" {
+                let value = Expr { position, ..ExprKind::Undefined.into() };
+                let kind = StmtKind::Let { name, mutable, ty, value };
+                return Ok(spelled(kind, Construct::NoInitialiser, true));
+            }
+            self.expect("=")?;
+            return Ok(StmtKind::Let { name, mutable, ty, value: self.expr()? }.into());
+        }
         Ok(match self.initialiser()? {
             (None, value) if name.is_discard() && !mutable => {
                 spelled(StmtKind::Discard(value), Construct::DeclaredDiscard, true)

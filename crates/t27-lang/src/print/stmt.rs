@@ -99,7 +99,11 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
         StmtKind::Let { name, mutable, ty, value } => {
             let keywords =
                 if is(Construct::LetKeyword) { ["let", "let mut"] } else { ["const", "var"] };
-            declaration(f, keywords[usize::from(*mutable)], name, ty.as_ref(), value)
+            let keyword = keywords[usize::from(*mutable)];
+            match ty {
+                Some(ty) if is(Construct::NoInitialiser) => write!(f, "{keyword} {name}: {ty};"),
+                _ => declaration(f, keyword, name, ty.as_ref(), value),
+            }
         }
         StmtKind::Assign { target, op, value } => {
             assignment(f, target, *op, value)?;
