@@ -1,5 +1,6 @@
 //! The `macroonz t27` commands that the benchmarks use, and what they read of a run's report.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,9 +30,9 @@ pub(super) struct Run {
     disagree: u64,
     rejected: u64,
     unjudged: u64,
-    /// Disagreements that the baseline has too.
+    /// The file of each case that is unjudged or fails in a new way.
     #[serde(default)]
-    pub(super) inherited: u64,
+    saved: BTreeMap<String, PathBuf>,
     unjudged_causes: serde_json::Value,
     /// Each case that does not agree, as `SEED:CASE`.
     seeds: Vec<String>,
@@ -83,21 +84,40 @@ impl Macroonz {
 impl Run {
     /// The report in `out`. A run that judged fewer than `cases` did less work than is claimed.
     pub(super) fn read(finished: &Finished, cases: u64, out: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Latest {
-            fuzz: Run,
-        }
         child::ensure_checked(finished)?;
-        let report = fs::read(out.join("latest.json")).context("the run left no report")?;
-        let Latest { fuzz: mut run } =
-            serde_json::from_slice(&report).context("cannot read the run's report")?;
+        let run = Self::load(out)?;
         ensure!(
             run.unjudged == 0 && run.cases == cases,
             "the run did not judge all of its {cases} cases ({run}): {}",
             run.unjudged_causes,
         );
+        Ok(run)
+    }
+
+    /// The report in `out`, whatever it says.
+    pub(super) fn load(out: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Latest {
+            fuzz: Run,
+        }
+        let report = fs::read(out.join("latest.json")).context("the run left no report")?;
+        let Latest { fuzz: mut run } =
+            serde_json::from_slice(&report).context("cannot read the run's report")?;
         run.profile.file = out.join(&run.profile.file);
         Ok(run)
+    }
+
+    pub(super) fn profile_file(&self) -> &Path {
+        &self.profile.file
+    }
+
+    /// The number and the file of each case that disagrees, and is not known to.
+    pub(super) fn new_disagreements(&self) -> BTreeMap<u64, PathBuf> {
+        let disagreeing = self.saved.iter().filter(|(id, _)| self.seeds.contains(id));
+        let numbered = |(id, file): (&String, &PathBuf)| {
+            Some((id.split_once(':')?.1.parse().ok()?, file.clone()))
+        };
+        disagreeing.filter_map(numbered).collect()
     }
 
     pub(super) fn agrees_on(&self, case: u64) -> bool {

@@ -5,21 +5,26 @@
 //! regression leaves alone would only agree again. So the cases whose Zig it changes go through
 //! `t27 check`, and the recipe runs on the first that disagrees. Only the recipe decides a catch.
 
+mod cases;
 mod list;
 mod plant;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::available_parallelism;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::value_parser;
 use cli_output::{line, note};
-use supervisor::{Job, Scratch};
-use xtask::child::succeed;
+use supervisor::{Exit, Job, Scratch};
 
 use super::program::{Macroonz, Run};
 use super::{Bound, Options, Target, average};
+use cases::{Case, zig_of};
 use list::{Group, PASSES, Regression};
 use plant::Planted;
 
@@ -28,8 +33,10 @@ const PERCENT_CAUGHT: Bound = Bound::AtLeast(95.0);
 /// and should give each pass of the optimiser something to do.
 const PERCENT_CHANGED: Bound = Bound::AtLeast(10.0);
 
-/// Most regressions show in the first few cases that they change. Each later check has twice as many.
-const FIRST_CHUNK: usize = 2;
+/// Most regressions show in the first few cases that they change. Each later check has thrice as many.
+const FIRST_CHUNK: usize = 1;
+/// The cases of one run of the recipe, where screening does not help.
+const STRETCH: u64 = 100;
 /// A case takes microseconds, and some regressions hang most cases.
 const TIMEOUT_MS: &str = "100";
 
@@ -47,16 +54,12 @@ pub(super) struct RegressionOptions {
     /// Leave out the recipe's own run on each catch. This is quicker, and gives no figure
     #[arg(long)]
     unconfirmed: bool,
+    /// How many regressions are tried at once [default: one a core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     /// Only check that each regression shows in its own small module
     #[arg(long)]
     witnesses: bool,
-}
-
-/// A case that agrees without a regression.
-struct Case {
-    number: u64,
-    file: PathBuf,
-    zig: Vec<u8>,
 }
 
 /// How one regression fared.
@@ -64,19 +67,22 @@ struct Case {
 struct Hunt {
     /// The number of cases up to and with the catch.
     caught_after: Option<u64>,
-    /// Those of them whose Zig it changes.
+    /// Those of them whose Zig it changes, as far as they were screened.
     changed: u64,
 }
 
 struct Lab<'a> {
     macroonz: Macroonz,
-    planted: Planted,
+    /// Our build of t27c, with no regression on.
+    healthy: PathBuf,
+    /// It has a t27c under the name of each regression.
     folder: &'a Path,
+    jobs: usize,
     options: &'a RegressionOptions,
 }
 
 pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
-    let RegressionOptions { within, group, regression: names, .. } = &options.regressions;
+    let RegressionOptions { within, group, regression: names, jobs, .. } = &options.regressions;
     let all = list::all();
     for name in names {
         ensure!(all.iter().any(|it| it.name == *name), "there is no regression `{name}`");
@@ -88,27 +94,43 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     ensure!(!chosen.is_empty(), "none of these regressions is in that group");
 
     let (macroonz, scratch) = (Macroonz::prepare(options)?, Scratch::new()?);
-    let planted = Planted::build(&all)?;
-    let lab = Lab { macroonz, planted, folder: scratch.path(), options: &options.regressions };
+    let (planted, folder) = (Planted::build(&all)?, scratch.path());
+    let (healthy, jobs) =
+        (planted.with("t27c", folder)?, jobs.map_or_else(available_parallelism, Ok)?.get());
+    // A program cannot be started while a child forked by another thread has it open to write.
+    chosen.iter().try_for_each(|it| planted.with(&it.name, folder).map(drop))?;
+    let lab = Lab { macroonz, healthy, folder, jobs, options: &options.regressions };
     if lab.options.witnesses {
         return lab.witnesses(&chosen);
     }
     note(format!("Running {within} cases without a regression"));
-    let healthy = lab.planted.with("t27c", lab.folder)?;
-    let (passes, clean) = lab.recipe(&healthy, options.seed, 0, *within, "clean")?;
-    line(format!("Without a regression: {clean}; the run {}\n", if passes { "passes" } else { "FAILS" }));
-    let cases = lab.cases(&clean, &healthy)?;
-    let mut targets = shares_of_passes(&cases, *within, &healthy)?;
+    let out = folder.join("clean");
+    let job = lab.recipe(&lab.healthy, options.seed, 0..*within, &out);
+    let finished = job.arg(format!("--jobs={jobs}")).run()?;
+    let clean = Run::read(&finished, *within, &out)?;
+    line(format!("Without a regression: {clean}\nThat run {}.\n", finished.exit));
+    let (cases, shares) = lab.cases(&clean)?;
+    let share = |(name, share): (&str, f64)| {
+        Target::new(
+            format!("% of default cases that the pass `{name}` changes"),
+            share,
+            PERCENT_CHANGED,
+        )
+    };
+    let mut targets: Vec<_> = PASSES.map(|it| it.0).into_iter().zip(shares).map(share).collect();
 
-    line(format!("{:<46}{:<16}{:<10}{:>7}{:>9}", "Regression", "part", "group", "cases", "changed"));
-    let mut took = Vec::new();
-    for Regression { name, part, group, .. } in chosen {
-        let Hunt { caught_after, changed } = lab.hunt(name, &clean, &cases).context(name.clone())?;
+    line(format!(
+        "{:<46}{:<16}{:<10}{:>7}{:>9}",
+        "Regression", "part", "group", "cases", "changed"
+    ));
+    let took = in_parallel(jobs, &chosen, |Regression { name, part, group, .. }| {
+        let Hunt { caught_after, changed } =
+            lab.hunt(name, &clean, &cases).context(name.clone())?;
         let cases = caught_after.map_or("missed".to_owned(), |cases| cases.to_string());
         let title = if *group == Group::HeldOut { "held out" } else { "tuning" };
         line(format!("{name:<46}{part:<16}{title:<10}{cases:>7}{changed:>9}"));
-        took.push((*group, caught_after));
-    }
+        Ok((*group, caught_after))
+    })?;
     line("");
     for (only, title) in [(None, "All"), (Some(Group::HeldOut), "Held out")] {
         let own = took.iter().filter(|(group, _)| only.is_none_or(|only| only == *group));
@@ -125,86 +147,98 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     Ok(targets)
 }
 
-/// For each pass, the share of all `count` cases whose Zig is another without it.
-fn shares_of_passes(cases: &[Case], count: u64, t27c: &Path) -> Result<Vec<Target>> {
-    let (names, mut changed) = (PASSES.map(|(name, ..)| name), BTreeMap::new());
-    for case in cases {
-        let printed = succeed(&Job::new(t27c).arg("passes").arg(&case.file).args(names))?.stdout;
-        for name in String::from_utf8(printed)?.lines() {
-            *changed.entry(name.to_owned()).or_insert(0.0) += 1.0;
-        }
-    }
-    let target = |name| {
-        let share = 100.0 * changed.get(name).unwrap_or(&0.0) / count as f64;
-        Target::new(format!("% of cases that the pass `{name}` changes"), share, PERCENT_CHANGED)
-    };
-    Ok(names.map(target).into())
-}
-
-/// What `t27c gen` prints, which is nothing if it refuses the file.
-fn zig_of(t27c: &Path, file: &Path) -> Result<Vec<u8>> {
-    Ok(Job::new(t27c).arg("gen").arg(file).run()?.stdout)
+/// `work` on each of `items`, in their order.
+fn in_parallel<I: Sync, T: Send>(
+    jobs: usize,
+    items: &[I],
+    work: impl Fn(&I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let next = AtomicUsize::new(0);
+    let workers = supervisor::run_workers(
+        jobs,
+        |_| anyhow!("a worker panicked"),
+        |worker| {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let own = indices.take_while(|index| *index < items.len() && !worker.should_stop());
+            own.map(|index| Ok((index, work(&items[index])?))).collect::<Result<Vec<_>>>()
+        },
+    );
+    let done: BTreeMap<_, _> =
+        workers.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    Ok(done.into_values().collect())
 }
 
 impl Lab<'_> {
-    /// Runs the pull-request recipe on `t27c`, with the published one as its baseline, and says
-    /// whether that passes.
-    fn recipe(
-        &self,
-        t27c: &Path,
-        seed: Option<u64>,
-        first: u64,
-        cases: u64,
-        out: &str,
-    ) -> Result<(bool, Run)> {
-        let out = self.folder.join(out);
-        let job = self.macroonz.fuzz(None, cases, seed, &out).arg(format!("--first={first}"));
-        let job = job.arg("--t27c").arg(t27c).arg("--baseline-t27c").arg(&self.macroonz.t27c);
-        let finished = job.args(["--no-reduce", "--jobs=1", "--timeout-ms", TIMEOUT_MS]).run()?;
-        Ok((finished.exit.success(), Run::read(&finished, cases, &out)?))
+    /// The pull-request recipe on `t27c`, with the published one as its baseline.
+    fn recipe(&self, t27c: &Path, seed: Option<u64>, cases: Range<u64>, out: &Path) -> Job {
+        let job = self.macroonz.fuzz(None, cases.end - cases.start, seed, out);
+        let job = job.arg(format!("--first={}", cases.start)).arg("--t27c").arg(t27c);
+        job.arg("--baseline-t27c").arg(&self.macroonz.t27c).args([
+            "--no-reduce",
+            "--timeout-ms",
+            TIMEOUT_MS,
+        ])
     }
 
-    fn cases(&self, clean: &Run, healthy: &Path) -> Result<Vec<Case>> {
-        let case = |number| {
-            let file = self.macroonz.write_case(clean, number, self.folder)?;
-            let zig = zig_of(healthy, &file)?;
-            let is_faithful = zig == zig_of(&self.macroonz.t27c, &file)?;
-            ensure!(is_faithful, "our build of t27c differs from the published one on case {number}");
-            Ok(Case { number, file, zig })
-        };
-        (0..clean.cases).filter(|number| clean.agrees_on(*number)).map(case).collect()
+    /// The first of these cases by which the recipe exits 1 on `t27c`. A probe or a fixture is not
+    /// enough, and nor is a case whose Zig is the same without the regression.
+    fn first_catch(&self, t27c: &Path, seed: u64, cases: Range<u64>) -> Result<Option<u64>> {
+        let out = t27c.with_extension("out");
+        let finished = self.recipe(t27c, Some(seed), cases, &out).arg("--jobs=1").run()?;
+        if finished.exit != Exit::Code(1) {
+            return Ok(None);
+        }
+        for (number, file) in Run::load(&out)?.new_disagreements() {
+            let file = out.join(file);
+            if zig_of(t27c, &file)? != zig_of(&self.healthy, &file)? {
+                return Ok(Some(number));
+            }
+        }
+        Ok(None)
     }
 
     fn hunt(&self, name: &str, clean: &Run, cases: &[Case]) -> Result<Hunt> {
-        let t27c = self.planted.with(name, self.folder)?;
-        let (mut hunt, mut left, mut size) = (Hunt::default(), cases.iter(), FIRST_CHUNK);
+        let t27c = self.folder.join(name);
+        let mut changed = 0;
+        let Some(number) = self.screen(&t27c, cases, &mut changed)? else {
+            return Ok(Hunt { caught_after: None, changed });
+        };
+        if self.options.unconfirmed {
+            return Ok(Hunt { caught_after: Some(number + 1), changed });
+        }
+        // A regression that changes how a fixture fails changes the profile, and so the cases.
+        // Then only the recipe knows which they are.
+        let stretches = (0..clean.cases)
+            .step_by(STRETCH as usize)
+            .map(|first| first..clean.cases.min(first + STRETCH));
+        let mut catches = [number..number + 1]
+            .into_iter()
+            .chain(stretches)
+            .map(|cases| self.first_catch(&t27c, clean.seed, cases));
+        let caught = catches.find_map(Result::transpose).transpose()?;
+        Ok(Hunt { caught_after: caught.map(|number| number + 1), changed })
+    }
+
+    /// The first of `cases` that disagrees on `t27c`. It counts those whose Zig is `changed`.
+    fn screen(&self, t27c: &Path, cases: &[Case], changed: &mut u64) -> Result<Option<u64>> {
+        let (mut left, mut size) = (cases.iter(), FIRST_CHUNK);
         while left.len() > 0 {
-            let mut changed = Vec::new();
-            while changed.len() < size
+            let mut chunk = Vec::new();
+            while chunk.len() < size
                 && let Some(case) = left.next()
             {
-                changed.extend((zig_of(&t27c, &case.file)? != case.zig).then_some(case));
+                chunk.extend(case.is_changed_by(t27c)?.then_some(case));
             }
-            size *= 2;
-            let files: Vec<_> = changed.iter().map(|case| case.file.as_path()).collect();
-            for (case, disagrees) in changed.iter().zip(self.check(&t27c, &files)?) {
-                hunt.changed += 1;
-                if disagrees && self.fails_the_recipe(&t27c, clean, case)? {
-                    return Ok(Hunt { caught_after: Some(case.number + 1), ..hunt });
+            size *= 3;
+            let files: Vec<_> = chunk.iter().map(|case| case.file.as_path()).collect();
+            for (case, disagrees) in chunk.iter().zip(self.check(t27c, &files)?) {
+                *changed += 1;
+                if disagrees {
+                    return Ok(Some(case.number));
                 }
             }
         }
-        Ok(hunt)
-    }
-
-    /// Whether the recipe exits 1 with this case among its disagreements. A probe or a fixture that
-    /// fails is not enough.
-    fn fails_the_recipe(&self, t27c: &Path, clean: &Run, case: &Case) -> Result<bool> {
-        if self.options.unconfirmed {
-            return Ok(true);
-        }
-        let (passes, run) = self.recipe(t27c, Some(clean.seed), case.number, 1, "caught")?;
-        Ok(!passes && !run.agrees_on(case.number) && run.inherited == 0)
+        Ok(None)
     }
 
     /// For each file, whether `t27c` is wrong on it or refuses it.
@@ -235,14 +269,22 @@ impl Lab<'_> {
         let files: Vec<_> = files.iter().map(PathBuf::as_path).collect();
         let mut unseen = 0.0;
         let without = self.check(&self.macroonz.t27c, &files)?;
-        for ((Regression { name, .. }, file), without) in regressions.iter().zip(files).zip(without) {
-            let with = self.check(&self.planted.with(name, self.folder)?, &[file])?[0];
+        for ((Regression { name, .. }, file), without) in regressions.iter().zip(files).zip(without)
+        {
+            let with = self.check(&self.folder.join(name), &[file])?[0];
             if without || !with {
-                line(format!("{name}: its module {}", if without { "fails without it" } else { "passes" }));
+                line(format!(
+                    "{name}: its module {}",
+                    if without { "fails without it" } else { "passes" }
+                ));
                 unseen += 1.0;
             }
         }
-        Ok(vec![Target::new("Regressions that their module does not show", unseen, Bound::AtMost(0.0))])
+        Ok(vec![Target::new(
+            "Regressions that their module does not show",
+            unseen,
+            Bound::AtMost(0.0),
+        )])
     }
 }
 

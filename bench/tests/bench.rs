@@ -68,7 +68,7 @@ fn disk_use_that_grows_with_the_cases_misses_its_target() {
 
 #[test]
 fn a_wrong_name_is_refused() {
-    check("t28", &[], 2, &["t27, regressions, t27-scale"]);
+    check("t28", &[], 2, &["t27, regressions, "]);
     check("regressions --regression none", &[], 2, &["there is no regression `none`"]);
 }
 

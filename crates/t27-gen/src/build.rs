@@ -16,6 +16,9 @@ mod function;
 mod leaf;
 mod local;
 mod memory;
+mod once;
+mod optimised;
+mod peephole;
 mod root;
 mod stmt;
 mod trap;
@@ -31,7 +34,7 @@ use crate::filter::Filter;
 use crate::probability::PROBABILITY;
 use crate::spell::spell;
 use crate::swarm::{Row, Swarm};
-use crate::trigger::{Context, DataFlow, declared_type};
+use crate::trigger::{Context, DataFlow, Values, declared_type};
 
 /// Steps that one expression or statement may take, with its loops and calls.
 const STEP_FUEL: Fuel = Fuel(4_000);
@@ -104,6 +107,8 @@ struct Frame {
     /// A parameter, and a value of it for which a guard returns early.
     guarded_argument: Option<(usize, i128)>,
     blocks: usize,
+    /// How many of the locals were declared before the innermost open block.
+    outer_locals: usize,
     /// The counters of the open loops.
     loops: Vec<Option<Name>>,
     calls: usize,
@@ -254,39 +259,52 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     /// As `validate`, where the context may want a type.
     fn validate_as(&mut self, mut expr: Expr, wanted: Option<&Type>) -> Option<Sample> {
-        self.checker.expression(&mut expr, wanted).ok()?;
-        let Frame { flow, blocks, .. } = &self.frame;
-        let context = Context { flow, fields: &self.fields, top_level: *blocks == 0, target: None };
-        if !self.filter.admits_expr(&expr, context) {
+        let has_twins = matches!(&expr.kind, ExprKind::Binary(_, left, right) if left == right);
+        if has_twins && !self.random.chance(PROBABILITY.same_operands) {
             return None;
         }
-        let mut machine = Machine::new(&self.functions, STEP_FUEL);
-        let value = machine.evaluate(&expr, &self.state).ok()?;
-        machine.gaps().is_empty().then_some(Sample { expr, value })
+        self.checker.expression(&mut expr, wanted).ok()?;
+        let (value, values) = self.run(|machine, state| machine.evaluate(&expr, state).ok())?;
+        let Frame { flow, blocks, .. } = &self.frame;
+        let context = Context::new(flow, &self.fields, *blocks == 0, &values);
+        let value = value.filter(|_| self.filter.admits_expr(&expr, context))?;
+        Some(Sample { expr, value })
     }
 
-    /// Checks and filters a statement. If it passes, what it declares is in the checker's scope.
-    fn admits(&mut self, stmt: &mut Stmt) -> bool {
-        let Frame { flow, blocks, body, .. } = &self.frame;
-        let context = Context { flow, fields: &self.fields, top_level: *blocks == 0, target: None };
-        let mark = self.checker.mark();
-        let admitted = !body.last().is_some_and(Stmt::diverges)
-            && self.checker.statement(stmt).is_ok()
-            && self.filter.admits_stmt(stmt, context, self.planned_trap);
-        if !admitted {
-            self.checker.rewind(mark);
-        }
-        admitted
+    /// Runs something on the model, and gives the values that the triggers ask about. It gives
+    /// nothing if the run touches a gap.
+    fn run<T>(&self, run: impl FnOnce(&mut Machine<'_>, &State) -> T) -> Option<(T, Values)> {
+        let run = |machine: &mut Machine<'_>| {
+            Some(run(machine, &self.state)).filter(|_| machine.gaps().is_empty())
+        };
+        let (result, values) =
+            Values::of(&self.functions, STEP_FUEL, self.filter.needs_values(), run);
+        Some((result?, values))
     }
 
-    /// Runs a checked statement, and moves the state past it if it ends as it should.
+    /// Whether a statement is valid here. What it declares is then in the checker's scope.
+    fn checks(&mut self, stmt: &mut Stmt) -> bool {
+        !self.frame.body.last().is_some_and(Stmt::diverges) && self.checker.statement(stmt).is_ok()
+    }
+
+    /// Whether the lane admits a checked statement that computes these values.
+    fn admits(&mut self, stmt: &Stmt, values: &Values) -> bool {
+        let Frame { flow, blocks, .. } = &self.frame;
+        let context = Context::new(flow, &self.fields, *blocks == 0, values);
+        self.filter.admits_stmt(stmt, context, self.planned_trap)
+    }
+
+    /// Runs a checked statement, and moves the state past it if it ends as it should and is admitted.
     fn execute(&mut self, stmt: &Stmt) -> Result<(), Rejection> {
-        let mut state = self.state.clone();
-        let mut machine = Machine::new(&self.functions, STEP_FUEL);
-        let outcome = machine.run(std::slice::from_ref(stmt), &mut state);
+        let ran = self.run(|machine, state| {
+            let mut state = state.clone();
+            (machine.run(std::slice::from_ref(stmt), &mut state), state)
+        });
+        let ((outcome, state), values) = ran.ok_or(Rejection::Other)?;
         match (outcome, self.planned_trap) {
-            _ if !machine.gaps().is_empty() => Err(Rejection::Other),
-            (Err(Ending::Trapped(trap)), Some(kind)) if trap.kind == kind => {
+            (Err(Ending::Trapped(trap)), Some(kind))
+                if trap.kind == kind && self.admits(stmt, &values) =>
+            {
                 // Nothing runs after this, but the statements that follow are still built.
                 if let StmtKind::Let { value, .. } = &stmt.kind {
                     let filler = self.some_value(declared_type(value));
@@ -300,7 +318,8 @@ impl<'a, 'p> Builder<'a, 'p> {
             (Ok(flow), None) => {
                 let returns = matches!(flow, stepwise::Flow::Return(_)) && self.frame.blocks == 0;
                 // `run` must get to the end of its checksum.
-                if returns && self.frame.number == 0 && !stmt.diverges() {
+                let ends_run = returns && self.frame.number == 0 && !stmt.diverges();
+                if ends_run || !self.admits(stmt, &values) {
                     return Err(Rejection::Other);
                 }
                 self.frame.returned |= returns;
@@ -315,7 +334,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         self.numbered += 1;
         stmt.position.line = Line(self.numbered);
         let mark = self.checker.mark();
-        let ran = if self.admits(&mut stmt) { self.execute(&stmt) } else { Err(Rejection::Other) };
+        let ran = if self.checks(&mut stmt) { self.execute(&stmt) } else { Err(Rejection::Other) };
         if let Err(rejection) = ran {
             self.checker.rewind(mark);
             return Err(Box::new((stmt, rejection)));
@@ -364,6 +383,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             (self.checker.mark(), self.state.clone(), self.frame.locals.len());
         let (body, names) = (std::mem::take(&mut self.frame.body), self.frame.names);
         self.frame.blocks += 1;
+        let enclosing = std::mem::replace(&mut self.frame.outer_locals, outer);
         let fields: Vec<_> = captures.iter().map(|(field, _)| field.clone()).collect();
         let entered = match is_loop {
             true => self.checker.enter_loop(&fields),
@@ -379,6 +399,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         });
         self.fold_locals_from(outer);
         self.frame.blocks -= 1;
+        self.frame.outer_locals = enclosing;
         if self.random.chance(self.swarm.reused_names) {
             self.frame.names = names;
         }

@@ -6,12 +6,13 @@ use t27_lang::ast::{Expr, Item, Stmt};
 use t27_lang::{Constructs, Name, Program, TrapKind};
 
 use crate::profile::Lane;
-use crate::trigger::{Context, Tree, Trigger};
+use crate::trigger::{Context, Needs, Tree, Trigger, Values};
 
 pub(crate) struct Filter<'a> {
     without: Constructs,
     /// Each trigger with its name, and the number of candidates that it has removed.
     triggers: Vec<(&'a str, &'a Trigger, u32)>,
+    needs: Needs,
     /// Kept for its memory.
     tree: Tree,
 }
@@ -20,7 +21,13 @@ impl<'a> Filter<'a> {
     pub(crate) fn new(lane: &'a Lane) -> Self {
         let triggers =
             lane.avoid.iter().map(|(name, trigger)| (name.as_str(), trigger, 0)).collect();
-        Self { without: lane.without, triggers, tree: Tree::default() }
+        let needs = lane.avoid.values().map(Trigger::needs).fold(Needs::default(), Needs::or);
+        Self { without: lane.without, triggers, needs, tree: Tree::default() }
+    }
+
+    /// Whether a trigger asks what the operands of an operation were.
+    pub(crate) fn needs_values(&self) -> bool {
+        self.needs.values
     }
 
     pub(crate) fn allowed(&self) -> Constructs {
@@ -73,14 +80,38 @@ impl<'a> Filter<'a> {
 
     /// Tests a finished item. `fields` names the fields of the module's structs.
     pub(crate) fn admits_item(&mut self, item: &Item, fields: &[Name]) -> bool {
-        self.admits(|| item.constructs(), |tree| tree.add_item(item, fields), Trigger::occurs_in)
+        self.admits(
+            || item.constructs(),
+            |tree| tree.add_item(item, fields, Values::NONE),
+            Trigger::occurs_in,
+        )
+    }
+
+    /// Those of the `spellings` of an item that a trigger objects to. The item was admitted without
+    /// them, so only a trigger that names one can match now.
+    pub(crate) fn objection(
+        &mut self,
+        item: &Item,
+        fields: &[Name],
+        spellings: Constructs,
+    ) -> Option<Constructs> {
+        let named = |trigger: &Trigger| trigger.constructs() & spellings;
+        let mut concerned =
+            self.triggers.iter_mut().filter(|(_, it, _)| !named(it).is_empty()).peekable();
+        concerned.peek()?;
+        self.tree.clear();
+        self.tree.add_item(item, fields, Values::NONE);
+        let (_, trigger, removed) =
+            concerned.find(|(_, trigger, _)| trigger.occurs_in(&self.tree))?;
+        *removed += 1;
+        Some(named(trigger))
     }
 
     /// The exact test, of the text that an engine will get. The tests above see a tree that is not
-    /// printed yet, and a trap only in the statement that plans it.
+    /// printed yet, a trap only in the statement that plans it, and a function only on its first call.
     pub(crate) fn admits_program(&mut self, program: &Program) -> bool {
-        let with_traps = self.triggers.iter().any(|(_, trigger, _)| trigger.asks_about_traps());
-        let add = |tree: &mut Tree| *tree = Tree::of_program(program, with_traps);
+        let needs = self.needs;
+        let add = |tree: &mut Tree| *tree = Tree::of_program(program, needs);
         self.admits(|| program.constructs(), add, Trigger::occurs_in)
     }
 

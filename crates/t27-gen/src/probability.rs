@@ -89,6 +89,8 @@ probabilities! {
 
     /// An odd name is a field's, and not a reserved word.
     odd_name_is_field: Percent = Percent(50),
+    /// A local's name starts with that of a recent constant.
+    name_extends_another: Percent = Percent(25),
     /// A case has `bool` among its types.
     bool_type: Percent = Percent(70),
     /// A case has `f64` among its types.
@@ -155,6 +157,8 @@ probabilities! {
 
     /// An expression comes from the rows that all types share, and not its type's own.
     shared_row: Percent = Percent(22),
+    /// An operation whose two operands are the same is kept.
+    same_operands: Percent = Percent(5),
     /// An optional is given `null`.
     null_for_optional: Percent = Percent(20),
     /// Failing that, it is given a value of its payload's type.
@@ -219,6 +223,16 @@ probabilities! {
     masked_when_run_once: Percent = Percent(40),
     /// An unsigned operand is brought into range by `%`, and not by `&`.
     remainder_for_mask: Percent = Percent(50),
+    /// The operand beside a special constant is a call.
+    call_beside_constant: Percent = Percent(25),
+    /// That constant is the left operand.
+    constant_on_the_left: Percent = Percent(30),
+    /// The two operators of a chain are the same.
+    chain_of_one_operator: Percent = Percent(35),
+    /// All but one of its operands are small literals.
+    chain_of_literals: Percent = Percent(35),
+    /// Its inner operation is the right operand.
+    chain_to_the_right: Percent = Percent(40),
 
     // `bool` and `f64` expressions
 
@@ -226,6 +240,10 @@ probabilities! {
     swapped_comparison: Percent = Percent(20),
     /// An integer is compared with a literal at or near its value.
     compared_with_neighbour: Percent = Percent(55),
+    /// Otherwise, the right operand of a comparison is an operation.
+    compared_with_an_operation: Percent = Percent(35),
+    /// The left operand of `and` is an `or`, or the other way round.
+    logic_of_three: Percent = Percent(40),
     /// A leaf under `and` or `or` is a comparison.
     comparison_in_logic: Percent = Percent(70),
     /// A `bool` or an enum is compared with a literal.
@@ -240,7 +258,7 @@ probabilities! {
     // Statements
 
     /// A value reaches the checksum before it is overwritten.
-    fold_before_overwrite: Percent = Percent(70),
+    fold_before_overwrite: Percent = Percent(55),
     /// An aggregate that starts `undefined` is stored part by part.
     undefined_filled_by_parts: Percent = Percent(70),
     /// The type of a local that is a tuple is left out.
@@ -261,7 +279,7 @@ probabilities! {
     // Loops
 
     /// All pending values reach the checksum before a top-level loop.
-    fold_before_loop: Percent = Percent(60),
+    fold_before_loop: Percent = Percent(35),
     /// A loop's capture reaches the checksum.
     capture_in_checksum: Percent = Percent(75),
     /// A body has a `break`, a `continue` or a `return`.
@@ -296,15 +314,15 @@ probabilities! {
     /// The second one is an operand of another operation.
     nested_repetition: Percent = Percent(50),
     /// After a copy, the copy is changed, and not its source.
-    copy_is_changed: Percent = Percent(35),
+    copy_is_changed: Percent = Percent(45),
     /// What is copied is held to a struct or an array.
     aggregate_copy: Percent = Percent(50),
     /// The copy's type is left out.
-    untyped_copy: Percent = Percent(50),
+    untyped_copy: Percent = Percent(75),
     /// A value that is never read comes from a call.
     dead_call: Percent = Percent(50),
     /// It initialises a `const`, and is not assigned to a `var`.
-    dead_constant: Percent = Percent(30),
+    dead_constant: Percent = Percent(20),
     /// A constant local is a float.
     float_constant: Percent = Percent(25),
     /// An integer one is arithmetic on literals.
@@ -317,6 +335,26 @@ probabilities! {
     constant_beside_narrower: Percent = Percent(40),
     /// An aggregate is assigned to itself as `a = a`.
     self_assignment: Percent = Percent(10),
+    /// The second operation differs from the first in one thing.
+    nearly_repeated: Percent = Percent(30),
+    /// A repeated operation has a call as its operand.
+    repeated_call: Percent = Percent(15),
+    /// A function starts with a repeated operation. This is drawn twice.
+    function_starts_with_a_repetition: Percent = Percent(45),
+    /// A copy reaches the checksum before its source changes.
+    copy_is_read_first: Percent = Percent(70),
+    /// A dead value is assigned to `_`.
+    dead_value_is_discarded: Percent = Percent(50),
+    /// A local that nothing reads is stored to.
+    unused_local_is_stored_to: Percent = Percent(25),
+    /// A short loop is followed by another.
+    second_short_loop: Percent = Percent(30),
+    /// A short loop goes over the indices of an array.
+    short_loop_over_an_array: Percent = Percent(60),
+    /// It then stores to each element.
+    short_loop_fills: Percent = Percent(70),
+    /// A variable's only read or store is in a block.
+    lone_use_in_a_block: Percent = Percent(55),
 
     // Functions
 
@@ -344,11 +382,17 @@ probabilities! {
     result_destructured: Percent = Percent(50),
     /// A result is assigned to a place, and not to a new local.
     result_assigned: Percent = Percent(20),
+    /// In a function of guards, one returns on the first call.
+    guard_returns: Percent = Percent(35),
+    /// An integer result is stored in a variable first.
+    result_through_a_variable: Percent = Percent(10),
 
     // The checksum
 
     /// A case that ends in no trap asserts a wrong checksum.
     wrong_checksum: Percent = Percent(33),
+    /// A value goes to the checksum through a new local.
+    observed_through_a_local: Percent = Percent(50),
     /// A `bool` becomes a number through an `if`, and not a cast.
     bool_term_by_select: Percent = Percent(70),
     /// An integer result is the checksum combined with another value.
@@ -357,15 +401,17 @@ probabilities! {
     // Traps, and operations at their boundary
 
     /// A case ends in a planned trap.
-    planned_trap: Percent = Percent(24),
+    planned_trap: Percent = Percent(26),
     /// A trap follows a return on a wrong checksum, and is not in an `if` on the right one.
-    trap_after_early_return: Percent = Percent(65),
+    trap_after_early_return: Percent = Percent(50),
     /// A planned failure is a `@panic`, and not an `assert`.
-    panic_for_assert: Percent = Percent(80),
+    panic_for_assert: Percent = Percent(75),
     /// A failing `assert` compares an integer with its own value.
     assert_on_boundary: Percent = Percent(50),
     /// Any other is a plain condition, with no operand that would trap.
     plain_failing_assert: Percent = Percent(70),
+    /// The operation that traps is multiplied or masked by 0.
+    trap_in_an_absorbed_operand: Percent = Percent(12),
     /// An operand at a boundary is computed from a place, and is not a new `var`.
     boundary_from_place: Percent = Percent(65),
     /// The other operand is a literal.

@@ -14,9 +14,13 @@ fn probability(spelling: Construct) -> Spelling {
         C::LineComment | C::BlockComment | C::BinaryLiteral => {
             PROBABILITY.spelling_with_many_places
         }
-        C::NoInitialiser | C::DeclaredDiscard | C::ForInArray | C::BareAssert | C::CharLabel | C::Clauses => {
-            PROBABILITY.spelling_with_few_places
-        }
+        C::NoInitialiser
+        | C::FewParentheses
+        | C::DeclaredDiscard
+        | C::ForInArray
+        | C::BareAssert
+        | C::CharLabel
+        | C::Clauses => PROBABILITY.spelling_with_few_places,
         _ => PROBABILITY.spelling,
     }
 }
@@ -41,23 +45,23 @@ pub(crate) fn spell(
         }
     }
     for item in items {
-        let random = Random::new(random.bits());
-        let mut admits = |spellings| {
-            apply(item, spellings, random.clone());
-            filter.admits_item(item, fields)
-        };
-        if !admits(wanted) {
-            let one_more = |kept: Constructs, it| if admits(kept | it) { kept | it } else { kept };
-            let kept = wanted.iter().fold(Constructs::default(), one_more);
-            apply(item, kept, random);
+        let (random, mut kept) = (Random::new(random.bits()), wanted);
+        loop {
+            let used = apply(item, kept, random.clone());
+            let Some(refused) = filter.objection(item, fields, used) else { break };
+            kept = kept - refused;
         }
     }
 }
 
-fn apply(item: &mut Item, spellings: Constructs, mut random: Random) {
+/// Gives the spellings that some node took.
+fn apply(item: &mut Item, spellings: Constructs, mut random: Random) -> Constructs {
+    let mut used = Constructs::default();
     item.respell(spellings, |own, fitting| {
         // A source of its own, so that leaving out one spelling does not move the later nodes.
         let mut random = Random::new(random.bits());
         *own = fitting.iter().filter(|it| random.chance(probability(*it).node)).collect();
+        used |= *own;
     });
+    used
 }

@@ -1,13 +1,16 @@
 //! Triggers: patterns over the typed syntax tree that say which programs set off a known defect.
 //! `docs/t27-triggers.md` has the language.
 
+mod copies;
 mod flow;
 mod learn;
 mod parse;
 mod pattern;
+mod rewrite;
 mod suggest;
 mod tag;
 mod tree;
+mod values;
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,8 +20,10 @@ pub use learn::Example;
 pub use parse::TriggerError;
 use pattern::Pattern;
 use serde::{Deserialize, Serialize};
-use t27_lang::Program;
+use t27_lang::{Constructs, Program};
+pub(crate) use tag::Needs;
 pub(crate) use tree::Tree;
+pub(crate) use values::Values;
 
 /// A pattern that a program either contains or does not.
 ///
@@ -37,17 +42,23 @@ pub(crate) use tree::Tree;
 pub struct Trigger {
     text: String,
     alternatives: Vec<Pattern>,
+    needs: Needs,
+    /// The constructs that it names.
+    constructs: Constructs,
 }
 
 impl Trigger {
     /// Whether it matches anywhere in `program`, in code that runs or not.
     pub fn matches(&self, program: &Program) -> bool {
-        self.occurs_in(&Tree::of_program(program, self.asks_about_traps()))
+        self.occurs_in(&Tree::of_program(program, self.needs))
     }
 
-    /// Only such a trigger pays for a run.
-    pub(crate) fn asks_about_traps(&self) -> bool {
-        self.text.contains(tag::TRAPS)
+    pub(crate) fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    pub(crate) fn constructs(&self) -> Constructs {
+        self.constructs
     }
 
     /// A first guess at the trigger of a reduced program: its most unusual node, with that node's
@@ -73,8 +84,15 @@ impl FromStr for Trigger {
     type Err = TriggerError;
 
     fn from_str(text: &str) -> Result<Self, TriggerError> {
-        let alternatives = parse::pattern(text)?.into_alternatives();
-        Ok(Self { text: text.split_whitespace().collect::<Vec<_>>().join(" "), alternatives })
+        let pattern = parse::pattern(text)?;
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mentioned = pattern.mentioned();
+        Ok(Self {
+            text,
+            needs: Needs::of(mentioned),
+            constructs: mentioned.constructs(),
+            alternatives: pattern.into_alternatives(),
+        })
     }
 }
 

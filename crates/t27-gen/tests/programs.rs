@@ -188,7 +188,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "cf20a1081d31084a"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "c713ac184e645072"));
 }
 
 #[test]
@@ -224,6 +224,7 @@ fn a_trigger_is_kept_out_and_counted() {
         "(binary bound-to-literal)",
         "function:missing-return",
         "namesake",
+        "cast-truncate:overflows",
         "hex-literal:large",
         "declaration:enum-keyword:enum-values",
     ];

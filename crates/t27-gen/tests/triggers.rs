@@ -40,6 +40,23 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("(assign _ (has target))", "G = b + G;", "G = b;"),
         ("bound-to-literal", "const c: u8 = 1; G = c;", "var c: u8 = 1; G = c;"),
         ("copy", "const c = b; G = c;", "const c: u8 = b; G = c;"),
+        ("stale", "var c = b; const d = c; c = 1; G = d;", "var c = b; const d = c; G = d; c = 1;"),
+        ("stale", "const d = G; f(a, b); G = d;", "const d = b; f(a, b); G = d;"),
+        (
+            "stale",
+            "var c = b; const p = &c; const d = c; p.* = 1; G = d;",
+            "var c = b; const p = &G; const d = c; p.* = 1; G = d;",
+        ),
+        (
+            "stale",
+            "var c = b; const d = c; while (c > 1) { G = d; c = 1; }",
+            "var c = b; var d = c; d = 2; while (c > 1) { G = d; c = 1; }",
+        ),
+        (
+            "invalid-if-unrolled",
+            "var c: [2]u8 = [b, b]; for k in 0..3 { if (a == 0) { c[k] = 1; } }",
+            "var c: [2]u8 = [b, b]; for k in 0..2 { if (a == 0) { c[k] = 1; } }",
+        ),
         (
             "assign:crowded",
             "const c = b; const d = b; const e = b; const g = b; const h = b; const i = b; G = c & d & e & g & h & i;",
@@ -63,6 +80,7 @@ fn a_trigger_matches_the_first_body_and_not_the_second() {
         ("indirect", "const p = &G; p.* = 1;", "const p = &G; G = 1;"),
         ("let:slice:read-only", "const c = \"a\";", "var d: [1]u8 = [1]; const c = d[0..];"),
         ("let:of-pointer", "const c = (&G, b);", "const c = &G;"),
+        ("double-pointer", "const c: ?**u8 = null;", "const c: ?*u8 = null;"),
         ("(defer assign)", "defer G = 1;", "G = 1;"),
         ("namesake", "const x = b;", "_ = (S { x: 1, y: 2 }).x;"),
         ("reserved", "const error = b;", "const errors = b;"),
@@ -83,6 +101,30 @@ fn a_trap_tag_is_on_the_statement_that_ends_the_test() {
         trigger.matches(&Program::parse(&source).unwrap())
     };
     assert_eq!([0, 1, 255].map(matches), [false, false, true]);
+}
+
+#[test]
+fn a_tag_of_a_run_tells_two_calls_of_one_function_apart() {
+    for (trigger, body, hit, miss) in [
+        ("*:overflows", "_ = a * 8;", 16, 15),
+        ("+%:overflows", "_ = a +% 1;", 127, 126),
+        ("<<:overflows", "_ = a << 1;", 64, -64),
+        ("%:overflows", "_ = -128 % a;", -1, 1),
+        ("builtin:overflows", "_ = @rem(-128, a);", -1, 1),
+        ("as:overflows", "_ = ((a as u16) + 200) as u8;", 56, 55),
+        ("assign:overflows", "var b = a; b += 1;", 127, 126),
+        ("+%:overflows", "var b = a; for _ in 0..3 { b = b +% 1; }", 125, 124),
+        ("<<:negative-operand", "_ = a << 1;", -1, 1),
+        ("let:traps", "const b = 1 / a;", 0, 1),
+        ("traps-if-hoisted", "if (a == 0) { return; } const b = 9 / a; _ = b + 9 / a;", 0, 1),
+    ] {
+        let parsed: Trigger = trigger.parse().unwrap();
+        let matches = |argument| {
+            let source = format!("module M; fn f(a: i8) {{ {body} }}\ntest t {{ f({argument}); }}");
+            parsed.matches(&Program::parse(&source).unwrap())
+        };
+        assert_eq!([hit, miss].map(matches), [true, false], "{trigger}: {body}");
+    }
 }
 
 #[test]

@@ -67,5 +67,5 @@ pub use value::Value;
 /// The checker and the model, one statement at a time: what a generator steers by.
 pub mod stepwise {
     pub use crate::check::{Checker, Mark, Scope};
-    pub use crate::model::{Flow, Functions, Machine, State};
+    pub use crate::model::{Flow, Functions, Machine, Operation, State};
 }

@@ -9,7 +9,7 @@ mod order;
 
 use std::collections::BTreeSet;
 
-pub use machine::{Flow, Functions, Machine, State};
+pub use machine::{Flow, Functions, Machine, Operation, State};
 
 use crate::arithmetic::Overflow;
 use crate::ast::{Item, Module, Test};

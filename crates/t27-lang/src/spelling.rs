@@ -76,6 +76,15 @@ fn stands_bare(expr: &Expr) -> bool {
         && expr.to_string().starts_with(|c: char| c.is_ascii_alphanumeric() || c == '!')
 }
 
+/// Whether it is written `(a) == b`, which can stand before a block too.
+fn compares_a_group(expr: &Expr) -> bool {
+    let ExprKind::Binary(op, left, _) = &expr.kind else { return false };
+    op.is_comparison()
+        && parentheses(left, *op, true) == Parentheses::Usual
+        && !expr.spelling.contains(Construct::FewParentheses)
+        && !expr.any(&mut has_brackets)
+}
+
 /// The characters that are written with a backslash, each with the letter after that.
 pub(crate) const ESCAPES: [(char, char); 5] =
     [('\n', 'n'), ('\t', 't'), ('\\', '\\'), ('\r', 'r'), ('\'', '\'')];
@@ -127,6 +136,9 @@ impl Expr {
                 none.with(Construct::SymbolicLogic, op.is_logical())
                     .with(Construct::FewParentheses, usual(left, true) || usual(right, false))
             }
+            ExprKind::Cast(inner, _) => {
+                none.with(Construct::FewParentheses, matches!(inner.kind, ExprKind::Cast(..)))
+            }
             ExprKind::If(..) => Construct::BracedBranches.into(),
             ExprKind::Struct(_, fields) if !fields.is_empty() => {
                 none | Construct::DottedFields | Construct::TrailingComma
@@ -146,7 +158,6 @@ impl Expr {
             | ExprKind::Name(_)
             | ExprKind::Variant(..)
             | ExprKind::Unary(..)
-            | ExprKind::Cast(..)
             | ExprKind::BitCast(_)
             | ExprKind::Field(..)
             | ExprKind::Index(..)
@@ -184,7 +195,7 @@ pub(crate) enum Standing {
     /// It is a loop's step, what a `defer` defers, or the `if` of an `else if`.
     Joined,
     OnItsLine,
-    /// It is the last of a function's body.
+    /// It is the last of a function's body, or of a branch of an `if` and `else` that is.
     Tail,
     /// It is directly in a test, where `try` can stand.
     InTest,
@@ -196,6 +207,12 @@ impl Standing {
     /// Of a statement in a block whose statements stand as `self`, or end in a tail.
     pub(crate) fn at(self, index: usize, length: usize) -> Self {
         if self == Self::Tail && index + 1 < length { Self::OnItsLine } else { self }
+    }
+
+    /// Of the branches of an `if` that stands as `self`, and has this `else` and these spellings.
+    pub(crate) fn of_branches(self, otherwise: &[Stmt], spelling: Constructs) -> Self {
+        let has_two_blocks = !otherwise.is_empty() && !spelling.contains(Construct::BareBranch);
+        if self == Self::Tail && has_two_blocks { self } else { Self::OnItsLine }
     }
 }
 
@@ -239,14 +256,15 @@ impl Stmt {
             StmtKind::AssertEq(..) => in_test,
             StmtKind::If { capture: None, then, otherwise, .. }
                 if wanted.contains(Construct::BareBranch)
-                    && otherwise.is_empty()
-                    && is_one_jump(then) =>
+                    && (otherwise.is_empty() && is_one_jump(then)
+                        || is_one_store_or_jump(otherwise)) =>
             {
                 Construct::BareBranch.into()
             }
             StmtKind::If { condition, capture: None, .. }
             | StmtKind::While { condition, step: None, .. } => {
                 bare(Construct::BareCondition, condition)
+                    | none.with(Construct::BareCondition, compares_a_group(condition))
             }
             StmtKind::For { over: Iterable::Array(array), .. } => {
                 bare(Construct::ForInArray, array)
@@ -283,30 +301,30 @@ impl Stmt {
         self.expressions_mut().for_each(|expr| expr.respell(wanted, visit));
         let fitting = self.fitting(wanted, standing);
         visit(&mut self.spelling, fitting);
-        let joined = match &self.kind {
-            StmtKind::If { then, otherwise, .. } => else_if(otherwise).map(|_| then.len()),
-            StmtKind::Let { .. }
-            | StmtKind::Assign { .. }
-            | StmtKind::While { .. }
-            | StmtKind::For { .. }
-            | StmtKind::Break
-            | StmtKind::Continue
-            | StmtKind::Return(_)
-            | StmtKind::Call(_)
-            | StmtKind::Discard(_)
-            | StmtKind::Assert(_)
-            | StmtKind::AssertEq(..)
-            | StmtKind::Destructure { .. }
-            | StmtKind::ForEach { .. }
-            | StmtKind::Defer(_)
-            | StmtKind::Panic(_) => self.joined().map(|_| 0),
-        };
+        let spelling = self.fitting(self.spelling, standing);
+        if let StmtKind::If { then, otherwise, .. } = &mut self.kind {
+            let inner = standing.of_branches(otherwise, spelling);
+            let last = if else_if(otherwise).is_some() { Standing::Joined } else { inner };
+            for (block, standing) in [(then, inner), (otherwise, last)] {
+                let length = block.len();
+                for (index, child) in block.iter_mut().enumerate() {
+                    child.respell(wanted, standing.at(index, length), visit);
+                }
+            }
+            return;
+        }
+        let has_joined = self.joined().is_some();
         for (index, child) in self.children_mut().enumerate() {
             let standing =
-                if joined == Some(index) { Standing::Joined } else { Standing::OnItsLine };
+                if has_joined && index == 0 { Standing::Joined } else { Standing::OnItsLine };
             child.respell(wanted, standing, visit);
         }
     }
+}
+
+/// Whether a block is one statement that can follow `else`.
+fn is_one_store_or_jump(block: &[Stmt]) -> bool {
+    matches!(block, [Stmt { kind: StmtKind::Assign { .. }, .. }]) || is_one_jump(block)
 }
 
 /// Whether a block is one statement that starts with a keyword, and so can follow a condition.

@@ -56,6 +56,8 @@ fn invalid_programs_are_refused_with_the_cause() {
         ("_ = -128 as i8;", "cast-range"),
         ("_ = a / 0;", "division-by-zero"),
         ("_ = a / (a * 0);", "division-by-zero"),
+        ("_ = @max(a, 255) + 1;", "overflow"),
+        ("_ = (@min(a, 0) as u8) + 1;", "can only be 0"),
         ("_ = a << 8;", "shift-amount"),
         ("const c: u8 = 255; _ = c + 1;", "overflow"),
         ("const c: [2]u8 = [a, a]; _ = c[2];", "index-bounds"),
@@ -156,6 +158,11 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
             "return switch (a) { 97 => 1, else => 2 };",
         ),
         ("if (c) return 1; return a;", "if (c) { return 1; } return a;"),
+        ("if (c) { } else a = 1; return a;", "if (c) { } else { a = 1; } return a;"),
+        ("if (a >> 1) == 1 { } return a;", "if ((a >> 1) == 1) { } return a;"),
+        ("if (c) { 1 } else { a }", "if (c) { return 1; } else { return a; }"),
+        ("return a as u16 as u8;", "return (a as u16) as u8;"),
+        ("var b: u8; b = a; return b;", "var b: u8 = undefined; b = a; return b;"),
         ("invariant a > 1; return a;", "assert(a > 1); return a;"),
         (
             "test t { try std.testing.expect(true); } $ return a;",
@@ -165,7 +172,7 @@ fn a_spelling_reads_as_its_plain_form_and_prints_as_it_was() {
             "test t given b = 1 then b == 1\n$ return a;",
             "test t { const b = 1; assert(b == 1); } $ return a;",
         ),
-        ("// it's \"{ v0; ]\n /* it's \"{ v0; ] */ return a;", "return a;"),
+        ("// it's \"{ v0; ] *\n /* it's \"{ v0; ] * */ return a;", "return a;"),
     ] {
         let (program, plain) = (module(spelled), module(plain));
         let printed = program.module().to_string();

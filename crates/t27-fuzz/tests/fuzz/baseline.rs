@@ -51,9 +51,9 @@ fn a_lost_construct_and_a_known_defect_that_the_baseline_lacks_fail() {
 #[test]
 fn a_regression_behind_a_trigger_is_found_and_the_known_defect_is_not() {
     let lab = Lab::new();
-    let known = ("(neg +)", Fault::Crash);
+    let known = ("(neg (any + - * +% -% *%))", Fault::Crash);
     lab.record_neg(&Faulty::t27b(&[known]).engines());
-    let mut settings = lab.settings(120);
+    let mut settings = lab.settings(300);
     let same = lab.run(&change(&[known], &[known]), &settings);
     let ignored = same.counts.ignored["neg"];
     assert_eq!((same.conclusion, same.counts.disagree), (Conclusion::Clean, ignored.known));
@@ -76,6 +76,6 @@ fn a_regression_behind_a_trigger_is_found_and_the_known_defect_is_not() {
     // With nothing to hold them against, such cases are not made, whatever the profile says.
     settings.profile = Some(whole.profile.content);
     let alone = lab.run(&Faulty::t27b(&[known]).engines(), &settings);
-    assert_eq!((alone.counts.agree, alone.counts.ignored.len()), (120, 0));
+    assert_eq!((alone.counts.agree, alone.counts.ignored.len()), (300, 0));
     assert!(alone.account.left_out.iter().any(|it| it.what.contains("cases that ignore neg")));
 }

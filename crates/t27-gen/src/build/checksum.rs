@@ -17,7 +17,7 @@ use super::{Access, Builder};
 use crate::probability::PROBABILITY;
 
 /// Values that one statement folds in.
-const TERMS_PER_STATEMENT: usize = 3;
+const TERMS_PER_STATEMENT: usize = 6;
 
 const SUM: IntType = IntType::U64;
 
@@ -130,6 +130,21 @@ impl Builder<'_, '_> {
     pub(super) fn fold_all(&mut self) {
         let pending = std::mem::take(&mut self.frame.pending);
         self.fold(pending);
+    }
+
+    /// Folds the value of an expression in, here and now.
+    pub(super) fn fold_one(&mut self, value: Expr) -> Option<()> {
+        let before = self.frame.body.len();
+        self.fold(vec![value]).filter(|()| self.frame.body.len() > before)
+    }
+
+    /// Brings the value of an expression to the checksum, directly or through a new local.
+    pub(super) fn observe(&mut self, value: Expr) -> Option<()> {
+        let value = self.validate(value)?.expr;
+        match self.random.chance(PROBABILITY.observed_through_a_local) {
+            true => self.local(false, Some(value.ty().clone()), value).map(drop),
+            false => self.fold_one(value),
+        }
     }
 
     /// Changes the checksum, to show that control came this way.

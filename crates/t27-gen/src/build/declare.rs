@@ -95,6 +95,14 @@ impl Builder<'_, '_> {
 
     pub(super) fn local_name(&mut self, prefix: &str) -> Name {
         self.frame.names += 1;
+        // A search for a name in text, or by its start, also finds one that begins with it.
+        if self.random.chance(PROBABILITY.name_extends_another) {
+            let recent = self.frame.locals.iter().rev().take(3);
+            let constants: Vec<_> = recent.filter(|it| it.constant).collect();
+            if let Some(other) = self.random.pick(&constants) {
+                return format!("{}_{}", other.name, self.frame.names).into();
+            }
+        }
         self.name(prefix, self.frame.names - 1)
     }
 

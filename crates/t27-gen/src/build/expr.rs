@@ -70,21 +70,24 @@ const INTEGER: &[Row<Make>] = &[
     row(4, &[C::BitXor], |b, ty, depth| b.arithmetic(BitXor, ty, depth)),
     row(5, &[C::Shl], |b, ty, depth| b.shift(Shl, ty, depth)),
     row(5, &[C::Shr], |b, ty, depth| b.shift(Shr, ty, depth)),
+    row(10, &[], |b, ty, depth| b.beside_constant(ty, depth)),
+    row(18, &[], |b, ty, _| b.chain(ty)),
+    row(9, &[C::LiteralArithmetic], |b, ty, _| b.beside_literals(ty)),
     row(5, &[C::Neg], |b, ty, depth| b.unary(UnaryOp::Neg, ty, depth)),
     row(4, &[C::BitNot], |b, ty, depth| b.unary(UnaryOp::BitNot, ty, depth)),
-    row(9, &[], |b, ty, depth| {
+    row(11, &[], |b, ty, depth| {
         b.type_where(Type::is_integer).and_then(|source| b.cast_from(&source, ty, depth))
     }),
-    row(3, &[C::CastTruncate], |b, ty, depth| {
+    row(7, &[C::CastTruncate], |b, ty, depth| {
         let source =
             b.int_type_where(|source| ty.as_int().is_some_and(|to| source.truncates_to(to)))?;
         b.cast_from(&source.into(), ty, depth)
     }),
-    row(2, &[C::CastBool], |b, ty, depth| b.cast_from(&Type::Bool, ty, depth)),
-    row(5, &[C::CastFromFloat], |b, ty, depth| {
+    row(3, &[C::CastBool], |b, ty, depth| b.cast_from(&Type::Bool, ty, depth)),
+    row(7, &[C::CastFromFloat], |b, ty, depth| {
         b.type_where(Type::is_float).and_then(|float| b.cast_from(&float, ty, depth))
     }),
-    row(16, &[], |b, ty, depth| b.builtin(ty, depth, false)),
+    row(22, &[], |b, ty, depth| b.builtin(ty, depth, false)),
     row(2, &[C::LiteralSuffix], |b, ty, _| b.suffixed(ty)),
     row(2, &[C::Len], |b, ty, _| b.some_length(ty)),
 ];
@@ -115,7 +118,7 @@ const COMPARISONS: [BinaryOp; 6] = [Eq, Ne, Lt, Le, Gt, Ge];
 
 const BOOL: &[Row<Make>] = &[
     row(16, &[], |b, _, depth| b.comparison(depth)),
-    row(6, &[C::Logic], |b, _, depth| b.logic(depth)),
+    row(9, &[C::Logic], |b, _, depth| b.logic(depth)),
     row(3, &[C::Not], |b, ty, depth| b.unary(UnaryOp::Not, ty, depth)),
     row(8, &[], |b, _, depth| b.float_comparison(depth)),
     row(8, &[], |b, _, depth| b.equality(depth)),
@@ -502,6 +505,10 @@ impl Builder<'_, '_> {
     fn arithmetic(&mut self, op: BinaryOp, ty: &Type, depth: usize) -> Option<Sample> {
         let int = ty.as_int()?;
         let (mut left, mut right) = (self.typed(ty, depth)?, self.operand(int, depth)?);
+        if left.expr == right.expr {
+            let literal = self.untyped_leaf(int);
+            right = self.validate(literal)?;
+        }
         if self.random.chance(PROBABILITY.swapped_integer_operands) {
             std::mem::swap(&mut left, &mut right);
         }
@@ -656,9 +663,15 @@ impl Builder<'_, '_> {
         let int = left.expr.ty().as_int()?;
         // The last two differ only in the upper half, which a narrow comparison would not see.
         let distances = [0, 0, 0, 0, 1, -1, 1 << (int.bits() / 2), 1 << (int.bits() - 1)];
+        let neighbour = Expr::int(int.wrap(left.int()? + self.random.one_of(distances)));
         let right = match self.random.chance(PROBABILITY.compared_with_neighbour) {
-            true => Expr::int(int.wrap(left.int()? + self.random.one_of(distances))),
-            false => self.operand(int, depth)?.expr,
+            true => neighbour,
+            false if self.random.chance(PROBABILITY.compared_with_an_operation) => {
+                self.typed(&int.into(), 1)?.expr
+            }
+            false => Some(self.operand(int, depth)?.expr)
+                .filter(|it| *it != left.expr)
+                .unwrap_or(neighbour),
         };
         self.compared(left.expr, right)
     }
@@ -676,7 +689,12 @@ impl Builder<'_, '_> {
             0 if builder.random.chance(PROBABILITY.comparison_in_logic) => builder.comparison(0),
             _ => builder.typed(&Type::Bool, depth),
         };
-        let (left, right) = (operand(self)?, operand(self)?);
+        let (mut left, right) = (operand(self)?, operand(self)?);
+        // Three operands, which a parser has to group.
+        if self.random.chance(PROBABILITY.logic_of_three) {
+            let (first, middle) = (if op == And { Or } else { And }, operand(self)?);
+            left = self.validate(left.expr.binary(first, middle.expr))?;
+        }
         self.validate(left.expr.binary(op, right.expr))
     }
 

@@ -7,12 +7,13 @@
 
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Field, Function, Item, Stmt, StmtKind};
 use t27_lang::limits::MAX_PARAMETERS;
-use t27_lang::{Construct, IntType, Name, Type};
+use t27_lang::{Construct, IntType, Name, Type, visit};
 
 use super::memory::is_reference;
+use super::stmt::if_then;
 use super::{Access, Builder, Frame, Sample, Variable};
 use crate::probability::PROBABILITY;
-use crate::trigger::DataFlow;
+use crate::trigger::{DataFlow, Values};
 
 /// Functions in a case besides `run`, and calls under way while one is built.
 const MAX_FUNCTIONS: usize = 7;
@@ -162,6 +163,14 @@ impl Builder<'_, '_> {
                 self.mark_pending(Expr::name(parameter.name));
             }
         }
+        // Only an operation on parameters can be hoisted, so this is the place for one.
+        let has_integer =
+            self.frame.locals.iter().any(|it| it.access == Access::Read && it.ty.is_integer());
+        for _ in 0..2 {
+            if has_integer && self.random.chance(PROBABILITY.function_starts_with_a_repetition) {
+                self.repeated_subexpression();
+            }
+        }
         self.statements(count);
         self.fold_all();
         Some(())
@@ -194,7 +203,15 @@ impl Builder<'_, '_> {
         if ty == Type::Void {
             return self.push(StmtKind::Return(None));
         }
-        let result = if exported { None } else { self.checksum_as(&ty) };
+        let mut result = if exported { None } else { self.checksum_as(&ty) };
+        // A variable that only the `return` reads.
+        if self.frame.blocks == 0
+            && ty.is_integer()
+            && self.random.chance(PROBABILITY.result_through_a_variable)
+        {
+            result =
+                result.map(|value| self.stored(&ty, Expr::int(0), value.clone()).unwrap_or(value));
+        }
         result.and_then(|value| self.push(StmtKind::Return(Some(value)))).or_else(|| {
             let value = self.expr_for(&ty, depth)?;
             self.push(StmtKind::Return(Some(value.expr)))
@@ -208,7 +225,7 @@ impl Builder<'_, '_> {
         let (name, mut prototype) = (self.function_name(), self.prototype()?);
         let gives_value = prototype.result != Type::Void;
         let passed = prototype.parameters.iter().map(|(it, _)| it.ty.clone()).rfind(is_reference);
-        let call = match self.random.below(10) {
+        let call = match self.random.below(12) {
             // A reference that comes back, so that the caller has a second name for its value.
             3 if passed.is_some() => {
                 prototype.result = passed?;
@@ -224,6 +241,13 @@ impl Builder<'_, '_> {
                     let value = builder.expr_for(&ty, depth)?;
                     builder.push(StmtKind::Return(Some(value.expr)))
                 })
+            }
+            4 | 5
+                if gives_value
+                    && !prototype.parameters.is_empty()
+                    && self.swarm.has(Construct::EarlyReturn) =>
+            {
+                self.function(name, prototype, |builder, _| builder.guards())
             }
             2 if prototype.result.is_integer() && self.swarm.has(Construct::Recursion) => {
                 let depth = self.random.between(1, 3);
@@ -251,6 +275,26 @@ impl Builder<'_, '_> {
         Some(())
     }
 
+    /// The body of a function that keeps no checksum: it returns one of several values of its own.
+    fn guards(&mut self) -> Option<()> {
+        self.frame.reused = true;
+        let returning = |builder: &mut Self| {
+            let (ty, depth) = (builder.frame.result.clone(), builder.some_depth());
+            let value = builder.expr_for(&ty, depth)?.expr;
+            builder.push(StmtKind::Return(Some(value)))
+        };
+        for left in (0..self.random.count(1, 3)).rev() {
+            let holds = self.random.chance(PROBABILITY.guard_returns);
+            let (condition, then) = (self.condition(holds)?, self.block(returning)?);
+            if left == 0 && self.random.chance(PROBABILITY.return_in_both_branches) {
+                let otherwise = self.block(returning)?;
+                return self.push(StmtKind::If { condition, capture: None, then, otherwise });
+            }
+            self.push(if_then(condition, then))?;
+        }
+        returning(self)
+    }
+
     /// The body of a function whose first parameter counts the levels that are left.
     fn recursive_body(&mut self, name: &Name) -> Option<()> {
         self.frame.reused = true;
@@ -266,7 +310,8 @@ impl Builder<'_, '_> {
         let deeper = Expr::from(ExprKind::Call(name.clone(), arguments));
         // It cannot run before the function is complete. The first call will try it.
         let mut last = Stmt::from(StmtKind::Return(Some(deeper.binary(BinaryOp::WrapSub, own))));
-        self.admits(&mut last).then(|| self.frame.body.push(last))
+        (self.checks(&mut last) && self.admits(&last, Values::NONE))
+            .then(|| self.frame.body.push(last))
     }
 
     /// Makes a statement of a call.
@@ -297,12 +342,13 @@ impl Builder<'_, '_> {
     fn some_call(
         &mut self,
         depth: usize,
-        test: impl Fn(&Self, &Type) -> bool,
+        test: impl Fn(&Self, &Function, &Type) -> bool,
     ) -> Option<(Expr, Type)> {
         let result =
             |function: &Function| self.checker.resolve(&function.result).unwrap_or_default();
         let all = self.functions.0.iter().map(|function| (function, result(function)));
-        let fitting: Vec<_> = all.filter(|(_, result)| test(self, result)).collect();
+        let fitting: Vec<_> =
+            all.filter(|(function, result)| test(self, function, result)).collect();
         let (function, result) = self.random.pick(&fitting)?.clone();
         let (name, parameters) = (function.name.clone(), function.parameters.clone());
         let arguments = parameters.iter().map(|parameter| {
@@ -314,7 +360,22 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn call_again(&mut self) -> Option<()> {
-        let (call, result) = self.some_call(1, |_, _| true)?;
+        let (call, result) = self.some_call(1, |_, _, _| true)?;
+        self.use_call(call, &result)
+    }
+
+    /// A call that gives a value and stores to the global checksum, and the type of that value.
+    pub(super) fn call_with_effects(&mut self) -> Option<(Expr, Type)> {
+        let global_sum = self.global_sum.clone()?;
+        let exports = |function: &Function| visit::mentions(&function.body, &global_sum) > 0;
+        self.some_call(1, |_, function, result| *result != Type::Void && exports(function))
+    }
+
+    /// A statement that calls a function with `argument`, which has the type `ty`.
+    pub(super) fn call_with(&mut self, argument: Expr, ty: &Type) -> Option<()> {
+        let (mut call, result) = self.some_call(0, |_, _, _| true)?;
+        let ExprKind::Call(_, arguments) = &mut call.kind else { return None };
+        *arguments.iter_mut().rfind(|it| it.type_in_context() == ty)? = argument;
         self.use_call(call, &result)
     }
 
@@ -322,7 +383,7 @@ impl Builder<'_, '_> {
     pub(super) fn call_for(&mut self, ty: &Type, depth: usize) -> Option<Sample> {
         let test = |found: &Type| found == ty;
         let (call, result) =
-            self.some_call(depth.min(1), |b, result| b.contains(result, Access::Read, &test))?;
+            self.some_call(depth.min(1), |b, _, result| b.contains(result, Access::Read, &test))?;
         self.part_of(call, result, Access::Read, &test)
     }
 }

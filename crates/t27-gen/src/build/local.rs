@@ -70,9 +70,12 @@ impl Builder<'_, '_> {
 
     /// `var n = 7;`
     pub(super) fn untyped_var(&mut self) -> Option<()> {
-        let int = self.random.one_of([IntType::U8, IntType::U32, IntType::U64]);
+        let int = self.random.one_of([IntType::U8, IntType::U32, IntType::U32, IntType::U64]);
         let value = Expr::int(self.some_int(int));
-        self.local(true, None, value).map(drop)
+        let name = Expr::name(self.local(true, None, value)?);
+        // Its value alone would not show which width it got.
+        self.observe(name.binary(WrapMul, Expr::int(u32::MAX.into())));
+        Some(())
     }
 
     /// `const v: T = 1 << n;`
@@ -109,8 +112,10 @@ impl Builder<'_, '_> {
     pub(super) fn assigned_parameter(&mut self) -> Option<()> {
         let parameter = self.random.pick(&self.frame.locals[..self.frame.parameters])?.clone();
         let name = Expr::name(parameter.name);
-        let target = self.part_of(name, parameter.ty, Access::Write, &|_| true)?;
-        self.overwrite(target.expr)
+        self.somewhere(|builder| {
+            let target = builder.part_of(name, parameter.ty, Access::Write, &|_| true)?;
+            builder.overwrite(target.expr)
+        })
     }
 
     /// A deferred store, which never happens.

@@ -1,19 +1,17 @@
 //! Statements, built from expressions and from blocks of other statements.
 //!
 //! One table has a row for each kind: declarations and assignments, branches, loops, calls, and the
-//! shapes that an optimiser rewrites, which random programs seldom have by chance. A condition is
+//! shapes that an optimiser rewrites. A condition is
 //! built to have a chosen value, so the builder knows which branch runs and keeps the other short.
 //! A loop's body is built on the values of its first iteration. If a later one traps, the statement
 //! at fault is made to wrap or is dropped, which is cheaper than building the loop again.
 
-use t27_lang::ast::BinaryOp::{
-    self, Add, BitAnd, BitXor, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Rem, Shr, Sub, WrapAdd, WrapMul,
-};
-use t27_lang::ast::{Expr, ExprKind, Field, Iterable, Origin, RangeStyle, Stmt, StmtKind, UnaryOp};
+use t27_lang::ast::BinaryOp::{self, Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
+use t27_lang::ast::{Expr, ExprKind, Field, Iterable, RangeStyle, Stmt, StmtKind};
 use t27_lang::{Construct as C, IntType, Line, Name, Type, Value, visit};
 
 use super::expr::wrapping;
-use super::{Access, Builder, Rejection, Sample, Variable};
+use super::{Access, Builder, Rejection};
 use crate::probability::PROBABILITY;
 use crate::swarm::{Row, row};
 
@@ -21,7 +19,7 @@ use crate::swarm::{Row, row};
 type Make = fn(&mut Builder<'_, '_>) -> Option<()>;
 
 const STATEMENTS: &[Row<Make>] = &[
-    row(22, &[], |b| b.some_local()),
+    row(18, &[], |b| b.some_local()),
     row(11, &[], |b| b.some_assignment()),
     row(4, &[C::Optional], |b| {
         let optional = b.place(Access::Write, &|ty| matches!(ty, Type::Optional(_)))?;
@@ -35,10 +33,11 @@ const STATEMENTS: &[Row<Make>] = &[
     row(6, &[C::ForArray, C::Array], |b| b.array_loop()),
     row(4, &[C::While], |b| b.while_loop()),
     row(2, &[C::EarlyReturn, C::If], |b| b.early_return()),
-    row(14, &[], |b| b.call_new()),
+    row(18, &[], |b| b.call_new()),
     row(4, &[], |b| b.call_again()),
     row(2, &[C::Assert], |b| b.condition(true).and_then(|holds| b.push(StmtKind::Assert(holds)))),
-    row(1, &[C::Discard], |b| b.discard()),
+    row(2, &[C::Assert], |b| b.assertion_on_a_call()),
+    row(2, &[C::Discard], |b| b.discard()),
     row(4, &[], |b| b.near_miss()),
     row(3, &[], |b| b.guarded_trap()),
     row(9, &[], |b| b.aliased_store()),
@@ -62,8 +61,18 @@ const STATEMENTS: &[Row<Make>] = &[
     row(1, &[C::Defer], |b| b.deferred_store()),
     // Shapes that an optimiser rewrites.
     row(4, &[], |b| b.repeated_subexpression()),
-    row(3, &[], |b| b.copy_then_change()),
-    row(2, &[], |b| b.dead_store()),
+    row(6, &[], |b| b.copy_then_change()),
+    row(4, &[], |b| b.dead_store()),
+    row(4, &[C::Undefined], |b| b.unused_local()),
+    row(6, &[], |b| b.short_loops()),
+    row(10, &[], |b| b.read_once()),
+    row(5, &[], |b| b.reducible()),
+    row(4, &[C::CastTruncate], |b| b.truncated_operation()),
+    row(9, &[], |b| {
+        let ty = b.int_type().into();
+        let value = b.beside_constant(&ty, 0)?;
+        b.bind(&ty, value.expr).map(drop)
+    }),
     row(4, &[], |b| b.constant_local()),
     row(3, &[], |b| b.assigned_from_itself()),
 ];
@@ -116,9 +125,6 @@ fn repair(outer: &mut Stmt, number: Line) -> bool {
         }
     })
 }
-
-const OPERATORS: [BinaryOp; 11] =
-    [Add, Sub, Mul, Div, Div, Rem, WrapAdd, WrapMul, BitAnd, BitXor, Lt];
 
 impl Builder<'_, '_> {
     /// Adds up to `count` statements of any kind, as far as the case's budget goes.
@@ -223,6 +229,15 @@ impl Builder<'_, '_> {
         let (ty, depth) = (self.any_type(), self.some_depth());
         let value = self.typed(&ty, depth)?;
         self.push(StmtKind::Discard(value.expr))
+    }
+
+    /// `assert(f(x) == y)`, where `y` is what the call gives.
+    fn assertion_on_a_call(&mut self) -> Option<()> {
+        self.runs_once().then_some(())?;
+        let ty = self.int_type().into();
+        let call = self.call_for(&ty, 1)?;
+        let (op, expected) = (self.random.one_of([Eq, Eq, Le, Ge]), Expr::int(call.int()?));
+        self.push(StmtKind::Assert(call.expr.binary(op, expected)))
     }
 
     /// A branch. One that is not taken stays short, so that most statements run.
@@ -330,6 +345,18 @@ impl Builder<'_, '_> {
         None
     }
 
+    /// The body of a loop that has no counter to index with, and only what `fill` adds.
+    pub(super) fn round(
+        &mut self,
+        captures: Vec<(Field, Value)>,
+        fill: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<Vec<Stmt>> {
+        self.frame.loops.push(None);
+        let body = self.block_with(true, captures, fill);
+        self.frame.loops.pop();
+        body
+    }
+
     /// The body of a loop. `later` is a condition that becomes true in some iteration, for a jump.
     pub(super) fn loop_body(
         &mut self,
@@ -394,6 +421,17 @@ impl Builder<'_, '_> {
         Expr::name(counter.clone()).binary(op, Expr::int(first + step * iteration))
     }
 
+    /// The start of a range, which has this value.
+    pub(super) fn range_start(&mut self, start: i128) -> Expr {
+        let moved = (self.runs_once() && self.random.chance(PROBABILITY.computed_range_start))
+            .then(|| {
+                let source =
+                    self.run_time_place(&|ty| ty.as_int().is_some_and(|int| !int.is_signed()))?;
+                self.adjusted_to(source, start)
+            });
+        moved.flatten().map_or_else(|| Expr::int(start), |first| first.expr)
+    }
+
     fn counted_loop(&mut self, with_in: bool) -> Option<()> {
         self.before_loop()?;
         let (start, mut iterations) = (self.random.one_of([0, 0, 0, 1, 2, 254]), self.iterations());
@@ -407,13 +445,7 @@ impl Builder<'_, '_> {
             }
             None => Expr::int(start + iterations),
         };
-        let moved = (self.runs_once() && self.random.chance(PROBABILITY.computed_range_start))
-            .then(|| {
-                let source =
-                    self.run_time_place(&|ty| ty.as_int().is_some_and(|int| !int.is_signed()))?;
-                self.adjusted_to(source, start)
-            });
-        let first = moved.flatten().map_or_else(|| Expr::int(start), |first| first.expr);
+        let first = self.range_start(start);
         let name = self.local_name("k");
         let later = self.in_later_iteration(&name, start, 1, iterations);
         let capture = (Field::new(name.clone(), IntType::Usize.into()), Value::Int(start));
@@ -481,174 +513,5 @@ impl Builder<'_, '_> {
         let later = self.in_later_iteration(&name, start, step, iterations);
         let body = self.loop_body(Some(name), Vec::new(), Some(later), first)?;
         self.push_loop(StmtKind::While { condition, step: step_clause, body })
-    }
-
-    /// A whole variable of an integer type; often a parameter, which an optimiser knows best.
-    fn plain_integer(&mut self, ty: Option<&Type>) -> Option<Sample> {
-        let parameters = self.frame.locals.iter().take_while(|local| local.access == Access::Read);
-        let parameters: Vec<_> = parameters.map(|parameter| parameter.name.clone()).collect();
-        let only_parameters =
-            !parameters.is_empty() && self.random.chance(PROBABILITY.parameter_operand);
-        let variable = self.variable(Access::Read, |_, variable| {
-            variable.ty.as_int().is_some()
-                && ty.is_none_or(|ty| variable.ty == *ty)
-                && (!only_parameters || parameters.contains(&variable.name))
-        })?;
-        self.validate(Expr::name(variable.name))
-    }
-
-    /// One operation twice: with nothing between, with a write to an operand between, or after a
-    /// guard that keeps it from trapping.
-    fn repeated_subexpression(&mut self) -> Option<()> {
-        let left = self.plain_integer(None)?;
-        let (ty, op) = (left.expr.ty().clone(), self.random.one_of(OPERATORS));
-        let right = self
-            .random
-            .chance(PROBABILITY.variable_right_operand)
-            .then(|| self.plain_integer(Some(&ty)))
-            .flatten();
-        let right = right.map(|right| right.expr).or_else(|| self.some_literal(&ty))?;
-        let mut operation = left.expr.clone().binary(op, right.clone());
-        if self.random.chance(PROBABILITY.shifted_repetition) {
-            operation = operation.binary(Shr, Expr::int(1));
-        }
-        let operation = self.validate(operation)?.expr;
-        if matches!(op, Div | Rem) && self.swarm.has(C::EarlyReturn) {
-            self.guard_against_zero(&right);
-        }
-        let result = operation.ty().clone();
-        self.bind(&result, operation.clone())?;
-        if left.expr.facts.binding?.mutable
-            && self.random.chance(PROBABILITY.write_between_repetitions)
-        {
-            let writable = |variable: &Variable| Expr::name(variable.name.clone()) == left.expr;
-            if self.variable(Access::Write, |_, variable| writable(variable)).is_some() {
-                self.overwrite(left.expr);
-            }
-        }
-        let again = match result.as_int() {
-            Some(int) if self.random.chance(PROBABILITY.nested_repetition) => {
-                operation.binary(BitXor, self.operand(int, 0)?.expr)
-            }
-            _ => operation,
-        };
-        self.local(false, Some(result), again).map(drop)
-    }
-
-    /// Returns early if the parameter `divisor` is 0, and asks for a second call in which it is.
-    fn guard_against_zero(&mut self, divisor: &Expr) -> Option<()> {
-        (divisor.facts.binding?.origin == Origin::Parameter && self.frame.blocks == 0)
-            .then_some(())?;
-        let index = self
-            .frame
-            .locals
-            .iter()
-            .position(|local| Expr::name(local.name.clone()) == *divisor)?;
-        self.return_if(divisor.clone().binary(Eq, Expr::int(0)))?;
-        self.frame.guarded_argument = Some((index, 0));
-        Some(())
-    }
-
-    /// A copy of a variable, and then a change of one of the two.
-    fn copy_then_change(&mut self) -> Option<()> {
-        let changes_copy = self.random.chance(PROBABILITY.copy_is_changed);
-        let access = if changes_copy { Access::Read } else { Access::Write };
-        let aggregate = self.variable(access, |_, variable| variable.ty.is_aggregate());
-        let source = aggregate
-            .filter(|_| self.random.chance(PROBABILITY.aggregate_copy))
-            .or_else(|| self.variable(access, |_, _| true))?;
-        let inferred =
-            self.swarm.has(C::UntypedLocal) && self.random.chance(PROBABILITY.untyped_copy);
-        let written = (!inferred).then(|| source.ty.clone());
-        let copy = self.local(changes_copy, written, Expr::name(source.name.clone()))?;
-        self.mark_pending(Expr::name(source.name.clone()));
-        let changed = Expr::name(if changes_copy { copy } else { source.name });
-        let part = self.part_of(changed, source.ty, Access::Write, &|_| true)?;
-        self.overwrite(part.expr)
-    }
-
-    /// A new `var` that nothing will ever read.
-    pub(super) fn unread(&mut self, ty: &Type) -> Option<Expr> {
-        let first = self.some_literal(ty)?;
-        let name = self.declare("d", true, Some(ty.clone()), first)?;
-        self.restrict_last(Access::Hidden);
-        self.frame.flow.never_read.push(name.clone());
-        Some(Expr::name(name))
-    }
-
-    /// A value that is computed and never read. Its calls and its traps must still happen.
-    fn dead_store(&mut self) -> Option<()> {
-        let (ty, depth) = (self.any_type(), self.some_depth());
-        let call =
-            self.random.chance(PROBABILITY.dead_call).then(|| self.call_for(&ty, 1)).flatten();
-        let value = call.or_else(|| self.expr_for(&ty, depth))?.expr;
-        if self.random.chance(PROBABILITY.dead_constant) {
-            let name = self.local_name("d");
-            self.frame.flow.never_read.push(name.clone());
-            self.push(StmtKind::Let { name, mutable: false, ty: Some(ty), value })?;
-            self.restrict_last(Access::Hidden);
-            return Some(());
-        }
-        let target = self.unread(&ty)?;
-        self.push(StmtKind::Assign { target, op: None, value })
-    }
-
-    /// A `const` of a literal or of literals, and a use of it beside a run-time value.
-    fn constant_local(&mut self) -> Option<()> {
-        if let Some(ty) = self.type_where(Type::is_float)
-            && self.random.chance(PROBABILITY.float_constant)
-        {
-            let (value, other) = (self.some_literal(&ty)?, self.some_literal(&ty)?);
-            let constant = Expr::name(self.declare("c", false, Some(ty.clone()), value)?);
-            let used = constant.binary(self.random.one_of([Add, Mul, Div]), other);
-            return self.local(false, Some(ty), used).map(drop);
-        }
-        let int = self.int_type();
-        let value = match self.swarm.has(C::LiteralArithmetic)
-            && self.random.chance(PROBABILITY.computed_constant)
-        {
-            true => self.literal_arithmetic(&int.into(), 1)?.expr,
-            false => Expr::int(self.some_int(int)),
-        };
-        let inferred =
-            self.swarm.has(C::UntypedLocal) && self.random.chance(PROBABILITY.untyped_constant);
-        let name = self.declare("c", false, (!inferred).then(|| int.into()), value)?;
-        let constant = self.validate(Expr::name(name))?;
-        let other = self.random.chance(PROBABILITY.constant_beside_typed).then(|| {
-            self.narrower(int, 0)
-                .filter(|_| self.random.chance(PROBABILITY.constant_beside_narrower))
-        });
-        let other = match other {
-            Some(narrower) => narrower.or_else(|| self.typed(&int.into(), 0))?.expr,
-            None => self.untyped_leaf(int),
-        };
-        let op = self.random.one_of(OPERATORS);
-        let used = match self.random.below(8) {
-            0 => constant.expr.unary(UnaryOp::BitNot),
-            1 => constant
-                .expr
-                .binary(BinaryOp::Shl, Expr::int(self.edge_of(1, i128::from(int.bits()) - 1))),
-            2 => constant.expr.cast(self.int_type()),
-            3..=5 => constant.expr.binary(op, other),
-            _ => other.binary(op, constant.expr),
-        };
-        let used = self.validate(used)?.expr;
-        let ty = if used.ty().is_untyped() { int.into() } else { used.ty().clone() };
-        self.local(false, Some(ty), used).map(drop)
-    }
-
-    /// `a = [a[1], a[0]]` and the like: a literal that reads the variable that it replaces.
-    fn assigned_from_itself(&mut self) -> Option<()> {
-        let target = self.place(Access::Write, &Type::is_aggregate)?.expr;
-        let ty = target.ty().clone();
-        if self.random.chance(PROBABILITY.self_assignment) {
-            return self.assign(target.clone(), None, target);
-        }
-        let value = self.aggregate_of(&ty, &mut |builder, part| {
-            let own =
-                builder.part_of(target.clone(), ty.clone(), Access::Read, &|found| found == part);
-            Some(own.or_else(|| builder.expr_for(part, 0))?.expr)
-        })?;
-        self.assign(target, None, value)
     }
 }

@@ -18,20 +18,25 @@ use crate::probability::PROBABILITY;
 /// Attempts at inserting one trap. Several operations of a kind may be under known triggers.
 const ATTEMPTS: usize = 10;
 
-/// Each kind of trap, and a construct without which it cannot happen.
-const KINDS: [(TrapKind, C); 11] = [
-    (TrapKind::Overflow, C::Add),
-    (TrapKind::DivisionByZero, C::Div),
-    (TrapKind::ShiftAmount, C::Shl),
-    (TrapKind::CastRange, C::CastChecked),
-    (TrapKind::FloatRange, C::CastFromFloat),
-    (TrapKind::IndexBounds, C::RunTimeIndex),
-    (TrapKind::NullUnwrap, C::Unwrap),
-    (TrapKind::Assert, C::Assert),
-    (TrapKind::MissingReturn, C::MissingReturn),
-    (TrapKind::EnumValue, C::EnumFromInt),
-    (TrapKind::ForLength, C::ForMulti),
+/// Each kind of trap, a construct without which it cannot happen, and its weight. A kind with many
+/// forms has more. So has an assertion, since `@panic` can run in no other way.
+const KINDS: [(TrapKind, C, u32); 11] = [
+    (TrapKind::Overflow, C::Add, 20),
+    (TrapKind::DivisionByZero, C::Div, 3),
+    (TrapKind::ShiftAmount, C::Shl, 4),
+    (TrapKind::CastRange, C::CastChecked, 7),
+    (TrapKind::FloatRange, C::CastFromFloat, 2),
+    (TrapKind::IndexBounds, C::RunTimeIndex, 3),
+    (TrapKind::NullUnwrap, C::Unwrap, 2),
+    (TrapKind::Assert, C::Assert, 12),
+    (TrapKind::MissingReturn, C::MissingReturn, 3),
+    // Most cases have no enum, so those that have one make up for it.
+    (TrapKind::EnumValue, C::EnumFromInt, 13),
+    (TrapKind::ForLength, C::ForMulti, 2),
 ];
+
+/// Kinds that are tried, before a case goes without its trap.
+const KINDS_TRIED: usize = 3;
 
 /// An operation that traps, or nearly does.
 struct BoundaryOp {
@@ -57,31 +62,33 @@ impl BoundaryOp {
 /// Makes a boundary operation. The number is how far it goes across the boundary: 0 or 1.
 type MakeBoundaryOp = fn(&mut Builder<'_, '_>, i128) -> Option<BoundaryOp>;
 
-/// The boundary operations that end in each kind of trap, and the construct that each is.
-const BOUNDARY_OPS: &[(TrapKind, C, MakeBoundaryOp)] = &[
-    (TrapKind::Overflow, C::Add, |b, over| b.overflow(Add, over)),
-    (TrapKind::Overflow, C::Sub, |b, over| b.overflow(Sub, over)),
-    (TrapKind::Overflow, C::Mul, |b, over| b.product(over)),
-    (TrapKind::Overflow, C::Neg, |b, over| b.negated_minimum(None, over)),
-    (TrapKind::Overflow, C::Div, |b, over| b.negated_minimum(Some(Div), over)),
+/// The boundary operations that end in each kind of trap, each with its construct and its weight.
+const BOUNDARY_OPS: &[(TrapKind, C, u32, MakeBoundaryOp)] = &[
+    (TrapKind::Overflow, C::Add, 1, |b, over| b.overflow(Add, over)),
+    (TrapKind::Overflow, C::Sub, 1, |b, over| b.overflow(Sub, over)),
+    (TrapKind::Overflow, C::Mul, 1, |b, over| b.product(over)),
+    // A product that becomes a shift loses its check.
+    (TrapKind::Overflow, C::Mul, 5, |b, over| b.shift_like_product(over)),
+    (TrapKind::Overflow, C::Neg, 1, |b, over| b.negated_minimum(None, over)),
+    (TrapKind::Overflow, C::Div, 1, |b, over| b.negated_minimum(Some(Div), over)),
     // `MIN % -1` looks like one, and is 0.
-    (TrapKind::Overflow, C::Rem, |b, _| b.negated_minimum(Some(Rem), 1)),
-    (TrapKind::DivisionByZero, C::Div, |b, over| b.division(Div, over)),
-    (TrapKind::DivisionByZero, C::Rem, |b, over| b.division(Rem, over)),
-    (TrapKind::ShiftAmount, C::Shl, |b, over| b.long_shift(Shl, over)),
-    (TrapKind::ShiftAmount, C::Shr, |b, over| b.long_shift(Shr, over)),
-    (TrapKind::CastRange, C::CastChecked, |b, over| b.lossy_cast(over)),
-    (TrapKind::FloatRange, C::CastFromFloat, |b, over| b.float_cast(over)),
-    (TrapKind::IndexBounds, C::RunTimeIndex, |b, over| b.last_element(over)),
-    (TrapKind::NullUnwrap, C::Unwrap, |b, over| b.unwrapping(over)),
-    (TrapKind::CastRange, C::IntCast, |b, over| {
+    (TrapKind::Overflow, C::Rem, 1, |b, _| b.negated_minimum(Some(Rem), 1)),
+    (TrapKind::DivisionByZero, C::Div, 1, |b, over| b.division(Div, over)),
+    (TrapKind::DivisionByZero, C::Rem, 1, |b, over| b.division(Rem, over)),
+    (TrapKind::ShiftAmount, C::Shl, 1, |b, over| b.long_shift(Shl, over)),
+    (TrapKind::ShiftAmount, C::Shr, 1, |b, over| b.long_shift(Shr, over)),
+    (TrapKind::CastRange, C::CastChecked, 1, |b, over| b.lossy_cast(over)),
+    (TrapKind::FloatRange, C::CastFromFloat, 1, |b, over| b.float_cast(over)),
+    (TrapKind::IndexBounds, C::RunTimeIndex, 1, |b, over| b.last_element(over)),
+    (TrapKind::NullUnwrap, C::Unwrap, 1, |b, over| b.unwrapping(over)),
+    (TrapKind::CastRange, C::IntCast, 1, |b, over| {
         b.lossy_cast(over).and_then(|it| it.by(Builtin::IntCast))
     }),
-    (TrapKind::FloatRange, C::IntFromFloat, |b, over| {
+    (TrapKind::FloatRange, C::IntFromFloat, 1, |b, over| {
         b.float_cast(over).and_then(|it| it.by(Builtin::IntFromFloat))
     }),
-    (TrapKind::IndexBounds, C::Slicing, |b, over| b.slice_end(over)),
-    (TrapKind::EnumValue, C::EnumFromInt, |b, over| b.last_variant(over)),
+    (TrapKind::IndexBounds, C::Slicing, 1, |b, over| b.slice_end(over)),
+    (TrapKind::EnumValue, C::EnumFromInt, 1, |b, over| b.last_variant(over)),
 ];
 
 impl Builder<'_, '_> {
@@ -91,20 +98,12 @@ impl Builder<'_, '_> {
             return Vec::new();
         }
         let allowed = self.filter.allowed();
-        // Overflow has the most forms, and gets three shares. `@panic` gets four, since it can
-        // run in no other way.
         let has_enum = self.types.iter().any(|(ty, _)| matches!(ty, Type::Enum(_)));
-        let mut kinds =
-            [&KINDS[..1], &KINDS[..1], &KINDS, &[(TrapKind::Assert, C::Panic); 4]].concat();
-        // Most cases have no enum, so those that have one make up for it.
-        kinds.extend([(TrapKind::EnumValue, C::EnumFromInt); 3].into_iter().filter(|_| has_enum));
-        self.random.shuffle(&mut kinds);
-        kinds
-            .into_iter()
-            .filter(|(_, needs)| allowed.contains(*needs))
-            .map(|(kind, _)| kind)
-            .take(3)
-            .collect()
+        let weights = KINDS.map(|(kind, needs, weight)| {
+            let can_happen = allowed.contains(needs) && (has_enum || kind != TrapKind::EnumValue);
+            (kind, weight * u32::from(can_happen))
+        });
+        (0..KINDS_TRIED).filter_map(|_| self.random.weighted(weights.into_iter())).collect()
     }
 
     /// Adds the statement that traps.
@@ -202,7 +201,13 @@ impl Builder<'_, '_> {
         }
         let BoundaryOp { expr, ty, .. } = self.boundary_op(Some(kind), true)?;
         let other = self.some_literal(&ty)?;
-        let statement = match (self.random.below(12), expr.kind) {
+        // A rule that drops an operand must keep its trap.
+        let expr =
+            match ty.is_integer() && self.random.chance(PROBABILITY.trap_in_an_absorbed_operand) {
+                true => expr.binary(self.random.one_of([Mul, BinaryOp::BitAnd]), Expr::int(0)),
+                false => expr,
+            };
+        let statement = match (self.random.below(16), expr.kind) {
             (0..=2, ExprKind::Binary(op, left, right)) if BinaryOp::COMPOUND.contains(&op) => {
                 let target = Expr::name(self.local(true, Some(ty), *left)?);
                 StmtKind::Assign { target, op: Some(op), value: *right }
@@ -224,6 +229,15 @@ impl Builder<'_, '_> {
             (9, operation) => {
                 let target = Expr::name(self.local(true, Some(ty), other)?);
                 StmtKind::Assign { target, op: None, value: operation.into() }
+            }
+            (10, operation) => {
+                let name = self.local_name("d");
+                self.frame.flow.never_read.push(name.clone());
+                let unread =
+                    StmtKind::Let { name, mutable: false, ty: Some(ty), value: operation.into() };
+                self.with_planned_trap(kind, |builder| builder.push(unread))?;
+                self.restrict_last(Access::Hidden);
+                return Some(());
             }
             (_, operation) => {
                 return self.with_planned_trap(kind, |builder| {
@@ -277,9 +291,9 @@ impl Builder<'_, '_> {
     /// needs.
     fn boundary_op(&mut self, kind: Option<TrapKind>, traps: bool) -> Option<BoundaryOp> {
         let allowed = self.filter.allowed();
-        let weighted = BOUNDARY_OPS.iter().map(|(own, construct, make)| {
+        let weighted = BOUNDARY_OPS.iter().map(|(own, construct, weight, make)| {
             let wanted = kind.map_or(self.swarm.has(*construct), |kind| kind == *own);
-            (make, u32::from(wanted && allowed.contains(*construct)))
+            (make, weight * u32::from(wanted && allowed.contains(*construct)))
         });
         let make = self.random.weighted(weighted)?;
         make(self, traps.into())
@@ -383,6 +397,24 @@ impl Builder<'_, '_> {
             expr: left.clone().binary(Mul, right),
             ty: int.into(),
             critical: (left, Expr::int(value)),
+        })
+    }
+
+    /// A product with a literal power of two, on the left or on the right.
+    fn shift_like_product(&mut self, over: i128) -> Option<BoundaryOp> {
+        let int = self.int_type();
+        let factor = self.power_of_two(int);
+        let value = int.max_value() / factor + over;
+        let (operand, factor) = (self.run_time_int(int, value)?, Expr::int(factor));
+        let [left, right] = if self.random.below(2) == 0 {
+            [factor, operand.clone()]
+        } else {
+            [operand.clone(), factor]
+        };
+        Some(BoundaryOp {
+            expr: left.binary(Mul, right),
+            ty: int.into(),
+            critical: (operand, Expr::int(value)),
         })
     }
 

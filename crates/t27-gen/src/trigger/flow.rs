@@ -9,7 +9,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind, UnaryOp};
 use t27_lang::{Construct, Constructs, IntType, Name, Type, Value, visit};
 
+use super::copies::Copies;
 use super::tag::{Tag, Tags};
+use super::values::Values;
 
 /// Names that t27 allows, and that a back end's target language keeps for itself.
 pub(crate) const RESERVED: &[&str] = &[
@@ -55,6 +57,7 @@ enum Alias {
 pub(crate) struct DataFlow {
     aliases: Vec<(Name, Alias)>,
     computed: Vec<Key>,
+    pub(super) copies: Copies,
     pub(super) locals: Locals,
     /// Locals that nothing in the whole function reads.
     pub(crate) never_read: Vec<Name>,
@@ -149,6 +152,19 @@ pub(crate) struct Context<'a> {
     pub(crate) top_level: bool,
     /// The variable that its statement assigns.
     pub(crate) target: Option<&'a Name>,
+    /// What a run of it computed.
+    pub(crate) values: &'a Values,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(
+        flow: &'a DataFlow,
+        fields: &'a [Name],
+        top_level: bool,
+        values: &'a Values,
+    ) -> Self {
+        Self { flow, fields, top_level, target: None, values }
+    }
 }
 
 #[expect(
@@ -187,6 +203,7 @@ impl DataFlow {
 
     /// Takes in the next top-level statement.
     pub(crate) fn note(&mut self, stmt: &Stmt) {
+        self.copies.note(stmt);
         stmt.walk(&mut |inner| self.locals.pass(inner, &self.never_read));
         let value = match &stmt.kind {
             StmtKind::Let { value, .. }

@@ -42,7 +42,7 @@ pub struct Example(Tree);
 impl Example {
     /// Runs the program, since some tags depend on what it does.
     pub fn of(program: &Program) -> Self {
-        Self(Tree::of_program(program, true))
+        Self(Tree::of_program(program, super::Needs { traps: true, ..Default::default() }))
     }
 
     /// Whether `trigger` matches the program.

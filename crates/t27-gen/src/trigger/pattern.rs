@@ -10,6 +10,8 @@ pub(super) struct Pattern {
     pub(super) without: Tags,
     /// Tags of which a match has at least one, if there are any. They only save time.
     one_of: Tags,
+    /// Tags that a match has on itself or below it. They only save time too.
+    below: Tags,
     pub(super) relation: Relation,
     pub(super) parts: Vec<Pattern>,
 }
@@ -39,6 +41,10 @@ impl Pattern {
     /// generator's time, and this way nearly every node is turned down by its tags alone.
     pub(super) fn hoist_tags(&mut self) {
         let demanded = |part: &Self| if part.with.is_empty() { part.one_of } else { part.with };
+        let needs_every_part = matches!(self.relation, Relation::All | Relation::Children);
+        if needs_every_part || (self.parts.len() == 1 && self.relation != Relation::None) {
+            self.parts.iter().for_each(|part| self.below |= part.with | part.below);
+        }
         match self.relation {
             Relation::All => {
                 for part in &self.parts {
@@ -69,10 +75,16 @@ impl Pattern {
         vec![self]
     }
 
+    /// Every tag that it names.
+    pub(super) fn mentioned(&self) -> Tags {
+        self.parts.iter().fold(self.with | self.without, |all, part| all | part.mentioned())
+    }
+
     /// Whether it could match in a tree whose nodes have, between them, the tags `present`.
     pub(super) fn may_match(&self, present: Tags) -> bool {
         let mut parts = self.parts.iter();
-        present.has_all(self.with)
+        present.has_all(self.with | self.below)
+            && (present.has_any(self.one_of) || self.one_of.is_empty())
             && match self.relation {
                 Relation::None => true,
                 Relation::Children | Relation::All => parts.all(|part| part.may_match(present)),

@@ -4,7 +4,9 @@
 //! set has a bit for each, so that matching a node takes a few operations on words; its size
 //! follows from those lists.
 
+use std::collections::HashMap;
 use std::ops::{BitOr, BitOrAssign};
+use std::sync::LazyLock;
 
 use t27_lang::ast::BinaryOp;
 use t27_lang::{Construct, Constructs, IntType};
@@ -12,7 +14,7 @@ use t27_lang::{Construct, Constructs, IntType};
 macro_rules! tags {
     ($($variant:ident $name:literal,)*) => {
         /// A tag that is not an operator, an integer type or a construct.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub(super) enum Tag { $($variant,)* }
 
         const NAMED: &[(Tag, &str)] = &[$((Tag::$variant, $name),)*];
@@ -70,6 +72,7 @@ tags! {
     OfPointer "of-pointer",
     OfSlice "of-slice",
     OfTuple "of-tuple",
+    DoublePointer "double-pointer",
     OptionalStruct "optional-struct",
     Wrapped "wrapped",
     OptionalElement "optional-element",
@@ -104,6 +107,7 @@ tags! {
     Target "target",
     BoundToLiteral "bound-to-literal",
     Copy "copy",
+    Stale "stale",
     UnreadConstant "unread-constant",
     Crowded "crowded",
     Redeclared "redeclared",
@@ -111,7 +115,13 @@ tags! {
     Namesake "namesake",
     Reserved "reserved",
     NamedMatch "named-match",
-    // How a run ends in it.
+    // What a run computes there, and what a rewrite would do to it.
+    Overflows "overflows",
+    NegativeOperand "negative-operand",
+    TrapsIfHoisted "traps-if-hoisted",
+    InvalidIfUnrolled "invalid-if-unrolled",
+    // How a run ends in it. These come last.
+    Traps "traps",
     TrapsOverflow "traps-overflow",
     TrapsDivisionByZero "traps-division-by-zero",
     TrapsShiftAmount "traps-shift-amount",
@@ -124,8 +134,35 @@ tags! {
     TrapsForLength "traps-for-length",
 }
 
-/// Before the name of a kind of trap, in its tag.
-pub(super) const TRAPS: &str = "traps-";
+/// The tags that cost more than a look at the tree, and are only given where a trigger has them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Needs {
+    pub(crate) values: bool,
+    pub(super) traps: bool,
+    pub(super) hoisting: bool,
+    pub(super) unrolling: bool,
+}
+
+impl Needs {
+    pub(super) fn of(tags: Tags) -> Self {
+        let is_trap = |(tag, _): &&(Tag, &str)| *tag >= Tag::Traps;
+        Self {
+            values: tags.has_any(Tags::from(Tag::Overflows) | Tag::NegativeOperand),
+            traps: NAMED.iter().filter(is_trap).any(|(tag, _)| tags.has_all(*tag)),
+            hoisting: tags.has_all(Tag::TrapsIfHoisted),
+            unrolling: tags.has_all(Tag::InvalidIfUnrolled),
+        }
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self {
+            values: self.values || other.values,
+            traps: self.traps || other.traps,
+            hoisting: self.hoisting || other.hoisting,
+            unrolling: self.unrolling || other.unrolling,
+        }
+    }
+}
 
 /// After the named tags come a bit for each operator, and then one for each integer type.
 const OPERATORS: usize = NAMED.len();
@@ -169,7 +206,15 @@ impl Tags {
     }
 
     pub(super) fn named(name: &str) -> Option<Self> {
-        Self::vocabulary().find(|(_, known)| *known == name).map(|(tags, _)| tags)
+        static BY_NAME: LazyLock<HashMap<&str, Tags>> = LazyLock::new(|| {
+            let all: Vec<_> = Tags::vocabulary().map(|(tags, name)| (name, tags)).collect();
+            all.into_iter().rev().collect()
+        });
+        BY_NAME.get(name).copied()
+    }
+
+    pub(super) fn constructs(self) -> Constructs {
+        self.constructs
     }
 
     #[inline]

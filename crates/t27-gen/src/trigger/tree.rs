@@ -5,14 +5,15 @@
 //! vector is used again, because the filter builds a tree for every candidate of the generator.
 
 use t27_lang::ast::{
-    Binding, Expr, ExprKind, Field, Item, Iterable, Module, Origin, Qualifier, Stmt, StmtKind,
-    UnaryOp,
+    Binding, Expr, ExprKind, Field, Item, Iterable, Module, NodeId, Origin, Qualifier, Stmt,
+    StmtKind, UnaryOp,
 };
-use t27_lang::{Access, Construct, Constructs, Ending, Line, Name, Program, TrapKind, Type, Value};
+use t27_lang::{Access, Construct, Constructs, Line, Name, Program, TrapKind, Type, Value};
 
 use super::flow::{Context, DataFlow, Locals, RESERVED, declared_type};
-use super::tag::{Tag, Tags};
-use crate::CASE_FUEL;
+use super::tag::{Needs, Tag, Tags};
+use super::values::Values;
+use super::{rewrite, values};
 
 /// The most iterations that a loop has when it is `few`: what an optimiser would unroll.
 const FEW_ITERATIONS: i128 = 4;
@@ -23,6 +24,8 @@ pub(crate) struct Tree {
     nodes: Vec<(Tags, usize)>,
     /// The line of each statement, and its index in `nodes`.
     statements: Vec<(Line, usize)>,
+    /// The operations that t27c would hoist and the loops that it would unroll, likewise.
+    rewritten: Vec<(NodeId, usize)>,
     tags: Tags,
 }
 
@@ -60,6 +63,12 @@ fn of_type(ty: &Type) -> Tags {
         .with(Tag::OfOptional, holds(|it| matches!(it, Type::Optional(_))))
         .with(Tag::OfPointer, holds(|it| matches!(it, Type::Pointer(..))))
         .with(Tag::OfSlice, holds(|it| matches!(it, Type::Slice(..))))
+        .with(
+            Tag::DoublePointer,
+            ty.any(
+                &|it| matches!(it, Type::Pointer(inner, _) if matches!(**inner, Type::Pointer(..))),
+            ),
+        )
         .with(Tag::OfTuple, holds(|it| matches!(it, Type::Tuple(_))))
 }
 
@@ -161,6 +170,10 @@ fn of_name(name: &Name, is_field: bool, fields: &[Name]) -> Tags {
         .with(Tag::NamedMatch, name.as_str() == "match")
 }
 
+fn of_run(operation: &Expr, context: Context<'_>) -> Tags {
+    context.values.tags(operation).fold(Tags::default(), |tags, tag| tags | tag)
+}
+
 fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
     let Context { flow, fields, .. } = context;
     let own = match &expr.kind {
@@ -173,6 +186,7 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             .with(Tag::BoundToLiteral, flow.is_bound_to_literal(name))
             .with(Tag::Aliased, flow.aliased.contains(name))
             .with(Tag::Copy, flow.is_copy(name))
+            .with(Tag::Stale, flow.copies.is_stale(name))
             .with(Tag::NeverRead, flow.never_read.contains(name)),
         ExprKind::Variant(qualifier, name) => (of_name(name, false, &[]) | Tag::Variant)
             .with(Tag::Inferred, *qualifier == Qualifier::Inferred),
@@ -186,9 +200,9 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             Tags::from(operator) | Tag::Unary
         }
         ExprKind::Binary(op, ..) => {
-            (Tags::from(*op) | Tag::Binary).with(Tag::Repeated, flow.is_repeated(expr))
+            (of_run(expr, context) | *op | Tag::Binary).with(Tag::Repeated, flow.is_repeated(expr))
         }
-        ExprKind::Cast(..) => Tag::As.into(),
+        ExprKind::Cast(..) => of_run(expr, context) | Tag::As,
         ExprKind::Call(name, _) => of_name(name, false, &[]),
         ExprKind::Field(_, name) => of_name(name, true, fields) | Tag::Field,
         ExprKind::Index(..) => Tag::Index.into(),
@@ -205,7 +219,7 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
             .with(Tag::Empty, text.is_empty())
             .with(Tag::Digits, text.parse::<i64>().is_ok()),
         ExprKind::Tuple(_) => Tag::TupleLiteral.into(),
-        ExprKind::Builtin(..) => Tag::Builtin.into(),
+        ExprKind::Builtin(..) => of_run(expr, context) | Tag::Builtin,
         ExprKind::Suffixed(..)
         | ExprKind::Undefined
         | ExprKind::AddressOf(_)
@@ -221,6 +235,15 @@ fn of_expr(expr: &Expr, context: Context<'_>) -> Tags {
         .with(Tag::TopLevel, context.top_level)
         | expr.facts.known.as_ref().map(of_value).unwrap_or_default()
         | expr.facts.binding.map(of_binding).unwrap_or_default()
+}
+
+/// Whether an integer operation has an operator that is checked.
+fn can_trap(expr: &Expr) -> bool {
+    use t27_lang::ast::BinaryOp::{Add, Div, Mul, Rem, Shl, Shr, Sub};
+    expr.any(&mut |it| {
+        matches!(it.kind, ExprKind::Binary(Add | Sub | Mul | Div | Rem | Shl | Shr, ..))
+            && it.ty().is_integer()
+    })
 }
 
 fn of_declaration(mutable: bool, ty: Option<&Type>, value: &Expr) -> Tags {
@@ -239,7 +262,9 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
                 | Tag::Let
         }
         StmtKind::Assign { target, op, .. } => {
-            of_type(target.ty()) | op.map(Tags::from).unwrap_or_default() | Tag::Assign
+            of_type(target.ty())
+                | op.map(|op| of_run(target, context) | op).unwrap_or_default()
+                | Tag::Assign
         }
         StmtKind::For { capture, over, .. } => {
             let bound = |expr: &Expr| expr.facts.known.as_ref().and_then(Value::as_int);
@@ -276,22 +301,41 @@ fn of_stmt(stmt: &Stmt, context: Context<'_>) -> Tags {
 
 impl Tree {
     pub(super) fn of_module(module: &Module) -> Self {
+        Self::of_run(module, Values::NONE)
+    }
+
+    fn of_run(module: &Module, values: &Values) -> Self {
         let structs = module.items.iter().filter_map(|item| {
             if let Item::Struct(declared) = item { Some(&declared.fields) } else { None }
         });
         let fields: Vec<_> = structs.flatten().map(|field| field.name.clone()).collect();
         let mut tree = Self::default();
-        module.items.iter().for_each(|item| tree.add_item(item, &fields));
+        module.items.iter().for_each(|item| tree.add_item(item, &fields, values));
         tree
     }
 
-    /// `with_traps`, the program is run, to tag the statements in which its tests end.
-    pub(crate) fn of_program(program: &Program, with_traps: bool) -> Self {
-        let mut tree = Self::of_module(program.module());
-        for run in if with_traps { program.run(CASE_FUEL) } else { Vec::new() } {
-            if let Ending::Trapped(trap) = run.ending {
-                tree.mark_trap(trap.kind, Some(trap.line));
-            }
+    /// The tree of a whole program, which is run and rewritten as far as these `needs` ask.
+    pub(crate) fn of_program(program: &Program, needs: Needs) -> Self {
+        let module = program.module();
+        let (traps, values) = match needs.traps || needs.values {
+            true => values::run(module, needs.values),
+            false => Default::default(),
+        };
+        let mut tree = Self::of_run(module, &values);
+        traps.iter().for_each(|trap| tree.mark_trap(trap.kind, Some(trap.line)));
+        for (id, index) in std::mem::take(&mut tree.rewritten) {
+            let own = &mut tree.nodes[index].0;
+            *own = match own.has_all(Tag::For) {
+                true => own.with(
+                    Tag::InvalidIfUnrolled,
+                    needs.unrolling && rewrite::is_invalid_if_unrolled(module, id),
+                ),
+                false => own.with(
+                    Tag::TrapsIfHoisted,
+                    needs.hoisting && rewrite::traps_if_hoisted(module, id),
+                ),
+            };
+            tree.tags |= *own;
         }
         tree
     }
@@ -299,12 +343,13 @@ impl Tree {
     pub(crate) fn clear(&mut self) {
         self.nodes.clear();
         self.statements.clear();
+        self.rewritten.clear();
         self.tags = Tags::default();
     }
 
     /// Tags the statements on `line`, or else the first statement, as ending the run in a trap.
     pub(crate) fn mark_trap(&mut self, kind: TrapKind, line: Option<Line>) {
-        let Some(tag) = of_trap(kind).map(Tags::from) else { return };
+        let Some(tag) = of_trap(kind).map(|tag| Tags::from(tag) | Tag::Traps) else { return };
         self.tags |= tag;
         for &(at, index) in &self.statements {
             if line.map_or(index == 0, |line| line == at) {
@@ -331,7 +376,11 @@ impl Tree {
     }
 
     pub(crate) fn add_expr(&mut self, expr: &Expr, context: Context<'_>) {
-        self.add(of_expr(expr, context), |tree| {
+        let tags = of_expr(expr, context);
+        if tags.has_all(Tag::Repeated) && can_trap(expr) {
+            self.rewritten.push((expr.id, self.nodes.len()));
+        }
+        self.add(tags, |tree| {
             expr.children().for_each(|child| tree.add_expr(child, context));
         });
     }
@@ -341,12 +390,20 @@ impl Tree {
         // What the open blocks around a nested statement have done is not in the flow yet.
         let mut locals =
             if context.top_level { context.flow.locals.clone() } else { Locals::default() };
-        self.add_nested(stmt, context, &mut locals);
+        if !context.flow.copies.has_fresh() {
+            return self.add_nested(stmt, context, &mut locals);
+        }
+        let mut flow = context.flow.clone();
+        flow.copies.note_stores(stmt);
+        self.add_nested(stmt, Context { flow: &flow, ..context }, &mut locals);
     }
 
     fn add_nested(&mut self, stmt: &Stmt, context: Context<'_>, locals: &mut Locals) {
         self.statements.push((stmt.position.line, self.nodes.len()));
         let tags = of_stmt(stmt, context) | locals.tags_of(stmt);
+        if tags.has_all(Tags::from(Tag::Few) | Tag::TopLevel | Constructs::from(Construct::ForIn)) {
+            self.rewritten.push((stmt.id, self.nodes.len()));
+        }
         locals.pass(stmt, &context.flow.never_read);
         let target = stmt.assigned();
         let inner = Context { top_level: false, ..context };
@@ -366,8 +423,8 @@ impl Tree {
     }
 
     fn add_members(&mut self, members: &[Field], kind: Tag, fields: &[Name]) {
-        let context =
-            Context { flow: &DataFlow::default(), fields, top_level: false, target: None };
+        let flow = DataFlow::default();
+        let context = Context::new(&flow, fields, false, Values::NONE);
         for Field { name, ty, default, .. } in members {
             let tags = of_type(ty) | Constructs::of_type(ty) | Tag::Declaration | kind;
             self.add(tags | of_name(name, kind == Tag::Field, fields), |tree| {
@@ -376,12 +433,12 @@ impl Tree {
         }
     }
 
-    fn add_body(&mut self, item: &Item, fields: &[Name]) {
+    fn add_body(&mut self, item: &Item, fields: &[Name], values: &Values) {
         let mut flow = DataFlow::entering(item);
         let top_level = matches!(item, Item::Function(_));
         self.add(Tags::from(Tag::Block).with(Tag::Empty, item.body().is_empty()), |tree| {
             for stmt in item.body() {
-                tree.add_stmt(stmt, Context { flow: &flow, fields, top_level, target: None });
+                tree.add_stmt(stmt, Context::new(&flow, fields, top_level, values));
                 if top_level {
                     flow.note(stmt);
                 }
@@ -389,7 +446,7 @@ impl Tree {
         });
     }
 
-    pub(crate) fn add_item(&mut self, item: &Item, fields: &[Name]) {
+    pub(crate) fn add_item(&mut self, item: &Item, fields: &[Name], values: &Values) {
         let tags = of_name(item.name(), false, fields) | Tag::Declaration | item.spelling();
         match item {
             Item::Struct(declared) => self.add(tags | Tag::Struct, |tree| {
@@ -407,22 +464,22 @@ impl Tree {
             }
             Item::Global(global) => {
                 let own = of_declaration(global.mutable, global.ty.as_ref(), &global.value);
-                let context =
-                    Context { flow: &DataFlow::default(), fields, top_level: false, target: None };
+                let flow = DataFlow::default();
+                let context = Context::new(&flow, fields, false, Values::NONE);
                 self.add(tags | own | Tag::Global, |tree| tree.add_expr(&global.value, context));
             }
             Item::Function(function) => {
                 self.add(
                     tags | of_type(&function.result) | function.uses | Tag::Function,
                     |tree| {
-                        tree.add_body(item, fields);
+                        tree.add_body(item, fields, values);
                         tree.add_members(&function.parameters, Tag::Parameter, fields);
                     },
                 );
             }
             Item::Test(test) => {
                 let tags = Tags::from(Tag::Test) | Constructs::of_test(test) | test.spelling;
-                self.add(tags, |tree| tree.add_body(item, fields));
+                self.add(tags, |tree| tree.add_body(item, fields, values));
             }
             Item::Alias(alias) => self.add(
                 tags | of_type(&alias.ty)
@@ -431,10 +488,11 @@ impl Tree {
                 |_| {},
             ),
             Item::Invariant(_) => self.add(Constructs::from(Construct::Invariant).into(), |tree| {
-                tree.add_body(item, fields)
+                tree.add_body(item, fields, values)
             }),
-            Item::Bench(_) => self
-                .add(Constructs::from(Construct::Bench).into(), |tree| tree.add_body(item, fields)),
+            Item::Bench(_) => self.add(Constructs::from(Construct::Bench).into(), |tree| {
+                tree.add_body(item, fields, values)
+            }),
             _ => unreachable!(),
         }
     }

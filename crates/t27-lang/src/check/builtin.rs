@@ -18,7 +18,8 @@ fn bits(ty: &Type) -> Option<u32> {
 }
 
 /// The type of `@min` or `@max` of integers. In Zig it is the narrowest that holds every result.
-fn extreme_type(builtin: Builtin, operands: &[Expr], common: IntType) -> IntType {
+/// If that is only 0, it is `u0`, which the rules do not have.
+fn extreme_type(builtin: Builtin, operands: &[Expr], common: IntType) -> Option<IntType> {
     let bounds = operands.iter().map(|operand| {
         let known = operand.facts.known.as_ref().filter(|_| operand.facts.constant);
         let own = operand.ty().as_int().unwrap_or(common);
@@ -26,7 +27,7 @@ fn extreme_type(builtin: Builtin, operands: &[Expr], common: IntType) -> IntType
     });
     let pick = if builtin == Builtin::Min { i128::min } else { i128::max };
     let bounds = bounds.reduce(|a, b| (pick(a.0, b.0), pick(a.1, b.1)));
-    bounds.map_or(common, |(least, greatest)| IntType::fitting(least, greatest))
+    bounds.filter(|it| *it != (0, 0)).map(|(least, greatest)| IntType::fitting(least, greatest))
 }
 
 impl Checker {
@@ -165,7 +166,8 @@ fn pair(builtin: Builtin, operands: &mut [Expr], at: Position) -> Result<Type> {
             Err(Error::unsupported(at, "`@min` or `@max` of `u128`"))
         }
         Some(int) if builtin.construct() == Construct::MinMax => {
-            Ok(extreme_type(builtin, operands, int).into())
+            let no_bits = || Error::unsupported(at, "`@min` or `@max` that can only be 0");
+            extreme_type(builtin, operands, int).map(Type::Int).ok_or_else(no_bits)
         }
         _ => Ok(ty),
     }

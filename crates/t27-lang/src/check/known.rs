@@ -83,6 +83,13 @@ fn builtin(builtin: Builtin, ty: &Type, operands: &[Expr], note: Option<&Note>) 
     match (builtin, operands, note) {
         (Builtin::DivTrunc, [a, b], _) => binary(BinaryOp::Div, ty, a, b),
         (Builtin::Rem, [a, b], _) => binary(BinaryOp::Rem, ty, a, b),
+        (Builtin::Min | Builtin::Max, [a, b], _) if of(a).is_some() != of(b).is_some() => {
+            Ok(extreme(builtin, a, b))
+        }
+        // An enum of one variant needs no bits, so its number is known.
+        (Builtin::IntFromEnum, _, Some(Note::Numbers(numbers))) if numbers.len() == 1 => {
+            Ok(Some(Value::Int(numbers[0].1)))
+        }
         (_, [a], Some(Note::Numbers(numbers))) => {
             of(a).map(|a| arithmetic::enum_conversion(numbers, a)).transpose()
         }
@@ -218,16 +225,26 @@ fn absorbed(op: BinaryOp, ty: &Type, known: &Value, is_left: bool) -> Option<Val
     absorbs.then(|| known.clone())
 }
 
-/// The result of a comparison that the types decide, such as `x >= 0` for an unsigned `x`.
-fn decided_by_range(op: BinaryOp, left: &Expr, right: &Expr) -> Option<bool> {
-    let range = |expr: &Expr| match of(expr) {
+/// The least and the greatest value that an integer expression can have.
+fn range(expr: &Expr) -> Option<(i128, i128)> {
+    match of(expr) {
         Some(value) => value.as_int().map(|value| (value, value)),
-        None => expr
-            .ty()
-            .as_int()
+        None => (expr.ty().as_int())
             .filter(|int| *int != IntType::U128)
             .map(|int| (int.min_value(), int.max_value())),
-    };
+    }
+}
+
+/// The result of `@min` or `@max` where the types decide it, such as `@max(x, 255)` of a `u8`.
+fn extreme(builtin: Builtin, left: &Expr, right: &Expr) -> Option<Value> {
+    let pick = if builtin == Builtin::Min { i128::min } else { i128::max };
+    let ((left_min, left_max), (right_min, right_max)) = (range(left)?, range(right)?);
+    let least = pick(left_min, right_min);
+    (least == pick(left_max, right_max)).then_some(Value::Int(least))
+}
+
+/// The result of a comparison that the types decide, such as `x >= 0` for an unsigned `x`.
+fn decided_by_range(op: BinaryOp, left: &Expr, right: &Expr) -> Option<bool> {
     let ((left_min, left_max), (right_min, right_max)) = (range(left)?, range(right)?);
     if matches!(op, BinaryOp::Eq | BinaryOp::Ne) {
         return (left_max < right_min || right_max < left_min).then_some(op == BinaryOp::Ne);

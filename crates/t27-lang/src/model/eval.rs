@@ -84,7 +84,7 @@ impl Machine<'_> {
             ExprKind::Name(_) => Ok(self.read(expr)),
             ExprKind::Binary(op, left, right) => self.binary(expr, *op, left, right),
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
-            ExprKind::Cast(operand, _) => self.cast(operand, expr.ty()),
+            ExprKind::Cast(operand, _) => self.cast(expr, operand),
             ExprKind::BitCast(operand) => self.bit_cast(operand, expr.ty()),
             ExprKind::Suffixed(literal, _) => self.eval(literal),
             ExprKind::Unwrap(operand) => {
@@ -143,8 +143,9 @@ impl Machine<'_> {
         }))
     }
 
-    fn cast(&mut self, operand: &Expr, ty: &Type) -> Step<Value> {
-        let value = self.eval(operand)?;
+    fn cast(&mut self, expr: &Expr, operand: &Expr) -> Step<Value> {
+        let (value, ty) = (self.eval(operand)?, expr.ty());
+        self.announce(expr, None, [&value, &value]);
         let result = arithmetic::cast(&value, operand.ty(), ty);
         self.converted(&value, ty, result)
     }
@@ -182,6 +183,10 @@ impl Machine<'_> {
                 [ty, &Type::F64].map(|ty| arithmetic::builtin(builtin, ty, &values));
             let (narrow, wide) = (self.trap(narrow)?, self.trap(wide)?);
             self.gap_if(narrow != wide && !is_nan(&wide), Gap::FloatWidening);
+        }
+        if let (Builtin::DivTrunc | Builtin::Rem, [a, b]) = (builtin, &values[..]) {
+            let op = if builtin == Builtin::Rem { BinaryOp::Rem } else { BinaryOp::Div };
+            self.announce(expr, Some(op), [a, b]);
         }
         match (builtin, &values[..], expr.facts.note.as_deref()) {
             (_, [], _) => Ok(known(expr)),
@@ -262,6 +267,7 @@ impl Machine<'_> {
         if expr.facts.conversion == Some(Conversion::Known) {
             return Ok(known(expr));
         }
+        self.announce(expr, Some(op), [&a, &b]);
         match self.refer_to_equals(&a, &b)? {
             Some(equal) => Ok(Value::Bool(equal == (op == BinaryOp::Eq))),
             None => self.operate(op, expr.ty(), &a, &b),

@@ -189,6 +189,7 @@ impl Machine<'_> {
         let ((address, old), mut value) = operands.finish(place.zip(value))?;
         if let Some((op, old)) = op.zip(old) {
             let (old, operand) = (self.defined(old)?, self.defined(value)?);
+            self.announce(target, Some(op), [&old, &operand]);
             value = self.operate(op, target.ty(), &old, &operand)?;
         }
         self.store(&address, value).map(|()| Flow::Next)

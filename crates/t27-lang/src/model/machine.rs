@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::order::Effects;
 use super::{Ending, Fuel, Trap};
 use crate::arithmetic::{Fault, Overflow};
-use crate::ast::{Expr, Function, Stmt};
+use crate::ast::{BinaryOp, Expr, Function, Stmt};
 use crate::construct::Constructs;
 use crate::name::Name;
 use crate::position::Line;
@@ -82,6 +82,18 @@ pub enum Flow {
     Return(Value),
 }
 
+/// An operation on integers, with the values of its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// A binary operator, a compound assignment, `@divTrunc` or `@rem`.
+    Binary(BinaryOp, i128, i128),
+    /// A cast with `as`.
+    Cast(i128),
+}
+
+type Watcher<'a> = dyn FnMut(&Expr, Operation) + 'a;
+
 pub(crate) type Observer<'a> = dyn FnMut(&Expr, &Value) + 'a;
 
 /// Boxed, so that the results that pass through every frame stay small.
@@ -97,6 +109,7 @@ pub(super) type Step<T> = Result<T, Box<Ending>>;
 pub struct Machine<'a> {
     pub(super) functions: &'a dyn Functions,
     pub(super) observe: Option<&'a mut Observer<'a>>,
+    watch: Option<&'a mut Watcher<'a>>,
     pub(super) globals: Arc<Vec<Value>>,
     /// The locals of every call under way.
     pub(super) stack: Vec<Value>,
@@ -129,6 +142,7 @@ impl<'a> Machine<'a> {
         Self {
             functions,
             observe: None,
+            watch: None,
             globals: Arc::default(),
             fuel: fuel.0,
             depth: 0,
@@ -152,6 +166,25 @@ impl<'a> Machine<'a> {
     #[must_use]
     pub fn with_overflow(self, overflow: Overflow) -> Self {
         Self { overflow, ..self }
+    }
+
+    /// The same machine, which tells `watch` of each operation before it performs it. The node is
+    /// the operation, or the target of a compound assignment.
+    #[must_use]
+    pub fn watched(self, watch: &'a mut Watcher<'a>) -> Self {
+        Self { watch: Some(watch), ..self }
+    }
+
+    /// Tells the watcher of `left op right`, or without an `op` of a cast of `left`.
+    pub(super) fn announce(&mut self, node: &Expr, op: Option<BinaryOp>, operands: [&Value; 2]) {
+        if let Some(watch) = &mut self.watch
+            && let [Value::Int(left), Value::Int(right)] = operands
+        {
+            watch(
+                node,
+                op.map_or(Operation::Cast(*left), |op| Operation::Binary(op, *left, *right)),
+            );
+        }
     }
 
     /// Makes the variables of `state` its own.

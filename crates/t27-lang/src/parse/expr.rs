@@ -172,10 +172,12 @@ impl Parser<'_> {
             };
             expr = self.around(position, outer)?;
         }
+        let mut spelling = Constructs::default();
         while self.peek().text == "as" {
             let position = self.advance().position;
-            let cast = expr.cast(self.ty()?);
+            let cast = Expr { spelling, ..expr.cast(self.ty()?) };
             expr = self.around(position, cast)?;
+            spelling = Construct::FewParentheses.into();
         }
         Ok(expr)
     }

@@ -261,8 +261,9 @@ impl Parser<'_> {
         if captures.len() > 1 {
             return Err(Error::invalid(self.peek().position, "an `if` has only one capture"));
         }
-        let has_braces = self.peek().text == "{";
+        let mut has_braces = self.peek().text == "{";
         let then = self.branch_body()?;
+        has_braces &= self.peek().text != "else" || matches!(self.ahead(1).text, "{" | "if");
         let otherwise = if self.eat("else") { self.branch_body()? } else { Vec::new() };
         let kind = StmtKind::If { condition, capture: captures.pop(), then, otherwise };
         let stmt = spelled(kind, Construct::BareCondition, is_bare);

@@ -132,6 +132,9 @@ impl Display for Expr {
             }
             ExprKind::Unary(op, inner) => write!(f, "{}{}", op.symbol(), Tight(inner)),
             ExprKind::Binary(op, left, right) => binary(f, *op, [left, right], spelling),
+            ExprKind::Cast(inner, ty) if is(Construct::FewParentheses) => {
+                write!(f, "{inner} as {ty}")
+            }
             ExprKind::Cast(inner, ty) => write!(f, "{} as {ty}", Tight(inner)),
             ExprKind::BitCast(inner) => write!(f, "@bitCast({inner})"),
             ExprKind::Call(name, arguments) => {

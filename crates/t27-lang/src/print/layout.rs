@@ -97,14 +97,16 @@ impl Cursor {
                 .blocks_mut()
                 .try_for_each(|body| self.block(body, depth + 1, Standing::OnItsLine));
         };
-        self.block(then, depth + 1, Standing::OnItsLine)?;
+        let inner = standing.of_branches(otherwise, stmt.spelling);
+        self.block(then, depth + 1, inner)?;
+        match else_if(otherwise) {
+            Some(_) => self.stmt(&mut otherwise[0], depth + 1, Standing::Joined)?,
+            None if otherwise.is_empty() => {}
+            None => self.block(otherwise, depth + 1, inner)?,
+        }
         // Without braces there is no line for a closing one.
         self.line -= u32::from(stmt.spelling.contains(Construct::BareBranch));
-        match else_if(otherwise) {
-            Some(_) => self.stmt(&mut otherwise[0], depth + 1, Standing::Joined),
-            None if otherwise.is_empty() => Ok(()),
-            None => self.block(otherwise, depth + 1, Standing::OnItsLine),
-        }
+        Ok(())
     }
 
     fn expr(&self, expr: &mut Expr, depth: usize) -> Result<()> {

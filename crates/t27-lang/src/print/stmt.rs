@@ -9,7 +9,7 @@ use crate::construct::{Construct, Constructs};
 use crate::spelling::{Standing, else_if};
 
 /// What a comment says: marks that would mislead a pass which goes by the text.
-const REMARK: &str = "it's \"{ v0; ]";
+const REMARK: &str = "it's \"{ v0; ] *";
 
 impl Display for Stmt {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
@@ -72,7 +72,9 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
         StmtKind::AssertEq(left, right) if is(Construct::StdTesting) => {
             write!(f, "try std.testing.expectEqual({left}, {right});")
         }
-        StmtKind::If { condition, then, .. } if is(Construct::BareBranch) => {
+        StmtKind::If { condition, then, otherwise, .. }
+            if is(Construct::BareBranch) && otherwise.is_empty() =>
+        {
             writeln!(f, "if ({condition})")?;
             indent(f, depth + 1)?;
             statement(f, &then[0], depth + 1, Standing::OnItsLine)
@@ -114,14 +116,20 @@ fn statement(f: &mut Formatter<'_>, stmt: &Stmt, depth: usize, standing: Standin
             if let Some(capture) = capture {
                 write!(f, "|{capture}| ")?;
             }
-            block(f, then, depth, Standing::OnItsLine)?;
+            let inner = standing.of_branches(otherwise, spelling);
+            block(f, then, depth, inner)?;
             if otherwise.is_empty() {
                 return Ok(());
+            }
+            if is(Construct::BareBranch) {
+                f.write_str(" else\n")?;
+                indent(f, depth + 1)?;
+                return statement(f, &otherwise[0], depth + 1, Standing::OnItsLine);
             }
             f.write_str(" else ")?;
             match else_if(otherwise) {
                 Some(next) => statement(f, next, depth, Standing::Joined),
-                None => block(f, otherwise, depth, Standing::OnItsLine),
+                None => block(f, otherwise, depth, inner),
             }
         }
         StmtKind::While { condition, step, body } => {
