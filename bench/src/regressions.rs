@@ -211,8 +211,7 @@ impl Lab<'_> {
         let stretches = (0..clean.cases)
             .step_by(STRETCH as usize)
             .map(|first| first..clean.cases.min(first + STRETCH));
-        let mut catches = [number..number + 1]
-            .into_iter()
+        let mut catches = std::iter::once(number..number + 1)
             .chain(stretches)
             .map(|cases| self.first_catch(&t27c, clean.seed, cases));
         let caught = catches.find_map(Result::transpose).transpose()?;
