@@ -10,6 +10,7 @@ mod hints;
 mod process;
 mod repeats;
 mod request;
+mod stints;
 mod suspect;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -17,6 +18,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use cov_exec::{Class, DefaultSupervisor, PointSet};
+use signal_hook::consts::SIGABRT;
 use supervisor::{Exit, Scratch};
 
 use crate::wire::{self, Command, Event, Unconfirmed};
@@ -26,6 +28,7 @@ use hints::Hints;
 use process::{Ended, News, Process};
 use repeats::Repeats;
 pub use request::{Allowance, Report, Settings};
+use stints::Stints;
 pub use suspect::Suspect;
 
 /// The most of the user's inputs in one batch. Most of a mature corpus adds nothing.
@@ -49,6 +52,9 @@ pub struct Scout {
     starts: u64,
     idle_ends: u32,
     deaths: Deaths,
+    stints: Stints,
+    /// Those of the copy whose stint it is not.
+    other_deaths: Deaths,
     repeats: Repeats,
     hints: Hints,
     frontier: PointSet,
@@ -97,6 +103,8 @@ impl Scout {
             starts: 0,
             idle_ends: 0,
             deaths: Deaths::default(),
+            stints: Stints::default(),
+            other_deaths: Deaths::default(),
             repeats: Repeats::default(),
             hints: Hints::default(),
             claimed: Vec::new(),
@@ -114,6 +122,12 @@ impl Scout {
     /// executions means that the allowance is too small for any.
     pub fn search(&mut self, allowance: Allowance) -> Result<Report, Error> {
         let mut report = Report::default();
+        if self.stints.advance() {
+            std::mem::swap(&mut self.deaths, &mut self.other_deaths);
+            if let Some(process) = self.process.take() {
+                self.reap(process, &mut report)?;
+            }
+        }
         self.retry_vanished(&mut report)?;
         while let Some(input) = self.retries.front().cloned() {
             let examine =
@@ -127,6 +141,7 @@ impl Scout {
             let search = Command::Search { allowed: allowance.left_after(&report) };
             let ending = self.converse(&search, allowance, &mut report)?;
             if report.executions > 0 || ending == Ending::Spent {
+                self.stints.ran(report.executions);
                 return Ok(report);
             }
         }
@@ -264,6 +279,12 @@ impl Scout {
                     {
                         report.suspects.pop();
                     }
+                    let has_two_copies = self.plan.0.program != self.plan.0.subject.program();
+                    let may_be_expected =
+                        exit == Exit::Signal(SIGABRT) && !self.settings.expected.is_empty();
+                    if has_two_copies && may_be_expected {
+                        self.stints.aborted();
+                    }
                     if let Some(input) = &culprit {
                         let tokens = self.plan.0.tokens.iter().chain(&self.settings.dictionary);
                         self.deaths.died(input, survivors, tokens);
@@ -287,6 +308,7 @@ impl Scout {
         match event {
             Event::Found { input, exprs, further } => {
                 self.deaths.found(&input);
+                self.other_deaths.found(&input);
                 if exprs.iter().any(|&expr| self.is_beyond_frontier(expr)) {
                     self.hints.outdo(&further);
                     report.proposals.push(input);
@@ -372,8 +394,16 @@ impl Scout {
         // whose workers may well have consecutive seeds.
         let seed = self.settings.seed ^ self.starts.reverse_bits();
         self.starts += 1;
-        let mut process =
-            Process::start(&self.plan.0, self.folder.path(), &self.settings, &self.deaths, seed)?;
+        let subject = &self.plan.0.subject;
+        let program = if self.stints.is_plain() { subject.program() } else { &self.plan.0.program };
+        let mut process = Process::start(
+            subject,
+            program,
+            self.folder.path(),
+            &self.settings,
+            &self.deaths,
+            seed,
+        )?;
         let unconfirmed =
             self.sought_again.iter().map(|&expr| Unconfirmed { expr, misses: self.misses[&expr] });
         process.send(&Command::Unconfirmed { unconfirmed: unconfirmed.collect() });

@@ -80,7 +80,7 @@ impl<'a> Case<'a> {
         mut trial: Trial,
     ) -> Result<Execution, Error> {
         let Finished { exit, cpu_time, .. } = trial.finished;
-        supervisor.blame(exit, &mut trial.symptoms);
+        supervisor.blame(exit, &trial.finished.stderr, &mut trial.symptoms);
         let codes = self.subject.ready().campaign().success_codes();
         let has_success_code = matches!(exit, Exit::Code(code) if codes.contains(&code));
         let has_fault = trial.symptoms.sanitizer.is_some()

@@ -153,7 +153,7 @@ pub trait Supervisor: Send + Sync {
     fn limits(&self) -> Limits;
 
     /// May put the blame for a run on another of its panics, or on none, before it is classified.
-    fn blame(&self, _exit: Exit, _symptoms: &mut crate::Symptoms) {}
+    fn blame(&self, _exit: Exit, _stderr_tail: &[u8], _symptoms: &mut crate::Symptoms) {}
 
     /// The class of a run. To call one a success that has no success code is an error, since the
     /// counters of a run that was cut short describe lines that never ran.

@@ -90,24 +90,39 @@ impl Expected {
         self.entries.is_empty()
     }
 
+    /// For each entry, the pieces that a message must hold.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = &[String]> {
+        self.entries.iter().map(|entry| &*entry.pieces)
+    }
+
+    /// Whether a panic is no more than the sequel of another.
+    pub(crate) fn only_follows(panic: &Panic) -> bool {
+        says(panic, PASSED_ON) || says(panic, CANNOT_UNWIND)
+    }
+
+    /// What a search can miss once an expected panic has taken a scout down.
+    pub(crate) fn avoided() -> Omission {
+        let what = "some failures on inputs like those of an expected panic";
+        let why = "that panic ends a scout which aborts at it, as one must to see past a panic \
+                   hook of the target's, and such a scout seldom tries the like again";
+        Omission::chosen(OmissionKind::Failures, what, why)
+    }
+
     /// Each entry, with nothing matched yet.
     pub(crate) fn tally(&self) -> Vec<ExpectedPanic> {
         self.entries.iter().map(|entry| entry.written.clone()).collect()
     }
 
     /// Leaves an expected panic to blame only if it is all that went wrong.
-    pub(crate) fn blame(&self, exit: Exit, symptoms: &mut Symptoms) {
+    pub(crate) fn blame(&self, exit: Exit, stderr: &[u8], symptoms: &mut Symptoms) {
         let Symptoms { panic: Some(blamed), panics, sanitizer, .. } = symptoms else { return };
         let all = || std::iter::once(&*blamed).chain(panics.iter());
         let Some(expected) = all().find(|panic| self.expects(panic)) else { return };
-        let says =
-            |panic: &Panic, words: [&str; 2]| words.iter().any(|it| panic.message.ends_with(it));
-        let is_other = |panic: &&Panic| {
-            !self.expects(panic) && !says(panic, PASSED_ON) && !says(panic, CANNOT_UNWIND)
-        };
+        let is_other = |panic: &&Panic| !self.expects(panic) && !Self::only_follows(panic);
         let explains_exit = match exit {
-            Exit::Code(PANICKED) => true,
-            Exit::Code(0) if self.must_return => false,
+            Exit::Code(PANICKED) => !cov_cargo::has_called_exit(stderr),
+            // It returns if a hook of its own has kept the panic from ours.
+            Exit::Code(0) if self.must_return => !cov_cargo::has_exited(stderr),
             Exit::Code(code) => self.subject.ready().campaign().success_codes().contains(&code),
             Exit::Signal(SIGABRT) => !self.unwinds || all().any(|it| says(it, CANNOT_UNWIND)),
             _ => false,
@@ -170,4 +185,8 @@ impl Expected {
         let path = Some(Path::new(file)).filter(|path| path.is_absolute())?;
         Some(self.subject.locate(path)?.to_string())
     }
+}
+
+fn says(panic: &Panic, words: [&str; 2]) -> bool {
+    words.iter().any(|it| panic.message.ends_with(it))
 }

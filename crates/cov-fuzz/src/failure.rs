@@ -119,9 +119,12 @@ pub(crate) fn reduce(
     short: Duration,
     budget: ReductionBudget,
 ) -> Result<Option<Replay>> {
+    // An expected panic and another can have one fingerprint, and neither may become the other.
+    let is_excused = target.expected.excuses(failed.execution);
     let with_deadline = |deadline| {
         let supervisor = target.supervisor_for(failed.execution, deadline);
-        let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
+        let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor)
+            .only_where(|run| target.expected.excuses(run) == is_excused);
         match reduce_failure(failed.execution, &mut binding, budget) {
             // The caller reports it as flaky.
             Err(cov_replay::Error::NotReproduced { .. } | cov_replay::Error::Unstable { .. }) => {

@@ -64,7 +64,9 @@ pub use minimize::{Minimized, minimize, minimize_in_place};
 pub use progress::{Listener, Progress};
 pub use regression::{RegressionTest, write_test};
 pub use replay::{Reduced, Replayed, input_files, reduce, replay, replay_all, show_input};
-pub use report::{Audit, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning};
+pub use report::{
+    Audit, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning, discard_report,
+};
 pub use run::run;
 pub use settings::{Commands, Settings};
 pub use suite::{Shard, Suite, SuiteReport, TargetOutcome};

@@ -1,6 +1,7 @@
 //! Choosing, from folders of inputs, fewer that reach the same points.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -59,8 +60,9 @@ pub fn minimize(
 }
 
 /// As [`minimize`], but the set stays in `folder`, and the other inputs are moved into a folder
-/// beside it whose name ends in `.spare`. Gives that too, if any was moved. None is unless the
-/// verdict is a pass, and none that lies behind a link.
+/// beside it whose name ends in `.spare`, under the paths that they had. Gives that too, if any was
+/// moved. None is unless the verdict is a pass, and none that lies behind a link. A folder that
+/// holds the folders of targets is refused.
 pub fn minimize_in_place(
     target: &Target,
     folder: &Path,
@@ -69,6 +71,7 @@ pub fn minimize_in_place(
 ) -> Result<(Minimized, Option<PathBuf>)> {
     let folder = folder.canonicalize().map_err(Error::io("read the folder", folder))?;
     let listing = Listing::of_some(std::slice::from_ref(&folder))?;
+    check_is_one_corpus(target, &folder, &listing)?;
     let (done, kept) = choose(target, &listing, jobs, listener)?;
     if done.account.conclusion() != Conclusion::Clean {
         return Ok((done, None));
@@ -81,12 +84,43 @@ pub fn minimize_in_place(
     for file in &listing.files {
         let is_kept = wanted.remove(&read_input(&file.path)?.0);
         if !is_kept && resolved(file).is_none() && !linked.contains(&file.path) {
-            folder::add(&spare, "", &folder::read(&file.path)?)?;
-            std::fs::remove_file(&file.path).map_err(Error::io("remove", &file.path))?;
+            let inside = file.path.strip_prefix(&folder).map_err(|_| Error::Internal)?;
+            move_aside(&file.path, spare.join(inside))?;
             has_moved = true;
         }
     }
     Ok((done, has_moved.then(|| nearby(spare))))
+}
+
+/// What one target can spare, another may need.
+fn check_is_one_corpus(target: &Target, folder: &Path, listing: &Listing) -> Result<()> {
+    let own = target.corpus_folder().canonicalize().ok();
+    if folder.ends_with(target.program.name()) || own.as_deref() == Some(folder) {
+        return Ok(());
+    }
+    let mut inner = (listing.files.iter())
+        .flat_map(|file| file.path.ancestors().skip(1).take_while(|it| *it != folder));
+    let of_a_target = inner.find(|it| target.names.iter().any(|name| it.ends_with(name)));
+    match of_a_target.or(own.as_deref().filter(|own| own.starts_with(folder))) {
+        Some(inner) => Err(Error::Settings(format!(
+            "`{}` holds `{}`, the folder of a target; name the folder of one target's inputs",
+            shown(&nearby(folder.into())),
+            shown(&nearby(inner.into()))
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// If an earlier input has that place, this one's name there starts with its hash.
+fn move_aside(file: &Path, mut place: PathBuf) -> Result<()> {
+    let input = folder::read(file)?;
+    if !folder::is_gone(&place) && !folder::read(&place).is_ok_and(|there| there == input) {
+        let mut name = OsString::from(folder::name("", &input) + "-");
+        name.push(file.file_name().unwrap_or_default());
+        place.set_file_name(name);
+    }
+    folder::write(&place, &input)?;
+    std::fs::remove_file(file).map_err(Error::io("remove", file))
 }
 
 /// Gives the inputs to keep.

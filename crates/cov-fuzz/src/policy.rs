@@ -19,8 +19,8 @@ impl Supervisor for Policy {
         self.limits
     }
 
-    fn blame(&self, exit: Exit, symptoms: &mut Symptoms) {
-        self.expected.blame(exit, symptoms);
+    fn blame(&self, exit: Exit, stderr_tail: &[u8], symptoms: &mut Symptoms) {
+        self.expected.blame(exit, stderr_tail, symptoms);
     }
 
     fn classify(&self, ending: &Ending<'_>) -> Class {

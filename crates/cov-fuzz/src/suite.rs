@@ -7,11 +7,11 @@
 mod report;
 mod schedule;
 mod shard;
+mod strays;
 
 use std::path::{Path, PathBuf};
 
-use crate::account::{Omission, OmissionKind};
-use crate::error::{Error, Result, shown};
+use crate::error::{Error, Result};
 use crate::folder;
 use crate::page::{self, Page, RecordedRun};
 use crate::progress::{Listener, Progress};
@@ -19,9 +19,13 @@ use crate::reach::Reach;
 use crate::run::{Run, Turn};
 use crate::settings::{Commands, Settings};
 use crate::target::{Program, Target, TargetSettings, nearby};
+pub(crate) use report::FORMAT;
 pub use report::{SuiteReport, TargetOutcome};
 use schedule::Schedule;
 pub use shard::Shard;
+
+const REPORT_NAME: &str = "latest.json";
+const PAGE_NAME: &str = "index.html";
 
 /// The targets of a cargo-fuzz project, or a [`Shard`] of them.
 #[derive(Clone, Debug)]
@@ -31,6 +35,8 @@ pub struct Suite {
     /// The targets of the other shards.
     others: Vec<String>,
     shard: Option<Shard>,
+    /// The folder of the project.
+    fuzz: PathBuf,
     out: PathBuf,
 }
 
@@ -52,7 +58,8 @@ impl Suite {
         settings.read_expected(project.folder())?;
         let mut out = nearby(project.target_dir().join("macroonz/cover-all"));
         out.extend(shard.map(Shard::folder_name));
-        Ok(Self { settings: settings.clone(), names, others, shard, out })
+        let fuzz = nearby(project.folder().into());
+        Ok(Self { settings: settings.clone(), names, others, shard, fuzz, out })
     }
 
     /// Puts its report and its page in this folder, and not under cargo's target folder.
@@ -61,14 +68,24 @@ impl Suite {
         Self { out: out.into(), ..self }
     }
 
+    /// Takes away the report and the page that an earlier run left in the folder `out`, as
+    /// [`discard_report`](crate::discard_report) does.
+    pub fn discard_results(out: &Path) -> Result<()> {
+        let page = out.join(PAGE_NAME);
+        if page.is_file() && !page.is_symlink() && page::check_replaceable(&page).is_ok() {
+            std::fs::remove_file(&page).map_err(Error::io("write", &page))?;
+        }
+        crate::discard_report(&out.join(REPORT_NAME))
+    }
+
     /// The report of its latest run.
     pub fn report_file(&self) -> PathBuf {
-        self.out.join("latest.json")
+        self.out.join(REPORT_NAME)
     }
 
     /// The page of its latest run.
     pub fn page_file(&self) -> PathBuf {
-        self.out.join("index.html")
+        self.out.join(PAGE_NAME)
     }
 
     /// Compiles the targets together, and gives each with its name. One that does not build leaves
@@ -109,7 +126,6 @@ impl Suite {
         files().try_for_each(|path| begun.save(path))?;
         self.write_page(&begun, &Reach::default())?;
 
-        let strays = self.strays(settings)?;
         let targets = self.build(listener)?;
         let own: Vec<_> =
             self.names.iter().map(|it| self.settings_of(it, settings, commands)).collect();
@@ -128,7 +144,6 @@ impl Suite {
             outcomes.push(TargetOutcome::new(name, turns, report));
         }
         let mut report = SuiteReport::new(self, settings, outcomes, &reach);
-        report.account.omissions.extend(strays);
         // The findings must still reach the caller.
         if let Err(error) = self.write_page(&report, &reach) {
             report.doubt(&error);
@@ -139,27 +154,6 @@ impl Suite {
             }
         }
         Ok(report)
-    }
-
-    /// What the folders that the user named hold beside the folders of the targets.
-    fn strays(&self, settings: &Settings) -> Result<Vec<Omission>> {
-        let is_known =
-            |path: &PathBuf| self.names.iter().chain(&self.others).any(|it| path.ends_with(it));
-        let mut omissions = Vec::new();
-        // The run of each target answers for a folder that is not there.
-        for named in settings.corpus.iter().chain(&settings.artifacts).filter(|it| it.is_dir()) {
-            let paths = named.read_dir().and_then(|all| all.map(|it| Ok(it?.path())).collect());
-            let mut paths: Vec<_> = paths.map_err(Error::io("read the folder", named))?;
-            paths.retain(|path| !is_known(path));
-            let Some(first) = paths.iter().min() else { continue };
-            let what = match paths.len() - 1 {
-                0 => shown(first),
-                more => format!("{} and {more} more", shown(first)),
-            };
-            let why = "with --all, only the folders that are named after targets are read";
-            omissions.push(Omission::chosen(OmissionKind::Files, what, why));
-        }
-        Ok(omissions)
     }
 
     fn settings_of(

@@ -47,6 +47,8 @@ pub struct Target {
     pub(crate) package: PathBuf,
     /// The variables that the user's campaign sets.
     pub(crate) declared_env: BTreeMap<String, String>,
+    /// Its name, and those of the other targets of its project.
+    pub(crate) names: Vec<String>,
     notes: Vec<String>,
     corpus: PathBuf,
     artifacts: PathBuf,
@@ -65,11 +67,11 @@ impl Target {
     pub(crate) fn build_along_with(settings: &TargetSettings, siblings: &[String]) -> Result<Self> {
         let start = std::path::absolute(&settings.start);
         let start = start.map_err(Error::io("find", &settings.start))?;
-        let Build { subject, notes, expected, package, fuzz, target_dir } = match &settings.program
-        {
-            Program::Bin(name) => build::bin(settings, name, &start)?,
-            Program::FuzzTarget(name) => build::fuzz_target(settings, name, siblings)?,
-        };
+        let Build { subject, notes, expected, package, fuzz, target_dir, names } =
+            match &settings.program {
+                Program::Bin(name) => build::bin(settings, name, &start)?,
+                Program::FuzzTarget(name) => build::fuzz_target(settings, name, siblings)?,
+            };
         let notes =
             notes.into_iter().chain((!subject.has_known_format()).then(|| UNKNOWN_FORMAT.into()));
         let notes = notes.collect();
@@ -90,6 +92,7 @@ impl Target {
             failing_probe: None,
             package,
             declared_env: settings.campaign.iter().flat_map(|it| it.env().clone()).collect(),
+            names,
             notes,
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),

@@ -90,6 +90,18 @@ impl<'a> ReductionProbeBinding<'a> {
         }
     }
 
+    /// Takes a failed run of the subject for a pass, unless `counts` accepts it. A reduction then
+    /// keeps what the fingerprint leaves out, such as a value in a panic's message.
+    #[must_use]
+    pub fn only_where(self, counts: impl Fn(&Execution) -> bool + 'a) -> Self {
+        let mut inner = self.probe;
+        let probe = move |input: &[u8]| match inner(input)? {
+            (_, Some(failed)) if !counts(&failed) => Ok((ProbeAnswer::Pass, None)),
+            answer => Ok(answer),
+        };
+        ReductionProbeBinding { probe: Box::new(probe), ..self }
+    }
+
     /// Asks twice, and gives the answer only if it is the same both times.
     pub fn qualify(&mut self, input: &[u8]) -> Result<ProbeAnswer, Error> {
         let (first, second) = (self.ask(input)?, self.ask(input)?);

@@ -99,7 +99,7 @@ struct ExitGuard(Cell<bool>);
 impl Drop for ExitGuard {
     fn drop(&mut self) {
         if self.0.get() && !thread::panicking() {
-            // The host goes by what is missing, and not by these words.
+            // Where the exit code is 0, the host goes by what is missing, and not by these words.
             let _ = io::stderr().write_all(wire::EXITED.as_bytes());
         }
     }

@@ -156,6 +156,7 @@ impl Scout {
                 is_sanitized,
                 only_ascii,
                 memory_limit,
+                expected,
             },
         ) = (plan, begin)
         else {
@@ -196,6 +197,7 @@ impl Scout {
             dry_effort: 0,
         };
         scout.generator.only_ascii = only_ascii == 1;
+        runner::expect_panics(&expected);
         runner::watch_panics();
         runner::guarded(target.init).map_err(|panic| panicked("`init:`", &panic))?;
         scout.tell(&Event::Ready {})?;
@@ -272,7 +274,7 @@ impl Scout {
     }
 }
 
-fn panicked(part: &str, Panic { location, message }: &Panic) -> io::Error {
+fn panicked(part: &str, Panic { location, message, .. }: &Panic) -> io::Error {
     io::Error::other(format!("its {part} panicked at {location}: {message}"))
 }
 

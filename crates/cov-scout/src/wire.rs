@@ -219,7 +219,8 @@ messages! {
         /// seldom match an `avoided` pattern. So many `deaths` of scouts have come
         /// before. If `is_sanitized` is 1, each input gets an allocation of its own. The scout
         /// stands still after a batch that took it past `memory_limit` resident bytes. If
-        /// `only_ascii` is 1, mutants are ASCII text.
+        /// `only_ascii` is 1, mutants are ASCII text. For each `expected` panic there are the pieces
+        /// that its message holds, in order.
         0 Begin {
             start: u64,
             end: u64,
@@ -230,7 +231,8 @@ messages! {
             deaths: u64,
             is_sanitized: u8,
             only_ascii: u8,
-            memory_limit: u64
+            memory_limit: u64,
+            expected: Vec<Vec<Vec<u8>>>
         },
         /// Mutate until there is something to tell.
         1 Search { allowed: Work },

@@ -7,12 +7,11 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cov_exec::{Limits, Stopwatch};
+use cov_exec::{Limits, Stopwatch, Subject};
 use supervisor::{Conversation, Heard, Job};
 
 use super::{Deaths, Settings};
 use crate::Error;
-use crate::plan::Shared;
 use crate::wire::{self, Batch, Command, Event, Wire, Work};
 
 /// Leaves the standard streams to the target, which may print or read as it likes. Safe Rust
@@ -62,7 +61,8 @@ pub(super) struct Ended {
 
 impl Process {
     pub(super) fn start(
-        Shared { subject, program, .. }: &Shared,
+        subject: &Subject,
+        program: &Path,
         folder: &Path,
         settings: &Settings,
         deaths: &Deaths,
@@ -81,7 +81,7 @@ impl Process {
         let limit = subject.data_limit_command(Limits::data_for(settings.memory_limit));
         let mut job = Job::new("sh")
             .args(["-c", &format!(r#"echo $$ >"$2/{PID_FILE}"; {limit} {LAUNCH} 5<"$2""#)])
-            .args([program.as_path(), Path::new(wire::SCOUT_FLAG), folder])
+            .args([program, Path::new(wire::SCOUT_FLAG), folder])
             .env("LLVM_PROFILE_FILE", pattern)
             .no_core_dump()
             .memory_limit(settings.memory_limit)
@@ -123,6 +123,7 @@ impl Process {
             is_sanitized: subject.has_sanitizer().into(),
             only_ascii: settings.only_ascii.into(),
             memory_limit: settings.memory_limit,
+            expected: settings.expected.clone(),
         });
         expect(&mut process.conversation, program, wait, &Event::Ready {})?;
         Ok(process)

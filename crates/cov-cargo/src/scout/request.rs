@@ -22,6 +22,7 @@ pub struct Settings {
     pub(super) timeout: Duration,
     pub(super) memory_limit: u64,
     pub(super) dictionary: Vec<Vec<u8>>,
+    pub(super) expected: Vec<Vec<Vec<u8>>>,
 }
 
 impl Settings {
@@ -34,6 +35,7 @@ impl Settings {
             timeout: DEFAULT_TIMEOUT,
             memory_limit: DEFAULT_MEMORY_LIMIT,
             dictionary: Vec::new(),
+            expected: Vec::new(),
         }
     }
 
@@ -60,6 +62,14 @@ impl Settings {
     /// The user's tokens. They are drawn as often as all the harvested ones together.
     pub fn dictionary(self, tokens: Vec<Vec<u8>>) -> Settings {
         Settings { dictionary: tokens, ..self }
+    }
+
+    /// Adds a panic that the caller may excuse. Its message holds these `pieces` in order, once
+    /// each run of white space is one space. A panic whose message does so is sampled apart from
+    /// one whose message does not, and the later panics of an input are reported too.
+    pub fn expecting(mut self, pieces: &[String]) -> Settings {
+        self.expected.push(pieces.iter().map(|piece| piece.as_bytes().into()).collect());
+        self
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) struct Entry {
     pub(super) file: String,
     place: Option<Place>,
     /// The parts of the message between its wildcards.
-    pieces: Vec<String>,
+    pub(super) pieces: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -127,7 +127,8 @@ impl Entry {
         Ok(Self { written, file: file.into(), place, pieces })
     }
 
-    /// `named` is the panic's file as a finding names it, if that differs.
+    /// `named` is the panic's file as a finding names it, if that differs. A scout tests a
+    /// message by the same rule, to keep its samples apart.
     pub(super) fn matches(&self, panic: &Panic, named: Option<&str>) -> bool {
         let is_there = |place: &Place| {
             panic.location.as_ref().is_some_and(|at| {

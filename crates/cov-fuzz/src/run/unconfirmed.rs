@@ -12,6 +12,7 @@ use super::Run;
 use super::judge::Origin;
 use super::mishaps::{Fate, Occurrence};
 use crate::error::Result;
+use crate::expected::Expected;
 use crate::report::Reduction;
 use crate::target::PANICKED;
 use crate::{failure, folder};
@@ -36,6 +37,13 @@ impl Run<'_> {
         let is_unplaced = symptoms.panic.is_none()
             && matches!(exit, Exit::Code(PANICKED) | Exit::Signal(SIGABRT));
         if is_excused && is_unplaced {
+            let mut state = self.state();
+            let avoided = Some(Expected::avoided()).filter(|it| !state.omissions.contains(it));
+            let has_died = exit == Exit::Signal(SIGABRT) && self.settings.runs != Some(0);
+            state.omissions.extend(avoided.filter(|_| has_died));
+            return Ok(());
+        }
+        if is_excused && symptoms.panic.as_ref().is_some_and(Expected::only_follows) {
             return Ok(());
         }
         // The target exits on this input with a code that the user allows. If it does so only in a

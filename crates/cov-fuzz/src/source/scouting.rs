@@ -25,6 +25,7 @@ impl Scouting {
             .timeout(target.timeout)
             .memory_limit(target.memory_limit)
             .dictionary(tokens.to_vec());
+        let settings = target.expected.messages().fold(settings, cov_cargo::Settings::expecting);
         Ok(Self(Scout::start(plan, settings)?))
     }
 }

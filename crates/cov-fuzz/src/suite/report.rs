@@ -14,7 +14,7 @@ use crate::report::Report;
 use crate::settings::Settings;
 
 /// A key can be added without a new version.
-const FORMAT: Format = Format::new("macroonz-cover-suite", 1, 1 << 30);
+pub(crate) const FORMAT: Format = Format::new("macroonz-cover-suite", 1, 1 << 30);
 
 /// The record of a run of a [`Suite`].
 #[derive(Clone, Debug, Serialize)]
@@ -84,6 +84,7 @@ impl SuiteReport {
         reach: &Reach,
     ) -> Self {
         let mut account = Account::joined(targets.iter().map(|it| (&*it.name, it.account())));
+        account.omissions.extend(suite.strays(settings));
         if !suite.others.is_empty() {
             let why = "other shards have them";
             account.omissions.push(Omission::chosen(

@@ -19,6 +19,8 @@ pub(super) struct Build {
     /// The folder that holds `corpus/` and `artifacts/`.
     pub(super) fuzz: PathBuf,
     pub(super) target_dir: PathBuf,
+    /// Its name, and those of the other targets of its project.
+    pub(super) names: Vec<String>,
 }
 
 pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
@@ -50,6 +52,7 @@ pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result
         package: manifest.parent().unwrap_or(start).into(),
         fuzz,
         target_dir: binary.target_dir().into(),
+        names: vec![name.into()],
     })
 }
 
@@ -83,5 +86,6 @@ pub(super) fn fuzz_target(
         package: project.folder().into(),
         fuzz: project.folder().into(),
         target_dir: project.target_dir().into(),
+        names: project.targets().into_iter().map(Into::into).collect(),
     })
 }

@@ -233,7 +233,7 @@ impl Scout {
         } else if wire::is_reported(*count) {
             self.tell(&panic.event(input))?;
         }
-        Ok(())
+        panic.later.iter().try_for_each(|later| self.report_panic(input, later))
     }
 
     /// Lazy initialisation, a thread or chance reached these expressions. They rest, so that they

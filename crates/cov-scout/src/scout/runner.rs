@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::panic;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -28,17 +28,47 @@ const SLOW_BATCH: Duration = Duration::from_millis(1);
 /// Whether [`PANIC`] holds one. It is read after each input, which a lock would slow down.
 static PANICKED: AtomicBool = AtomicBool::new(false);
 static PANIC: Mutex<Option<Panic>> = Mutex::new(None);
+/// For each expected panic, the pieces that its message holds, in order.
+static EXPECTED: OnceLock<Vec<Vec<String>>> = OnceLock::new();
 
 #[derive(Default, PartialEq)]
 pub(super) struct Panic {
     pub(super) location: String,
     pub(super) message: String,
+    /// For each expected panic, whether the whole message fits it. With the place, this decides
+    /// whether the host excuses the panic, so two that differ in it never stand for each other.
+    fits: Vec<bool>,
+    /// The panics of other kinds that followed it on the same input, if any panic is expected.
+    pub(super) later: Vec<Panic>,
 }
 
 impl Panic {
+    fn new(location: String, message: &str) -> Panic {
+        let expected = EXPECTED.get().map_or(&[][..], Vec::as_slice);
+        let words = message.split_whitespace().take_while(|_| !expected.is_empty());
+        let plain = words.collect::<Vec<_>>().join(" ");
+        let fits = |pieces: &Vec<String>| {
+            pieces.iter().try_fold(&*plain, |rest, it| Some(rest.split_once(it)?.1)).is_some()
+        };
+        let (message, fits) =
+            (message.chars().take(MESSAGE_CHARS).collect(), expected.iter().map(fits).collect());
+        Panic { location, message, fits, later: Vec::new() }
+    }
+
+    fn follow_with(&mut self, next: Panic) {
+        let is_alike = |known: &Panic| known.location == next.location && known.fits == next.fits;
+        if !next.fits.is_empty() && !is_alike(self) && !self.later.iter().any(is_alike) {
+            self.later.push(next);
+        }
+    }
+
     pub(super) fn site(&self) -> Site {
         let words = self.message.chars().take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
-        Site { location: self.location.clone(), words: words.take(MESSAGE_WORDS).collect() }
+        Site {
+            location: self.location.clone(),
+            fits: self.fits.clone(),
+            words: words.take(MESSAGE_WORDS).collect(),
+        }
     }
 
     pub(super) fn event(&self, input: &[u8]) -> Event {
@@ -51,6 +81,7 @@ impl Panic {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Site {
     location: String,
+    fits: Vec<bool>,
     /// The words with which its message starts.
     pub(super) words: String,
 }
@@ -86,15 +117,23 @@ pub(super) struct Runner {
     pub(super) told: Option<Site>,
 }
 
+/// Takes the messages of the expected panics, once for the process.
+pub(super) fn expect_panics(messages: &[Vec<Vec<u8>>]) {
+    let text = |piece: &Vec<u8>| String::from_utf8_lossy(piece).into_owned();
+    EXPECTED.get_or_init(|| messages.iter().map(|it| it.iter().map(text).collect()).collect());
+}
+
 /// From now on a panic on any thread is noted, and prints nothing.
 pub(super) fn watch_panics() {
     panic::set_hook(Box::new(|info| {
         let formatted = info.payload().downcast_ref::<String>().map(String::as_str);
         let message = formatted.or(info.payload().downcast_ref().copied()).unwrap_or_default();
-        PANIC.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| Panic {
-            location: info.location().map(ToString::to_string).unwrap_or_default(),
-            message: message.chars().take(MESSAGE_CHARS).collect(),
-        });
+        let location = info.location().map(ToString::to_string).unwrap_or_default();
+        let panic = Panic::new(location, message);
+        match &mut *PANIC.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(first) => first.follow_with(panic),
+            none => *none = Some(panic),
+        }
         PANICKED.store(true, Ordering::Release);
     }));
 }
@@ -111,8 +150,7 @@ pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Panic>> {
                 let payload = result.err()?;
                 let text = payload.downcast_ref::<String>().map(String::as_str);
                 let text = text.or_else(|| payload.downcast_ref().copied())?;
-                let message = text.chars().take(MESSAGE_CHARS).collect();
-                Some(Panic { location: String::new(), message })
+                Some(Panic::new(String::new(), text))
             };
             Err(Box::new(panic.or_else(unhooked).unwrap_or_default()))
         }

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use cli_output::inline;
+use cli_output::{inline, note};
 use cov_cargo::Project;
 use cov_fuzz::Program;
 
@@ -51,6 +51,10 @@ pub(super) fn split<'a>(
         ([], _) => bail!("name a TARGET; the project has:\n  {}", targets.join("\n  ")),
         _ => bail!("the files belong to {}; name one of them as the TARGET", owners.join(" and ")),
     };
+    if !owners.is_empty() && targets != owners {
+        let why = "going by the names of the files and their folders";
+        note(inline(format!("note: the target is `{}`, {why}", program.name())));
+    }
     Ok((program, operands))
 }
 
@@ -68,12 +72,15 @@ fn owners_of(path: &Path, project: Option<&Project>) -> Vec<String> {
         let is_ours = ["fuzz", "macroonz"].contains(&names[2]) || targets.contains(&names[0]);
         BY_PROGRAM.contains(&names[1]) && is_ours
     });
-    // As under the folder that `run --all` is given.
-    let beside = || names.iter().take(2).find(|name| targets.contains(name));
-    if let Some(name) = in_folder.map(|names| &names[0]).or_else(beside) {
-        return vec![(*name).into()];
+    if let Some(names) = in_folder {
+        return vec![names[0].into()];
     }
     let Some((project, file)) = project.zip(path.file_name()) else { return Vec::new() };
     let has_it = |name: &&str| project.folder().join("artifacts").join(name).join(file).exists();
-    targets.into_iter().filter(has_it).map(Into::into).collect()
+    // As under the folder that `run --all` is given. But any folder can have a target's name.
+    let beside = names.iter().copied().take(2).find(|name| targets.contains(name));
+    if let Some(name) = beside.filter(has_it) {
+        return vec![name.into()];
+    }
+    targets.iter().copied().filter(has_it).chain(beside).map(Into::into).collect()
 }

@@ -87,7 +87,13 @@ impl Run {
     pub(super) fn run(mut self) -> Result<Exit> {
         // The first word is a path or a flag of libFuzzer's if the target is left out.
         self.operands.splice(..0, self.target.take());
-        let Some(theirs) = self.subject.adopt(&mut self.operands)? else { return Ok(Exit::Clean) };
+        let Some(theirs) = self.subject.adopt(&mut self.operands).transpose() else {
+            return Ok(Exit::Clean);
+        };
+        // A run that ends before it has a report must not leave an earlier verdict in its place.
+        self.json.iter().try_for_each(|file| cov_fuzz::discard_report(file))?;
+        self.out.iter().try_for_each(|out| Suite::discard_results(out))?;
+        let theirs = theirs?;
         let (work, tuning) = (self.flag_for_work(), self.flags_for_tuning());
         self.adopt(&theirs);
         if self.all {
@@ -157,6 +163,7 @@ impl Run {
             (self.seconds.is_some(), "--seconds"),
             (self.cpu_seconds.is_some(), "--cpu-seconds"),
             (self.runs.is_some_and(|runs| runs > 0), "--runs"),
+            (!self.dict.is_empty(), "--dict"),
             (self.json.is_some(), "--json"),
         ];
         flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
@@ -168,9 +175,9 @@ impl Run {
             (self.stop_at_first, "--stop-at-first"),
             (self.seed.is_some(), "--seed"),
             (self.jobs.is_some(), "--jobs"),
-            (!self.dict.is_empty(), "--dict"),
             (self.max_len.is_some(), "--max-len"),
             (self.only_ascii, "--only-ascii"),
+            (self.no_audit, "--no-audit"),
         ];
         flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect()
     }

@@ -67,6 +67,22 @@ const FICKLE: &str = r#"|data| {
     }
 }"#;
 
+/// Two errors at one `unwrap`, with no branch between them, and what may follow a caught panic.
+const TWO_ERRORS: &str = r#"|data| {
+    let fail = |byte: u8| Err::<(), _>(["Known", "Other"][usize::from(byte % 32 == 19)]).unwrap();
+    let caught = |byte| drop(std::panic::catch_unwind(|| fail(byte)));
+    match (std::env::var("HABIT").as_deref(), data) {
+        (Ok("plain"), [byte, ..]) => fail(*byte),
+        (Ok("later"), [byte, ..]) => [0, *byte].into_iter().for_each(caught),
+        (Ok("exit"), _) => { caught(0); std::process::exit(101) }
+        // HOOK
+        _ => {}
+    }
+}"#;
+
+const SILENT_HOOK: &str =
+    r#"(Ok("silent"), _) => { std::panic::set_hook(Box::new(|_| {})); caught(0) }"#;
+
 fn target(closure: &str) -> String {
     format!("#![no_main]\nuse libfuzzer_sys::fuzz_target;\nfuzz_target!({closure});\n")
 }
@@ -92,8 +108,10 @@ fn a_project_goes_from_init_to_its_nightly_job() {
     desk.write("fuzz/expected-panics.toml", EXPECTED);
     all_targets_have_one_account(&desk);
     only_an_expected_panic_is_excused(&desk);
+    nothing_that_is_given_is_dropped(&desk);
     a_corpus_shrinks_and_loses_nothing(&desk);
     no_second_run_takes_a_failure_back(&desk);
+    an_expected_panic_hides_no_other(&desk);
     a_finding_becomes_a_test_that_fails_until_its_fix(&desk);
 }
 
@@ -204,6 +222,60 @@ fn only_an_expected_panic_is_excused(desk: &Package) {
     assert_has(&refused.err, "`wide.toml`: line 3: the message \" \" would match almost any panic");
 }
 
+fn nothing_that_is_given_is_dropped(desk: &Package) {
+    let refused = desk.expect(2, "macroonz cover run bytes in --dict missing");
+    assert_has(&refused.err, "so --dict would be ignored");
+
+    desk.expect(0, "mkdir -p all/broken all/bytes all/typed && cp known/plain all/bytes");
+    for file in ["all/loose", "all/typed.spare/x", "fuzz/artifacts/renamed/crash-1"] {
+        desk.write(file, "x");
+    }
+    desk.expect(0, "mkdir aside && mv fuzz/artifacts/bytes fuzz/artifacts/typed aside");
+    let report =
+        desk.fuzz(2, &format!("--all --shard 1/3 {PATIENT} --runs 0 --corpus all --out out"));
+    assert_eq!(report["targets"][0]["conclusion"], "clean");
+    let reasons = report["reasons"].as_array().unwrap().iter();
+    let named: Vec<_> = reasons.filter_map(|it| it.as_str()?.split(':').next()).collect();
+    assert_eq!(named, ["all/loose", "fuzz/artifacts/renamed"]);
+    desk.expect(0, "mv aside/* fuzz/artifacts && rm -r fuzz/artifacts/renamed");
+
+    desk.expect(2, "macroonz cover run --all --dict missing --json target/run.json --out out");
+    assert!(!desk.path("target/run.json").exists() && desk.files("out").is_empty());
+
+    let copy = "mkdir bytes && cp fuzz/artifacts/typed/* bytes && macroonz cover replay bytes/*";
+    assert_has(&desk.expect(2, copy).err, "the files belong to bytes and typed");
+    let guessed =
+        desk.expect(0, &format!("rm -r bytes && macroonz cover replay all/bytes/plain {PATIENT}"));
+    assert_has(&guessed.err, "the target is `bytes`");
+
+    let refused = desk.expect(2, &format!("macroonz cover cmin typed all {PATIENT}"));
+    assert_has(&refused.err, "holds `all/bytes`, the folder of a target");
+}
+
+fn an_expected_panic_hides_no_other(desk: &Package) {
+    desk.write("known.toml", "version = 1\n[[panic]]\nmessage = 'value: \"Known'\n");
+    let cover = |code, habit: &str, command: &str| {
+        let flags = format!("--expected-panics known.toml {PATIENT}");
+        desk.expect(code, &format!("HABIT={habit} macroonz cover {command} {flags}")).out
+    };
+    let search = |habit: &str, name: &str| {
+        let folders = format!("{name}-corpus --artifacts {name}");
+        let said = cover(1, habit, &format!("run broken {folders} --seed 1 --runs 5k --no-audit"));
+        // What was saved and reduced is still the panic that is not expected.
+        assert_has(&cover(1, habit, &format!("replay broken {name}")), "Other");
+        said
+    };
+    desk.write("fuzz/fuzz_targets/broken.rs", target(TWO_ERRORS));
+    search("plain", "sampled");
+    search("later", "followed");
+    assert_has(&cover(1, "exit", "replay broken in"), "exited with code 101");
+
+    // With a hook in the source, scouts start in the copy that aborts.
+    desk.write("fuzz/fuzz_targets/broken.rs", target(&TWO_ERRORS.replace("// HOOK", SILENT_HOOK)));
+    assert_has(&search("plain", "avoided"), "inputs like those of an expected panic");
+    assert_has(&cover(0, "silent", "replay broken in"), "expected panics, and the code after them");
+}
+
 fn a_corpus_shrinks_and_loses_nothing(desk: &Package) {
     ["x", "xx", "xxx"].iter().for_each(|input| desk.write(&format!("many/{input}"), input));
     desk.write("many/fails", "?p");
@@ -211,7 +283,10 @@ fn a_corpus_shrinks_and_loses_nothing(desk: &Package) {
     assert_eq!(desk.files("many").len(), 4);
     desk.expect(0, &format!("rm many/fails && macroonz cover cmin bytes many {PATIENT}"));
     assert_eq!(desk.files("many").into_keys().collect::<Vec<_>>(), ["x"]);
-    assert_eq!(desk.files("many.spare").len(), 2);
+    assert_eq!(desk.files("many.spare").into_keys().collect::<Vec<_>>(), ["xx", "xxx"]);
+    desk.write("many/xx", "yy");
+    desk.expect(0, &format!("macroonz cover cmin bytes many {PATIENT}"));
+    assert_eq!((desk.files("many.spare").len(), desk.read("many.spare/xx")), (3, "xx".into()));
 
     let said = desk.expect(0, &format!("macroonz cover coverage bytes many {PATIENT}")).out;
     let show = said.lines().find_map(|line| line.strip_prefix("profile: ")).unwrap();
@@ -243,7 +318,7 @@ fn no_second_run_takes_a_failure_back(desk: &Package) {
         ("expected expected", "minimize fickle each/fickle --out fewer", 0, "expected panics"),
         ("expected expected", "report fickle each/fickle", 0, "expected panics"),
         ("pass 3", all, 2, "1 of the kept inputs failed"),
-        ("pass", all, 0, "not checked: each/stray: "),
+        ("pass", all, 2, "each/stray: only the folder of each target"),
         ("remove", "run fickle --artifacts saved --runs 0", 0, "not checked: saved/crash-2: "),
         ("3", "run fickle heavy --runs 0 --memory-mib 64", 1, "exited with code 3"),
     ];
