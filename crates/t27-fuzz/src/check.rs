@@ -51,6 +51,7 @@ pub fn check_all(
                 let empty = found.is_empty().then(|| Error::content(path, "it has no `.t27` file"));
                 listed.extend(empty.map(|error| (path.clone(), Some(error))));
                 listed.extend(found.into_iter().map(|file| (file, None)));
+                // A folder stands for its `.t27` files, so only what may be or hold one is named.
                 let may_be_ours = |it: &PathBuf| {
                     it.is_dir() || it.to_string_lossy().to_ascii_lowercase().ends_with(".t27")
                 };

@@ -271,7 +271,7 @@ impl Engines {
         let case = Case::from(program.clone()).only_for([opinion.engine.clone()]);
         let is_new = match Before::of(opinion, self.judge_before(&[case])?[0].as_ref()) {
             Before::Same => false,
-            Before::Right => true,
+            Before::Right | Before::Unjudged => true,
             Before::Unknown => !known.iter().any(|fixture| fixture.explains(signature, program)),
         };
         let mut deaths = lock(&self.deaths);
@@ -415,6 +415,8 @@ pub(crate) enum Before {
     Right,
     /// There is none, or it goes wrong in another way.
     Unknown,
+    /// Its tools failed. It may have been right, so nothing else excuses the disagreement.
+    Unjudged,
 }
 
 impl Before {
@@ -425,6 +427,7 @@ impl Before {
         let ran = matches!(now.outcome, Outcome::Ran(_));
         match (&before.verdict, &now.verdict) {
             (Verdict::Agrees, _) => Self::Right,
+            (Verdict::Unjudged(_), Verdict::Differs(_)) => Self::Unjudged,
             (Verdict::Differs(a), Verdict::Differs(b))
                 if same_symptom(a, b) && (!ran || before.outcome == now.outcome) =>
             {

@@ -259,7 +259,12 @@ impl Fixture {
 
     /// Whether a module has its trigger or its shape.
     pub(crate) fn covers(&self, program: &Program) -> bool {
-        self.is_triggered_by(program) || shrink::fingerprint(program) == self.fingerprint
+        self.is_triggered_by(program) || self.has_shape_of(program)
+    }
+
+    /// Whether a module is its own, names and incidental constants aside.
+    pub(crate) fn has_shape_of(&self, program: &Program) -> bool {
+        shrink::fingerprint(program) == self.fingerprint
     }
 
     /// A refusal need only be of the same kind, since its wording holds lines of generated code.

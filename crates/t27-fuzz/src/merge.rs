@@ -260,8 +260,10 @@ fn join(mut whole: Report, part: Report) -> Report {
             (own.construct, &own.engine, &own.signature)
                 == (probe.construct, &probe.engine, &probe.signature)
         };
-        if !whole.failed_probes.iter().any(same) {
-            whole.failed_probes.push(probe);
+        match whole.failed_probes.iter().position(same) {
+            Some(at) if probe.unexplained().is_some() => whole.failed_probes[at] = probe,
+            Some(_) => {}
+            None => whole.failed_probes.push(probe),
         }
     }
     let working = &mut whole.working;

@@ -100,6 +100,8 @@ impl Reduced {
             dropped.try_for_each(|opinion| engines.note_death(opinion, &self.program, known))?;
             return Ok(None);
         }
+        let mut others = judgement.opinions.iter().filter(|it| it.engine != signature.engine);
+        others.try_for_each(|opinion| engines.note_death(opinion, &self.program, known))?;
         let alone = judgement.opinion(&signature.engine).map(|opinion| &opinion.outcome);
         let first_seen = self.seen.as_ref().map(|opinion| &opinion.outcome);
         Ok(Some(Confirmed {
@@ -131,6 +133,8 @@ pub(crate) struct Reducer<'a> {
     pub(crate) engines: &'a Engines,
     /// The fixtures that fail today.
     pub(crate) known: &'a [&'a Fixture],
+    /// Whether a disagreement that one of those explains is harmless.
+    pub(crate) avoid: bool,
     /// The id of the run's profile.
     pub(crate) profile: &'a str,
     pub(crate) deadline: Deadline,
@@ -196,7 +200,11 @@ impl Reducer<'_> {
             let case = Case::from(reduced.program.clone()).only_for([signature.engine.clone()]);
             before = earlier.as_ref().unwrap_or(self.engines).judge_before(&[case])?.remove(0);
         }
-        let known = self.known.iter().find(|fixture| fixture.explains(signature, &reduced.program));
+        // A large module has many triggers by chance, so one excuses only what is fully reduced.
+        let known = self.known.iter().find(|fixture| match reduced.minimal || !self.avoid {
+            true => fixture.explains(signature, &reduced.program),
+            false => fixture.has_signature(signature) && fixture.has_shape_of(&reduced.program),
+        });
         let known = known.map(|known| Explanation::Known(known.name().to_owned()));
         match (Before::of(seen, before.as_ref()), &known) {
             (Before::Same, _) => return Ok(Explanation::Inherited),

@@ -193,6 +193,7 @@ impl<'a> Run<'a> {
             sample: LazySample::new(Some(&self.probed), &sample),
             engines: self.engines,
             known: &self.known,
+            avoid: self.settings.avoid,
             profile: &self.provenance,
             deadline: Deadline::new(Instant::now(), Some(self.settings.reduce_time))
                 .or_sooner(Deadline::new(self.started, self.settings.time)),

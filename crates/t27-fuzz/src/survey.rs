@@ -29,6 +29,8 @@ pub(crate) struct Survey<'a> {
     pub(crate) failures: Vec<(&'a Fixture, Opinion, Before)>,
     /// The constructs that an engine named when it refused their probes.
     lacks: Vec<(EngineName, Construct)>,
+    /// The fixtures and the probes that an engine fails, and on which its baseline's tools failed.
+    unjudged_before: Vec<String>,
     pub(crate) not_replayed: BTreeMap<EngineName, u64>,
     /// What the engines made of each of [`t27_gen::probes`].
     pub(crate) probed: Vec<Judgement>,
@@ -99,6 +101,11 @@ impl<'a> Survey<'a> {
         step(3);
         survey.try_failing(engines)?;
         survey.try_lacks(engines, &probes)?;
+        if !survey.unjudged_before.is_empty() {
+            let names = first_few(&survey.unjudged_before);
+            let what = format!("failures that are unjudged on the baseline: {names}");
+            survey.omissions.push(Omission::new(Standing::NoPass, what));
+        }
         Ok(survey)
     }
 
@@ -140,12 +147,17 @@ impl<'a> Survey<'a> {
         };
         let judged = engines.judge_each(probes.iter().map(case).collect())?;
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {
-            // To refuse a false assertion by name is no pass of it.
-            let is_wrong = |own: &&Opinion| {
-                own.verdict != Verdict::Agrees && !matches!(own.outcome, Outcome::Unsupported(_))
-            };
-            for own in now.opinions.iter().filter(is_wrong) {
-                self.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
+            for own in now.opinions.iter().filter(|own| own.verdict != Verdict::Agrees) {
+                // To refuse a false assertion by name is no pass of it, but may be a loss.
+                let is_refused = matches!(own.outcome, Outcome::Unsupported(_));
+                let was = Before::of(own, before.as_ref());
+                if is_refused && matches!(was, Before::Same | Before::Unknown) {
+                    let (construct, engine) = (probe.construct, &own.engine);
+                    let what = format!("a false `{construct}`, which `{engine}` calls unsupported");
+                    self.omissions.push(Omission::new(Standing::Allowed, what));
+                } else {
+                    self.probe(probe, own, engines.death(own).is_some(), &now, before.as_ref());
+                }
             }
         }
         Ok(())
@@ -184,7 +196,10 @@ impl<'a> Survey<'a> {
         let open = fixture.status() == Status::Open;
         let as_recorded = open && fixture.fails_as_recorded(now);
         let unsupported = matches!(now.outcome, Outcome::Unsupported(_));
-        let state = match (&now.verdict, Before::of(now, before)) {
+        let before = Before::of(now, before);
+        self.unjudged_before
+            .extend((before == Before::Unjudged).then(|| fixture.name().to_owned()));
+        let state = match (&now.verdict, before) {
             (Verdict::Agrees, _) if open => ReplayState::NowPasses,
             (Verdict::Agrees, _) => ReplayState::StaysFixed,
             (Verdict::Differs(_), Before::Right) => ReplayState::Regressed,
@@ -196,14 +211,15 @@ impl<'a> Survey<'a> {
             _ => ReplayState::Unjudged,
         };
         // It says nothing of an engine that it was not recorded for, unless that fails on it.
-        if fixture.is_shared() && (unsupported || now.verdict == Verdict::Agrees) {
+        let is_lacked = unsupported && before != Before::Right;
+        if fixture.is_shared() && (is_lacked || now.verdict == Verdict::Agrees) {
             return;
         }
         if now.verdict != Verdict::Agrees {
             self.failing.push(fixture);
         }
         if let Verdict::Differs(_) = &now.verdict {
-            self.failures.push((fixture, now.clone(), Before::of(now, before)));
+            self.failures.push((fixture, now.clone(), before));
         }
         self.replays.push(Replay {
             name: fixture.name().to_owned(),
@@ -228,6 +244,8 @@ impl<'a> Survey<'a> {
         before: Option<&Judgement>,
     ) {
         let before = Before::of(now, before);
+        let origin = Origin::Probe(probe.construct);
+        self.unjudged_before.extend((before == Before::Unjudged).then(|| origin.to_string()));
         let engine = self.engines.get_mut(&now.engine).expect("it is one of the run's");
         let signature = match (&now.outcome, &now.verdict) {
             (_, Verdict::Agrees) => {
@@ -267,9 +285,11 @@ impl<'a> Survey<'a> {
             known: known.map(|(fixture, ..)| fixture.name().to_owned()),
             inherited: before == Before::Same,
         };
-        self.suspects.extend(failed.unexplained().map(|signature| {
-            Suspect::new(Origin::Probe(probe.construct), &probe.program, signature, all, before)
-        }));
+        self.suspects.extend(
+            failed
+                .unexplained()
+                .map(|signature| Suspect::new(origin, &probe.program, signature, all, before)),
+        );
         self.failed_probes.push(failed);
     }
 }

@@ -1,4 +1,6 @@
 //! `macroonz t27 accept`, and the same at the end of a run.
+//!
+//! It gives no verdict on the run. Whatever it does not make a fixture of still fails the next one.
 
 use std::path::{Path, PathBuf};
 

@@ -76,7 +76,8 @@ pub(crate) struct Sample {
 /// Gives judged cases. They are the same for every shard of a run.
 pub(crate) type Cases<'a> = &'a (dyn Fn() -> Result<Vec<(Program, Judgement)>> + Sync);
 
-/// A [`Sample`] that is taken when the first finding needs it.
+/// A [`Sample`] that is taken when the first finding needs it. That finding fails the run already,
+/// so what goes wrong in the sample is only evidence.
 pub(crate) struct LazySample<'a> {
     /// The judgement of each probe, unless they are still to be run.
     probes: Option<&'a [Judgement]>,

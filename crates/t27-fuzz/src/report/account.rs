@@ -10,7 +10,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use t27_oracle::{Class, EngineName};
 
-use super::{Ignored, KeptOut, ReplayState, Report};
+use super::{Explanation, Ignored, KeptOut, ReplayState, Report};
 use crate::text::{counted, first_few};
 
 /// More unjudged or starved cases than one in this many mean that the run checked too little to
@@ -181,6 +181,13 @@ impl Report {
         if let Ignored { cases, known: known @ 1.. } = self.counts.all_ignored() {
             let what =
                 format!("{known} of {cases} cases that ignore a trigger: they fail as before");
+            left_out.push(Omission::new(Standing::Allowed, what));
+        }
+        let reductions = self.working.reductions.iter();
+        let inherited = reductions.filter(|it| matches!(it.explanation, Explanation::Inherited));
+        if let count @ 1.. = inherited.count() as u64 {
+            let count = counted(count, "disagreement");
+            let what = format!("{count} that the earlier build has too, once reduced");
             left_out.push(Omission::new(Standing::Allowed, what));
         }
         let what = format!("{starved} of {cases} cases only return a constant");

@@ -228,8 +228,8 @@ impl Report {
         let Working { reductions, per_signature, .. } = &mut self.working;
         let place =
             |reduction: &Reduction| (reduction.signature.clone(), reduction.size, reduction.origin);
-        reductions.sort_by_cached_key(place);
-        // Every shard reduces the same probes.
+        // Every shard reduces the same probes. If they differ on one, that which fails stands.
+        reductions.sort_by_cached_key(|it| (place(it), !it.explanation.fails(self.avoid)));
         reductions.dedup_by_key(|reduction| place(reduction));
         let mut failing: BTreeMap<Signature, usize> = BTreeMap::new();
         reductions.retain(|reduction| {

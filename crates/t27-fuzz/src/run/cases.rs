@@ -189,7 +189,7 @@ impl Run<'_> {
                 continue;
             }
             // What the baseline could do has been lost, and must be explained as any other fault.
-            if before != Before::Right {
+            if before == Before::Unknown {
                 let counts = &mut tally.report.counts;
                 if let Outcome::Unsupported(blockers) = &opinion.outcome {
                     counts.count_refusal(id, &opinion.engine, blockers);

@@ -2,7 +2,8 @@
 //!
 //! Such a case is likely to meet the known defect, so the model alone cannot judge it. It takes an
 //! earlier build that has the defect too: the baseline, or the build on which the fixture was
-//! recorded. What that build does with the case is known, and anything else is new.
+//! recorded. What that build does with the case is known, and anything else is new. A trigger that
+//! cannot be ignored stays avoided, and the report lists its fixture as in any run.
 
 use std::collections::BTreeMap;
 

@@ -9,7 +9,7 @@ use t27_oracle::EngineName;
 use super::{Progress, Settings, ignorable};
 use crate::engines::Engines;
 use crate::error::Result;
-use crate::fixture::Fixtures;
+use crate::fixture::{Fixture, Fixtures};
 use crate::profile;
 use crate::report::{Omission, Standing};
 use crate::survey::Survey;
@@ -62,7 +62,7 @@ impl<'a> Plan<'a> {
         };
         let audiences = profile::audiences(&profile, &engines.names())?;
         if settings.profile.is_some() {
-            survey.omissions.extend(omissions(&profile, &engines.names()));
+            survey.omissions.extend(omissions(&profile, &engines.names(), &survey.failing));
         }
         Ok(Self { survey, profile, audiences })
     }
@@ -98,7 +98,7 @@ fn thin_out_refused(profile: Profile, survey: &Survey<'_>) -> (Profile, Option<O
 }
 
 /// What a profile that the user gave keeps from a run on `engines`.
-fn omissions(profile: &Profile, engines: &[EngineName]) -> Vec<Omission> {
+fn omissions(profile: &Profile, engines: &[EngineName], failing: &[&Fixture]) -> Vec<Omission> {
     let lanes = || profile.lanes().iter().filter(|lane| lane.weight > 0);
     let without = lanes().map(|lane| lane.without).reduce(|all, own| all & own).unwrap_or_default();
     let absent: BTreeSet<_> = (lanes().flat_map(|lane| &lane.audience))
@@ -106,6 +106,16 @@ fn omissions(profile: &Profile, engines: &[EngineName]) -> Vec<Omission> {
         .collect();
     let constructs = format!("constructs that the profile lacks: {}", first_few(without.iter()));
     let others = format!("engines that the profile names: {}", first_few(&absent));
-    let due = [(!without.is_empty()).then_some(constructs), (!absent.is_empty()).then_some(others)];
+    let needless: BTreeSet<_> = (lanes().flat_map(|lane| lane.avoid.keys()))
+        .map(|trigger| profile::fixture_of(trigger))
+        .filter(|name| failing.iter().all(|fixture| fixture.name() != *name))
+        .collect();
+    let triggers =
+        format!("the profile's triggers of no failing fixture: {}", first_few(&needless));
+    let due = [
+        (!without.is_empty()).then_some(constructs),
+        (!absent.is_empty()).then_some(others),
+        (!needless.is_empty()).then_some(triggers),
+    ];
     due.into_iter().flatten().map(|what| Omission::new(Standing::Chosen, what)).collect()
 }

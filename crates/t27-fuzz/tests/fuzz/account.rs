@@ -9,7 +9,8 @@ use t27_fuzz::{Conclusion, Engines, Fixtures, MergeSettings, Report, Standing, m
 use t27_gen::{Lane, Profile};
 use t27_lang::Construct;
 use t27_oracle::{
-    Case, Engine, EngineName, Error, Incident, Limits, Model, Oracle, Outcome, TestEnd, TestOutcome,
+    Blocker, Case, Engine, EngineName, Error, Incident, Limits, Model, Oracle, Outcome, Role,
+    TestEnd, TestOutcome,
 };
 
 use crate::support::{Fault, Faulty, Lab, NEG_MODULE, NEG_OF_BINARY, edit};
@@ -208,4 +209,88 @@ fn a_compiler_that_dies_on_a_candidate_alone_fails_a_run_unless_its_baseline_doe
 
     let inherited = engines.with_baseline(Faulty::reference(&faults[1..]).oracle());
     assert_eq!(lab.run(&inherited, &lab.settings(0)).account.crashes, [].into());
+}
+
+#[test]
+fn a_compiler_that_dies_when_another_engines_finding_is_confirmed_is_named() {
+    let lab = Lab::new();
+    let wrong: Arc<dyn Engine> = Arc::new(Faulty::reference(&[("shl", Fault::Crash)]));
+    // Of the modules with a shift it gets only the probes, and the one that is confirmed.
+    let dying = Replacing(|case, _| {
+        let is_probe = || t27_gen::probes().iter().any(|it| it.program.source() == case.source());
+        let message = "zig was killed by SIGSEGV".to_owned();
+        let dies = case.source().contains("<<") && !is_probe();
+        dies.then(|| Outcome::Rejected { stage: "zig".into(), message })
+    });
+    let both = Oracle::new([wrong, Arc::new(dying)]).unwrap();
+    let crashes = lab.run(&Engines::new(both, Limits::DEFAULT), &lab.settings(0)).account.crashes;
+    assert!(crashes.iter().any(|it| it.contains("zig was killed")), "{crashes:?}");
+}
+
+/// The model, but for the outcome that a function gives in its place.
+struct Replacing(fn(&Case, &Outcome) -> Option<Outcome>);
+
+impl Engine for Replacing {
+    fn name(&self) -> EngineName {
+        EngineName::T27B
+    }
+
+    fn role(&self) -> Role {
+        Role::T27b
+    }
+
+    fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
+        let replace = |(case, right): (&&Case, _)| self.0(case, &right).unwrap_or(right);
+        Ok(cases.iter().zip(Model.run(cases, limits)?).map(replace).collect())
+    }
+}
+
+impl Replacing {
+    fn engines(self) -> Engines {
+        Engines::new(Oracle::new([Arc::new(self) as Arc<dyn Engine>]).unwrap(), Limits::DEFAULT)
+    }
+}
+
+#[test]
+fn a_trigger_does_not_excuse_a_reduction_that_was_given_up() {
+    let lab = Lab::new();
+    let engines = Replacing(|case, _| {
+        let fails = case.source() == NEG_MODULE || case.source().lines().count() > 40;
+        fails.then(|| Outcome::Rejected { stage: "t27b".into(), message: "no".to_owned() })
+    });
+    let engines = engines.engines();
+    edit(&lab.record_neg(&engines), NEG_OF_BINARY, "function");
+    let mut settings = lab.settings(2);
+    let lane = Lane::new(Vec::new(), 1, Default::default(), Default::default());
+    settings.profile = Some(Profile::new(vec![lane]).unwrap());
+    let report = lab.run(&engines, &settings);
+    assert!(report.findings.iter().any(|finding| !finding.minimal), "{:?}", report.reasons);
+}
+
+#[test]
+fn a_false_assertion_that_is_refused_by_name_is_left_out_or_lost() {
+    let lab = Lab::new();
+    let engines = Replacing(|case, right| {
+        let holds =
+            matches!(right, Outcome::Ran(all) if all.iter().all(|it| it.end == TestEnd::Passed));
+        let is_false = !holds && case.source().contains("assert(");
+        is_false.then(|| Outcome::Unsupported(vec![Blocker::new("Thing", None)]))
+    });
+    let engines = engines.engines();
+    assert_left_out(&lab.run(&engines, &lab.settings(0)), Standing::Allowed, "a false `assert`");
+    let lost = lab.run(&engines.with_baseline(Faulty::t27b(&[]).oracle()), &lab.settings(0));
+    assert!(lost.engines[&EngineName::T27B].lost.contains(&Construct::Assert));
+}
+
+#[test]
+fn a_profile_that_still_avoids_a_mended_defect_is_named() {
+    let (lab, engines) = (Lab::new(), Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
+    lab.record_neg(&engines);
+    let mut settings = lab.settings(0);
+    settings.profile = Some(lab.run(&engines, &settings).profile.content);
+    let is_named = |engines: &Engines| {
+        let left_out = lab.run(engines, &settings).account.left_out;
+        left_out.iter().any(|it| it.what.ends_with("triggers of no failing fixture: neg"))
+    };
+    assert!(!is_named(&engines) && is_named(&Faulty::t27b(&[]).engines()));
 }

@@ -3,7 +3,7 @@
 use t27_fuzz::{Conclusion, Engines, MergeSettings, ReplayState};
 use t27_gen::Trigger;
 
-use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, states};
+use crate::support::{Fault, Faulty, Lab, NEG_OF_BINARY, NOT_OF_OPERATION, edit, states};
 
 fn change(before: &[(&str, Fault)], after: &[(&str, Fault)]) -> Engines {
     Faulty::t27b(after).engines().with_baseline(Faulty::t27b(before).oracle())
@@ -32,6 +32,7 @@ fn an_old_defect_that_a_fix_uncovers_passes() {
     let report = lab.run(&change(&[hidden, old], &[old]), &lab.settings(100));
     assert!(report.counts.disagree > report.counts.inherited);
     assert_eq!(report.conclusion, Conclusion::Clean, "{:?}", report.reasons);
+    assert!(report.account.left_out.iter().any(|it| it.what.ends_with("has too, once reduced")));
 }
 
 #[test]
@@ -78,4 +79,53 @@ fn a_regression_behind_a_trigger_is_found_and_the_known_defect_is_not() {
     let alone = lab.run(&Faulty::t27b(&[known]).engines(), &settings);
     assert_eq!((alone.counts.agree, alone.counts.ignored.len()), (300, 0));
     assert!(alone.account.left_out.iter().any(|it| it.what.contains("cases that ignore neg")));
+}
+
+#[test]
+fn a_baseline_without_a_verdict_excuses_nothing() {
+    let lab = Lab::new();
+    let mut settings = lab.settings(60);
+    settings.reduce_time = std::time::Duration::ZERO;
+    let run = |trigger, fault| {
+        lab.run(&change(&[(trigger, Fault::ToolFailure)], &[(trigger, fault)]), &settings).reasons
+    };
+    let unjudged = |name| [format!("failures that are unjudged on the baseline: {name}")];
+    assert_eq!(run("while-step", Fault::Unsupported), unjudged("probe while-step"));
+    let refused = run(NOT_OF_OPERATION, Fault::Unsupported);
+    assert!(refused[0].ends_with("left unreduced"), "{refused:?}");
+    lab.record_neg(&Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
+    assert_eq!(run(NEG_OF_BINARY, Fault::Crash), unjudged("neg"));
+}
+
+#[test]
+fn another_engines_fixture_that_only_the_baseline_supports_fails() {
+    let lab = Lab::new();
+    lab.record_neg(&Faulty::reference(&[(NEG_OF_BINARY, Fault::Refused("t27c"))]).engines());
+    let lacking = Faulty::t27b(&[(NEG_OF_BINARY, Fault::Unsupported)]).on_t27c_front_end();
+    assert_eq!(states(&lab.run(&lacking.clone().engines(), &lab.settings(0))), []);
+    let lost = lacking.engines().with_baseline(Faulty::t27b(&[]).oracle());
+    assert_eq!(states(&lab.run(&lost, &lab.settings(0))), [ReplayState::Regressed]);
+}
+
+#[test]
+fn no_shard_excuses_a_probe_that_failed_another() {
+    let lab = Lab::new();
+    let merged = |first: &Engines, second: &Engines, seconds, between: &dyn Fn()| {
+        let shards = [("0/2", first), ("1/2", second)].map(|(shard, engines)| {
+            let mut settings = lab.settings(0);
+            (settings.shard, settings.out) = (shard.parse().unwrap(), lab.path(&shard[..1]));
+            settings.reduce_time = std::time::Duration::from_secs(seconds);
+            lab.run(engines, &settings);
+            settings.out
+        });
+        between();
+        t27_fuzz::merge(&shards, &MergeSettings::new(lab.path("all"))).unwrap().reasons
+    };
+    let (crash, failed) = ([("while-step", Fault::Crash)], ["1 disagreement left unreduced"]);
+    assert_eq!(merged(&change(&crash, &crash), &change(&[], &crash), 0, &|| {}), failed);
+
+    // Each shard has a reduction of the probe, and the first one's is harmless.
+    let flaky = change(&[], &[("while-step", Fault::CrashInBatch)]);
+    let excuse = || edit(&lab.path("0/latest.json"), r#": "unconfirmed""#, r#": "inherited""#);
+    assert_eq!(merged(&flaky, &flaky, u64::MAX, &excuse), failed);
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use t27_fuzz::{Engines, Fixtures, ReplayState, Report, Seed, Settings};
 use t27_gen::Trigger;
 use t27_oracle::{
-    Blocker, Case, Crash, Engine, EngineName, Limits, Model, Oracle, Outcome, Role, TestEnd,
-    TestOutcome,
+    Blocker, Case, Conventions, Crash, Engine, EngineName, Limits, Model, Oracle, Outcome, Role,
+    TestEnd, TestOutcome,
 };
 use tempfile::TempDir;
 
@@ -43,12 +43,22 @@ pub(crate) enum Fault {
 pub(crate) struct Faulty {
     name: EngineName,
     faults: Vec<(Trigger, Fault)>,
+    conventions: Conventions,
 }
 
 impl Faulty {
     pub(crate) fn t27b(faults: &[(&str, Fault)]) -> Self {
         let faults = faults.iter().map(|(trigger, fault)| (trigger.parse().unwrap(), *fault));
-        Self { name: EngineName::T27B, faults: faults.collect() }
+        Self {
+            name: EngineName::T27B,
+            faults: faults.collect(),
+            conventions: Conventions::default(),
+        }
+    }
+
+    pub(crate) fn on_t27c_front_end(mut self) -> Self {
+        self.conventions.t27c_front_end = true;
+        self
     }
 
     pub(crate) fn reference(faults: &[(&str, Fault)]) -> Self {
@@ -67,6 +77,10 @@ impl Faulty {
 impl Engine for Faulty {
     fn name(&self) -> EngineName {
         self.name.clone()
+    }
+
+    fn conventions(&self) -> Conventions {
+        self.conventions
     }
 
     fn role(&self) -> Role {
