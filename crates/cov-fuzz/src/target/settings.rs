@@ -33,7 +33,7 @@ impl Program {
     }
 }
 
-/// How to build a [`Target`], and what counts as its failure.
+/// How to build a [`Target`](crate::Target), and what counts as its failure.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TargetSettings {
