@@ -31,7 +31,7 @@ pub(super) struct CostOptions {
 /// One case under plain `t27c gen` and `zig test`.
 struct Plain {
     cpu: Duration,
-    trapped: bool,
+    failed: bool,
 }
 
 pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
@@ -57,7 +57,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
     for case in (0..sample).map(|nth| nth * cases / sample).filter(|&case| run.agrees_on(case)) {
         peer.push(plain(&macroonz, &macroonz.write_case(&run, case, folder)?, folder)?);
     }
-    let passing: Vec<_> = peer.iter().filter(|plain| !plain.trapped).collect();
+    let passing: Vec<_> = peer.iter().filter(|plain| !plain.failed).collect();
     ensure!(!passing.is_empty(), "no case of the sample passes: take a larger one");
 
     let each = |cpu: Duration, cases: u64| cpu.as_secs_f64() * 1000.0 / cases as f64;
@@ -71,14 +71,14 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         ("  its own process".to_owned(), own),
         ("  t27c, zig and the tests".to_owned(), ours - own),
         (format!("t27c gen and zig test, {} evenly spaced cases", peer.len()), all),
-        (format!("  the {} that do not trap", passing.len()), quiet),
+        (format!("  the {} that pass", passing.len()), quiet),
     ] {
         line(format!("{what:<48}{ms:>8.2} ms of CPU a case"));
     }
-    line("");
+    line(format!("\nOur own process takes {:.0}% of the run's CPU.\n", 100.0 * own / ours));
     Ok(vec![
         Target::new("Times less CPU a case", all / ours, RATIO),
-        Target::new("The same, against cases that do not trap", quiet / ours, RATIO),
+        Target::new("The same, against cases that pass", quiet / ours, RATIO),
     ])
 }
 
@@ -93,7 +93,8 @@ fn plain(macroonz: &Macroonz, case: &Path, folder: &Path) -> Result<Plain> {
         .cpu_limit(PLAIN_CPU);
     let tested = job.run()?;
     let stderr = String::from_utf8_lossy(&tested.stderr);
-    let trapped = stderr.contains(" panic: ");
-    ensure!(tested.exit.success() || trapped, "`{job}` {}:\n{stderr}", tested.exit);
-    Ok(Plain { cpu: translated.cpu_time + tested.cpu_time, trapped })
+    // `expectEqual` on a wrong checksum fails without a panic, and prints a trace too.
+    let failed = [" panic: ", "\nFAIL (", "...FAIL ("].iter().any(|end| stderr.contains(end));
+    ensure!(tested.exit.success() || failed, "`{job}` {}:\n{stderr}", tested.exit);
+    Ok(Plain { cpu: translated.cpu_time + tested.cpu_time, failed })
 }
