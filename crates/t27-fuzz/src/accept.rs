@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use t27_oracle::EngineName;
 
 use crate::error::{Error, Result};
-use crate::files;
 use crate::fixture::{Fixture, Fixtures};
 use crate::report::{FILE_NAME, Finding, ReplayState, Report};
+use crate::{files, out};
 
 /// What came of accepting a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,9 @@ impl Finding {
     pub fn accept(&self, folder: &Path) -> Result<Accepted> {
         if !self.minimal && !self.trigger_test.as_ref().is_some_and(|test| test.kept) {
             return Ok(Accepted::NotReduced);
+        }
+        if out::holds_findings(folder) {
+            return Err(Error::content(folder, "the next run would remove a fixture from here"));
         }
         let fixture = self.fixture()?;
         let path = folder.join(fixture.place());

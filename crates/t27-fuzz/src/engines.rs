@@ -81,6 +81,8 @@ pub struct Engines {
     /// Each engine's baseline or, where it has none and runs another t27c, the engine on the pinned
     /// one. A case that ignores a trigger is held against these.
     pub(crate) earlier: Option<Oracle>,
+    /// Whether the user named a t27c, and there is neither a baseline nor the pinned one.
+    pub(crate) lacks_earlier_t27c: bool,
     pub(crate) limits: Limits,
     /// Whether t27b gets `--check`.
     pub(crate) t27b_check: bool,
@@ -140,7 +142,9 @@ impl Engines {
         let baseline = baseline.transpose()?;
         let mut earlier: Vec<_> = baseline.iter().flat_map(Oracle::engines).cloned().collect();
         // Without the pinned t27c no case ignores a trigger, which the run's account says.
-        if t27c.is_some() && old_t27c.is_none() && toolbox.find(Tool::T27c, None).is_ok() {
+        let wants_pinned = t27c.is_some() && old_t27c.is_none();
+        let lacks_earlier_t27c = wants_pinned && toolbox.find(Tool::T27c, None).is_err();
+        if wants_pinned && !lacks_earlier_t27c {
             let on_t27c = oracle.engines().iter().filter(|engine| {
                 engine.name().is_built_in() && engine.tools().iter().any(|it| it.name == "t27c")
             });
@@ -153,6 +157,7 @@ impl Engines {
             plain,
             baseline,
             earlier: (!earlier.is_empty()).then(|| Oracle::new(earlier)).transpose()?,
+            lacks_earlier_t27c,
             limits: settings.limits(),
             t27b_check: settings.t27b_check,
             warnings: Vec::new(),
@@ -188,6 +193,7 @@ impl Engines {
             oracle,
             baseline: None,
             earlier: None,
+            lacks_earlier_t27c: false,
             limits,
             t27b_check: false,
             warnings,

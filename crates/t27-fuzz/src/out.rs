@@ -34,6 +34,13 @@ struct Versioned {
     format: u32,
 }
 
+/// Whether `folder` is, or lies in, a run's folder of findings, where the next run removes files.
+pub(crate) fn holds_findings(folder: &Path) -> bool {
+    // One that is not there yet has no file that a run has written.
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    folder.ancestors().any(|it| it.ends_with("findings") && it.with_file_name(MANIFEST).exists())
+}
+
 pub(crate) struct OutFolder {
     path: PathBuf,
     manifest: Manifest,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use cli_output::{Exit, counted, inline, line, note};
-use t27_fuzz::{Accepted, Finding, Report};
+use t27_fuzz::{Accepted, Conclusion, Finding, Report};
 
 use super::summary;
 
@@ -30,6 +30,9 @@ pub(crate) struct Accept {
 impl Accept {
     pub(super) fn run(self) -> Result<Exit> {
         let report = Report::of_folder(&self.run)?;
+        if report.findings.is_empty() && report.conclusion != Conclusion::Clean {
+            note("note: the run did not pass, but it has no finding that could become a fixture");
+        }
         let Some(folder) = self.fixtures.filter(|_| self.all || !self.findings.is_empty()) else {
             for finding in &report.findings {
                 line(inline(&finding.name));

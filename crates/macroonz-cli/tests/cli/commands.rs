@@ -178,6 +178,24 @@ fn accept_takes_the_named_findings_from_a_folder_and_runs_no_tool() {
         desk.sh(&format!("{accept} {name} --fixtures mine && {accept} --all --fixtures mine"));
     assert!(ran.code == 0 && ran.out.starts_with("accepted: mine/"), "{ran:?}");
     assert_eq!(ran.out.matches("there already: ").count(), 1, "{ran:?}");
+    let doomed = desk.sh(&format!(
+        "mkdir -p out/findings; touch out/.written.json; {accept} --all --fixtures out/findings"
+    ));
+    assert!(doomed.code == 2 && doomed.err.contains("the next run would remove"), "{doomed:?}");
+}
+
+#[test]
+fn a_run_says_that_it_has_no_build_to_look_behind_the_triggers_with() {
+    let desk = Desk::new();
+    desk.wrap_t27c("new", "true");
+    let tools = toolbox::Toolbox::from_env().unwrap();
+    let tools = shlex::try_quote(tools.folder().to_str().unwrap()).unwrap();
+    let ran = desk.sh(&format!(
+        "mkdir t; ln -s {tools}/zig* t
+         MACROONZ_TOOLS=$PWD/t macroonz t27 fuzz --cases 0 --t27c ./new --out o"
+    ));
+    assert_eq!(ran.code, 0, "{ran:?}");
+    assert!(desk.read("o/latest.json").contains("that takes a baseline"), "{ran:?}");
 }
 
 #[test]

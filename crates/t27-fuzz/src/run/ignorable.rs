@@ -82,7 +82,7 @@ fn is_own_record(engines: &Engines, fixture: &Fixture) -> bool {
     let now = builds(&engines.oracle);
     match engines.earlier.as_ref().filter(|all| all.engines().iter().any(|it| it.name() == *name)) {
         Some(earlier) => !now.is_empty() && builds(earlier) == now,
-        None => was_recorded_on(fixture, &engines.oracle),
+        None => !engines.lacks_earlier_t27c && was_recorded_on(fixture, &engines.oracle),
     }
 }
 
