@@ -17,6 +17,7 @@ use crate::blind::{self, BlindSpot};
 use crate::case::{Case, ProfileRoot};
 use crate::direct::Direct;
 use crate::llvm::Listing;
+use crate::provenance::Provenance;
 use crate::roots::Roots;
 use crate::tripwire::Tripwire;
 use crate::variables::Variables;
@@ -81,6 +82,7 @@ pub(crate) struct Inner {
     pub(crate) listing: Option<Listing>,
     sources: Vec<Option<SourceFile>>,
     blind_spots: Vec<BlindSpot>,
+    has_library_code: bool,
     ledger: Ledger,
     pub(crate) copy: PrivateCopy,
     pub(crate) tripwire: Tripwire,
@@ -133,6 +135,7 @@ impl Subject {
             tripwire,
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             blind_spots: blind::find(ready, binary, &roots, &map, &sources),
+            has_library_code: binary.provenance.as_ref().is_none_or(Provenance::has_library_code),
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
@@ -227,6 +230,11 @@ impl Subject {
     /// asked to count, generated files and libraries without code are not among these.
     pub fn blind_spots(&self) -> &[BlindSpot] {
         &self.0.blind_spots
+    }
+
+    /// Whether it was built with a library that counts and has code, called or not.
+    pub fn has_library_code(&self) -> bool {
+        self.0.has_library_code
     }
 
     /// The [indices](PointSet::indices) of the points that a run has if it reaches the region with

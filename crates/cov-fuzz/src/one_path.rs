@@ -69,7 +69,9 @@ pub(crate) fn omission(
         Some(format!("{}:{line} never ran", file.source))
     });
     let entered = files.iter().filter(|file| file.lines.iter().any(|(_, count)| *count > 0));
-    let stayed_in_one = entered.count() == 1 && (is_fuzz_target || files.len() > 1);
+    // A library that is never called is absent from the map.
+    let has_more = files.len() > 1 || is_fuzz_target && target.subject.has_library_code();
+    let stayed_in_one = entered.count() == 1 && has_more;
     let evidence = unrun.or(stayed_in_one.then(|| "only the program's own file ran".into()));
 
     let what = format!("no input reached more than the first, of {inputs}");

@@ -194,6 +194,20 @@ fn a_target_must_do_its_work() {
 }
 
 #[test]
+fn a_target_that_calls_no_library_is_idle_only_if_there_is_code_to_call() {
+    let desk = Package::empty();
+    desk.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'");
+    desk.write("src/lib.rs", "//! Nothing.\n");
+    let run = format!("macroonz cover run --runs 200 --no-audit {PATIENT}");
+    desk.expect(0, "macroonz cover init");
+    let body = "#![no_main]\nlibfuzzer_sys::fuzz_target!(|d: &[u8]| _ = std::hint::black_box(d));";
+    desk.write("fuzz/fuzz_targets/fuzz_target_1.rs", body);
+    desk.expect(0, &run);
+    desk.write("src/lib.rs", "pub fn parse() {}");
+    assert_has(&desk.expect(2, &run).out, "only the program's own file ran");
+}
+
+#[test]
 fn an_exit_on_any_thread_or_a_brief_peak_of_memory_fails_a_replay() {
     let desk = Package::empty();
     desk.write("input", "a");
