@@ -8,6 +8,7 @@ mod compat;
 mod dist;
 mod fuzz;
 mod fuzz_parsers;
+mod metadata;
 mod test;
 mod test_models;
 mod toolchains;

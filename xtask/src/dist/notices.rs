@@ -8,9 +8,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use toolbox::Rustc;
 
+use crate::metadata::{self, Package};
 use xtask::child::succeed;
 use xtask::workspace::{self, PROGRAMS};
 
@@ -31,21 +31,6 @@ const INDEX_HEAD: &str = "\
 |---|---|---|
 | Rust's standard library | MIT OR Apache-2.0, and others | [COPYRIGHT-library.html](rust/COPYRIGHT-library.html) |
 ";
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-    license: Option<String>,
-    /// `None` for a crate of this repository.
-    source: Option<String>,
-    manifest_path: PathBuf,
-}
 
 pub(super) fn write(rustc: &Rustc, folder: &Path) -> Result<()> {
     let of_rust = rustc.sysroot().join("share/doc/rust");
@@ -75,9 +60,8 @@ fn linked(rustc: &Rustc) -> Result<Vec<Package>> {
     let names: BTreeSet<_> =
         (tree.lines()).filter_map(|line| line.split(" (").next()?.split_once(" v")).collect();
 
-    let metadata = workspace::cargo("metadata").args(["--locked", "--format-version=1"]);
-    let metadata = succeed(&metadata.args(["--filter-platform", rustc.host()]))?.stdout;
-    let Metadata { mut packages } = serde_json::from_slice(&metadata)?;
+    let list = workspace::cargo("metadata").args(["--locked", "--filter-platform", rustc.host()]);
+    let mut packages = metadata::packages(list)?;
     packages.retain(|it| names.contains(&(&it.name, &it.version)));
     ensure!(!names.is_empty() && packages.len() == names.len(), "cargo's lists of crates differ");
     packages.retain(|it| it.source.is_some());

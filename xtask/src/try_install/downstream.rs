@@ -4,23 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
 
 use super::checkout::Checkout;
+use crate::metadata::{self, Package};
 use xtask::architecture::{self, Layers};
-use xtask::child::succeed;
 use xtask::workspace::{read, write};
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    source: Option<String>,
-}
 
 /// Builds the package in `folder`, and returns its program.
 pub(super) fn build(checkout: &Checkout, name: &str, folder: &Path) -> Result<PathBuf> {
@@ -30,8 +18,7 @@ pub(super) fn build(checkout: &Checkout, name: &str, folder: &Path) -> Result<Pa
     write(&folder.join("Cargo.toml"), manifest(&package, name, &checkout.url()))?;
     checkout.fetch_with(checkout.cargo("build").current_dir(folder))?;
 
-    let metadata = checkout.cargo("metadata").arg("--format-version=1").current_dir(folder);
-    let Metadata { packages } = serde_json::from_slice(&succeed(&metadata)?.stdout)?;
+    let packages = metadata::packages(checkout.cargo("metadata").current_dir(folder))?;
     let is_ours = |it: &&Package| it.source.as_ref().is_some_and(|from| from.starts_with("git+"));
     let ours: Vec<_> = packages.iter().filter(is_ours).map(|it| it.name.as_str()).collect();
     ensure!(ours.contains(&name), "cargo did not take `{name}` from git");
