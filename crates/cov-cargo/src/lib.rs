@@ -41,6 +41,7 @@ mod project;
 mod scout;
 mod sources;
 mod toolchain;
+mod unbuilt;
 mod unsafe_code;
 #[expect(dead_code, reason = "the rest is the scout's end")]
 #[path = "../../cov-scout/src/wire.rs"]
@@ -50,11 +51,10 @@ pub use build::{BuildOptions, Built};
 pub use error::Error;
 pub use init::{init, init_at};
 pub use literals::literals;
-pub use one_input::{
-    brief_input, debug_input, has_called_exit, has_exited, is_rejected, past_panics,
-};
+pub use one_input::{brief_input, debug_input, has_exited, has_panicked, is_rejected, past_panics};
 pub use plan::Plan;
 pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
-pub use toolchain::host_for;
+pub use toolchain::{host_for, target_dir_at};
+pub use unbuilt::Unbuilt;
 pub use unsafe_code::{reached_fork, reached_try_reserve, reached_unread, reached_unsafe};

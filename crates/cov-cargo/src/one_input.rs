@@ -33,9 +33,9 @@ pub fn has_exited(stderr: &[u8]) -> bool {
     !said(wire::RETURNED) && !said(wire::REJECTED)
 }
 
-/// Whether such a run said that the target itself called `exit`, and not in the course of a panic.
-pub fn has_called_exit(stderr: &[u8]) -> bool {
-    wire::holds(stderr, wire::EXITED.as_bytes())
+/// Whether such a run said that it ends because of a panic. No other call of `exit` says so.
+pub fn has_panicked(stderr: &[u8]) -> bool {
+    wire::holds(stderr, wire::FAILED.as_bytes())
 }
 
 /// Under this campaign a target is not ended at its first panic, so that what follows is seen too.

@@ -18,6 +18,7 @@ use toml::Table;
 use crate::project::{LIBFUZZER, read_toml};
 use crate::{Error, Project};
 use entry_point::Completed;
+pub(crate) use entry_point::SYMBOL as ENTRY_SYMBOL;
 
 /// What a build script does not get to see. Cargo looks at each file of such a package.
 const UNLINKED: &[&str] =

@@ -70,6 +70,11 @@ impl Plan {
         let program = scout_program(subject, &sources).into();
         Plan(Arc::new(Shared { subject: subject.clone(), program, encoded, tokens, points }))
     }
+
+    /// Whether its scouts may run in the copy that aborts at any panic.
+    pub fn aborts_at_panics(&self) -> bool {
+        self.0.program != self.0.subject.program()
+    }
 }
 
 impl std::fmt::Debug for Plan {

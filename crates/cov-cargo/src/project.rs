@@ -36,6 +36,13 @@ impl Project {
         Project::open(nearest(&start)?, start)
     }
 
+    /// The folder in which [`find`](Project::find) would look, were each manifest readable.
+    pub fn folder_near(start: &Path) -> Option<PathBuf> {
+        let start = start.canonicalize().ok()?;
+        let mut folders = start.ancestors().map(|folder| folder.join("fuzz"));
+        nearest(&start).ok().or_else(|| folders.find(|it| it.join("Cargo.toml").is_file()))
+    }
+
     /// The project in `folder`, for a user who stands in `start`.
     pub fn at(folder: &Path, start: &Path) -> Result<Project, Error> {
         let resolved = |path: &Path| path.canonicalize().map_err(Error::io("open", path));

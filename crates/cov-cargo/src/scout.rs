@@ -69,7 +69,8 @@ pub struct Scout {
     vanished: Vec<(Vec<Vec<u8>>, Vec<u32>)>,
     /// The expressions for whose sake such a batch has been run again.
     retried: BTreeSet<u32>,
-    /// The inputs of such batches, to be run one by one in a new process.
+    /// The inputs of such batches, and those that panicked in a poisoned process. They are run one
+    /// by one in a new process.
     retries: VecDeque<Vec<u8>>,
 }
 
@@ -252,16 +253,22 @@ impl Scout {
                 News::Event(Event::Done { total }) => (total, Ending::Done),
                 News::Event(Event::Spent { total }) => (total, Ending::Spent),
                 News::Event(Event::Poisoned {}) => {
+                    // Those after the first may be its echoes, which a new process will show. The
+                    // inputs of any other command are run again as a matter of course.
+                    let later = process.met.extract_if(.., |it| it.doubt().is_some());
+                    let later: Vec<_> = later.map(|it| it.input().to_vec()).collect();
+                    if matches!(command, Command::Search { .. }) {
+                        self.retries.extend(later);
+                    }
                     return self.reap(process, report).map(|_| Ending::Broken(None));
                 }
                 News::Event(Event::Panicked { input, location, message }) => {
-                    let follows_panic = std::mem::replace(&mut process.has_panicked, true);
-                    report.suspects.push(Suspect::panicked(
-                        input,
-                        &location,
-                        &message,
-                        follows_panic,
-                    ));
+                    report.suspects.push(process.panicked(input, &location, &message));
+                    continue;
+                }
+                News::Event(Event::Met { input, location, message }) => {
+                    let suspect = process.panicked(input, &location, &message);
+                    process.met.push(suspect);
                     continue;
                 }
                 News::Event(event) => {
@@ -279,10 +286,9 @@ impl Scout {
                     {
                         report.suspects.pop();
                     }
-                    let has_two_copies = self.plan.0.program != self.plan.0.subject.program();
                     let may_be_expected =
                         exit == Exit::Signal(SIGABRT) && !self.settings.expected.is_empty();
-                    if has_two_copies && may_be_expected {
+                    if self.plan.aborts_at_panics() && may_be_expected {
                         self.stints.aborted();
                     }
                     if let Some(input) = &culprit {
@@ -295,6 +301,7 @@ impl Scout {
                     return Ok(Ending::Broken(culprit));
                 }
             };
+            report.suspects.append(&mut process.met);
             let work = process.account(total);
             report.executions += work.runs;
             report.bytes += work.bytes;
@@ -342,7 +349,8 @@ impl Scout {
     }
 
     /// Ends a process, and accounts for its work, and for its death if it had died already.
-    fn reap(&mut self, process: Process, report: &mut Report) -> Result<Ended, Error> {
+    fn reap(&mut self, mut process: Process, report: &mut Report) -> Result<Ended, Error> {
+        report.suspects.append(&mut process.met);
         let follows_panic = process.has_panicked;
         let mut ended = process.end()?;
         if ended.exit == Exit::MemoryLimit {

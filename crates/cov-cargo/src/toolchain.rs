@@ -21,6 +21,15 @@ pub fn host_for(folder: &Path) -> Result<Host, Error> {
     Ok(Toolchain::for_folder(folder)?.host())
 }
 
+/// Cargo's target folder for the package or the workspace that `start` lies in.
+pub fn target_dir_at(start: &Path) -> Result<PathBuf, Error> {
+    let start = start.canonicalize().map_err(Error::io("open", start))?;
+    let mut manifests = start.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let manifest = manifests.find(|it| it.exists()).unwrap_or_else(|| start.join("Cargo.toml"));
+    let own = Toolchain { folder: start.clone(), replacement: None };
+    Ok(own.metadata(&manifest, &start)?.target_directory.into())
+}
+
 /// Refuses a compiler that is too old for the scout, where rustup had no other to pick.
 pub(crate) fn check_release(release: &str) -> Result<(), Error> {
     if is_old(release) { Err(Error::OldRust { release: release.into() }) } else { Ok(()) }

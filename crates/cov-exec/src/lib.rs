@@ -60,6 +60,7 @@ mod supervise;
 mod symptoms;
 mod trial;
 mod tripwire;
+mod uncaught;
 mod variables;
 
 pub use backtrace::{Backtrace, Frame};

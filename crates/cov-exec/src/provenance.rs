@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-/// No file that has only comments is longer.
-const MAX_BLANK_BYTES: u64 = 64 << 10;
+/// For a list of sources, or one of them. Generated bindings have some tens of megabytes.
+pub(crate) const MAX_TEXT_BYTES: u64 = 1 << 30;
 
 /// What a [`Build`](crate::Build) knows of its binary.
 #[derive(Clone, Debug)]
@@ -15,17 +15,22 @@ pub(crate) struct Provenance {
 }
 
 impl Provenance {
-    /// Whether the source of any library that counts has more than comments.
+    /// Whether the source of any library that counts has a function.
     pub(crate) fn has_library_code(&self) -> bool {
         let libraries = self.crates.split_last().map_or(&[][..], |(_binary, others)| others);
-        let roots = libraries.iter().filter(|it| matches!(it.standing, Standing::Root { .. }));
-        let is_blank = |line: &str| line.trim().is_empty() || line.trim_start().starts_with("//");
-        // A file that cannot be read is taken to have code.
-        let is_empty = |file: &PathBuf| {
-            storage::read_text(file, MAX_BLANK_BYTES).is_ok_and(|text| text.lines().all(is_blank))
-        };
-        !roots.flat_map(|root| &root.sources).all(is_empty)
+        let mut roots = libraries.iter().filter(|it| matches!(it.standing, Standing::Root { .. }));
+        roots.any(|root| has_function(&root.sources))
     }
+}
+
+/// Whether a crate's source has a function. A file that cannot be read is taken to have one.
+pub(crate) fn has_function(sources: &[PathBuf]) -> bool {
+    let has_one = |text: String| {
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        code.flat_map(str::split_whitespace).any(|word| word == "fn")
+    };
+    let mut rust = sources.iter().filter(|file| file.extension() == Some("rs".as_ref()));
+    rust.any(|file| storage::read_text(file, MAX_TEXT_BYTES).map_or(true, has_one))
 }
 
 /// A library or the binary, as cargo compiled it.

@@ -20,6 +20,7 @@ use crate::llvm::Listing;
 use crate::provenance::Provenance;
 use crate::roots::Roots;
 use crate::tripwire::Tripwire;
+use crate::uncaught::Uncaught;
 use crate::variables::Variables;
 use crate::{Binary, Error, Execution, Ledger, PointSet, Root, SourceFile, Supervisor};
 
@@ -30,7 +31,7 @@ const EXAMPLES: usize = 3;
 pub(crate) const MAX_BINARY_BYTES: u64 = 4 << 30;
 
 /// The exit code after a panic. Whoever calls it success does not mind panics.
-const PANICKED: i32 = 101;
+pub(crate) const PANICKED: i32 = 101;
 
 /// The BLAKE3 hash of a subject's binary, shown in hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,10 +83,11 @@ pub(crate) struct Inner {
     pub(crate) listing: Option<Listing>,
     sources: Vec<Option<SourceFile>>,
     blind_spots: Vec<BlindSpot>,
-    has_library_code: bool,
+    provenance: Option<Provenance>,
     ledger: Ledger,
     pub(crate) copy: PrivateCopy,
     pub(crate) tripwire: Tripwire,
+    pub(crate) uncaught: Uncaught,
     pub(crate) direct: Direct,
     pub(crate) unwinder: Unwinder,
     pub(crate) symbols: Symbols,
@@ -133,9 +135,10 @@ impl Subject {
             id: TargetId(blake3::hash(&bytes)),
             variables: Variables::new(binary, ready.campaign(), &tripwire),
             tripwire,
+            uncaught: Uncaught::default(),
             direct: Direct::new(&map, &sources, ready.campaign().interpretation()),
             blind_spots: blind::find(ready, binary, &roots, &map, &sources),
-            has_library_code: binary.provenance.as_ref().is_none_or(Provenance::has_library_code),
+            provenance: binary.provenance.clone(),
             ledger: Ledger::new(ready.campaign().budgets()),
             working_dir: binary.working_dir.as_deref().map(absolute).transpose()?,
             stack_probe: binary.stack_probe.clone(),
@@ -232,9 +235,10 @@ impl Subject {
         &self.0.blind_spots
     }
 
-    /// Whether it was built with a library that counts and has code, called or not.
+    /// Whether it was built with a library that counts and has a function, called or not. It
+    /// reads their source.
     pub fn has_library_code(&self) -> bool {
-        self.0.has_library_code
+        self.0.provenance.as_ref().is_none_or(Provenance::has_library_code)
     }
 
     /// The [indices](PointSet::indices) of the points that a run has if it reaches the region with

@@ -152,6 +152,12 @@ pub trait Supervisor: Send + Sync {
     /// The limits of the next run.
     fn limits(&self) -> Limits;
 
+    /// Whether it may pass over one of these panics, and so must know if a panic
+    /// [left `main`](crate::Symptoms::left_main). That costs a process.
+    fn may_excuse(&self, _symptoms: &crate::Symptoms) -> bool {
+        false
+    }
+
     /// May put the blame for a run on another of its panics, or on none, before it is classified.
     fn blame(&self, _exit: Exit, _stderr_tail: &[u8], _symptoms: &mut crate::Symptoms) {}
 

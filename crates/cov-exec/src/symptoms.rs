@@ -24,6 +24,11 @@ pub struct Symptoms {
     pub panics: Vec<Panic>,
     /// The first report of a sanitizer.
     pub sanitizer: Option<SanitizerReport>,
+    /// Whether there were so many reports that some panics are missing.
+    pub has_gap: bool,
+    /// Whether a panic is known to have unwound out of `main`. It is asked only of a binary that
+    /// exits with 101, and only for a supervisor that [may excuse](crate::Supervisor::may_excuse) it.
+    pub left_main: bool,
 }
 
 impl Symptoms {
@@ -32,7 +37,8 @@ impl Symptoms {
     pub fn in_text(stderr: &[u8]) -> Symptoms {
         let (reader, text) = (Reader::new(b"", false), String::from_utf8_lossy(stderr));
         let panics = reader.panics(&text);
-        Symptoms { panic: reader.panic(&text), panics, sanitizer: reader.sanitizer(&text) }
+        let (panic, sanitizer) = (reader.panic(&text), reader.sanitizer(&text));
+        Symptoms { panic, panics, sanitizer, ..Symptoms::default() }
     }
 }
 

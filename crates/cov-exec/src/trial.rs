@@ -14,6 +14,7 @@ use crate::binary::PrivateCopy;
 use crate::case::Case;
 use crate::launch::Launcher;
 use crate::symptoms::{ABORTING, Excerpts, REFUSAL, Reader};
+use crate::uncaught::NO_HANDLER;
 use crate::{Error, Limits, Panic, Subject, Symptoms};
 
 /// What a stack probe or a traced run gets beyond the deadline, which may be a few milliseconds.
@@ -36,6 +37,7 @@ struct Process {
     finished: Finished,
     stdout: String,
     stderr: String,
+    has_gap: bool,
     samples: Vec<Stack>,
     address_space: Option<u64>,
 }
@@ -93,6 +95,20 @@ pub(crate) fn trace(
     Ok(stack.filter(|_| !is_another))
 }
 
+/// Runs a candidate once more, to see whether a panic [leaves `main`](crate::uncaught).
+pub(crate) fn leaves_main(
+    subject: &Subject,
+    limits: Limits,
+    candidate: &[u8],
+) -> Result<bool, Error> {
+    let (case, input) = (Case::new(subject)?, subject.ready().campaign().encode(candidate));
+    let runner = Runner { case: &case, limits, input: &input, reader: Reader::new(&input, false) };
+    let ran = runner.run(&case, &*subject.0.uncaught.copy(subject)?, None)?;
+    let mut streams = [&ran.finished.stderr, &ran.finished.stdout].into_iter();
+    let said_so = streams.any(|it| memchr::memmem::find(it, NO_HANDLER.as_bytes()).is_some());
+    Ok(said_so && ran.finished.exit == Exit::Signal(SIGABRT))
+}
+
 /// The tripwire reports piece by piece and takes no lock, so other threads' words can get into its
 /// message. A hook that printed the same panic shows where the message starts and ends.
 fn is_torn(tripped: &Panic, worded: &Panic) -> bool {
@@ -109,8 +125,9 @@ impl Process {
             Stream::Stdout => stdout.push(bytes),
             Stream::Stderr => stderr.push(bytes),
         })?;
+        let has_gap = stdout.has_gap || stderr.has_gap;
         let (stdout, stderr) = (stdout.into_text(), stderr.into_text());
-        Ok(Process { finished, stdout, stderr, samples: Vec::new(), address_space: None })
+        Ok(Process { finished, stdout, stderr, has_gap, samples: Vec::new(), address_space: None })
     }
 
     /// Standard error may have been joined to standard output.
@@ -220,7 +237,8 @@ impl Runner<'_> {
         let sanitizer = self.reader.sanitizer(&process.stderr).or_else(joined);
         let reported = process.streams().into_iter().filter(|_| panic.is_some());
         let panics = reported.flat_map(|text| self.reader.panics(text)).collect();
-        let symptoms = Symptoms { panic, panics, sanitizer };
+        let has_gap = process.has_gap && panic.is_some();
+        let symptoms = Symptoms { panic, panics, sanitizer, has_gap, left_main: false };
         // Any smaller allocation past the limit ends it, whether or not the program would handle that.
         let is_refused = self.case.subject.has_sanitizer()
             && process.stderr.contains(REFUSAL)
@@ -257,8 +275,8 @@ impl Runner<'_> {
         let limits = self.limits;
         let job = |start| {
             let job = limits.apply(case.job(start, copy, self.input, profile)?);
-            let is_tripwire = copy.path != case.subject.program();
-            Ok::<_, Error>(if is_tripwire { job.no_core_dump() } else { job })
+            let is_made_to_abort = copy.path != case.subject.program();
+            Ok::<_, Error>(if is_made_to_abort { job.no_core_dump() } else { job })
         };
         if !limits.is_by_own_time && limits.data.is_none() {
             return Process::run(&job(Job::new(&copy.path))?);

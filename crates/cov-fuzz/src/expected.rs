@@ -82,7 +82,8 @@ impl Expected {
         let program = subject.program();
         let is_unwinder = |binary: Vec<u8>| memchr::memmem::find(&binary, UNWINDER).is_some();
         let read = || storage::read(program, MAX_BINARY_BYTES).map_err(Error::io("read", program));
-        let unwinds = !entries.is_empty() && is_unwinder(read()?);
+        // Without its symbols, or its own standard library, nothing shows that it does not.
+        let unwinds = !entries.is_empty() && (!subject.sees_every_panic() || is_unwinder(read()?));
         Ok(Self { entries, subject: subject.clone(), must_return, unwinds })
     }
 
@@ -115,12 +116,15 @@ impl Expected {
 
     /// Leaves an expected panic to blame only if it is all that went wrong.
     pub(crate) fn blame(&self, exit: Exit, stderr: &[u8], symptoms: &mut Symptoms) {
-        let Symptoms { panic: Some(blamed), panics, sanitizer, .. } = symptoms else { return };
+        let Symptoms { panic: Some(blamed), panics, sanitizer, left_main, .. } = symptoms else {
+            return;
+        };
         let all = || std::iter::once(&*blamed).chain(panics.iter());
         let Some(expected) = all().find(|panic| self.expects(panic)) else { return };
         let is_other = |panic: &&Panic| !self.expects(panic) && !Self::only_follows(panic);
         let explains_exit = match exit {
-            Exit::Code(PANICKED) => !cov_cargo::has_called_exit(stderr),
+            // A program can choose that code too, so it needs a sign that a panic was the cause.
+            Exit::Code(PANICKED) if *left_main || cov_cargo::has_panicked(stderr) => true,
             // It returns if a hook of its own has kept the panic from ours.
             Exit::Code(0) if self.must_return => !cov_cargo::has_exited(stderr),
             Exit::Code(code) => self.subject.ready().campaign().success_codes().contains(&code),
@@ -131,10 +135,11 @@ impl Expected {
         symptoms.panic = all().find(is_other).or(is_all.then_some(expected)).cloned();
     }
 
-    /// Whether this run failed by expected panics alone.
+    /// Whether this run failed by expected panics alone. That is unknown if any report is missing.
     pub(crate) fn excuses(&self, run: &Execution) -> bool {
         let is_panic = |it: Fingerprint| it.kind() == FailureKind::Panic;
         run.symptoms().panic.iter().any(|blamed| self.expects(blamed))
+            && !run.symptoms().has_gap
             && Fingerprint::of(run, &self.subject).is_some_and(is_panic)
     }
 

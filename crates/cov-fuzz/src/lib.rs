@@ -52,6 +52,7 @@ mod run;
 mod settings;
 mod shares;
 mod source;
+mod stale;
 mod suite;
 mod target;
 
@@ -64,10 +65,9 @@ pub use minimize::{Minimized, minimize, minimize_in_place};
 pub use progress::{Listener, Progress};
 pub use regression::{RegressionTest, write_test};
 pub use replay::{Reduced, Replayed, input_files, reduce, replay, replay_all, show_input};
-pub use report::{
-    Audit, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning, discard_report,
-};
+pub use report::{Audit, Counts, Ending, Failure, Finding, Reduction, Report, Sample, Warning};
 pub use run::run;
 pub use settings::{Commands, Settings};
+pub use stale::discard_report;
 pub use suite::{Shard, Suite, SuiteReport, TargetOutcome};
 pub use target::{Program, Target, TargetSettings};

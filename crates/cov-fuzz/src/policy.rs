@@ -19,6 +19,10 @@ impl Supervisor for Policy {
         self.limits
     }
 
+    fn may_excuse(&self, symptoms: &Symptoms) -> bool {
+        self.expected.is_met(symptoms)
+    }
+
     fn blame(&self, exit: Exit, stderr_tail: &[u8], symptoms: &mut Symptoms) {
         self.expected.blame(exit, stderr_tail, symptoms);
     }

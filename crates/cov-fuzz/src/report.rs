@@ -236,20 +236,6 @@ impl Report {
     }
 }
 
-/// Takes away the report of an earlier run, of one target or of a suite, so that nobody reads its
-/// verdict as that of a run which ends before it has one. Any other file is left as it is.
-pub fn discard_report(path: &Path) -> Result<()> {
-    let is_in = |format: &Format| format.read::<serde::de::IgnoredAny>(path).is_ok();
-    if !path.is_file() || ![FORMAT, crate::suite::FORMAT].iter().any(is_in) {
-        return Ok(());
-    }
-    // A link stays, to lead to the next report.
-    let gone =
-        if path.is_symlink() { std::fs::write(path, "") } else { std::fs::remove_file(path) };
-    gone.or_else(|cause| if crate::folder::is_gone(path) { Ok(()) } else { Err(cause) })
-        .map_err(crate::Error::io("write", path))
-}
-
 /// A name that is not UTF-8 must not cost a run its report.
 fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     path.to_string_lossy().serialize(serializer)

@@ -90,6 +90,7 @@ impl<'a> Run<'a> {
         settings: &'a Settings,
         listener: Listener<'a>,
     ) -> Result<Self> {
+        crate::discard_report(&target.report_file())?;
         let mut clock = Clock::start(settings)?;
         let corpus = settings.corpus.as_deref().unwrap_or(target.corpus_folder());
         let artifacts = settings.artifacts.as_deref().unwrap_or(target.artifacts_folder());

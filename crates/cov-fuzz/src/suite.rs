@@ -11,6 +11,8 @@ mod strays;
 
 use std::path::{Path, PathBuf};
 
+use cov_cargo::{Project, Unbuilt};
+
 use crate::error::{Error, Result};
 use crate::folder;
 use crate::page::{self, Page, RecordedRun};
@@ -18,14 +20,12 @@ use crate::progress::{Listener, Progress};
 use crate::reach::Reach;
 use crate::run::{Run, Turn};
 use crate::settings::{Commands, Settings};
+use crate::stale::{self, PAGE_NAME, REPORT_NAME};
 use crate::target::{Program, Target, TargetSettings, nearby};
 pub(crate) use report::FORMAT;
 pub use report::{SuiteReport, TargetOutcome};
 use schedule::Schedule;
 pub use shard::Shard;
-
-const REPORT_NAME: &str = "latest.json";
-const PAGE_NAME: &str = "index.html";
 
 /// The targets of a cargo-fuzz project, or a [`Shard`] of them.
 #[derive(Clone, Debug)]
@@ -37,6 +37,7 @@ pub struct Suite {
     shard: Option<Shard>,
     /// The folder of the project.
     fuzz: PathBuf,
+    unbuilt: Vec<Unbuilt>,
     out: PathBuf,
 }
 
@@ -44,22 +45,16 @@ impl Suite {
     /// Finds the project of `settings`, whose `program` is not looked at. It builds nothing.
     pub fn find(settings: &TargetSettings, shard: Option<Shard>) -> Result<Self> {
         let project = settings.project()?;
-        let all: Vec<String> = project.targets().into_iter().map(Into::into).collect();
-        let count = all.len();
-        let is_own = |(index, _): &(usize, String)| shard.is_none_or(|it| it.has(*index, count));
-        let (own, others): (Vec<_>, Vec<_>) = all.into_iter().enumerate().partition(is_own);
-        let [names, others] =
-            [own, others].map(|part| part.into_iter().map(|(_, name)| name).collect::<Vec<_>>());
+        let [names, others] = deal(&project, shard);
         if names.is_empty() {
             let cause = "the project has no target; `macroonz cover add NAME` makes one";
             return Err(Error::content(project.folder(), cause));
         }
         // Every entry of the file would otherwise be refused once for each target.
         settings.read_expected(project.folder())?;
-        let mut out = nearby(project.target_dir().join("macroonz/cover-all"));
-        out.extend(shard.map(Shard::folder_name));
-        let fuzz = nearby(project.folder().into());
-        Ok(Self { settings: settings.clone(), names, others, shard, fuzz, out })
+        let out = nearby(default_out(project.target_dir(), shard));
+        let (fuzz, unbuilt) = (nearby(project.folder().into()), project.unbuilt()?);
+        Ok(Self { settings: settings.clone(), names, others, shard, fuzz, unbuilt, out })
     }
 
     /// Puts its report and its page in this folder, and not under cargo's target folder.
@@ -68,14 +63,27 @@ impl Suite {
         Self { out: out.into(), ..self }
     }
 
-    /// Takes away the report and the page that an earlier run left in the folder `out`, as
-    /// [`discard_report`](crate::discard_report) does.
-    pub fn discard_results(out: &Path) -> Result<()> {
-        let page = out.join(PAGE_NAME);
-        if page.is_file() && !page.is_symlink() && page::check_replaceable(&page).is_ok() {
-            std::fs::remove_file(&page).map_err(Error::io("write", &page))?;
+    /// Takes away what an earlier run left where that of these `settings` would write, as
+    /// [`discard_report`](crate::discard_report) does: the report of each target, and the report and
+    /// the page in `out` or else in the default folder.
+    pub fn discard_results(
+        settings: &TargetSettings,
+        shard: Option<Shard>,
+        out: Option<&Path>,
+    ) -> Result<()> {
+        out.into_iter().try_for_each(stale::discard_results)?;
+        // Whatever fails here fails again in `find`, which says why.
+        let (target_dirs, [names, _]) = match settings.project() {
+            Ok(project) => (vec![project.target_dir().into()], deal(&project, shard)),
+            Err(_) => (settings.usual_target_dirs(), Default::default()),
+        };
+        for dir in &target_dirs {
+            names.iter().try_for_each(|name| stale::discard_in(dir, name))?;
+            if out.is_none() {
+                stale::discard_results(&default_out(dir, shard))?;
+            }
         }
-        crate::discard_report(&out.join(REPORT_NAME))
+        Ok(())
     }
 
     /// The report of its latest run.
@@ -206,4 +214,18 @@ impl Suite {
         };
         folder::write(&self.page_file(), page.html().as_bytes())
     }
+}
+
+/// The targets of this shard, and those of the others.
+fn deal(project: &Project, shard: Option<Shard>) -> [Vec<String>; 2] {
+    let all = project.targets();
+    let is_own = |(index, _): &(usize, &&str)| shard.is_none_or(|it| it.has(*index, all.len()));
+    let (own, others): (Vec<_>, Vec<_>) = all.iter().enumerate().partition(is_own);
+    [own, others].map(|part| part.into_iter().map(|(_, &name)| name.into()).collect())
+}
+
+fn default_out(target_dir: &Path, shard: Option<Shard>) -> PathBuf {
+    let mut out = target_dir.join("macroonz/cover-all");
+    out.extend(shard.map(Shard::folder_name));
+    out
 }

@@ -18,6 +18,7 @@ use crate::delivery;
 use crate::error::{Error, Result};
 use crate::expected::Expected;
 use crate::policy::Policy;
+use crate::stale;
 use build::Build;
 pub use settings::{Program, TargetSettings};
 
@@ -97,7 +98,7 @@ impl Target {
             corpus: nearby(fuzz.join("corpus").join(name)),
             artifacts: nearby(fuzz.join("artifacts").join(name)),
             coverage: nearby(fuzz.join("coverage").join(name)),
-            state: nearby(target_dir.join("macroonz/cover").join(name)),
+            state: nearby(stale::state_folder(&target_dir, name)),
         };
         Ok(Self { failing_probe: delivery::check_is_taken(&target)?, ..target })
     }
@@ -134,7 +135,7 @@ impl Target {
 
     /// The report of its latest run.
     pub fn report_file(&self) -> PathBuf {
-        self.state.join("latest.json")
+        self.state.join(stale::REPORT_NAME)
     }
 
     pub(crate) fn supervisor(&self, deadline: Duration) -> Policy {

@@ -98,16 +98,33 @@ struct ExitGuard(Cell<bool>);
 
 impl Drop for ExitGuard {
     fn drop(&mut self) {
-        if self.0.get() && !thread::panicking() {
-            // Where the exit code is 0, the host goes by what is missing, and not by these words.
-            let _ = io::stderr().write_all(wire::EXITED.as_bytes());
+        if !self.0.get() {
+            return;
         }
+        // A hook or a destructor may exit in the course of a panic.
+        let words = if thread::panicking() { failed() } else { wire::EXITED };
+        // The host goes by what is missing, so a failure to write makes no pass.
+        let _ = io::stderr().write_all(words.as_bytes());
     }
+}
+
+/// What to say when a panic ends the process. Only a host that expects panics asks.
+fn failed() -> &'static str {
+    if env::var_os(wire::PAST_PANICS).is_some() && !is_descendant() { wire::FAILED } else { "" }
+}
+
+/// Whether the target has forked this process, or started itself again. What such a one says of
+/// its own end would be taken for the words of the process that the host waits for.
+fn is_descendant() -> bool {
+    let noted = |mark| fs::read_to_string(Path::new(&mark).with_extension("pid")).ok();
+    let pid = env::var_os(wire::INIT_MARK).and_then(noted);
+    pid.is_some_and(|pid| pid.trim().parse() != Ok(process::id()))
 }
 
 /// Runs `init:`, and shows the host for how long. If it cannot, that time counts as the input's.
 fn init(target: Target) {
-    let mark = env::var_os(wire::INIT_MARK).and_then(|path| File::create(path).ok());
+    let path = env::var_os(wire::INIT_MARK).filter(|_| !is_descendant());
+    let mark = path.and_then(|path| File::create(path).ok());
     let set = |len| drop(mark.as_ref().map(|file| file.set_len(len)));
     set(1);
     (target.init)();
@@ -134,18 +151,23 @@ fn once(target: Target, bytes: &[u8], action: Action) {
         (target.call)(Call { bytes, action })
     });
     IN_TARGET.with(|guard| guard.0.set(false));
-    let words = match verdict {
-        _ if HAS_PANICKED.load(Ordering::Relaxed) => process::exit(wire::PANICKED),
-        Ok(Corpus::Keep) => wire::RETURNED,
-        Ok(Corpus::Reject) => wire::REJECTED,
-        // The target has set a hook of its own, or has unwound without one.
-        Err(_) => process::exit(wire::PANICKED),
+    // If this cannot be written, the run counts as one that ended for no known cause.
+    let say = |words: &str| drop(host.and_then(|mut host| host.write_all(words.as_bytes())));
+    // An error alone means that the target has a hook of its own, or has unwound without one.
+    let Some(verdict) = verdict.ok().filter(|_| !HAS_PANICKED.load(Ordering::Relaxed)) else {
+        say(failed());
+        process::exit(wire::PANICKED)
     };
+    if is_descendant() {
+        return;
+    }
     if let (Some(mark), Some(peak)) = (env::var_os(wire::INIT_MARK), memory::peaks()) {
         // Without it the host has its samples, and the kernel's rougher count.
         let peaks = format!("{} {}", peak.resident, peak.address_space);
         drop(fs::write(Path::new(&mark).with_extension("peak"), peaks));
     }
-    // If this cannot be written, the run counts as one that did not return.
-    drop(host.and_then(|mut host| host.write_all(words.as_bytes())));
+    say(match verdict {
+        Corpus::Keep => wire::RETURNED,
+        Corpus::Reject => wire::REJECTED,
+    });
 }

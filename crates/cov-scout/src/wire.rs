@@ -25,6 +25,8 @@ pub(crate) const SHOWN: &str = "\nmacroonz: the input is\n";
 pub(crate) const REJECTED: &str = "macroonz: the target rejected the input\n";
 /// On the standard error of any other run in which the target returned.
 pub(crate) const RETURNED: &str = "macroonz: the target returned\n";
+/// On the standard error of a run that goes on [past panics](PAST_PANICS), and then ends for them.
+pub(crate) const FAILED: &str = "macroonz: the target ends because it has panicked\n";
 /// On the standard error of a run that ended the process from inside the target.
 pub(crate) const EXITED: &str = "macroonz: the target called exit, and did not return\n";
 
@@ -264,6 +266,9 @@ messages! {
         7 Poisoned {},
         /// The scout cannot go on, and no input is to blame.
         8 GaveUp { cause: Vec<u8> },
+        /// Like `Panicked`, but sent in the middle of a batch, for the first panic of each kind.
+        /// `Panicked` follows as a rule, unless the process ends first or is poisoned.
+        9 Met { input: Vec<u8>, location: Vec<u8>, message: Vec<u8> },
     }
 }
 

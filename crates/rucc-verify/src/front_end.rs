@@ -120,20 +120,23 @@ pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcom
     let prove = |variant: &Rule, time: Duration| {
         RuleCheck::new(variant, model, prover).at(None, Budget(time.min(prover.pool.timeout())))
     };
-    let advice = match verdict {
-        Verdict::Discharged if prover.finds_needless_tests => {
-            needless_tests(rule, prove).map(|tests| (tests, None))
-        }
+    let (mut needless, mut suggested) = (Vec::new(), None);
+    match verdict {
+        Verdict::Discharged if prover.finds_needless_tests => match needless_tests(rule, prove) {
+            Ok(tests) => needless = tests,
+            Err(error) => verdict = Verdict::Error(error),
+        },
         // `--plain` is to ask the rule's own query, and no other.
-        Verdict::Refuted(_) if !prover.plain => {
-            suggested_test(rule, prove).map(|test| (Vec::new(), test))
-        }
-        _ => Ok((Vec::new(), None)),
-    };
-    let (needless_tests, suggested_test) = advice.unwrap_or_else(|error| {
-        verdict = Verdict::Error(error);
-        (Vec::new(), None)
-    });
+        Verdict::Refuted(_) if !prover.plain => match suggested_test(rule, prove) {
+            Ok(test) => suggested = test,
+            // Nobody asked for it, and the counterexample stands without it.
+            Err(error) => {
+                let warning = || format!("a guard could not be sought for a refuted rule: {error}");
+                prover.lost_advice.get_or_init(warning);
+            }
+        },
+        _ => {}
+    }
     let decided = verdict.is_accepted() || matches!(verdict, Verdict::Refuted(_));
     let outcome = Outcome {
         span: rule.span().clone(),
@@ -141,8 +144,8 @@ pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcom
         route: check.route.filter(|_| decided),
         cached: check.cached && verdict.is_accepted(),
         confirmed_by: check.confirmed_by.filter(|_| verdict.is_accepted()),
-        needless_tests,
-        suggested_test,
+        needless_tests: needless,
+        suggested_test: suggested,
         has_bounded_clause: rule.bounded().is_some(),
         verdict,
         time: started.elapsed(),

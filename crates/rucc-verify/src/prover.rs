@@ -54,6 +54,8 @@ pub(crate) struct Prover {
     pub(crate) second: Option<SecondSolver>,
     /// Whether rules are proved again without each test of their guards.
     pub(crate) finds_needless_tests: bool,
+    /// The first failure of the solver in the search for a guard to suggest.
+    pub(crate) lost_advice: OnceLock<String>,
     /// What has been taken up in this run, and whether it was proved.
     memo: Mutex<FxHashMap<MemoKey, Arc<OnceLock<bool>>>>,
     queries_sent: AtomicU64,
@@ -80,6 +82,7 @@ enum AttemptResult {
 impl Prover {
     pub(crate) fn new(pool: ProcessPool) -> Prover {
         Prover {
+            lost_advice: OnceLock::new(),
             pool,
             plain: false,
             cache: Cache::new(None),

@@ -135,9 +135,11 @@ impl Solver {
         self.prover.prove(goal, self.prover.full_budget())
     }
 
-    /// What has gone wrong with the cache so far. It changes no verdict.
+    /// What has gone wrong so far with the cache, or in the search for a guard to suggest.
+    /// It changes no verdict.
     pub fn warnings(&self) -> Vec<String> {
-        self.prover.cache.warnings()
+        let lost_advice = self.prover.lost_advice.get().cloned();
+        self.prover.cache.warnings().into_iter().chain(lost_advice).collect()
     }
 
     pub(crate) fn self_test(&self) -> Result<(), SolverError> {

@@ -15,7 +15,7 @@ use crate::project::LIBFUZZER;
 use crate::sources::{self, with_lexer};
 use crate::{Error, Project};
 
-const SYMBOL: &str = "rust_fuzzer_test_input";
+pub(crate) const SYMBOL: &str = "rust_fuzzer_test_input";
 
 /// The root file of a target, with the call added.
 pub(crate) struct Completed {

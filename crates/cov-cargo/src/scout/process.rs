@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use cov_exec::{Limits, Stopwatch, Subject};
 use supervisor::{Conversation, Heard, Job};
 
-use super::{Deaths, Settings};
+use super::{Deaths, Settings, Suspect};
 use crate::Error;
 use crate::wire::{self, Batch, Command, Event, Wire, Work};
 
@@ -39,6 +39,8 @@ pub(super) struct Process {
     /// The work that has been reported to the caller.
     accounted: Work,
     pub(super) has_panicked: bool,
+    /// The panics that it has met in a batch, and not yet reported after that batch.
+    pub(super) met: Vec<Suspect>,
 }
 
 pub(super) enum News {
@@ -76,13 +78,15 @@ impl Process {
             }
         }
         // `%c` asks for continuous mode. The descriptor keeps any `%` of the path out of the
-        // pattern.
-        let pattern = format!("/proc/self/fd/5/{}%c", wire::PROFILE_FILE);
+        // pattern. The path exists only if `%p`, the id of the process that opens it, is the
+        // scout's: a program with coverage that the target starts would write over the counters.
+        let profile = format!("LLVM_PROFILE_FILE=/proc/$$/task/%p/fd/5/{}%c", wire::PROFILE_FILE);
         let limit = subject.data_limit_command(Limits::data_for(settings.memory_limit));
+        let script =
+            format!(r#"echo $$ >"$2/{PID_FILE}"; export {profile}; {limit} {LAUNCH} 5<"$2""#);
         let mut job = Job::new("sh")
-            .args(["-c", &format!(r#"echo $$ >"$2/{PID_FILE}"; {limit} {LAUNCH} 5<"$2""#)])
+            .args(["-c", &script])
             .args([program, Path::new(wire::SCOUT_FLAG), folder])
-            .env("LLVM_PROFILE_FILE", pattern)
             .no_core_dump()
             .memory_limit(settings.memory_limit)
             .output_limit(LINE_LIMIT);
@@ -111,6 +115,7 @@ impl Process {
             tick: (counters.start + tick * size_of::<u64>()) as u64,
             accounted: Work::default(),
             has_panicked: false,
+            met: Vec::new(),
         };
         process.send(&Command::Begin {
             start: counters.start as u64,
@@ -161,6 +166,14 @@ impl Process {
             }
             (runs, looked) = (runs_now, now);
         }
+    }
+
+    /// A suspect for a panic that it has just told of.
+    pub(super) fn panicked(&mut self, input: Vec<u8>, location: &[u8], message: &[u8]) -> Suspect {
+        let follows_panic = std::mem::replace(&mut self.has_panicked, true);
+        let new = Suspect::panicked(input, location, message, follows_panic);
+        let is_same = |it: &Suspect| (it.input(), it.stderr()) == (new.input(), new.stderr());
+        self.met.iter().position(is_same).map_or(new.clone(), |at| self.met.remove(at))
     }
 
     /// The part of `total` that the caller has not heard of.

@@ -9,11 +9,8 @@ use cargo_metadata::{Artifact, CrateType, Message};
 use super::plan::Plan;
 use super::wrapper::Wrapper;
 use crate::Error;
-use crate::provenance::{Crate, Doubt, Standing};
+use crate::provenance::{Crate, Doubt, MAX_TEXT_BYTES, Standing, has_function};
 use crate::subject::MAX_BINARY_BYTES;
-
-/// For a list of sources, or one of them. Generated bindings have some tens of megabytes.
-const MAX_TEXT_BYTES: u64 = 1 << 30;
 
 /// How the symbol of each function's coverage record begins, in machine code and in bitcode.
 const RECORD: &[u8] = b"__covrec_";
@@ -112,12 +109,5 @@ fn lacks_records(built: &Artifact, sources: &[PathBuf]) -> Result<bool, Error> {
             return Ok(false);
         }
     }
-    for file in sources.iter().filter(|file| file.extension() == Some("rs".as_ref())) {
-        let text = storage::read_text(file, MAX_TEXT_BYTES).map_err(Error::io("read", file))?;
-        let code = text.lines().filter_map(|line| line.split("//").next());
-        if code.flat_map(str::split_whitespace).any(|word| word == "fn") {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    Ok(has_function(sources))
 }

@@ -33,6 +33,8 @@ pub(crate) struct Excerpts {
     passed: usize,
     /// How many more belong to the last mark.
     wanted: usize,
+    /// Whether the middle of a flood has been dropped.
+    pub(crate) has_gap: bool,
 }
 
 impl Excerpts {
@@ -59,6 +61,7 @@ impl Excerpts {
         }
         if self.kept.len() > 3 * END_BYTES {
             self.kept.splice(END_BYTES..self.kept.len() - END_BYTES, [b'\n']);
+            self.has_gap = true;
         }
         self.recent.drain(..self.recent.len().saturating_sub(BEFORE_BYTES));
     }

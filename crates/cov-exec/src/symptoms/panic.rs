@@ -16,8 +16,9 @@ pub(super) const MAX_MESSAGE_BYTES: usize = 256 << 10;
 /// A control character, which makes a fingerprint take the word that was cut for a value.
 const CUT: char = '\0';
 
-/// What the runtime prints after a message.
-const TRAILERS: [&str; 5] = [
+/// What the runtime, or the `main` of a fuzz target, prints after a message.
+const TRAILERS: [&str; 6] = [
+    "\nmacroonz: the target ",
     "\nnote: run with `RUST_BACKTRACE",
     "\nstack backtrace:",
     "\nthread caused non-unwinding panic",
@@ -142,6 +143,8 @@ mod tests {
     fn a_path_may_hold_colons_and_a_thread_may_lack_its_number() {
         let stderr = "log: thread 'x' started\nthread 'a b' panicked at a:b c.rs:3:9:\none\ntwo\n";
         assert_eq!(read(stderr, "").unwrap(), "panicked at a:b c.rs:3:9:\none\ntwo");
+        let ended = format!("{stderr}macroonz: the target ends because it has panicked\n");
+        assert_eq!(read(&ended, ""), read(stderr, ""));
         assert_eq!(read("thread 'main' has overflowed its stack\n", ""), None);
     }
 

@@ -137,8 +137,13 @@ impl Entry {
                     && names.any(|name| Path::new(name).ends_with(&place.file))
             })
         };
+        // Nothing marks the end of a report, so the later lines may be other words of the program's.
+        let first_line =
+            with_plain_spaces(panic.message.trim_start().lines().next().unwrap_or_default());
         let (mut pieces, message) = (self.pieces.iter(), with_plain_spaces(&panic.message));
+        let starts_there = |it: &String| message.find(it).is_some_and(|at| at < first_line.len());
         self.place.iter().all(is_there)
+            && self.pieces.first().is_none_or(starts_there)
             && pieces.try_fold(&*message, |rest, it| Some(rest.split_once(it)?.1)).is_some()
     }
 }
@@ -186,7 +191,8 @@ mod tests {
 
     #[test]
     fn an_entry_matches_by_all_that_it_gives() {
-        let said = b"thread 'main' panicked at /u/url/src/host.rs:105:9:\nthe len is 1 in a_b\n";
+        let said =
+            b"thread 'main' panicked at /u/url/src/host.rs:105:9:\nthe len is 1 in a_b\nlogged\n";
         let panic = Symptoms::in_text(said).panic.unwrap();
         let rows = [
             ("at = 'src/host.rs:105'", true),
@@ -198,6 +204,8 @@ mod tests {
             ("message = 'len is _ in a_b'", true),
             ("message = 'in a_b _ len is'", false),
             ("message = 'len_is'", false),
+            ("message = 'a_b logged'", true),
+            ("message = 'logged'", false),
             ("message = 'the\u{a0}len  is'", true),
             ("at = 'host.rs'\nmessage = 'the len'", true),
             ("at = 'path.rs'\nmessage = 'the len'", false),

@@ -3,7 +3,7 @@
 //! One that can only be the subject's own doing is a finding all the same, as under libFuzzer. One
 //! that a busy machine can cause is a warning the first time, and fails the run if it comes again.
 
-use cov_cargo::Suspect;
+use cov_cargo::{Plan, Suspect};
 use cov_exec::{Execution, Exit, Symptoms};
 use cov_replay::{Callers, Fingerprint};
 use signal_hook::consts::SIGABRT;
@@ -34,8 +34,9 @@ impl Run<'_> {
             return Ok(());
         }
         // That is how a scout shows a panic which its hook does not see.
+        let panic_aborts = alone.exit() == exit || self.plan.iter().any(Plan::aborts_at_panics);
         let is_unplaced = symptoms.panic.is_none()
-            && matches!(exit, Exit::Code(PANICKED) | Exit::Signal(SIGABRT));
+            && (exit == Exit::Code(PANICKED) || exit == Exit::Signal(SIGABRT) && panic_aborts);
         if is_excused && is_unplaced {
             let mut state = self.state();
             let avoided = Some(Expected::avoided()).filter(|it| !state.omissions.contains(it));

@@ -85,6 +85,7 @@ impl SuiteReport {
     ) -> Self {
         let mut account = Account::joined(targets.iter().map(|it| (&*it.name, it.account())));
         account.omissions.extend(suite.strays(settings));
+        account.omissions.extend(suite.unbuilt_files());
         if !suite.others.is_empty() {
             let why = "other shards have them";
             account.omissions.push(Omission::chosen(

@@ -1,4 +1,5 @@
-//! What lies beside the targets' own folders of inputs and artifacts, and so is run by none.
+//! What lies beside the targets' own folders of inputs and artifacts, and so is run by none; and
+//! the source files that no target is built from.
 //!
 //! All of it is named. It fails the run if it is in a corpus that the user named, or is a failing
 //! input: the folder of a target that was renamed looks just so.
@@ -11,6 +12,7 @@ use crate::error::shown;
 use crate::failure::ARTIFACT_PREFIXES;
 use crate::listing::Listing;
 use crate::settings::Settings;
+use crate::target::nearby;
 
 /// The files of a folder that are named one by one.
 const MOST_NAMED: usize = 3;
@@ -68,6 +70,19 @@ impl Suite {
         }
         omissions.dedup();
         omissions
+    }
+
+    /// A file that is written as a target fails the run: its `[[bin]]` may have been forgotten.
+    pub(super) fn unbuilt_files(&self) -> impl Iterator<Item = Omission> {
+        self.unbuilt.iter().map(|file| {
+            let what = shown(&nearby(file.path.clone()));
+            let why = "no `[[bin]]` of the manifest names it, and no target includes it";
+            let advice = "Give it a `[[bin]]`, or move it away";
+            match file.has_entry_point {
+                true => Omission::unchosen(OmissionKind::Code, what, format!("{why}. {advice}")),
+                false => Omission::chosen(OmissionKind::Code, what, why),
+            }
+        })
     }
 
     /// Whether this is a target's folder, what `cmin` moved out of one, or a file of git's.

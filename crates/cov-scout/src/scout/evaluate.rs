@@ -11,8 +11,6 @@ use crate::wire::{self, Entry, Event, Record};
 
 /// How many inputs that passed before are run again after a panic.
 const WITNESSES: usize = 2;
-/// Beyond this many sites, messages are taken to quote the input, and only the place counts.
-const MAX_SITES: usize = 256;
 /// The most runs spent on shortening one find.
 const TRIM_RUNS: usize = 200;
 
@@ -79,7 +77,7 @@ impl Scout {
         Ok(!changes.is_empty())
     }
 
-    /// The outcomes are known. Should one differ, the runner itself tells a process's first panic.
+    /// The outcomes are known. Should one differ, the runner itself tells a panic of a new kind.
     fn measure_again(&mut self, changes: &Changes, inputs: &[&[u8]]) -> Result<Changes, Stop> {
         let watch_list =
             self.runner.counters.narrow_watch_list(changes.iter().map(|&(expr, _)| expr));
@@ -221,16 +219,10 @@ impl Scout {
     }
 
     fn report_panic(&mut self, input: &[u8], panic: &Panic) -> Result<(), Stop> {
-        let mut site = panic.site();
-        if self.sites.len() >= MAX_SITES && !self.sites.contains_key(&site) {
-            site.words.clear();
-        }
-        let is_told = self.runner.told.take_if(|told| *told == site).is_some();
+        let site = panic.site(self.sites.len(), |it| self.sites.contains_key(it));
         let count = self.sites.entry(site).or_default();
         *count += 1;
-        if is_told {
-            self.has_news = true;
-        } else if wire::is_reported(*count) {
+        if wire::is_reported(*count) {
             self.tell(&panic.event(input))?;
         }
         panic.later.iter().try_for_each(|later| self.report_panic(input, later))

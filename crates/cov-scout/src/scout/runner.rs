@@ -1,5 +1,6 @@
 //! Runs batches of inputs within an allowance, and measures what they reach.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -21,6 +22,9 @@ use crate::{Corpus, memory};
 const MESSAGE_WORDS: usize = 40;
 /// Enough of it to show, where no fresh process repeats it.
 const MESSAGE_CHARS: usize = 1024;
+
+/// Beyond this many sites, messages are taken to quote the input, and only the place counts.
+const MAX_SITES: usize = 256;
 
 /// A quicker batch has touched a few MiB at most, and is not worth a look at the peak of memory.
 const SLOW_BATCH: Duration = Duration::from_millis(1);
@@ -45,10 +49,19 @@ pub(super) struct Panic {
 impl Panic {
     fn new(location: String, message: &str) -> Panic {
         let expected = EXPECTED.get().map_or(&[][..], Vec::as_slice);
-        let words = message.split_whitespace().take_while(|_| !expected.is_empty());
-        let plain = words.collect::<Vec<_>>().join(" ");
+        let plain = |text: &str| {
+            let words = text.split_whitespace().take_while(|_| !expected.is_empty());
+            words.collect::<Vec<_>>().join(" ")
+        };
+        let (whole, first_line) = (plain(message), message.trim_start().lines().next());
+        let first_line = plain(first_line.unwrap_or_default());
         let fits = |pieces: &Vec<String>| {
-            pieces.iter().try_fold(&*plain, |rest, it| Some(rest.split_once(it)?.1)).is_some()
+            let starts_there = |it: &String| whole.find(it).is_some_and(|at| at < first_line.len());
+            pieces.first().is_none_or(starts_there)
+                && pieces
+                    .iter()
+                    .try_fold(&*whole, |rest, it| Some(rest.split_once(it)?.1))
+                    .is_some()
         };
         let (message, fits) =
             (message.chars().take(MESSAGE_CHARS).collect(), expected.iter().map(fits).collect());
@@ -62,13 +75,18 @@ impl Panic {
         }
     }
 
-    pub(super) fn site(&self) -> Site {
+    /// Its site, among so many `others`. `is_known` says whether one is among those.
+    pub(super) fn site(&self, others: usize, is_known: impl Fn(&Site) -> bool) -> Site {
         let words = self.message.chars().take_while(|c| c.is_ascii_alphabetic() || *c == ' ');
-        Site {
+        let mut site = Site {
             location: self.location.clone(),
             fits: self.fits.clone(),
             words: words.take(MESSAGE_WORDS).collect(),
+        };
+        if others >= MAX_SITES && !is_known(&site) {
+            site.words.clear();
         }
+        site
     }
 
     pub(super) fn event(&self, input: &[u8]) -> Event {
@@ -83,7 +101,7 @@ pub(super) struct Site {
     location: String,
     fits: Vec<bool>,
     /// The words with which its message starts.
-    pub(super) words: String,
+    words: String,
 }
 
 #[derive(PartialEq)]
@@ -110,11 +128,10 @@ pub(super) struct Runner {
     /// For a sanitizer, which would not see a read from one input of the batch into the next.
     pub(super) copies_inputs: bool,
     pub(super) memory_limit: u64,
-    /// The way to the host, until the process's first panic has been told. That is done at once:
-    /// the process may be ended before its batch is, and a batch that is run again is not judged.
-    events: Option<File>,
-    /// Where that panic came from, until the scout has counted it.
-    pub(super) told: Option<Site>,
+    events: File,
+    /// The first panic from each site is told at once: the process may end before its batch does,
+    /// and a batch that is run again is not judged.
+    met: HashSet<Site>,
 }
 
 /// Takes the messages of the expected panics, once for the process.
@@ -174,8 +191,8 @@ impl Runner {
             allowed: Work::default(),
             copies_inputs: false,
             memory_limit: u64::MAX,
-            events: Some(events),
-            told: None,
+            events,
+            met: HashSet::new(),
         })
     }
 
@@ -215,9 +232,13 @@ impl Runner {
                 Ok(Corpus::Keep) => Outcome::Passed,
                 Ok(Corpus::Reject) => Outcome::Rejected,
                 Err(panic) => {
-                    if let Some(mut events) = self.events.take() {
-                        send(&mut events, &panic.event(input))?;
-                        self.told = Some(panic.site());
+                    for each in [&*panic].into_iter().chain(&panic.later) {
+                        if self.met.insert(each.site(self.met.len(), |it| self.met.contains(it))) {
+                            let (location, message) = (each.location.clone(), each.message.clone());
+                            let (location, message) = (location.into(), message.into());
+                            let met = Event::Met { input: input.to_vec(), location, message };
+                            send(&mut self.events, &met)?;
+                        }
                     }
                     Outcome::Panicked(panic)
                 }

@@ -106,6 +106,13 @@ impl TargetFlags {
         self.settings(&Program::FuzzTarget(String::new()))
     }
 
+    /// Only what says where a program and its files are, and so nothing that can be refused.
+    pub(super) fn place_of(&self, program: &Program) -> TargetSettings {
+        let mut settings = TargetSettings::new(program.clone());
+        settings.fuzz_dir.clone_from(&self.project.fuzz_dir);
+        settings
+    }
+
     /// It reads the campaign, which may come through a pipe, so a command asks once.
     pub(super) fn settings(&self, program: &Program) -> Result<TargetSettings> {
         self.cargo_fuzz.answer()?;
@@ -118,8 +125,7 @@ impl TargetFlags {
             }
             Sanitizer::Address | Sanitizer::None => {}
         }
-        let mut settings = TargetSettings::new(program.clone());
-        settings.fuzz_dir.clone_from(&self.project.fuzz_dir);
+        let mut settings = self.place_of(program);
         settings.expected_panics.clone_from(&self.expected_panics);
         settings.package.clone_from(&self.package);
         settings.features.clone_from(&self.features);

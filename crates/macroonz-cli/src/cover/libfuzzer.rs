@@ -105,12 +105,13 @@ impl LibFuzzerFlags {
         let is_flag =
             |word: &mut PathBuf| word.as_os_str().as_bytes().starts_with(b"-") && !word.exists();
         let mut flags = Self::default();
-        for word in operands.extract_if(.., is_flag) {
+        // All are taken out even if one is refused.
+        for word in Vec::from_iter(operands.extract_if(.., is_flag)) {
             let word = word.as_os_str().as_bytes();
             let (name, value) =
                 word.split_at(word.iter().position(|it| *it == b'=').unwrap_or(word.len()));
             let name = String::from_utf8_lossy(name);
-            if name.trim_start_matches('-') == "help" {
+            if name.trim_start_matches('-') == "help" && value != b"=0" {
                 help();
                 return Ok(None);
             }
@@ -146,6 +147,7 @@ impl LibFuzzerFlags {
         let size = || Ok::<_, anyhow::Error>(NonZeroUsize::new(number()?.try_into()?));
         let or = |limit: u64, none: u64| NonZeroU64::new(if limit == 0 { none } else { limit });
         match name {
+            "help" => return Ok(()),
             "max_total_time" if number()? == 0 => {
                 note("note: a search needs an end, so -max_total_time=0 leaves the default time");
             }

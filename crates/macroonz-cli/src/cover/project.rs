@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use cli_output::{Exit, ProgressLine, inline, line};
+use cli_output::{Exit, ProgressLine, inline, line, note};
 use cov_cargo::Project;
 use cov_fuzz::{Suite, Target};
 
@@ -83,7 +83,12 @@ pub(crate) struct List {
 
 impl List {
     pub(super) fn run(self) -> Result<Exit> {
-        self.project.find()?.targets().into_iter().for_each(|name| line(inline(name)));
+        let project = self.project.find()?;
+        project.targets().into_iter().for_each(|name| line(inline(name)));
+        for file in project.unbuilt()? {
+            let why = "no `[[bin]]` of the manifest names it, and no target includes it";
+            note(inline(format!("note: {} is not listed: {why}", file.path.display())));
+        }
         Ok(Exit::Clean)
     }
 }

@@ -92,14 +92,23 @@ impl Run {
         };
         // A run that ends before it has a report must not leave an earlier verdict in its place.
         self.json.iter().try_for_each(|file| cov_fuzz::discard_report(file))?;
-        self.out.iter().try_for_each(|out| Suite::discard_results(out))?;
+        let named = (!self.all).then(|| operands::split(&self.subject, &self.operands));
+        match &named {
+            None => {
+                let place = self.subject.place_of(&Program::FuzzTarget(String::new()));
+                Suite::discard_results(&place, self.shard, self.out.as_deref())?;
+            }
+            Some(Ok((program, paths))) if !paths.iter().any(|path| path.is_file()) => {
+                self.subject.place_of(program).discard_report()?;
+            }
+            // A replay writes no report, and without a program there is no place for one.
+            Some(_) => {}
+        }
         let theirs = theirs?;
+        let named = named.transpose()?.map(|(program, paths)| (program, paths.to_vec()));
         let (work, tuning) = (self.flag_for_work(), self.flags_for_tuning());
         self.adopt(&theirs);
-        if self.all {
-            return self.run_all();
-        }
-        let (program, paths) = operands::split(&self.subject, &self.operands)?;
+        let Some((program, paths)) = named else { return self.run_all() };
         // As under libFuzzer, files are run and nothing is searched.
         if let Some(file) = paths.iter().find(|path| path.is_file()) {
             if let Some(flag) = work {
@@ -111,9 +120,9 @@ impl Run {
             }
             tuning.into_iter().for_each(has_no_effect);
             theirs.note_unused(&[]);
-            return failures::replay(&self.subject.build(&program)?, paths);
+            return failures::replay(&self.subject.build(&program)?, &paths);
         }
-        self.corpus.extend_from_slice(paths);
+        self.corpus.extend(paths);
         let wanted = self.subject.settings(&program)?;
         let mut settings = self.settings(wanted.campaign.as_ref())?;
         settings.commands = self.commands(&program);

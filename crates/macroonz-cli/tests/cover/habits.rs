@@ -75,6 +75,25 @@ const TWO_ERRORS: &str = r#"|data| {
         (Ok("plain"), [byte, ..]) => fail(*byte),
         (Ok("later"), [byte, ..]) => [0, *byte].into_iter().for_each(caught),
         (Ok("exit"), _) => { caught(0); std::process::exit(101) }
+        (Ok("_exit"), _) => { caught(0); unsafe extern "C" { fn _exit(code: i32); } unsafe { _exit(101) } }
+        (Ok("thread"), _) => { caught(0); drop(std::thread::spawn(|| std::process::exit(101)).join()) }
+        (Ok("abort"), [_, ..]) => { caught(0); if std::env::args().len() > 1 { std::process::abort() } }
+        // A scout meets both in one batch and ends. Only the second input fails alone.
+        (Ok("batch"), [_, ..]) if std::env::args().len() > 1 => {
+            static SEEN: std::sync::Mutex<Vec<Vec<u8>>> = std::sync::Mutex::new(Vec::new());
+            let seen = { let mut seen = SEEN.lock().unwrap(); seen.push(data.into()); seen.len() };
+            match seen {
+                1 => fail(0),
+                2 if !std::fs::exists("second").unwrap() => { std::fs::write("second", data).unwrap(); fail(19) }
+                _ => std::process::exit(0),
+            }
+        }
+        (Ok("batch"), _) if std::fs::read("second").is_ok_and(|it| it == data) => fail(19),
+        (Ok(habit @ ("again" | "quit")), _) => {
+            let mut itself = std::process::Command::new(std::env::current_exe().unwrap());
+            itself.env("HABIT", "").stdin(std::process::Stdio::null()).status().unwrap();
+            if habit == "quit" { std::process::exit(0) }
+        }
         // HOOK
         _ => {}
     }
@@ -138,6 +157,7 @@ fn takes_the_only_target_and_libfuzzers_flags(desk: &Package) {
 
     assert_has(&desk.expect(0, "macroonz cover run -- -help=1").out, "-max_total_time=N");
     let answers = [
+        ("-- -help=0 -runs=some", "a whole number"),
         ("-- -merge=1", "cover minimize"),
         ("-- -novel=1", "has no equivalent"),
         ("-- -runs=many", "a whole number"),
@@ -230,17 +250,53 @@ fn nothing_that_is_given_is_dropped(desk: &Package) {
     for file in ["all/loose", "all/typed.spare/x", "fuzz/artifacts/renamed/crash-1"] {
         desk.write(file, "x");
     }
+    let typed = desk.read("fuzz/fuzz_targets/typed.rs");
+    desk.write("fuzz/fuzz_targets/typed.rs", format!("{typed}mod shared;"));
+    for (file, text) in [
+        ("shared/mod.rs", "include!(\"../part.rs\");"),
+        ("part.rs", ""),
+        ("notes.rs", "// fuzz_target!"),
+        ("lost.rs", &typed),
+    ] {
+        desk.write(&format!("fuzz/fuzz_targets/{file}"), text);
+    }
+    let notes = desk.expect(0, "macroonz cover list").err;
+    assert!(notes.lines().count() == 2 && notes.contains("lost.rs is not listed"), "{notes}");
     desk.expect(0, "mkdir aside && mv fuzz/artifacts/bytes fuzz/artifacts/typed aside");
     let report =
         desk.fuzz(2, &format!("--all --shard 1/3 {PATIENT} --runs 0 --corpus all --out out"));
     assert_eq!(report["targets"][0]["conclusion"], "clean");
     let reasons = report["reasons"].as_array().unwrap().iter();
     let named: Vec<_> = reasons.filter_map(|it| it.as_str()?.split(':').next()).collect();
-    assert_eq!(named, ["all/loose", "fuzz/artifacts/renamed"]);
+    assert_eq!(named, ["all/loose", "fuzz/artifacts/renamed", "fuzz/fuzz_targets/lost.rs"]);
+    assert_has(&report["account"]["omissions"].to_string(), "fuzz/fuzz_targets/notes.rs");
+    desk.write("fuzz/fuzz_targets/typed.rs", typed);
+    desk.expect(0, "cd fuzz/fuzz_targets && rm -r shared part.rs notes.rs lost.rs");
     desk.expect(0, "mv aside/* fuzz/artifacts && rm -r fuzz/artifacts/renamed");
 
     desk.expect(2, "macroonz cover run --all --dict missing --json target/run.json --out out");
     assert!(!desk.path("target/run.json").exists() && desk.files("out").is_empty());
+
+    let own = desk.path("fuzz/target/macroonz/cover/bytes/latest.json");
+    let all = desk.path("fuzz/target/macroonz/cover-all/latest.json");
+    let (report, manifest) = (report.to_string(), desk.read("fuzz/Cargo.toml"));
+    let rows = [
+        ("bytes --dict missing", &own),
+        ("bytes -- -novel=1 -runs=1", &own),
+        ("bytes --features missing", &own),
+        ("--all --dev", &own),
+        ("--all --expected-panics wide.toml", &all),
+        ("--bin missing", &desk.path("target/macroonz/cover/missing/latest.json")),
+    ];
+    let broken = [("bytes", &own), ("--all", &all)];
+    for (text, rows) in [("[", &broken[..]), (&manifest, &rows)] {
+        desk.write("fuzz/Cargo.toml", text);
+        for (flags, stale) in rows {
+            desk.write(stale.to_str().unwrap(), &report);
+            desk.expect(2, &format!("macroonz cover run {flags}"));
+            assert!(!stale.exists(), "{flags}");
+        }
+    }
 
     let copy = "mkdir bytes && cp fuzz/artifacts/typed/* bytes && macroonz cover replay bytes/*";
     assert_has(&desk.expect(2, copy).err, "the files belong to bytes and typed");
@@ -268,7 +324,17 @@ fn an_expected_panic_hides_no_other(desk: &Package) {
     desk.write("fuzz/fuzz_targets/broken.rs", target(TWO_ERRORS));
     search("plain", "sampled");
     search("later", "followed");
-    assert_has(&cover(1, "exit", "replay broken in"), "exited with code 101");
+    for habit in ["exit", "_exit", "thread"] {
+        assert_has(&cover(1, habit, "replay broken in"), "exited with code 101");
+    }
+    let short = "--seed 1 --runs 200 --no-audit --allow-one-path --artifacts none";
+    let batch = format!("run broken batch --success-code 0 {short}");
+    assert_has(&cover(1, "batch", &batch), "Other");
+    desk.expect(0, "rm -r none");
+    assert_has(&cover(1, "abort", &format!("run broken batch --stop-at-first {short}")), "abort");
+    desk.expect(0, "rm -r none");
+    cover(0, "again", &format!("run broken again {short}"));
+    assert_has(&cover(1, "quit", "replay broken in"), "called exit, and did not return");
 
     // With a hook in the source, scouts start in the copy that aborts.
     desk.write("fuzz/fuzz_targets/broken.rs", target(&TWO_ERRORS.replace("// HOOK", SILENT_HOOK)));

@@ -45,6 +45,34 @@ unsafe extern "C" {
 static OWN: std::alloc::System = std::alloc::System;
 "#;
 
+/// Each input meets the same panic. Only with the first three is that what ends the program.
+const ENDINGS: &str = r#"use std::{panic, process, thread};
+fn main() -> process::ExitCode {
+    let known = || panic!("a known fault");
+    let input = std::io::read_to_string(std::io::stdin()).unwrap_or_default();
+    let caught = panic::catch_unwind(known).unwrap_err();
+    match input.as_str() {
+        "uncaught" => known(),
+        "joined" => thread::spawn(known).join().unwrap(),
+        "resumed" => panic::resume_unwind(caught),
+        "exit" => process::exit(101),
+        "_exit" => unsafe { _exit(101) },
+        "thread" => drop(thread::spawn(|| process::exit(101)).join()),
+        "flood" => for at in 0..60 {
+            _ = panic::catch_unwind(|| if at == 15 { panic!("another") } else { known() });
+            eprintln!("{}", "x".repeat(200_000));
+        },
+        "abort" => process::abort(),
+        "returned" => return 101.into(),
+        _ => {}
+    }
+    0.into()
+}
+unsafe extern "C" {
+    fn _exit(code: i32);
+}
+"#;
+
 /// AddressSanitizer on a stable toolchain.
 const ASAN: &str = r#"runtime=$(echo "$(rustc --print target-libdir)"/librustc-*_rt.asan.a)
 export RUSTFLAGS="-g -Ccodegen-units=1 -Cpasses=forceattrs -Cpasses=asan \
@@ -103,6 +131,30 @@ fn each_panic_is_a_finding_of_its_own_and_an_echo_is_none() {
     package.write("coarse.replay.json", record.to_string());
     let replay = format!("macroonz cover replay {flags} coarse.replay.json");
     assert_has(&package.expect(1, &replay).out, "reproduced");
+}
+
+#[test]
+fn an_expected_panic_excuses_only_the_end_that_it_causes() {
+    let package = Package::empty();
+    package.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
+    package.write("src/main.rs", ENDINGS);
+    package.write("fuzz/expected-panics.toml", "version = 1\n[[panic]]\nmessage = 'known fault'");
+    let failing = ["_exit", "exit", "returned", "thread"];
+    for input in ["uncaught", "joined", "resumed", "survived"].iter().chain(&failing) {
+        package.write(&format!("in/{input}"), input);
+    }
+    let said = package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} in")).out;
+    let failed = said.lines().filter_map(|line| line.strip_prefix("fails in/")?.split_once(':'));
+    let failed = BTreeMap::from_iter(failed);
+    assert!(failed.keys().eq(&failing), "{said}");
+    failed.values().for_each(|how| assert_has(how, "exited with code 101"));
+
+    package.write("flood", "flood");
+    package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} flood"));
+
+    package.write("abort", "abort");
+    let replay = format!("macroonz cover replay --bin p {PATIENT} abort");
+    assert_has(&package.expect(1, &format!("RUSTFLAGS=-Clink-arg=-s {replay}")).out, ": abort");
 }
 
 #[test]

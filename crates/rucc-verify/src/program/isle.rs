@@ -96,7 +96,7 @@ fn check(
         }
         Err(other) => bail!(other),
     };
-    account.found(&release);
+    account.found(&release, arguments.strict);
     if release.rules().is_empty() {
         return Ok(());
     }
@@ -121,8 +121,9 @@ fn check(
     if let Some((second, _)) = solver.second() {
         let count = account.outcomes().filter(|(_, it)| it.is_unconfirmed()).count();
         let message = format!("{second} does not confirm all proofs of {}", counted(count, "rule"));
-        if arguments.strict { &mut account.failures } else { &mut account.warnings }
-            .extend((count > 0).then_some(message));
+        if count > 0 {
+            account.warn(message, arguments.strict);
+        }
     }
     let Some(path) = &arguments.report else { return Ok(()) };
     match stored {

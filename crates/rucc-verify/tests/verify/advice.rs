@@ -4,6 +4,7 @@ use serde_json::json;
 use supervisor::Job;
 use toolbox::{Tool, Toolbox};
 
+use crate::faults::faulty;
 use crate::support::{FALSE, Folder, MODEL, bare, fixtures};
 
 fn rule(operator: &str, guard: &str, replacement: &str) -> String {
@@ -35,6 +36,15 @@ fn a_suggested_guard_makes_the_rule_true() {
         (0..2).map(|at| rule(wrong[at].0, &format!("(if {})", suggested[at]), wrong[at].1));
     Folder::with(&mended.collect::<String>()).run(&["."]).exits(0);
     ran.says("help: the rule is proved if its guard also tests (not (= n -1))");
+}
+
+#[test]
+fn a_solver_that_fails_at_advice_costs_no_counterexample() {
+    let folder = Folder::with(&rule("mul", "", "(ite (= n -1) a (bvmul a n))"));
+    let ran = folder.finish(faulty(&folder, "die")).exits(1).says("a guard could not be sought");
+    assert_eq!((ran.each("verdict"), ran.each("suggested_test")), (vec!["refuted"], vec!["-"]));
+    assert!(ran.json["rules"][0]["counterexample"].is_object());
+    assert!(ran.json["account"]["warnings"].to_string().contains("before it answered"));
 }
 
 #[test]

@@ -97,6 +97,10 @@ fn a_spec_of_cranelifts_is_used_where_its_model_has_the_type() {
     newer.write("cl/src/spec/opt.isle", "(spec (mystery n) (provide (= result (newer n))))");
     let ran = run(&newer, &[]).says("warning: left out 1 spec form that we cannot parse");
     assert_eq!(ran.each("verdict"), ["proved", "unsupported"]);
+    newer.write(RULES, RIGHT);
+    run(&newer, &[]).exits(0);
+    let strict = run(&newer, &["--strict"]).exits(2).says("--strict refuses this: left out 1 spec");
+    assert_eq!(strict.json["accepted"], false);
 
     // A spec that is silent on a trap does not make it go away.
     let silent =

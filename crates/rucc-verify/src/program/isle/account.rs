@@ -35,18 +35,30 @@ impl Account {
         Account { given: given.into(), ..Account::default() }
     }
 
-    pub(super) fn found(&mut self, release: &Release) {
+    pub(super) fn found(&mut self, release: &Release, is_strict: bool) {
         self.version = release.version().map(String::from);
         self.files = release.files().map(PathBuf::from).collect();
         self.unread = release.unread().into();
-        self.warnings.extend(release.unparsed_specs().map(|(count, first)| {
-            format!(
-                "left out {} that we cannot parse, the first at {first}",
-                counted(*count, "spec form")
-            )
-        }));
+        if let Some((count, first)) = release.unparsed_specs() {
+            let forms = counted(*count, "spec form");
+            self.warn(
+                format!("left out {forms} that we cannot parse, the first at {first}"),
+                is_strict,
+            );
+        }
         let row = |rule: &Rule| Row { rule: rule.clone(), outcome: None, is_listed: false };
         self.rows = release.rules().iter().map(row).collect();
+    }
+
+    /// Something that was not checked, which fails a strict run.
+    pub(super) fn warn(&mut self, warning: String, is_strict: bool) {
+        if is_strict {
+            let failure = format!("--strict refuses this: {warning}");
+            cli_output::error(inline(&failure));
+            self.failures.push(failure);
+        } else {
+            self.warnings.push(warning);
+        }
     }
 
     pub(super) fn outcomes(&self) -> impl Iterator<Item = (&Rule, &Outcome)> {
