@@ -6,12 +6,13 @@ use t27_lang::ast::{Expr, Item, Stmt};
 use t27_lang::{Constructs, Name, Program, TrapKind};
 
 use crate::profile::Lane;
-use crate::trigger::{Context, Needs, Tree, Trigger, Values};
+use crate::trigger::{Context, Index, Needs, Tree, Trigger, Values};
 
 pub(crate) struct Filter<'a> {
     without: Constructs,
     /// Each trigger with its name, and the number of candidates that it has removed.
     triggers: Vec<(&'a str, &'a Trigger, u32)>,
+    index: Index<'a>,
     needs: Needs,
     /// Kept for its memory.
     tree: Tree,
@@ -22,7 +23,8 @@ impl<'a> Filter<'a> {
         let triggers =
             lane.avoid.iter().map(|(name, trigger)| (name.as_str(), trigger, 0)).collect();
         let needs = lane.avoid.values().map(Trigger::needs).fold(Needs::default(), Needs::or);
-        Self { without: lane.without, triggers, needs, tree: Tree::default() }
+        let index = Index::new(lane.avoid.values());
+        Self { without: lane.without, triggers, index, needs, tree: Tree::default() }
     }
 
     /// Whether a trigger asks what the operands of an operation were.
@@ -38,7 +40,7 @@ impl<'a> Filter<'a> {
         &mut self,
         uses: impl FnOnce() -> Constructs,
         add: impl FnOnce(&mut Tree),
-        matches: fn(&Trigger, &Tree) -> bool,
+        first_match: fn(&Index<'a>, &Tree) -> Option<usize>,
     ) -> bool {
         if !self.without.is_empty() && !(uses() & self.without).is_empty() {
             return false;
@@ -48,14 +50,13 @@ impl<'a> Filter<'a> {
         }
         self.tree.clear();
         add(&mut self.tree);
-        let hit = self.triggers.iter_mut().find(|(_, trigger, _)| matches(trigger, &self.tree));
-        hit.map(|(_, _, removed)| *removed += 1).is_none()
+        first_match(&self.index, &self.tree).map(|place| self.triggers[place].2 += 1).is_none()
     }
 
     /// A quick test of an expression that is built from admitted ones: only its root is matched.
     pub(crate) fn admits_expr(&mut self, expr: &Expr, context: Context<'_>) -> bool {
         let uses = || expr.children().chain([expr]).map(|node| node.facts.uses).collect();
-        self.admits(uses, |tree| tree.add_expr(expr, context), Trigger::matches_root_of)
+        self.admits(uses, |tree| tree.add_expr(expr, context), Index::first_at_root)
     }
 
     /// Tests a statement, as far as the function around it is known. It is to end in `trap`.
@@ -75,7 +76,7 @@ impl<'a> Filter<'a> {
             tree.add_stmt(stmt, context);
             trap.into_iter().for_each(|kind| tree.mark_trap(kind, None));
         };
-        self.admits(uses, add, Trigger::occurs_in)
+        self.admits(uses, add, Index::first_in)
     }
 
     /// Tests a finished item. `fields` names the fields of the module's structs.
@@ -83,7 +84,7 @@ impl<'a> Filter<'a> {
         self.admits(
             || item.constructs(),
             |tree| tree.add_item(item, fields, Values::NONE),
-            Trigger::occurs_in,
+            Index::first_in,
         )
     }
 
@@ -112,7 +113,7 @@ impl<'a> Filter<'a> {
     pub(crate) fn admits_program(&mut self, program: &Program) -> bool {
         let needs = self.needs;
         let add = |tree: &mut Tree| *tree = Tree::of_program(program, needs);
-        self.admits(|| program.constructs(), add, Trigger::occurs_in)
+        self.admits(|| program.constructs(), add, Index::first_in)
     }
 
     pub(crate) fn removed(&self) -> BTreeMap<String, u32> {

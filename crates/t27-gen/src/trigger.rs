@@ -3,6 +3,7 @@
 
 mod copies;
 mod flow;
+mod index;
 mod learn;
 mod parse;
 mod pattern;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use flow::{Context, DataFlow, RESERVED, declared_type};
+pub(crate) use index::Index;
 pub use learn::Example;
 pub use parse::TriggerError;
 use pattern::Pattern;
@@ -72,11 +74,6 @@ impl Trigger {
     pub(crate) fn occurs_in(&self, tree: &Tree) -> bool {
         let mut likely = self.alternatives.iter().filter(|pattern| pattern.may_match(tree.tags()));
         likely.any(|pattern| tree.nodes().any(|node| pattern.matches(node)))
-    }
-
-    pub(crate) fn matches_root_of(&self, tree: &Tree) -> bool {
-        let matches = |root| self.alternatives.iter().any(|pattern| pattern.matches(root));
-        tree.nodes().next().is_some_and(matches)
     }
 }
 

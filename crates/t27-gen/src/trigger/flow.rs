@@ -6,6 +6,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use rustc_hash::FxHashSet;
 use t27_lang::ast::{BinaryOp, Expr, ExprKind, Item, Iterable, Stmt, StmtKind, UnaryOp};
 use t27_lang::{Construct, Constructs, IntType, Name, Type, Value, visit};
 
@@ -79,14 +80,14 @@ pub(crate) fn declared_type(value: &Expr) -> &Type {
 }
 
 /// The names that a statement declares or captures, each with its type.
-fn declared_by(stmt: &Stmt) -> Vec<(Name, Type)> {
-    let types: Vec<&Type> = match &stmt.kind {
-        StmtKind::Let { value, .. } => vec![declared_type(value)],
-        StmtKind::Destructure { value, .. } => value.ty().parts().iter().collect(),
-        StmtKind::If { capture: Some(_), condition, .. } => vec![condition.ty().payload()],
-        StmtKind::For { over: Iterable::Range(..), .. } => vec![&Type::Int(IntType::Usize)],
+fn declared_by(stmt: &Stmt) -> impl Iterator<Item = (&Name, &Type)> {
+    let type_of = move |nth: usize| match &stmt.kind {
+        StmtKind::Let { value, .. } => Some(declared_type(value)),
+        StmtKind::Destructure { value, .. } => value.ty().parts().get(nth),
+        StmtKind::If { capture: Some(_), condition, .. } => Some(condition.ty().payload()),
+        StmtKind::For { over: Iterable::Range(..), .. } => Some(&Type::Int(IntType::Usize)),
         StmtKind::For { .. } | StmtKind::ForEach { .. } => {
-            stmt.expressions().filter_map(|object| object.ty().pointee().inner()).collect()
+            stmt.expressions().filter_map(|object| object.ty().pointee().inner()).nth(nth)
         }
         StmtKind::Assign { .. }
         | StmtKind::If { .. }
@@ -99,21 +100,21 @@ fn declared_by(stmt: &Stmt) -> Vec<(Name, Type)> {
         | StmtKind::Assert(_)
         | StmtKind::AssertEq(..)
         | StmtKind::Defer(_)
-        | StmtKind::Panic(_) => Vec::new(),
+        | StmtKind::Panic(_) => None,
         _ => unreachable!(),
     };
-    let named = stmt.declared().iter().chain(stmt.captures()).zip(types);
-    named
-        .filter(|(name, _)| !name.is_discard())
-        .map(|(name, ty)| (name.clone(), ty.clone()))
-        .collect()
+    let names = stmt.declared().iter().chain(stmt.captures()).enumerate();
+    let named = names.filter(|(_, name)| !name.is_discard());
+    named.filter_map(move |(nth, name)| Some((name, type_of(nth)?)))
 }
 
 impl Locals {
     /// Takes in a statement, without those inside it.
     pub(super) fn pass(&mut self, stmt: &Stmt, never_read: &[Name]) {
         if self.has_unread() {
-            let mut read = |expr: &Expr| self.unread.retain(|name| Some(name) != expr.as_name());
+            let mut read = |expr: &Expr| {
+                expr.as_name().inspect(|read| self.unread.retain(|name| name != *read));
+            };
             stmt.expressions().for_each(|expr| expr.walk(&mut read));
         }
         if let StmtKind::Let { mutable: false, .. } | StmtKind::Destructure { mutable: false, .. } =
@@ -122,7 +123,7 @@ impl Locals {
             self.unread
                 .extend(stmt.declared().iter().filter(|it| !never_read.contains(it)).cloned());
         }
-        self.declared.extend(declared_by(stmt));
+        self.declared.extend(declared_by(stmt).map(|(name, ty)| (name.clone(), ty.clone())));
     }
 
     fn has_unread(&self) -> bool {
@@ -134,8 +135,8 @@ impl Locals {
         let mut tags = (Tags::default().with(Tag::UnreadConstant, self.has_unread()))
             .with(Tag::Crowded, self.unread.len() >= CROWD);
         for (name, ty) in declared_by(stmt) {
-            for (_, earlier) in self.declared.iter().filter(|(earlier, _)| *earlier == name) {
-                tags = tags.with(Tag::Retyped, *earlier != ty) | Tag::Redeclared;
+            for (_, earlier) in self.declared.iter().filter(|(earlier, _)| earlier == name) {
+                tags = tags.with(Tag::Retyped, earlier != ty) | Tag::Redeclared;
             }
         }
         tags
@@ -174,7 +175,8 @@ impl<'a> Context<'a> {
 impl DataFlow {
     /// The flow at the start of a finished function or test.
     pub(super) fn entering(item: &Item) -> Self {
-        let (mut flow, mut never_read, mut read) = (Self::default(), Vec::new(), Vec::new());
+        let (mut flow, mut never_read) = (Self::default(), Vec::new());
+        let mut read = FxHashSet::default();
         if let Item::Function(function) = item {
             function.parameters.iter().for_each(|it| flow.note_written(&it.name, Some(&it.ty)));
         }
@@ -189,8 +191,7 @@ impl DataFlow {
                 expr.walk(&mut |inner| read.extend(inner.as_name()));
             }
         }
-        read.sort_unstable();
-        never_read.retain(|name| read.binary_search(&name).is_err());
+        never_read.retain(|name| !read.contains(name));
         Self { never_read, ..flow }
     }
 

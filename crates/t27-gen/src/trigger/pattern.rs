@@ -9,9 +9,9 @@ pub(super) struct Pattern {
     pub(super) with: Tags,
     pub(super) without: Tags,
     /// Tags of which a match has at least one, if there are any. They only save time.
-    one_of: Tags,
+    pub(super) one_of: Tags,
     /// Tags that a match has on itself or below it. They only save time too.
-    below: Tags,
+    pub(super) below: Tags,
     pub(super) relation: Relation,
     pub(super) parts: Vec<Pattern>,
 }
@@ -37,8 +37,8 @@ pub(super) enum Relation {
 }
 
 impl Pattern {
-    /// Copies what the parts demand of this very node into its own tags. Matching is most of the
-    /// generator's time, and this way nearly every node is turned down by its tags alone.
+    /// Copies what the parts demand of this very node into its own tags. This way
+    /// nearly every node is turned down by its tags alone.
     pub(super) fn hoist_tags(&mut self) {
         let demanded = |part: &Self| if part.with.is_empty() { part.one_of } else { part.with };
         let needs_every_part = matches!(self.relation, Relation::All | Relation::Children);

@@ -5,7 +5,7 @@
 //! follows from those lists.
 
 use std::collections::HashMap;
-use std::ops::{BitOr, BitOrAssign};
+use std::ops::{BitAnd, BitOr, BitOrAssign};
 use std::sync::LazyLock;
 
 use t27_lang::ast::BinaryOp;
@@ -190,6 +190,31 @@ pub(super) struct Tags {
 }
 
 impl Tags {
+    /// Each tag has a number below this.
+    pub(super) const COUNT: usize = WORDS * WORD_BITS + Construct::ALL.len();
+
+    /// Calls `visit` with the number of each of these tags.
+    #[inline]
+    pub(super) fn for_each_number(self, mut visit: impl FnMut(usize)) {
+        for_each_word!(at => {
+            let mut rest = self.own[at];
+            while rest != 0 {
+                visit(at * WORD_BITS + rest.trailing_zeros() as usize);
+                rest &= rest - 1;
+            }
+        });
+        if !self.constructs.is_empty() {
+            self.constructs.iter().for_each(|it| visit(WORDS * WORD_BITS + it as usize));
+        }
+    }
+
+    /// Each of these tags alone.
+    pub(super) fn each(self) -> impl Iterator<Item = Self> {
+        let mut all = Vec::new();
+        Self { own: self.own, ..Self::default() }.for_each_number(|at| all.push(Self::bit(at)));
+        self.constructs.iter().map(|it| Constructs::from(it).into()).chain(all)
+    }
+
     fn bit(index: usize) -> Self {
         let mut tags = Self::default();
         tags.own[index / WORD_BITS] = 1 << (index % WORD_BITS);
@@ -281,6 +306,16 @@ impl<T: Into<Self>> BitOr<T> for Tags {
         for_each_word!(at => self.own[at] |= other.own[at]);
         self.constructs |= other.constructs;
         self
+    }
+}
+
+impl BitAnd for Tags {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(mut self, other: Self) -> Self {
+        for_each_word!(at => self.own[at] &= other.own[at]);
+        Self { constructs: self.constructs & other.constructs, ..self }
     }
 }
 

@@ -236,11 +236,41 @@ impl From<ExprKind> for Expr {
     }
 }
 
-/// The children of an `ExprKind`, as shared or as mutable references.
+/// The children of an expression, as shared or as mutable references. Every walk of a tree goes
+/// through this, so it is one small enum and no chain of iterators.
+enum Children<E, L, A, F> {
+    Fixed(Option<E>, Option<E>, Option<E>),
+    List(L),
+    Switch(Option<E>, A),
+    Fields(F),
+}
+
+impl<E, L, A, F> Iterator for Children<E, L, A, F>
+where
+    L: Iterator<Item = E>,
+    A: Iterator<Item = E>,
+    F: Iterator<Item = E>,
+{
+    type Item = E;
+
+    #[inline]
+    fn next(&mut self) -> Option<E> {
+        match self {
+            Self::Fixed(first, second, third) => {
+                std::mem::replace(first, std::mem::replace(second, third.take()))
+            }
+            Self::List(all) => all.next(),
+            Self::Switch(subject, arms) => subject.take().or_else(|| arms.next()),
+            Self::Fields(all) => all.next(),
+        }
+    }
+}
+
 macro_rules! children {
-    ($kind:expr, $iter:ident $(, $mutable:tt)?) => {{
-        let mut fixed = [None, None, None];
-        let (mut list, mut arms, mut fields) = (None, None, None);
+    ($kind:expr, $iter:ident, $deref:ident $(, $mutable:tt)?) => {{
+        macro_rules! some {
+            ($boxed:expr) => { Some(&$($mutable)? **$boxed) };
+        }
         match $kind {
             ExprKind::Int(_)
             | ExprKind::Float(_)
@@ -249,8 +279,7 @@ macro_rules! children {
             | ExprKind::Name(_)
             | ExprKind::String(_)
             | ExprKind::Undefined
-            | ExprKind::Variant(..) => {}
-            ExprKind::Slice(a, b, c) => fixed = [Some(a), Some(b), c.into()],
+            | ExprKind::Variant(..) => Children::Fixed(None, None, None),
             ExprKind::Unary(_, a)
             | ExprKind::Suffixed(a, _)
             | ExprKind::AddressOf(a)
@@ -259,22 +288,21 @@ macro_rules! children {
             | ExprKind::BitCast(a)
             | ExprKind::Field(a, _)
             | ExprKind::Unwrap(a)
-            | ExprKind::Repeat(a, _) => fixed[0] = Some(a),
+            | ExprKind::Repeat(a, _) => Children::Fixed(some!(a), None, None),
             ExprKind::Binary(_, a, b) | ExprKind::Index(a, b) | ExprKind::Power(a, b) => {
-                fixed = [Some(a), Some(b), None]
+                Children::Fixed(some!(a), some!(b), None)
             }
-            ExprKind::If(a, b, c) => fixed = [Some(a), Some(b), Some(c)],
-            ExprKind::Switch(a, all) => (fixed[0], arms) = (Some(a), Some(all.$iter())),
+            ExprKind::Slice(a, b, c) => Children::Fixed(some!(a), some!(b), c.$deref()),
+            ExprKind::If(a, b, c) => Children::Fixed(some!(a), some!(b), some!(c)),
+            ExprKind::Switch(a, arms) => {
+                Children::Switch(some!(a), arms.$iter().map(|arm| &$($mutable)? arm.value))
+            }
             ExprKind::Call(_, all)
             | ExprKind::Array(_, all)
             | ExprKind::Tuple(all)
-            | ExprKind::Builtin(_, _, all) => list = Some(all.$iter()),
-            ExprKind::Struct(_, all) => fields = Some(all.$iter()),
+            | ExprKind::Builtin(_, _, all) => Children::List(all.$iter()),
+            ExprKind::Struct(_, all) => Children::Fields(all.$iter().map(|(_, value)| value)),
         }
-        (fixed.into_iter().flatten().map(|child| &$($mutable)? **child))
-            .chain(list.into_iter().flatten())
-            .chain(arms.into_iter().flatten().map(|arm| &$($mutable)? arm.value))
-            .chain(fields.into_iter().flatten().map(|(_, value)| value))
     }};
 }
 
@@ -360,13 +388,14 @@ impl Expr {
     }
 
     /// The expressions directly inside it, in the order of the source.
+    #[inline]
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        children!(&self.kind, iter)
+        children!(&self.kind, iter, as_deref)
     }
 
     /// [`children`](Self::children), to be changed.
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
-        children!(&mut self.kind, iter_mut, mut)
+        children!(&mut self.kind, iter_mut, as_deref_mut, mut)
     }
 
     /// Calls `visit` on this expression, and then on everything inside it.
