@@ -8,8 +8,10 @@
 //! is kept, so the tables in the modules below may propose whatever they like: a bad proposal
 //! costs a retry, and never validity.
 
+mod arithmetic;
 mod builtin;
 mod checksum;
+mod condition;
 mod declare;
 mod expr;
 mod function;

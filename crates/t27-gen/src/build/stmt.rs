@@ -10,7 +10,7 @@ use t27_lang::ast::BinaryOp::{self, Add, Eq, Ge, Gt, Le, Lt, Ne, Sub};
 use t27_lang::ast::{Expr, ExprKind, Field, Iterable, RangeStyle, Stmt, StmtKind};
 use t27_lang::{Construct as C, IntType, Line, Name, Type, Value, visit};
 
-use super::expr::wrapping;
+use super::arithmetic::wrapping;
 use super::{Access, Builder, Rejection};
 use crate::probability::PROBABILITY;
 use crate::swarm::{Row, row};
