@@ -157,7 +157,7 @@ fn finish(
     let cases = || sample(engines, &open, &signature.engine);
     let trigger_test = match notes.has_trigger() {
         true => None,
-        false => reduced.trigger(engines, disagreement, &LazySample::new(None, &cases))?,
+        false => reduced.trigger(engines, disagreement, &LazySample::new(None, &cases), &open)?,
     };
     Ok(Recorded {
         fixture: confirmed.fixture(&notes.clone().with_guess(trigger_test.as_ref()))?,

@@ -120,11 +120,12 @@ impl Reduced {
         engines: &Engines,
         Disagreement { signature, source, .. }: &Disagreement,
         sample: &LazySample<'_>,
+        known: &[&Fixture],
     ) -> Result<Option<TriggerTest>> {
         if !(self.minimal || self.is_stalled()) || signature.names_its_cause() {
             return Ok(None);
         }
-        Ok(Some(sample.get(engines)?.guess(signature, source, self)))
+        Ok(Some(sample.get(engines)?.guess(signature, source, self, known)))
     }
 }
 
@@ -221,7 +222,8 @@ impl Reducer<'_> {
         if let Some(known) = known.filter(|_| confirmed.varies && before.iter().any(fails_alike)) {
             return Ok(known);
         }
-        let trigger_test = reduced.trigger(self.engines, &suspect.disagreement, &self.sample)?;
+        let trigger_test =
+            reduced.trigger(self.engines, &suspect.disagreement, &self.sample, self.known)?;
         let notes =
             Notes::of_origin(suspect.origin, self.profile).with_guess(trigger_test.as_ref());
         let fixture = confirmed.fixture(&notes)?;

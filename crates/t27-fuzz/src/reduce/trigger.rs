@@ -16,6 +16,7 @@ use t27_oracle::{Case, Judgement, Signature, Verdict};
 use super::Reduced;
 use crate::engines::{Engines, same_symptom};
 use crate::error::Result;
+use crate::fixture::Fixture;
 use crate::workers::lock;
 
 /// The fewest and the most generated cases that a guess is tried on.
@@ -46,6 +47,14 @@ const LEAST_CASES: usize = 25;
 /// For each: a probe is the plainest use of a construct.
 const PASSING_PROBE: f64 = 3.0;
 const OWN_CASE: f64 = -5.0;
+/// For each fixture that is refused with the same message. It is likely another shape of the same
+/// defect, and a pattern that covers both covers shapes that no run has met yet.
+const SIBLING: f64 = -3.0;
+/// More siblings than these share their weight.
+const SIBLINGS_WEIGHED: usize = 4;
+
+/// A guess that fails its test is made again without siblings, and with passing cases this much dearer.
+const CAUTION: f64 = 4.0;
 
 /// How a guessed trigger did on programs whose outcome is known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +125,26 @@ impl Sample {
         signature: &Signature,
         original: &str,
         reduced: &Reduced,
+        known: &[&Fixture],
+    ) -> TriggerTest {
+        // Wrong values all look alike, so only a refusal says which fixtures are of its kind.
+        let is_sibling =
+            |it: &&&Fixture| signature.class.is_rejection() && it.has_signature(signature);
+        let siblings = known.iter().filter(is_sibling).map(|it| Example::of(it.program()));
+        let siblings: Vec<_> = siblings.collect();
+        match self.guess_from(signature, original, reduced, &siblings, PASSING_CASES) {
+            bold if bold.kept => bold,
+            _ => self.guess_from(signature, original, reduced, &[], CAUTION * PASSING_CASES),
+        }
+    }
+
+    fn guess_from(
+        &self,
+        signature: &Signature,
+        original: &str,
+        reduced: &Reduced,
+        siblings: &[Example],
+        of_passing_cases: f64,
     ) -> TriggerTest {
         let example = |source: &str| Example::of(&Program::parse(source).expect("it was judged"));
         let variants = |fails: bool| -> Vec<_> {
@@ -147,7 +176,9 @@ impl Sample {
         };
         let mut evidence = vec![(&original, OWN_CASE)];
         evidence.extend(probes.iter().map(|probe| (*probe, PASSING_PROBE)));
-        evidence.extend(sharing(PASSING_CASES, LEAST_CASES, cases.clone()));
+        evidence.extend(sharing(of_passing_cases, LEAST_CASES, cases.clone()));
+        let of_siblings = SIBLING * SIBLINGS_WEIGHED as f64;
+        evidence.extend(sharing(of_siblings, SIBLINGS_WEIGHED, siblings.iter().collect()));
         evidence.extend(sharing(of_variants, 1, passing.iter().collect()));
         evidence.extend(sharing(CASES_FAILING_ALIKE, FAILING_CASES_USED / 4, fail(true)));
         evidence.extend(sharing(of_others, FAILING_CASES_USED, fail(false)));
