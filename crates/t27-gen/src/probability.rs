@@ -304,7 +304,7 @@ probabilities! {
     // Shapes for an optimiser
 
     /// An operand of a repeated operation is a parameter.
-    parameter_operand: Percent = Percent(70),
+    parameter_operand: Percent = Percent(85),
     /// Its right operand is a variable, and not a literal.
     variable_right_operand: Percent = Percent(70),
     /// The operation is repeated with a shift around it.
@@ -340,7 +340,7 @@ probabilities! {
     /// A repeated operation has a call as its operand.
     repeated_call: Percent = Percent(15),
     /// A function starts with a repeated operation. This is drawn twice.
-    function_starts_with_a_repetition: Percent = Percent(45),
+    function_starts_with_a_repetition: Percent = Percent(55),
     /// A copy reaches the checksum before its source changes.
     copy_is_read_first: Percent = Percent(70),
     /// A dead value is assigned to `_`.
