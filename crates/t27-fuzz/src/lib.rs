@@ -54,8 +54,9 @@ pub use module::{Recorded, record, reduce};
 pub use profile::{default_profile, read_profile};
 pub use reduce::TriggerTest;
 pub use report::{
-    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Ignored, KeptOut, Omission,
-    Refusals, Replay, ReplayState, Report, SavedProfile, Standing, Unreduced, Work,
+    Account, Conclusion, Counts, EngineSummary, FailedProbe, Finding, Ignored, KeptOut,
+    KeptOutTrap, Omission, Refusals, Replay, ReplayState, Report, SavedProfile, Standing,
+    Unreduced, Work,
 };
 pub use run::{Progress, Settings, fuzz, fuzz_guided, record_failure};
 pub use selection::{BadShard, CaseId, Origin, Seed, Shard};

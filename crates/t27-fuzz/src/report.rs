@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use t27_gen::Profile;
-use t27_lang::Construct;
+use t27_lang::{Construct, TrapKind};
 use t27_oracle::{Class, EngineName, Outcome, Signature, ToolBuild};
 
 pub use account::{Account, Omission, Standing, Work};
@@ -25,7 +25,7 @@ pub use counts::{Counts, Ignored, Refusals};
 pub(crate) use counts::{add, keep_first};
 pub(crate) use findings::{Explanation, Reduction, Working};
 pub use findings::{Finding, Unreduced};
-pub use kept_out::KeptOut;
+pub use kept_out::{KeptOut, KeptOutTrap};
 pub(crate) use store::check_replaceable;
 
 use crate::fixture::Status;
@@ -171,6 +171,9 @@ pub struct Replay {
     /// The constructs whose probes its triggers match, while it fails.
     #[serde(default)]
     pub probes: Vec<Construct>,
+    /// Likewise, the kinds of trap whose plainest program they match.
+    #[serde(default)]
+    pub traps: Vec<TrapKind>,
 }
 
 /// How a replay compares with a fixture's record.

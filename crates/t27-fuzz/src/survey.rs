@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
-use t27_gen::{Example, Probe};
+use t27_gen::{Example, Probe, Trigger};
 use t27_lang::Construct;
 use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
@@ -109,16 +109,23 @@ impl<'a> Survey<'a> {
         Ok(survey)
     }
 
-    /// Notes for each failing fixture the constructs whose plainest use its triggers match.
+    /// Notes for each failing fixture the constructs and the kinds of trap whose plainest use its
+    /// triggers match.
     fn match_probes(&mut self, probes: &[Probe]) {
-        let examples: Vec<_> =
+        fn matched<T: Copy>(examples: &[(T, Example)], triggers: &[Trigger]) -> Vec<T> {
+            let matched =
+                examples.iter().filter(|(_, probe)| triggers.iter().any(|it| probe.has(it)));
+            matched.map(|(what, _)| *what).collect()
+        }
+        let constructs: Vec<_> =
             probes.iter().map(|it| (it.construct, Example::of(&it.program))).collect();
+        let traps = t27_gen::trap_probes().into_iter();
+        let traps: Vec<_> = traps.map(|(kind, program)| (kind, Example::of(&program))).collect();
         for replay in &mut self.replays {
             let fixture = self.failing.iter().find(|fixture| fixture.name() == replay.name);
             let triggers = fixture.map(|fixture| fixture.triggers()).unwrap_or_default();
-            let matched =
-                examples.iter().filter(|(_, probe)| triggers.iter().any(|it| probe.has(it)));
-            replay.probes = matched.map(|(construct, _)| *construct).collect();
+            (replay.probes, replay.traps) =
+                (matched(&constructs, triggers), matched(&traps, triggers));
         }
     }
 
@@ -232,6 +239,7 @@ impl<'a> Survey<'a> {
             removed: 0,
             matched: Vec::new(),
             probes: Vec::new(),
+            traps: Vec::new(),
         });
     }
 

@@ -4,7 +4,7 @@
 //! written and not generated, so that an engine that refuses one has refused that construct and
 //! little else.
 
-use t27_lang::{Construct, Program};
+use t27_lang::{Construct, Program, TrapKind};
 
 /// A program that executes one construct, and as few others as it can.
 #[derive(Clone, Debug)]
@@ -395,4 +395,46 @@ pub fn failing_probes() -> Vec<Probe> {
         Probe { construct, program: laid_out.expect("it is valid") }
     };
     rows.map(probe).into()
+}
+
+/// The plainest program that ends in each kind of trap, to ask whether a trigger leaves that kind in
+/// a run. A missing `return` is a construct, and has its probe among the others.
+pub fn trap_probes() -> Vec<(TrapKind, Program)> {
+    let rows = [
+        (TrapKind::Overflow, "u8", "return a + 250;"),
+        (TrapKind::DivisionByZero, "u8", "return 9 / (a - 6);"),
+        (TrapKind::ShiftAmount, "u8", "return a >> (a + 2);"),
+        (TrapKind::CastRange, "i8", "return (a - 7) as u8;"),
+        (TrapKind::FloatRange, "i8", "const b: f64 = (a - 9) as f64; return b as u8;"),
+        (TrapKind::IndexBounds, "usize", "const b: [2]u8 = [1, 2]; return b[a];"),
+        (TrapKind::NullUnwrap, "u8", "var b: ?u8 = a; b = null; return b.?;"),
+        (TrapKind::Assert, "u8", "assert(a == 7); return a;"),
+        (TrapKind::EnumValue, "u8", "const b: E = @enumFromInt(a); assert(b == E.y); return a;"),
+        (
+            TrapKind::ForLength,
+            "usize",
+            "var b: [9]u8 = [1; 9]; var c: u8 = 0;
+             for (b[0..a], b[1..a]) |x, y| { c = x + y; } return c;",
+        ),
+    ];
+    let probe = |(kind, ty, body): (TrapKind, &str, &str)| {
+        let declared =
+            if kind == TrapKind::EnumValue { "const E = enum(u8) { x, y };" } else { "" };
+        let text = format!(
+            "module M; {declared} fn f(a: {ty}) -> u8 {{ {body} }} test t {{ assert_eq(f(6), 1); }}"
+        );
+        let laid_out = Program::parse(&text).and_then(|it| Program::from_module(it.module()));
+        (kind, laid_out.unwrap_or_else(|error| panic!("the probe of `{}`: {error}", kind.name())))
+    };
+    rows.map(probe).into()
+}
+
+#[test]
+fn each_kind_of_trap_has_a_probe_that_ends_in_it() {
+    let probes = trap_probes();
+    for (kind, program) in &probes {
+        let ending = &program.run(crate::CASE_FUEL)[0].ending;
+        assert!(matches!(ending, t27_lang::Ending::Trapped(it) if it.kind == *kind), "{ending:?}");
+    }
+    assert_eq!(probes.len() + 1, TrapKind::ALL.len());
 }

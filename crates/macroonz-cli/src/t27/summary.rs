@@ -205,6 +205,9 @@ impl Summary {
         left_out.iter().for_each(|omission| paragraph("", format!("left out: {omission}")));
         account.crashes.iter().for_each(|crash| paragraph("", format!("crash: {crash}")));
         account.warnings.iter().for_each(|warning| paragraph("", format!("warning: {warning}")));
+        for trap in &account.kept_out_traps {
+            paragraph("", format!("warning: the fixture {trap}"));
+        }
         self.kept_out(&account.kept_out);
     }
 

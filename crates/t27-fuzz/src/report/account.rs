@@ -10,7 +10,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use t27_oracle::{Class, EngineName};
 
-use super::{Explanation, Ignored, KeptOut, ReplayState, Report};
+use super::{Explanation, Ignored, KeptOut, KeptOutTrap, ReplayState, Report};
 use crate::text::{counted, first_few};
 
 /// More unjudged or starved cases than one in this many mean that the run checked too little to
@@ -33,6 +33,8 @@ pub struct Account {
     pub left_out: Vec<Omission>,
     /// The constructs and the shapes that fixtures keep out of the cases, the greatest losses first.
     pub kept_out: Vec<KeptOut>,
+    /// The kinds of trap that fixtures keep out of the cases.
+    pub kept_out_traps: Vec<KeptOutTrap>,
     /// The deaths of a compiler that no case's outcome need show. Each fails the run.
     pub crashes: BTreeSet<String>,
     /// What else a user should know. None of it cost a case its verdict.
@@ -113,6 +115,7 @@ impl Report {
         left_out.extend(self.working.omissions.iter().cloned());
         self.account.left_out = left_out;
         self.account.kept_out = self.kept_out();
+        self.account.kept_out_traps = self.kept_out_traps();
     }
 
     fn work_of(&self, name: &EngineName) -> Work {

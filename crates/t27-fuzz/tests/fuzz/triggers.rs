@@ -58,11 +58,13 @@ fn a_refused_construct_is_one_finding_and_leaves_most_cases_to_run() {
 }
 
 #[test]
-fn a_trigger_that_takes_a_working_construct_out_is_named() {
+fn a_trigger_that_takes_a_working_construct_or_a_kind_of_trap_out_is_named() {
     let (lab, engines) = (Lab::new(), Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]).engines());
-    edit(&lab.record_neg(&engines), NEG_OF_BINARY, "(any neg break)");
-    let kept_out = lab.run(&engines, &lab.settings(200)).account.kept_out;
-    let said: Vec<_> = kept_out.iter().map(ToString::to_string).collect();
+    edit(&lab.record_neg(&engines), NEG_OF_BINARY, "(any neg break traps-overflow)");
+    let account = lab.run(&engines, &lab.settings(200)).account;
+    let traps: Vec<_> = account.kept_out_traps.iter().map(ToString::to_string).collect();
+    assert_eq!(traps, ["neg keeps out every `overflow` trap"]);
+    let said: Vec<_> = account.kept_out.iter().map(ToString::to_string).collect();
     assert!(
         said.contains(&"neg keeps out every `break`, though its probe passes".into()),
         "{said:?}"
