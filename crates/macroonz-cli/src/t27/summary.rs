@@ -1,8 +1,9 @@
 //! A report, as a person reads it.
 //!
 //! The summary is meant to fit one screen. Sentences are wrapped, rows are cut, and a list that can
-//! be of any length shows its start; `--verbose` and the report have the rest. Only a path, the
-//! command that repeats the run, and the verdict stay whole on a line, for others to copy.
+//! be of any length shows as much of its start as fits; `--verbose` and the report have the rest.
+//! Only a path, the command that repeats the run, and the verdict stay whole on a line, for others
+//! to copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -16,8 +17,23 @@ use t27_oracle::{Incident, Signature};
 
 const COLUMNS: usize = 80;
 
-/// Entries of a list that can be of any length.
-const ROWS: usize = 3;
+const LINES: usize = 24;
+
+/// How much is shown of the lists that can be of any length.
+#[derive(Clone, Copy)]
+struct Length {
+    findings: usize,
+    rows: usize,
+}
+
+/// The first of these with which the summary fits is taken, or else the last.
+const LENGTHS: [Length; 3] = [
+    Length { findings: 3, rows: 3 },
+    Length { findings: 2, rows: 2 },
+    Length { findings: 1, rows: 2 },
+];
+
+const WHOLE: Length = Length { findings: usize::MAX, rows: usize::MAX };
 
 /// One long name must not push every title off the screen.
 const NAME_WIDTH: usize = 48;
@@ -48,6 +64,31 @@ impl Summary {
 
     /// All the rest, for a report in `folder`. Gives the exit code that it calls for.
     pub(super) fn results(self, report: &Report, folder: &Path) -> Exit {
+        let page = |length| {
+            let mut page = Page { summary: self, length, lines: Vec::new() };
+            page.results(report, folder);
+            page.lines
+        };
+        // The seed and each engine have a line above it, and the verdict one below.
+        let fits = |lines: &Vec<String>| report.engines.len() + lines.len() + 2 <= LINES;
+        let mut pages =
+            if self.verbose { &[WHOLE][..] } else { &LENGTHS }.iter().copied().map(page);
+        let lines = pages.clone().find(fits).or_else(|| pages.next_back());
+        report.guidance.iter().for_each(super::guided::summary);
+        lines.into_iter().flatten().for_each(line);
+        verdict(report.conclusion, &report.reasons)
+    }
+}
+
+/// The lines of a summary, before they are printed.
+struct Page {
+    summary: Summary,
+    length: Length,
+    lines: Vec<String>,
+}
+
+impl Page {
+    fn results(&mut self, report: &Report, folder: &Path) {
         self.known(report);
         self.fixtures(report);
         self.probes(report);
@@ -56,34 +97,31 @@ impl Summary {
         self.refusals(report);
         let causes = report.counts.unjudged_causes.iter();
         self.section("Unjudged", causes.map(|(id, cause)| format!("{id}: {cause}")).collect());
-        report.guidance.iter().for_each(super::guided::summary);
 
-        line("");
-        counts(report);
+        self.line("");
+        self.counts(report);
         self.account(&report.account);
         if !report.missing_shards.is_empty() {
-            paragraph("", format!("missing shards: {}", list(&report.missing_shards)));
+            self.paragraph("", format!("missing shards: {}", list(&report.missing_shards)));
         }
         if !report.saved.is_empty() {
             let (count, cases) = (counted(report.saved.len(), "case"), folder.join("cases"));
-            line(inline(format!("saved: {count} in {}", cases.display())));
+            self.line(format!("saved: {count} in {}", cases.display()));
         }
-        line(inline(format!("report: {}", folder.join("latest.json").display())));
+        self.line(format!("report: {}", folder.join("latest.json").display()));
         // A failure is repeated later, when the fixtures may have changed.
-        let is_plain = report.conclusion == Conclusion::Clean && !self.has_own_profile;
+        let is_plain = report.conclusion == Conclusion::Clean && !self.summary.has_own_profile;
         let repeat = if is_plain { &report.repeat_without_profile() } else { &report.repeat };
-        line(inline(format!("repeat: {repeat}")));
-        verdict(report.conclusion, &report.reasons)
+        self.line(format!("repeat: {repeat}"));
     }
 
-    fn known(self, report: &Report) {
+    fn known(&mut self, report: &Report) {
         let known: Vec<_> = in_state(report, ReplayState::StillFails).collect();
-        if !self.verbose && !known.is_empty() {
+        if !self.summary.verbose && !known.is_empty() {
             let probes = report.failed_probes.iter().filter(|probe| probe.known.is_some()).count();
             let (defects, probes) = (counted(known.len(), "defect"), counted(probes, "probe"));
-            return line(format!(
-                "known: {defects}, on which {probes} failed; --verbose lists them"
-            ));
+            return self
+                .line(format!("known: {defects}, on which {probes} failed; --verbose lists them"));
         }
         let width = known.iter().map(|replay| replay.name.len()).max().unwrap_or(0).min(NAME_WIDTH);
         let row = |replay: &&Replay| {
@@ -98,7 +136,7 @@ impl Summary {
         self.section(heading, known.iter().map(row).collect());
     }
 
-    fn fixtures(self, report: &Report) {
+    fn fixtures(&mut self, report: &Report) {
         for (state, heading) in [
             (ReplayState::NowPasses, "Open fixtures that pass now (--record-fixed records that)"),
             (ReplayState::Unsupported, "Fixtures that their engine does not support"),
@@ -115,14 +153,14 @@ impl Summary {
         self.section(heading, report.not_replayed.iter().map(row).collect());
     }
 
-    fn probes(self, report: &Report) {
+    fn probes(&mut self, report: &Report) {
         let mut by_cause: BTreeMap<_, Vec<_>> = BTreeMap::new();
         let has_finding = |construct| {
             let mut origins = report.findings.iter().flat_map(|finding| &finding.origins);
             origins.any(|origin| *origin == t27_fuzz::Origin::Probe(construct))
         };
         for probe in &report.failed_probes {
-            if !self.verbose && (probe.known.is_some() || has_finding(probe.construct)) {
+            if !self.summary.verbose && (probe.known.is_some() || has_finding(probe.construct)) {
                 continue;
             }
             let cause = match (&probe.known, &probe.signature) {
@@ -142,29 +180,29 @@ impl Summary {
         self.section("Failed probes", by_cause.into_iter().map(row).collect());
     }
 
-    fn findings(self, report: &Report, folder: &Path) {
+    fn findings(&mut self, report: &Report, folder: &Path) {
         if report.findings.is_empty() {
             return;
         }
-        line("New findings:");
-        let shown = if self.verbose { usize::MAX } else { ROWS };
+        self.line("New findings:");
+        let shown = self.length.findings;
         for finding in report.findings.iter().take(shown) {
             self.row(&finding.title);
             self.details(finding);
-            line(inline(format!("    {}", folder.join(&finding.file).display())));
+            self.line(format!("    {}", folder.join(&finding.file).display()));
         }
         if let more @ 1.. = report.findings.len().saturating_sub(shown) {
             let folder = storage::shell_word(folder);
-            line(inline(format!("  and {more} more: macroonz t27 accept {folder}")));
+            self.line(format!("  and {more} more: macroonz t27 accept {folder}"));
         }
     }
 
-    fn details(self, finding: &Finding) {
+    fn details(&mut self, finding: &Finding) {
         let lines = counted(finding.source.lines().count(), "line");
         let unfinished = if finding.minimal { "" } else { ", not fully reduced" };
         let origins = first_few(&finding.origins);
         self.row(format!("  {}: {lines}{unfinished}, from {origins}", finding.class));
-        if self.verbose {
+        if self.summary.verbose {
             self.row(format!("  model: {}", finding.judgement.model));
             finding.judgement.opinions.iter().for_each(|own| self.row(format!("  {own}")));
             finding.trigger_test.iter().for_each(|test| self.row(format!("  {test}")));
@@ -172,7 +210,7 @@ impl Summary {
         }
     }
 
-    fn unreduced(self, report: &Report) {
+    fn unreduced(&mut self, report: &Report) {
         let rows = report.unreduced.iter().map(|group| {
             let again = match group.unconfirmed.as_slice() {
                 [] => String::new(),
@@ -184,7 +222,7 @@ impl Summary {
         self.section("Left unreduced", rows.collect());
     }
 
-    fn refusals(self, report: &Report) {
+    fn refusals(&mut self, report: &Report) {
         for engine in report.counts.refusals.keys() {
             let rows = report.counts.ranked_refusals(engine).into_iter();
             let rows = rows
@@ -194,28 +232,31 @@ impl Summary {
         }
     }
 
-    fn account(self, account: &Account) {
+    fn account(&mut self, account: &Account) {
         // Nearly every run has fixtures of other engines, so they get no entry of their own.
         let (mut others, left_out): (Vec<_>, Vec<_>) =
             account.left_out.iter().partition(|it| it.standing == Standing::OtherEngine);
         for (name, work) in &account.engines {
             let skipped = others.drain(..).map(|omission| format!("; skipped {}", omission.what));
-            paragraph("", format!("{name} {work}{}", skipped.collect::<Vec<_>>().concat()));
+            self.paragraph("", format!("{name} {work}{}", skipped.collect::<Vec<_>>().concat()));
         }
-        left_out.iter().for_each(|omission| paragraph("", format!("left out: {omission}")));
-        account.crashes.iter().for_each(|crash| paragraph("", format!("crash: {crash}")));
-        account.warnings.iter().for_each(|warning| paragraph("", format!("warning: {warning}")));
+        left_out.iter().for_each(|omission| self.paragraph("", format!("left out: {omission}")));
+        account.crashes.iter().for_each(|crash| self.paragraph("", format!("crash: {crash}")));
+        account
+            .warnings
+            .iter()
+            .for_each(|warning| self.paragraph("", format!("warning: {warning}")));
         for trap in &account.kept_out_traps {
-            paragraph("", format!("warning: the fixture {trap}"));
+            self.paragraph("", format!("warning: the fixture {trap}"));
         }
         self.kept_out(&account.kept_out);
     }
 
     /// A fixture that takes a whole construct which works has a warning of its own. The rest share one.
-    fn kept_out(self, all: &[KeptOut]) {
-        let lost = all.iter().take(ROWS).take_while(|it| it.whole && it.works).count();
-        let (own, rest) = all.split_at(if self.verbose { all.len() } else { lost });
-        own.iter().for_each(|it| paragraph("", format!("warning: the fixture {it}")));
+    fn kept_out(&mut self, all: &[KeptOut]) {
+        let lost = all.iter().take(self.length.rows).take_while(|it| it.whole && it.works).count();
+        let (own, rest) = all.split_at(if self.summary.verbose { all.len() } else { lost });
+        own.iter().for_each(|it| self.paragraph("", format!("warning: the fixture {it}")));
         let constructs = |whole: bool| {
             let own = rest.iter().filter(|it| it.whole == whole).map(|it| it.construct);
             own.collect::<BTreeSet<_>>().len()
@@ -227,24 +268,58 @@ impl Summary {
         let what = [(whole, "construct"), (shapes, "shape")].into_iter().filter(|it| it.0 > 0);
         let what = what.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(", ");
         if !names.is_empty() {
-            line(cut(&format!("warning: fixtures keep out {what}: {}", list(names))));
+            self.line(cut(&format!("warning: fixtures keep out {what}: {}", list(names))));
         }
     }
 
-    fn section(self, heading: &str, mut rows: Vec<String>) {
-        if !self.verbose && rows.len() > ROWS {
-            let more = rows.split_off(ROWS - 1).len();
+    fn section(&mut self, heading: &str, mut rows: Vec<String>) {
+        if rows.len() > self.length.rows {
+            let more = rows.split_off(self.length.rows - 1).len();
             rows.push(format!("and {more} more; --verbose lists them"));
         }
         if !rows.is_empty() {
-            line(inline(format!("{heading}:")));
+            self.line(format!("{heading}:"));
             rows.iter().for_each(|row| self.row(row));
         }
     }
 
-    fn row(self, row: impl Display) {
+    fn row(&mut self, row: impl Display) {
         let row = inline(format!("  {row}"));
-        line(if self.verbose { row } else { cut(&row) });
+        self.lines.push(if self.summary.verbose { row } else { cut(&row) });
+    }
+
+    fn counts(&mut self, report: &Report) {
+        let Counts { cases, agree, disagree, rejected, unjudged, tests, .. } = report.counts;
+        let (counts, time) = (&report.counts, report.seconds);
+        let (cases, tests) = (counted(cases, "case"), counted(tests, "test"));
+        let classes = counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0);
+        let mut others: Vec<_> = classes.map(|(class, count)| format!("{count} {class}")).collect();
+        others.extend(
+            (counts.inherited > 0).then(|| format!("{} as on the baseline", counts.inherited)),
+        );
+        self.paragraph(
+        "",
+        format!(
+            "{cases}: {agree} agree, {disagree} disagree, {rejected} rejected, {unjudged} unjudged"
+        ),
+    );
+        if !others.is_empty() {
+            self.paragraph("  ", list(others));
+        }
+        let executed = counts.constructs.values().filter(|count| **count > 0).count();
+        let all = counts.constructs.len();
+        self.paragraph(
+            "",
+            format!("executed: {executed} of {all} constructs, by {tests}, in {time:.1} s"),
+        );
+    }
+
+    fn paragraph(&mut self, indent: &str, text: impl Display) {
+        self.lines.extend(wrap(indent, text));
+    }
+
+    fn line(&mut self, text: impl Display) {
+        self.lines.push(inline(text));
     }
 }
 
@@ -276,41 +351,24 @@ fn in_state(report: &Report, state: ReplayState) -> impl Iterator<Item = &Replay
     report.fixtures.iter().filter(move |replay| replay.state == state)
 }
 
-fn counts(report: &Report) {
-    let Counts { cases, agree, disagree, rejected, unjudged, tests, .. } = report.counts;
-    let (counts, time) = (&report.counts, report.seconds);
-    let (cases, tests) = (counted(cases, "case"), counted(tests, "test"));
-    let classes = counts.classes.iter().filter(|(class, n)| class.is_finding() && **n > 0);
-    let mut others: Vec<_> = classes.map(|(class, count)| format!("{count} {class}")).collect();
-    others
-        .extend((counts.inherited > 0).then(|| format!("{} as on the baseline", counts.inherited)));
-    paragraph(
-        "",
-        format!(
-            "{cases}: {agree} agree, {disagree} disagree, {rejected} rejected, {unjudged} unjudged"
-        ),
-    );
-    if !others.is_empty() {
-        paragraph("  ", list(others));
-    }
-    let executed = counts.constructs.values().filter(|count| **count > 0).count();
-    let all = counts.constructs.len();
-    paragraph("", format!("executed: {executed} of {all} constructs, by {tests}, in {time:.1} s"));
+pub(super) fn paragraph(indent: &str, text: impl Display) {
+    wrap(indent, text).into_iter().for_each(line);
 }
 
-/// Prints a sentence in lines that fit the screen. Those after the first are indented further.
-pub(super) fn paragraph(indent: &str, text: impl Display) {
-    let (text, mut row) = (inline(text), indent.to_owned());
+/// A sentence in lines that fit the screen. Those after the first are indented further.
+fn wrap(indent: &str, text: impl Display) -> Vec<String> {
+    let (text, mut rows, mut row) = (inline(text), Vec::new(), indent.to_owned());
     for word in text.split(' ') {
         if row.trim_start().is_empty() {
             row += word;
         } else if row.chars().count() + 1 + word.chars().count() <= COLUMNS {
             row.extend([" ", word]);
         } else {
-            line(std::mem::replace(&mut row, format!("{indent}  {word}")));
+            rows.push(std::mem::replace(&mut row, format!("{indent}  {word}")));
         }
     }
-    line(row);
+    rows.push(row);
+    rows
 }
 
 /// As much of a row as fits the screen.

@@ -120,6 +120,7 @@ fn a_run_can_be_repeated_split_and_merged_and_gen_prints_its_cases() {
     assert!(ran.code == 1 && ran.out.starts_with("seed 3\n"), "{ran:?}");
     assert_eq!((&report["cases"], &report["unjudged"]), (&40.into(), &0.into()));
     assert_eq!(report["tools"][0]["version"], "0.5.2");
+    assert!(ran.out.lines().count() <= 24, "{}", ran.out);
 
     let repeat = ran.out.lines().find_map(|line| line.strip_prefix("repeat: ")).unwrap();
     let merged = desk.sh(&format!(
