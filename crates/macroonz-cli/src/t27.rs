@@ -123,7 +123,10 @@ impl Markdown {
         let mut settings = EngineSettings::default();
         settings.t27c.clone_from(&self.t27c);
         let engines = Engines::open(&settings)?;
-        ensure!(engines.reproduces(fixture)?, "this t27c does not fail on the fixture as recorded");
+        ensure!(
+            engines.reproduces(fixture)?,
+            "this t27c does not fail on the fixture as recorded; name one that does with --t27c"
+        );
         Ok(engines.emitted(fixture)?)
     }
 }

@@ -312,7 +312,9 @@ fn check_format(header: &str) -> Result<(), Fault> {
         Some(format) => storage::check_version(format.parse::<u32>()?, FORMAT)
             .map_err(|other| format.fault(other)),
         None => {
-            let cause = format!("not a fixture: the header has no `// {key}: {FORMAT}` line");
+            let cause = format!(
+                "not a fixture: the header has no `// {key}: {FORMAT}` line; `t27 reduce` makes one"
+            );
             Err(Fault { line: 1, cause })
         }
     }

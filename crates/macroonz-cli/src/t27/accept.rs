@@ -40,7 +40,12 @@ impl Accept {
                 trigger(finding);
             }
             let count = counted(report.findings.len(), "finding");
-            note(format!("{count}, none accepted: name some or give --all, with --fixtures DIR"));
+            note(match report.findings.is_empty() {
+                true => count,
+                false => {
+                    format!("{count}, none accepted: name some or give --all, with --fixtures DIR")
+                }
+            });
             return Ok(Exit::Clean);
         };
         // A mistyped name must not leave half of the others accepted.

@@ -220,6 +220,11 @@ impl Page {
             format!("{:>4}  {again}{engine}: {expected} -> {observed}", group.count)
         });
         self.section("Left unreduced", rows.collect());
+        if report.findings.is_empty() && !report.unreduced.is_empty() && !report.saved.is_empty() {
+            self.line(
+                "For a finding, allow more time to reduce, or give a saved case to `t27 reduce`.",
+            );
+        }
     }
 
     fn refusals(&mut self, report: &Report) {

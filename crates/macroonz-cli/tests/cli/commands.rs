@@ -212,6 +212,10 @@ fn with_a_baseline_only_what_a_change_introduced_fails() {
     assert!(same.code == 0 && inherited == true, "{same:?}");
     let changed = desk.sh(&format!("{fuzz} --t27c './new t27c'"));
     assert!(changed.code == 1 && changed.out.contains("wrap-add on reference"), "{changed:?}");
+    let reduced = fuzz.replace("--no-reduce", "--per-signature 1");
+    let report =
+        desk.sh(&format!("{reduced} --t27c './new t27c' >&2; cat t27-fuzz/findings/*/*.md"));
+    assert!(report.out.contains("new t27c`, whose BLAKE3 hash"), "{report:?}");
 }
 
 #[test]
