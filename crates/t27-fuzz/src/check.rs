@@ -12,8 +12,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use t27_lang::{Construct, ErrorKind};
-use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage, TestEnd, TestOutcome};
+use t27_lang::ErrorKind;
+use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage};
 
 pub use left_out::LeftOut;
 pub use report::{CheckReport, Checked, FileState, Lacking};
@@ -76,7 +76,7 @@ fn judge_files(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Vec<Result<Checked>>> {
     engines.oracle.self_check()?;
-    refuse_idle_assertions(engines)?;
+    crate::idle::refuse(engines)?;
     progress(0, paths.len());
     let size = paths.len().div_ceil(jobs.get()).clamp(LEAST_IN_BATCH, MOST_IN_BATCH);
     let size = size.min(engines.oracle.batch_size().max(1));
@@ -94,24 +94,6 @@ fn judge_files(
     })?;
     let results = std::mem::take(&mut *lock(&results));
     Ok(results.into_values().collect())
-}
-
-/// The self-check has only `assert_eq`. A spec's true assertions say nothing of an engine on which a
-/// false one passes too.
-fn refuse_idle_assertions(engines: &Engines) -> Result<()> {
-    let probe = t27_gen::failing_probes().into_iter().find(|it| it.construct == Construct::Assert);
-    let program = probe.expect("there is one for `assert`").program;
-    let has_stopped = |test: &TestOutcome| !matches!(test.end, TestEnd::Passed | TestEnd::Skipped);
-    for opinion in &engines.judge(&[program.clone().into()])?[0].opinions {
-        engines.note_death(opinion, &program, &[])?;
-        if matches!(&opinion.outcome, Outcome::Ran(tests) if !tests.iter().any(has_stopped)) {
-            let engine = &opinion.engine;
-            return Err(Error::Unjudged(format!(
-                "the engine `{engine}` lets a false `assert` pass"
-            )));
-        }
-    }
-    Ok(())
 }
 
 fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {

@@ -30,6 +30,7 @@ mod error;
 mod files;
 mod fixture;
 mod guide;
+mod idle;
 pub mod issues;
 mod merge;
 mod module;

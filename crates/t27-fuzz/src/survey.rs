@@ -11,6 +11,7 @@ use crate::engines::{Before, Engines};
 use crate::error::Result;
 use crate::files;
 use crate::fixture::{Fixture, Fixtures, Status};
+use crate::idle;
 use crate::reduce::Suspect;
 use crate::report::{EngineSummary, FailedProbe, Omission, Replay, ReplayState, Standing, add};
 use crate::run::Progress;
@@ -132,7 +133,10 @@ impl<'a> Survey<'a> {
     /// Has each engine fail each kind of assertion whose probe it has passed.
     fn try_failing(&mut self, engines: &Engines) -> Result<()> {
         let mut probes = Vec::new();
-        for probe in t27_gen::failing_probes() {
+        let (asserts, comparisons) = (t27_gen::failing_probes(), t27_gen::false_comparisons());
+        let is_comparison =
+            |it: &Probe| comparisons.iter().any(|own| own.construct == it.construct);
+        for probe in asserts.into_iter().chain(comparisons.clone()) {
             let has_passed = |(name, engine): &(&EngineName, &EngineSummary)| {
                 let is_own =
                     |it: &FailedProbe| it.engine == **name && it.construct == probe.construct;
@@ -155,6 +159,10 @@ impl<'a> Survey<'a> {
         let judged = engines.judge_each(probes.iter().map(case).collect())?;
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {
             for own in now.opinions.iter().filter(|own| own.verdict != Verdict::Agrees) {
+                let is_asked = idle::lets_pass(&own.outcome) || engines.death(own).is_some();
+                if is_comparison(probe) && !is_asked {
+                    continue;
+                }
                 // To refuse a false assertion by name is no pass of it, but may be a loss.
                 let is_refused = matches!(own.outcome, Outcome::Unsupported(_));
                 let was = Before::of(own, before.as_ref());

@@ -34,7 +34,7 @@ use std::collections::BTreeMap;
 use choices::Slot;
 pub use choices::{Choices, Decisions};
 use filter::Filter;
-pub use probe::{Probe, failing_probes, probes, trap_probes};
+pub use probe::{Probe, failing_probes, false_comparisons, probes, trap_probes};
 pub use profile::{Lane, Profile, ProfileError};
 pub use t27_lang;
 use t27_lang::ast::Module;

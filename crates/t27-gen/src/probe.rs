@@ -389,12 +389,29 @@ pub fn failing_probes() -> Vec<Probe> {
         (Construct::StdTesting, "test t { try std.testing.expect(f(6) == 7); }"),
         (Construct::Invariant, "invariant i { assert(f(6) == 7); } test t { assert_eq(f(6), 6); }"),
     ];
-    let probe = |(construct, checks)| {
-        let text = format!("module M; fn f(a: u64) -> u64 {{ return a; }} {checks}");
-        let laid_out = Program::parse(&text).and_then(|it| Program::from_module(it.module()));
-        Probe { construct, program: laid_out.expect("it is valid") }
-    };
-    rows.map(probe).into()
+    rows.map(false_probe).into()
+}
+
+/// Likewise, a false `assert_eq` of each sort of operand that no checksum has. What an engine prints
+/// for these values is its own affair: it only must not pass.
+pub fn false_comparisons() -> Vec<Probe> {
+    let rows = [
+        (Construct::Bool, "fn g() -> bool { return true; } test t { assert_eq(g(), false); }"),
+        (Construct::I8, "fn g() -> i8 { return -1; } test t { assert_eq(g(), 1); }"),
+        (Construct::F64, "fn g() -> f64 { return 1.25; } test t { assert_eq(g(), 1.5); }"),
+        (
+            Construct::Enum,
+            "const E = enum(u8) { x, y }; fn g() -> E { return E.x; } test t { assert_eq(g(), E.y); }",
+        ),
+        (Construct::IfExpression, "test t { assert_eq(if (f(1) == 1) f(0) else f(6), 6); }"),
+    ];
+    rows.map(false_probe).into()
+}
+
+fn false_probe((construct, checks): (Construct, &str)) -> Probe {
+    let text = format!("module M; fn f(a: u64) -> u64 {{ return a; }} {checks}");
+    let laid_out = Program::parse(&text).and_then(|it| Program::from_module(it.module()));
+    Probe { construct, program: laid_out.expect("it is valid") }
 }
 
 /// The plainest program that ends in each kind of trap, to ask whether a trigger leaves that kind in

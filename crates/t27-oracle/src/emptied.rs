@@ -24,7 +24,7 @@ pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str
 }
 
 /// Whether it asserts or calls something.
-fn can_fail(body: &[Stmt]) -> bool {
+pub(crate) fn can_fail(body: &[Stmt]) -> bool {
     let asserts = |stmt: &&Stmt| {
         matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::AssertEq(..) | StmtKind::Panic(..))
     };

@@ -49,7 +49,18 @@ pub(crate) const PANIC: i32 = 101;
 const LAST_SIGNAL: i32 = 31;
 
 /// How a sanitizer, or a panic of another thread, shows in a program that goes on to its end.
-const ALARMS: &[&str] = &["Sanitizer:", ": runtime error: ", "panicked at ", " panic: "];
+const ALARMS: &[&str] = &[
+    "Sanitizer:",
+    ": runtime error: ",
+    "panicked at ",
+    "panicked (crashed)",
+    " panic: ",
+    "internal compiler error",
+    "uncaught target signal",
+];
+/// Likewise, at the start of a line.
+const ALARM_STARTS: &[&str] =
+    &["panic: ", "fatal runtime error", "Traceback (most recent call last)", "Segmentation fault"];
 
 /// What a machine can deny a program, and how zig and the C library say so.
 const SHORTAGES: &[(&str, &[&str])] = &[
@@ -159,6 +170,7 @@ pub(crate) fn has_alarm(finished: &Finished) -> bool {
 /// Whether a line is from the report of a panic or of a sanitizer.
 pub(crate) fn is_alarm(line: &str) -> bool {
     ALARMS.iter().any(|alarm| line.contains(alarm))
+        || ALARM_STARTS.iter().any(|alarm| line.starts_with(alarm))
 }
 
 fn killed(finished: &Finished) -> bool {

@@ -24,6 +24,9 @@ use crate::zig::{File, Run, Stop, Zig};
 /// A compilation costs as much as 20 cases before the first, so this leaves 4% to gain.
 const BATCH_SIZE: usize = 500;
 
+/// Only zig's own test runner sets this up, and checks it for leaks.
+const TESTING_ALLOCATOR: &str = "testing.allocator";
+
 /// t27c's Zig, compiled unchanged in Debug mode, many cases to one compilation.
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -69,10 +72,14 @@ impl Reference {
         folder: &Path,
         limits: Limits,
     ) -> Result<Vec<Run>, Error> {
-        if !self.plain {
-            return self.zig.run_batch(files, folder, limits);
-        }
-        files.iter().map(|it| self.zig.run_plain(it.text, Scratch::new()?.path(), limits)).collect()
+        let is_plain = |file: &File<'_>| self.plain || file.text.contains(TESTING_ALLOCATOR);
+        let batch: Vec<_> = files.iter().copied().filter(|file| !is_plain(file)).collect();
+        let mut batch = self.zig.run_batch(&batch, folder, limits)?.into_iter();
+        let run = |file: &File<'_>| match is_plain(file) {
+            true => self.zig.run_plain(file.text, Scratch::new()?.path(), limits),
+            false => Ok(batch.next().expect("each file has a run")),
+        };
+        files.iter().map(run).collect()
     }
 
     /// The outcome of a case whose Zig was refused so. If only invariants are at fault, that is its
@@ -127,7 +134,8 @@ impl Reference {
             emptied::mark(&mut test, case, zig, &head);
             test
         };
-        Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).collect()))
+        let dropped = invariants::dropped(case, zig);
+        Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).chain(dropped).collect()))
     }
 }
 

@@ -30,6 +30,9 @@ impl Zig {
         folder: &Path,
         limits: Limits,
     ) -> Result<Vec<Run>, Error> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
         process::write(&folder.join("runner.zig"), RUNNER)?;
         for (index, file) in files.iter().enumerate() {
             process::write(&folder.join(stem(index) + ".zig"), file.text)?;

@@ -100,7 +100,13 @@ pub(super) fn stop(name: &str, report: &str, exit: Exit) -> Option<Stop> {
     let (_, report) = report.split_once(&format!(".test.{name}..."))?;
     let frames = |trace: &str| trace.lines().filter_map(frame).collect();
     if report.starts_with("OK\n") {
-        Some(Stop::Returned)
+        // The runner looks for leaks and for logged errors after it has said that.
+        let (name, printed, frames) = ("LeakedOrLogged".to_owned(), String::new(), Vec::new());
+        Some(if exit == Exit::Code(1) {
+            Stop::Error { name, printed, frames }
+        } else {
+            Stop::Returned
+        })
     } else if report.starts_with("SKIP\n") {
         Some(Stop::Skipped)
     } else if let Some((printed, rest)) =

@@ -136,6 +136,17 @@ fn a_late_header_and_an_operand_that_is_evaluated_twice_are_not_repaired() {
 }
 
 #[test]
+fn a_macro_that_lacks_parentheses_is_not_repaired() {
+    let scripts = Scripts::new();
+    let t27c =
+        scripts.wrap(Tool::T27c, "gen-c", r#""$real" "$@" | sed 's/(a) != (b)/a != b/'; exit"#);
+    let source = "module M;\nfn f(a: u8) -> u8 { return a; }\n\
+                  test t { assert_eq(if (f(1) == 1) f(5) else f(6), 5); }\n";
+    let found = outcomes(&GenC::new(&toolbox(), Some(&t27c), None).unwrap(), &[source]);
+    assert!(found[0].starts_with("5 != 5"), "{found:?}");
+}
+
+#[test]
 fn a_written_name_that_clashes_with_the_c_library_is_not_renamed_away() {
     let cases = ["remove", "take"].map(|name| {
         let functions =

@@ -167,3 +167,19 @@ fn folders_with_spaces_work_and_the_cache_does_not_grow() {
     };
     assert_eq!(files_after_batch(0), files_after_batch(5));
 }
+
+#[test]
+fn a_dropped_invariant_and_a_leak_are_no_agreement() {
+    let source = good() + "invariant i { const r: u8 = f(1); assert(r == 2); }\n";
+    for (edit, said) in [
+        (r"/^    const r/d; s|^    if (!(r == 2)).*|    // NOT LOWERED|", "invariant i: skipped"),
+        (r"s/^    assert_eq(f/    _ = try std.testing.allocator.alloc(u8, 8); &/", "Leaked"),
+    ] {
+        let scripts = Scripts::new();
+        let judged = judge(scripts.edit_zig(edit), &[&source]).remove(0);
+        assert!(
+            judged.class == Class::ReferenceBug && judged.to_string().contains(said),
+            "{judged}"
+        );
+    }
+}

@@ -69,3 +69,14 @@ fn a_batch_that_fails_and_whose_files_do_not_is_an_incident() {
         assert_eq!(seen(gen_c, &[good(), good()]), expected);
     }
 }
+
+#[test]
+fn a_panic_is_a_crash_in_the_words_of_any_runtime() {
+    for words in
+        ["The application panicked (crashed).", "panic: no opcode", "internal compiler error"]
+    {
+        let scripts = Scripts::new();
+        let t27c = scripts.wrap_t27c(&format!("grep -q 'a + 1' \"$2\" && echo '{words}' >&2"));
+        assert_eq!(seen(t27c, &[good()]).0, [Class::ReferenceRejected], "{words}");
+    }
+}

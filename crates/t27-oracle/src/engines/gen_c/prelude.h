@@ -19,12 +19,16 @@ extern int t27_chosen, t27_returned;
 #define T27_PRINT(value) _Generic((value), float: t27_float, double: t27_float, \
     unsigned long: t27_unsigned, unsigned long long: t27_unsigned, default: t27_signed)(value)
 
-/* t27c's `assert_eq` prints no values. It still decides, as `T27_DECIDE`, which each file gets. */
+/* t27c's `assert_eq` prints no values. It still decides, as `T27_DECIDE`, which each file gets
+   with one of these two as its `T27_COMPARE`. The first would put right a macro that lacks parentheses.
+   The second evaluates the operands again for their values. */
+#define T27_KEEPING_OPERANDS(a, b) T27_DECIDE((t27_left = (a)), (t27_right = (b)))
+#define T27_AS_WRITTEN(a, b) T27_DECIDE(a, b); if (t27_fails) t27_left = (a), t27_right = (b)
 #define T27_ASSERT_EQ(a, b) do { \
         __typeof__((void)0, (a)) t27_left; \
         __typeof__((void)0, (b)) t27_right; \
         int t27_fails = 0; \
-        T27_DECIDE((t27_left = (a)), (t27_right = (b))); \
+        T27_COMPARE(a, b); \
         if (t27_fails) { \
             t27_unequal(__LINE__); \
             T27_PRINT(t27_left); \

@@ -46,7 +46,10 @@ pub(super) fn text(files: &[&File]) -> String {
         for name in macros.iter().filter(|name| **name != "assert_eq") {
             unit += &format!("#pragma push_macro(\"{name}\")\n");
         }
-        unit += &format!("#undef T27_DECIDE\n{}", decision(text).unwrap_or_default());
+        unit += &format!(
+            "#undef T27_DECIDE\n#undef T27_COMPARE\n{}",
+            decision(text).unwrap_or_default()
+        );
         // The file defines `assert_eq` and then declares something, which brings ours back.
         unit += "#undef assert_eq\n#define assert_eq T27_ASSERT_EQ\n";
         unit += "#pragma push_macro(\"assert_eq\")\n";
@@ -93,7 +96,15 @@ fn decision(text: &str) -> Option<String> {
     let (_, rest) = text.split_once("#define assert_eq(")?;
     let rest = rest.replace("\\\n", "");
     let macro_text = rest.lines().next()?.replace("__builtin_trap()", "(t27_fails = 1)");
-    Some(format!("#define T27_DECIDE({macro_text}\n"))
+    let (parameters, body) = macro_text.split_once(')')?;
+    let (parameters, body) = (words(parameters), words(body));
+    let is_bare = |around: &[&str]| {
+        is_identifier(around[1])
+            && parameters.contains(&around[1])
+            && [around[0], around[2]] != ["(", ")"]
+    };
+    let compare = if body.windows(3).any(is_bare) { "AS_WRITTEN" } else { "KEEPING_OPERANDS" };
+    Some(format!("#define T27_DECIDE({macro_text}\n#define T27_COMPARE T27_{compare}\n"))
 }
 
 /// Whether nothing of a file reaches past its end: no header of its own, nothing left open, and

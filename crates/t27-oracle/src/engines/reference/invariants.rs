@@ -5,7 +5,9 @@
 
 use t27_lang::TrapKind;
 
-use crate::outcome::{Outcome, Stage, TestEnd};
+use crate::case::Case;
+use crate::emptied::can_fail;
+use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 
 const START: &str = "comptime {\n    // invariant: ";
 const END: &str = "\n}\n";
@@ -41,6 +43,16 @@ pub(super) fn is_checked(zig: &str, name: &str) -> bool {
             && !["NOT CHECKED", "NOT LOWERED"].iter().any(|mark| block.contains(mark))
     };
     own.peek().is_some() && own.all(is_whole)
+}
+
+/// The invariants of a case, a probe or a fixture that `zig` lacks, as tests that were skipped. t27c
+/// lowers only some forms, so those of a spec that a person wrote are named beside its verdict instead.
+pub(super) fn dropped(case: &Case, zig: &str) -> Vec<TestOutcome> {
+    let program = case.program().ok().filter(|_| !case.is_written);
+    let all = program.into_iter().flat_map(|program| program.module().invariants());
+    all.filter(|it| can_fail(&it.body) && !is_checked(zig, it.name.as_str()))
+        .map(|it| TestOutcome::of_invariant(it.name.as_str(), TestEnd::Skipped))
+        .collect()
 }
 
 /// The file with no invariant but the nth, if any. No line moves.
