@@ -3,10 +3,14 @@
 //! Each is found by writing the rule out with another guard, and proving that. So what is shown is
 //! the very text that was proved.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rule_lang::Rule;
+use smt_terms::Value;
 
+use crate::counterexample::Counterexample;
+use crate::numbers::signed;
 use crate::pool::SolverError;
 use crate::verdict::Verdict;
 
@@ -20,7 +24,7 @@ const WITHOUT_A_TEST: Duration = Duration::from_secs(10);
 const MAX_CONSTANTS: usize = 3;
 
 /// The sizes of the usual immediates, largest first.
-const IMMEDIATE_BITS: [u32; 4] = [32, 16, 12, 8];
+const IMMEDIATE_BITS: [u32; 16] = [32, 31, 26, 20, 16, 15, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4];
 
 /// Tests of a proved rule's guard that can all go at once.
 pub(crate) fn needless_tests(
@@ -42,10 +46,12 @@ pub(crate) fn needless_tests(
 /// A test of its constants that, added to its guard, makes a refuted rule proved.
 pub(crate) fn suggested_test(
     rule: &Rule,
+    found: &Counterexample,
     prove: impl Fn(&Rule, Duration) -> Verdict,
 ) -> Result<Option<String>, SolverError> {
     let (own, constants) = (rule.guard_tests(), rule.constants());
-    for test in candidates(&constants[..constants.len().min(MAX_CONSTANTS)], rule.width()) {
+    let constants = &constants[..constants.len().min(MAX_CONSTANTS)];
+    for test in candidates(constants, found, rule.width()) {
         let tests = [&own[..], std::slice::from_ref(&test)].concat();
         match verdict_with(&tests, rule, &prove, FOR_A_SUGGESTION) {
             Verdict::Discharged => return Ok(Some(test)),
@@ -72,13 +78,17 @@ fn verdict_with(
 }
 
 /// Tests that a compiler can run, those that admit the most values first.
-fn candidates(constants: &[(&str, u32)], rule_width: u32) -> Vec<String> {
+fn candidates(constants: &[(&str, u32)], found: &Counterexample, rule_width: u32) -> Vec<String> {
     // Each with the bits of information that it leaves the constant, doubled to make room for ties.
     let mut all: Vec<(u32, String)> = Vec::new();
     for (at, &(k, width)) in constants.iter().enumerate().filter(|(_, it)| it.1 <= i128::BITS) {
         let mut add = |freedom: u32, test: String| all.push((2 * width - freedom, test));
         let greatest = i128::MAX >> (i128::BITS - width);
-        for value in [0, -1, 1, -greatest - 1, greatest] {
+        let refuting = found.variables().find_map(|(name, value)| match value {
+            Value::Bits(bits) if name == k => i128::try_from(signed(bits)).ok(),
+            _ => None,
+        });
+        for value in [0, -1, 1, -greatest - 1, greatest].into_iter().chain(refuting) {
             add(2 * width, format!("(not (= {k} {value}))"));
         }
         for test in [">=", "<=", ">", "<"] {
@@ -98,7 +108,6 @@ fn candidates(constants: &[(&str, u32)], rule_width: u32) -> Vec<String> {
         for bits in IMMEDIATE_BITS.into_iter().filter(|bits| *bits < width) {
             add(2 * bits, range(-(1 << (bits - 1)), 1 << (bits - 1)));
             add(2 * bits, range(0, 1 << bits));
-            add(2 * bits - 2, range(0, 1 << (bits - 1)));
         }
         let few = 2 * width.ilog2();
         add(few, range(0, rule_width.into()));
@@ -110,5 +119,6 @@ fn candidates(constants: &[(&str, u32)], rule_width: u32) -> Vec<String> {
         }
     }
     all.sort_by_key(|(lost, _)| *lost);
-    all.into_iter().map(|(_, test)| test).collect()
+    let mut seen = BTreeSet::new();
+    all.into_iter().map(|(_, test)| test).filter(|test| seen.insert(test.clone())).collect()
 }

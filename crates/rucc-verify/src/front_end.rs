@@ -127,7 +127,7 @@ pub(crate) fn check_rule(rule: &Rule, model: &Model, prover: &Prover) -> (Outcom
             Err(error) => verdict = Verdict::Error(error),
         },
         // `--plain` is to ask the rule's own query, and no other.
-        Verdict::Refuted(_) if !prover.plain => match suggested_test(rule, prove) {
+        Verdict::Refuted(ref found) if !prover.plain => match suggested_test(rule, found, prove) {
             Ok(test) => suggested = test,
             // Nobody asked for it, and the counterexample stands without it.
             Err(error) => {

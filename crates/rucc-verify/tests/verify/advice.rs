@@ -88,3 +88,11 @@ fn integers_refute_what_narrow_widths_would_pass() {
     let ran = folder.run(&["."]).exits(1);
     assert_eq!((ran.each("verdict"), ran.each("route")), (vec!["refuted"], vec!["integers"]));
 }
+
+#[test]
+fn a_suggested_guard_keeps_all_that_a_short_immediate_or_one_wrong_value_leaves() {
+    let short = rule("add", "", "(bvadd a (zero_extend 6 32 (extract 5 0 n)))");
+    let one_too_many = rule("sub", "(if (and (>= n 0) (<= n 64)))", "(bvsub a (bvand n 63))");
+    let ran = Folder::with(&(short + &one_too_many)).run(&["."]).exits(1);
+    assert_eq!(ran.each("suggested_test"), ["(and (>= n 0) (< n 64))", "(not (= n 64))"]);
+}
