@@ -88,7 +88,7 @@ impl Account {
             if checked < given {
                 doubts.push(format!("only {checked} of the {given} stored inputs were run"));
             } else if checked + searched == 0 {
-                doubts.push("no input was run".into());
+                doubts.push("no input was run: none is stored, and none came of a search".into());
             }
         }
         let unchosen = self.omissions.iter().filter(|omission| !omission.chosen);
@@ -200,7 +200,10 @@ mod tests {
         let join = |a: &Account, b: &Account| Account::joined([("a", a.clone()), ("b", b.clone())]);
         assert_eq!(join(&clean, &clean).conclusion(), Conclusion::Clean);
         assert_eq!(join(&clean, &failed).conclusion(), Conclusion::Findings);
-        assert_eq!(join(&clean, &Account::default()).doubts(), ["b: no input was run"]);
+        assert_eq!(
+            join(&clean, &Account::default()).doubts(),
+            ["b: no input was run: none is stored, and none came of a search"]
+        );
         assert_eq!(join(&failed, &partial).conclusion(), Conclusion::Unchecked);
         assert_eq!(
             join(&partial, &partial).doubts(),

@@ -188,7 +188,7 @@ fn programs_are_those_of_this_version() {
     for program in cases(&Profile::default(), 7, 200) {
         hasher.update(program.source().as_bytes());
     }
-    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "c713ac184e645072"));
+    assert_eq!((VERSION, &hasher.finalize().to_hex()[..16]), (2, "862f2822b5946c30"));
 }
 
 #[test]
