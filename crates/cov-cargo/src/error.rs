@@ -81,6 +81,15 @@ pub enum Error {
         /// What happened.
         cause: String,
     },
+    /// The target failed while it made a value of an input, or printed that.
+    #[error("`{}` could not show the input: {cause}", program.display())]
+    #[non_exhaustive]
+    Decoding {
+        /// The target.
+        program: PathBuf,
+        /// How it ended, and what it said.
+        cause: String,
+    },
     /// A file could not be used.
     #[error("cannot {action} `{}`: {cause}", path.display())]
     #[non_exhaustive]

@@ -51,7 +51,10 @@ pub use build::{BuildOptions, Built};
 pub use error::Error;
 pub use init::{init, init_at};
 pub use literals::literals;
-pub use one_input::{brief_input, debug_input, has_exited, has_panicked, is_rejected, past_panics};
+pub use one_input::{
+    brief_input, debug_input, has_called_exit, has_exited, has_panicked, is_rejected,
+    may_have_unwound_with, past_panics,
+};
 pub use plan::Plan;
 pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};

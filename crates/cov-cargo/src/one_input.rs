@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cov_exec::Subject;
 use cov_preflight::CoverageCampaign;
-use supervisor::{Exit, Job};
+use supervisor::{Exit, Finished, Job};
 
 use crate::Error;
 use crate::wire;
@@ -16,6 +16,9 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const MEMORY_LIMIT: u64 = 2 << 30;
 /// Nobody reads a longer value.
 const OUTPUT_LIMIT: usize = 4 << 20;
+
+/// Room for the report of a panic.
+const SAID_LINES: usize = 12;
 
 /// The characters of a value that [`brief_input`] keeps: a dozen lines of a terminal.
 const BRIEF_CHARS: usize = 1000;
@@ -38,6 +41,19 @@ pub fn has_panicked(stderr: &[u8]) -> bool {
     wire::holds(stderr, wire::FAILED.as_bytes())
 }
 
+/// Whether such a run said that the target called `exit`, as its panic hook may.
+pub fn has_called_exit(stderr: &[u8]) -> bool {
+    wire::holds(stderr, wire::EXITED.as_bytes())
+}
+
+/// Whether what has left the target in such a run, if anything has, starts as this `message` does.
+/// `resume_unwind` can raise a payload that no reported panic had.
+pub fn may_have_unwound_with(stderr: &[u8], message: &str) -> bool {
+    let text = String::from_utf8_lossy(stderr);
+    let payload = text.rsplit_once(wire::UNWOUND).map(|(_, rest)| wire::opening(rest));
+    payload.is_none_or(|payload| payload == wire::opening(message))
+}
+
 /// Under this campaign a target is not ended at its first panic, so that what follows is seen too.
 /// Its run still fails.
 pub fn past_panics(campaign: CoverageCampaign) -> CoverageCampaign {
@@ -45,14 +61,25 @@ pub fn past_panics(campaign: CoverageCampaign) -> CoverageCampaign {
 }
 
 /// The value that a target with an `Arbitrary` argument makes of `input`, as `{:#?}` prints it.
-/// There is none if the target takes bytes, or fails in decoding them. Its body is not run.
+/// There is none if the target takes bytes, and it is an error if it fails in decoding or printing
+/// them. Its body is not run.
 pub fn debug_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {
-    shown(subject, input, wire::SHOW_FLAG)
+    let finished = ask(subject, input, wire::SHOW_FLAG)?;
+    if !finished.exit.success() || has_exited(&finished.stderr) {
+        let said = String::from_utf8_lossy(&finished.stderr);
+        let said = said.trim().lines().take(SAID_LINES).map(|line| format!("\n  | {line}"));
+        let cause = format!("it {}{}", finished.exit, said.collect::<String>());
+        return Err(Error::Decoding { program: subject.origin().into(), cause });
+    }
+    Ok(shown(&finished))
 }
 
-/// Like [`debug_input`], but as `{:?}` prints it, and cut after 1,000 characters.
+/// Like [`debug_input`], but as `{:?}` prints it, and cut after 1,000 characters. It only adorns a
+/// failure that is known, so there is none if the target fails here too.
 pub fn brief_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Error> {
-    Ok(shown(subject, input, wire::BRIEF_FLAG)?.map(|value| {
+    let finished = ask(subject, input, wire::BRIEF_FLAG)?;
+    let is_enough = finished.exit.success() || finished.exit == Exit::OutputLimit;
+    Ok(shown(&finished).filter(|_| is_enough).map(|value| {
         match value.char_indices().nth(BRIEF_CHARS) {
             Some((end, _)) => format!("{}…", &value[..end]),
             None => value,
@@ -60,12 +87,12 @@ pub fn brief_input(subject: &Subject, input: &[u8]) -> Result<Option<String>, Er
     }))
 }
 
-fn shown(subject: &Subject, input: &[u8], flag: &str) -> Result<Option<String>, Error> {
-    let finished = in_setting_of(subject, asking(subject.program(), flag).stdin(input)).run()?;
-    let stdout = String::from_utf8_lossy(&finished.stdout);
-    let is_enough = finished.exit == Exit::OutputLimit && flag == wire::BRIEF_FLAG;
-    let shown = stdout.split_once(wire::SHOWN).filter(|_| finished.exit.success() || is_enough);
-    Ok(shown.map(|(_, value)| value.into()))
+fn ask(subject: &Subject, input: &[u8], flag: &str) -> Result<Finished, Error> {
+    Ok(in_setting_of(subject, asking(subject.program(), flag).stdin(input)).run()?)
+}
+
+fn shown(finished: &Finished) -> Option<String> {
+    String::from_utf8_lossy(&finished.stdout).split_once(wire::SHOWN).map(|(_, value)| value.into())
 }
 
 /// The names of the macros whose hooks are in effect. They only decide a note, and a program that

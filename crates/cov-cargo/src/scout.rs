@@ -125,9 +125,7 @@ impl Scout {
         let mut report = Report::default();
         if self.stints.advance() {
             std::mem::swap(&mut self.deaths, &mut self.other_deaths);
-            if let Some(process) = self.process.take() {
-                self.reap(process, &mut report)?;
-            }
+            self.retire(&mut report)?;
         }
         self.retry_vanished(&mut report)?;
         while let Some(input) = self.retries.front().cloned() {
@@ -168,6 +166,14 @@ impl Scout {
             }
             report.consumed += batch.len();
         }
+        Ok(report)
+    }
+
+    /// Ends the scout's process, and reports what a thread of the target's has done to it since its
+    /// last input. To drop the scout without this loses that.
+    pub fn finish(&mut self) -> Result<Report, Error> {
+        let mut report = Report::default();
+        self.retire(&mut report)?;
         Ok(report)
     }
 
@@ -253,13 +259,14 @@ impl Scout {
                 News::Event(Event::Done { total }) => (total, Ending::Done),
                 News::Event(Event::Spent { total }) => (total, Ending::Spent),
                 News::Event(Event::Poisoned {}) => {
-                    // Those after the first may be its echoes, which a new process will show. The
-                    // inputs of any other command are run again as a matter of course.
-                    let later = process.met.extract_if(.., |it| it.doubt().is_some());
-                    let later: Vec<_> = later.map(|it| it.input().to_vec()).collect();
+                    // Those after the first may be its echoes, so they run again in a new process,
+                    // as the inputs of any other command do anyway. Only what is known to be an
+                    // echo is dropped: the state that fails them may have built up over many inputs.
                     if matches!(command, Command::Search { .. }) {
-                        self.retries.extend(later);
+                        let later = process.met.iter().filter(|it| it.doubt().is_some());
+                        self.retries.extend(later.map(|it| it.input().to_vec()));
                     }
+                    process.met.retain(|it| !it.is_echo());
                     return self.reap(process, report).map(|_| Ending::Broken(None));
                 }
                 News::Event(Event::Panicked { input, location, message }) => {
@@ -340,12 +347,18 @@ impl Scout {
             if exprs.iter().any(missing) {
                 self.retried.extend(exprs);
                 self.retries.extend(inputs);
-                if let Some(process) = self.process.take() {
-                    self.reap(process, report)?;
-                }
+                self.retire(report)?;
             }
         }
         Ok(())
+    }
+
+    /// Ends a process that is between two commands.
+    fn retire(&mut self, report: &mut Report) -> Result<(), Error> {
+        if self.process.is_some() {
+            self.converse(&Command::Finish {}, Allowance::new(0), report)?;
+        }
+        self.process.take().map_or(Ok(()), |process| self.reap(process, report).map(drop))
     }
 
     /// Ends a process, and accounts for its work, and for its death if it had died already.
@@ -353,6 +366,7 @@ impl Scout {
         report.suspects.append(&mut process.met);
         let follows_panic = process.has_panicked;
         let mut ended = process.end()?;
+        report.suspects.append(&mut ended.unheard);
         if ended.exit == Exit::MemoryLimit {
             self.find_spike(&mut ended, report)?;
         }

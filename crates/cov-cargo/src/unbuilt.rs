@@ -1,14 +1,13 @@
 //! Source files among a project's targets that no build takes in.
 //!
 //! Cargo does not look into `fuzz_targets` by itself, so a file there whose `[[bin]]` is missing is
-//! never compiled. Nothing is built to find those. Instead the names of modules and included files
-//! are followed from the root file of each of the package's targets.
+//! never compiled. Nothing is built to find those. Instead modules and included files are followed
+//! to their real paths, from the root file of each of the package's targets.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::package::ENTRY_SYMBOL;
 use crate::sources::{self, with_lexer};
@@ -30,9 +29,22 @@ pub struct Unbuilt {
 /// What the text of a file refers to, and defines.
 #[derive(Default)]
 struct Outline {
-    /// The last parts of the paths of its modules and includes, without `.rs`.
-    names: HashSet<String>,
+    /// Where its modules and includes may be.
+    parts: Vec<Part>,
     has_entry_point: bool,
+}
+
+/// A file, and the folder of the modules that it declares.
+struct Part {
+    file: PathBuf,
+    modules: PathBuf,
+}
+
+impl Part {
+    /// As for a root, a `mod.rs`, and a file that is named by its path.
+    fn beside(file: PathBuf) -> Part {
+        Part { modules: file.parent().unwrap_or(&file).into(), file }
+    }
 }
 
 impl Project {
@@ -42,19 +54,21 @@ impl Project {
         for folder in FOLDERS.map(|it| self.folder().join(it)).iter().filter(|it| it.is_dir()) {
             list(folder, &mut files)?;
         }
-        let resolved = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let roots = self.package.targets.iter().map(|it| resolved(it.src_path.as_std_path()));
-        let mut reached: Vec<_> = roots.collect();
-        files.retain(|file| !reached.contains(&resolved(file)));
         files.sort();
+        let roots = self.package.targets.iter().map(|it| Part::beside(it.src_path.clone().into()));
+        let (mut pending, mut seen) = (roots.collect::<Vec<_>>(), HashSet::new());
         Ok(with_lexer(|| {
-            while let Some(file) = reached.pop().filter(|_| !files.is_empty()) {
-                let names = Outline::of(&file).names;
-                reached.extend(files.extract_if(.., |file| is_among(file, &names)));
+            while let Some(part) = pending.pop().filter(|_| !files.is_empty()) {
+                // A module has two possible places, and is in one.
+                let Ok(real) = part.file.canonicalize() else { continue };
+                files.retain(|file| file.canonicalize().ok().as_ref() != Some(&real));
+                if seen.insert(real) {
+                    pending.extend(Outline::of(&part, self.folder()).parts);
+                }
             }
             let unbuilt = |path: PathBuf| {
-                let has_entry_point = Outline::of(&path).has_entry_point;
-                Unbuilt { path, has_entry_point }
+                let outline = Outline::of(&Part::beside(path.clone()), self.folder());
+                Unbuilt { path, has_entry_point: outline.has_entry_point }
             };
             files.into_iter().map(unbuilt).collect()
         }))
@@ -77,51 +91,60 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), Error> {
     Ok(())
 }
 
-fn is_among(file: &Path, names: &HashSet<String>) -> bool {
-    let folder = file.parent().filter(|_| file.ends_with("mod.rs")).and_then(Path::file_name);
-    file.file_stem()
-        .into_iter()
-        .chain(folder)
-        .filter_map(OsStr::to_str)
-        .any(|it| names.contains(it))
-}
-
 impl Outline {
-    fn of(file: &Path) -> Outline {
-        let text = sources::read(file);
+    fn of(part: &Part, package: &Path) -> Outline {
+        let text = sources::read(&part.file);
         let Ok(tokens) = text.parse::<TokenStream>() else {
             // One that has never been compiled may well be broken.
             let has_entry_point = text.contains("fuzz_target!") || text.contains(ENTRY_SYMBOL);
             return Outline { has_entry_point, ..Outline::default() };
         };
-        let (mut outline, mut groups) = (Outline::default(), vec![tokens]);
-        while let Some(group) = groups.pop() {
-            let mut words = Vec::new();
+        let (mut outline, folder) = (Outline::default(), part.file.parent().unwrap_or(package));
+        // Each group has the folder of the inline module around it, and may be in an `include!`.
+        let mut groups = vec![(tokens, None::<PathBuf>, false)];
+        while let Some((group, inline, is_included)) = groups.pop() {
+            let modules = inline.as_deref().unwrap_or(&part.modules);
+            // The three words before this one, and whether the item has a `#[path]`.
+            let (mut before, mut has_path) = (<[String; 3]>::default(), false);
             for tree in group {
-                match tree {
+                let [third, second, last] = before.each_ref().map(String::as_str);
+                let module = (second == "mod").then(|| modules.join(last.trim_start_matches("r#")));
+                let word = match tree {
                     TokenTree::Group(inner) => {
-                        groups.push(inner.stream());
-                        words.push(String::new());
+                        let first = inner.stream().into_iter().next();
+                        let is_path = matches!(first, Some(TokenTree::Ident(it)) if it == "path");
+                        has_path = inner.delimiter() != Delimiter::Brace
+                            && (has_path || last == "#" && is_path);
+                        let is_included = is_included || (second, last) == ("include", "!");
+                        groups.push((
+                            inner.stream(),
+                            module.clone().or(inline.clone()),
+                            is_included,
+                        ));
+                        String::new()
                     }
-                    word => words.push(word.to_string()),
+                    word => word.to_string(),
+                };
+                let unquoted = word.split('"').nth(1).unwrap_or(&word);
+                outline.has_entry_point |=
+                    (last, &*word) == ("fuzz_target", "!") || unquoted == ENTRY_SYMBOL;
+                if let Some(modules) = module.filter(|_| word == ";" && !has_path) {
+                    outline.parts.push(Part::beside(modules.join("mod.rs")));
+                    outline.parts.push(Part { file: modules.with_extension("rs"), modules });
+                } else if (second, last) == ("path", "=") && third != "let" {
+                    let from = inline.as_deref().unwrap_or(folder);
+                    outline.parts.push(Part::beside(from.join(unquoted)));
+                } else if is_included && unquoted.ends_with(".rs") {
+                    // One that starts so follows `env!("CARGO_MANIFEST_DIR")`.
+                    let in_package = unquoted.strip_prefix('/').map(|it| package.join(it));
+                    let files = in_package.into_iter().chain([folder.join(unquoted)]);
+                    outline.parts.extend(files.map(Part::beside));
                 }
-            }
-            for at in 0..words.len() {
-                outline.take(&words[at..]);
+                has_path &= word != ";";
+                before.rotate_left(1);
+                before[2] = word;
             }
         }
         outline
-    }
-
-    fn take(&mut self, words: &[String]) {
-        let word = |at: usize| words.get(at).map_or("", String::as_str);
-        let unquoted = word(0).trim_end_matches('#').trim_matches('"');
-        self.has_entry_point |=
-            (word(0), word(1)) == ("fuzz_target", "!") || unquoted == ENTRY_SYMBOL;
-        let name = match (word(0), word(2)) {
-            ("mod", ";") => Some(word(1).trim_start_matches("r#")),
-            _ => unquoted.strip_suffix(".rs").and_then(|path| path.rsplit(['/', '"']).next()),
-        };
-        self.names.extend(name.map(Into::into));
     }
 }

@@ -10,7 +10,6 @@ use cov_preflight::{Budget, Delivery};
 use supervisor::{Exit, Finished, Job};
 
 use crate::binary::PrivateCopy;
-use crate::subject::PANICKED;
 use crate::trial::{self, Trial};
 use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
 
@@ -81,11 +80,10 @@ impl<'a> Case<'a> {
         mut trial: Trial,
     ) -> Result<Execution, Error> {
         let Finished { exit, cpu_time, .. } = trial.finished;
-        // A fuzz target has no `main` of Rust's, and says itself why it ends.
-        let is_binary = self.subject.0.stack_probe.is_none();
-        if exit == Exit::Code(PANICKED) && is_binary && supervisor.may_excuse(&trial.symptoms) {
+        let has_ended = matches!(exit, Exit::Code(_) | Exit::Signal(_));
+        if has_ended && supervisor.may_excuse(&trial.symptoms) {
             let limits = supervisor.limits();
-            trial.symptoms.left_main = trial::leaves_main(self.subject, limits, candidate)?;
+            trial::look_past_hooks(self.subject, limits, candidate, &mut trial.symptoms)?;
         }
         supervisor.blame(exit, &trial.finished.stderr, &mut trial.symptoms);
         let codes = self.subject.ready().campaign().success_codes();

@@ -152,7 +152,7 @@ pub trait Supervisor: Send + Sync {
     /// The limits of the next run.
     fn limits(&self) -> Limits;
 
-    /// Whether it may pass over one of these panics, and so must know if a panic
+    /// Whether it may pass over one of these panics, and so must know them all, and if one
     /// [left `main`](crate::Symptoms::left_main). That costs a process.
     fn may_excuse(&self, _symptoms: &crate::Symptoms) -> bool {
         false

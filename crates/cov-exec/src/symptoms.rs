@@ -24,10 +24,10 @@ pub struct Symptoms {
     pub panics: Vec<Panic>,
     /// The first report of a sanitizer.
     pub sanitizer: Option<SanitizerReport>,
-    /// Whether there were so many reports that some panics are missing.
+    /// Whether some panics may be missing, as when there were too many reports to keep.
     pub has_gap: bool,
-    /// Whether a panic is known to have unwound out of `main`. It is asked only of a binary that
-    /// exits with 101, and only for a supervisor that [may excuse](crate::Supervisor::may_excuse) it.
+    /// Whether a panic is known to have unwound out of `main`. It is asked only of a binary,
+    /// and only for a supervisor that [may excuse](crate::Supervisor::may_excuse) it.
     pub left_main: bool,
 }
 

@@ -95,18 +95,31 @@ pub(crate) fn trace(
     Ok(stack.filter(|_| !is_another))
 }
 
-/// Runs a candidate once more, to see whether a panic [leaves `main`](crate::uncaught).
-pub(crate) fn leaves_main(
+/// Runs a candidate once more, and adds to `symptoms` the panics that [a hook has
+/// hidden](crate::uncaught), and whether one leaves `main`.
+pub(crate) fn look_past_hooks(
     subject: &Subject,
     limits: Limits,
     candidate: &[u8],
-) -> Result<bool, Error> {
+    symptoms: &mut Symptoms,
+) -> Result<(), Error> {
     let (case, input) = (Case::new(subject)?, subject.ready().campaign().encode(candidate));
     let runner = Runner { case: &case, limits, input: &input, reader: Reader::new(&input, false) };
     let ran = runner.run(&case, &*subject.0.uncaught.copy(subject)?, None)?;
     let mut streams = [&ran.finished.stderr, &ran.finished.stdout].into_iter();
     let said_so = streams.any(|it| memchr::memmem::find(it, NO_HANDLER.as_bytes()).is_some());
-    Ok(said_so && ran.finished.exit == Exit::Signal(SIGABRT))
+    // A fuzz target has no `main` of Rust's, and says itself why it ends.
+    let is_binary = subject.0.stack_probe.is_none();
+    symptoms.left_main = is_binary && said_so && ran.finished.exit == Exit::Signal(SIGABRT);
+    // How a changed copy ends is no verdict, but a limit may have come before some panic.
+    let has_ended = matches!(ran.finished.exit, Exit::Code(_) | Exit::Signal(_));
+    symptoms.has_gap |= ran.has_gap || !has_ended;
+    // The numbers of threads can be compared only within one process, so its reports are preferred.
+    let all: Vec<_> = ran.streams().into_iter().flat_map(|it| runner.reader.panics(it)).collect();
+    let heading = |it: &Panic| (it.location.clone(), it.message.lines().next().map(str::to_owned));
+    symptoms.panics.retain(|known| all.iter().all(|it| heading(it) != heading(known)));
+    symptoms.panics.extend(all);
+    Ok(())
 }
 
 /// The tripwire reports piece by piece and takes no lock, so other threads' words can get into its

@@ -1,16 +1,20 @@
-//! Whether it was a panic that ended a binary with the exit code 101.
+//! All the panics of a run, and whether one of them ended it.
 //!
-//! A program that catches a panic can later choose that code itself, and nothing that it prints
-//! tells the two apart. So the input runs once more, in a copy whose tables for unwinding lack the
-//! runtime's frames around `main`. A panic that the program catches never gets that far. One that
-//! would leave `main` finds no handler, upon which the standard library says so and aborts.
+//! The tripwire shows only the first panic, and a hook can keep the later ones silent or word them
+//! in any way. A program that catches a panic can also choose the exit code 101 itself, and nothing
+//! that it prints tells the two apart. So the input runs once more, in a copy with two changes.
+//!
+//! Its `set_hook` does nothing, so the standard hook reports every panic. And its tables for
+//! unwinding lack the runtime's frames around `main`. A panic that the program catches never gets
+//! that far. One that would leave `main` finds no handler, upon which the standard library says so
+//! and aborts.
 
 use std::fs;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use addr2line::gimli::{BaseAddresses, EhFrame, LittleEndian, UnwindSection};
 use object::read::elf::ElfFile64;
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Architecture, Object, ObjectSection, ObjectSymbol, SymbolKind};
 
 use crate::binary::PrivateCopy;
 use crate::subject::MAX_BINARY_BYTES;
@@ -23,6 +27,9 @@ pub(crate) const NO_HANDLER: &str = "fatal runtime error: failed to initiate pan
 const RUNTIME: &str = "lang_start";
 /// The C function, into which LTO can inline all of those.
 const ENTRY: &str = "main";
+
+/// The function's name ends so in one mangling, and has only a hash after it in the other.
+const SET_HOOK: &str = "3std9panicking8set_hook";
 
 /// Where an entry of `.eh_frame` has the length of its function, after three other 32-bit fields.
 const LENGTH_AT: usize = 12;
@@ -47,6 +54,10 @@ impl Uncaught {
         for at in lengths(&bytes).unwrap_or_default() {
             bytes[at..at + size_of::<u32>()].fill(0);
         }
+        // A binary without symbols keeps its hook, and the account says what that can hide.
+        for (at, code) in returns(&bytes).unwrap_or_default() {
+            bytes[at..at + code.len()].copy_from_slice(code);
+        }
         let folder = subject.scratch_root().join(FOLDER);
         fs::create_dir_all(&folder).map_err(Error::io("make", &folder))?;
         let path = folder.join(program.file_name().unwrap_or_default());
@@ -69,6 +80,27 @@ fn lengths(bytes: &[u8]) -> Option<Vec<usize>> {
         let at = start as usize + entry.offset() + LENGTH_AT;
         let length = u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?);
         (u64::from(length) == entry.len()).then_some(at)
+    });
+    Some(places.collect())
+}
+
+/// The places in the file at which `set_hook` starts, each with the instruction that returns.
+fn returns(bytes: &[u8]) -> Option<Vec<(usize, &'static [u8])>> {
+    let elf = ElfFile64::<object::LittleEndian>::parse(bytes).ok()?;
+    let code: &[u8] = match elf.architecture() {
+        Architecture::X86_64 => &[0xc3],
+        Architecture::Aarch64 => &[0xc0, 0x03, 0x5f, 0xd6],
+        _ => return None,
+    };
+    let is_it = |name: &str| {
+        name.split_once(SET_HOOK)
+            .is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with("17h"))
+    };
+    let functions = elf.symbols().filter(|it| it.kind() == SymbolKind::Text);
+    let places = functions.filter(|it| it.name().is_ok_and(is_it)).filter_map(|function| {
+        let section = elf.section_by_index(function.section_index()?).ok()?;
+        let at = section.file_range()?.0 + function.address().checked_sub(section.address())?;
+        bytes.get(at as usize..)?.get(..code.len()).map(|_| (at as usize, code))
     });
     Some(places.collect())
 }

@@ -1,9 +1,10 @@
 //! Refusing a subject that never takes its input, of which any number of runs would check nothing.
 //!
 //! A probe run tells, since what a program does before it takes its input cannot depend on that
-//! input. The user gave no such input, so one on which it fails is only passed on, for a search to
-//! judge.
+//! input. The probe's input then runs as any other does. The user gave no such input, so one on
+//! which it fails is only named, and passed on for a search to judge.
 
+use cov_exec::Class;
 use cov_preflight::Delivery;
 use supervisor::{Exit, Finished, Job, OpenWatch, Scratch};
 
@@ -29,21 +30,10 @@ const TAIL_BYTES: usize = 1024;
 enum Probed {
     /// The run that left its input.
     Idle(Finished),
-    /// It took this input, and panicked or died.
-    Failed(Vec<u8>),
-    /// It took its input, or nothing can be told.
-    Other,
-}
-
-impl Probed {
-    fn of_taken(target: &Target, ran: &Finished, input: Vec<u8>) -> Probed {
-        let allowed = target.subject.ready().campaign().success_codes();
-        match ran.exit {
-            Exit::Code(code) if allowed.contains(&code) => Probed::Other,
-            Exit::Code(PANICKED | Exit::SIGNALLED..) | Exit::Signal(_) => Probed::Failed(input),
-            _ => Probed::Other,
-        }
-    }
+    /// It took this input, and ended so.
+    Taken(Vec<u8>, Exit),
+    /// Nothing can be told.
+    Unknown,
 }
 
 /// Gives the probe's input, if the subject fails on that.
@@ -69,13 +59,25 @@ pub(crate) fn check_is_taken(target: &Target) -> Result<Option<Vec<u8>>> {
     };
     let idle = match probed {
         Probed::Idle(idle) => idle,
-        Probed::Failed(input) => return Ok(Some(input)),
-        Probed::Other => return Ok(None),
+        Probed::Taken(input, exit) => return failing(target, input, Some(exit)),
+        Probed::Unknown => return failing(target, INPUT.into(), None),
     };
     let said = String::from_utf8_lossy(&idle.stderr);
     let said: String = said.trim().lines().map(|line| format!("\n  | {line}")).collect();
     let name = target.program.name();
     Err(Error::Settings(format!("`{name}` {} without {omission}{said}", idle.exit)))
+}
+
+/// Gives the input back if it fails in an ordinary run, or did so as a `probed` one by chance.
+fn failing(target: &Target, input: Vec<u8>, probed: Option<Exit>) -> Result<Option<Vec<u8>>> {
+    let allowed = target.subject.ready().campaign().success_codes();
+    let has_died = match probed {
+        Some(Exit::Code(code)) if allowed.contains(&code) => false,
+        exit => matches!(exit, Some(Exit::Code(PANICKED | Exit::SIGNALLED..) | Exit::Signal(_))),
+    };
+    let run = target.subject.run(&target.supervisor(target.timeout), &input)?;
+    let fails = (has_died || run.class() != Class::Success) && !target.expected.excuses(&run);
+    Ok(fails.then_some(input))
 }
 
 fn probe_stdin(target: &Target) -> Result<Probed> {
@@ -88,16 +90,16 @@ fn probe_stdin(target: &Target) -> Result<Probed> {
             return Ok(if is_idle {
                 Probed::Idle(ran)
             } else {
-                Probed::of_taken(target, &ran, INPUT.into())
+                Probed::Taken(INPUT.into(), ran.exit)
             });
         }
     }
-    Ok(Probed::Other)
+    Ok(Probed::Unknown)
 }
 
 /// It is idle only if every run left its file unopened.
 fn probe_file(target: &Target, suffix: &str) -> Result<Probed> {
-    let mut probed = Probed::Other;
+    let mut probed = Probed::Unknown;
     let (mut lengths, mut tries) = (FILE_LENGTHS.to_vec(), 1);
     while let Some(length) = lengths.pop() {
         let folder = Scratch::new_in(target.subject.scratch_root())?;
@@ -107,11 +109,11 @@ fn probe_file(target: &Target, suffix: &str) -> Result<Probed> {
         let watch = OpenWatch::start(&path)?;
         let ran = probe(target, Job::new(target.subject.program()), &folder).arg(name).run()?;
         if watch.was_opened()? {
-            return Ok(Probed::of_taken(target, &ran, INPUT.repeat(length)));
+            return Ok(Probed::Taken(INPUT.repeat(length), ran.exit));
         } else if has_exited(&ran) {
             probed = Probed::Idle(ran);
         } else if tries == TRIES {
-            return Ok(Probed::Other);
+            return Ok(Probed::Unknown);
         } else {
             tries += 1;
             lengths.push(length);

@@ -23,6 +23,9 @@ pub(crate) use file::{DEFAULT_NAME, Entry, read};
 /// What a `join` says when it passes on the panic of its thread.
 const PASSED_ON: [&str; 2] = [": Any { .. }", "a scoped thread panicked"];
 
+/// Any number of threads have these words, where the standard hook prints no number after them.
+const UNNAMED: &str = "'<unnamed>'";
+
 /// What the runtime says when a panic can unwind no further. It then aborts.
 const CANNOT_UNWIND: [&str; 2] =
     ["panic in a function that cannot unwind", "panic in a destructor during cleanup"];
@@ -121,10 +124,21 @@ impl Expected {
         };
         let all = || std::iter::once(&*blamed).chain(panics.iter());
         let Some(expected) = all().find(|panic| self.expects(panic)) else { return };
-        let is_other = |panic: &&Panic| !self.expects(panic) && !Self::only_follows(panic);
+        // A `join` passes on the panic of another thread, never one of its own.
+        let passes_on_nothing = |join: &Panic| {
+            let threads = panics.iter().filter(|it| self.expects(it)).map(|it| &it.thread);
+            let threads: Vec<_> = threads.flatten().collect();
+            let is_own = |it: &String| !it.ends_with(UNNAMED) && Some(it) == join.thread.as_ref();
+            says(join, PASSED_ON) && !threads.is_empty() && threads.into_iter().all(is_own)
+        };
+        let is_other = |panic: &&Panic| {
+            !self.expects(panic) && (!Self::only_follows(panic) || passes_on_nothing(panic))
+        };
+        let ends_by_one = cov_cargo::has_panicked(stderr)
+            && all().any(|it| cov_cargo::may_have_unwound_with(stderr, &it.message));
         let explains_exit = match exit {
             // A program can choose that code too, so it needs a sign that a panic was the cause.
-            Exit::Code(PANICKED) if *left_main || cov_cargo::has_panicked(stderr) => true,
+            Exit::Code(PANICKED) if *left_main || ends_by_one => true,
             // It returns if a hook of its own has kept the panic from ours.
             Exit::Code(0) if self.must_return => !cov_cargo::has_exited(stderr),
             Exit::Code(code) => self.subject.ready().campaign().success_codes().contains(&code),
@@ -171,7 +185,10 @@ impl Expected {
     /// What is left unchecked when so many `inputs` are excused.
     pub(crate) fn omission(&self, inputs: u64) -> Option<Omission> {
         let file = &self.entries.first().filter(|_| inputs > 0)?.file;
-        let why = format!("{file} expects them, so an input that meets one is no failure");
+        let why = format!(
+            "{file} expects them, so an input that meets one is no failure. A later \
+             `resume_unwind`, which reports nothing, can be taken for the same panic"
+        );
         Some(Omission::chosen(
             OmissionKind::Failures,
             "expected panics, and the code after them",

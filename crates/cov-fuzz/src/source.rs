@@ -26,6 +26,11 @@ pub(crate) trait Source {
     /// Takes in the first of these inputs, which other workers found.
     fn share(&mut self, inputs: &[Vec<u8>], allowance: Allowance) -> Result<Batch>;
 
+    /// Ends its work, and gives the failures that it has not told of yet.
+    fn finish(&mut self) -> Result<Batch> {
+        Ok(Batch::default())
+    }
+
     /// Hears that a candidate of its last batch was admitted.
     fn admitted(&mut self, _input: &[u8]) {}
 

@@ -1,5 +1,6 @@
 //! What the macros expand to: the `main` of a target.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::File;
@@ -102,15 +103,23 @@ impl Drop for ExitGuard {
             return;
         }
         // A hook or a destructor may exit in the course of a panic.
-        let words = if thread::panicking() { failed() } else { wire::EXITED };
+        let words = if thread::panicking() { failed(wire::EXITED) } else { wire::EXITED.into() };
         // The host goes by what is missing, so a failure to write makes no pass.
         let _ = io::stderr().write_all(words.as_bytes());
     }
 }
 
-/// What to say when a panic ends the process. Only a host that expects panics asks.
-fn failed() -> &'static str {
-    if env::var_os(wire::PAST_PANICS).is_some() && !is_descendant() { wire::FAILED } else { "" }
+/// What to say when a panic ends the process, and `how`. Only a host that expects panics asks.
+fn failed(how: &str) -> String {
+    let is_asked = env::var_os(wire::PAST_PANICS).is_some() && !is_descendant();
+    if is_asked { format!("{}{how}", wire::FAILED) } else { String::new() }
+}
+
+/// Names what has left the target, by the words that the standard hook has for it.
+fn unwound(payload: &(dyn Any + Send)) -> String {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("Box<dyn Any>");
+    format!("{}{}\n", wire::UNWOUND, wire::opening(text))
 }
 
 /// Whether the target has forked this process, or started itself again. What such a one says of
@@ -154,8 +163,9 @@ fn once(target: Target, bytes: &[u8], action: Action) {
     // If this cannot be written, the run counts as one that ended for no known cause.
     let say = |words: &str| drop(host.and_then(|mut host| host.write_all(words.as_bytes())));
     // An error alone means that the target has a hook of its own, or has unwound without one.
+    let how = verdict.as_ref().err().map(|payload| unwound(&**payload)).unwrap_or_default();
     let Some(verdict) = verdict.ok().filter(|_| !HAS_PANICKED.load(Ordering::Relaxed)) else {
-        say(failed());
+        say(&failed(&how));
         process::exit(wire::PANICKED)
     };
     if is_descendant() {

@@ -127,6 +127,7 @@ fn command_loop(target: Target, folder: &Path, mut events: File) -> io::Result<I
                 scout.sought = None;
                 continue;
             }
+            Command::Finish {} => scout.runner.tell_late_panics().map_err(Stop::Io),
             Command::Begin { .. } => return Err(io::ErrorKind::InvalidData.into()),
         };
         let total = scout.runner.total.clone();

@@ -27,6 +27,8 @@ pub(crate) const REJECTED: &str = "macroonz: the target rejected the input\n";
 pub(crate) const RETURNED: &str = "macroonz: the target returned\n";
 /// On the standard error of a run that goes on [past panics](PAST_PANICS), and then ends for them.
 pub(crate) const FAILED: &str = "macroonz: the target ends because it has panicked\n";
+/// After [`FAILED`], if a panic has left the target: the [`opening`] of its message follows.
+pub(crate) const UNWOUND: &str = "macroonz: the target unwound with: ";
 /// On the standard error of a run that ended the process from inside the target.
 pub(crate) const EXITED: &str = "macroonz: the target called exit, and did not return\n";
 
@@ -242,6 +244,8 @@ messages! {
         2 Examine { allowed: Work, inputs: Vec<Vec<u8>> },
         /// Look for these again, after a while. It has no answer.
         3 Unconfirmed { unconfirmed: Vec<Unconfirmed> },
+        /// Tell of any panic on another thread since the last input.
+        4 Finish {},
     }
 }
 
@@ -279,6 +283,12 @@ impl Pattern {
             && fixed.all(|((byte, mask), bits)| byte & mask == *bits)
             && self.needles.iter().all(|needle| holds(input, needle))
     }
+}
+
+/// The words with which a message starts, before any value that may differ from run to run.
+pub(crate) fn opening(message: &str) -> &str {
+    let end = message.find(|c: char| !c.is_ascii_alphabetic() && c != ' ');
+    &message[..end.unwrap_or(message.len())]
 }
 
 pub(crate) fn holds(input: &[u8], needle: &[u8]) -> bool {

@@ -59,6 +59,8 @@ pub(super) struct Ended {
     /// The inputs of its last batch before that one.
     pub(super) survivors: Vec<Vec<u8>>,
     pub(super) exit: supervisor::Exit,
+    /// The panics that it told of after the last that was listened to.
+    pub(super) unheard: Vec<Suspect>,
 }
 
 impl Process {
@@ -195,7 +197,18 @@ impl Process {
         let mut counters = vec![[0; size_of::<u64>()]; self.counters.len() / size_of::<u64>()];
         (self.profile.read_exact_at(counters.as_flattened_mut(), self.counters.start as u64))
             .map_err(Error::io("read in", &self.folder))?;
+        let mut has_panicked = self.has_panicked;
+        // The last line may be cut short, and no other event bears on a verdict.
+        let events = finished.stdout.split(|&byte| byte == b'\n');
+        let unheard = events.filter_map(|line| match decode(line, &self.program).ok()? {
+            Event::Met { input, location, message } => {
+                let follows_panic = std::mem::replace(&mut has_panicked, true);
+                Some(Suspect::panicked(input, &location, &message, follows_panic))
+            }
+            _ => None,
+        });
         Ok(Ended {
+            unheard: unheard.filter(|it| !it.is_echo()).collect(),
             runs,
             counters: counters.into_iter().map(u64::from_le_bytes).collect(),
             unaccounted: beyond(&total, &self.accounted),

@@ -9,6 +9,9 @@ use crate::wire;
 /// machine is short of memory, SIGBUS when the disk under the counters is full.
 const FAULTS: [i32; 5] = [SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP];
 
+/// What the standard library says of a lock or a `Once` that an earlier panic has left.
+const POISONED: [&str; 2] = ["PoisonError", "has previously been poisoned"];
+
 /// The signal, if it is one of those.
 pub(super) fn fault(exit: Exit) -> Option<i32> {
     FAULTS.into_iter().find(|&signal| exit == Exit::Signal(signal))
@@ -21,6 +24,7 @@ pub struct Suspect {
     exit: Exit,
     stderr: String,
     follows_panic: bool,
+    has_died: bool,
 }
 
 impl Suspect {
@@ -36,13 +40,13 @@ impl Suspect {
         } else {
             format!("thread 'scout' panicked at {location}:\n{message}")
         };
-        Suspect { input, exit: Exit::Code(wire::PANICKED), stderr, follows_panic }
+        Suspect { input, exit: Exit::Code(wire::PANICKED), stderr, follows_panic, has_died: false }
     }
 
     pub(super) fn died(input: Vec<u8>, exit: Exit, follows_panic: bool) -> Self {
         // A failed scout that had to be stopped had stalled.
         let exit = if exit == Exit::Stopped { Exit::TimedOut } else { exit };
-        Suspect { input, exit, stderr: String::new(), follows_panic }
+        Suspect { input, exit, stderr: String::new(), follows_panic, has_died: true }
     }
 
     /// The input.
@@ -60,6 +64,22 @@ impl Suspect {
         &self.stderr
     }
 
+    /// Whether the scout's process ended, as it does not at a panic that it can catch.
+    pub fn has_died(&self) -> bool {
+        self.has_died
+    }
+
+    /// Whether it is a panic, an exit or a fault of the target's code, and more than the echo of
+    /// an earlier panic.
+    pub fn is_own_doing(&self) -> bool {
+        (matches!(self.exit, Exit::Code(_)) || fault(self.exit).is_some()) && !self.is_echo()
+    }
+
+    /// Whether it only says that the scout has gone on after a panic.
+    pub(super) fn is_echo(&self) -> bool {
+        self.follows_panic && POISONED.iter().any(|words| self.stderr.contains(words))
+    }
+
     /// What happened, if it may not be the target's fault. Without a doubt the target did fail,
     /// even if the input passes in a fresh process.
     pub fn doubt(&self) -> Option<String> {
@@ -70,7 +90,10 @@ impl Suspect {
             // It carries on where libFuzzer would not, and that panic may have left anything
             // behind.
             Exit::Code(_) | Exit::Signal(_) => {
-                self.follows_panic.then(|| "a scout failed again after a panic".into())
+                let place = self.stderr.lines().next().and_then(|it| it.split_once(" at "));
+                let place = place.map(|(_, at)| format!(", at {}", at.trim_end_matches(':')));
+                let title = "a scout failed again after a panic";
+                self.follows_panic.then(|| format!("{title}{}", place.unwrap_or_default()))
             }
             limit => Some(format!("a scout {limit}")),
         }

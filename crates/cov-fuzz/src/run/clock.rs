@@ -122,9 +122,11 @@ impl Clock {
         self.search().1
     }
 
-    /// Gives the search back the time that a stall took.
+    /// Gives the search back the time that a stall took, but no more than it has had. Refunds do
+    /// not add up, so a turn never grows by more than the largest.
     pub(super) fn refund(&self, time: Duration) {
-        self.refunded.fetch_add(time.as_micros() as u64, Ordering::Relaxed);
+        let had = self.search.get().map_or(Duration::ZERO, |(began, _)| began.elapsed());
+        self.refunded.fetch_max(time.min(had).as_micros() as u64, Ordering::Relaxed);
     }
 
     fn with_refund(&self, limit: Duration) -> Duration {
@@ -147,4 +149,22 @@ impl Clock {
 /// It has answered once, at the start, and asks nothing that can change.
 fn process_cpu_time() -> Duration {
     supervisor::cpu_time().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refunds_neither_add_up_nor_pass_the_time_that_was_spent() {
+        let second = Duration::from_secs(1);
+        let mut clock = Clock::start(&Settings::default()).unwrap();
+        clock.resume(Turn { time: Some(second), cpu_time: None });
+        let began = Instant::now() - 5 * second;
+        clock.search.get_or_init(|| (began, Spent::default()));
+        (0..10).for_each(|_| clock.refund(2 * second));
+        assert_eq!(clock.deadline(), Some(began + 3 * second));
+        clock.refund(100_000 * second);
+        assert!(clock.deadline().unwrap() <= Instant::now() + second);
+    }
 }

@@ -72,7 +72,8 @@ impl Run<'_> {
             account.omissions.extend(self.target.unseen_by_scouts());
         }
         account.omissions.extend(state.omissions.iter().cloned());
-        account.omissions.extend(state.mishaps.unexplained());
+        // Beside a finding, which fails the run and is their likely cause, they stay warnings.
+        account.omissions.extend(state.mishaps.unexplained().filter(|_| counts.failures == 0));
         let excused = state.expected_panics.iter().map(|entry| entry.hits).sum();
         account.omissions.extend(self.target.expected.omission(excused));
 

@@ -21,7 +21,8 @@ pub(super) struct Mishaps(Vec<Mishap>);
 
 struct Mishap {
     warning: Warning,
-    worker: usize,
+    /// Those that met it at its first moment.
+    workers: Vec<usize>,
     first: Instant,
     fate: Fate,
 }
@@ -32,6 +33,8 @@ pub(super) enum Fate {
     Finding,
     /// It fails the run, though it cannot be laid at the subject's door.
     Unexplained,
+    /// The same, and the first time already: no machine causes it, though an earlier panic may.
+    Certain,
 }
 
 impl Mishaps {
@@ -46,14 +49,19 @@ impl Mishaps {
     ) -> Result<Occurrence> {
         let Some(known) = self.0.iter_mut().find(|known| known.warning.title == title) else {
             let warning = Warning { title, file: save()?, hits: 1 };
-            self.0.push(Mishap { warning, worker, first: Instant::now(), fate: Fate::Warning });
+            let fate = if if_repeated == Fate::Certain { if_repeated } else { Fate::Warning };
+            self.0.push(Mishap { warning, workers: vec![worker], first: Instant::now(), fate });
             return Ok(Occurrence::First);
         };
         known.warning.hits += 1;
-        if worker != known.worker && known.first.elapsed() < within {
+        let is_together = !known.workers.contains(&worker) && known.first.elapsed() < within;
+        if is_together && if_repeated != Fate::Certain {
+            known.workers.push(worker);
             return Ok(Occurrence::First);
         }
-        known.fate = if_repeated;
+        if known.fate != Fate::Certain {
+            known.fate = if_repeated;
+        }
         Ok(Occurrence::Repeat)
     }
 
@@ -64,14 +72,21 @@ impl Mishaps {
     }
 
     pub(super) fn unexplained(&self) -> impl Iterator<Item = Omission> {
-        self.0.iter().filter(|mishap| mishap.fate == Fate::Unexplained).map(|mishap| {
+        self.0.iter().filter_map(|mishap| {
             let Warning { title, file, hits } = &mishap.warning;
-            let why = format!(
-                "the subject may be the cause, as when a leak takes all the machine's memory. \
-                 The first input was {}",
-                shown(file)
-            );
-            Omission::unchosen(OmissionKind::Failures, format!("{title} {hits} times"), why)
+            let why = match mishap.fate {
+                Fate::Warning | Fate::Finding => return None,
+                Fate::Unexplained => {
+                    "the subject may be the cause, as when a leak takes all the machine's memory"
+                }
+                Fate::Certain => {
+                    "it is no expected panic, and needs what earlier inputs left behind, which \
+                     may be the work of an expected one"
+                }
+            };
+            let what = if *hits == 1 { title.clone() } else { format!("{title} {hits} times") };
+            let why = format!("{why}. The first input was {}", shown(file));
+            Some(Omission::unchosen(OmissionKind::Failures, what, why))
         })
     }
 }
@@ -88,7 +103,8 @@ mod tests {
         };
         assert_eq!(meet(0, Duration::MAX).unwrap(), Occurrence::First);
         assert_eq!(meet(1, Duration::MAX).unwrap(), Occurrence::First);
-        assert_eq!(meet(1, Duration::ZERO).unwrap(), Occurrence::Repeat);
+        assert_eq!(meet(1, Duration::MAX).unwrap(), Occurrence::Repeat);
+        assert_eq!(meet(2, Duration::ZERO).unwrap(), Occurrence::Repeat);
         assert_eq!(meet(0, Duration::MAX).unwrap(), Occurrence::Repeat);
         assert!(mishaps.warnings().is_empty());
     }

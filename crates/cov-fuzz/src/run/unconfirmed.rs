@@ -35,8 +35,11 @@ impl Run<'_> {
         }
         // That is how a scout shows a panic which its hook does not see.
         let panic_aborts = alone.exit() == exit || self.plan.iter().any(Plan::aborts_at_panics);
+        // A scout catches every panic, so one ends it with this code only by a hook that exits.
+        let is_by_panic = !suspect.has_died() || cov_cargo::has_called_exit(alone.stderr_tail());
         let is_unplaced = symptoms.panic.is_none()
-            && (exit == Exit::Code(PANICKED) || exit == Exit::Signal(SIGABRT) && panic_aborts);
+            && (exit == Exit::Code(PANICKED) && is_by_panic
+                || exit == Exit::Signal(SIGABRT) && panic_aborts);
         if is_excused && is_unplaced {
             let mut state = self.state();
             let avoided = Some(Expected::avoided()).filter(|it| !state.omissions.contains(it));
@@ -64,8 +67,7 @@ impl Run<'_> {
             let if_repeated = match exit {
                 // A deadlock or a leak that needs earlier inputs.
                 Exit::TimedOut | Exit::MemoryLimit => Fate::Finding,
-                // The panic that it follows is a finding already.
-                _ if self.state().findings.len() > 0 => Fate::Warning,
+                _ if suspect.is_own_doing() => Fate::Certain,
                 _ => Fate::Unexplained,
             };
             let occurrence = self.mishap(title, if_repeated, input, worker)?;
@@ -90,13 +92,15 @@ impl Run<'_> {
         input: &[u8],
         worker: usize,
     ) -> Result<Occurrence> {
-        let save = || folder::add(&self.target.state_folder().join("warnings"), "", input);
         let timeout = self.target.timeout;
-        let occurrence = self.state().mishaps.meet(title, if_repeated, (worker, timeout), save)?;
-        if (&occurrence, if_repeated) == (&Occurrence::First, Fate::Finding) {
-            // Or one deadlock could take all of a short search, and never be met again.
-            self.clock.refund(timeout);
-        }
-        Ok(occurrence)
+        // Only the very first of a kind is saved.
+        let save = || {
+            if if_repeated == Fate::Finding {
+                // Or one deadlock could take all of a short search, and never be met again.
+                self.clock.refund(timeout);
+            }
+            folder::add(&self.target.state_folder().join("warnings"), "", input)
+        };
+        self.state().mishaps.meet(title, if_repeated, (worker, timeout), save)
     }
 }

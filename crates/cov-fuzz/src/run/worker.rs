@@ -30,6 +30,17 @@ impl<'a> Worker<'a> {
     }
 
     pub(super) fn work(mut self) -> Result<()> {
+        let worked = self.load_and_search();
+        // Any other end fails the run as it is.
+        if matches!(worked, Ok(()) | Err(Error::Budget { .. })) {
+            for (claim, candidate) in &self.source.finish()?.candidates {
+                self.judge(candidate, claim, Origin::Search)?;
+            }
+        }
+        worked
+    }
+
+    fn load_and_search(&mut self) -> Result<()> {
         let run = self.run;
         // First, so that a failure which is saved already is not reduced and saved once more.
         while let Some(path) = run.stored.next_artifact()

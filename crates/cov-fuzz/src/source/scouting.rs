@@ -48,6 +48,10 @@ impl Source for Scouting {
         Ok(batch)
     }
 
+    fn finish(&mut self) -> Result<Batch> {
+        Ok(batch(0, &self.0.finish()?))
+    }
+
     fn settle(&mut self, frontier: &PointSet, timeout: Duration) {
         self.0.set_timeout(timeout);
         self.0.settle(frontier);

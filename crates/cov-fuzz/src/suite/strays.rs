@@ -23,6 +23,8 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const WHY: &str = "only the folder of each target is read, and no target has such a name. Move it \
                    into the folder of its target, or away";
 
+const SPARE: &str = "`cmin` has moved these inputs out of the corpus";
+
 impl Suite {
     pub(super) fn strays(&self, settings: &Settings) -> Vec<Omission> {
         let root = |named: &Option<PathBuf>, own| named.clone().unwrap_or(self.fuzz.join(own));
@@ -43,7 +45,7 @@ impl Suite {
         let roots =
             [(&corpus, settings.corpus.is_some()), (&artifacts, settings.artifacts.is_none())];
         for (root, all_count) in roots {
-            let (mut failing, mut others) = (Vec::new(), Vec::new());
+            let (mut failing, mut others, mut spare) = (Vec::new(), Vec::new(), Vec::new());
             // Each target's run says so if the folder cannot be read.
             for entry in root.read_dir().into_iter().flatten().flatten() {
                 let (path, name) = (entry.path(), entry.file_name());
@@ -57,16 +59,24 @@ impl Suite {
                 let files = Listing::of(&[&path]).map_or(vec![path.clone()], |listing| {
                     listing.files.into_iter().map(|file| file.path).collect()
                 });
-                let counts = (all_count || files.iter().any(is_artifact))
-                    && !self.is_binary(&name.to_string_lossy());
-                if !files.is_empty() {
-                    if counts { &mut failing } else { &mut others }.push(shown(&path));
+                let name = name.to_string_lossy();
+                let is_spare = root == &corpus
+                    && name.strip_suffix(".spare").is_some_and(|it| self.has_place_for(it));
+                let counts = (all_count && !is_spare || files.iter().any(is_artifact))
+                    && !self.is_binary(&name);
+                match (counts, is_spare) {
+                    _ if files.is_empty() => {}
+                    (true, _) => failing.push(shown(&path)),
+                    (false, true) => spare.push(shown(&path)),
+                    (false, false) => others.push(shown(&path)),
                 }
             }
             omissions
                 .extend(named(failing).map(|it| Omission::unchosen(OmissionKind::Files, it, WHY)));
             omissions
                 .extend(named(others).map(|it| Omission::chosen(OmissionKind::Files, it, WHY)));
+            omissions
+                .extend(named(spare).map(|it| Omission::chosen(OmissionKind::Files, it, SPARE)));
         }
         omissions.dedup();
         omissions
@@ -85,10 +95,9 @@ impl Suite {
         })
     }
 
-    /// Whether this is a target's folder, what `cmin` moved out of one, or a file of git's.
+    /// Whether this is a target's folder, or a file of git's.
     fn has_place_for(&self, name: &str) -> bool {
-        let owner = name.strip_suffix(".spare").unwrap_or(name);
-        name.starts_with(".git") || self.names.iter().chain(&self.others).any(|it| it == owner)
+        name.starts_with(".git") || self.names.iter().chain(&self.others).any(|it| it == name)
     }
 
     /// Whether the package around the project has such a binary, whose inputs `--bin` keeps here.

@@ -24,6 +24,10 @@ pub(super) struct Build {
 }
 
 pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result<Build> {
+    // A slip in its name would otherwise leave all the stored inputs unread.
+    if let Some(absent) = settings.fuzz_dir.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(Error::content(absent, "there is no such folder; make it, if it is to be new"));
+    }
     let ready = settings.preflight(&Host::default().current_dir(start), false)?;
     let mut manifests = start.ancestors().map(|folder| folder.join("Cargo.toml"));
     let nearest = manifests.find(|manifest| manifest.exists());
@@ -38,6 +42,8 @@ pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result
     let switches = [
         settings.all_features.then_some("--all-features"),
         settings.no_default_features.then_some("--no-default-features"),
+        // LTO would inline `set_hook`, which must be found to see what a hook hides.
+        (!expected.is_empty()).then_some("--config=profile.release.lto=false"),
     ];
     let build = cov_exec::Build::bin(&manifest, name).backtraces();
     let binary = (settings.sanitizer.into_iter().fold(build, cov_exec::Build::sanitizer))

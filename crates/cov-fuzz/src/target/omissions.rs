@@ -56,7 +56,7 @@ impl Target {
     /// The user gave no such input, so it is a finding only in a search.
     fn failed_probe(&self) -> Option<Omission> {
         let what = format!("the input \"{}\"", failure::shown(self.failing_probe.as_ref()?));
-        let why = "the binary panicked or died on it, when it was asked whether it takes its input";
+        let why = "the binary failed on it, when it was asked whether it takes its input";
         Some(Omission::chosen(OmissionKind::Failures, what, why))
     }
 

@@ -174,6 +174,22 @@ pub(super) fn guarded<T>(code: impl FnOnce() -> T) -> Result<T, Box<Panic>> {
     }
 }
 
+/// Sends those of an input's panics whose sites are not yet among the `met`.
+fn tell_new(
+    met: &mut HashSet<Site>,
+    events: &mut File,
+    input: &[u8],
+    panic: &Panic,
+) -> io::Result<()> {
+    for each in [panic].into_iter().chain(&panic.later) {
+        if met.insert(each.site(met.len(), |it| met.contains(it))) {
+            let (location, message) = (each.location.clone().into(), each.message.clone().into());
+            send(events, &Event::Met { input: input.to_vec(), location, message })?;
+        }
+    }
+    Ok(())
+}
+
 impl Runner {
     pub(super) fn new(
         target: Target,
@@ -206,6 +222,13 @@ impl Runner {
         Ok(Measured { outcomes, changes: self.counters.changes(watch_list)? })
     }
 
+    /// A thread can panic after the last input has returned, which then stands for the cause.
+    pub(super) fn tell_late_panics(&mut self) -> io::Result<()> {
+        let Err(panic) = guarded(|| ()) else { return Ok(()) };
+        let input = self.batch.inputs().last().unwrap_or_default();
+        tell_new(&mut self.met, &mut self.events, input, &panic)
+    }
+
     /// Runs all of the inputs, or none.
     pub(super) fn run(&mut self, inputs: &[&[u8]]) -> Result<Vec<Outcome>, Stop> {
         let runs = inputs.len() as u64;
@@ -232,14 +255,7 @@ impl Runner {
                 Ok(Corpus::Keep) => Outcome::Passed,
                 Ok(Corpus::Reject) => Outcome::Rejected,
                 Err(panic) => {
-                    for each in [&*panic].into_iter().chain(&panic.later) {
-                        if self.met.insert(each.site(self.met.len(), |it| self.met.contains(it))) {
-                            let (location, message) = (each.location.clone(), each.message.clone());
-                            let (location, message) = (location.into(), message.into());
-                            let met = Event::Met { input: input.to_vec(), location, message };
-                            send(&mut self.events, &met)?;
-                        }
-                    }
+                    tell_new(&mut self.met, &mut self.events, input, &panic)?;
                     Outcome::Panicked(panic)
                 }
             });

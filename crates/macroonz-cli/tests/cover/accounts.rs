@@ -28,7 +28,7 @@ fn unruly(package: &Package, code: i32, variable: &str, flags: &str) -> (Value, 
 #[track_caller]
 fn worn(desk: &Package, code: i32, wear: &str, flags: &str) -> Value {
     let files = r#"--corpus "$desk/corpus" --artifacts "$desk/saved" --json "$desk/run.json""#;
-    let run = format!("WEAR='{wear}' macroonz cover run worn --seed 1 {flags} {files}");
+    let run = format!("DESK=$desk WEAR='{wear}' macroonz cover run worn --seed 1 {flags} {files}");
     desk.expect(0, "rm -rf saved; mkdir -p corpus saved");
     desk.expect(code, &in_project(&run));
     desk.json("run.json")
@@ -57,6 +57,8 @@ fn a_binary_is_given_its_time_and_every_file_and_must_do_some_work() {
     let replay = format!("macroonz cover replay --bin unruly {PATIENT}");
     assert_has(&package.expect(0, &format!("{replay} in")).out, "not checked: in/.git: ");
     let typo = package.expect(2, "macroonz cover run --bin unruly --runs 0 --corpus typo");
+    assert_has(&typo.err, "`typo`: there is no such folder");
+    let typo = package.expect(2, "macroonz cover run --bin unruly --runs 1 --fuzz-dir typo");
     assert_has(&typo.err, "`typo`: there is no such folder");
     let (first, _) = unruly(&package, 0, "", &format!("{PATIENT} --runs 1 --corpus new"));
     assert!(first["account"]["omissions"].as_array().unwrap().iter().any(|it| it["what"] == "new"));
@@ -116,10 +118,15 @@ fn a_failure_in_a_run_on_the_side_is_not_dropped() {
     let flags = format!("{PATIENT} --corpus one");
     let blank = "UNRULY_NEEDS_WORDS=1";
     let (_, summary) = unruly(&package, 0, blank, &format!("{flags} --runs 0"));
-    assert_has(&summary, r#"not checked: the input "\n": the binary panicked"#);
+    assert_has(&summary, r#"not checked: the input "\n": the binary failed"#);
+    for (how, limit) in [("thread", PATIENT), ("hang", "--timeout-ms 300")] {
+        let stored = format!("{limit} --corpus one --runs 0");
+        let (_, summary) = unruly(&package, 0, &format!("UNRULY_NEEDS_WORDS={how}"), &stored);
+        assert_has(&summary, r#"not checked: the input "\n""#);
+    }
     unruly(&package, 1, blank, &format!("{flags} --runs 1 --seed 1"));
 
-    // The probe and two processes for each input come before the look at their paths.
+    // Two processes for the probe and for each input come before the look at their paths.
     package.expect(0, "mkdir ten; for n in $(seq 10); do echo $n > ten/$n; done");
     let replay = format!("UNRULY_LOG=$PWD/log macroonz cover replay --bin unruly {PATIENT} ten");
     assert_has(&package.expect(2, &replay).err, "passed, and then failed when it ran again");
@@ -166,6 +173,17 @@ fn the_end_of_the_time_drops_no_failure() {
     assert_has(findings(&early)["panic"]["title"].as_str().unwrap(), "never finished");
     let late = worn(&Package::empty(), 1, "late hang", "--seconds 1 --timeout-ms 2000");
     assert_eq!(findings(&late)["timeout"]["reduction"], "scout-only");
+}
+
+#[test]
+fn a_scout_that_fails_after_its_last_input_fails_the_run() {
+    let desk = Package::empty();
+    desk.write("corpus/only", "a");
+    for (wear, kind) in [("idle panic", "panic"), ("idle abort", "abort")] {
+        desk.expect(0, "rm -f go gone");
+        let report = worn(&desk, 1, wear, &format!("--runs 0 {PATIENT}"));
+        assert_eq!(findings(&report)[kind]["reduction"], "scout-only");
+    }
 }
 
 #[test]

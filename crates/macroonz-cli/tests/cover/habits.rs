@@ -78,6 +78,14 @@ const TWO_ERRORS: &str = r#"|data| {
         (Ok("_exit"), _) => { caught(0); unsafe extern "C" { fn _exit(code: i32); } unsafe { _exit(101) } }
         (Ok("thread"), _) => { caught(0); drop(std::thread::spawn(|| std::process::exit(101)).join()) }
         (Ok("abort"), [_, ..]) => { caught(0); if std::env::args().len() > 1 { std::process::abort() } }
+        (Ok("quits"), [_, ..]) => { caught(0); if std::env::args().len() > 1 { std::process::exit(101) } }
+        (Ok("resumed"), _) => std::panic::resume_unwind(std::panic::catch_unwind(|| fail(0)).unwrap_err()),
+        (Ok("unrelated"), _) => { caught(0); std::panic::resume_unwind(Box::new("unrelated")) }
+        // Once it has met the expected panic and is full, every input fails.
+        (Ok("full"), _) => {
+            static CALLS: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+            match CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed) { 149 => fail(0), 150.. => fail(19), _ => {} }
+        }
         // A scout meets both in one batch and ends. Only the second input fails alone.
         (Ok("batch"), [_, ..]) if std::env::args().len() > 1 => {
             static SEEN: std::sync::Mutex<Vec<Vec<u8>>> = std::sync::Mutex::new(Vec::new());
@@ -99,8 +107,14 @@ const TWO_ERRORS: &str = r#"|data| {
     }
 }"#;
 
-const SILENT_HOOK: &str =
-    r#"(Ok("silent"), _) => { std::panic::set_hook(Box::new(|_| {})); caught(0) }"#;
+const SILENT_HOOK: &str = r#"(Ok(habit @ ("silent" | "hushed")), _) => {
+    std::panic::set_hook(Box::new(|_| {}));
+    caught(0);
+    if habit == "hushed" { fail(19) }
+}"#;
+
+/// It is not the `lost.rs` beside the targets.
+const NAMESAKE: &str = r#"#[path = "shared/lost.rs"] mod lost; const _: &str = "lost.rs";"#;
 
 fn target(closure: &str) -> String {
     format!("#![no_main]\nuse libfuzzer_sys::fuzz_target;\nfuzz_target!({closure});\n")
@@ -247,14 +261,16 @@ fn nothing_that_is_given_is_dropped(desk: &Package) {
     assert_has(&refused.err, "so --dict would be ignored");
 
     desk.expect(0, "mkdir -p all/broken all/bytes all/typed && cp known/plain all/bytes");
-    for file in ["all/loose", "all/typed.spare/x", "fuzz/artifacts/renamed/crash-1"] {
+    let saved = ["fuzz/artifacts/renamed/crash-1", "fuzz/artifacts/typed.spare/crash-1"];
+    for file in ["all/loose", "all/typed.spare/x"].iter().chain(&saved) {
         desk.write(file, "x");
     }
     let typed = desk.read("fuzz/fuzz_targets/typed.rs");
-    desk.write("fuzz/fuzz_targets/typed.rs", format!("{typed}mod shared;"));
+    desk.write("fuzz/fuzz_targets/typed.rs", format!("{typed}mod shared; {NAMESAKE}"));
     for (file, text) in [
         ("shared/mod.rs", "include!(\"../part.rs\");"),
         ("part.rs", ""),
+        ("shared/lost.rs", ""),
         ("notes.rs", "// fuzz_target!"),
         ("lost.rs", &typed),
     ] {
@@ -268,11 +284,22 @@ fn nothing_that_is_given_is_dropped(desk: &Package) {
     assert_eq!(report["targets"][0]["conclusion"], "clean");
     let reasons = report["reasons"].as_array().unwrap().iter();
     let named: Vec<_> = reasons.filter_map(|it| it.as_str()?.split(':').next()).collect();
-    assert_eq!(named, ["all/loose", "fuzz/artifacts/renamed", "fuzz/fuzz_targets/lost.rs"]);
+    assert_eq!(
+        named,
+        [
+            "all/loose",
+            "fuzz/artifacts/renamed, fuzz/artifacts/typed.spare",
+            "fuzz/fuzz_targets/lost.rs"
+        ]
+    );
     assert_has(&report["account"]["omissions"].to_string(), "fuzz/fuzz_targets/notes.rs");
+    assert_has(&report["account"]["omissions"].to_string(), "all/typed.spare");
     desk.write("fuzz/fuzz_targets/typed.rs", typed);
     desk.expect(0, "cd fuzz/fuzz_targets && rm -r shared part.rs notes.rs lost.rs");
-    desk.expect(0, "mv aside/* fuzz/artifacts && rm -r fuzz/artifacts/renamed");
+    desk.expect(
+        0,
+        "mv aside/* fuzz/artifacts && rm -r fuzz/artifacts/renamed fuzz/artifacts/*.spare",
+    );
 
     desk.expect(2, "macroonz cover run --all --dict missing --json target/run.json --out out");
     assert!(!desk.path("target/run.json").exists() && desk.files("out").is_empty());
@@ -324,7 +351,7 @@ fn an_expected_panic_hides_no_other(desk: &Package) {
     desk.write("fuzz/fuzz_targets/broken.rs", target(TWO_ERRORS));
     search("plain", "sampled");
     search("later", "followed");
-    for habit in ["exit", "_exit", "thread"] {
+    for habit in ["exit", "_exit", "thread", "unrelated"] {
         assert_has(&cover(1, habit, "replay broken in"), "exited with code 101");
     }
     let short = "--seed 1 --runs 200 --no-audit --allow-one-path --artifacts none";
@@ -333,11 +360,23 @@ fn an_expected_panic_hides_no_other(desk: &Package) {
     desk.expect(0, "rm -r none");
     assert_has(&cover(1, "abort", &format!("run broken batch --stop-at-first {short}")), "abort");
     desk.expect(0, "rm -r none");
+    cover(0, "resumed", "replay broken in");
+    let quits = format!("HABIT=quits macroonz cover run broken batch {short} --stop-at-first");
+    let quits =
+        format!("{quits} --expected-panics known.toml {PATIENT}; [ $? != 0 ] && rm -r none");
+    assert_has(&desk.expect(0, &quits).out, "scout");
+    let full = cover(2, "full", &format!("run broken full {short}"));
+    assert_has(&full, "a scout failed again after a panic, at ");
     cover(0, "again", &format!("run broken again {short}"));
     assert_has(&cover(1, "quit", "replay broken in"), "called exit, and did not return");
 
     // With a hook in the source, scouts start in the copy that aborts.
-    desk.write("fuzz/fuzz_targets/broken.rs", target(&TWO_ERRORS.replace("// HOOK", SILENT_HOOK)));
+    let hooked = TWO_ERRORS.replace("// HOOK", SILENT_HOOK);
+    let init = r#"init: assert_ne!(std::env::var("HABIT").unwrap(), "unready")"#;
+    desk.write("fuzz/fuzz_targets/broken.rs", target(&format!("{init}, {hooked}")));
+    let unshown = desk.expect(2, "HABIT=unready macroonz cover fmt broken in");
+    assert_has(&unshown.err, "could not show the input: it exited with code 101");
+    assert_has(&cover(1, "hushed", "replay broken in"), "Other");
     assert_has(&search("plain", "avoided"), "inputs like those of an expected panic");
     assert_has(&cover(0, "silent", "replay broken in"), "expected panics, and the code after them");
 }

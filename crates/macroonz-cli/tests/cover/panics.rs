@@ -45,7 +45,7 @@ unsafe extern "C" {
 static OWN: std::alloc::System = std::alloc::System;
 "#;
 
-/// Each input meets the same panic. Only with the first three is that what ends the program.
+/// Each input meets the same panic. Only with some is that what ends the program.
 const ENDINGS: &str = r#"use std::{panic, process, thread};
 fn main() -> process::ExitCode {
     let known = || panic!("a known fault");
@@ -62,6 +62,14 @@ fn main() -> process::ExitCode {
             _ = panic::catch_unwind(|| if at == 15 { panic!("another") } else { known() });
             eprintln!("{}", "x".repeat(200_000));
         },
+        "silent" | "worded" | "hushed" | "known" => {
+            let says = input == "worded";
+            panic::set_hook(Box::new(move |it| if says { eprintln!("At: {:?}", it.location()) }));
+            if input == "known" { known() }
+            let new = panic::catch_unwind(|| panic!("a new fault")).unwrap_err();
+            if input != "hushed" { panic::resume_unwind(new) }
+        }
+        "any" => Err::<(), Box<dyn std::any::Any>>(Box::new(1)).unwrap(),
         "abort" => process::abort(),
         "returned" => return 101.into(),
         _ => {}
@@ -136,18 +144,30 @@ fn each_panic_is_a_finding_of_its_own_and_an_echo_is_none() {
 #[test]
 fn an_expected_panic_excuses_only_the_end_that_it_causes() {
     let package = Package::empty();
-    package.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
+    let manifest = "[package]\nname = 'p'\nedition = '2024'\n[workspace]";
+    package.write("Cargo.toml", format!("{manifest}\n[profile.release]\nlto = true"));
     package.write("src/main.rs", ENDINGS);
     package.write("fuzz/expected-panics.toml", "version = 1\n[[panic]]\nmessage = 'known fault'");
-    let failing = ["_exit", "exit", "returned", "thread"];
-    for input in ["uncaught", "joined", "resumed", "survived"].iter().chain(&failing) {
+    let (exits, new) = ("exited with code 101", "a new fault");
+    let failing = BTreeMap::from([
+        ("_exit", exits),
+        ("any", "on an `Err` value"),
+        ("exit", exits),
+        ("hushed", new),
+        ("returned", exits),
+        ("silent", new),
+        ("thread", exits),
+        ("worded", new),
+    ]);
+    for input in ["uncaught", "joined", "resumed", "known", "survived"].iter().chain(failing.keys())
+    {
         package.write(&format!("in/{input}"), input);
     }
     let said = package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} in")).out;
     let failed = said.lines().filter_map(|line| line.strip_prefix("fails in/")?.split_once(':'));
     let failed = BTreeMap::from_iter(failed);
-    assert!(failed.keys().eq(&failing), "{said}");
-    failed.values().for_each(|how| assert_has(how, "exited with code 101"));
+    assert!(failed.keys().eq(failing.keys()), "{said}");
+    failed.iter().for_each(|(input, how)| assert_has(how, failing[input]));
 
     package.write("flood", "flood");
     package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} flood"));
