@@ -1,32 +1,47 @@
-//! Engines on which a false assertion passes. Their agreement on true ones says nothing.
+//! Engines on which a false assertion does not fail. Their agreement on true ones says nothing.
 
-use t27_lang::Construct;
+use t27_lang::TrapKind;
 use t27_oracle::{Case, Outcome, TestEnd, TestOutcome};
 
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 
-/// Whether an engine ran a module that has to fail, and no test of it did.
-pub(crate) fn lets_pass(outcome: &Outcome) -> bool {
-    let has_stopped = |test: &TestOutcome| !matches!(test.end, TestEnd::Passed | TestEnd::Skipped);
-    matches!(outcome, Outcome::Ran(tests) if !tests.iter().any(has_stopped))
+/// Whether an assertion failed, in whatever words, and nothing else went wrong.
+pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
+    let Outcome::Ran(tests) = outcome else { return false };
+    let is_assertion = |test: &TestOutcome| match &test.end {
+        TestEnd::Trapped { kinds, .. } => kinds.contains(&TrapKind::Assert),
+        end => matches!(end, TestEnd::Unequal { .. }),
+    };
+    let mut failed = tests.iter().filter(|test| test.end != TestEnd::Passed).peekable();
+    failed.peek().is_some() && failed.all(is_assertion)
 }
 
 /// For a command that runs no probes. The self-check has only an `assert_eq` of integers.
 pub(crate) fn refuse(engines: &Engines) -> Result<()> {
-    // Those that an engine does not check are named for each file.
-    let asserts =
-        t27_gen::failing_probes().into_iter().filter(|it| it.construct != Construct::Invariant);
-    let probes: Vec<_> = asserts.chain(t27_gen::false_comparisons()).collect();
-    let cases: Vec<Case> = probes.iter().map(|probe| probe.program.clone().into()).collect();
+    let probes = [t27_gen::failing_probes(), t27_gen::false_comparisons()].concat();
+    let mut cases = Vec::new();
+    for probe in &probes {
+        let (case, mut audience) = (Case::from(probe.program.clone()), Vec::new());
+        // The invariants that an engine does not check are named for each file.
+        for engine in engines.oracle.engines() {
+            let checks = engine.unchecked_invariants(&case, engines.limits)?.is_empty();
+            audience.extend(checks.then(|| engine.name()));
+        }
+        cases.push(case.only_for(audience));
+    }
     for (probe, judgement) in probes.iter().zip(engines.judge(&cases)?) {
         for opinion in &judgement.opinions {
             engines.note_death(opinion, &probe.program, &[])?;
-            if lets_pass(&opinion.outcome) {
-                let (engine, module) = (&opinion.engine, probe.program.source().trim_end());
-                let cause =
-                    format!("the engine `{engine}` lets a false assertion pass, in:\n{module}");
-                return Err(Error::Unjudged(cause));
+            // An engine that refuses the probe refuses a spec with such an assertion too.
+            let is_refused =
+                matches!(opinion.outcome, Outcome::Rejected { .. } | Outcome::Unsupported(_));
+            if !is_refused && !fails_an_assertion(&opinion.outcome) {
+                let (engine, outcome) = (&opinion.engine, &opinion.outcome);
+                let module = probe.program.source().trim_end();
+                return Err(Error::Unjudged(format!(
+                    "the engine `{engine}` does not fail a false assertion ({outcome}), in:\n{module}"
+                )));
             }
         }
     }

@@ -159,8 +159,8 @@ impl<'a> Survey<'a> {
         let judged = engines.judge_each(probes.iter().map(case).collect())?;
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {
             for own in now.opinions.iter().filter(|own| own.verdict != Verdict::Agrees) {
-                let is_asked = idle::lets_pass(&own.outcome) || engines.death(own).is_some();
-                if is_comparison(probe) && !is_asked {
+                // How an engine prints these values is its own affair.
+                if is_comparison(probe) && idle::fails_an_assertion(&own.outcome) {
                     continue;
                 }
                 // To refuse a false assertion by name is no pass of it, but may be a loss.

@@ -387,13 +387,13 @@ pub fn failing_probes() -> Vec<Probe> {
         (Construct::Assert, "test t { assert(f(6) == 7); }"),
         (Construct::Clauses, "test t\n    given r = f(6)\n    then r == 7\n"),
         (Construct::StdTesting, "test t { try std.testing.expect(f(6) == 7); }"),
+        (Construct::StdTesting, "test t { try std.testing.expectEqual(f(6), 7); }"),
         (Construct::Invariant, "invariant i { assert(f(6) == 7); } test t { assert_eq(f(6), 6); }"),
     ];
     rows.map(false_probe).into()
 }
 
-/// Likewise, a false `assert_eq` of each sort of operand that no checksum has. What an engine prints
-/// for these values is its own affair: it only must not pass.
+/// Likewise, a false `assert_eq` of each sort of operand that no checksum has.
 pub fn false_comparisons() -> Vec<Probe> {
     let rows = [
         (Construct::Bool, "fn g() -> bool { return true; } test t { assert_eq(g(), false); }"),

@@ -66,7 +66,7 @@ pub(crate) trait Compiler {
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error>;
 
     /// The compilation of one file as its user would do it, if a batch can hide an error in a file
-    /// whose names a person chose.
+    /// whose source a person wrote.
     fn build_alone(&self, _file: &File, _folder: &Path) -> Option<Job> {
         None
     }
@@ -87,7 +87,7 @@ pub(crate) struct File {
 #[derive(Clone, Debug)]
 pub(crate) struct BackEnd<C> {
     pub(crate) t27c: T27c,
-    compiler: C,
+    pub(crate) compiler: C,
     /// Whether it has run a test yet.
     pub(crate) proven: Arc<AtomicBool>,
 }

@@ -51,6 +51,12 @@ pub trait Engine: Send + Sync {
     /// cannot run any case, or that the user asked to stop.
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error>;
 
+    /// What it adds to [the self-check](crate::Oracle::self_check), for a fault that its own way of
+    /// running a test would hide.
+    fn self_check(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// The invariants of a case that it may leave unchecked, with no sign of that in the outcome.
     /// One that holds is not listed there, so by default this is all of them.
     fn unchecked_invariants(&self, case: &Case, _limits: Limits) -> Result<Vec<String>, Error> {

@@ -47,7 +47,9 @@ impl Oracle {
     /// Checks that every engine passes a trivial test and fails a false one. Call it before a run,
     /// so that a broken tool gives one message and not a finding for each case.
     pub fn self_check(&self) -> Result<(), Error> {
-        self.engines.iter().try_for_each(|engine| self_check::run(engine.as_ref()))
+        self.engines.iter().try_for_each(|engine| {
+            self_check::run(engine.as_ref()).and_then(|()| engine.self_check())
+        })
     }
 
     /// What has gone wrong with each engine, since this was last called, that no judgement need

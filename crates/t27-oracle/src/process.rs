@@ -57,6 +57,11 @@ const ALARMS: &[&str] = &[
     " panic: ",
     "internal compiler error",
     "uncaught target signal",
+    // Valgrind's, after the number of the process.
+    "== Invalid ",
+    "== Conditional jump or move",
+    "== Use of uninitialised value",
+    " are definitely lost in ",
 ];
 /// Likewise, at the start of a line.
 const ALARM_STARTS: &[&str] =
@@ -164,7 +169,18 @@ pub(crate) fn crashed(exit: Exit) -> bool {
 pub(crate) fn has_alarm(finished: &Finished) -> bool {
     let stderr = String::from_utf8_lossy(&finished.stderr);
     // t27c's refusals quote the module.
-    stderr.lines().filter(|line| !line.starts_with("Error: ")).any(is_alarm)
+    stderr
+        .lines()
+        .filter(|line| finished.exit.success() || !line.starts_with("Error: "))
+        .any(is_alarm)
+}
+
+/// Makes a crash of an alarm from a `compiler` that succeeded. One that fails has an outcome.
+pub(crate) fn note_alarm(compiler: &str, built: &Finished, incidents: &Incidents) {
+    if built.exit.success() && has_alarm(built) {
+        let what = format!("{compiler} reports a panic or a sanitizer's error, and goes on");
+        incidents.add(Incident::Crash(what));
+    }
 }
 
 /// Whether a line is from the report of a panic or of a sanitizer.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use supervisor::{Exit, Job, Scratch};
+use supervisor::{Exit, Finished, Job, Scratch};
 use toolbox::{Tool, Toolbox};
 
 use crate::engine::ToolBuild;
@@ -25,6 +25,7 @@ use crate::incident::Incidents;
 use crate::limits::Limits;
 use crate::name::EngineName;
 use crate::outcome::{Outcome, Stage, TestOutcome};
+use crate::process;
 use library::Library;
 pub(crate) use stop::Stop;
 
@@ -88,6 +89,12 @@ impl Zig {
             refused_lately: Arc::default(),
             _temporary: temporary,
         })
+    }
+
+    fn compile(&self, job: Job, files: usize) -> Result<Finished, Error> {
+        let built = process::run(job, build_cpu(files))?;
+        process::note_alarm("zig", &built, &self.incidents);
+        Ok(built)
     }
 
     /// `zig test` on `root` in `folder`, up to the executable `output`. Without one, it only checks.

@@ -26,7 +26,7 @@ impl Toolbox {
     /// it, word by word, such as an emulator; it may be empty.
     ///
     /// The version is whatever `--version` gives, if anything. Only a program or runner that
-    /// cannot be started is an error.
+    /// cannot be started, or dies of a signal, is an error.
     pub fn identify(&self, program: &Path, runner: &[OsString]) -> Result<Found, Error> {
         let existing = |program: &Path| {
             let path = self.resolve(program)?;
@@ -46,6 +46,9 @@ impl Toolbox {
         match version::ask(job.arg("--version"))? {
             Err(flaw @ (Flaw::NotExecutable | Flaw::CannotStart(_))) => {
                 Err(Error::Unusable { path: started, flaw })
+            }
+            Err(flaw @ Flaw::Failed { exit: Exit::Signal(_), .. }) => {
+                Err(Error::Unusable { path, flaw })
             }
             answer => Ok(Found::new(path, answer.ok())),
         }

@@ -193,7 +193,7 @@ fn an_assert_eq_that_compares_only_integers_fails_a_run_and_a_check() {
     let edit = "s/if (a != b)/if (@typeInfo(@TypeOf(a)) == .int and a != b)/";
     desk.wrap_t27c("t27c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
     let ran = desk.sh(&format!("macroonz t27 check --t27c ./t27c {}/agree/neg.t27", samples()));
-    assert!(ran.code == 2 && ran.err.contains("lets a false assertion pass"), "{ran:?}");
+    assert!(ran.code == 2 && ran.err.contains("does not fail a false assertion"), "{ran:?}");
     let ran = desk.sh("macroonz t27 fuzz --cases 0 --no-reduce --t27c ./t27c");
     assert!(ran.code == 1 && ran.out.contains("bool, f64, enum on reference"), "{ran:?}");
 }

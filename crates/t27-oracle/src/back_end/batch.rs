@@ -84,6 +84,7 @@ impl<C: Compiler> Batch<'_, C> {
         let count = u32::try_from(group.len()).unwrap_or(u32::MAX);
         let cpu = BUILD_CPU + BUILD_CPU_PER_FILE * count;
         let built = process::run(job.current_dir(self.folder), cpu)?;
+        process::note_alarm(&self.compiler.tool().name, &built, &self.t27c.incidents);
         if built.exit == Exit::Code(0) {
             return Ok(Ok(()));
         }

@@ -3,8 +3,9 @@
 mod unit;
 
 use std::path::Path;
+use std::time::Duration;
 
-use supervisor::Job;
+use supervisor::{Job, Scratch};
 use t27_lang::{Construct, Ending, TrapKind};
 use toolbox::{Tool, Toolbox};
 
@@ -25,6 +26,9 @@ const BATCH_SIZE: usize = 500;
 /// With one of these no test is built, so the module gets no verdict.
 const FAILING_INVARIANT: &str = "an invariant that fails";
 
+/// Hundreds of times what one small file takes to build.
+const ALONE_CPU: Duration = Duration::from_secs(60);
+
 const RUNNER: &str = include_str!("gen_c/runner.c");
 
 /// Those of `zig cc`'s default checks that t27c's output can fail. `runner.c` has their handlers.
@@ -37,9 +41,8 @@ const FLAGS: &[&str] = &[
     "-O0", "-g0", "-ferror-limit=0", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-w",
     // A fused multiply-add rounds once where the source rounds twice, and only on some processors.
     "-ffp-contract=off",
-    // Asked for behind zig's back, the checks come without its run-time libraries, which take half
-    // a minute to build.
-    "-fno-sanitize=undefined", "-rtlib=none", "-Xclang", CHECKS,
+    // zig's run-time libraries take half a minute to build. `CHECKS` are asked for behind its back.
+    "-fno-sanitize=undefined", "-rtlib=none",
 ];
 
 /// t27c's C, compiled unchanged, many cases to one translation unit.
@@ -86,6 +89,32 @@ impl Engine for GenC {
 
     fn take_incidents(&self) -> Vec<Incident> {
         self.0.t27c.incidents.take()
+    }
+
+    /// A batch has macros of its own for assertions, so a false one is also built as a user would.
+    fn self_check(&self) -> Result<(), Error> {
+        for assertion in ["assert_eq(f(7), 8)", "assert(f(7) == 8)"] {
+            let scratch = Scratch::new()?;
+            let (folder, limits) = (scratch.path(), Limits::DEFAULT);
+            let source = format!(
+                "module M;\nfn f(a: u64) -> u64 {{ return a; }}\ntest t {{ {assertion}; }}\n"
+            );
+            // A refusal of such a module is a finding of the probes, or of the spec that meets it.
+            let Ok(text) = self.0.t27c.translate(&source, &folder.join("case.t27"), limits)? else {
+                continue;
+            };
+            process::write(&folder.join("case.c"), &text)?;
+            let build = self.0.compiler.unchecked_cc(folder).current_dir(folder);
+            let build = build.args(["-DT27_TEST_MAIN", "case.c", "-o", EXECUTABLE]);
+            let run = Job::new(folder.join(EXECUTABLE)).current_dir(folder).no_core_dump();
+            if process::run(build, ALONE_CPU)?.exit.success()
+                && process::run(run, ALONE_CPU)?.exit.success()
+            {
+                let cause = format!("its C, built unchanged, passes the false `{assertion}`");
+                return Err(Error::Broken { engine: self.name(), cause });
+            }
+        }
+        Ok(())
     }
 
     fn run(&self, cases: &[&Case], limits: Limits) -> Result<Vec<Outcome>, Error> {
@@ -205,6 +234,10 @@ impl Compiler for ZigCc {
 
 impl ZigCc {
     fn cc(&self, folder: &Path) -> Job {
+        self.unchecked_cc(folder).args(["-Xclang", CHECKS])
+    }
+
+    fn unchecked_cc(&self, folder: &Path) -> Job {
         // Nothing that zig would keep is of use to another batch.
         let cache = folder.join("cache");
         let job = Job::new(&self.0.path).arg("cc").args(FLAGS);

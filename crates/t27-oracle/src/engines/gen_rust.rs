@@ -196,4 +196,10 @@ impl Compiler for Rustc {
         process::write(&folder.join("batch.rs"), &root)?;
         Ok(Job::new(&self.0.path).args(["batch.rs", "-o", EXECUTABLE]).args(FLAGS))
     }
+
+    /// A module may have attributes that the root of a crate may not.
+    fn build_alone(&self, file: &File, _folder: &Path) -> Option<Job> {
+        let job = Job::new(&self.0.path).arg(format!("{}.rs", file.stem));
+        Some(job.args(["--crate-type=lib", "--emit=metadata"]).args(FLAGS))
+    }
 }

@@ -136,6 +136,10 @@ impl T27b {
                 if let Some(failed) = self.alarm(&listed, file) {
                     return Ok(failed);
                 }
+                if listed.exit != ended.exit && !listed.exit.success() {
+                    let how = self.describe(&listed, file);
+                    self.incidents.warn(format!("{how}, when asked for its `--blockers`"));
+                }
                 let named =
                     [&listed, &ended].map(|run| report::blockers(&[&run.stderr, &run.stdout]));
                 match named.into_iter().find(|found| !found.is_empty()) {

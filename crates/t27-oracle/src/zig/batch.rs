@@ -108,7 +108,7 @@ impl Batch<'_> {
             }
             None => job.arg(self.zig.cache.join("plain")),
         };
-        process::run(job, super::build_cpu(group.len()))
+        self.zig.compile(job, group.len())
     }
 
     /// Runs what was built last. A test that hangs gets a second run, alone.

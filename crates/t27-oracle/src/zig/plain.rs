@@ -39,7 +39,7 @@ impl Zig {
             let job = job.arg("--global-cache-dir").arg(self.cache.join("plain"));
             let filter = filter.map(|name| ["--test-filter".to_owned(), format!(".test.{name}")]);
             let job = job.args(filter.into_iter().flatten());
-            process::run(job, super::build_cpu(1)).map(|built| refusal(&built))
+            self.compile(job, 1).map(|built| refusal(&built))
         };
         if let Some(outcome) = build(None)? {
             return Ok(Err(outcome));

@@ -171,3 +171,22 @@ fn a_tool_that_fails_on_everything_stops_the_run() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn an_assertion_that_only_the_harness_brings_to_life_fails_the_self_check() {
+    let scripts = Scripts::new();
+    let edit = r"s/^#define assert_eq(a, b).*/#if 0\n&\n#else\n#define assert_eq(a, b)\n#endif/";
+    let t27c = scripts.wrap(Tool::T27c, "gen-c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
+    let error = GenC::new(&toolbox(), Some(&t27c), None).unwrap().self_check().unwrap_err();
+    assert!(error.to_string().contains("built unchanged, passes"), "{error}");
+    gen_c().self_check().unwrap();
+}
+
+#[test]
+fn a_written_module_must_be_valid_rust_as_a_crate_too() {
+    let scripts = Scripts::new();
+    let t27c = scripts.wrap(Tool::T27c, "gen-rust", "echo '#![feature(never_type)]'");
+    let (engine, source) = (GenRust::new(&toolbox(), Some(&t27c), None).unwrap(), returning("a"));
+    let found = engine.run(&[&Case::of_spec(&source, None, |_| None)], Limits::DEFAULT).unwrap();
+    assert!(found[0].to_string().starts_with("rejected by rustc: `#![feature]`"), "{found:?}");
+}

@@ -72,11 +72,34 @@ fn a_batch_that_fails_and_whose_files_do_not_is_an_incident() {
 
 #[test]
 fn a_panic_is_a_crash_in_the_words_of_any_runtime() {
-    for words in
-        ["The application panicked (crashed).", "panic: no opcode", "internal compiler error"]
-    {
+    for words in [
+        "The application panicked (crashed).",
+        "panic: no opcode",
+        "internal compiler error",
+        "==7== Invalid write of size 1",
+        "Error: task 3 panicked at a.rs:1:1",
+    ] {
         let scripts = Scripts::new();
         let t27c = scripts.wrap_t27c(&format!("grep -q 'a + 1' \"$2\" && echo '{words}' >&2"));
         assert_eq!(seen(t27c, &[good()]).0, [Class::ReferenceRejected], "{words}");
     }
+}
+
+#[test]
+fn a_panic_of_a_compiler_that_succeeds_is_a_crash() {
+    let (alarm, expected) =
+        ("echo 'thread 7 panic: unreachable' >&2", (vec![Class::Agree], vec![true]));
+    let scripts = Scripts::new();
+    assert_eq!(seen(scripts.wrap_zig(alarm), &[good()]), expected);
+    let scripts = Scripts::new();
+    let gen_c = GenC::new(&toolbox(), None, Some(&scripts.wrap(Tool::Zig, "cc", alarm))).unwrap();
+    assert_eq!(seen(gen_c, &[good()]), expected);
+}
+
+#[test]
+fn a_t27b_that_fails_to_list_its_blockers_is_named() {
+    let unsupported = "echo 't27b: unsupported construct StructDecl at line 2' >&2; exit 2";
+    let source = format!("{}//$ [ \"$3\" = --blockers ] && exit 74; {unsupported}\n", good());
+    let scripts = Scripts::new();
+    assert_eq!(seen(scripts.t27b(), &[source]).1, [false]);
 }
