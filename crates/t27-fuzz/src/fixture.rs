@@ -195,7 +195,7 @@ impl Fixture {
 
     /// Whether any of its triggers matches `program`.
     pub fn is_triggered_by(&self, program: &Program) -> bool {
-        self.triggers.iter().any(|trigger| trigger.matches(program))
+        Trigger::any_matches(&self.triggers, program)
     }
 
     /// The value of the first header line with this key, such as `cause` or `rule`.

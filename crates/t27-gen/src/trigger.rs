@@ -55,6 +55,15 @@ impl Trigger {
         self.occurs_in(&Tree::of_program(program, self.needs))
     }
 
+    /// Whether one of `all` matches. That costs little more than to ask it of one.
+    pub fn any_matches(all: &[Self], program: &Program) -> bool {
+        let needs = all.iter().map(Self::needs).reduce(Needs::or);
+        needs.is_some_and(|needs| {
+            let tree = Tree::of_program(program, needs);
+            all.iter().any(|trigger| trigger.occurs_in(&tree))
+        })
+    }
+
     pub(crate) fn needs(&self) -> Needs {
         self.needs
     }

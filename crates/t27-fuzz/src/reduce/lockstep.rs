@@ -276,7 +276,7 @@ impl<T> Task<T> {
                 let (original, is_short) = (self.best.program.clone(), self.is_short);
                 let other_triggers = std::mem::take(&mut self.other_triggers);
                 let keep = move |candidate: &Program| {
-                    !other_triggers.iter().any(|trigger| trigger.matches(candidate))
+                    !Trigger::any_matches(&other_triggers, candidate)
                         && (!is_short || ends_soon(candidate))
                 };
                 next_candidates(limit, move || Shrinker::new(original, keep))?

@@ -29,8 +29,8 @@ const PASSING_PER_MATCH: u64 = 10;
 const MOST_LINES: usize = 3;
 
 // What a guess pays for all the programs of a kind, in words of a trigger. So one more word is
-// worth it if it saves 4% of the passing cases, or one in eight of the passing variants.
-const PASSING_CASES: f64 = 25.0;
+// worth it if it saves 8% of the passing cases, or one in eight of the passing variants.
+const PASSING_CASES: f64 = 12.0;
 const PASSING_VARIANTS: f64 = 8.0;
 /// A variant may lose a wrong value by the chance of its numbers, but hardly a refusal.
 const PASSING_VARIANTS_OF_REFUSAL: f64 = 14.0;
@@ -47,14 +47,14 @@ const LEAST_CASES: usize = 25;
 /// For each: a probe is the plainest use of a construct.
 const PASSING_PROBE: f64 = 3.0;
 const OWN_CASE: f64 = -5.0;
-/// For each fixture that is refused with the same message. It is likely another shape of the same
+/// For each fixture that has the same symptom. It may be another shape of the same
 /// defect, and a pattern that covers both covers shapes that no run has met yet.
 const SIBLING: f64 = -3.0;
 /// More siblings than these share their weight.
 const SIBLINGS_WEIGHED: usize = 4;
 
 /// A guess that fails its test is made again without siblings, and with passing cases this much dearer.
-const CAUTION: f64 = 4.0;
+const CAUTION: f64 = 5.0;
 
 /// How a guessed trigger did on programs whose outcome is known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -127,10 +127,10 @@ impl Sample {
         reduced: &Reduced,
         known: &[&Fixture],
     ) -> TriggerTest {
-        // Wrong values all look alike, so only a refusal says which fixtures are of its kind.
-        let is_sibling =
-            |it: &&&Fixture| signature.class.is_rejection() && it.has_signature(signature);
-        let siblings = known.iter().filter(is_sibling).map(|it| Example::of(it.program()));
+        let siblings = known
+            .iter()
+            .filter(|it| it.has_signature(signature))
+            .map(|it| Example::of(it.program()));
         let siblings: Vec<_> = siblings.collect();
         match self.guess_from(signature, original, reduced, &siblings, PASSING_CASES) {
             bold if bold.kept => bold,
