@@ -131,6 +131,8 @@ impl Engines {
         // An engine is not its own baseline, but for the pinned t27c, which no change can touch.
         let has_baseline = |engine: &&Arc<dyn Engine>| {
             engine.tools().iter().any(|tool| match tool.name.as_str() {
+                // The tool of a user's own engine has that engine's name, whatever it is.
+                _ if !engine.name().is_built_in() => false,
                 "t27c" => old_t27c.is_some() || t27c.is_none(),
                 "t27b" => old_t27b.is_some(),
                 _ => false,

@@ -101,9 +101,8 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     let Some(signature) = judgement.signatures().next() else {
         return match judgement.class {
             Class::Agree => {
-                let is_copy = program.source() != spec.source();
                 check_others(engines, &notes, path, program)?;
-                is_copy.then(|| check_original(engines, path, spec)).transpose().map(|_| None)
+                check_original(engines, path, spec).map(|()| None)
             }
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
@@ -117,7 +116,7 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
     )))
 }
 
-/// That all agree on a copy, even one that only lacks comments, says nothing of the file as written.
+/// That all agree on a copy, even one of the same text, says nothing of the file as written.
 fn check_original(engines: &Engines, path: &Path, spec: Case) -> Result<()> {
     match engines.judge(&[spec])?.remove(0) {
         judgement if judgement.class == Class::Agree => Ok(()),

@@ -209,9 +209,13 @@ impl<'a> Survey<'a> {
 
     fn replay(&mut self, fixture: &'a Fixture, now: &Opinion, before: Option<&Judgement>) {
         let open = fixture.status() == Status::Open;
-        let as_recorded = open && fixture.fails_as_recorded(now);
         let unsupported = matches!(now.outcome, Outcome::Unsupported(_));
+        let has_baseline = before.is_some_and(|before| before.opinion(&now.engine).is_some());
         let before = Before::of(now, before);
+        // The record of a shared defect has no value of this engine's, but the baseline has one.
+        let has_moved =
+            fixture.is_shared() && !fixture.varies() && has_baseline && before == Before::Unknown;
+        let as_recorded = open && fixture.fails_as_recorded(now) && !has_moved;
         self.unjudged_before
             .extend((before == Before::Unjudged).then(|| fixture.name().to_owned()));
         let state = match (&now.verdict, before) {

@@ -65,11 +65,9 @@ pub(crate) trait Compiler {
     /// runs that one of all the files' entries, and prints what [`Stop`] reads.
     fn build(&self, files: &[&File], folder: &Path) -> Result<Job, Error>;
 
-    /// The compilation of one file as its user would do it, if a batch can hide an error in a file
-    /// whose source a person wrote.
-    fn build_alone(&self, _file: &File, _folder: &Path) -> Option<Job> {
-        None
-    }
+    /// The compilation of one file as its user would do it, since a batch can hide a fault in one that
+    /// a person wrote. If that gives a program that runs the file's tests, it is left at `program`.
+    fn build_alone(&self, file: &File, folder: &Path, program: &Path) -> Job;
 }
 
 /// t27c's output for one case.
@@ -81,6 +79,8 @@ pub(crate) struct File {
     pub(crate) entries: Vec<String>,
     /// Whether a person wrote its case.
     is_written: bool,
+    /// Whether a test may see what another stored, if all run in one process.
+    shares_state: bool,
 }
 
 /// One of t27c's back ends, and the compiler for its output.
@@ -150,7 +150,10 @@ impl<C: Compiler> BackEnd<C> {
             // A test without an entry is missing from the outcome, and so counts as dropped.
             let (tests, entries) =
                 entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
-            let file = File { stem, text, entries, is_written: case.is_written };
+            let has_globals =
+                case.program().ok().is_none_or(|it| it.constructs().contains(Construct::VarGlobal));
+            let shares_state = has_globals && outline.tests().len() > 1;
+            let file = File { stem, text, entries, is_written: case.is_written, shares_state };
             Translated { case, input, path, tests, file }
         }))
     }

@@ -85,7 +85,7 @@ pub(crate) fn tests(
         let found = unmatched.iter().position(|other| other.name.trim() == test.name.trim());
         let end = found.map_or(&TestEnd::Skipped, |index| &unmatched.remove(index).end);
         let values = values.get(nth).and_then(Option::as_ref);
-        if test.is_invariant() && is_same_at_compile_time(&test.end, end) {
+        if test.is_invariant() && is_same_at_compile_time(&test.end, end, sides) {
             comparisons.push(Comparison::Same);
             continue;
         }
@@ -103,7 +103,7 @@ pub(crate) fn tests(
 }
 
 /// An invariant that fails while it is compiled has a kind of trap, but no line and no values.
-fn is_same_at_compile_time(a: &TestEnd, b: &TestEnd) -> bool {
+fn is_same_at_compile_time(expected: &TestEnd, observed: &TestEnd, sides: Sides<'_>) -> bool {
     let is_same = |compiled: &TestEnd, other: &TestEnd| match (compiled, other) {
         (TestEnd::Trapped { kinds, line: None }, TestEnd::Trapped { kinds: others, .. }) => {
             kinds == others
@@ -113,7 +113,8 @@ fn is_same_at_compile_time(a: &TestEnd, b: &TestEnd) -> bool {
         }
         _ => false,
     };
-    is_same(a, b) || is_same(b, a)
+    sides.expected.is_some_and(|peer| peer.compiles_invariants) && is_same(expected, observed)
+        || sides.observed.compiles_invariants && is_same(observed, expected)
 }
 
 fn ends(

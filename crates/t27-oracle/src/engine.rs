@@ -99,15 +99,27 @@ pub struct Conventions {
     pub float_bits: bool,
     /// It has a mode in which overflow wraps, and heeds [`Limits::overflow`].
     pub can_wrap: bool,
+    /// It checks invariants while it compiles, so one that fails has no line and no values.
+    pub compiles_invariants: bool,
 }
 
 impl Conventions {
     /// Those of t27c's own back ends.
-    pub const T27C: Self =
-        Self { t27c_front_end: true, parser_lines: false, float_bits: false, can_wrap: false };
+    pub const T27C: Self = Self {
+        t27c_front_end: true,
+        parser_lines: false,
+        float_bits: false,
+        can_wrap: false,
+        compiles_invariants: true,
+    };
     /// Those of t27b.
-    pub const T27B: Self =
-        Self { t27c_front_end: true, parser_lines: true, float_bits: true, can_wrap: true };
+    pub const T27B: Self = Self {
+        t27c_front_end: true,
+        parser_lines: true,
+        float_bits: true,
+        can_wrap: true,
+        compiles_invariants: false,
+    };
 }
 
 /// What an engine's first stage printed for a case.

@@ -39,7 +39,8 @@ fn what_a_flag_names_must_be_there_even_if_it_goes_unused() {
 #[test]
 fn reduce_exits_1_on_a_compiler_that_died_once_on_the_file() {
     let desk = Desk::new();
-    let dies = r#"! grep -q holds t27case0.c && mkdir "$DESK/once" 2> /dev/null && kill -SEGV $$"#;
+    let dies =
+        r#"! grep -q 'holds\|f(7)' t27case0.c && mkdir "$DESK/once" 2> /dev/null && kill -SEGV $$"#;
     desk.wrap(Tool::Zig, "cc", "zig", dies);
     let ran = desk.sh(&format!(
         "DESK=$PWD macroonz t27 reduce --engine gen-c --zig ./zig {}/agree/neg.t27",
@@ -196,4 +197,30 @@ fn an_assert_eq_that_compares_only_integers_fails_a_run_and_a_check() {
     assert!(ran.code == 2 && ran.err.contains("does not fail a false assertion"), "{ran:?}");
     let ran = desk.sh("macroonz t27 fuzz --cases 0 --no-reduce --t27c ./t27c");
     assert!(ran.code == 1 && ran.out.contains("bool, f64, enum on reference"), "{ran:?}");
+}
+
+#[test]
+fn reduce_passes_no_spec_that_check_fails() {
+    let ran = Desk::new().sh("echo 'module M; fn remove(a: i32) -> i32 { return a; }
+                                    test t { assert_eq(remove(1), 1); }' > a.t27
+                              macroonz t27 reduce a.t27 --engine gen-c");
+    assert!(ran.code == 2 && ran.err.contains("but the file does not"), "{ran:?}");
+}
+
+#[test]
+fn an_engine_of_the_name_of_a_tool_is_not_its_own_baseline() {
+    let desk = Desk::new();
+    // It knows the trivial module, and traps on any other.
+    desk.script(
+        "jit",
+        r#"grep -q '^test holds' "$2" || { printf 'FAIL t: integer overflow at line 3\nM: 0 passed, 1 failed, 1 total\n'; exit 1; }
+           printf 'PASS holds\nFAIL fails: assert_eq failed at line 9 (left 7, right 8)\n'
+           echo 'M: 1 passed, 1 failed, 2 total'; exit 1"#,
+    );
+    desk.sh(r#"printf 't27-engine = 1\nname = "t27c"\nprogram = "./jit"' > own.toml
+               macroonz t27 fuzz --cases 0 --no-fixtures --no-reduce --engine own.toml \
+                   --engine reference --baseline-t27c "$(macroonz tools | awk '$1 == "t27c" { print $NF }')""#);
+    let probes = desk.report("t27-fuzz")["failed_probes"].take();
+    let own = probes.as_array().unwrap().iter().find(|probe| probe["engine"] == "t27c").unwrap();
+    assert_eq!(own["inherited"], false);
 }

@@ -53,7 +53,8 @@ const SIBLING: f64 = -3.0;
 /// More siblings than these share their weight.
 const SIBLINGS_WEIGHED: usize = 4;
 
-/// A guess that fails its test is made again without siblings, and with passing cases this much dearer.
+/// A guess that fails its test, or takes all of a tag that works, is made again
+/// without siblings, and with passing cases this much dearer.
 const CAUTION: f64 = 5.0;
 
 /// How a guessed trigger did on programs whose outcome is known.
@@ -133,7 +134,7 @@ impl Sample {
             .map(|it| Example::of(it.program()));
         let siblings: Vec<_> = siblings.collect();
         match self.guess_from(signature, original, reduced, &siblings, PASSING_CASES) {
-            bold if bold.kept => bold,
+            bold if bold.kept && !bold.takes_a_working_tag() => bold,
             _ => self.guess_from(signature, original, reduced, &[], CAUTION * PASSING_CASES),
         }
     }
@@ -229,6 +230,11 @@ fn sharing(weight: f64, least: usize, all: Vec<&Example>) -> impl Iterator<Item 
 }
 
 impl TriggerTest {
+    /// Whether it removes every node of some tag, such as every `break`, though some of those pass.
+    fn takes_a_working_tag(&self) -> bool {
+        self.removes > 0 && self.guess.iter().any(|line| !line.contains([':', '(']))
+    }
+
     /// The lines for a fixture's header.
     pub(crate) fn lines(&self) -> &[String] {
         if self.kept { &self.guess } else { &[] }

@@ -108,6 +108,19 @@ fn another_engines_fixture_that_only_the_baseline_supports_fails() {
 }
 
 #[test]
+fn a_shared_defect_that_gives_another_value_than_on_the_baseline_has_changed() {
+    let lab = Lab::new();
+    let fixture =
+        lab.record_neg(&Faulty::reference(&[(NEG_OF_BINARY, Fault::Value("5"))]).engines());
+    edit(&fixture, "// status:", "// stage: front-end\n// status:");
+    let giving = |value| Faulty::t27b(&[(NEG_OF_BINARY, Fault::Value(value))]).on_t27c_front_end();
+    for (now, state) in [("6", ReplayState::StillFails), ("7", ReplayState::Changed)] {
+        let engines = giving(now).engines().with_baseline(giving("6").oracle());
+        assert_eq!(states(&lab.run(&engines, &lab.settings(0))), [state]);
+    }
+}
+
+#[test]
 fn no_shard_excuses_a_probe_that_failed_another() {
     let lab = Lab::new();
     let merged = |first: &Engines, second: &Engines, seconds, between: &dyn Fn()| {

@@ -46,10 +46,10 @@ pub(super) fn run<C: Compiler>(
     groups.into_values().for_each(|group| bisection.add(group));
     let mut runs = bisection.finish(&t27c.incidents)?;
     for (index, run) in runs.iter_mut().enumerate().filter(|(index, _)| files[*index].is_written) {
-        if let Some(job) = compiler.build_alone(files[index], folder).filter(|_| run.is_ok())
-            && let Err(failure) = batch.compile(job, &[index])?
+        if let Ok(stops) = run
+            && let Some(outcome) = batch.differs_alone(index, stops)?
         {
-            *run = Err(failure.outcome());
+            *run = Err(outcome);
         }
     }
     Ok(runs)
@@ -80,6 +80,27 @@ impl<C: Compiler> Builder for Batch<'_, C> {
 }
 
 impl<C: Compiler> Batch<'_, C> {
+    /// The outcome of a file that had these `stops` in a batch, if it does otherwise as its user builds it.
+    fn differs_alone(&self, index: usize, stops: &[Stop]) -> Result<Option<Outcome>, Error> {
+        let (file, program) = (self.files[index], self.folder.join(format!("alone-{index}")));
+        let job = self.compiler.build_alone(file, self.folder, &program);
+        if let Err(failure) = self.compile(job, &[index])? {
+            return Ok(Some(failure.outcome()));
+        }
+        // Built so, it has no checks for undefined behaviour, and stops at its first false assertion.
+        let first_failure = stops.iter().find(|stop| **stop != Stop::Returned);
+        if !program.exists() || file.shares_state || !first_failure.is_none_or(Stop::is_assertion) {
+            return Ok(None);
+        }
+        let cpu = self.timeout.saturating_mul(stops.len().try_into().unwrap_or(u32::MAX));
+        let ran = process::run(Job::new(program).current_dir(self.folder).no_core_dump(), cpu)?;
+        Ok((ran.exit.success() != first_failure.is_none()).then(|| {
+            let (alone, batch) = (process::describe("built unchanged, it", &ran), first_failure);
+            let batch = if batch.is_some() { "an assertion fails" } else { "its tests pass" };
+            Outcome::Failed(format!("{alone}, though {batch} in a batch"))
+        }))
+    }
+
     fn compile(&self, job: Job, group: &[usize]) -> Result<Result<(), Failure>, Error> {
         let count = u32::try_from(group.len()).unwrap_or(u32::MAX);
         let cpu = BUILD_CPU + BUILD_CPU_PER_FILE * count;

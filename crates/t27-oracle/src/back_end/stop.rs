@@ -41,6 +41,10 @@ impl Stop {
         stop.ok_or_else(|| format!("{}, without a report", process::describe("a test", ended)))
     }
 
+    pub(super) fn is_assertion(&self) -> bool {
+        matches!(self, Self::Reported { message, .. } if message.starts_with("assertion "))
+    }
+
     /// The index of the line of t27c's output at which it stopped.
     pub(super) fn site(&self) -> Option<usize> {
         match self {

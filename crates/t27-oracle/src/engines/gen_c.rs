@@ -3,9 +3,8 @@
 mod unit;
 
 use std::path::Path;
-use std::time::Duration;
 
-use supervisor::{Job, Scratch};
+use supervisor::Job;
 use t27_lang::{Construct, Ending, TrapKind};
 use toolbox::{Tool, Toolbox};
 
@@ -25,9 +24,6 @@ const BATCH_SIZE: usize = 500;
 
 /// With one of these no test is built, so the module gets no verdict.
 const FAILING_INVARIANT: &str = "an invariant that fails";
-
-/// Hundreds of times what one small file takes to build.
-const ALONE_CPU: Duration = Duration::from_secs(60);
 
 const RUNNER: &str = include_str!("gen_c/runner.c");
 
@@ -93,25 +89,19 @@ impl Engine for GenC {
 
     /// A batch has macros of its own for assertions, so a false one is also built as a user would.
     fn self_check(&self) -> Result<(), Error> {
-        for assertion in ["assert_eq(f(7), 8)", "assert(f(7) == 8)"] {
-            let scratch = Scratch::new()?;
-            let (folder, limits) = (scratch.path(), Limits::DEFAULT);
-            let source = format!(
-                "module M;\nfn f(a: u64) -> u64 {{ return a; }}\ntest t {{ {assertion}; }}\n"
-            );
-            // A refusal of such a module is a finding of the probes, or of the spec that meets it.
-            let Ok(text) = self.0.t27c.translate(&source, &folder.join("case.t27"), limits)? else {
-                continue;
-            };
-            process::write(&folder.join("case.c"), &text)?;
-            let build = self.0.compiler.unchecked_cc(folder).current_dir(folder);
-            let build = build.args(["-DT27_TEST_MAIN", "case.c", "-o", EXECUTABLE]);
-            let run = Job::new(folder.join(EXECUTABLE)).current_dir(folder).no_core_dump();
-            if process::run(build, ALONE_CPU)?.exit.success()
-                && process::run(run, ALONE_CPU)?.exit.success()
-            {
-                let cause = format!("its C, built unchanged, passes the false `{assertion}`");
-                return Err(Error::Broken { engine: self.name(), cause });
+        let source = |assertion| {
+            format!("module M;\nfn f(a: u64) -> u64 {{ return a; }}\ntest t {{ {assertion}; }}\n")
+        };
+        let cases = ["assert_eq(f(7), 8)", "assert(f(7) == 8)"]
+            .map(|assertion| Case::of_spec(&source(assertion), None, |_| None));
+        for outcome in self.0.run(&cases.each_ref(), Limits::DEFAULT)? {
+            match outcome {
+                Outcome::Failed(cause) => return Err(Error::Broken { engine: self.name(), cause }),
+                _ if self.compiler_died(&outcome) => {
+                    self.0.t27c.incidents.add(Incident::Crash(outcome.to_string()));
+                }
+                // Any other wrong outcome is that of the probes too, or of the spec that meets it.
+                _ => {}
             }
         }
         Ok(())
@@ -226,9 +216,12 @@ impl Compiler for ZigCc {
     }
 
     /// A batch renames what a file declares, so there it cannot clash with the C library.
-    fn build_alone(&self, file: &File, folder: &Path) -> Option<Job> {
-        let name = format!("{}.c", file.stem);
-        Some(self.cc(folder).args(["-c", "-DT27_TEST_MAIN", &name, "-o", "alone.o"]))
+    fn build_alone(&self, file: &File, folder: &Path, program: &Path) -> Job {
+        let job = self.unchecked_cc(folder).args(["-DT27_TEST_MAIN", &format!("{}.c", file.stem)]);
+        match file.entries.is_empty() {
+            true => job.args(["-c", "-o", "alone.o"]),
+            false => job.arg("-o").arg(program),
+        }
     }
 }
 

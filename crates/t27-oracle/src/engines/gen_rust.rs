@@ -198,8 +198,8 @@ impl Compiler for Rustc {
     }
 
     /// A module may have attributes that the root of a crate may not.
-    fn build_alone(&self, file: &File, _folder: &Path) -> Option<Job> {
+    fn build_alone(&self, file: &File, _folder: &Path, _program: &Path) -> Job {
         let job = Job::new(&self.0.path).arg(format!("{}.rs", file.stem));
-        Some(job.args(["--crate-type=lib", "--emit=metadata"]).args(FLAGS))
+        job.args(["--crate-type=lib", "--emit=metadata"]).args(FLAGS)
     }
 }

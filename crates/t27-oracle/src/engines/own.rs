@@ -98,6 +98,7 @@ impl OwnEngine {
             _ => error,
         })?;
         let conventions = Conventions {
+            compiles_invariants: false,
             t27c_front_end,
             parser_lines: t27c_front_end,
             float_bits,

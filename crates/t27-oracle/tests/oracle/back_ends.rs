@@ -148,14 +148,16 @@ fn a_macro_that_lacks_parentheses_is_not_repaired() {
 
 #[test]
 fn a_written_name_that_clashes_with_the_c_library_is_not_renamed_away() {
-    let cases = ["remove", "take"].map(|name| {
-        let functions =
-            format!("fn {name}(a: u8) -> u8 {{ return a; }} fn f() -> u8 {{ return {name}(1); }}");
+    let cases = ["remove", "take", "abs"].map(|name| {
+        let functions = format!(
+            "fn {name}(a: i32) -> i32 {{ return a + 4; }} fn f() -> i32 {{ return {name}(-3); }}"
+        );
         Case::of_spec(&module(&functions, "", "1"), None, |_| None)
     });
     let found = gen_c().run(&cases.each_ref(), Limits::DEFAULT).unwrap();
     let found: Vec<_> = found.iter().map(ToString::to_string).collect();
-    assert_eq!(found, ["rejected by zig: conflicting types for 'remove'", "passed"]);
+    assert_eq!(found[..2], ["rejected by zig: conflicting types for 'remove'", "passed"]);
+    assert!(found[2].ends_with("though its tests pass in a batch"), "{found:?}");
 }
 
 #[test]
@@ -178,7 +180,7 @@ fn an_assertion_that_only_the_harness_brings_to_life_fails_the_self_check() {
     let edit = r"s/^#define assert_eq(a, b).*/#if 0\n&\n#else\n#define assert_eq(a, b)\n#endif/";
     let t27c = scripts.wrap(Tool::T27c, "gen-c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
     let error = GenC::new(&toolbox(), Some(&t27c), None).unwrap().self_check().unwrap_err();
-    assert!(error.to_string().contains("built unchanged, passes"), "{error}");
+    assert!(error.to_string().contains("though an assertion fails in a batch"), "{error}");
     gen_c().self_check().unwrap();
 }
 

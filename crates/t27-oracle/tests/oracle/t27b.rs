@@ -175,7 +175,10 @@ fn the_runner_gets_its_words_unexpanded_and_then_t27b() {
 #[test]
 fn a_t27b_that_always_crashes_is_broken() {
     let scripts = Scripts::new();
-    let t27b = T27b::new(&toolbox(), &scripts.add("t27b", "kill -ILL $$"), None).unwrap();
+    let error = T27b::new(&toolbox(), &scripts.add("t27b", "kill -ILL $$"), None).unwrap_err();
+    assert!(error.to_string().contains("SIGILL when asked for its version"), "{error}");
+    let dies = scripts.add("t27b", r#"[ "$1" = --version ] || kill -ILL $$"#);
+    let t27b = T27b::new(&toolbox(), &dies, None).unwrap();
     let mine = t27b.named("mine".into());
     assert_eq!(mine.role(), Role::Other);
     let error = oracle(mine).judge(&cases(&[MODULE]), SHORT).unwrap_err().to_string();
@@ -273,6 +276,7 @@ fn an_invariant_is_judged_as_a_test_is() {
     let table = [
         (says(true, held, 0), Class::Agree),
         (says(false, broken, 1), Class::Agree),
+        (says(false, &broken.replace("line 2", "line 0"), 1), Class::Unjudged),
         (says(false, held, 0), Class::T27bBug),
         (says(true, broken, 1), Class::T27bBug),
         (says(true, "", 0), Class::T27bBug),
