@@ -91,23 +91,25 @@ pub(crate) fn fixture_of(trigger: &str) -> &str {
     trigger.split_once('/').map_or(trigger, |(name, _)| name)
 }
 
-/// For each lane, the engines of the run that its cases are for. A lane that names none is for all.
+/// A lane that names no engine is for all.
+pub(crate) fn is_for(lane: &Lane, engine: &EngineName) -> bool {
+    lane.audience.is_empty() || lane.audience.iter().any(|name| name == engine.as_str())
+}
+
+/// For each lane, the engines of the run that its cases are for.
 pub(crate) fn audiences(profile: &Profile, engines: &[EngineName]) -> Result<Vec<Vec<EngineName>>> {
-    let listens = |lane: &Lane, engine: &EngineName| {
-        lane.audience.is_empty() || lane.audience.iter().any(|name| name == engine.as_str())
-    };
     let misfit = |cause: String| Err(Error::Settings(format!("the profile does not fit: {cause}")));
     let lanes = profile.lanes();
-    if let Some(idle) = engines.iter().find(|e| !lanes.iter().any(|lane| listens(lane, e))) {
+    if let Some(idle) = engines.iter().find(|e| !lanes.iter().any(|lane| is_for(lane, e))) {
         return misfit(format!("it has no case for the engine `{idle}`"));
     }
-    if let Some(lane) = lanes.iter().find(|lane| !engines.iter().any(|e| listens(lane, e))) {
+    if let Some(lane) = lanes.iter().find(|lane| !engines.iter().any(|e| is_for(lane, e))) {
         return misfit(format!(
             "it has cases for `{}`, which is not run",
             lane.audience.join("`, `")
         ));
     }
-    let audience = |lane| engines.iter().filter(|engine| listens(lane, engine)).cloned().collect();
+    let audience = |lane| engines.iter().filter(|engine| is_for(lane, engine)).cloned().collect();
     Ok(lanes.iter().map(audience).collect())
 }
 

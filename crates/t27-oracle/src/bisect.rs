@@ -7,7 +7,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use supervisor::Finished;
+use supervisor::{Exit, Finished};
 
 use crate::error::Error;
 use crate::incident::{Incident, Incidents};
@@ -113,16 +113,23 @@ impl<'a, B: Builder> Bisection<'a, B> {
     }
 
     /// Takes the result of a check of these files, which builds nothing, and gives those that are
-    /// still to be added. `answered` is whether the compiler ended in a way that it documents.
+    /// still to be added. `exit` is how the compiler ended.
     pub(crate) fn checked(
         &mut self,
         mut group: Vec<usize>,
         mut check: Failure,
-        answered: bool,
+        exit: Exit,
+        incidents: &Incidents,
     ) -> Vec<usize> {
+        let blames = !(check.errors.own.is_empty() && check.errors.implicated.is_empty());
         self.drop_culprits(&mut group, &mut check);
-        if !answered {
-            self.failures.push((group.clone(), check));
+        match exit {
+            // Doubtful files are often refused, so no later refusal is sure to explain this one.
+            Exit::Code(1) if !blames => {
+                incidents.warn(format!("{}, and names no file", check.cause))
+            }
+            Exit::Code(0 | 1) => {}
+            _ => self.failures.push((group.clone(), check)),
         }
         group
     }

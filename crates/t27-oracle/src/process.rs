@@ -78,19 +78,33 @@ const SHORTAGES: &[(&str, &[&str])] = &[
 ];
 
 /// Runs `job` under the limits for work on one module. A crowded machine does not make it a hang.
-pub(crate) fn run(job: Job, cpu: Duration) -> Result<Finished, Error> {
+pub(crate) fn run(job: Job, cpu: Duration, incidents: &Incidents) -> Result<Finished, Error> {
     let job = job.cpu_limit(cpu).memory_limit(MEMORY_LIMIT).output_limit(OUTPUT_LIMIT);
     // A backtrace costs a tenth of a second, and is never read.
     let job = job.env("RUST_BACKTRACE", "0").deadline(cpu.saturating_mul(WALL_PER_CPU));
     let mut ended = job.run()?;
     let was_crowded = ended.cpu_time * CROWDED_WALL_PER_CPU > ended.wall_time;
     if ended.exit == Exit::TimedOut && was_crowded && !has_alarm(&ended) {
-        // It had not used up its CPU time, so the first try shows nothing against it.
-        ended = job.deadline(cpu.saturating_mul(CROWDED_WALL_PER_CPU)).run()?;
+        // It had not used up its CPU time. That may be the machine's doing, or a deadlock.
+        let again = job.deadline(cpu.saturating_mul(CROWDED_WALL_PER_CPU)).run()?;
+        if !hung(&again) {
+            let what = "a program hangs after some work, but not when run again";
+            incidents.add(after_hang(what.to_owned(), &ended, &again));
+        }
+        ended = again;
     }
     match shortage(&ended) {
         Some(cause) => Err(Error::Machine { cause }),
         None => Ok(ended),
+    }
+}
+
+/// What it means that a program hung once and then ended. A machine that stalls looks the same, but
+/// does not change what the program prints.
+fn after_hang(what: String, first: &Finished, second: &Finished) -> Incident {
+    match second.stdout.starts_with(&first.stdout) {
+        true => Incident::Warning(what),
+        false => Incident::Crash(format!("{what}, and then prints something else")),
     }
 }
 
@@ -137,9 +151,8 @@ pub(crate) fn attempt(
             incidents.add(Incident::Crash(once));
             Attempt::Failed(first)
         }
-        // A machine that stalls looks the same.
         None if hung(&first) => {
-            incidents.warn(once);
+            incidents.add(after_hang(once, &first, &second));
             Attempt::Ended(second)
         }
         None => Attempt::Killed(once),

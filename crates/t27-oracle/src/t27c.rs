@@ -154,7 +154,7 @@ impl T27c {
     fn run(&self, source: &str, file: &Path, limits: Limits) -> Result<Finished, Error> {
         process::write(file, source)?;
         let job = Job::new(&self.tool.path).arg(self.subcommand).arg(file);
-        process::run(job, limits.timeout.max(LEAST_CPU))
+        process::run(job, limits.timeout.max(LEAST_CPU), &self.incidents)
     }
 }
 

@@ -92,7 +92,7 @@ impl Zig {
     }
 
     fn compile(&self, job: Job, files: usize) -> Result<Finished, Error> {
-        let built = process::run(job, build_cpu(files))?;
+        let built = process::run(job, build_cpu(files), &self.incidents)?;
         process::note_alarm("zig", &built, &self.incidents);
         Ok(built)
     }

@@ -62,7 +62,7 @@ impl<'a> Plan<'a> {
         };
         let audiences = profile::audiences(&profile, &engines.names())?;
         if settings.profile.is_some() {
-            survey.omissions.extend(omissions(&profile, &engines.names(), &survey.failing));
+            survey.omissions.extend(omissions(&profile, &lacks, &survey.failing));
         }
         Ok(Self { survey, profile, audiences })
     }
@@ -97,25 +97,42 @@ fn thin_out_refused(profile: Profile, survey: &Survey<'_>) -> (Profile, Option<O
     (both, Some(Omission::new(Standing::Allowed, what)))
 }
 
-/// What a profile that the user gave keeps from a run on `engines`.
-fn omissions(profile: &Profile, engines: &[EngineName], failing: &[&Fixture]) -> Vec<Omission> {
+/// What a profile that the user gave keeps from a run on `engines`, each with what it lacks anyway.
+fn omissions(
+    profile: &Profile,
+    engines: &[(EngineName, Constructs)],
+    failing: &[&Fixture],
+) -> Vec<Omission> {
     let lanes = || profile.lanes().iter().filter(|lane| lane.weight > 0);
-    let without = lanes().map(|lane| lane.without).reduce(|all, own| all & own).unwrap_or_default();
-    let absent: BTreeSet<_> = (lanes().flat_map(|lane| &lane.audience))
-        .filter(|name| engines.iter().all(|engine| engine.as_str() != *name))
+    let in_none = |own: &dyn Fn(&&Lane) -> bool| {
+        lanes().filter(own).map(|lane| lane.without).reduce(|a, b| a & b).unwrap_or_default()
+    };
+    let mut due = Vec::new();
+    let mut add = |what: &str, names: Vec<String>| {
+        due.extend((!names.is_empty()).then(|| format!("{what}: {}", first_few(&names))));
+    };
+    let names = |all: Constructs| all.iter().map(|it| it.to_string()).collect();
+    let for_all = in_none(&|_| true);
+    add("constructs that the profile lacks", names(for_all));
+    for (engine, lacks) in engines {
+        let own = in_none(&|lane| profile::is_for(lane, engine));
+        add(
+            &format!("constructs that the profile lacks for `{engine}`"),
+            names(own - for_all - *lacks),
+        );
+    }
+    let absent: BTreeSet<_> = (lanes().flat_map(|lane| lane.audience.clone()))
+        .filter(|name| engines.iter().all(|(engine, _)| engine.as_str() != name))
         .collect();
-    let constructs = format!("constructs that the profile lacks: {}", first_few(without.iter()));
-    let others = format!("engines that the profile names: {}", first_few(&absent));
-    let needless: BTreeSet<_> = (lanes().flat_map(|lane| lane.avoid.keys()))
-        .map(|trigger| profile::fixture_of(trigger))
-        .filter(|name| failing.iter().all(|fixture| fixture.name() != *name))
+    add("engines that the profile names", Vec::from_iter(absent));
+    let is_needed = |name: &str, trigger| {
+        failing.iter().any(|it| it.name() == name && it.triggers().contains(trigger))
+    };
+    let needless: BTreeSet<_> = (lanes().flat_map(|lane| &lane.avoid))
+        .map(|(line, trigger)| (profile::fixture_of(line), trigger))
+        .filter(|(name, trigger)| !is_needed(name, *trigger))
+        .map(|(name, _)| name.to_owned())
         .collect();
-    let triggers =
-        format!("the profile's triggers of no failing fixture: {}", first_few(&needless));
-    let due = [
-        (!without.is_empty()).then_some(constructs),
-        (!absent.is_empty()).then_some(others),
-        (!needless.is_empty()).then_some(triggers),
-    ];
-    due.into_iter().flatten().map(|what| Omission::new(Standing::Chosen, what)).collect()
+    add("the profile's triggers of no failing fixture", Vec::from_iter(needless));
+    due.into_iter().map(|what| Omission::new(Standing::Chosen, what)).collect()
 }

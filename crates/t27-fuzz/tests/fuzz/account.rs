@@ -294,3 +294,21 @@ fn a_profile_that_still_avoids_a_mended_defect_is_named() {
     };
     assert!(!is_named(&engines) && is_named(&Faulty::t27b(&[]).engines()));
 }
+
+#[test]
+fn what_a_profile_keeps_from_one_engine_or_under_a_fixtures_name_is_named() {
+    let (lab, t27b) = (Lab::new(), Faulty::t27b(&[(NEG_OF_BINARY, Fault::Crash)]));
+    lab.record_neg(&t27b.clone().engines());
+    let both = [Arc::new(t27b) as Arc<dyn Engine>, Arc::new(Faulty::reference(&[]))];
+    let engines = Engines::new(Oracle::new(both).unwrap(), Limits::DEFAULT);
+    let wider = [("neg".to_owned(), "neg".parse().unwrap())].into();
+    let lanes = vec![
+        Lane::new(vec!["t27b".into()], 1, Construct::While.into(), wider),
+        Lane::new(vec!["reference".into()], 1, Default::default(), Default::default()),
+    ];
+    let mut settings = lab.settings(0);
+    settings.profile = Some(Profile::new(lanes).unwrap());
+    let report = lab.run(&engines, &settings);
+    assert_left_out(&report, Standing::Chosen, "the profile lacks for `t27b`: while");
+    assert_left_out(&report, Standing::Chosen, "triggers of no failing fixture: neg");
+}

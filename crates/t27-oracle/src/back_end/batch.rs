@@ -87,24 +87,44 @@ impl<C: Compiler> Batch<'_, C> {
         if let Err(failure) = self.compile(job, &[index])? {
             return Ok(Some(failure.outcome()));
         }
+        if !program.exists() {
+            return Ok(None);
+        }
         // Built so, it has no checks for undefined behaviour, and stops at its first false assertion.
         let first_failure = stops.iter().find(|stop| **stop != Stop::Returned);
-        if !program.exists() || file.shares_state || !first_failure.is_none_or(Stop::is_assertion) {
+        let unchecked = |why| {
+            self.t27c.incidents.warn(format!("a spec's unchanged program may hide a fault: {why}"));
+        };
+        if first_failure.is_some() && stops.contains(&Stop::Returned) {
+            unchecked("it does not say which test fails");
+        }
+        if !first_failure.is_none_or(Stop::is_assertion) {
             return Ok(None);
         }
         let cpu = self.timeout.saturating_mul(stops.len().try_into().unwrap_or(u32::MAX));
-        let ran = process::run(Job::new(program).current_dir(self.folder).no_core_dump(), cpu)?;
-        Ok((ran.exit.success() != first_failure.is_none()).then(|| {
-            let (alone, batch) = (process::describe("built unchanged, it", &ran), first_failure);
-            let batch = if batch.is_some() { "an assertion fails" } else { "its tests pass" };
-            Outcome::Failed(format!("{alone}, though {batch} in a batch"))
-        }))
+        let ran = self.run(Job::new(program).no_core_dump(), cpu)?;
+        if ran.exit.success() == first_failure.is_none() {
+            return Ok(None);
+        }
+        if file.shares_state {
+            unchecked(
+                "it ends otherwise than its tests alone, but there they share a global `var`",
+            );
+            return Ok(None);
+        }
+        let batch = if first_failure.is_some() { "an assertion fails" } else { "its tests pass" };
+        let alone = process::describe("built unchanged, it", &ran);
+        Ok(Some(Outcome::Failed(format!("{alone}, though {batch} in a batch"))))
+    }
+
+    fn run(&self, job: Job, cpu: Duration) -> Result<Finished, Error> {
+        process::run(job.current_dir(self.folder), cpu, &self.t27c.incidents)
     }
 
     fn compile(&self, job: Job, group: &[usize]) -> Result<Result<(), Failure>, Error> {
         let count = u32::try_from(group.len()).unwrap_or(u32::MAX);
         let cpu = BUILD_CPU + BUILD_CPU_PER_FILE * count;
-        let built = process::run(job.current_dir(self.folder), cpu)?;
+        let built = self.run(job, cpu)?;
         process::note_alarm(&self.compiler.tool().name, &built, &self.t27c.incidents);
         if built.exit == Exit::Code(0) {
             return Ok(Ok(()));
@@ -143,7 +163,7 @@ impl<C: Compiler> Batch<'_, C> {
     fn run_test(&self, number: usize) -> Result<Result<Stop, String>, Error> {
         let run = || {
             let job = Job::new(self.folder.join(EXECUTABLE)).arg(number.to_string());
-            process::run(job.current_dir(self.folder), self.timeout).map(|ended| Stop::read(&ended))
+            self.run(job, self.timeout).map(|ended| Stop::read(&ended))
         };
         let first = run()?;
         if first != Ok(Stop::Hung) {

@@ -11,7 +11,7 @@ use crate::back_end::{BackEnd, Compiler, EXECUTABLE, File, STEM, Traps};
 use crate::case::Case;
 use crate::engine::{Conventions, Engine, ToolBuild};
 use crate::error::Error;
-use crate::incident::Incident;
+use crate::incident::{Incident, Incidents};
 use crate::limits::Limits;
 use crate::name::EngineName;
 use crate::outcome::Outcome;
@@ -53,7 +53,8 @@ impl GenRust {
         rustc: Option<&Path>,
     ) -> Result<Self, Error> {
         let t27c = T27c::find(toolbox, t27c, EngineName::GEN_RUST, "gen-rust")?;
-        Ok(Self(BackEnd::new(t27c, Rustc::find(toolbox, rustc)?)))
+        let rustc = Rustc::find(toolbox, rustc, &t27c.incidents)?;
+        Ok(Self(BackEnd::new(t27c, rustc)))
     }
 }
 
@@ -94,14 +95,18 @@ impl Engine for GenRust {
 struct Rustc(ToolBuild);
 
 impl Rustc {
-    fn find(toolbox: &Toolbox, flag: Option<&Path>) -> Result<Self, Error> {
+    fn find(toolbox: &Toolbox, flag: Option<&Path>, incidents: &Incidents) -> Result<Self, Error> {
         let mut found = match flag {
             Some(program) => toolbox.identify(program, &[])?,
             None => toolbox.identify_on_path("rustc")?,
         };
         if flag.is_none() {
             // rustup's proxy picks a toolchain by the working folder, and builds run in another.
-            let asked = process::run(Job::new(found.path()).arg("--print=sysroot"), SYSROOT_CPU)?;
+            let asked = process::run(
+                Job::new(found.path()).arg("--print=sysroot"),
+                SYSROOT_CPU,
+                incidents,
+            )?;
             let real = Path::new(String::from_utf8_lossy(&asked.stdout).trim()).join("bin/rustc");
             // A rustc that names none is used as it is, and the self-check tries it.
             if real.is_absolute() && real.is_file() {

@@ -108,7 +108,11 @@ impl T27b {
         };
         let run = |source: &str, flag: Option<&str>| {
             process::write(file, source)?;
-            process::run(self.job().arg("test").arg(file).args(flag).args(mode), cpu)
+            process::run(
+                self.job().arg("test").arg(file).args(flag).args(mode),
+                cpu,
+                &self.incidents,
+            )
         };
         let test = |source: &str| run(source, self.check.then_some("--check"));
         let fault = |ended: &Finished| death(ended).map(|_| self.describe(ended, file));
@@ -116,7 +120,8 @@ impl T27b {
             Attempt::Ended(ended) => ended,
             Attempt::Killed(cause) => return Ok(Outcome::Failed(cause)),
             Attempt::Failed(failed) if failed.stdout.is_empty() && outline.check_count() > 1 => {
-                let alone = self.run_each_alone(&outline, process::hung(&failed), file, limits)?;
+                let alone =
+                    self.run_each_alone(&outline, read, process::hung(&failed), file, limits)?;
                 return Ok(alone.unwrap_or_else(|| self.died(&failed, outline.tests(), file)));
             }
             Attempt::Failed(failed) => return Ok(self.died(&failed, outline.tests(), file)),
@@ -169,20 +174,28 @@ impl T27b {
     fn run_each_alone(
         &self,
         outline: &Outline<'_>,
+        read: &[&str],
         hung: bool,
         file: &Path,
         limits: Limits,
     ) -> Result<Option<Outcome>, Error> {
         let mut tests = Vec::new();
+        // Those without braces stay in every module, and any run that ends must report them.
+        let braced = outline.invariants();
+        let bare: Vec<_> = read.iter().copied().filter(|name| !braced.contains(name)).collect();
         for module in outline.each_check_alone() {
             // Each run must have fewer tests than the last, whatever is left of an odd module.
             if Outline::new(&module).check_count() != 1 {
                 return Ok(None);
             }
-            let Outcome::Ran(own) = self.run_module(&module, &[], file, limits)? else {
+            let Outcome::Ran(own) = self.run_module(&module, &bare, file, limits)? else {
                 return Ok(None);
             };
-            tests.extend(own);
+            for test in own {
+                if !(test.is_invariant() && tests.contains(&test)) {
+                    tests.push(test);
+                }
+            }
         }
         let died = |test: &TestOutcome| {
             matches!(test.end, TestEnd::Crashed { line: None, .. })

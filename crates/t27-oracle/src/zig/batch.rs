@@ -45,8 +45,12 @@ impl Zig {
             .partition(|&file| files.len() > 1 && (doubts_all || files[file].is_doubtful));
         if !doubted.is_empty() {
             let checked = batch.build(&doubted, None)?;
-            let answered = matches!(checked.exit, Exit::Code(0 | 1));
-            group.extend(bisection.checked(doubted, diagnostics::failure(&checked), answered));
+            group.extend(bisection.checked(
+                doubted,
+                diagnostics::failure(&checked),
+                checked.exit,
+                &self.incidents,
+            ));
             group.sort_unstable();
         }
         bisection.add(group);

@@ -55,7 +55,7 @@ impl Zig {
                 }
             }
             let job = Job::new(folder.join("plain")).current_dir(folder).env("NO_COLOR", "1");
-            let ran = process::run(job, super::timeout(limits) + TRACE_CPU)?;
+            let ran = process::run(job, super::timeout(limits) + TRACE_CPU, &self.incidents)?;
             match stop(&label, &String::from_utf8_lossy(&ran.stderr), ran.exit) {
                 Some(stop) => stops.push((name.to_owned(), stop)),
                 None => {

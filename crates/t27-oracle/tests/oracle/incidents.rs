@@ -36,6 +36,8 @@ fn one_death_of_t27b_is_its_bug_unless_it_was_killed_from_outside() {
         ("kill -TERM $$", Class::Unjudged, &[]),
         ("exit 137", Class::Unjudged, &[]),
         ("exec sleep 600", Class::Agree, &[false]),
+        ("head -c 300M /dev/zero | cksum >&2; exec sleep 600", Class::Agree, &[false]),
+        ("echo 'FAIL t: assert failed at line 3'; exec sleep 600", Class::Agree, &[true]),
         ("echo 'thread 2 panicked at a.rs:1:1:' >&2; exec sleep 600", Class::T27bBug, &[true]),
         ("echo 'ERROR: AddressSanitizer: SEGV' >&2; kill -KILL $$", Class::T27bBug, &[true]),
     ] {
@@ -102,4 +104,14 @@ fn a_t27b_that_fails_to_list_its_blockers_is_named() {
     let source = format!("{}//$ [ \"$3\" = --blockers ] && exit 74; {unsupported}\n", good());
     let scripts = Scripts::new();
     assert_eq!(seen(scripts.t27b(), &[source]).1, [false]);
+}
+
+#[test]
+fn a_check_of_doubtful_files_that_fails_and_blames_none_is_named() {
+    let scripts = Scripts::new();
+    let oracle = oracle(scripts.wrap_zig(&once(&scripts, "echo 'error: OutOfMemory' >&2; exit 1")));
+    let doubtful: Vec<_> = cases(&[good(), good()]).into_iter().map(|it| it.doubtful()).collect();
+    assert!(oracle.judge(&doubtful, SHORT).unwrap().iter().all(|it| it.class == Class::Agree));
+    let incidents = oracle.take_incidents();
+    assert!(matches!(&incidents[..], [(_, Incident::Warning(it))] if it.contains("OutOfMemory")));
 }
