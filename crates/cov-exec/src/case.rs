@@ -11,7 +11,7 @@ use supervisor::{Exit, Finished, Job};
 
 use crate::binary::PrivateCopy;
 use crate::trial::{self, Trial};
-use crate::{Class, Ending, Error, Execution, Subject, Supervisor};
+use crate::{Class, Ending, Error, Execution, Subject, Supervisor, Symptoms};
 
 /// What callers get of each stream. Reports are looked for in all of it, as it comes.
 const TAIL_BYTES: usize = 256 << 10;
@@ -79,12 +79,29 @@ impl<'a> Case<'a> {
         candidate: &[u8],
         mut trial: Trial,
     ) -> Result<Execution, Error> {
-        let Finished { exit, cpu_time, .. } = trial.finished;
-        let has_ended = matches!(exit, Exit::Code(_) | Exit::Signal(_));
+        let has_ended = matches!(trial.finished.exit, Exit::Code(_) | Exit::Signal(_));
         if has_ended && supervisor.may_excuse(&trial.symptoms) {
-            let limits = supervisor.limits();
-            trial::look_past_hooks(self.subject, limits, candidate, &mut trial.symptoms)?;
+            trial::look_past_hooks(self.subject, supervisor.limits(), candidate, &mut trial)?;
         }
+        let class = self.classify(supervisor, &mut trial)?;
+        let is_excusable = |Trial { symptoms, .. }: &Trial| {
+            let blamed = Symptoms { panic: symptoms.panic.clone(), ..Symptoms::default() };
+            blamed.panic.is_some() && !symptoms.has_gap && supervisor.may_excuse(&blamed)
+        };
+        if is_excusable(&trial) {
+            // Each of the input's processes needs that excuse. One that lacks it is the verdict.
+            for mut other in std::mem::take(&mut trial.others) {
+                let class = self.classify(supervisor, &mut other)?;
+                if class != Class::Success && !is_excusable(&other) {
+                    return Ok(Execution::new(self.subject, candidate, class, other));
+                }
+            }
+        }
+        Ok(Execution::new(self.subject, candidate, class, trial))
+    }
+
+    fn classify(&self, supervisor: &dyn Supervisor, trial: &mut Trial) -> Result<Class, Error> {
+        let Finished { exit, cpu_time, .. } = trial.finished;
         supervisor.blame(exit, &trial.finished.stderr, &mut trial.symptoms);
         let codes = self.subject.ready().campaign().success_codes();
         let has_success_code = matches!(exit, Exit::Code(code) if codes.contains(&code));
@@ -96,7 +113,7 @@ impl<'a> Case<'a> {
         if class == Class::Success && !has_success_code {
             return Err(Error::FalseSuccess(exit));
         }
-        Ok(Execution::new(self.subject, candidate, class, trial))
+        Ok(class)
     }
 
     /// Takes away what a run has left, but for profiles, so that the next does not trip over it.

@@ -105,7 +105,7 @@ impl Execution {
         subject: &Subject,
         candidate: &[u8],
         class: Class,
-        Trial { finished, symptoms, samples, address_space }: Trial,
+        Trial { finished, symptoms, samples, address_space, .. }: Trial,
     ) -> Self {
         Execution {
             candidate: candidate.into(),

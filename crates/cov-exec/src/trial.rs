@@ -2,7 +2,8 @@
 //!
 //! The first runs the [tripwire](crate::tripwire), and for nearly every input is the only one. If
 //! the tripwire may have cut it short, the subject itself runs, to give the exit and the output
-//! that its user would see.
+//! that its user would see. The others are kept beside it, since a panic may be excused, and then
+//! a failure that only one of them met must not go with it.
 
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ pub(crate) struct Trial {
     pub(crate) symptoms: Symptoms,
     pub(crate) samples: Vec<Stack>,
     pub(crate) address_space: Option<u64>,
+    /// The input's other processes, but for those whose end is the doing of a changed copy.
+    pub(crate) others: Vec<Trial>,
 }
 
 /// A process that has ended, with the parts of its streams that may be reports.
@@ -73,6 +76,7 @@ pub(crate) fn conduct(
 
 /// Runs a failing candidate once more, and gives its stack at `signal`. For a `panic` that is the
 /// tripwire's abort, which counts only if it is that very panic and not one that was caught before.
+/// How it ends is dropped, so it is only for a failure that stands.
 pub(crate) fn trace(
     subject: &Subject,
     limits: Limits,
@@ -95,23 +99,25 @@ pub(crate) fn trace(
     Ok(stack.filter(|_| !is_another))
 }
 
-/// Runs a candidate once more, and adds to `symptoms` the panics that [a hook has
+/// Runs a candidate once more, and adds to `trial` the panics that [a hook has
 /// hidden](crate::uncaught), and whether one leaves `main`.
 pub(crate) fn look_past_hooks(
     subject: &Subject,
     limits: Limits,
     candidate: &[u8],
-    symptoms: &mut Symptoms,
+    trial: &mut Trial,
 ) -> Result<(), Error> {
+    let symptoms = &mut trial.symptoms;
     let (case, input) = (Case::new(subject)?, subject.ready().campaign().encode(candidate));
     let runner = Runner { case: &case, limits, input: &input, reader: Reader::new(&input, false) };
     let ran = runner.run(&case, &*subject.0.uncaught.copy(subject)?, None)?;
-    let mut streams = [&ran.finished.stderr, &ran.finished.stdout].into_iter();
-    let said_so = streams.any(|it| memchr::memmem::find(it, NO_HANDLER.as_bytes()).is_some());
+    let streams = [&ran.finished.stderr, &ran.finished.stdout];
+    let said_so =
+        streams.iter().any(|it| memchr::memmem::find(it, NO_HANDLER.as_bytes()).is_some());
     // A fuzz target has no `main` of Rust's, and says itself why it ends.
     let is_binary = subject.0.stack_probe.is_none();
     symptoms.left_main = is_binary && said_so && ran.finished.exit == Exit::Signal(SIGABRT);
-    // How a changed copy ends is no verdict, but a limit may have come before some panic.
+    // A limit may have come before some panic.
     let has_ended = matches!(ran.finished.exit, Exit::Code(_) | Exit::Signal(_));
     symptoms.has_gap |= ran.has_gap || !has_ended;
     // The numbers of threads can be compared only within one process, so its reports are preferred.
@@ -119,6 +125,10 @@ pub(crate) fn look_past_hooks(
     let heading = |it: &Panic| (it.location.clone(), it.message.lines().next().map(str::to_owned));
     symptoms.panics.retain(|known| all.iter().all(|it| heading(it) != heading(known)));
     symptoms.panics.extend(all);
+    if !symptoms.left_main {
+        let panic = runner.worded_panic(&ran);
+        trial.others.push(runner.trial(ran, panic));
+    }
     Ok(())
 }
 
@@ -129,6 +139,12 @@ fn is_torn(tripped: &Panic, worded: &Panic) -> bool {
         && tripped.message.lines().next() != Some(&worded.message)
         && !worded.message.is_empty()
         && tripped.message.contains(&worded.message)
+}
+
+/// Whether a hook's report is of the panic that the tripwire met, torn or not.
+fn is_same(tripped: &Panic, worded: &Panic) -> bool {
+    tripped.location == worded.location
+        && tripped.message.contains(worded.message.lines().next().unwrap_or_default())
 }
 
 impl Process {
@@ -178,8 +194,7 @@ impl Runner<'_> {
         let has_failed = !matches!(first.finished.exit, Exit::Code(code) if codes.contains(&code));
         if !said_so && !may_have_tripped && !ended_alike && has_failed {
             // The tripwire had no part in this failure, which stands though it did not come again.
-            let panic = self.foreign_panic(&first);
-            return Ok(self.trial(first, panic));
+            return Ok(self.unrepeated(first));
         }
         if !said_so && (ended_alike || !may_have_tripped) {
             let panic = self.foreign_panic(&plain);
@@ -187,16 +202,18 @@ impl Runner<'_> {
             let sanitizer = self.reader.sanitizer(&first.stderr);
             let mut trial = self.trial(plain, panic);
             trial.symptoms.sanitizer = trial.symptoms.sanitizer.or(sanitizer);
+            let panic = self.foreign_panic(&first);
+            trial.others.push(self.trial(first, panic));
             return Ok(trial);
         }
 
         if !said_so && !matches!(plain.finished.exit, Exit::Code(_) | Exit::Signal(_)) {
             // A run that a limit has ended does not show how the subject would have.
-            let panic = self.foreign_panic(&first);
-            return Ok(self.trial(first, panic));
+            return Ok(self.unrepeated(first));
         }
 
         let mut panic = self.name(&first, &plain).filter(|_| said_so);
+        let mut others = Vec::new();
         for _ in 0..REPEATS {
             if panic.is_some() {
                 break;
@@ -205,10 +222,12 @@ impl Runner<'_> {
             let again = self.run(&case, armed, None)?;
             if said_so {
                 panic = self.name(&again, &plain);
-            } else if again.finished.exit != first.finished.exit {
+                others.extend(self.unless_tripped(again));
+            } else if again.finished.exit != first.finished.exit
+                || again.times_said(ABORTING) > first.times_said(ABORTING)
+            {
                 // No panic with its standard error closed, but a failure that comes and goes.
-                let panic = self.foreign_panic(&first);
-                return Ok(self.trial(first, panic));
+                return Ok(self.unrepeated(first));
             }
         }
         let panic = panic.or_else(|| self.worded_panic(&plain)).unwrap_or_default();
@@ -216,9 +235,26 @@ impl Runner<'_> {
         // A hook may have kept silent on the first.
         let panics = &mut trial.symptoms.panics;
         let mut tripped = self.reader.aborts(&first.stderr);
-        tripped.retain(|it| panics.iter().all(|known| known.location != it.location));
+        tripped.retain(|it| !panics.iter().any(|known| is_same(it, known)));
         panics.splice(..0, tripped);
-        Ok(trial)
+        others.extend(self.unless_tripped(first));
+        Ok(Trial { others, ..trial })
+    }
+
+    /// An end that another process did not share, so that no panic is known to be all of it.
+    fn unrepeated(&self, process: Process) -> Trial {
+        let panic = self.foreign_panic(&process);
+        let mut trial = self.trial(process, panic);
+        trial.symptoms.has_gap = trial.symptoms.panic.is_some();
+        trial
+    }
+
+    /// A process of the tripwire, unless that says that it ended it, or a child of it.
+    fn unless_tripped(&self, process: Process) -> Option<Trial> {
+        let is_tripped = process.times_said(ABORTING) > 0
+            && matches!(process.finished.exit, Exit::Signal(SIGABRT) | Exit::Code(_));
+        let trial = self.trial(process, None);
+        (!is_tripped || trial.symptoms.sanitizer.is_some()).then_some(trial)
     }
 
     /// The standard hook's reports come first: they go on past a panic that was caught.
@@ -260,7 +296,7 @@ impl Runner<'_> {
         if is_refused && matches!(finished.exit, Exit::Code(_)) && symptoms == Symptoms::default() {
             finished.exit = Exit::MemoryLimit;
         }
-        Trial { finished, symptoms, samples, address_space }
+        Trial { finished, symptoms, samples, address_space, others: Vec::new() }
     }
 
     fn probe_stack(&self, trial: Trial) -> Result<Trial, Error> {

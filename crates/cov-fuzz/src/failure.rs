@@ -25,8 +25,12 @@ pub(crate) const SCOUT_ONLY_PREFIX: &str = "crash-scout-only-";
 /// For an input that may well pass in a build without a sanitizer.
 const SANITIZER_PREFIX: &str = "crash-sanitizer-";
 
+/// For an input that passes unless leaks are looked for: ours, and libFuzzer's.
+const LEAK_PREFIXES: [&str; 2] = ["crash-sanitizer-leak-", "leak-"];
+
 /// How libFuzzer starts the names of failing inputs.
-pub(crate) const ARTIFACT_PREFIXES: [&str; 3] = [CRASH_PREFIX, MEMORY_PREFIX, HANG_PREFIX];
+pub(crate) const ARTIFACT_PREFIXES: [&str; 4] =
+    [CRASH_PREFIX, MEMORY_PREFIX, HANG_PREFIX, LEAK_PREFIXES[1]];
 
 /// How the name of a replay file ends.
 pub(crate) const REPLAY_SUFFIX: &str = ".replay.json";
@@ -79,6 +83,7 @@ pub(crate) fn prefix(fingerprint: &Fingerprint) -> &'static str {
     match fingerprint.kind() {
         FailureKind::Timeout => HANG_PREFIX,
         FailureKind::MemoryExhaustion => MEMORY_PREFIX,
+        _ if is_leak(fingerprint) => LEAK_PREFIXES[0],
         FailureKind::Sanitizer => SANITIZER_PREFIX,
         _ => CRASH_PREFIX,
     }
@@ -101,6 +106,21 @@ pub(crate) fn needs_sanitizer(file: &Path) -> Option<Omission> {
         || listing::record_in(file).is_ok_and(|record| record.is_some_and(is_reported));
     let why = "a sanitizer found it, so a pass without one shows no fix. Use --sanitizer address";
     is_one.then(|| Omission::chosen(OmissionKind::Failures, error::shown(file), why))
+}
+
+/// The same where leaks are not looked for, if it was saved as one.
+pub(crate) fn needs_leak_check(file: &Path) -> Option<Omission> {
+    let name = file.file_name()?.to_string_lossy();
+    let is_one = LEAK_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || listing::record_in(file).is_ok_and(|it| it.is_some_and(|it| is_leak(it.fingerprint())));
+    let why = "it was saved for a leak, so a pass that looks for none shows no fix. Use \
+               --sanitizer address with ASAN_OPTIONS=detect_leaks=1";
+    is_one.then(|| Omission::chosen(OmissionKind::Failures, error::shown(file), why))
+}
+
+fn is_leak(fingerprint: &Fingerprint) -> bool {
+    fingerprint.kind() == FailureKind::Sanitizer
+        && fingerprint.to_string().contains("LeakSanitizer")
 }
 
 /// Where the replay file of this failing input belongs.

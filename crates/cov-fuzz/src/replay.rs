@@ -24,7 +24,8 @@ const SHORT_DEADLINE: Duration = Duration::from_millis(100);
 pub struct Replayed {
     /// How the input fails, if it does.
     pub failure: Option<Fingerprint>,
-    /// Whether that is an expected panic, which counts as no failure.
+    /// Whether that is an expected panic, which counts as no failure. It then has no backtrace,
+    /// value or comparison with a record.
     pub expected: bool,
     /// The start of the input, escaped as in a byte string.
     pub input: String,
@@ -117,19 +118,22 @@ pub fn replay_all(
 pub fn replay(target: &Target, file: &Path) -> Result<Replayed> {
     let (input, record) = read_input(file)?;
     let execution = target.execute(&input)?;
-    let failed = Failed::of(target, &execution)?;
+    // Nothing would judge a further process of an excused input, so none runs.
+    let expected = target.expected.excuses(&execution);
+    let failed = if expected { None } else { Failed::of(target, &execution)? };
+    let record = record.filter(|_| !expected);
     let supervisor = target.supervisor_for(&execution, target.timeout);
     let mut binding = ReductionProbeBinding::of_target(&target.subject, &supervisor);
     Ok(Replayed {
         scout_only: failure::shows_no_fix(file).is_some(),
-        expected: target.expected.excuses(&execution),
+        expected,
         rejected: target.rejected(&execution),
         input: failure::shown(&input),
         backtrace: failed.as_ref().map(Failed::frames).unwrap_or_default(),
         debug: failed.as_ref().and_then(|_| target.debug(&input)),
         stderr: failure::said(&execution),
         against_record: record.map(|record| record.run(&mut binding)).transpose()?,
-        failure: failed.map(|failed| failed.fingerprint),
+        failure: Fingerprint::of(&execution, &target.subject),
     })
 }
 

@@ -93,6 +93,9 @@ impl Process {
             .memory_limit(settings.memory_limit)
             .output_limit(LINE_LIMIT);
         job = crate::one_input::in_setting_of(subject, job);
+        if let Some((name, options)) = cov_exec::Sanitizer::Address.options_for_many(subject) {
+            job = job.env(name, options);
+        }
         let mut conversation = job.start()?;
 
         let program = subject.origin();

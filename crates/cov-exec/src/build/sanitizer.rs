@@ -4,7 +4,9 @@ use std::fs;
 
 use cov_preflight::Toolchain;
 
-use crate::{Error, Limits};
+use crate::{Error, Limits, Subject};
+
+const VARIABLE: &str = "ASAN_OPTIONS";
 
 /// The runtime's symbols, for shared libraries, and none of Rust's. To export all would keep the
 /// default allocator in a program that has another, and so hide that it has.
@@ -13,6 +15,14 @@ const EXPORTS: [&str; 3] = [
     "-Wl,--export-dynamic-symbol=_[_a-z][a-qs-z_]*",
     "-Wl,--export-dynamic-symbol=_Z[dn]*",
 ];
+
+/// Freed memory is kept from reuse up to so many MiB: AddressSanitizer's default, and a size for
+/// where that would crowd the limit.
+const QUARANTINE_MIB: u64 = 256;
+const SMALL_QUARANTINE_MIB: u64 = 16;
+
+/// Small blocks take several times their size in the quarantine.
+const LIMIT_PER_QUARANTINE: u64 = 8;
 
 /// A checker that is compiled into a subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +54,24 @@ impl Sanitizer {
             "symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:detect_leaks=0:\
              detect_odr_violation=0:allocator_may_return_null=1:mmap_limit_mb={}:\
              detect_stack_use_after_return=1:max_uar_stack_size_log=17:abort_on_error=1:\
-             quarantine_size_mb=16:malloc_context_size=0",
-            Limits::data_for(memory_limit) >> 20
+             {}",
+            Limits::data_for(memory_limit) >> 20,
+            last_options(self.small_quarantine(memory_limit).unwrap_or(QUARANTINE_MIB))
         );
-        ("ASAN_OPTIONS", options)
+        (VARIABLE, options)
+    }
+
+    /// The MiB of freed memory that it watches under this limit, if that is less than its default.
+    pub fn small_quarantine(self, memory_limit: u64) -> Option<u64> {
+        (memory_limit >> 20 < QUARANTINE_MIB * LIMIT_PER_QUARANTINE).then_some(SMALL_QUARANTINE_MIB)
+    }
+
+    /// The variable, and its value, for a process of `subject` that runs many inputs. That would
+    /// fill any quarantine, and nobody reads its warnings, so a refused allocation must end it.
+    pub fn options_for_many(self, subject: &Subject) -> Option<(&'static str, String)> {
+        let (_, options) = subject.env().into_iter().find(|(name, _)| *name == VARIABLE)?;
+        let [large, small] = [QUARANTINE_MIB, SMALL_QUARANTINE_MIB].map(last_options);
+        Some((VARIABLE, options.replacen(&large, &small, 1) + ":allocator_may_return_null=0"))
     }
 
     pub(super) fn flags(self, toolchain: &Toolchain) -> Result<Flags, Error> {
@@ -78,4 +102,8 @@ impl Sanitizer {
         let link = runtime.into_iter().chain(rest.map(|argument| format!("-Clink-arg={argument}")));
         Ok(Flags { compile: compile.map(String::from).into(), link: link.collect() })
     }
+}
+
+fn last_options(quarantine_mib: u64) -> String {
+    format!("quarantine_size_mb={quarantine_mib}:malloc_context_size=0")
 }

@@ -25,11 +25,12 @@ impl Run<'_> {
         let audit = self.audit(&state, &ended, &mut account, reach);
 
         let (seed, runs) = (self.settings.seed, counts.runs);
+        let run = self.target.with_variables(&self.settings.commands.run);
         let mut report = Report {
             target: self.target.program.name().into(),
             seed,
             jobs: self.settings.jobs.get(),
-            repeat: format!("{} --seed {seed} --runs {runs}", self.settings.commands.run),
+            repeat: format!("{run} --seed {seed} --runs {runs}"),
             conclusion: Conclusion::Unchecked,
             reasons: Vec::new(),
             account,

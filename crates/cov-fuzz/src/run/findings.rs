@@ -245,6 +245,7 @@ impl Run<'_> {
     pub(super) fn replay_command(&self, artifact: &Path) -> String {
         let is_like_flag = artifact.as_os_str().as_encoded_bytes().starts_with(b"-");
         let gap = if is_like_flag { " -- " } else { " " };
-        format!("{}{gap}{}", self.settings.commands.replay, storage::shell_word(artifact))
+        let replay = self.target.with_variables(&self.settings.commands.replay);
+        format!("{replay}{gap}{}", storage::shell_word(artifact))
     }
 }

@@ -61,7 +61,8 @@ impl Stored {
                 0 => shown(first),
                 more => format!("{} and {more} more", shown(first)),
             };
-            let why = "in a folder named by --artifacts, only crash-*, timeout-* and oom-* are run";
+            let why = "in a folder named by --artifacts, only crash-*, leak-*, timeout-* and oom-* \
+                       are run";
             Omission::chosen(OmissionKind::Files, what, why)
         });
         Ok(Self {

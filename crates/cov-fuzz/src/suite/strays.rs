@@ -86,7 +86,7 @@ impl Suite {
     pub(super) fn unbuilt_files(&self) -> impl Iterator<Item = Omission> {
         self.unbuilt.iter().map(|file| {
             let what = shown(&nearby(file.path.clone()));
-            let why = "no `[[bin]]` of the manifest names it, and no target includes it";
+            let why = file.why();
             let advice = "Give it a `[[bin]]`, or move it away";
             match file.has_entry_point {
                 true => Omission::unchosen(OmissionKind::Code, what, format!("{why}. {advice}")),

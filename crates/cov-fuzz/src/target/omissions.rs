@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cov_exec::{BlindSpot, Class, PointSet};
+use cov_exec::{BlindSpot, Class, PointSet, Sanitizer};
 
 use super::{PANICKED, Target};
 use crate::account::{Omission, OmissionKind};
@@ -17,7 +17,8 @@ const REJECTED: &str = "the target returns `Corpus::Reject`, or can make no valu
 impl Target {
     /// What no command on it will look for.
     pub(crate) fn omissions(&self) -> Vec<Omission> {
-        let others = [self.unseen_children(), self.unseen_peaks(), self.failed_probe()];
+        let others =
+            [self.unseen_children(), self.unseen_peaks(), self.unseen_reuse(), self.failed_probe()];
         let others = others.into_iter().flatten().collect();
         [self.unseen_panics(), self.unseen_by_sanitizer(), others].concat()
     }
@@ -51,6 +52,19 @@ impl Target {
             let why = "the kernel does not tell them from our own. Raise --memory-mib";
             Omission::chosen(OmissionKind::Failures, what, why)
         })
+    }
+
+    fn unseen_reuse(&self) -> Option<Omission> {
+        let mib = Sanitizer::Address.small_quarantine(self.memory_limit);
+        let what = format!("uses after free, once {} MiB have been freed", mib?);
+        let why = "the sanitizer has no room to watch more. Leave --memory-mib at its default";
+        self.is_sanitized.then(|| Omission::chosen(OmissionKind::Failures, what, why))
+    }
+
+    /// `command`, with the variable without which it would not look for leaks as this one does.
+    pub(crate) fn with_variables(&self, command: &str) -> String {
+        let asks = self.looks_for_leaks && self.is_sanitized;
+        format!("{}{command}", if asks { "ASAN_OPTIONS=detect_leaks=1 " } else { "" })
     }
 
     /// The user gave no such input, so it is a finding only in a search.
@@ -129,7 +143,9 @@ impl Target {
     /// What stays open although the input in `file` passes.
     pub(crate) fn shows_no_fix(&self, file: &Path) -> Option<Omission> {
         let unsanitized = || (!self.subject.has_sanitizer()).then_some(file);
-        failure::shows_no_fix(file).or_else(|| failure::needs_sanitizer(unsanitized()?))
+        failure::shows_no_fix(file)
+            .or_else(|| failure::needs_leak_check(file).filter(|_| !self.looks_for_leaks))
+            .or_else(|| failure::needs_sanitizer(unsanitized()?))
     }
 
     /// That these inputs pass only because the target rejects them.

@@ -135,7 +135,10 @@ impl Test {
         line(inline(format!("wrote: {}", test.file.display())));
         match &test.failure {
             Some(failure) => line(format!("it fails until this is fixed: {failure}")),
-            None => line("it passes, as the input does"),
+            None => {
+                line("it passes, as the input does");
+                line("a plain test cannot show a failure that takes a sanitizer, or its fix");
+            }
         }
         line(format!("run it: {}", test.command));
         Ok(Exit::Clean)

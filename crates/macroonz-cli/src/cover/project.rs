@@ -86,7 +86,7 @@ impl List {
         let project = self.project.find()?;
         project.targets().into_iter().for_each(|name| line(inline(name)));
         for file in project.unbuilt()? {
-            let why = "no `[[bin]]` of the manifest names it, and no target includes it";
+            let why = file.why();
             note(inline(format!("note: {} is not listed: {why}", file.path.display())));
         }
         Ok(Exit::Clean)

@@ -278,6 +278,19 @@ fn nothing_that_is_given_is_dropped(desk: &Package) {
     }
     let notes = desk.expect(0, "macroonz cover list").err;
     assert!(notes.lines().count() == 2 && notes.contains("lost.rs is not listed"), "{notes}");
+    let manifest = desk.read("fuzz/Cargo.toml");
+    desk.write("fuzz/Cargo.toml", format!("{manifest}\n[[test]]\nname = 't'\npath = '../t.rs'"));
+    desk.write("fuzz/old/Cargo.toml", &manifest);
+    for file in ["t.rs", "fuzz/examples/e.rs", "fuzz/src/s.rs", "fuzz/corpus/input.rs"] {
+        desk.write(file, &typed);
+    }
+    let notes = desk.expect(0, "macroonz cover list").err;
+    for file in ["/t.rs", "/e.rs", "/s.rs", "old/Cargo.toml"] {
+        assert_has(&notes, &format!("{file} is not listed"));
+    }
+    assert_eq!(notes.lines().count(), 6, "{notes}");
+    desk.write("fuzz/Cargo.toml", manifest);
+    desk.expect(0, "rm -r t.rs fuzz/examples fuzz/src/s.rs fuzz/corpus/input.rs fuzz/old");
     desk.expect(0, "mkdir aside && mv fuzz/artifacts/bytes fuzz/artifacts/typed aside");
     let report =
         desk.fuzz(2, &format!("--all --shard 1/3 {PATIENT} --runs 0 --corpus all --out out"));

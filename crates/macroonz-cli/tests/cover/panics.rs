@@ -23,6 +23,11 @@ fn main() {
             let dead = { let local = [black_box(1_u8); 8]; black_box(local.as_ptr()) };
             black_box(unsafe { *dead });
         }
+        "reuse" => {
+            let freed = black_box(black_box(vec![1_u8; 20 << 20]).as_ptr());
+            let _next = black_box(vec![2_u8; 20 << 20]);
+            black_box(unsafe { *freed.wrapping_add(5000) });
+        }
         "return" => _ = black_box(unsafe { *returned() }),
         "huge" => _ = black_box(black_box(&mut Vec::<u8>::new()).try_reserve(black_box(1 << 42))),
         "fork" => _ = unsafe { fork() },
@@ -50,6 +55,14 @@ const ENDINGS: &str = r#"use std::{panic, process, thread};
 fn main() -> process::ExitCode {
     let known = || panic!("a known fault");
     let input = std::io::read_to_string(std::io::stdin()).unwrap_or_default();
+    // Only the last of so many processes fails.
+    if let Ok(count) = std::env::var("COUNT") {
+        let left = std::fs::read(&count).unwrap();
+        std::fs::write(count, left.get(1..).unwrap_or_default()).unwrap();
+        if left == b"a" { process::abort() }
+        if left == b"e" { process::exit(3) }
+        if left == b"p" { panic!("by chance") }
+    }
     let caught = panic::catch_unwind(known).unwrap_err();
     match input.as_str() {
         "uncaught" => known(),
@@ -169,6 +182,20 @@ fn an_expected_panic_excuses_only_the_end_that_it_causes() {
     assert!(failed.keys().eq(failing.keys()), "{said}");
     failed.iter().for_each(|(input, how)| assert_has(how, failing[input]));
 
+    // The probe and its ordinary run take four processes, and the input three.
+    let replay = format!("COUNT=$PWD/count macroonz cover replay --bin p {PATIENT} in/survived");
+    for (how, failure) in [('a', ": abort"), ('e', "exited with code 3"), ('p', "by chance")] {
+        for before in [0, 4, 5, 6, 7] {
+            package.write("count", format!("{}{how}", ".".repeat(before)));
+            let said = package.expect(i32::from((4..7).contains(&before)), &replay).out;
+            match before {
+                0 => assert_has(&said, r#"not checked: the input "\n""#),
+                7 => assert_eq!(package.expect(0, "cat count").out, how.to_string()),
+                _ => assert_has(&said, failure),
+            }
+        }
+    }
+
     package.write("flood", "flood");
     package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} flood"));
 
@@ -218,6 +245,7 @@ fn no_profile_stream_or_success_code_blinds_the_sanitizer_and_an_allocator_is_na
         ("scope", "stack-use-after-scope"),
         ("return", "stack-use-after-return"),
         ("huge", "memory"),
+        ("reuse", "heap-use-after-free"),
     ];
     rows.iter().for_each(|(input, _)| package.write(&format!("in/{input}"), input));
     let flags = format!("--bin p {PATIENT} --sanitizer address --success-code 1");
@@ -227,5 +255,8 @@ fn no_profile_stream_or_success_code_blinds_the_sanitizer_and_an_allocator_is_na
         assert_has(line.expect(&said), failure);
     }
     assert_has(&said, "the program has a #[global_allocator]");
+    package.write("fine", "fine");
+    let tight = format!("macroonz cover replay {flags} --memory-mib 512 fine");
+    assert_has(&package.expect(0, &tight).out, "not checked: uses after free, once 16 MiB");
     assert_has(&said, "failures of the processes that it starts");
 }

@@ -159,6 +159,19 @@ fn a_sanitizer_that_is_asked_for_leaks_sees_them() {
         format!(r#"macroonz cover replay hidden {PATIENT} --sanitizer address "$desk/input""#);
     desk.expect(0, &in_project(&format!("BUG=leak {replay}")));
     desk.expect(1, &in_project(&format!("BUG=leak ASAN_OPTIONS=detect_leaks=1 {replay}")));
+
+    desk.write("corpus-leak/input", "abc");
+    let flags = format!("{PATIENT} --runs 0 --sanitizer address");
+    let files = r#"--corpus "$desk/corpus-leak" --artifacts "$desk/saved" --json "$desk/run.json""#;
+    let run = format!("macroonz cover run hidden {flags} {files}");
+    desk.expect(1, &in_project(&format!("BUG=leak ASAN_OPTIONS=detect_leaks=1 {run}")));
+    let report = desk.json("run.json");
+    let printed = findings(&report)["sanitizer"]["replay"].as_str().unwrap();
+    desk.expect(1, &in_project(&format!("BUG=leak {printed}")));
+    desk.write("saved/leak-0", "abcd");
+    let said = desk.expect(0, &in_project(&format!("BUG=leak {run}"))).out;
+    assert_eq!(said.matches("saved for a leak").count(), desk.files("saved").len(), "{said}");
+
     desk.write(".cargo/config.toml", "env = { BUG = 'leak', ASAN_OPTIONS = 'detect_leaks=1' }");
     desk.expect(1, &in_project(&format!(r#"cd "$desk"; {replay} --fuzz-dir "$OLDPWD""#)));
 }
@@ -179,6 +192,8 @@ fn memory_past_the_limit_fails_though_it_is_brief_untouched_or_refused() {
         desk.write(&format!("corpus-{bug}/hit"), b"a\x9c");
         is_exhausted(hidden(&desk, 1, bug, &format!("{flags} --runs 0 --sanitizer {sanitizer}")));
     }
+    let sanitized = format!("{flags} --runs 200000 --sanitizer address");
+    is_exhausted(hidden(&Package::empty(), 1, "refused", &sanitized));
     let report = hidden(&Package::empty(), 0, "fallible", &format!("{PATIENT} --runs 50"));
     assert_has(&report["account"]["omissions"].to_string(), "handles their refusal");
 }
