@@ -1,4 +1,4 @@
-//! `bench cover`: the direct coverage reader, against three processes a case.
+//! `bench cover`: the direct coverage reader, against three processes per case.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -87,7 +87,7 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
             let each = |seconds: f64| seconds * 1000.0 / f64::from(count);
             line(format!(
                 "{what}: {} of {} reached, and {} inputs added some\n  \
-                 direct {:.2} ms of CPU a case ({:.2} in the subject), three processes {:.1} ms\n  \
+                 direct {:.2} ms of CPU per case ({:.2} in the subject), three processes {:.1} ms\n  \
                  {} inputs differed between two runs, and not between the readers of one run",
                 found.reached,
                 found.points,

@@ -44,7 +44,7 @@ enum Part {
     Lines,
     /// The CPU time to each planted panic
     Planted,
-    /// The executions a second of two jobs against one, which needs two idle cores
+    /// The executions per second of two jobs against one, which needs two idle cores
     Jobs,
     /// Long runs: lines, memory and the closing audit
     Long,
@@ -151,7 +151,7 @@ impl Bench<'_> {
             ));
         }
         line(
-            "\n| Medians | Our lines | libFuzzer's | Ratio | Our executions a CPU-second | libFuzzer's | Ratio |",
+            "\n| Medians | Our lines | libFuzzer's | Ratio | Our executions per CPU-second | libFuzzer's | Ratio |",
         );
         line(format!("|---|---|---|---|---|---|---|\n{}", rows.join("\n")));
         let worst = lines.iter().copied().fold(f64::INFINITY, f64::min);

@@ -39,7 +39,7 @@ struct Benchmark {
 const BENCHMARKS: &[Benchmark] = &[
     Benchmark {
         name: "t27",
-        measures: "CPU a case, against one `t27c gen` and `zig test` a case",
+        measures: "CPU per case, against one `t27c gen` and `zig test` per case",
         run: t27::run,
     },
     Benchmark {

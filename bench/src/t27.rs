@@ -73,11 +73,11 @@ pub(super) fn run(options: &Options) -> Result<Vec<Target>> {
         (format!("t27c gen and zig test, {} evenly spaced cases", peer.len()), all),
         (format!("  the {} that pass", passing.len()), quiet),
     ] {
-        line(format!("{what:<48}{ms:>8.2} ms of CPU a case"));
+        line(format!("{what:<48}{ms:>8.2} ms of CPU per case"));
     }
     line(format!("\nOur own process takes {:.0}% of the run's CPU.\n", 100.0 * own / ours));
     Ok(vec![
-        Target::new("Times less CPU a case", all / ours, RATIO),
+        Target::new("Times less CPU per case", all / ours, RATIO),
         Target::new("The same, against cases that pass", quiet / ours, RATIO),
     ])
 }

@@ -47,7 +47,7 @@ impl Bisected for Bisection<'_> {
 }
 
 impl Scout {
-    /// Runs the inputs, and keeps those that reach a expression first. Says whether any seemed to.
+    /// Runs the inputs, and keeps those that reach an expression first. Says whether any seemed to.
     pub(super) fn evaluate(&mut self, inputs: &[&[u8]], finds: Finds) -> Result<bool, Stop> {
         if let [input] = inputs {
             return self.try_alone(input, finds);

@@ -9,7 +9,7 @@ const BASE_COST: u64 = 100;
 /// A expression that was claimed in vain is ignored for this many runs, and twice as long each
 /// time.
 const FIRST_REST: u64 = 1024;
-/// Added to each count, so that a expression that has run once does not outweigh all the others.
+/// Added to each count, so that an expression that has run once does not outweigh all the others.
 const HEAD_START: f64 = 1000.0;
 /// A expression counts this much more if an unreached region with literals follows it.
 const GATE_WEIGHT: f64 = 3.0;
