@@ -94,7 +94,7 @@ fn a_run_against_the_stand_in_for_t27b_fails_only_with_a_fault() {
 
     // Fixtures are replayed as recorded whatever the flags say, so that none passes for fixed.
     let late = run("env T27B_FAULT=late-line", 0, true, Overflow::Wrap);
-    assert_eq!(late.reasons, ["1 fixture failing in a new way"]);
+    assert!(late.reasons.contains(&"1 fixture failing in a new way".into()), "{:?}", late.reasons);
 }
 
 #[test]

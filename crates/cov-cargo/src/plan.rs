@@ -39,6 +39,15 @@ pub(crate) struct Shared {
 impl Plan {
     /// The plan for a subject that [`Project::build`](crate::Project::build) has built.
     pub fn new(subject: &Subject) -> Plan {
+        Self::of(subject, false)
+    }
+
+    /// The same, for scouts that must tell expected panics from others.
+    pub fn expecting_panics(subject: &Subject) -> Plan {
+        Self::of(subject, true)
+    }
+
+    fn of(subject: &Subject, expects_panics: bool) -> Plan {
         let mut exprs = Vec::new();
         let mut indices = HashMap::new();
         let mut expr_of = |region: &'_ Region| {
@@ -67,7 +76,7 @@ impl Plan {
         let gates = gates(subject, &by_region, &harvest);
         let tokens = harvest.tokens;
         let encoded = wire::Plan { exprs, first_edge, gates, tokens: tokens.clone() }.encode();
-        let program = scout_program(subject, &sources).into();
+        let program = scout_program(subject, &sources, expects_panics).into();
         Plan(Arc::new(Shared { subject: subject.clone(), program, encoded, tokens, points }))
     }
 

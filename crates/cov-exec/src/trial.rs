@@ -119,7 +119,8 @@ pub(crate) fn look_past_hooks(
     symptoms.left_main = is_binary && said_so && ran.finished.exit == Exit::Signal(SIGABRT);
     // A limit may have come before some panic.
     let has_ended = matches!(ran.finished.exit, Exit::Code(_) | Exit::Signal(_));
-    symptoms.has_gap |= ran.has_gap || !has_ended;
+    let has_echo = ran.streams().into_iter().any(|text| runner.reader.has_echo(text));
+    symptoms.has_gap |= ran.has_gap || !has_ended || has_echo;
     // The numbers of threads can be compared only within one process, so its reports are preferred.
     let all: Vec<_> = ran.streams().into_iter().flat_map(|it| runner.reader.panics(it)).collect();
     let heading = |it: &Panic| (it.location.clone(), it.message.lines().next().map(str::to_owned));

@@ -16,9 +16,9 @@ use cov_replay::{FailureKind, Fingerprint};
 use supervisor::Job;
 
 use crate::error::{Error, Result, shown};
-use crate::folder;
 use crate::listing::read_input;
 use crate::target::{Program, Target, TargetSettings, nearby};
+use crate::{failure, folder};
 
 /// The digits of an input's hash in the name of its test.
 const NAME_DIGITS: usize = 8;
@@ -34,6 +34,9 @@ const OUTPUT_BYTES: usize = 1 << 20;
 
 /// A fuzz target is a page of source.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
+
+const NEEDS_PROGRAM: &str = "only a panic in a target of one file, with known features, can be \
+                             tested without its program";
 
 /// What [`write_test`] wrote.
 #[derive(Clone, Debug)]
@@ -94,17 +97,16 @@ pub fn write_test(
         let (source, required) = project.source_of(program)?;
         flags.extend(required.iter().map(|it| format!("--features={it}")));
         // Any other failure takes the process of the tests with it, or never ends.
-        let is_panic = kind.is_none_or(|kind| kind == FailureKind::Panic);
-        let package = project.fuzzed_package().filter(|_| is_panic);
-        drafts.extend(
-            package
-                .map(|it| inline_drafts(target, source, it, &run, &name))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
-        note =
-            Some("only a panic in a target of one file can be tested without its program".into());
+        let is_panic =
+            kind.map_or(!failure::is_named_for_a_limit(file), |it| it == FailureKind::Panic);
+        // A test that fails shows that it has the features which it needs. One that passes does not.
+        let features = project.flags_of_fuzzed_package().or(kind.map(|_| Vec::new()));
+        if let (true, Some(package), Some(features)) =
+            (is_panic, project.fuzzed_package(), features)
+        {
+            drafts = inline_drafts(target, source, package, &features, &run, &name)?;
+        }
+        note = Some(NEEDS_PROGRAM.into());
     }
     let (package, source) = (target.package.clone(), process::source(target, &input, &name, kind));
     let last =
@@ -130,6 +132,7 @@ fn inline_drafts(
     target: &Target,
     source: &Path,
     package: &Path,
+    cargo_flags: &[String],
     run: &Execution,
     name: &str,
 ) -> Result<Vec<Draft>> {
@@ -138,7 +141,7 @@ fn inline_drafts(
     let draft = |source| Draft {
         package: package.into(),
         source,
-        cargo_flags: Vec::new(),
+        cargo_flags: cargo_flags.into(),
         must_say: message.unwrap_or_default().into(),
     };
     let value = cov_cargo::brief_input(&target.subject, run.candidate())?;
@@ -201,6 +204,7 @@ impl Draft {
         let ran = cargo.keep_tail(OUTPUT_BYTES).run()?;
         let said = text(&ran.stdout);
         Ok(match (must_fail, ran.exit.success()) {
+            (_, true) if said.contains(" 0 passed;") => Some("it holds no test that runs".into()),
             (true, true) => Some(
                 "it passes under `cargo test`, which has no sanitizer and no `--cfg fuzzing`, \
                  though the input fails"

@@ -103,7 +103,8 @@ impl<'a> Run<'a> {
         let given = settings.dictionaries.iter().flat_map(|dictionary| dictionary.tokens());
         let mut tokens: Vec<_> = given.cloned().collect();
         // A scout harvests the literals itself, and knows which line each is on.
-        let plan = target.has_scouts().then(|| Plan::new(&target.subject));
+        let plan = if target.expected.is_empty() { Plan::new } else { Plan::expecting_panics };
+        let plan = target.has_scouts().then(|| plan(&target.subject));
         if plan.is_none() {
             tokens.extend(cov_cargo::literals(&target.subject));
         }

@@ -183,10 +183,11 @@ impl Target {
         run.address_space().is_some_and(|peak| peak < Limits::data_for(self.memory_limit))
     }
 
-    /// One fresh process, or two if that passes, with no coverage and no charge.
+    /// One fresh process, or two if that passes or is excused, with no coverage and no charge.
     pub(crate) fn execute(&self, input: &[u8]) -> Result<Execution> {
         let run = self.subject.run(&self.supervisor(self.timeout), input)?;
-        let granted = (run.class() == Class::Success).then(|| self.fails_if_granted(input));
+        let is_no_failure = run.class() == Class::Success || self.expected.excuses(&run);
+        let granted = is_no_failure.then(|| self.fails_if_granted(input));
         Ok(granted.transpose()?.flatten().unwrap_or(run))
     }
 

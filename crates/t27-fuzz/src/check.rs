@@ -21,6 +21,7 @@ pub use report::{CheckReport, Checked, FileState, Lacking};
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::report::Conclusion;
 use crate::workers::{self, lock};
 
 /// A compilation's fixed cost is then a third at most, and the progress still moves.
@@ -76,7 +77,7 @@ fn judge_files(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Vec<Result<Checked>>> {
     engines.oracle.self_check()?;
-    crate::idle::refuse(engines)?;
+    let idle = crate::idle::find(engines)?;
     progress(0, paths.len());
     let size = paths.len().div_ceil(jobs.get()).clamp(LEAST_IN_BATCH, MOST_IN_BATCH);
     let size = size.min(engines.oracle.batch_size().max(1));
@@ -93,7 +94,23 @@ fn judge_files(
         Ok(())
     })?;
     let results = std::mem::take(&mut *lock(&results));
-    Ok(results.into_values().collect())
+    let results = results.into_values().collect();
+    match idle {
+        Some(why) => without_passes(results, why),
+        None => Ok(results),
+    }
+}
+
+/// An engine that fails no false assertion can show a disagreement, but cannot pass a file.
+fn without_passes(results: Vec<Result<Checked>>, why: String) -> Result<Vec<Result<Checked>>> {
+    if !results.iter().flatten().any(|it| it.conclusion() == Conclusion::Findings) {
+        return Err(Error::Unjudged(why));
+    }
+    let unless_clean = |checked: Checked| match checked.conclusion() {
+        Conclusion::Clean => Err(Error::Unjudged(why.clone())),
+        _ => Ok(checked),
+    };
+    Ok(results.into_iter().map(|result| result.and_then(unless_clean)).collect())
 }
 
 fn judge_batch(engines: &Engines, paths: &[PathBuf]) -> Result<Vec<Result<Checked>>> {

@@ -1,10 +1,16 @@
 //! Engines on which a false assertion does not fail. Their agreement on true ones says nothing.
 
-use t27_lang::TrapKind;
+use t27_lang::{Program, TrapKind};
 use t27_oracle::{Case, Outcome, TestEnd, TestOutcome};
 
 use crate::engines::Engines;
-use crate::error::{Error, Result};
+use crate::error::Result;
+
+/// False assertions in the forms that people write and the generator does not.
+const WRITTEN_FORMS: [&str; 2] = [
+    "test t {\n    assert(f(6) == 7, \"why\");\n}\n",
+    "test t\n    given r = f(6)\n    then r == 6\n    and r == 7\n",
+];
 
 /// Whether an assertion failed, in whatever words, and nothing else went wrong.
 pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
@@ -17,12 +23,18 @@ pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
     failed.peek().is_some() && failed.all(is_assertion)
 }
 
-/// For a command that runs no probes. The self-check has only an `assert_eq` of integers.
-pub(crate) fn refuse(engines: &Engines) -> Result<()> {
+/// Says which engine is idle, if one is, for a command that runs no probes. The self-check has only
+/// an `assert_eq` of integers.
+pub(crate) fn find(engines: &Engines) -> Result<Option<String>> {
     let probes = [t27_gen::failing_probes(), t27_gen::false_comparisons()].concat();
+    let written = WRITTEN_FORMS.map(|test| {
+        let text = format!("module M;\nfn f(a: u64) -> u64 {{\n    return a;\n}}\n{test}");
+        Program::parse(&text).expect("it is valid")
+    });
+    let probes: Vec<_> = probes.into_iter().map(|probe| probe.program).chain(written).collect();
     let mut cases = Vec::new();
     for probe in &probes {
-        let (case, mut audience) = (Case::from(probe.program.clone()), Vec::new());
+        let (case, mut audience) = (Case::from(probe.clone()), Vec::new());
         // The invariants that an engine does not check are named for each file.
         for engine in engines.oracle.engines() {
             let checks = engine.unchecked_invariants(&case, engines.limits)?.is_empty();
@@ -32,18 +44,18 @@ pub(crate) fn refuse(engines: &Engines) -> Result<()> {
     }
     for (probe, judgement) in probes.iter().zip(engines.judge(&cases)?) {
         for opinion in &judgement.opinions {
-            engines.note_death(opinion, &probe.program, &[])?;
+            engines.note_death(opinion, probe, &[])?;
             // An engine that refuses the probe refuses a spec with such an assertion too.
             let is_refused =
                 matches!(opinion.outcome, Outcome::Rejected { .. } | Outcome::Unsupported(_));
             if !is_refused && !fails_an_assertion(&opinion.outcome) {
                 let (engine, outcome) = (&opinion.engine, &opinion.outcome);
-                let module = probe.program.source().trim_end();
-                return Err(Error::Unjudged(format!(
+                let module = probe.source().trim_end();
+                return Ok(Some(format!(
                     "the engine `{engine}` does not fail a false assertion ({outcome}), in:\n{module}"
                 )));
             }
         }
     }
-    Ok(())
+    Ok(None)
 }

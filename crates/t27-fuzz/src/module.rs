@@ -7,6 +7,7 @@ use t27_gen::Choices;
 use t27_lang::{Constructs, Overflow, Program};
 use t27_oracle::{Case, Class, EngineName, Judgement};
 
+use crate::check::LeftOut;
 use crate::engines::Engines;
 use crate::error::{Error, Result};
 use crate::files;
@@ -107,6 +108,12 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
     };
+    // The copy must have all of its invariants lowered, as a case must. A spec need not.
+    let lacks_invariants =
+        notes.engine().is_none() && !LeftOut::of(engines, &spec)?.invariants.is_empty();
+    if lacks_invariants && engines.judge(&[spec])?[0].class == Class::Agree {
+        return Ok(None);
+    }
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
     Ok(Some((

@@ -385,6 +385,8 @@ pub fn probes() -> Vec<Probe> {
 pub fn failing_probes() -> Vec<Probe> {
     let rows = [
         (Construct::Assert, "test t { assert(f(6) == 7); }"),
+        (Construct::BareAssert, "test t { assert f(6) == 7; }"),
+        (Construct::InvariantAssert, "test t { invariant f(6) == 7; }"),
         (Construct::Clauses, "test t\n    given r = f(6)\n    then r == 7\n"),
         (Construct::StdTesting, "test t { try std.testing.expect(f(6) == 7); }"),
         (Construct::StdTesting, "test t { try std.testing.expectEqual(f(6), 7); }"),

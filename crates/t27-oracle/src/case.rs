@@ -8,6 +8,7 @@ use t27_lang::{Construct, Program};
 use crate::error::Error;
 use crate::name::EngineName;
 use crate::outcome::{Blocker, Outcome};
+use crate::sites::Outline;
 
 /// A t27 module to judge. It need not be one that the model can read.
 #[derive(Clone, Debug)]
@@ -74,6 +75,11 @@ impl Case {
     /// The path of each `use` of a spec that found no module, and so brought nothing.
     pub fn unresolved_uses(&self) -> &[String] {
         &self.unresolved_uses
+    }
+
+    /// The names of its benches, which no engine runs. The model reads only those with braces.
+    pub fn benches(&self) -> Vec<String> {
+        Outline::new(self.source()).benches().iter().map(ToString::to_string).collect()
     }
 
     /// The names of the invariants that the model runs.

@@ -1,4 +1,5 @@
-//! Tests whose body t27c has dropped. It prints an empty one for what it cannot lower, which passes.
+//! Tests of whose body t27c has dropped some or all. It stops at a statement that it cannot lower,
+//! and what it has printed until then passes.
 
 use t27_lang::ast::{ExprKind, Stmt, StmtKind};
 use t27_lang::visit;
@@ -6,28 +7,48 @@ use t27_lang::visit;
 use crate::case::Case;
 use crate::outcome::{TestEnd, TestOutcome};
 
-/// Marks a test as skipped if it [can fail](can_fail), and nothing follows `head` in t27c's `output`.
+/// Each assertion that t27c prints, in any language, has one of these on its line.
+const ASSERTION_WORDS: [&str; 3] = ["assert", "expect", "panic"];
+
+/// Marks a test as skipped if it has passed, and the body that follows `head` in t27c's `output`
+/// lacks an assertion or a call.
 pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str) {
-    let is_comment = |line: &&str| line.starts_with("//") || line.starts_with("/*");
-    let is_empty = |(at, _): (usize, &str)| {
-        let mut lines = output[at + head.len()..].lines().map(str::trim);
-        lines.find(|line| !line.is_empty() && !is_comment(line)) == Some("}")
-    };
-    if test.end != TestEnd::Passed || !output.match_indices(head).any(is_empty) {
+    if test.end != TestEnd::Passed {
         return;
     }
     // A module that the model cannot read is no pass, whatever its engines agree on.
-    let mut tests = case.program().into_iter().flat_map(|program| program.module().tests());
-    if tests.any(|own| own.name.as_str() == test.name && can_fail(&own.body)) {
+    let tests = case.program().into_iter().flat_map(|program| program.module().tests());
+    let mut own = tests.filter(|own| own.name.as_str() == test.name);
+    let (Some(own), Some((_, rest))) = (own.next(), output.split_once(head)) else { return };
+    let is_comment = |line: &&str| ["//", "/*"].iter().any(|it| line.trim_start().starts_with(it));
+    let lines = rest.lines().take_while(|line| *line != "}").filter(|line| !is_comment(line));
+    if is_cut_short(&own.body, &lines.collect::<Vec<_>>()) {
         test.end = TestEnd::Skipped;
     }
 }
 
+/// t27c optimises no test, so even an assertion that cannot be reached is printed.
+fn is_cut_short(body: &[Stmt], printed: &[&str]) -> bool {
+    let asserts = |line: &&&str| ASSERTION_WORDS.iter().any(|word| line.contains(word));
+    let is_lost = |callee: &str| !printed.iter().any(|line| line.contains(callee));
+    printed.iter().filter(asserts).count() < assertions(body) || callees(body).any(is_lost)
+}
+
 /// Whether it asserts or calls something.
 pub(crate) fn can_fail(body: &[Stmt]) -> bool {
+    assertions(body) > 0 || callees(body).next().is_some()
+}
+
+fn assertions(body: &[Stmt]) -> usize {
     let asserts = |stmt: &&Stmt| {
         matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::AssertEq(..) | StmtKind::Panic(..))
     };
-    visit::statements_in(body).iter().any(asserts)
-        || visit::expressions_in(body).iter().any(|expr| matches!(expr.kind, ExprKind::Call(..)))
+    visit::statements_in(body).into_iter().filter(asserts).count()
+}
+
+fn callees(body: &[Stmt]) -> impl Iterator<Item = &str> {
+    visit::expressions_in(body).into_iter().filter_map(|expr| match &expr.kind {
+        ExprKind::Call(callee, _) => Some(callee.as_str()),
+        _ => None,
+    })
 }

@@ -90,6 +90,11 @@ impl Reader<'_> {
         panics
     }
 
+    /// Whether a report was passed over as a copy of the input, though it may be a real one.
+    pub(crate) fn has_echo(&self, text: &str) -> bool {
+        Reader::new(b"", false).panics(text).len() > self.panics(text).len()
+    }
+
     /// The panics that the tripwire reported.
     pub(crate) fn aborts(&self, text: &str) -> Vec<Panic> {
         self.reports(text, ABORTING, aborting)

@@ -69,7 +69,9 @@ impl Plain {
             let arguments = item.iter().skip_while(|it| !is_mark(it, '!')).find_map(group);
             let text = &code[range(item)?];
             let replacement = match (called.as_deref(), arguments) {
-                (Some("#"), _) if text.contains("no_main") => String::new(),
+                (Some("#"), _) if text.contains("no_main") || text == "#![cfg(fuzzing)]" => {
+                    String::new()
+                }
                 (Some("fuzz_mutator" | "fuzz_crossover"), Some(_)) => String::new(),
                 (Some("fuzz_target"), Some(arguments)) => {
                     let function = function(code, arguments)?;
@@ -177,7 +179,7 @@ mod tests {
 
     #[test]
     fn what_needs_libfuzzer_goes_and_the_rest_stays() {
-        let code = "#![no_main]\n#[macro_use] extern crate libfuzzer_sys;\nextern crate url;\n// é\n\
+        let code = "#![no_main]\n#![cfg(fuzzing)]\n#[macro_use] extern crate libfuzzer_sys;\nextern crate url;\n// é\n\
                     fuzz_target!(|data| {\n    url::parse(data);\n});\n";
         let expected = "extern crate url;\n// é\nfn fuzz_target(data: &[u8]) {\n    url::parse(data);\n}\n\n\
                         #[test]\nfn t() {\n    let input: &[u8] = b\"a\";\n    fuzz_target(input);\n}\n";

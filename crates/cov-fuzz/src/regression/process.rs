@@ -33,8 +33,10 @@ pub(super) fn source(
 ) -> String {
     let campaign = target.subject.ready().campaign();
     let program = format!("env!({:?})", format!("CARGO_BIN_EXE_{}", target.program.name()));
-    let may_grow = matches!(kind, Some(FailureKind::MemoryExhaustion | FailureKind::Timeout));
-    let (start, mut calls) = if may_grow && !target.is_fuzz_target() {
+    // An input that passes may have been saved for any failure.
+    let may_grow =
+        matches!(kind, None | Some(FailureKind::MemoryExhaustion | FailureKind::Timeout));
+    let (start, mut calls) = if may_grow {
         let limited = format!(
             "ulimit -d {}; exec \"$0\" \"$@\"",
             Limits::data_for(target.memory_limit) >> 10

@@ -114,10 +114,15 @@ impl Run<'_> {
         claim: &Claim,
         origin: Origin<'_>,
     ) -> Result<Option<Execution>> {
-        let Some(points) = observation.points() else { return Ok(None) };
-        let is_worth_it = origin.path().is_some()
-            || matches!(claim, Claim::Suspect(_))
-            || !points.is_subset(self.state().corpus.points());
+        let is_stored = origin.path().is_some();
+        let is_worth_it = match observation.points() {
+            None => is_stored && self.target.expected.excuses(observation.execution()),
+            Some(points) => {
+                is_stored
+                    || matches!(claim, Claim::Suspect(_))
+                    || !points.is_subset(self.state().corpus.points())
+            }
+        };
         if is_worth_it { self.target.fails_if_granted(observation.candidate()) } else { Ok(None) }
     }
 

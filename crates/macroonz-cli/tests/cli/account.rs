@@ -103,6 +103,43 @@ fn a_test_that_asserts_through_a_call_must_not_be_emptied() {
 }
 
 #[test]
+fn a_test_that_t27c_cuts_short_is_skipped() {
+    let desk = Desk::new();
+    for end in ["then f(k) == x", "g();"] {
+        let ran = desk.sh(&format!(
+            r"printf 'module M;\nfn f(a: u8) -> u8 {{ return a; }}\nfn g() -> void {{ f(0); }}\n' > m.t27
+              printf 'test t\n    given x = f(1)\n    then x == 1\n    var k: u8 = 0;\n' >> m.t27
+              printf '    k += 1;\n    {end}\n' >> m.t27
+              macroonz t27 check --engine gen-c m.t27"
+        ));
+        assert!(ran.code == 1 && ran.out.contains("gen-c: skipped"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_check_needs_an_assertion_with_a_message_to_fail() {
+    let desk = Desk::new();
+    let edit = "s/^#define t27_assert(c, m).*/#define t27_assert(c, m)/";
+    desk.wrap(Tool::T27c, "gen-c", "t27c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
+    let ran = desk.sh("echo 'module M; test t { assert(1 == 1, \"one\"); }' > m.t27
+                       macroonz t27 check --engine gen-c --t27c ./t27c m.t27");
+    assert!(ran.code == 2 && ran.err.contains("does not fail a false assertion"), "{ran:?}");
+}
+
+#[test]
+fn reduce_and_check_name_a_bench_in_prose_and_an_invariant_that_is_not_lowered() {
+    let desk = Desk::new();
+    desk.sh(r"printf 'module M;\nfn f(a: u8) -> u8 { return a; }\n' > m.t27
+        printf 'test t { assert_eq(f(1), 1); }\nbench speed\n    measure it well\n' >> m.t27
+        printf 'invariant i: if (f(1) == 1) { assert(f(2) == 2); }\n' >> m.t27");
+    for command in ["check", "reduce"] {
+        let ran = desk.sh(&format!("macroonz t27 {command} m.t27 2>&1"));
+        assert!(ran.code == 0 && ran.out.contains("the benches"), "{ran:?}");
+        assert!(ran.out.contains("invariants not checked on reference: i"), "{ran:?}");
+    }
+}
+
+#[test]
 fn an_assertion_that_cannot_fail_is_a_finding() {
     let desk = Desk::new();
     desk.wrap(Tool::T27c, "gen", "t27c", r#""$real" "$@" | sed '/^comptime {/,/^}/d'; exit"#);

@@ -483,4 +483,8 @@ fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
         LIBRARY.replace("recover(rest),", "rest.len(),").replace("pair.0 + pair.1", "pair.1");
     desk.write("src/lib.rs", fixed);
     assert_eq!(desk.expect(0, tests).out.matches("1 passed; 0 failed").count(), 3);
+
+    // A test that is written after the fix must have what it takes to fail again.
+    desk.expect(0, &format!("macroonz cover test --bin reader text --name late {PATIENT}"));
+    assert_has(&desk.expect(0, "cat tests/late.rs").out, "ulimit -d");
 }

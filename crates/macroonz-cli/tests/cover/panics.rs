@@ -84,6 +84,12 @@ fn main() -> process::ExitCode {
         }
         "any" => Err::<(), Box<dyn std::any::Any>>(Box::new(1)).unwrap(),
         "abort" => process::abort(),
+        "greedy" => {
+            let mut bytes = Vec::new();
+            if bytes.try_reserve(400 << 20).is_ok() { bytes.resize(400 << 20, 1_u8) }
+            std::hint::black_box(bytes);
+        }
+        text if text.starts_with("src") => _ = panic::catch_unwind(|| panic!("quoted")),
         "returned" => return 101.into(),
         _ => {}
     }
@@ -182,19 +188,28 @@ fn an_expected_panic_excuses_only_the_end_that_it_causes() {
     assert!(failed.keys().eq(failing.keys()), "{said}");
     failed.iter().for_each(|(input, how)| assert_has(how, failing[input]));
 
-    // The probe and its ordinary run take four processes, and the input three.
+    // The probe and its ordinary run take four processes, and the input twice three.
     let replay = format!("COUNT=$PWD/count macroonz cover replay --bin p {PATIENT} in/survived");
     for (how, failure) in [('a', ": abort"), ('e', "exited with code 3"), ('p', "by chance")] {
-        for before in [0, 4, 5, 6, 7] {
+        for before in [0, 4, 5, 6, 9, 10] {
             package.write("count", format!("{}{how}", ".".repeat(before)));
-            let said = package.expect(i32::from((4..7).contains(&before)), &replay).out;
+            let said = package.expect(i32::from((4..10).contains(&before)), &replay).out;
             match before {
                 0 => assert_has(&said, r#"not checked: the input "\n""#),
-                7 => assert_eq!(package.expect(0, "cat count").out, how.to_string()),
+                10 => assert_eq!(package.expect(0, "cat count").out, how.to_string()),
                 _ => assert_has(&said, failure),
             }
         }
     }
+
+    package.write("greedy", "greedy");
+    let greedy = format!("macroonz cover replay --bin p {PATIENT} --memory-mib 50 greedy");
+    assert_has(&package.expect(1, &greedy).out, "memory");
+
+    let (line, text) = ENDINGS.lines().enumerate().find(|(_, it)| it.contains("quoted")).unwrap();
+    let place = format!("src/main.rs:{}:{}", line + 1, text.find("panic!").unwrap() + 1);
+    package.write("place", place);
+    package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} place"));
 
     package.write("flood", "flood");
     package.expect(1, &format!("macroonz cover replay --bin p {PATIENT} flood"));

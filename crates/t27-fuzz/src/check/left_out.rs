@@ -25,7 +25,7 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    pub(super) fn of(engines: &Engines, case: &Case) -> Result<Self> {
+    pub(crate) fn of(engines: &Engines, case: &Case) -> Result<Self> {
         let mut invariants = BTreeMap::new();
         for engine in engines.oracle.engines() {
             let names = engine.unchecked_invariants(case, engines.limits)?;
@@ -33,14 +33,12 @@ impl LeftOut {
         }
         // A module that the model cannot read is no pass, whatever else it leaves out.
         let items = case.program().map_or(&[][..], |program| &program.module().items);
-        let names = |is: fn(&&Item) -> bool| {
-            items.iter().filter(is).map(|item| item.name().to_string()).collect()
-        };
+        let is_empty = |item: &&Item| matches!(item, Item::Test(test) if test.body.is_empty());
         Ok(Self {
             invariants,
             uses: case.unresolved_uses().to_vec(),
-            empty_tests: names(|item| matches!(item, Item::Test(test) if test.body.is_empty())),
-            benches: names(|item| matches!(item, Item::Bench(_))),
+            empty_tests: items.iter().filter(is_empty).map(|it| it.name().to_string()).collect(),
+            benches: case.benches(),
         })
     }
 
@@ -50,7 +48,10 @@ impl LeftOut {
         let faults = case.program().into_iter().flat_map(|it| it.passed_over());
         let faults = faults.map(|fault| format!("left out, since no test reaches it: {fault}"));
         let lines = engines.limits.traps_by_kind.then(|| "left out: the lines of traps".to_owned());
-        Ok(faults.chain(Self::of(engines, &case)?.notes()).chain(lines).collect())
+        let left_out = Self::of(engines, &case)?;
+        let benches = (!left_out.benches.is_empty())
+            .then(|| "left out: the benches, which no engine runs".to_owned());
+        Ok(faults.chain(left_out.notes()).chain(benches).chain(lines).collect())
     }
 
     /// Each part, in words, but for the benches: most specs have some.

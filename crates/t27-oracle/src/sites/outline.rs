@@ -27,6 +27,7 @@ pub(crate) struct Outline<'a> {
     pub(super) statements: Vec<Statement<'a>>,
     tests: Vec<&'a str>,
     invariants: Vec<&'a str>,
+    benches: Vec<&'a str>,
     /// Where each test has its keyword and its name.
     test_heads: Vec<Range<usize>>,
     /// The text of each test and invariant.
@@ -97,7 +98,9 @@ impl<'a> Outline<'a> {
         } else {
             self.read_clauses(tokens, body, name, keyword)
         };
-        if keyword.text != "bench" {
+        if keyword.text == "bench" {
+            self.benches.push(name);
+        } else {
             self.checks.push(head.start..tokens[end - 1].end());
         }
         if keyword.text == "test" {
@@ -216,6 +219,11 @@ impl<'a> Outline<'a> {
     /// The names of the invariants that have braces.
     pub(crate) fn invariants(&self) -> &[&'a str] {
         &self.invariants
+    }
+
+    /// The names of the benches.
+    pub(crate) fn benches(&self) -> &[&'a str] {
+        &self.benches
     }
 
     /// Whether t27c's parser may give the line `given` to a trap in a statement on line `own`.
