@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use cov_cargo::{BuildOptions, Error, Project, brief_input, debug_input, is_rejected};
+use cov_cargo::{BuildOptions, Error, Plan, Project, brief_input, debug_input, is_rejected};
 use cov_exec::{Class, PointSet, Subject};
 
 use crate::support::{build, files, fixture, observe, original, ready, stderr, subject, write};
@@ -74,6 +74,21 @@ fn the_fuzzed_package_gets_the_features_that_the_fuzz_package_asks_for() {
     };
     assert_eq!(flags("own = []").unwrap(), ["--features=a", "--no-default-features"]);
     assert_eq!(flags("more = ['p/b']"), None);
+}
+
+#[test]
+fn a_hook_that_catches_nothing_still_hides_the_place_of_an_expected_panic() {
+    let folder = fixture("planted").with_file_name("printing");
+    let manifest = "[package]\nname = 'printing'\nedition = '2021'\n[workspace]\n\
+                    [package.metadata]\ncargo-fuzz = true\n[dependencies]\nlibfuzzer-sys = '0.4'";
+    let target = "#![no_main]\nlibfuzzer_sys::fuzz_target!(|_data| { \
+                  std::panic::set_hook(Box::new(|it| eprintln!(\"{it}\"))) });";
+    write(&folder.join("Cargo.toml"), manifest);
+    write(&folder.join("src/main.rs"), target);
+    let ready = ready(&Project::find(&folder).unwrap(), "");
+    let subject = Subject::new(&ready, build(&folder, "printing").unwrap().binary()).unwrap();
+    assert!(!Plan::new(&subject).aborts_at_panics());
+    assert!(Plan::expecting_panics(&subject).aborts_at_panics());
 }
 
 #[test]

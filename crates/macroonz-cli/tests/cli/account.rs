@@ -130,7 +130,7 @@ fn a_check_needs_an_assertion_with_a_message_to_fail() {
 fn reduce_and_check_name_a_bench_in_prose_and_an_invariant_that_is_not_lowered() {
     let desk = Desk::new();
     desk.sh(r"printf 'module M;\nfn f(a: u8) -> u8 { return a; }\n' > m.t27
-        printf 'test t { assert_eq(f(1), 1); }\nbench speed\n    measure it well\n' >> m.t27
+        printf 'test t { assert_eq(f(1), 1); }\nbench speed\n    given x = f(1)\n    then x == 1\n' >> m.t27
         printf 'invariant i: if (f(1) == 1) { assert(f(2) == 2); }\n' >> m.t27");
     for command in ["check", "reduce"] {
         let ran = desk.sh(&format!("macroonz t27 {command} m.t27 2>&1"));

@@ -74,14 +74,14 @@ impl Stop {
             Self::Hung => return TestEnd::Hung,
             Self::Signal(number) => Crash::Signal(*number),
             Self::Reported { message, .. } => {
-                if let Some((_, kind)) = traps.iter().find(|(start, _)| message.starts_with(start))
-                {
-                    return TestEnd::Trapped { kinds: vec![*kind], line };
-                }
-                // `@panic("text")` panics with that text.
+                // In Rust, `@panic("text")` and `assert(c, "text")` panic with that text.
                 let at = self.site().and_then(|index| output.lines().nth(index)).unwrap_or("");
-                if at.contains("panic!(") && at.contains(&format!("\"{message}\")")) {
-                    return TestEnd::Trapped { kinds: vec![TrapKind::Assert], line };
+                let quoted = [format!("\"{message}\")"), format!("{message:?})")];
+                let is_own = ["panic!(", "assert!("].iter().any(|call| at.contains(call))
+                    && quoted.iter().any(|text| at.contains(text));
+                let known = traps.iter().find(|(start, _)| message.starts_with(start));
+                if let Some(kind) = is_own.then_some(TrapKind::Assert).or(known.map(|it| it.1)) {
+                    return TestEnd::Trapped { kinds: vec![kind], line };
                 }
                 Crash::Message(process::one_line(message))
             }
