@@ -26,7 +26,9 @@ const BRIEF_CHARS: usize = 1000;
 /// Whether a run that ended with this on standard error returned `Corpus::Reject`, or was given
 /// bytes that decode to no value. Such a run succeeds, but its input is not to be kept.
 pub fn is_rejected(stderr: &[u8]) -> bool {
-    stderr.ends_with(wire::REJECTED.as_bytes())
+    // The target may have echoed either before it returned, and may write more at its exit.
+    let last = |words: &str| stderr.windows(words.len()).rposition(|it| it == words.as_bytes());
+    last(wire::REJECTED) > last(wire::RETURNED)
 }
 
 /// Whether a run that ended with this on standard error did so before the target returned.

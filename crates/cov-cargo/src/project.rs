@@ -99,23 +99,6 @@ impl Project {
         around.or_else(|| local().next()).map(|path| path.as_std_path())
     }
 
-    /// The flags that give the [fuzzed package](Self::fuzzed_package) the features that this one
-    /// asks of it. Nothing if a feature of this one may add to them.
-    pub fn flags_of_fuzzed_package(&self) -> Option<Vec<String>> {
-        let folder = self.fuzzed_package()?;
-        let mut dependencies = self.package.dependencies.iter();
-        let fuzzed = dependencies.find(|it| it.path.as_ref().is_some_and(|path| path == folder))?;
-        let name = fuzzed.rename.as_ref().unwrap_or(&fuzzed.name);
-        let mut forwarded =
-            self.package.features.values().flatten().flat_map(|it| it.split_once('/'));
-        if forwarded.any(|(package, _)| package.trim_end_matches('?') == name) {
-            return None;
-        }
-        let features = fuzzed.features.iter().map(|it| format!("--features={it}"));
-        let bare = (!fuzzed.uses_default_features).then(|| "--no-default-features".to_owned());
-        Some(features.chain(bare).collect())
-    }
-
     /// Cargo's target folder. Nothing outside it is written.
     pub fn target_dir(&self) -> &Path {
         self.workspace.target_directory.as_std_path()

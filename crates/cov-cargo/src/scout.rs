@@ -358,22 +358,28 @@ impl Scout {
         if self.process.is_some() {
             self.converse(&Command::Finish {}, Allowance::new(0), report)?;
         }
-        self.process.take().map_or(Ok(()), |process| self.reap(process, report).map(drop))
+        let Some(mut process) = self.process.take() else { return Ok(()) };
+        // A panic may have left anything behind for a destructor to meet.
+        if !process.has_panicked {
+            process.exit(self.settings.timeout)?;
+        }
+        self.reap(process, report).map(drop)
     }
 
     /// Ends a process, and accounts for its work, and for its death if it had died already.
     fn reap(&mut self, mut process: Process, report: &mut Report) -> Result<Ended, Error> {
         report.suspects.append(&mut process.met);
-        let follows_panic = process.has_panicked;
+        let (follows_panic, is_armed) = (process.has_panicked, process.is_armed);
+        let clean_end = if process.is_exiting { Exit::Code(0) } else { Exit::Stopped };
         let mut ended = process.end()?;
         report.suspects.append(&mut ended.unheard);
         if ended.exit == Exit::MemoryLimit {
             self.find_spike(&mut ended, report)?;
         }
-        if ended.exit != Exit::Stopped {
+        if ended.exit != clean_end {
             // A thread of the target's can take it down between two inputs.
             let input = ended.last_input.clone().unwrap_or_default();
-            report.suspects.push(Suspect::died(input, ended.exit, follows_panic));
+            report.suspects.push(Suspect::died(input, ended.exit, follows_panic).armed(is_armed));
         }
         report.executions += ended.unaccounted.runs;
         report.bytes += ended.unaccounted.bytes;

@@ -118,12 +118,6 @@ pub(crate) fn needs_leak_check(file: &Path) -> Option<Omission> {
     is_one.then(|| Omission::chosen(OmissionKind::Failures, error::shown(file), why))
 }
 
-/// Whether the file was saved for a hang, or for too much memory.
-pub(crate) fn is_named_for_a_limit(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    [HANG_PREFIX, MEMORY_PREFIX].iter().any(|prefix| name.starts_with(prefix))
-}
-
 fn is_leak(fingerprint: &Fingerprint) -> bool {
     fingerprint.kind() == FailureKind::Sanitizer
         && fingerprint.to_string().contains("LeakSanitizer")

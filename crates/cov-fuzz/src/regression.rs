@@ -16,9 +16,9 @@ use cov_replay::{FailureKind, Fingerprint};
 use supervisor::Job;
 
 use crate::error::{Error, Result, shown};
+use crate::folder;
 use crate::listing::read_input;
 use crate::target::{Program, Target, TargetSettings, nearby};
-use crate::{failure, folder};
 
 /// The digits of an input's hash in the name of its test.
 const NAME_DIGITS: usize = 8;
@@ -35,8 +35,8 @@ const OUTPUT_BYTES: usize = 1 << 20;
 /// A fuzz target is a page of source.
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
-const NEEDS_PROGRAM: &str = "only a panic in a target of one file, with known features, can be \
-                             tested without its program";
+const NEEDS_PROGRAM: &str =
+    "only an input that panics in a target of one file can be tested without its program";
 
 /// What [`write_test`] wrote.
 #[derive(Clone, Debug)]
@@ -96,15 +96,10 @@ pub fn write_test(
         let project = settings.project()?;
         let (source, required) = project.source_of(program)?;
         flags.extend(required.iter().map(|it| format!("--features={it}")));
-        // Any other failure takes the process of the tests with it, or never ends.
-        let is_panic =
-            kind.map_or(!failure::is_named_for_a_limit(file), |it| it == FailureKind::Panic);
-        // A test that fails shows that it has the features which it needs. One that passes does not.
-        let features = project.flags_of_fuzzed_package().or(kind.map(|_| Vec::new()));
-        if let (true, Some(package), Some(features)) =
-            (is_panic, project.fuzzed_package(), features)
-        {
-            drafts = inline_drafts(target, source, package, &features, &run, &name)?;
+        // Any other failure takes the process of the tests with it, or never ends. And only a copy
+        // that fails is known to have kept what it takes to, such as the features and the hook.
+        if let (Some(FailureKind::Panic), Some(package)) = (kind, project.fuzzed_package()) {
+            drafts = inline_drafts(target, source, package, &run, &name)?;
         }
         note = Some(NEEDS_PROGRAM.into());
     }
@@ -132,7 +127,6 @@ fn inline_drafts(
     target: &Target,
     source: &Path,
     package: &Path,
-    cargo_flags: &[String],
     run: &Execution,
     name: &str,
 ) -> Result<Vec<Draft>> {
@@ -141,7 +135,7 @@ fn inline_drafts(
     let draft = |source| Draft {
         package: package.into(),
         source,
-        cargo_flags: cargo_flags.into(),
+        cargo_flags: Vec::new(),
         must_say: message.unwrap_or_default().into(),
     };
     let value = cov_cargo::brief_input(&target.subject, run.candidate())?;

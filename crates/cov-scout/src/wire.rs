@@ -246,6 +246,8 @@ messages! {
         3 Unconfirmed { unconfirmed: Vec<Unconfirmed> },
         /// Tell of any panic on another thread since the last input.
         4 Finish {},
+        /// Exit with 0, so that destructors and exit handlers run. It has no answer.
+        5 Exit {},
     }
 }
 

@@ -98,22 +98,24 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
         case = case.only_for([engine]);
     }
     engines.oracle.self_check()?;
+    // The copy must have all of its invariants lowered, as a case must. A spec need not.
+    let lacks_invariants =
+        notes.engine().is_none() && !LeftOut::of(engines, &spec)?.invariants.is_empty();
+    let original = || Ok::<_, Error>(engines.judge(std::slice::from_ref(&spec))?.remove(0));
+    let first = lacks_invariants.then(original).transpose()?;
+    if first.as_ref().is_some_and(|it| it.class == Class::Agree) {
+        return Ok(None);
+    }
     let judgement = engines.judge(&[case])?.remove(0);
     let Some(signature) = judgement.signatures().next() else {
         return match judgement.class {
             Class::Agree => {
                 check_others(engines, &notes, path, program)?;
-                check_original(engines, path, spec).map(|()| None)
+                check_original(path, first.map_or_else(original, Ok)?).map(|()| None)
             }
             _ => Err(Error::Unjudged(format!("`{}`: {judgement}", path.display()))),
         };
     };
-    // The copy must have all of its invariants lowered, as a case must. A spec need not.
-    let lacks_invariants =
-        notes.engine().is_none() && !LeftOut::of(engines, &spec)?.invariants.is_empty();
-    if lacks_invariants && engines.judge(&[spec])?[0].class == Class::Agree {
-        return Ok(None);
-    }
     let disagreement = Disagreement::new(&program, signature, &judgement);
     let seen = judgement.opinion(&signature.engine).cloned();
     Ok(Some((
@@ -124,8 +126,8 @@ fn disagreement(engines: &Engines, path: &Path) -> Result<Option<(Notes, Disagre
 }
 
 /// That all agree on a copy, even one of the same text, says nothing of the file as written.
-fn check_original(engines: &Engines, path: &Path, spec: Case) -> Result<()> {
-    match engines.judge(&[spec])?.remove(0) {
+fn check_original(path: &Path, judgement: Judgement) -> Result<()> {
+    match judgement {
         judgement if judgement.class == Class::Agree => Ok(()),
         judgement => Err(Error::Unjudged(format!(
             "`{}` cannot be reduced: the copy that stands alone agrees, but the file does not: {judgement}",

@@ -136,11 +136,11 @@ fn ends(
         None => Comparison::Unknown(format!("the line of `{observed}` cannot be checked")),
     };
     match (expected, observed) {
+        (OutOfFuel, _) | (_, OutOfFuel) => Comparison::Unknown("the model ran out of fuel".into()),
         (Skipped, Skipped) => Comparison::Unknown("no engine ran it".to_owned()),
         (_, Skipped) => {
             Comparison::Different { expected: Symptom::Runs, observed: Symptom::NotRun }
         }
-        (OutOfFuel, _) | (_, OutOfFuel) => Comparison::Unknown("the model ran out of fuel".into()),
         // The model says so only of a loop that it has seen repeat itself.
         (Hung, Hung) if sides.expected.is_none() => Comparison::Same,
         (Hung, Hung) => Comparison::Unknown("it ends on no engine".to_owned()),

@@ -6,9 +6,11 @@ use t27_lang::visit;
 
 use crate::case::Case;
 use crate::outcome::{TestEnd, TestOutcome};
+use crate::sites::words;
 
-/// Each assertion that t27c prints, in any language, has one of these on its line.
-const ASSERTION_WORDS: [&str; 3] = ["assert", "expect", "panic"];
+/// What t27c calls for an assertion, in any language. Zig's `std.testing` has more.
+const ASSERTIONS: [&str; 6] =
+    ["assert", "assert_eq", "t27_assert", "__t27_assert_fail", "@panic", "panic"];
 
 /// Marks a test as skipped if it has passed, and the body that follows `head` in t27c's `output`
 /// lacks an assertion or a call.
@@ -20,18 +22,36 @@ pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str
     let tests = case.program().into_iter().flat_map(|program| program.module().tests());
     let mut own = tests.filter(|own| own.name.as_str() == test.name);
     let (Some(own), Some((_, rest))) = (own.next(), output.split_once(head)) else { return };
-    let is_comment = |line: &&str| ["//", "/*"].iter().any(|it| line.trim_start().starts_with(it));
-    let lines = rest.lines().take_while(|line| *line != "}").filter(|line| !is_comment(line));
-    if is_cut_short(&own.body, &lines.collect::<Vec<_>>()) {
+    // In Rust, a `match` within the body ends at the margin too.
+    let is_whole = |body: &&str| {
+        let words = words(body);
+        let count = |brace| words.iter().filter(|word| **word == brace).count();
+        count("{") <= count("}")
+    };
+    let body = rest.match_indices("\n}").map(|(end, _)| &rest[..end]).find(is_whole);
+    if is_cut_short(&own.body, body.unwrap_or(rest)) {
         test.end = TestEnd::Skipped;
     }
 }
 
-/// t27c optimises no test, so even an assertion that cannot be reached is printed.
-fn is_cut_short(body: &[Stmt], printed: &[&str]) -> bool {
-    let asserts = |line: &&&str| ASSERTION_WORDS.iter().any(|word| line.contains(word));
-    let is_lost = |callee: &str| !printed.iter().any(|line| line.contains(callee));
-    printed.iter().filter(asserts).count() < assertions(body) || callees(body).any(is_lost)
+/// Whether `printed` has fewer assertions than `body`, or fewer calls of some function. t27c
+/// optimises no test or invariant, so even what cannot be reached is printed.
+pub(crate) fn is_cut_short(body: &[Stmt], printed: &str) -> bool {
+    let words = words(printed);
+    let is_called = |at: &usize| matches!(words.get(at + 1), Some(&("(" | "!")));
+    let called: Vec<_> = (0..words.len()).filter(is_called).collect();
+    let asserts = |at: &&usize| {
+        ASSERTIONS.contains(&words[**at]) || words[..**at].ends_with(&["testing", "."])
+    };
+    // A reserved name is quoted, or gets an underscore.
+    let bare = |name: &'_ str| name.trim_matches(['"', '_']).to_owned();
+    let mut printed_calls: Vec<_> = called.iter().map(|&at| bare(words[at])).collect();
+    let mut take = |callee: &str| {
+        let at = printed_calls.iter().position(|it| *it == bare(callee));
+        at.map(|at| printed_calls.swap_remove(at))
+    };
+    called.iter().filter(asserts).count() < assertions(body)
+        || callees(body).any(|callee| take(callee).is_none())
 }
 
 /// Whether it asserts or calls something.

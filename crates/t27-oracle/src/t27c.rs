@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use supervisor::{Exit, Finished, Job, Scratch};
 use t27_lang::Line;
+use t27_lang::ast::Test;
 use toolbox::{Tool, Toolbox};
 
 use crate::case::Case;
@@ -76,21 +77,22 @@ impl T27c {
         })
     }
 
-    /// The invariants of a case for which `is_checked`, given t27c's output and a name, is false.
+    /// The invariants of a case for which `is_checked`, given t27c's output, is false.
     pub(crate) fn unchecked_invariants(
         &self,
         case: &Case,
         limits: Limits,
-        is_checked: fn(&str, &str) -> bool,
+        is_checked: fn(&str, &Test) -> bool,
     ) -> Result<Vec<String>, Error> {
-        let mut names = case.invariants();
-        if !names.is_empty() {
+        let mut all: Vec<_> =
+            case.program().into_iter().flat_map(|it| it.module().invariants()).collect();
+        if !all.is_empty() {
             let scratch = Scratch::new()?;
             let file = case.place(scratch.path(), "case")?;
             let output = self.translate_aside(case.source(), "on the invariants", &file, limits)?;
-            names.retain(|name| !output.as_ref().is_some_and(|output| is_checked(output, name)));
+            all.retain(|it| !output.as_ref().is_some_and(|output| is_checked(output, it)));
         }
-        Ok(names.into_iter().map(str::to_owned).collect())
+        Ok(all.iter().map(|it| it.name.to_string()).collect())
     }
 
     /// The t27 line of each of `places` in `output`, which t27c printed for `source`. A marked copy, if

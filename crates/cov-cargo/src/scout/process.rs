@@ -39,6 +39,10 @@ pub(super) struct Process {
     /// The work that has been reported to the caller.
     accounted: Work,
     pub(super) has_panicked: bool,
+    /// Whether it runs the copy that aborts at any panic.
+    pub(super) is_armed: bool,
+    /// Whether it was told to exit.
+    pub(super) is_exiting: bool,
     /// The panics that it has met in a batch, and not yet reported after that batch.
     pub(super) met: Vec<Suspect>,
 }
@@ -98,6 +102,7 @@ impl Process {
         }
         let mut conversation = job.start()?;
 
+        let is_armed = program != subject.program();
         let program = subject.origin();
         let wait = STARTING_TIME + settings.timeout;
         expect(&mut conversation, program, wait, &Event::Started {})?;
@@ -120,6 +125,8 @@ impl Process {
             tick: (counters.start + tick * size_of::<u64>()) as u64,
             accounted: Work::default(),
             has_panicked: false,
+            is_armed,
+            is_exiting: false,
             met: Vec::new(),
         };
         process.send(&Command::Begin {
@@ -143,6 +150,13 @@ impl Process {
         let bytes = command.encode();
         self.conversation.send((bytes.len() as u64).to_le_bytes());
         self.conversation.send(bytes);
+    }
+
+    /// Has it exit as a program does, and waits for that or for a stall.
+    pub(super) fn exit(&mut self, timeout: Duration) -> Result<(), Error> {
+        self.is_exiting = true;
+        self.send(&Command::Exit {});
+        self.listen(timeout, None).map(drop)
     }
 
     pub(super) fn listen(

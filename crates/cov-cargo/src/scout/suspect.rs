@@ -25,6 +25,7 @@ pub struct Suspect {
     stderr: String,
     follows_panic: bool,
     has_died: bool,
+    is_armed: bool,
 }
 
 impl Suspect {
@@ -40,13 +41,36 @@ impl Suspect {
         } else {
             format!("thread 'scout' panicked at {location}:\n{message}")
         };
-        Suspect { input, exit: Exit::Code(wire::PANICKED), stderr, follows_panic, has_died: false }
+        Suspect {
+            input,
+            exit: Exit::Code(wire::PANICKED),
+            stderr,
+            follows_panic,
+            has_died: false,
+            is_armed: false,
+        }
     }
 
     pub(super) fn died(input: Vec<u8>, exit: Exit, follows_panic: bool) -> Self {
         // A failed scout that had to be stopped had stalled.
         let exit = if exit == Exit::Stopped { Exit::TimedOut } else { exit };
-        Suspect { input, exit, stderr: String::new(), follows_panic, has_died: true }
+        Suspect {
+            input,
+            exit,
+            stderr: String::new(),
+            follows_panic,
+            has_died: true,
+            is_armed: false,
+        }
+    }
+
+    pub(super) fn armed(self, is_armed: bool) -> Self {
+        Suspect { is_armed, ..self }
+    }
+
+    /// Whether its scout died in the copy that aborts at any panic.
+    pub fn is_armed(&self) -> bool {
+        self.is_armed
     }
 
     /// The input.

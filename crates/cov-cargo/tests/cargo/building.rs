@@ -57,26 +57,6 @@ fn features_reach_a_target_of_an_old_libfuzzer_at_a_path_with_a_percent_sign() {
 }
 
 #[test]
-fn the_fuzzed_package_gets_the_features_that_the_fuzz_package_asks_for() {
-    let folder = fixture("planted").with_file_name("asking");
-    write(&folder.join("Cargo.toml"), "[package]\nname = 'p'\n[features]\na = []\nb = []");
-    write(&folder.join("src/lib.rs"), "");
-    write(&folder.join("fuzz/src/main.rs"), "");
-    let flags = |features: &str| {
-        let manifest = format!(
-            "[package]\nname = 'f'\n[workspace]\n[package.metadata]\ncargo-fuzz = true\n\
-             [dependencies]\nlibfuzzer-sys = '0.4'\n\
-             p = {{ path = '..', features = ['a'], default-features = false }}\n\
-             [features]\n{features}"
-        );
-        write(&folder.join("fuzz/Cargo.toml"), manifest);
-        Project::find(&folder.join("fuzz")).unwrap().flags_of_fuzzed_package()
-    };
-    assert_eq!(flags("own = []").unwrap(), ["--features=a", "--no-default-features"]);
-    assert_eq!(flags("more = ['p/b']"), None);
-}
-
-#[test]
 fn a_hook_that_catches_nothing_still_hides_the_place_of_an_expected_panic() {
     let folder = fixture("planted").with_file_name("printing");
     let manifest = "[package]\nname = 'printing'\nedition = '2021'\n[workspace]\n\

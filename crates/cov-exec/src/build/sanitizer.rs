@@ -71,7 +71,9 @@ impl Sanitizer {
     pub fn options_for_many(self, subject: &Subject) -> Option<(&'static str, String)> {
         let (_, options) = subject.env().into_iter().find(|(name, _)| *name == VARIABLE)?;
         let [large, small] = [QUARANTINE_MIB, SMALL_QUARANTINE_MIB].map(last_options);
-        Some((VARIABLE, options.replacen(&large, &small, 1) + ":allocator_may_return_null=0"))
+        // A leak at its exit would name no input.
+        let own = ":allocator_may_return_null=0:leak_check_at_exit=0";
+        Some((VARIABLE, options.replacen(&large, &small, 1) + own))
     }
 
     pub(super) fn flags(self, toolchain: &Toolchain) -> Result<Flags, Error> {

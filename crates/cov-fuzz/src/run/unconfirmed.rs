@@ -3,7 +3,7 @@
 //! One that can only be the subject's own doing is a finding all the same, as under libFuzzer. One
 //! that a busy machine can cause is a warning the first time, and fails the run if it comes again.
 
-use cov_cargo::{Plan, Suspect};
+use cov_cargo::Suspect;
 use cov_exec::{Execution, Exit, Symptoms};
 use cov_replay::{Callers, Fingerprint};
 use signal_hook::consts::SIGABRT;
@@ -34,7 +34,7 @@ impl Run<'_> {
             return Ok(());
         }
         // That is how a scout shows a panic which its hook does not see.
-        let panic_aborts = alone.exit() == exit || self.plan.iter().any(Plan::aborts_at_panics);
+        let panic_aborts = alone.exit() == exit || suspect.is_armed();
         // A scout catches every panic, so one ends it with this code only by a hook that exits.
         let is_by_panic = !suspect.has_died() || cov_cargo::has_called_exit(alone.stderr_tail());
         let is_unplaced = symptoms.panic.is_none()

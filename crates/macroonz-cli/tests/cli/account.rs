@@ -105,14 +105,40 @@ fn a_test_that_asserts_through_a_call_must_not_be_emptied() {
 #[test]
 fn a_test_that_t27c_cuts_short_is_skipped() {
     let desk = Desk::new();
-    for end in ["then f(k) == x", "g();"] {
+    for end in ["then f(k) == expected", "f(2);"] {
         let ran = desk.sh(&format!(
-            r"printf 'module M;\nfn f(a: u8) -> u8 {{ return a; }}\nfn g() -> void {{ f(0); }}\n' > m.t27
-              printf 'test t\n    given x = f(1)\n    then x == 1\n    var k: u8 = 0;\n' >> m.t27
+            r"printf 'module M;\nfn f(a: u8) -> u8 {{ return a; }}\n' > m.t27
+              printf 'test t\n    given expected = f(1)\n    then expected == 1\n    var k: u8 = 0;\n' >> m.t27
               printf '    k += 1;\n    {end}\n' >> m.t27
               macroonz t27 check --engine gen-c m.t27"
         ));
         assert!(ran.code == 1 && ran.out.contains("gen-c: skipped"), "{ran:?}");
+    }
+}
+
+#[test]
+fn half_an_invariant_is_not_checked() {
+    let desk = Desk::new();
+    desk.wrap_t27c("t27c", r#""$real" "$@" | sed '/f(2) == 2/d'; exit"#);
+    let ran = desk.sh("echo 'module M; fn f(a: u8) -> u8 { return a; } test t { assert(true); }
+                             invariant i { assert(f(1) == 1); assert(f(2) == 2); }' > m.t27
+                       macroonz t27 check --t27c ./t27c m.t27");
+    assert!(ran.err.contains("invariants not checked on reference: i"), "{ran:?}");
+}
+
+#[test]
+fn a_mistyped_test_after_a_bench_and_an_invariant_without_fuel_are_unjudged() {
+    let desk = Desk::new();
+    let head = r"module M;\nfn f(n: u32) -> u32 { var i: u32 = 0; while (i < n) { i += 1; } return i; }
+                 test t { assert_eq(f(1), 1); }\n";
+    let rows = [
+        (r"bench b\n  measure: f\ntset bad\n  then f(1) == 3\n", "skipped with the bench"),
+        (r"invariant i: f(300) == 300\n", "fuel"),
+    ];
+    for (tail, why) in rows {
+        let check = "macroonz t27 check --fuel 500 m.t27 2>&1";
+        let ran = desk.sh(&format!("printf '{head}{tail}' > m.t27; {check}"));
+        assert!(ran.code == 2 && ran.out.contains(why), "{ran:?}");
     }
 }
 

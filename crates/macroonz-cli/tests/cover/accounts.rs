@@ -187,6 +187,12 @@ fn a_scout_that_fails_after_its_last_input_fails_the_run() {
 }
 
 #[test]
+fn a_scout_that_fails_at_its_exit_fails_the_run() {
+    let report = worn(&Package::empty(), 1, "at exit", &format!("--runs 200 {PATIENT}"));
+    assert_eq!(findings(&report)["abort"]["reduction"], "scout-only");
+}
+
+#[test]
 fn a_stored_input_that_fails_only_alone_fails_the_run() {
     let desk = Package::empty();
     desk.write("corpus/first", "a");

@@ -391,6 +391,10 @@ fn an_expected_panic_hides_no_other(desk: &Package) {
     assert_has(&unshown.err, "could not show the input: it exited with code 101");
     assert_has(&cover(1, "hushed", "replay broken in"), "Other");
     assert_has(&search("plain", "avoided"), "inputs like those of an expected panic");
+    // The other copy takes its turn too, and an abort there is no panic.
+    let aborts = "run broken batch --seed 1 --runs 5k --no-audit --allow-one-path --artifacts none";
+    let aborts = format!("HABIT=abort macroonz cover {aborts} --expected-panics known.toml");
+    desk.expect(0, &format!("{aborts} {PATIENT}; [ $? != 0 ] && rm -rf none"));
     assert_has(&cover(0, "silent", "replay broken in"), "expected panics, and the code after them");
 }
 

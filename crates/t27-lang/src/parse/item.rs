@@ -168,6 +168,28 @@ impl Parser<'_> {
         })
     }
 
+    /// Refuses an assertion that was skipped with the bench at `start`, and stands under a heading of
+    /// its own. That is a mistyped test, or the like.
+    fn check_bench(&self, start: usize) -> Result<()> {
+        let (bench, skipped) = (&self.tokens[start], &self.tokens[start + 1..self.next]);
+        let is_indented =
+            skipped.iter().find(|it| it.starts_line).is_some_and(|it| it.column > bench.column);
+        let mut rest =
+            skipped.iter().skip_while(|it| !it.starts_line || it.column > bench.column).peekable();
+        match rest.peek().map(|it| it.position) {
+            Some(at)
+                if is_indented
+                    && rest.any(|it| matches!(it.text, "assert" | "assert_eq" | "then")) =>
+            {
+                Err(Error::hidden(
+                    at,
+                    "this starts no item, and is skipped with the bench before it",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Nothing for a bench in prose, which no engine reads.
     fn item(&mut self) -> Result<Option<Item>> {
         let (start, position) = (self.next, self.peek().position);
@@ -194,7 +216,8 @@ impl Parser<'_> {
             let name = self.label()?;
             if self.peek().text != "{" {
                 self.skip_item(start);
-                return self.check_skipped(start).map(|()| None);
+                self.check_skipped(start)?;
+                return self.check_bench(start).map(|()| None);
             }
             Item::Bench(self.root(name, position)?)
         } else if matches!(self.peek().text, "const" | "var") {

@@ -4,9 +4,10 @@
 //! runs. Such a file is built again without its invariants, and then with each alone.
 
 use t27_lang::TrapKind;
+use t27_lang::ast::Test;
 
 use crate::case::Case;
-use crate::emptied::can_fail;
+use crate::emptied::{can_fail, is_cut_short};
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 
 const START: &str = "comptime {\n    // invariant: ";
@@ -34,13 +35,15 @@ pub(super) fn names(zig: &str) -> Vec<&str> {
 }
 
 /// Whether the file has this invariant, with all of its body.
-pub(super) fn is_checked(zig: &str, name: &str) -> bool {
+pub(super) fn is_checked(zig: &str, invariant: &Test) -> bool {
+    let name = invariant.name.as_str();
     let blocks = zig.split(START).skip(1).filter_map(|rest| rest.split_once(END));
     let mut own =
         blocks.map(|(block, _)| block).filter(|it| it.lines().next() == Some(name)).peekable();
     let is_whole = |block: &str| {
         block.lines().skip(1).any(|line| !line.trim_start().starts_with("//"))
             && !["NOT CHECKED", "NOT LOWERED"].iter().any(|mark| block.contains(mark))
+            && !is_cut_short(&invariant.body, block.split_once('\n').unwrap_or_default().1)
     };
     own.peek().is_some() && own.all(is_whole)
 }
@@ -50,7 +53,7 @@ pub(super) fn is_checked(zig: &str, name: &str) -> bool {
 pub(super) fn dropped(case: &Case, zig: &str) -> Vec<TestOutcome> {
     let program = case.program().ok().filter(|_| !case.is_written);
     let all = program.into_iter().flat_map(|program| program.module().invariants());
-    all.filter(|it| can_fail(&it.body) && !is_checked(zig, it.name.as_str()))
+    all.filter(|it| can_fail(&it.body) && !is_checked(zig, it))
         .map(|it| TestOutcome::of_invariant(it.name.as_str(), TestEnd::Skipped))
         .collect()
 }
