@@ -34,6 +34,7 @@ mod error;
 mod hidden_panics;
 mod init;
 mod literals;
+mod macro_files;
 mod one_input;
 mod package;
 mod plan;
@@ -52,8 +53,8 @@ pub use error::Error;
 pub use init::{init, init_at};
 pub use literals::literals;
 pub use one_input::{
-    brief_input, debug_input, has_called_exit, has_exited, has_panicked, is_rejected,
-    may_have_unwound_with, past_panics,
+    brief_input, debug_input, has_called_exit, has_exited, has_panicked, is_note_of_panic,
+    is_rejected, may_have_unwound_with, past_panics,
 };
 pub use plan::Plan;
 pub use project::Project;

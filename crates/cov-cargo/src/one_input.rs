@@ -43,6 +43,11 @@ pub fn has_panicked(stderr: &[u8]) -> bool {
     wire::holds(stderr, wire::FAILED.as_bytes())
 }
 
+/// Whether a line of such a run is ours, and says no more than the report of the panic does.
+pub fn is_note_of_panic(line: &str) -> bool {
+    line == wire::FAILED.trim_end() || line.starts_with(wire::UNWOUND)
+}
+
 /// Whether such a run said that the target called `exit`, as its panic hook may.
 pub fn has_called_exit(stderr: &[u8]) -> bool {
     wire::holds(stderr, wire::EXITED.as_bytes())

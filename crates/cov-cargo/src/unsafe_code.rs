@@ -2,20 +2,26 @@
 //! a sanitizer sees one, an allocation whose failure is handled, or a `fork`.
 
 use std::ops::Range;
+use std::path::Path;
 
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
+use crate::macro_files;
 use crate::sources::{MAX_NESTING, Source, Sources, with_lexer};
 
-/// Where cargo keeps the packages that it has downloaded.
-const DOWNLOADS: [&str; 2] = ["/registry/src/", "/git/checkouts/"];
+/// What cargo leaves at the top of a package that it has downloaded.
+const DOWNLOADED: &str = ".cargo-ok";
 
 const TRY_RESERVE: &str = "try_reserve";
 const FORK: &str = "fork";
+const MACRO_RULES: &str = "macro_rules";
 
 /// From one line and column to another, both counted from 1.
 type Stretch = Range<(u32, u32)>;
+
+/// Adds what it looks for in some tokens, which are so deep in their file.
+type Find = fn(TokenStream, usize, &mut Vec<Stretch>);
 
 /// The first of these points that lies in an `unsafe` block or function of a local package. A
 /// file that cannot be read is left to [`reached_unread`].
@@ -36,30 +42,39 @@ pub fn reached_fork(subject: &Subject, reached: &PointSet) -> Option<Point> {
 /// The first of these points in a local file that cannot be read, and so may hold any of those.
 pub fn reached_unread(subject: &Subject, reached: &PointSet) -> Option<Point> {
     let sources = Sources::of(subject);
-    let mut unread = sources.iter().filter(|source| is_local(source) && source.text().is_empty());
+    let mut unread = sources
+        .iter()
+        .filter(|source| is_local(source.file.location()) && source.text().is_empty());
     unread.find_map(|source| points_in(source, reached).next())
 }
 
-fn is_local(source: &Source<'_>) -> bool {
-    !DOWNLOADS.iter().any(|it| source.file.location().to_string_lossy().contains(it))
+fn is_local(file: &Path) -> bool {
+    !file.ancestors().skip(1).any(|folder| folder.join(DOWNLOADED).exists())
 }
 
 fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
     points.iter().filter(|it| (it.root(), it.path()) == (source.file.root(), source.file.path()))
 }
 
-/// `find` is asked about the files that hold `word`.
-fn first_reached(
-    subject: &Subject,
-    reached: &PointSet,
-    word: &str,
-    find: fn(TokenStream, usize, &mut Vec<Stretch>),
-) -> Option<Point> {
+/// `find` is asked about the files that hold `word`. A macro's body has no points, so each call of
+/// one in which it finds something counts too.
+fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) -> Option<Point> {
     let sources = Sources::of(subject);
+    let local: Vec<_> = sources.iter().filter(|it| is_local(it.file.location())).collect();
+    let mut files = macro_files::of(subject, &sources);
+    files.retain(|file| is_local(&file.path));
     with_lexer(|| {
-        sources.iter().filter(|source| is_local(source)).find_map(|source| {
+        let mut macros = Vec::new();
+        let texts = local.iter().map(|it| it.text()).chain(files.iter().map(|it| &*it.text));
+        for text in texts.filter(|text| text.contains(word) && text.contains(MACRO_RULES)) {
+            find_macros(text.parse().unwrap_or_default(), 0, find, &mut macros);
+        }
+        local.iter().find_map(|source| {
             let (text, mut blocks) = (source.text(), Vec::new());
-            find(text.contains(word).then(|| text.parse().ok())??, 0, &mut blocks);
+            let is_of_interest = text.contains(word) || macros.iter().any(|it| text.contains(it));
+            let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
+            find(tokens.clone(), 0, &mut blocks);
+            find_calls(tokens, 0, &macros, &mut blocks);
             points_in(source, reached).find(|point| {
                 let (start, end) = match point.place() {
                     Place::Region(at) => {
@@ -71,6 +86,37 @@ fn first_reached(
             })
         })
     })
+}
+
+/// Adds the names of the macros in whose rules `find` finds something.
+fn find_macros(stream: TokenStream, depth: usize, find: Find, names: &mut Vec<String>) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        let TokenTree::Group(group) = tree else { continue };
+        match &trees[..at] {
+            [.., TokenTree::Ident(word), _, TokenTree::Ident(name)] if word == MACRO_RULES => {
+                let mut found = Vec::new();
+                find(group.stream(), depth + 1, &mut found);
+                names.extend(found.first().map(|_| name.to_string()));
+            }
+            _ => find_macros(group.stream(), depth + 1, find, names),
+        }
+    }
+}
+
+fn find_calls(stream: TokenStream, depth: usize, macros: &[String], calls: &mut Vec<Stretch>) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        let TokenTree::Group(group) = tree else { continue };
+        match &trees[..at] {
+            [.., TokenTree::Ident(name), TokenTree::Punct(mark)]
+                if mark.as_char() == '!' && macros.iter().any(|it| name == it) =>
+            {
+                calls.push(stretch(name.span()).start..stretch(group.span()).end);
+            }
+            _ => find_calls(group.stream(), depth + 1, macros, calls),
+        }
+    }
 }
 
 fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {
@@ -140,6 +186,21 @@ mod tests {
         let mut blocks = Vec::new();
         super::find_blocks(source.parse().unwrap(), 0, &mut blocks);
         assert_eq!(blocks, [(2, 9)..(2, 16), (3, 27)..(4, 5)]);
+    }
+
+    #[test]
+    fn a_call_of_a_macro_with_unsafe_code_is_unsafe_code() {
+        let source = "mod m { macro_rules! at { () => { unsafe { a() } } } macro_rules! no { () => {} } }\n\
+                      fn f() { no!(); at!() }";
+        let (mut macros, mut calls) = (Vec::new(), Vec::new());
+        super::find_macros(source.parse().unwrap(), 0, super::find_blocks, &mut macros);
+        super::find_calls(source.parse().unwrap(), 0, &macros, &mut calls);
+        assert_eq!(calls, [(2, 17)..(2, 22); 1]);
+    }
+
+    #[test]
+    fn a_folder_named_registry_is_local() {
+        assert!(super::is_local("/nowhere/crates/registry/src/lib.rs".as_ref()));
     }
 
     #[test]

@@ -186,9 +186,8 @@ impl Expected {
     pub(crate) fn omission(&self, inputs: u64) -> Option<Omission> {
         let file = &self.entries.first().filter(|_| inputs > 0)?.file;
         let why = format!(
-            "{file} expects them, so an input that meets one is no failure. A later panic \
-             that reports nothing, as by `resume_unwind` or with standard error closed, can be taken \
-             for the same one"
+            "{file} expects them. A later panic that prints no report, such as a \
+             `resume_unwind`, can be taken for one of them"
         );
         Some(Omission::chosen(
             OmissionKind::Failures,

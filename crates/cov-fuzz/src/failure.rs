@@ -242,7 +242,7 @@ pub(crate) fn said(execution: &Execution) -> String {
 }
 
 pub(crate) fn tail(stderr: &[u8]) -> String {
-    String::from_utf8_lossy(&stderr[stderr.len().saturating_sub(SHOWN_STDERR_BYTES)..])
-        .trim()
-        .into()
+    let end = String::from_utf8_lossy(&stderr[stderr.len().saturating_sub(SHOWN_STDERR_BYTES)..]);
+    let lines: Vec<_> = end.lines().filter(|line| !cov_cargo::is_note_of_panic(line)).collect();
+    lines.join("\n").trim().into()
 }

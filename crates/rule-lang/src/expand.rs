@@ -290,7 +290,11 @@ impl<'a> Expander<'a> {
             self.refuse(
                 scope,
                 call.term,
-                format!("the model does not define {}", quoted(call.head)),
+                format!(
+                    "the model does not define {}{}",
+                    quoted(call.head),
+                    usual_entry(call.head)
+                ),
             );
             for arg in call.args {
                 // Their contexts are unknown, but a second undefined head is an error in any.
@@ -464,4 +468,16 @@ impl<'a> Expander<'a> {
 /// Whether `value` is a number of `width` bits, signed or unsigned.
 fn fits(value: i128, width: u32) -> bool {
     width >= i128::BITS || matches!(value >> (width - 1), -1..=1)
+}
+
+/// The entry to add, for a test of a guard that means the same in any model.
+fn usual_entry(head: &str) -> String {
+    let body = match head.split_once('.') {
+        None if head == "!=" => "a b) (not (= a b))",
+        Some(("power_of_two", width)) if width.trim_start_matches('i').parse::<u8>().is_ok() => {
+            "v) (= (popcount v) 1)"
+        }
+        _ => return String::new(),
+    };
+    format!("; add `(semantics ({head} {body})`")
 }

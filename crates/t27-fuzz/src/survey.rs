@@ -5,7 +5,9 @@ use std::mem::discriminant;
 
 use t27_gen::{Example, Probe, Trigger};
 use t27_lang::Construct;
-use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
+use t27_oracle::{
+    Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, TestEnd, Verdict,
+};
 
 use crate::engines::{Before, Engines};
 use crate::error::Result;
@@ -162,6 +164,13 @@ impl<'a> Survey<'a> {
                 // How an engine prints these values is its own affair.
                 if is_comparison(probe) && idle::fails_an_assertion(&own.outcome) {
                     continue;
+                }
+                // Neither a baseline nor a fixture makes up for an assertion that cannot fail.
+                if matches!(&own.outcome, Outcome::Ran(tests) if tests.iter().all(|it| it.end == TestEnd::Passed))
+                {
+                    let what =
+                        format!("a false `{}`, which passes on `{}`", probe.construct, own.engine);
+                    self.omissions.push(Omission::new(Standing::NoPass, what));
                 }
                 // To refuse a false assertion by name is no pass of it, but may be a loss.
                 let is_refused = matches!(own.outcome, Outcome::Unsupported(_));

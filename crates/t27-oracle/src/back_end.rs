@@ -12,7 +12,7 @@ use supervisor::{Job, Scratch};
 use t27_lang::Construct;
 
 use crate::case::Case;
-use crate::emptied;
+use crate::emptied::Printed;
 use crate::engine::ToolBuild;
 use crate::error::Error;
 use crate::limits::Limits;
@@ -36,6 +36,8 @@ pub(crate) trait Compiler {
     const LACKS: &[Construct];
     /// The messages of its executables.
     const TRAPS: Traps;
+    /// The word before the name of an entry, where that is defined.
+    const BEFORE_ENTRY: &str;
 
     fn tool(&self) -> &ToolBuild;
 
@@ -46,9 +48,6 @@ pub(crate) trait Compiler {
 
     /// For each of a source's tests, the function of `output` that runs it, if there is one.
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>>;
-
-    /// The text that opens the body of an entry.
-    fn head(entry: &str) -> String;
 
     /// What the files that are built with `output` must have in common with it. It gives nothing
     /// if `output` would change the others.
@@ -100,7 +99,7 @@ struct Translated<'a> {
     /// Where it was given that.
     path: PathBuf,
     /// The names of the tests that the file has entries for.
-    tests: Vec<&'a str>,
+    tests: Vec<String>,
     file: File,
 }
 
@@ -146,10 +145,14 @@ impl<C: Compiler> BackEnd<C> {
         let output = self.t27c.translate(&input, &path, limits)?;
         Ok(output.map(|text| {
             let outline = Outline::new(case.source());
-            let entries = outline.tests().iter().zip(C::entries(outline.tests(), &text));
+            let names = names(outline.tests(), case.is_written);
+            let entries = C::entries(&names.iter().map(String::as_str).collect::<Vec<_>>(), &text);
             // A test without an entry is missing from the outcome, and so counts as dropped.
-            let (tests, entries) =
-                entries.filter_map(|(name, entry)| Some((*name, entry?))).unzip();
+            let (tests, entries) = names
+                .into_iter()
+                .zip(entries)
+                .filter_map(|(name, entry)| Some((name, entry?)))
+                .unzip();
             let has_globals =
                 case.program().ok().is_none_or(|it| it.constructs().contains(Construct::VarGlobal));
             let shares_state = has_globals && outline.tests().len() > 1;
@@ -171,13 +174,24 @@ impl<C: Compiler> BackEnd<C> {
         let lines = self.t27c.lines(&case.input, &case.file.text, &places, &case.path, limits)?;
         let ends =
             stops.iter().zip(lines).map(|(stop, line)| stop.end(C::TRAPS, &case.file.text, line));
-        let test = |((name, entry), end): ((&&str, &String), _)| {
-            let mut test = TestOutcome::new(unescaped(name), end);
-            emptied::mark(&mut test, case.case, &case.file.text, &C::head(entry));
-            test
+        let printed = Printed::new(&case.file.text);
+        let test = |((name, entry), end): ((&String, &String), _)| {
+            printed.mark(TestOutcome::new(name.clone(), end), case.case, [C::BEFORE_ENTRY, entry])
         };
-        Ok(Outcome::Ran(case.tests.iter().zip(&case.file.entries).zip(ends).map(test).collect()))
+        let tests: Result<_, _> =
+            case.tests.iter().zip(&case.file.entries).zip(ends).map(test).collect();
+        Ok(tests.map_or_else(|outcome| outcome, Outcome::Ran))
     }
+}
+
+/// The names of these tests as the model has them. In a spec, the second of one name is `NAME__dup2`.
+fn names(tests: &[&str], is_written: bool) -> Vec<String> {
+    let name =
+        |(at, test): (usize, &&str)| match tests[..=at].iter().filter(|it| *it == test).count() {
+            nth @ 2.. if is_written => format!("{}__dup{nth}", unescaped(test)),
+            _ => unescaped(test),
+        };
+    tests.iter().enumerate().map(name).collect()
 }
 
 /// A test's name as the model has it, from its text between the quotes.

@@ -5,41 +5,74 @@ use t27_lang::ast::{ExprKind, Stmt, StmtKind};
 use t27_lang::visit;
 
 use crate::case::Case;
-use crate::outcome::{TestEnd, TestOutcome};
+use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::sites::words;
 
-/// What t27c calls for an assertion, in any language. Zig's `std.testing` has more.
-const ASSERTIONS: [&str; 6] =
-    ["assert", "assert_eq", "t27_assert", "__t27_assert_fail", "@panic", "panic"];
+/// What a failed assertion calls in Zig. Its arguments repeat the operands.
+const REPORT: &str = "__t27_assert_fail";
 
-/// Marks a test as skipped if it has passed, and the body that follows `head` in t27c's `output`
-/// lacks an assertion or a call.
-pub(crate) fn mark(test: &mut TestOutcome, case: &Case, output: &str, head: &str) {
-    if test.end != TestEnd::Passed {
-        return;
+/// What t27c calls for an assertion, in any language. Zig's `std.testing` has more.
+const ASSERTIONS: [&str; 6] = ["assert", "assert_eq", "t27_assert", REPORT, "@panic", "panic"];
+
+/// What t27c has printed for a case.
+pub(crate) struct Printed<'a>(Vec<&'a str>);
+
+impl<'a> Printed<'a> {
+    pub(crate) fn new(output: &'a str) -> Self {
+        Self(words(output))
     }
-    // A module that the model cannot read is no pass, whatever its engines agree on.
-    let tests = case.program().into_iter().flat_map(|program| program.module().tests());
-    let mut own = tests.filter(|own| own.name.as_str() == test.name);
-    let (Some(own), Some((_, rest))) = (own.next(), output.split_once(head)) else { return };
-    // In Rust, a `match` within the body ends at the margin too.
-    let is_whole = |body: &&str| {
-        let words = words(body);
-        let count = |brace| words.iter().filter(|word| **word == brace).count();
-        count("{") <= count("}")
-    };
-    let body = rest.match_indices("\n}").map(|(end, _)| &rest[..end]).find(is_whole);
-    if is_cut_short(&own.body, body.unwrap_or(rest)) {
-        test.end = TestEnd::Skipped;
+
+    /// Marks a test as skipped if it has passed, and the body after the two words of `head` lacks an
+    /// assertion or a call. If there is no such body, the error is the outcome of the case.
+    pub(crate) fn mark(
+        &self,
+        mut test: TestOutcome,
+        case: &Case,
+        head: [&str; 2],
+    ) -> Result<TestOutcome, Outcome> {
+        // A module that the model cannot read is no pass, whatever its engines agree on.
+        let mut tests = case.program().into_iter().flat_map(|program| program.module().tests());
+        let own = tests.find(|own| own.name.as_str() == test.name);
+        let Some(own) = own.filter(|_| test.end == TestEnd::Passed) else { return Ok(test) };
+        let lost = || {
+            Outcome::Failed(format!("the body of test {} is not where t27c prints it", own.name))
+        };
+        if is_cut_short(&own.body, self.body(head).ok_or_else(lost)?) {
+            test.end = TestEnd::Skipped;
+        }
+        Ok(test)
+    }
+
+    fn body(&self, [keyword, name]: [&str; 2]) -> Option<&[&'a str]> {
+        let unescaped = |word: &str| word.replace('\\', "");
+        let is_head =
+            |at: &usize| self.0[at - 1] == keyword && unescaped(self.0[*at]) == unescaped(name);
+        (1..self.0.len()).filter(is_head).find_map(|at| {
+            let open = at + self.0[at..].iter().position(|word| matches!(*word, "{" | ";"))?;
+            (self.0[open] == "{").then(|| group(&self.0[open..], "{", "}"))
+        })
     }
 }
 
-/// Whether `printed` has fewer assertions than `body`, or fewer calls of some function. t27c
-/// optimises no test or invariant, so even what cannot be reached is printed.
-pub(crate) fn is_cut_short(body: &[Stmt], printed: &str) -> bool {
-    let words = words(printed);
-    let is_called = |at: &usize| matches!(words.get(at + 1), Some(&("(" | "!")));
-    let called: Vec<_> = (0..words.len()).filter(is_called).collect();
+/// From the bracket that `words` start with to the one that closes it.
+fn group<'a, 'b>(words: &'b [&'a str], open: &str, close: &str) -> &'b [&'a str] {
+    let mut depth = 0;
+    let end = words.iter().position(|word| {
+        depth += i32::from(*word == open) - i32::from(*word == close);
+        depth == 0
+    });
+    end.map_or(words, |end| &words[..=end])
+}
+
+/// Whether the printed `words` have fewer assertions than `body`, or fewer calls of some function.
+/// t27c optimises no test or invariant, so even what cannot be reached is printed.
+pub(crate) fn is_cut_short(body: &[Stmt], words: &[&str]) -> bool {
+    let (mut called, mut at) = (Vec::new(), 0);
+    while at + 1 < words.len() {
+        called.extend(matches!(words[at + 1], "(" | "!").then_some(at));
+        let message = (words[at] == REPORT).then(|| group(&words[at + 1..], "(", ")"));
+        at += 1 + message.map_or(0, <[_]>::len);
+    }
     let asserts = |at: &&usize| {
         ASSERTIONS.contains(&words[**at]) || words[..**at].ends_with(&["testing", "."])
     };

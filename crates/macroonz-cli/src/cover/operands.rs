@@ -51,7 +51,9 @@ pub(super) fn split<'a>(
         ([], _) => bail!("name a TARGET; the project has:\n  {}", targets.join("\n  ")),
         _ => bail!("the files belong to {}; name one of them as the TARGET", owners.join(" and ")),
     };
-    if !owners.is_empty() && targets != owners {
+    if owners.is_empty() && !operands.is_empty() {
+        note(inline(format!("note: the target is `{}`, the project's only one", program.name())));
+    } else if !owners.is_empty() && targets != owners {
         let why = "going by the names of the files and their folders";
         note(inline(format!("note: the target is `{}`, {why}", program.name())));
     }
@@ -76,11 +78,21 @@ fn owners_of(path: &Path, project: Option<&Project>) -> Vec<String> {
         return vec![names[0].into()];
     }
     let Some((project, file)) = project.zip(path.file_name()) else { return Vec::new() };
-    let has_it = |name: &&str| project.folder().join("artifacts").join(name).join(file).exists();
+    let artifacts = project.folder().join("artifacts");
+    // Binaries have their folders there too. A folder that cannot be listed suggests no owner.
+    let folders =
+        artifacts.read_dir().into_iter().flatten().flatten().filter(|it| it.path().is_dir());
+    let programs: Vec<_> = folders.filter_map(|it| it.file_name().into_string().ok()).collect();
+    if path.canonicalize().ok() == artifacts.canonicalize().ok() {
+        return programs;
+    }
+    let file = file.to_string_lossy();
+    let has_it =
+        |name: &&str| artifacts.join(name).join(file.trim_end_matches(".replay.json")).exists();
     // As under the folder that `run --all` is given. But any folder can have a target's name.
     let beside = names.iter().copied().take(2).find(|name| targets.contains(name));
     if let Some(name) = beside.filter(has_it) {
         return vec![name.into()];
     }
-    targets.iter().copied().filter(has_it).chain(beside).map(Into::into).collect()
+    programs.iter().map(String::as_str).filter(has_it).chain(beside).map(Into::into).collect()
 }

@@ -116,6 +116,9 @@ pub(super) fn expected_panics(entries: &[ExpectedPanic]) {
         let message = message.as_ref().map(|message| format!("\"{message}\""));
         let asked: Vec<_> = at.iter().chain(&message).map(String::as_str).collect();
         let met = match hits {
+            0 if at.as_ref().is_some_and(|at| at.contains(':')) => {
+                "never matched; it may be fixed, or its line may have moved".into()
+            }
             0 => "never matched".into(),
             _ => format!("seen {} at {}", times(*hits), places.join(", ")),
         };

@@ -84,7 +84,7 @@ fn a_death_in_a_run_that_is_no_verdicts_own_fails_too() {
     for (subcommand, fault, command, code) in [
         ("gen", r#"grep -q '== 7' "$2" && kill -SEGV $$"#, "check m.t27", 1),
         ("gen", later, "check m.t27", 1),
-        ("gen", r#"grep -q '^//!' "$2" && kill -SEGV $$"#, "reduce m.t27", 2),
+        ("gen", r#"grep -q '^//!' "$2" && kill -SEGV $$"#, "reduce m.t27", 1),
         ("gen-c", r#"grep -q @sqrt "$2" && kill -SEGV $$"#, "fuzz --engine gen-c --cases 0", 1),
     ] {
         desk.wrap(Tool::T27c, subcommand, "t27c", fault);
@@ -117,6 +117,48 @@ fn a_test_that_t27c_cuts_short_is_skipped() {
 }
 
 #[test]
+fn the_other_back_ends_read_hash_comments_twins_and_functions_of_clauses() {
+    let ran = Desk::new().sh(r"printf 'module M;\n# a fn for specs/*.t27\n' > m.t27
+        printf 'test t { assert(1 == 1); }\nfn g() given x = 1\n    then x == 1\n' >> m.t27
+        macroonz t27 check --engine gen-c m.t27 || exit
+        printf 'test t { assert(2 == 2); }\n' >> m.t27
+        macroonz t27 check --engine gen-rust m.t27");
+    assert!(ran.code == 0 && ran.out.contains("3 of 3"), "{ran:?}");
+}
+
+#[test]
+fn a_dropped_call_is_seen_in_any_layout_and_beside_a_message() {
+    let desk = Desk::new();
+    desk.wrap_t27c("t27c", r#""$real" "$@" | sed '/f(42)/d; s/^test/  test/'; exit"#);
+    let ran = desk.sh("echo 'module M; fn f(a: u8) -> u8 { return a; }
+                             test t { assert(f(1) == 1); f(42); }' > m.t27
+                       macroonz t27 check --t27c ./t27c m.t27");
+    assert!(ran.code == 1 && ran.out.contains("skipped"), "{ran:?}");
+}
+
+#[test]
+fn a_compilers_errors_count_though_its_exit_code_is_lost() {
+    let desk = Desk::new();
+    desk.wrap(Tool::Zig, "cc", "zig", r#""$real" "$@"; exit 0"#);
+    let ran = desk.sh("echo 'module M; fn puts(a: u8) -> u8 { return a; }
+                             test t { assert(puts(1) == 1); }' > m.t27
+                       macroonz t27 check --engine gen-c --zig ./zig m.t27");
+    assert!(ran.code == 1 && ran.out.contains("puts"), "{ran:?}");
+}
+
+#[test]
+fn no_baseline_excuses_an_assertion_that_cannot_fail() {
+    let desk = Desk::new();
+    desk.wrap_t27c(
+        "t27c",
+        r#""$real" "$@" | sed 's/if (!(f(6) == 7))/if (false and f(6) == 7)/'; exit"#,
+    );
+    let ran =
+        desk.sh("macroonz t27 fuzz --cases 0 --no-reduce --t27c ./t27c --baseline-t27c ./t27c");
+    assert!(ran.code != 0 && ran.out.contains("a false `assert`, which passes"), "{ran:?}");
+}
+
+#[test]
 fn half_an_invariant_is_not_checked() {
     let desk = Desk::new();
     desk.wrap_t27c("t27c", r#""$real" "$@" | sed '/f(2) == 2/d'; exit"#);
@@ -132,7 +174,8 @@ fn a_mistyped_test_after_a_bench_and_an_invariant_without_fuel_are_unjudged() {
     let head = r"module M;\nfn f(n: u32) -> u32 { var i: u32 = 0; while (i < n) { i += 1; } return i; }
                  test t { assert_eq(f(1), 1); }\n";
     let rows = [
-        (r"bench b\n  measure: f\ntset bad\n  then f(1) == 3\n", "skipped with the bench"),
+        (r"bench b\n  measure: f\ntset bad\n  then f(1) == 3\n", "starts no item"),
+        (r"invariant i\n  forall x: u32, f(x) == x\ninvarient j: f(1) == 3\n", "starts no item"),
         (r"invariant i: f(300) == 300\n", "fuel"),
     ];
     for (tail, why) in rows {

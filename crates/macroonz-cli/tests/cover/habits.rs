@@ -473,6 +473,9 @@ fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
             desk.expect(0, &format!("macroonz cover test {subject} --name {name} {PATIENT}")).out;
         assert_has(&said, &format!("run it: cargo test --test {name}\n"));
     }
+    desk.expect(0, "mkdir fetched && cp fuzz/artifacts/reader/text fetched");
+    let copy = desk.expect(1, &format!("macroonz cover replay fetched/text {PATIENT}"));
+    assert_has(&copy.err, "the target is `reader`");
     // Its test would fail by the expected panic, and so still after the abort is gone.
     desk.write("aborts", "?a");
     let unlike = desk.expect(2, &format!("macroonz cover test --bin reader aborts {PATIENT}"));

@@ -65,6 +65,8 @@ fn ill_sorted_replacements() {
         (semantics (field n a) (extract n 0 a)) (semantics (large a) (bvand a 256))";
     for (replacement, expected) in [
         ("(nothing a)", "does not define `nothing`"),
+        ("(!= a a)", "add `(semantics (!= a b) (not (= a b)))`"),
+        ("(power_of_two.i8 a)", "add `(semantics (power_of_two.i8 v) (= (popcount v) 1))`"),
         ("(reg.i8 a a)", "takes 1 argument, not 2"),
         ("(bvadd a a a)", "takes 2 arguments, not 3"),
         ("(bvadd a w)", "`bvadd` takes two bitvectors of one width, but was given i8, i16"),

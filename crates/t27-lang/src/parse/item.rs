@@ -1,7 +1,7 @@
 //! Reading the items of a module.
 
 use super::Parser;
-use super::lex::{TokenKind, is_identifier};
+use super::lex::{Token, TokenKind, is_identifier};
 use super::literal::string;
 use super::prose::{is_invariant_in_prose, opens_test};
 use super::stmt::check_tails;
@@ -12,6 +12,10 @@ use crate::limits::MAX_NAMES;
 use crate::name::Name;
 use crate::position::Position;
 use crate::types::{IntType, Type};
+
+/// What starts a line of a body that has neither braces nor indentation.
+const CLAUSES: [&str; 8] =
+    ["given", "when", "then", "and", "assert", "forall", "measure", "target"];
 
 /// An item that has a construct which is not supported yet.
 pub(crate) struct Unread {
@@ -148,6 +152,9 @@ impl Parser<'_> {
         let is_named = matches!(keyword, "fn" | "const" | "var" | "struct" | "enum" | "type");
         self.skip_item(start);
         self.check_skipped(start)?;
+        if matches!(keyword, "invariant" | "bench") {
+            self.check_headings(start)?;
+        }
         if keyword == "invariant"
             && error.construct() == Some("a clause in prose")
             && !is_invariant_in_prose(&self.tokens[start..self.next])
@@ -168,23 +175,24 @@ impl Parser<'_> {
         })
     }
 
-    /// Refuses an assertion that was skipped with the bench at `start`, and stands under a heading of
-    /// its own. That is a mistyped test, or the like.
-    fn check_bench(&self, start: usize) -> Result<()> {
-        let (bench, skipped) = (&self.tokens[start], &self.tokens[start + 1..self.next]);
-        let is_indented =
-            skipped.iter().find(|it| it.starts_line).is_some_and(|it| it.column > bench.column);
-        let mut rest =
-            skipped.iter().skip_while(|it| !it.starts_line || it.column > bench.column).peekable();
-        match rest.peek().map(|it| it.position) {
-            Some(at)
-                if is_indented
-                    && rest.any(|it| matches!(it.text, "assert" | "assert_eq" | "then")) =>
-            {
-                Err(Error::hidden(
-                    at,
-                    "this starts no item, and is skipped with the bench before it",
-                ))
+    /// Refuses what was skipped with the item at `start`, and stands under a
+    /// heading of its own. That is a mistyped test, or the like.
+    fn check_headings(&self, start: usize) -> Result<()> {
+        let (item, skipped) = (&self.tokens[start], &self.tokens[start + 1..self.next]);
+        let is_heading = |it: &Token<'_>| {
+            it.starts_line
+                && it.column <= item.column
+                && it.kind == TokenKind::Word
+                && !CLAUSES.contains(&it.text)
+        };
+        let heading = skipped.iter().enumerate().find(|(_, it)| is_heading(it));
+        let checks = |word: &str| {
+            ["assert", "expect", "then", "==", "!=", "<", ">"].iter().any(|it| word.starts_with(it))
+        };
+        match heading {
+            Some((at, heading)) if skipped[at..].iter().any(|it| checks(it.text)) => {
+                let message = "this starts no item, and is skipped with the one before it";
+                Err(Error::hidden(heading.position, message))
             }
             _ => Ok(()),
         }
@@ -217,7 +225,7 @@ impl Parser<'_> {
             if self.peek().text != "{" {
                 self.skip_item(start);
                 self.check_skipped(start)?;
-                return self.check_bench(start).map(|()| None);
+                return self.check_headings(start).map(|()| None);
             }
             Item::Bench(self.root(name, position)?)
         } else if matches!(self.peek().text, "const" | "var") {

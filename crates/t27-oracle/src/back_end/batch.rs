@@ -68,6 +68,8 @@ impl<C: Compiler> Builder for Batch<'_, C> {
 
     fn build_and_run(&self, group: &[usize]) -> Result<Result<Vec<Run>, Failure>, Error> {
         let files: Vec<&File> = group.iter().map(|&file| self.files[file]).collect();
+        // The last group's must not run for this one. There is none before the first.
+        let _ = std::fs::remove_file(self.folder.join(EXECUTABLE));
         match self.compile(self.compiler.build(&files, self.folder)?, group)? {
             Ok(()) => self.run_tests(&files).map(Ok),
             Err(failure) => Ok(Err(failure)),
@@ -93,10 +95,14 @@ impl<C: Compiler> Batch<'_, C> {
         // Built so, it has no checks for undefined behaviour, and stops at its first false assertion.
         let first_failure = stops.iter().find(|stop| **stop != Stop::Returned);
         let unchecked = |why| {
-            self.t27c.incidents.warn(format!("a spec's unchanged program may hide a fault: {why}"));
+            self.t27c
+                .incidents
+                .warn(format!("a spec's C is also run as its user builds it, but {why}"));
         };
         if first_failure.is_some() && stops.contains(&Stop::Returned) {
-            unchecked("it does not say which test fails");
+            unchecked(
+                "it stops at the test that fails. Fix that test, and the others are checked there too",
+            );
         }
         if !first_failure.is_none_or(Stop::is_assertion) {
             return Ok(None);
@@ -126,7 +132,10 @@ impl<C: Compiler> Batch<'_, C> {
         let cpu = BUILD_CPU + BUILD_CPU_PER_FILE * count;
         let built = self.run(job, cpu)?;
         process::note_alarm(&self.compiler.tool().name, &built, &self.t27c.incidents);
-        if built.exit == Exit::Code(0) {
+        // A wrapper may lose the exit code.
+        let has_errors =
+            String::from_utf8_lossy(&built.stderr).lines().any(|it| error(it).is_some());
+        if built.exit == Exit::Code(0) && !has_errors {
             return Ok(Ok(()));
         }
         Ok(Err(Failure::of_build(&self.compiler.tool().name, &built, self.errors(group, &built))))
@@ -136,7 +145,7 @@ impl<C: Compiler> Batch<'_, C> {
     fn errors(&self, group: &[usize], built: &Finished) -> Diagnostics {
         let mut found = Diagnostics::default();
         let stderr = String::from_utf8_lossy(&built.stderr);
-        let lines = stderr.lines().filter(|_| built.exit == Exit::Code(1));
+        let lines = stderr.lines().filter(|_| matches!(built.exit, Exit::Code(0 | 1)));
         for (stem, message) in lines.filter_map(error) {
             let message = without_batch_names(C::own_part(message));
             if let Some(&file) = group.iter().find(|&&file| self.files[file].stem == stem) {

@@ -135,6 +135,7 @@ struct ZigCc(ToolBuild);
 
 impl Compiler for ZigCc {
     const EXTENSION: &str = "c";
+    const BEFORE_ENTRY: &str = "void";
 
     const LACKS: &[Construct] = &[
         Construct::BitCast,
@@ -198,10 +199,6 @@ impl Compiler for ZigCc {
             Some(calls.remove(own).to_owned())
         };
         tests.iter().map(entry).collect()
-    }
-
-    fn head(entry: &str) -> String {
-        format!(" {entry}(void) {{")
     }
 
     /// A header that one file lacks must not come from another.

@@ -119,6 +119,7 @@ impl Rustc {
 
 impl Compiler for Rustc {
     const EXTENSION: &str = "rs";
+    const BEFORE_ENTRY: &str = "fn";
 
     const LACKS: &[Construct] = &[
         Construct::BitNot,
@@ -172,10 +173,6 @@ impl Compiler for Rustc {
     fn entries(tests: &[&str], output: &str) -> Vec<Option<String>> {
         let printed = |entry: &String| output.contains(&format!("pub fn {entry}("));
         (0..tests.len()).map(|nth| Some(format!("{ENTRY}{nth}")).filter(printed)).collect()
-    }
-
-    fn head(entry: &str) -> String {
-        format!("fn {entry}() -> () {{")
     }
 
     /// After a colon comes a label, which gives way to a hint if another module has a name to

@@ -10,7 +10,7 @@ use supervisor::Scratch;
 use toolbox::Toolbox;
 
 use crate::case::Case;
-use crate::emptied;
+use crate::emptied::Printed;
 use crate::engine::{Conventions, Emitted, Engine, ToolBuild};
 use crate::error::Error;
 use crate::incident::Incident;
@@ -128,14 +128,14 @@ impl Reference {
         };
         let places: Vec<_> = stops.iter().map(place).collect();
         let lines = self.t27c.lines(case.source(), zig, &places, file, limits)?;
+        let printed = Printed::new(zig);
         let test = |((name, stop), line): ((String, Stop), _)| {
-            let head = format!("\ntest \"{name}\" {{");
-            let mut test = TestOutcome::new(name, stop.end(zig, line));
-            emptied::mark(&mut test, case, zig, &head);
-            test
+            let quoted = format!("\"{name}\"");
+            printed.mark(TestOutcome::new(name, stop.end(zig, line)), case, ["test", &quoted])
         };
-        let dropped = invariants::dropped(case, zig);
-        Ok(Outcome::Ran(stops.into_iter().zip(lines).map(test).chain(dropped).collect()))
+        let dropped = invariants::dropped(case, zig).into_iter().map(Ok);
+        let tests: Result<_, _> = stops.into_iter().zip(lines).map(test).chain(dropped).collect();
+        Ok(tests.map_or_else(|outcome| outcome, Outcome::Ran))
     }
 }
 

@@ -56,12 +56,15 @@ pub(super) struct Statement<'a> {
 
 impl<'a> Outline<'a> {
     pub(crate) fn new(source: &'a str) -> Self {
-        let tokens = token::tokens(source);
+        let tokens = token::t27_tokens(source);
         let mut outline = Self { source, ..Self::default() };
         let mut at = 0;
         while let [keyword, name, ..] = &tokens[at..] {
             let is_named = name.is_word() || name.text.starts_with('"');
             at = match keyword.text {
+                "fn" if clauses_of_function(&tokens, at).is_some() => {
+                    outline.read_check(&tokens, at)
+                }
                 "fn" => {
                     let brace = end_of_head(&tokens, at + 1, true);
                     match tokens.get(brace).is_some_and(|token| token.text == "{") {
@@ -87,6 +90,10 @@ impl<'a> Outline<'a> {
         let head = keyword.offset..tokens[body - 1].end();
         let name = &self.source[tokens[at + 1].offset..head.end];
         let name = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(name);
+        let (head, body) = match clauses_of_function(tokens, at) {
+            Some(body) => (head.start..tokens[body - 1].end(), body),
+            None => (head, body),
+        };
         let end = if tokens.get(body).is_some_and(|token| token.text == "{") {
             // t27c prints a function without a statement as one that is not implemented.
             if keyword.text == "test" && tokens.get(body + 1).is_some_and(|it| it.text == "}") {
@@ -103,7 +110,7 @@ impl<'a> Outline<'a> {
         } else {
             self.checks.push(head.start..tokens[end - 1].end());
         }
-        if keyword.text == "test" {
+        if matches!(keyword.text, "test" | "fn") {
             self.tests.push(name);
             self.test_heads.push(head);
         }
@@ -120,7 +127,7 @@ impl<'a> Outline<'a> {
     ) -> usize {
         let all = clauses::split(self.source, tokens, keyword, at);
         let end = all.last().map_or(at, |last| last.end);
-        let is_test = keyword.text == "test";
+        let is_test = matches!(keyword.text, "test" | "fn");
         let after = |token: &Token<'_>, text: &str| (token.end()..token.end(), text.to_owned());
         let (mut last_met, mut edits) = (LastMet::new(keyword.line), Vec::new());
         edits.push(after(&tokens[at - 1], " {"));
@@ -323,6 +330,12 @@ fn end_of_head(tokens: &[Token<'_>], from: usize, has_block: bool) -> usize {
         false
     });
     end.map_or(tokens.len(), |end| from + end)
+}
+
+/// Where the clauses start, if `fn NAME() given` stands at `at`. t27c takes that for a test.
+fn clauses_of_function(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+    let words: Vec<_> = tokens.get(at..at + 5)?.iter().map(|token| token.text).collect();
+    matches!(words[..], ["fn", _, "(", ")", "given"]).then_some(at + 4)
 }
 
 #[cfg(test)]

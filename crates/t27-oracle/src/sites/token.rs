@@ -21,12 +21,22 @@ impl Token<'_> {
 
 /// The tokens of any text, without its comments. A string is one token.
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
+    cut(text, false)
+}
+
+/// The same for t27, in which a `#` starts a comment too.
+pub(super) fn t27_tokens(source: &str) -> Vec<Token<'_>> {
+    cut(source, true)
+}
+
+fn cut(text: &str, is_t27: bool) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let (mut offset, mut line) = (0, 1);
     while let Some(first) = text[offset..].chars().next() {
         let rest = &text[offset..];
         let (length, counts) = match first {
             _ if rest.starts_with("//") => (rest.find('\n'), false),
+            '#' if is_t27 => (rest.find('\n'), false),
             _ if rest.starts_with("/*") => (rest.find("*/").map(|end| end + 2), false),
             ';' if rest.starts_with("; ") && (offset == 0 || text[..offset].ends_with('\n')) => {
                 (rest.find('\n'), false)

@@ -9,6 +9,7 @@ use t27_lang::ast::Test;
 use crate::case::Case;
 use crate::emptied::{can_fail, is_cut_short};
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
+use crate::sites::words;
 
 const START: &str = "comptime {\n    // invariant: ";
 const END: &str = "\n}\n";
@@ -43,7 +44,7 @@ pub(super) fn is_checked(zig: &str, invariant: &Test) -> bool {
     let is_whole = |block: &str| {
         block.lines().skip(1).any(|line| !line.trim_start().starts_with("//"))
             && !["NOT CHECKED", "NOT LOWERED"].iter().any(|mark| block.contains(mark))
-            && !is_cut_short(&invariant.body, block.split_once('\n').unwrap_or_default().1)
+            && !is_cut_short(&invariant.body, &words(block.split_once('\n').unwrap_or_default().1))
     };
     own.peek().is_some() && own.all(is_whole)
 }
