@@ -40,6 +40,8 @@ const MAX_IDLE_ENDS: u32 = 8;
 
 /// For running a batch again, an input a process, to find the one that needs too much memory.
 const SPIKE_SEARCH_TIME: Duration = Duration::from_secs(20);
+/// How long a scout whose time is up may take to finish its batch.
+const LAST_BATCH_TIME: Duration = Duration::from_secs(1);
 
 /// A mutation loop inside a target, which proposes inputs. The same seed and calls give the same
 /// reports, if the target is deterministic and no input meets a limit of time or memory.
@@ -254,8 +256,9 @@ impl Scout {
         }
         let mut process = self.process.take().map_or_else(|| self.start_process(), Ok)?;
         process.send(command);
+        let mut until = allowance.until;
         loop {
-            let (total, ending) = match process.listen(self.settings.timeout, allowance.until)? {
+            let (total, ending) = match process.listen(self.settings.timeout, until)? {
                 News::Event(Event::Done { total }) => (total, Ending::Done),
                 News::Event(Event::Spent { total }) => (total, Ending::Spent),
                 News::Event(Event::Poisoned {}) => {
@@ -280,6 +283,13 @@ impl Scout {
                 }
                 News::Event(event) => {
                     self.note(event, report)?;
+                    continue;
+                }
+                // A process that is killed runs no destructors, so it may finish its batch.
+                News::TimeIsUp if until == allowance.until => {
+                    let path = self.folder.path().join(wire::PAUSE_FILE);
+                    fs::write(&path, "").map_err(Error::io("write", &path))?;
+                    until = Some(Instant::now() + LAST_BATCH_TIME);
                     continue;
                 }
                 News::TimeIsUp => return self.reap(process, report).map(|_| Ending::Spent),

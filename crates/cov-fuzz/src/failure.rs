@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cov_exec::{Backtrace, Class, Execution, Panic};
 use cov_replay::{
-    Callers, FailureKind, Fingerprint, ReductionBudget, ReductionEnd, ReductionProbeBinding,
+    Callers, FailureKind, Fingerprint, Limit, ReductionBudget, ReductionEnd, ReductionProbeBinding,
     Replay, reduce_failure,
 };
 
@@ -118,6 +118,20 @@ pub(crate) fn needs_leak_check(file: &Path) -> Option<Omission> {
     is_one.then(|| Omission::chosen(OmissionKind::Failures, error::shown(file), why))
 }
 
+/// The same where a limit is wider than the one that its replay file records.
+pub(crate) fn needs_its_limit(target: &Target, file: &Path) -> Option<Omission> {
+    // A file that cannot be read has been refused before it ran.
+    let flag = match listing::record_in(file).ok()??.limit()? {
+        Limit::TimeoutMs(was) if u128::from(was) < target.timeout.as_millis() => {
+            format!("--timeout-ms {was}")
+        }
+        Limit::MemoryMib(was) if was < target.memory_limit >> 20 => format!("--memory-mib {was}"),
+        _ => return None,
+    };
+    let why = format!("it was saved under {flag}, so a pass under a wider limit shows no fix");
+    Some(Omission::chosen(OmissionKind::Failures, error::shown(file), why))
+}
+
 fn is_leak(fingerprint: &Fingerprint) -> bool {
     fingerprint.kind() == FailureKind::Sanitizer
         && fingerprint.to_string().contains("LeakSanitizer")
@@ -183,7 +197,12 @@ pub(crate) fn unreduced(input: &[u8], stderr: &[u8], reduction: Reduction) -> Fa
 pub(crate) fn record(target: &Target, original: &Failed<'_>, replay: &Replay) -> Result<Failure> {
     let input = replay.input();
     let path = replay_path(target, replay.fingerprint(), input);
-    replay.save(&path)?;
+    let limit = match replay.fingerprint().kind() {
+        FailureKind::Timeout => Some(Limit::TimeoutMs(target.timeout.as_millis() as u64)),
+        FailureKind::MemoryExhaustion => Some(Limit::MemoryMib(target.memory_limit >> 20)),
+        _ => None,
+    };
+    replay.clone().with_limit(limit).save(&path)?;
     // The message and the calls of the reduced input, which may differ. A hang has none worth the wait.
     let is_hang = replay.fingerprint().kind() == FailureKind::Timeout;
     let again = (!is_hang).then(|| target.execute(input)).transpose()?;

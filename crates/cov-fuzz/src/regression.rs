@@ -81,6 +81,9 @@ pub fn write_test(
             "it does not fail by itself in this build, so no test would",
         ));
     }
+    if run.class() == Class::Success && target.rejected(&run) {
+        return Err(Error::content(file, "the target rejects it, so a test would check nothing"));
+    }
     let kind = failure.as_ref().map(Fingerprint::kind);
     let program = target.program.name().escape_debug();
     let mut heading = format!("// A regression test, from an input of `{program}`.\n");

@@ -42,5 +42,5 @@ pub use error::{Error, ProbeError};
 pub use fingerprint::{FailureKind, Fingerprint, has_panic};
 pub use probe::{ProbeAnswer, ReductionProbeBinding};
 pub use reduce::{Reduction, ReductionBudget, ReductionEnd, compose_reduce_replay, reduce_failure};
-pub use replay::Replay;
+pub use replay::{Limit, Replay};
 pub use report::{Change, ChangeKind, ReplayReport, ReplayVerdict};

@@ -24,10 +24,23 @@ struct Stored {
     #[serde(default, skip_serializing_if = "is_unknown")]
     callers: Callers,
     seen_with: Facts,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    limit: Option<Limit>,
     reduction: Reduction,
     input_blake3: String,
     #[serde(with = "hex")]
     input: Vec<u8>,
+}
+
+/// The limit that a failure passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// On time, in milliseconds.
+    TimeoutMs(u64),
+    /// On memory, in MiB.
+    MemoryMib(u64),
 }
 
 fn is_unknown(callers: &Callers) -> bool {
@@ -46,7 +59,15 @@ impl Replay {
         seen_with: Facts,
     ) -> Replay {
         let input_blake3 = blake3::hash(&input).to_string();
-        Replay(Stored { fingerprint, callers, seen_with, reduction, input_blake3, input })
+        Replay(Stored {
+            fingerprint,
+            callers,
+            seen_with,
+            limit: None,
+            reduction,
+            input_blake3,
+            input,
+        })
     }
 
     /// Records a failed run as it is, without running anything: for a failure that comes and goes,
@@ -106,6 +127,17 @@ impl Replay {
     /// Where it failed, if that was known.
     pub fn callers(&self) -> &Callers {
         &self.0.callers
+    }
+
+    /// The same record, of a failure that passed this limit.
+    #[must_use]
+    pub fn with_limit(self, limit: Option<Limit>) -> Replay {
+        Replay(Stored { limit, ..self.0 })
+    }
+
+    /// The limit that it passed, if that was recorded.
+    pub fn limit(&self) -> Option<Limit> {
+        self.0.limit
     }
 
     /// The revision at which it failed.

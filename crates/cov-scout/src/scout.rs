@@ -20,7 +20,7 @@ use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::panic;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::random::Random;
 use crate::target::Target;
@@ -77,6 +77,7 @@ struct Scout {
     /// Whether anything was told in answer to the present command.
     has_news: bool,
     journal: File,
+    pause_file: PathBuf,
     everything: WatchList,
     /// The watch list of the expressions that are sought, unless those have changed.
     sought: Option<WatchList>,
@@ -189,6 +190,7 @@ impl Scout {
             events,
             has_news: false,
             journal,
+            pause_file: folder.join(wire::PAUSE_FILE),
             sought: None,
             sites: HashMap::new(),
             reached_in_vain: HashSet::new(),
@@ -209,7 +211,8 @@ impl Scout {
     fn search(&mut self) -> Result<(), Stop> {
         let mut inputs = vec![Vec::new(); LARGEST_BATCH];
         let mut spent = 0;
-        while spent < SEARCH_EFFORT && !self.has_news {
+        while spent < SEARCH_EFFORT && !self.has_news && fs::remove_file(&self.pause_file).is_err()
+        {
             if self.until_weighing == 0 {
                 self.wake();
                 let watch_list = self.sought();

@@ -44,6 +44,8 @@ pub(crate) const PROFILE_FILE: &str = "profile";
 pub(crate) const BATCH_FILE: &str = "batch";
 /// What the scouts before this one have kept.
 pub(crate) const JOURNAL_FILE: &str = "journal";
+/// The host makes it to end a search early, and the scout removes it.
+pub(crate) const PAUSE_FILE: &str = "pause";
 
 /// How often the scout ticks before [`Event::Started`]. The host looks for the counter with this
 /// value; any number will do that a static constructor is unlikely to count to.

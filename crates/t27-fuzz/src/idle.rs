@@ -7,7 +7,10 @@ use crate::engines::Engines;
 use crate::error::Result;
 
 /// False assertions in the forms that people write and the generator does not.
-const WRITTEN_FORMS: [&str; 2] = [
+const WRITTEN_FORMS: [&str; 5] = [
+    "fn g(a: u64) -> void {\n    assert(a == 7);\n}\ntest t {\n    g(6);\n}\n",
+    "fn g() -> f64 { return 1.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 2.0, 0.5);\n}\n",
+    "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"b\");\n}\n",
     "test t {\n    assert(f(6) == 7, \"why\");\n}\n",
     "test t\n    given r = f(6)\n    then r == 6\n    and r == 7\n",
 ];

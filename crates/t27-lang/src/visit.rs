@@ -97,7 +97,7 @@ pub fn rewrite_expressions(module: &mut Module, visit: &mut impl FnMut(&mut Expr
 }
 
 /// Calls `visit` on the blocks inside `block`, and then on `block`.
-fn rewrite_blocks_in(block: &mut Vec<Stmt>, visit: &mut impl FnMut(&mut Vec<Stmt>)) {
+pub(crate) fn rewrite_blocks_in(block: &mut Vec<Stmt>, visit: &mut impl FnMut(&mut Vec<Stmt>)) {
     block.iter_mut().flat_map(Stmt::blocks_mut).for_each(|inner| rewrite_blocks_in(inner, visit));
     visit(block);
 }

@@ -106,7 +106,7 @@ pub(crate) fn tests(
 fn is_same_at_compile_time(expected: &TestEnd, observed: &TestEnd, sides: Sides<'_>) -> bool {
     let is_same = |compiled: &TestEnd, other: &TestEnd| match (compiled, other) {
         (TestEnd::Trapped { kinds, line: None }, TestEnd::Trapped { kinds: others, .. }) => {
-            kinds == others
+            kinds.iter().any(|kind| others.contains(kind))
         }
         (TestEnd::Trapped { kinds, line: None }, TestEnd::Unequal { .. }) => {
             kinds == &[TrapKind::Assert]

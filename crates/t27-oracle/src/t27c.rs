@@ -90,7 +90,13 @@ impl T27c {
             let scratch = Scratch::new()?;
             let file = case.place(scratch.path(), "case")?;
             let output = self.translate_aside(case.source(), "on the invariants", &file, limits)?;
-            all.retain(|it| !output.as_ref().is_some_and(|output| is_checked(output, it)));
+            // Nothing tells the output for one of two namesakes from that for the other.
+            let names = case.invariants();
+            let has_twin =
+                |it: &Test| names.iter().filter(|name| **name == it.name.as_str()).count() > 1;
+            all.retain(|it| {
+                has_twin(it) || !output.as_ref().is_some_and(|output| is_checked(output, it))
+            });
         }
         Ok(all.iter().map(|it| it.name.to_string()).collect())
     }

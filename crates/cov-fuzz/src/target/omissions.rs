@@ -145,6 +145,7 @@ impl Target {
         let unsanitized = || (!self.subject.has_sanitizer()).then_some(file);
         failure::shows_no_fix(file)
             .or_else(|| failure::needs_leak_check(file).filter(|_| !self.looks_for_leaks))
+            .or_else(|| failure::needs_its_limit(self, file))
             .or_else(|| failure::needs_sanitizer(unsanitized()?))
     }
 

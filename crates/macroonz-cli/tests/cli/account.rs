@@ -159,6 +159,35 @@ fn no_baseline_excuses_an_assertion_that_cannot_fail() {
 }
 
 #[test]
+fn all_agree_on_a_false_predicate_or_cast_in_an_invariant() {
+    let desk = Desk::new();
+    for claim in ["is_zero(1)", "assert(is_zero(1));", "assert(narrow(200) == 0);"] {
+        let ran = desk.sh(&format!(
+            "echo 'module M; fn is_zero(a: u8) -> bool {{ return a == 0; }}
+                   fn narrow(a: u8) -> i8 {{ return @intCast(a); }}
+                   test t {{ assert(true); }} invariant i {{ {claim} }}' > m.t27
+             macroonz t27 check m.t27"
+        ));
+        assert!(ran.code == 0 && ran.out.contains("FAILING"), "{claim}: {ran:?}");
+    }
+}
+
+#[test]
+fn check_names_twin_invariants_and_a_lost_use_of_a_used_module() {
+    let ran =
+        Desk::new().sh("mkdir specs; echo 'use gone; fn one() -> u8 { return 1; }' > specs/a.t27
+        echo 'module M; use a;
+              test t { assert(one() == 1); }
+              invariant i { assert(one() == 1); }
+              invariant i { assert(one() > 0); }' > m.t27
+        macroonz t27 check m.t27");
+    assert!(
+        ran.err.contains("`use gone` finds no") && ran.err.contains("reference: i, i"),
+        "{ran:?}"
+    );
+}
+
+#[test]
 fn half_an_invariant_is_not_checked() {
     let desk = Desk::new();
     desk.wrap_t27c("t27c", r#""$real" "$@" | sed '/f(2) == 2/d'; exit"#);

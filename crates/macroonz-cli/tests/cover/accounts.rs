@@ -188,8 +188,20 @@ fn a_scout_that_fails_after_its_last_input_fails_the_run() {
 
 #[test]
 fn a_scout_that_fails_at_its_exit_fails_the_run() {
-    let report = worn(&Package::empty(), 1, "at exit", &format!("--runs 200 {PATIENT}"));
-    assert_eq!(findings(&report)["abort"]["reduction"], "scout-only");
+    for end in ["--runs 200", "--seconds 1"] {
+        let report = worn(&Package::empty(), 1, "at exit", &format!("{end} {PATIENT}"));
+        assert_eq!(findings(&report)["abort"]["reduction"], "scout-only");
+    }
+}
+
+#[test]
+fn a_pass_under_a_wider_limit_than_a_findings_is_no_fix() {
+    let desk = Package::empty();
+    desk.write("corpus/only", "a");
+    let report = worn(&desk, 1, "spike", &format!("--runs 0 --memory-mib 16 {PATIENT}"));
+    let file = report["findings"][0]["replay_file"].as_str().unwrap();
+    let replay = in_project(&format!("WEAR=spike macroonz cover replay worn {PATIENT} '{file}'"));
+    assert_has(&desk.expect(0, &replay).out, "it was saved under --memory-mib 16");
 }
 
 #[test]

@@ -481,6 +481,8 @@ fn a_finding_becomes_a_test_that_fails_until_its_fix(desk: &Package) {
     let unlike = desk.expect(2, &format!("macroonz cover test --bin reader aborts {PATIENT}"));
     assert_has(&unlike.err, "no test was kept: it fails in another way than the input");
     assert_eq!(desk.files("tests").len(), 3);
+    desk.write("short", "");
+    assert_has(&desk.expect(2, "macroonz cover test typed short").err, "the target rejects it");
     let refused = desk.expect(2, "macroonz cover test typed pair --name of_pair");
     assert_has(&refused.err, "`tests/of_pair.rs` exists");
 

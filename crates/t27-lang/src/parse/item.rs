@@ -1,17 +1,22 @@
 //! Reading the items of a module.
 
+use std::collections::HashSet;
+
 use super::Parser;
 use super::lex::{Token, TokenKind, is_identifier};
 use super::literal::string;
 use super::prose::{is_invariant_in_prose, opens_test};
 use super::stmt::check_tails;
-use crate::ast::{Alias, Enum, Field, Function, Global, Item, Module, Struct, Test};
+use crate::ast::{
+    Alias, Enum, ExprKind, Field, Function, Global, Item, Module, StmtKind, Struct, Test,
+};
 use crate::construct::{Construct, Constructs};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::MAX_NAMES;
 use crate::name::Name;
 use crate::position::Position;
 use crate::types::{IntType, Type};
+use crate::visit;
 
 /// What starts a line of a body that has neither braces nor indentation.
 const CLAUSES: [&str; 8] =
@@ -24,6 +29,24 @@ pub(crate) struct Unread {
     /// Whether an engine runs it: a test, or an invariant that t27c can make a check of.
     pub(crate) runs: bool,
     pub(crate) error: Error,
+}
+
+/// In an invariant, a call alone is asserted if it gives a `bool`. Only the whole module shows that.
+fn assert_predicates(module: &mut Module) {
+    let predicates = module.functions().filter(|it| it.result == Type::Bool);
+    let predicates: HashSet<_> = predicates.map(|it| it.name.clone()).collect();
+    for item in &mut module.items {
+        let Item::Invariant(invariant) = item else { continue };
+        visit::rewrite_blocks_in(&mut invariant.body, &mut |block| {
+            for stmt in block {
+                if let StmtKind::Call(call) = &stmt.kind
+                    && matches!(&call.kind, ExprKind::Call(name, _) if predicates.contains(name))
+                {
+                    stmt.kind = StmtKind::Assert(call.clone());
+                }
+            }
+        });
+    }
 }
 
 impl Parser<'_> {
@@ -65,7 +88,9 @@ impl Parser<'_> {
         if open > 0 {
             return Err(self.unexpected("`}`"));
         }
-        Ok((Module::new(name.unwrap_or_else(|| "M".into()), items), unread))
+        let mut module = Module::new(name.unwrap_or_else(|| "M".into()), items);
+        assert_predicates(&mut module);
+        Ok((module, unread))
     }
 
     /// A name such as `a`, `a-b`, `a.b` or `a::b`.

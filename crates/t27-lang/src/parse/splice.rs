@@ -78,19 +78,28 @@ fn candidates(path: &[String]) -> impl Iterator<Item = &[String]> {
     both.into_iter().filter(move |path| !path.is_empty() && path.iter().all(is_plain))
 }
 
-/// The path, such as `a::b`, of each `use` of a source for which [`resolve_uses`] finds no module
-/// that it can read.
+/// The path, such as `a::b`, of each `use` of a source, or of a module that it uses, for which
+/// [`resolve_uses`] finds no module that it can read.
 pub fn unresolved_uses(
     source: &str,
     mut load: impl FnMut(&[String]) -> Option<String>,
 ) -> Result<Vec<String>> {
-    let mut paths: Vec<_> = Outline::of(source)?.uses.into_iter().map(|(_, path)| path).collect();
-    paths.sort();
-    paths.dedup();
-    paths.retain(|path| {
-        candidates(path).find_map(&mut load).is_none_or(|text| Outline::of(&text).is_err())
-    });
-    Ok(paths.iter().map(|path| path.join("::")).collect())
+    let paths =
+        |outline: Outline<'_>| outline.uses.into_iter().map(|(_, path)| path).collect::<Vec<_>>();
+    let (mut waiting, mut seen, mut unresolved) =
+        (paths(Outline::of(source)?), HashSet::new(), Vec::new());
+    // Past that many, `resolve_uses` refuses the source.
+    while let Some(path) = waiting.pop().filter(|_| seen.len() <= MAX_NAMES) {
+        if seen.insert(path.clone()) {
+            let text = candidates(&path).find_map(&mut load);
+            match text.as_deref().map(Outline::of) {
+                Some(Ok(module)) => waiting.extend(paths(module)),
+                _ => unresolved.push(path.join("::")),
+            }
+        }
+    }
+    unresolved.sort();
+    Ok(unresolved)
 }
 
 /// The source with the declarations that it imports, so that it needs no other file.

@@ -93,7 +93,7 @@ impl Reference {
         limits: Limits,
     ) -> Result<Outcome, Error> {
         let names = invariants::names(zig);
-        if names.is_empty() || invariants::failure(&refusal).is_none() {
+        if names.is_empty() || invariants::failure(&refusal, case).is_none() {
             return Ok(refusal);
         }
         let kept = std::iter::once(None).chain((0..names.len()).map(Some));
@@ -104,7 +104,7 @@ impl Reference {
         let mut broken = Vec::new();
         for (name, run) in names.into_iter().zip(runs) {
             let Err(outcome) = run else { continue };
-            let Some(end) = invariants::failure(&outcome) else { return Ok(outcome) };
+            let Some(end) = invariants::failure(&outcome, case) else { return Ok(outcome) };
             broken.push(TestOutcome::of_invariant(name, end));
         }
         Ok(match self.outcome(case, zig, stops, file, limits)? {

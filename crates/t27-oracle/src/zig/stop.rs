@@ -34,6 +34,10 @@ pub(crate) enum Stop {
 /// The message of both of t27c's assertions.
 const ASSERTION: &str = "assertion failed";
 
+/// What `std.testing` returns from `expect`, `expectApproxEqAbs` and `expectEqualStrings`.
+const FAILED_EXPECTATIONS: [&str; 3] =
+    ["TestUnexpectedResult", "TestExpectedApproxEqAbs", "TestExpectedEqual"];
+
 /// How zig's panics start, and the traps that each may stand for.
 const TRAPS: &[(&str, &[TrapKind])] = &[
     ("integer overflow", &[TrapKind::Overflow]),
@@ -93,7 +97,7 @@ impl Stop {
             Self::Returned => TestEnd::Passed,
             Self::Skipped => TestEnd::Skipped,
             Self::Hung => TestEnd::Hung,
-            Self::Error { name, .. } if name == "TestUnexpectedResult" => {
+            Self::Error { name, .. } if FAILED_EXPECTATIONS.contains(&&**name) => {
                 TestEnd::Trapped { kinds: vec![TrapKind::Assert], line }
             }
             Self::Error { name, .. } => crashed(&format!("error.{name}")),

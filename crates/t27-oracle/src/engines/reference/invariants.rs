@@ -15,19 +15,26 @@ const START: &str = "comptime {\n    // invariant: ";
 const END: &str = "\n}\n";
 
 /// How zig's errors start when what it evaluates would trap.
-const TRAPS: &[(&str, TrapKind)] = &[
-    ("assertion failed", TrapKind::Assert),
-    ("overflow of integer type", TrapKind::Overflow),
-    ("division by zero", TrapKind::DivisionByZero),
-    ("unable to unwrap null", TrapKind::NullUnwrap),
-    ("index ", TrapKind::IndexBounds),
+const TRAPS: &[(&str, &[TrapKind])] = &[
+    ("assertion failed", &[TrapKind::Assert]),
+    ("encountered @panic at comptime", &[TrapKind::Assert]),
+    ("overflow of integer type", &[TrapKind::Overflow]),
+    ("division by zero", &[TrapKind::DivisionByZero]),
+    ("unable to unwrap null", &[TrapKind::NullUnwrap]),
+    ("index ", &[TrapKind::IndexBounds]),
 ];
 
+/// Zig that t27c has typed wrongly gets this error too, and no generated invariant fails so.
+const OUT_OF_RANGE: (&str, &[TrapKind]) =
+    ("' cannot represent integer value", &[TrapKind::CastRange, TrapKind::ShiftAmount]);
+
 /// How an invariant ended, if this is the outcome of a file in which one failed.
-pub(super) fn failure(outcome: &Outcome) -> Option<TestEnd> {
+pub(super) fn failure(outcome: &Outcome, case: &Case) -> Option<TestEnd> {
     let Outcome::Rejected { stage, message } = outcome else { return None };
-    let (_, kind) = TRAPS.iter().find(|(start, _)| message.starts_with(start))?;
-    (*stage == Stage::ZIG).then(|| TestEnd::Trapped { kinds: vec![*kind], line: None })
+    let out_of_range =
+        (case.is_written && message.contains(OUT_OF_RANGE.0)).then_some(&OUT_OF_RANGE);
+    let (_, kinds) = TRAPS.iter().find(|(start, _)| message.starts_with(start)).or(out_of_range)?;
+    (*stage == Stage::ZIG).then(|| TestEnd::Trapped { kinds: kinds.to_vec(), line: None })
 }
 
 /// The name of each invariant of a file.
