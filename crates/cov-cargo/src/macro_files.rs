@@ -15,12 +15,14 @@ const DEPTH_IN_SRC: usize = 6;
 /// The same beside a source elsewhere, such as a fuzz target, where a corpus may be near.
 const DEPTH_BESIDE: usize = 1;
 
+const DEFINITION: &str = "macro_rules!";
+
 pub(crate) struct MacroFile {
     pub(crate) path: PathBuf,
     pub(crate) text: String,
 }
 
-/// Those that define a macro which one of the `sources` calls.
+/// Those that define a macro which one of the `sources` calls, or another of them.
 pub(crate) fn of(subject: &Subject, sources: &Sources<'_>) -> Vec<MacroFile> {
     let known: BTreeSet<&Path> = sources.iter().map(|it| it.file.location()).collect();
     let mut paths = BTreeSet::new();
@@ -30,14 +32,24 @@ pub(crate) fn of(subject: &Subject, sources: &Sources<'_>) -> Vec<MacroFile> {
     for folder in BTreeSet::from_iter(known.iter().filter_map(|file| file.parent())) {
         list(folder, DEPTH_BESIDE, &mut paths);
     }
-    let called: BTreeSet<_> = sources.iter().flat_map(|it| called_in(it.text())).collect();
-    let is_used = |file: &MacroFile| {
-        let mut definitions = file.text.split("macro_rules!").skip(1);
-        definitions
-            .any(|it| it.trim_start().split(ends_word).next().is_some_and(|it| called.contains(it)))
-    };
     let unknown = paths.into_iter().filter(|path| !known.contains(&**path));
-    unknown.map(|path| MacroFile { text: sources::read(&path), path }).filter(is_used).collect()
+    let files = unknown.map(|path| MacroFile { text: sources::read(&path), path });
+    let mut rest: Vec<_> = files.filter(|it| it.text.contains(DEFINITION)).collect();
+    let called = sources.iter().flat_map(|it| called_in(it.text()));
+    let (mut called, mut used): (BTreeSet<_>, _) =
+        (called.map(str::to_owned).collect(), Vec::new());
+    while let Some(at) =
+        rest.iter().position(|it| defined_in(&it.text).any(|it| called.contains(it)))
+    {
+        let file = rest.swap_remove(at);
+        called.extend(called_in(&file.text).map(str::to_owned));
+        used.push(file);
+    }
+    used
+}
+
+fn defined_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(DEFINITION).skip(1).filter_map(|rest| rest.trim_start().split(ends_word).next())
 }
 
 /// The word before each `!`.

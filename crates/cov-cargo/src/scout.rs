@@ -380,7 +380,8 @@ impl Scout {
     fn reap(&mut self, mut process: Process, report: &mut Report) -> Result<Ended, Error> {
         report.suspects.append(&mut process.met);
         let (follows_panic, is_armed) = (process.has_panicked, process.is_armed);
-        let clean_end = if process.is_exiting { Exit::Code(0) } else { Exit::Stopped };
+        let is_exiting = process.is_exiting;
+        let clean_end = if is_exiting { Exit::Code(0) } else { Exit::Stopped };
         let mut ended = process.end()?;
         report.suspects.append(&mut ended.unheard);
         if ended.exit == Exit::MemoryLimit {
@@ -389,7 +390,9 @@ impl Scout {
         if ended.exit != clean_end {
             // A thread of the target's can take it down between two inputs.
             let input = ended.last_input.clone().unwrap_or_default();
-            report.suspects.push(Suspect::died(input, ended.exit, follows_panic).armed(is_armed));
+            report.suspects.push(
+                Suspect::died(input, ended.exit, follows_panic).armed(is_armed).exiting(is_exiting),
+            );
         }
         report.executions += ended.unaccounted.runs;
         report.bytes += ended.unaccounted.bytes;

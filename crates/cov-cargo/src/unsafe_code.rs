@@ -8,9 +8,11 @@ use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
 use crate::macro_files;
-use crate::sources::{MAX_NESTING, Source, Sources, with_lexer};
+use crate::sources::{self, MAX_NESTING, Source, Sources, with_lexer};
 
-/// What cargo leaves at the top of a package that it has downloaded.
+/// Where cargo keeps the packages that it has downloaded, and what it leaves at the top of each. A
+/// user's folder can have such a name, and a user's copy that file.
+const DOWNLOADS: [&str; 2] = ["/registry/src/", "/git/checkouts/"];
 const DOWNLOADED: &str = ".cargo-ok";
 
 const TRY_RESERVE: &str = "try_reserve";
@@ -49,7 +51,8 @@ pub fn reached_unread(subject: &Subject, reached: &PointSet) -> Option<Point> {
 }
 
 fn is_local(file: &Path) -> bool {
-    !file.ancestors().skip(1).any(|folder| folder.join(DOWNLOADED).exists())
+    !DOWNLOADS.iter().any(|it| file.to_string_lossy().contains(it))
+        || !file.ancestors().skip(1).any(|folder| folder.join(DOWNLOADED).exists())
 }
 
 fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
@@ -64,42 +67,89 @@ fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) 
     let mut files = macro_files::of(subject, &sources);
     files.retain(|file| is_local(&file.path));
     with_lexer(|| {
-        let mut macros = Vec::new();
         let texts = local.iter().map(|it| it.text()).chain(files.iter().map(|it| &*it.text));
-        for text in texts.filter(|text| text.contains(word) && text.contains(MACRO_RULES)) {
-            find_macros(text.parse().unwrap_or_default(), 0, find, &mut macros);
-        }
-        local.iter().find_map(|source| {
-            let (text, mut blocks) = (source.text(), Vec::new());
-            let is_of_interest = text.contains(word) || macros.iter().any(|it| text.contains(it));
-            let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
-            find(tokens.clone(), 0, &mut blocks);
-            find_calls(tokens, 0, &macros, &mut blocks);
-            points_in(source, reached).find(|point| {
-                let (start, end) = match point.place() {
-                    Place::Region(at) => {
-                        ((at.start_line, at.start_column), (at.end_line, at.end_column))
-                    }
-                    _ => ((point.line(), 0), (point.line(), u32::MAX)),
-                };
-                blocks.iter().any(|block| block.start < end && start < block.end)
+        let texts: Vec<_> = texts.collect();
+        let macros = match texts.iter().any(|text| text.contains(word)) {
+            true => macros_with(&texts, find),
+            false => Vec::new(),
+        };
+        let in_generated_code = || {
+            let mut includers = local.iter().filter(|it| it.text().contains("OUT_DIR"));
+            let root = includers.find(|it| generates(subject, it, find))?.file.root();
+            reached.iter().find(|point| point.root() == root)
+        };
+        local
+            .iter()
+            .find_map(|source| {
+                let (text, mut blocks) = (source.text(), Vec::new());
+                let is_of_interest =
+                    text.contains(word) || macros.iter().any(|it| text.contains(it));
+                let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
+                find(tokens.clone(), 0, &mut blocks);
+                find_calls(tokens, 0, &macros, &mut blocks);
+                points_in(source, reached).find(|point| {
+                    let (start, end) = match point.place() {
+                        Place::Region(at) => {
+                            ((at.start_line, at.start_column), (at.end_line, at.end_column))
+                        }
+                        _ => ((point.line(), 0), (point.line(), u32::MAX)),
+                    };
+                    blocks.iter().any(|block| block.start < end && start < block.end)
+                })
             })
-        })
+            .or_else(in_generated_code)
     })
 }
 
-/// Adds the names of the macros in whose rules `find` finds something.
-fn find_macros(stream: TokenStream, depth: usize, find: Find, names: &mut Vec<String>) {
+/// Whether `find` finds something in a file that a build script has made and `source` includes. Such
+/// a file has no points, so any point of the package stands for it.
+fn generates(subject: &Subject, source: &Source<'_>, find: Find) -> bool {
+    let files = subject.map().files().iter().enumerate();
+    let rootless =
+        files.filter(|(at, _)| subject.source(*at).is_none()).map(|(_, it)| Path::new(it));
+    let is_included = |file: &&Path| {
+        file.file_name().is_some_and(|name| source.text().contains(&*name.to_string_lossy()))
+            && file.iter().any(|folder| folder == "out")
+    };
+    rootless.filter(is_included).any(|file| {
+        let mut found = Vec::new();
+        find(sources::read(file).parse().unwrap_or_default(), 0, &mut found);
+        !found.is_empty()
+    })
+}
+
+/// The macros in whose rules `find` finds something, and those that call one of them.
+fn macros_with(texts: &[&str], find: Find) -> Vec<String> {
+    let (mut rest, mut names) = (Vec::new(), Vec::new());
+    for text in texts.iter().filter(|text| text.contains(MACRO_RULES)) {
+        find_macros(text.parse().unwrap_or_default(), 0, &mut rest);
+    }
+    loop {
+        let holds = |(_, rules): &(String, TokenStream)| {
+            let mut found = Vec::new();
+            find(rules.clone(), 0, &mut found);
+            find_calls(rules.clone(), 0, &names, &mut found);
+            !found.is_empty()
+        };
+        let more: Vec<_>;
+        (more, rest) = rest.into_iter().partition(holds);
+        if more.is_empty() {
+            return names;
+        }
+        names.extend(more.into_iter().map(|(name, _)| name));
+    }
+}
+
+/// Adds the name and the rules of each macro.
+fn find_macros(stream: TokenStream, depth: usize, macros: &mut Vec<(String, TokenStream)>) {
     let trees: Vec<_> = stream.into_iter().collect();
     for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
         let TokenTree::Group(group) = tree else { continue };
         match &trees[..at] {
             [.., TokenTree::Ident(word), _, TokenTree::Ident(name)] if word == MACRO_RULES => {
-                let mut found = Vec::new();
-                find(group.stream(), depth + 1, &mut found);
-                names.extend(found.first().map(|_| name.to_string()));
+                macros.push((name.to_string(), group.stream()));
             }
-            _ => find_macros(group.stream(), depth + 1, find, names),
+            _ => find_macros(group.stream(), depth + 1, macros),
         }
     }
 }
@@ -190,10 +240,11 @@ mod tests {
 
     #[test]
     fn a_call_of_a_macro_with_unsafe_code_is_unsafe_code() {
-        let source = "mod m { macro_rules! at { () => { unsafe { a() } } } macro_rules! no { () => {} } }\n\
+        let source = "mod m { macro_rules! raw { () => { unsafe { a() } } } macro_rules! no { () => {} } }\n\
                       fn f() { no!(); at!() }";
-        let (mut macros, mut calls) = (Vec::new(), Vec::new());
-        super::find_macros(source.parse().unwrap(), 0, super::find_blocks, &mut macros);
+        let outer = "macro_rules! at { () => { raw!() } }";
+        let (macros, mut calls) =
+            (super::macros_with(&[outer, source], super::find_blocks), Vec::new());
         super::find_calls(source.parse().unwrap(), 0, &macros, &mut calls);
         assert_eq!(calls, [(2, 17)..(2, 22); 1]);
     }

@@ -129,7 +129,7 @@ fn command_loop(target: Target, folder: &Path, mut events: File) -> io::Result<I
                 continue;
             }
             Command::Finish {} => scout.runner.tell_late_panics().map_err(Stop::Io),
-            Command::Exit {} => std::process::exit(0),
+            Command::Exit {} => scout.runner.exit(),
             Command::Begin { .. } => return Err(io::ErrorKind::InvalidData.into()),
         };
         let total = scout.runner.total.clone();

@@ -21,6 +21,8 @@ const LAUNCH: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
 const STARTING_TIME: Duration = Duration::from_secs(60);
 /// How often a silent process is checked for progress.
 const POLL: Duration = Duration::from_millis(10);
+/// What a process gets to exit in, beyond the timeout. It may have gigabytes to free.
+const EXITING_TIME: Duration = Duration::from_secs(10);
 /// Where the shell notes the id of the process that it becomes.
 const PID_FILE: &str = "pid";
 /// An event holds a batch at most, and a batch can hold a large file of the user's.
@@ -156,7 +158,13 @@ impl Process {
     pub(super) fn exit(&mut self, timeout: Duration) -> Result<(), Error> {
         self.is_exiting = true;
         self.send(&Command::Exit {});
-        self.listen(timeout, None).map(drop)
+        while let News::Event(Event::Met { input, location, message }) =
+            self.listen(timeout + EXITING_TIME, None)?
+        {
+            let suspect = self.panicked(input, &location, &message);
+            self.met.push(suspect);
+        }
+        Ok(())
     }
 
     pub(super) fn listen(

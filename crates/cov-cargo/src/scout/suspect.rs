@@ -26,6 +26,7 @@ pub struct Suspect {
     follows_panic: bool,
     has_died: bool,
     is_armed: bool,
+    is_exiting: bool,
 }
 
 impl Suspect {
@@ -48,6 +49,7 @@ impl Suspect {
             follows_panic,
             has_died: false,
             is_armed: false,
+            is_exiting: false,
         }
     }
 
@@ -61,11 +63,16 @@ impl Suspect {
             follows_panic,
             has_died: true,
             is_armed: false,
+            is_exiting: false,
         }
     }
 
     pub(super) fn armed(self, is_armed: bool) -> Self {
         Suspect { is_armed, ..self }
+    }
+
+    pub(super) fn exiting(self, is_exiting: bool) -> Self {
+        Suspect { is_exiting, ..self }
     }
 
     /// Whether its scout died in the copy that aborts at any panic.
@@ -119,6 +126,8 @@ impl Suspect {
                 let title = "a scout failed again after a panic";
                 self.follows_panic.then(|| format!("{title}{}", place.unwrap_or_default()))
             }
+            // It had ample time, and a search that is over cannot meet it again.
+            Exit::TimedOut if self.is_exiting => None,
             limit => Some(format!("a scout {limit}")),
         }
     }

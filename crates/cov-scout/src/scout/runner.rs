@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::panic;
+use std::panic::{self, PanicHookInfo};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -66,6 +66,12 @@ impl Panic {
         let (message, fits) =
             (message.chars().take(MESSAGE_CHARS).collect(), expected.iter().map(fits).collect());
         Panic { location, message, fits, later: Vec::new() }
+    }
+
+    fn of(info: &PanicHookInfo<'_>) -> Panic {
+        let formatted = info.payload().downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(info.payload().downcast_ref().copied()).unwrap_or_default();
+        Panic::new(info.location().map(ToString::to_string).unwrap_or_default(), message)
     }
 
     fn follow_with(&mut self, next: Panic) {
@@ -143,10 +149,7 @@ pub(super) fn expect_panics(messages: &[Vec<Vec<u8>>]) {
 /// From now on a panic on any thread is noted, and prints nothing.
 pub(super) fn watch_panics() {
     panic::set_hook(Box::new(|info| {
-        let formatted = info.payload().downcast_ref::<String>().map(String::as_str);
-        let message = formatted.or(info.payload().downcast_ref().copied()).unwrap_or_default();
-        let location = info.location().map(ToString::to_string).unwrap_or_default();
-        let panic = Panic::new(location, message);
+        let panic = Panic::of(info);
         match &mut *PANIC.lock().unwrap_or_else(PoisonError::into_inner) {
             Some(first) => first.follow_with(panic),
             none => *none = Some(panic),
@@ -227,6 +230,19 @@ impl Runner {
         let Err(panic) = guarded(|| ()) else { return Ok(()) };
         let input = self.batch.inputs().last().unwrap_or_default();
         tell_new(&mut self.met, &mut self.events, input, &panic)
+    }
+
+    /// Exits as a program does. No code of ours runs after that, so the hook tells of any panic.
+    pub(super) fn exit(self) -> ! {
+        let input = self.batch.inputs().last().unwrap_or_default().to_vec();
+        let told = Mutex::new((self.met, self.events));
+        panic::set_hook(Box::new(move |info| {
+            let (met, events) = &mut *told.lock().unwrap_or_else(PoisonError::into_inner);
+            if tell_new(met, events, &input, &Panic::of(info)).is_err() {
+                std::process::abort();
+            }
+        }));
+        std::process::exit(0)
     }
 
     /// Runs all of the inputs, or none.

@@ -188,9 +188,9 @@ fn a_scout_that_fails_after_its_last_input_fails_the_run() {
 
 #[test]
 fn a_scout_that_fails_at_its_exit_fails_the_run() {
-    for end in ["--runs 200", "--seconds 1"] {
-        let report = worn(&Package::empty(), 1, "at exit", &format!("{end} {PATIENT}"));
-        assert_eq!(findings(&report)["abort"]["reduction"], "scout-only");
+    for (wear, end) in [("caught at exit", "--runs 200"), ("at exit", "--seconds 1")] {
+        let report = worn(&Package::empty(), 1, wear, &format!("{end} {PATIENT}"));
+        assert_eq!(findings(&report)["panic"]["reduction"], "scout-only");
     }
 }
 
