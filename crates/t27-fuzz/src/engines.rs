@@ -217,8 +217,9 @@ impl Engines {
     /// a compiler as it was gives that too, so it fails no run.
     fn warn_of_same_builds(&mut self, changed: impl Fn(&str) -> bool) {
         let builds = |oracle| {
+            // Two launchers may have the same bytes, and start other versions.
             let builds = tools(oracle).into_iter().filter(|tool| changed(&tool.name));
-            builds.map(|tool| (tool.name, tool.hash)).collect::<Vec<_>>()
+            builds.map(|tool| (tool.name, (tool.hash, tool.version))).collect::<Vec<_>>()
         };
         let now = builds(&self.oracle);
         if !now.is_empty() && self.baseline.as_ref().is_some_and(|old| builds(old) == now) {

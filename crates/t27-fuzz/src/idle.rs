@@ -15,6 +15,19 @@ const WRITTEN_FORMS: [&str; 5] = [
     "test t\n    given r = f(6)\n    then r == 6\n    and r == 7\n",
 ];
 
+/// The programs of those forms.
+pub(crate) fn written_forms() -> [Program; WRITTEN_FORMS.len()] {
+    WRITTEN_FORMS.map(|test| {
+        let text = format!("module M;\nfn f(a: u64) -> u64 {{\n    return a;\n}}\n{test}");
+        Program::parse(&text).expect("it is valid")
+    })
+}
+
+/// Whether every test ran to its end.
+pub(crate) fn passes(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Ran(tests) if tests.iter().all(|it| it.end == TestEnd::Passed))
+}
+
 /// Whether an assertion failed, in whatever words, and nothing else went wrong.
 pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
     let Outcome::Ran(tests) = outcome else { return false };
@@ -30,11 +43,8 @@ pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
 /// an `assert_eq` of integers.
 pub(crate) fn find(engines: &Engines) -> Result<Option<String>> {
     let probes = [t27_gen::failing_probes(), t27_gen::false_comparisons()].concat();
-    let written = WRITTEN_FORMS.map(|test| {
-        let text = format!("module M;\nfn f(a: u64) -> u64 {{\n    return a;\n}}\n{test}");
-        Program::parse(&text).expect("it is valid")
-    });
-    let probes: Vec<_> = probes.into_iter().map(|probe| probe.program).chain(written).collect();
+    let probes: Vec<_> =
+        probes.into_iter().map(|probe| probe.program).chain(written_forms()).collect();
     let mut cases = Vec::new();
     for probe in &probes {
         let (case, mut audience) = (Case::from(probe.clone()), Vec::new());

@@ -168,7 +168,12 @@ impl<'a> Part<'a> {
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let list = |items: Vec<String>| or_none(items.join(", "));
         let builds = |tools: &[ToolBuild]| {
-            list(tools.iter().map(|tool| format!("{} {:.16}", tool.name, tool.hash)).collect())
+            list(
+                tools
+                    .iter()
+                    .map(|tool| format!("{} {:.16} ({})", tool.name, tool.hash, tool.version))
+                    .collect(),
+            )
         };
         let fixtures = report.fixtures.iter().map(|replay| (replay.name.as_str(), replay.status));
         let counts = report.shards.iter().take(1).map(|shard| shard.count().to_string());

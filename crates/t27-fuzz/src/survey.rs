@@ -5,9 +5,8 @@ use std::mem::discriminant;
 
 use t27_gen::{Example, Probe, Trigger};
 use t27_lang::Construct;
-use t27_oracle::{
-    Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, TestEnd, Verdict,
-};
+use t27_lang::ast::Item;
+use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
 use crate::engines::{Before, Engines};
 use crate::error::Result;
@@ -158,7 +157,22 @@ impl<'a> Survey<'a> {
         let case = |(probe, names): &(Probe, BTreeSet<EngineName>)| {
             (Case::from(probe.program.clone()).only_for(names.clone()), engines.limits)
         };
-        let judged = engines.judge_each(probes.iter().map(case).collect())?;
+        let written = idle::written_forms();
+        let others = written.iter().map(|it| (it.clone().into(), engines.limits));
+        let mut judged = engines.judge_each(probes.iter().map(case).chain(others).collect())?;
+        // No case has these forms, so they need only not pass.
+        for (program, (now, _)) in written.iter().zip(judged.split_off(probes.len())) {
+            for own in &now.opinions {
+                engines.note_death(own, program, &self.failing)?;
+                if idle::passes(&own.outcome) {
+                    let what = format!(
+                        "a false assertion of a form that only specs have, which passes on `{}`; `t27 check` shows it",
+                        own.engine
+                    );
+                    self.omissions.push(Omission::new(Standing::NoPass, what));
+                }
+            }
+        }
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {
             for own in now.opinions.iter().filter(|own| own.verdict != Verdict::Agrees) {
                 // How an engine prints these values is its own affair.
@@ -166,8 +180,7 @@ impl<'a> Survey<'a> {
                     continue;
                 }
                 // Neither a baseline nor a fixture makes up for an assertion that cannot fail.
-                if matches!(&own.outcome, Outcome::Ran(tests) if tests.iter().all(|it| it.end == TestEnd::Passed))
-                {
+                if idle::passes(&own.outcome) {
                     let what =
                         format!("a false `{}`, which passes on `{}`", probe.construct, own.engine);
                     self.omissions.push(Omission::new(Standing::NoPass, what));
@@ -227,7 +240,23 @@ impl<'a> Survey<'a> {
         let as_recorded = open && fixture.fails_as_recorded(now) && !has_moved;
         self.unjudged_before
             .extend((before == Before::Unjudged).then(|| fixture.name().to_owned()));
+        let items = || fixture.program().module().items.iter();
+        let checks = |item: &Item| matches!(item, Item::Test(it) | Item::Invariant(it) if !it.body.is_empty());
+        // Only a refusal can be shown to be gone by a module that runs nothing.
+        let is_idle = !fixture.class().is_rejection() && !items().any(checks);
+        if now.verdict == Verdict::Agrees
+            && !fixture.is_shared()
+            && items().any(|it| matches!(it, Item::Bench(_)))
+        {
+            let what = format!("the bench of the fixture {}, which no engine runs", fixture.name());
+            self.omissions.push(Omission::new(Standing::Allowed, what));
+        }
         let state = match (&now.verdict, before) {
+            (Verdict::Agrees, _) if is_idle && !fixture.is_shared() => {
+                let what = format!("the fixture {}, which has only an empty test", fixture.name());
+                self.omissions.push(Omission::new(Standing::NoPass, what));
+                ReplayState::Unjudged
+            }
             (Verdict::Agrees, _) if open => ReplayState::NowPasses,
             (Verdict::Agrees, _) => ReplayState::StaysFixed,
             (Verdict::Differs(_), Before::Right) => ReplayState::Regressed,

@@ -205,6 +205,7 @@ fn a_mistyped_test_after_a_bench_and_an_invariant_without_fuel_are_unjudged() {
     let rows = [
         (r"bench b\n  measure: f\ntset bad\n  then f(1) == 3\n", "starts no item"),
         (r"invariant i\n  forall x: u32, f(x) == x\ninvarient j: f(1) == 3\n", "starts no item"),
+        (r"#[test] test u { assert(false); }\n", "after `#`"),
         (r"invariant i: f(300) == 300\n", "fuel"),
     ];
     for (tail, why) in rows {
@@ -222,6 +223,19 @@ fn a_check_needs_an_assertion_with_a_message_to_fail() {
     let ran = desk.sh("echo 'module M; test t { assert(1 == 1, \"one\"); }' > m.t27
                        macroonz t27 check --engine gen-c --t27c ./t27c m.t27");
     assert!(ran.code == 2 && ran.err.contains("does not fail a false assertion"), "{ran:?}");
+    let ran = desk.sh("macroonz t27 fuzz --cases 0 --engine gen-c --t27c ./t27c");
+    assert!(ran.code != 0 && ran.out.contains("shows it (no pass)"), "{ran:?}");
+}
+
+#[test]
+fn a_fixture_whose_test_is_empty_is_not_fixed() {
+    let fixture = "../../fixtures/t27/reference-bugs/copy-outlives-source.t27";
+    let ran = Desk::new().sh(&format!(
+        "mkdir own; grep -v '^ *assert' '{}/{fixture}' > own/idle.t27
+         macroonz t27 fuzz --cases 0 --fixtures own",
+        env!("CARGO_MANIFEST_DIR")
+    ));
+    assert!(ran.code == 2 && ran.out.contains("only an empty test"), "{ran:?}");
 }
 
 #[test]

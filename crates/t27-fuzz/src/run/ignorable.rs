@@ -77,7 +77,7 @@ fn was_recorded_on(fixture: &Fixture, oracle: &Oracle) -> bool {
 fn is_own_record(engines: &Engines, fixture: &Fixture) -> bool {
     let name = fixture.engine();
     let builds = |oracle| -> Vec<_> {
-        engines::tools_of(oracle, name).into_iter().map(|tool| tool.hash).collect()
+        engines::tools_of(oracle, name).into_iter().map(|tool| (tool.hash, tool.version)).collect()
     };
     let now = builds(&engines.oracle);
     match engines.earlier.as_ref().filter(|all| all.engines().iter().any(|it| it.name() == *name)) {

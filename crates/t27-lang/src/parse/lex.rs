@@ -128,6 +128,17 @@ pub(super) fn tokens(source: &str) -> Result<Vec<Token<'_>>> {
                 return Ok(found);
             }
             [byte, ..] if byte.is_ascii_whitespace() => (None, 1),
+            [b'#', b'[', ..]
+                if rest
+                    .lines()
+                    .next()
+                    .and_then(|it| it.split_once(']'))
+                    .is_some_and(|it| is_check(it.1)) =>
+            {
+                let message =
+                    "t27c skips the rest of a line after `#`; start a new line, or write `//`";
+                return Err(Error::hidden(position, message));
+            }
             [b'/', b'/', ..] | [b'#', ..] => (None, rest.find('\n').unwrap_or(rest.len())),
             [b';', b' ' | b'\t', ..] if column == 0 => {
                 match rest.split('\n').next().unwrap_or(rest) {

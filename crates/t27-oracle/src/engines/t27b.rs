@@ -218,6 +218,11 @@ impl T27b {
             ("a failure on standard error", "leaves out what went wrong")
         } else if refuses && report.has_failure() {
             ("a test that failed", "contradicts that")
+        } else if report.has_failure()
+            && !report.mismatch
+            && let Some(flaw) = report.flaw()
+        {
+            ("a test that failed", flaw)
         } else {
             return None;
         };
