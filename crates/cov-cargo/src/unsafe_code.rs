@@ -1,12 +1,15 @@
 //! Whether a run has been in code of the user's own that can hide a fault: `unsafe` code, where only
 //! a sanitizer sees one, an allocation whose failure is handled, or a `fork`.
 
+mod macros;
+
 use std::ops::Range;
 use std::path::Path;
 
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
+use self::macros::{find_calls, macros_with};
 use crate::macro_files;
 use crate::sources::{self, MAX_NESTING, Source, Sources, with_lexer};
 
@@ -17,7 +20,6 @@ const DOWNLOADED: &str = ".cargo-ok";
 
 const TRY_RESERVE: &str = "try_reserve";
 const FORK: &str = "fork";
-const MACRO_RULES: &str = "macro_rules";
 
 /// From one line and column to another, both counted from 1.
 type Stretch = Range<(u32, u32)>;
@@ -116,57 +118,6 @@ fn generates(subject: &Subject, source: &Source<'_>, find: Find) -> bool {
         find(sources::read(file).parse().unwrap_or_default(), 0, &mut found);
         !found.is_empty()
     })
-}
-
-/// The macros in whose rules `find` finds something, and those that call one of them.
-fn macros_with(texts: &[&str], find: Find) -> Vec<String> {
-    let (mut rest, mut names) = (Vec::new(), Vec::new());
-    for text in texts.iter().filter(|text| text.contains(MACRO_RULES)) {
-        find_macros(text.parse().unwrap_or_default(), 0, &mut rest);
-    }
-    loop {
-        let holds = |(_, rules): &(String, TokenStream)| {
-            let mut found = Vec::new();
-            find(rules.clone(), 0, &mut found);
-            find_calls(rules.clone(), 0, &names, &mut found);
-            !found.is_empty()
-        };
-        let more: Vec<_>;
-        (more, rest) = rest.into_iter().partition(holds);
-        if more.is_empty() {
-            return names;
-        }
-        names.extend(more.into_iter().map(|(name, _)| name));
-    }
-}
-
-/// Adds the name and the rules of each macro.
-fn find_macros(stream: TokenStream, depth: usize, macros: &mut Vec<(String, TokenStream)>) {
-    let trees: Vec<_> = stream.into_iter().collect();
-    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
-        let TokenTree::Group(group) = tree else { continue };
-        match &trees[..at] {
-            [.., TokenTree::Ident(word), _, TokenTree::Ident(name)] if word == MACRO_RULES => {
-                macros.push((name.to_string(), group.stream()));
-            }
-            _ => find_macros(group.stream(), depth + 1, macros),
-        }
-    }
-}
-
-fn find_calls(stream: TokenStream, depth: usize, macros: &[String], calls: &mut Vec<Stretch>) {
-    let trees: Vec<_> = stream.into_iter().collect();
-    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
-        let TokenTree::Group(group) = tree else { continue };
-        match &trees[..at] {
-            [.., TokenTree::Ident(name), TokenTree::Punct(mark)]
-                if mark.as_char() == '!' && macros.iter().any(|it| name == it) =>
-            {
-                calls.push(stretch(name.span()).start..stretch(group.span()).end);
-            }
-            _ => find_calls(group.stream(), depth + 1, macros, calls),
-        }
-    }
 }
 
 fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {

@@ -204,7 +204,7 @@ impl Draft {
             (_, true) if said.contains(" 0 passed;") => Some("it holds no test that runs".into()),
             (true, true) => Some(
                 "it passes under `cargo test`, which has no sanitizer and no `--cfg fuzzing`, \
-                 though the input fails"
+                 and sees no panic that a hook hides, though the input fails"
                     .into(),
             ),
             (true, false) if said.contains(&self.must_say) => None,

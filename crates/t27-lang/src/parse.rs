@@ -10,16 +10,17 @@ mod lex;
 mod line_ends;
 mod literal;
 mod prose;
+mod skip;
 mod splice;
 mod stmt;
 mod types;
 
 use std::ops::Range;
 
-pub(crate) use item::Unread;
 pub(crate) use lex::is_identifier;
 use lex::{Token, TokenKind};
 pub use line_ends::check_line_ends;
+pub(crate) use skip::Unread;
 pub use splice::{resolve_uses, unresolved_uses};
 use types::TypeNames;
 

@@ -8,7 +8,6 @@ use std::collections::{HashMap, HashSet};
 use crate::ast::{ExprKind, Item, Module, Stmt, StmtKind};
 use crate::checked::CheckedModule;
 use crate::error::{Error, ErrorKind, Result};
-use crate::name::Name;
 use crate::{parse, visit};
 
 /// The checked module, and the faults of what was left out of it.
@@ -17,7 +16,7 @@ pub(crate) fn read(source: &str) -> Result<(CheckedModule, Vec<Error>)> {
     visit::rewrite_blocks(&mut module, &mut |block| make_assigned_mutable(block));
     number_twins(&mut module);
     let (lines, has_tests) = (source.lines().count(), module.tests().next().is_some());
-    let reached = reached(&module);
+    let reached = visit::reached(&module);
     let mut faults = Vec::new();
     for item in unread {
         if item.runs || !has_tests || item.name.is_some_and(|name| reached.contains(&name)) {
@@ -63,20 +62,4 @@ fn number_twins(module: &mut Module) {
 
 fn runs(item: &Item) -> bool {
     matches!(item, Item::Test(_) | Item::Invariant(_))
-}
-
-/// The names that the tests and invariants refer to, directly or through other items.
-fn reached(module: &Module) -> HashSet<Name> {
-    let named = module.items.iter().filter(|item| !item.is_root());
-    let items: HashMap<&Name, &Item> = named.map(|item| (item.name(), item)).collect();
-    let mut reached = HashSet::new();
-    let mut waiting: Vec<&Item> = module.items.iter().filter(|item| runs(item)).collect();
-    while let Some(item) = waiting.pop() {
-        for name in visit::references(item) {
-            if reached.insert(name.clone()) {
-                waiting.extend(items.get(name));
-            }
-        }
-    }
-    reached
 }

@@ -4,6 +4,8 @@
 //! [`Stmt::blocks`], which name every variant. So a pass that goes through here reaches the inside
 //! of a new kind of node without knowing it.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::ast::{Expr, ExprKind, Item, Module, Qualifier, Stmt, StmtKind};
 use crate::name::Name;
 use crate::types::Type;
@@ -100,6 +102,23 @@ pub fn rewrite_expressions(module: &mut Module, visit: &mut impl FnMut(&mut Expr
 pub(crate) fn rewrite_blocks_in(block: &mut Vec<Stmt>, visit: &mut impl FnMut(&mut Vec<Stmt>)) {
     block.iter_mut().flat_map(Stmt::blocks_mut).for_each(|inner| rewrite_blocks_in(inner, visit));
     visit(block);
+}
+
+/// The names that the tests and invariants refer to, directly or through other items.
+pub fn reached(module: &Module) -> HashSet<Name> {
+    let named = module.items.iter().filter(|item| !item.is_root());
+    let items: HashMap<&Name, &Item> = named.map(|item| (item.name(), item)).collect();
+    let mut reached = HashSet::new();
+    let runs = |item: &&Item| matches!(item, Item::Test(_) | Item::Invariant(_));
+    let mut waiting: Vec<&Item> = module.items.iter().filter(runs).collect();
+    while let Some(item) = waiting.pop() {
+        for name in references(item) {
+            if reached.insert(name.clone()) {
+                waiting.extend(items.get(name));
+            }
+        }
+    }
+    reached
 }
 
 /// Calls `visit` on every block, after those inside it.

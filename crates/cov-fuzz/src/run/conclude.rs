@@ -6,6 +6,7 @@ use crate::account::{Account, Conclusion, Omission, OmissionKind};
 use crate::progress::Progress;
 use crate::reach::Reach;
 use crate::report::{Audit, Ending, Report};
+use crate::target::Target;
 
 impl Run<'_> {
     pub(super) fn report(&self, reach: Option<&mut Reach>) -> Report {
@@ -73,6 +74,9 @@ impl Run<'_> {
             account.omissions.extend(self.target.unseen_by_scouts());
         }
         account.omissions.extend(state.omissions.iter().cloned());
+        if let rejected @ 1.. = state.rejected.len() {
+            account.omissions.push(Target::rejection(format!("{rejected} of the stored inputs")));
+        }
         // Beside a finding, which fails the run and is their likely cause, they stay warnings.
         account.omissions.extend(state.mishaps.unexplained().filter(|_| counts.failures == 0));
         let excused = state.expected_panics.iter().map(|entry| entry.hits).sum();

@@ -152,6 +152,7 @@ impl Run<'_> {
         let mut state = self.state();
         state.adaptive_timeout.passed(observation.cpu_time());
         if self.target.rejected(observation.execution()) {
+            state.rejected.extend(origin.path().map(Into::into));
             return Ok(false);
         }
         let is_first = state.corpus.inputs().is_empty();

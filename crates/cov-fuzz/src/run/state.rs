@@ -1,6 +1,7 @@
 //! What the workers of a run change, behind one lock.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use cov_corpus::CoverageCorpus;
 
@@ -35,6 +36,8 @@ pub(super) struct State {
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
     pub(super) paths_differ: bool,
+    /// The files of the corpus that the target has rejected.
+    pub(super) rejected: BTreeSet<PathBuf>,
     /// Whether an input can be expected to show, in one process, that no allocation was refused.
     pub(super) one_process_will_do: bool,
     pub(super) adaptive_timeout: AdaptiveTimeout,
@@ -60,6 +63,7 @@ impl State {
             expected_inputs: BTreeSet::new(),
             searched: 0,
             paths_differ: false,
+            rejected: BTreeSet::new(),
             one_process_will_do: target.is_fuzz_target() && !target.subject.has_sanitizer(),
             adaptive_timeout: AdaptiveTimeout::new(target.timeout),
             tally: Counts { stored, ..Counts::default() },

@@ -137,7 +137,9 @@ impl Test {
             Some(failure) => line(format!("it fails until this is fixed: {failure}")),
             None => {
                 line("it passes, as the input does");
-                line("a plain test cannot show a failure that takes a sanitizer, or its fix");
+                line(
+                    "a plain test cannot show what takes a sanitizer, or a caught panic that a hook hides",
+                );
             }
         }
         line(format!("run it: {}", test.command));

@@ -138,6 +138,9 @@ fn sum_up(report: &CheckReport) {
     if let count @ 1.. = left_out().map(|it| it.empty_tests.len()).sum::<usize>() {
         note(format!("left out: {}, with nothing to check", counted(count, "empty test")));
     }
+    if let count @ 1.. = left_out().map(|it| it.functions.len()).sum::<usize>() {
+        note(format!("left out: {} that no test reaches", counted(count, "function")));
+    }
     if let count @ 1.. = left_out().filter(|it| !it.benches.is_empty()).count() {
         note(format!("left out: the benches of {}, which no engine runs", counted(count, "file")));
     }

@@ -177,10 +177,12 @@ fn check_names_twin_invariants_and_a_lost_use_of_a_used_module() {
     let ran =
         Desk::new().sh("mkdir specs; echo 'use gone; fn one() -> u8 { return 1; }' > specs/a.t27
         echo 'module M; use a;
+              fn idle() -> u8 { return 2; }
               test t { assert(one() == 1); }
               invariant i { assert(one() == 1); }
               invariant i { assert(one() > 0); }' > m.t27
         macroonz t27 check m.t27");
+    assert!(ran.err.contains("1 function that no test reaches"), "{ran:?}");
     assert!(
         ran.err.contains("`use gone` finds no") && ran.err.contains("reference: i, i"),
         "{ran:?}"
@@ -288,7 +290,7 @@ fn check_names_what_it_was_given_and_did_not_check() {
         assert!(ran.err.contains(words), "{words}: {ran:?}");
     }
     let json: serde_json::Value = serde_json::from_str(&desk.read("c.json")).unwrap();
-    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"], "empty_tests": ["t"], "benches": ["b"]});
+    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"], "empty_tests": ["t"], "benches": ["b"], "functions": []});
     assert_eq!((&json["files"][0]["left_out"], &json["traps_by_kind"]), (&left_out, &true.into()));
 }
 

@@ -152,6 +152,7 @@ fn an_input_that_is_only_rejected_is_named() {
     desk.expect(0, "mkdir corpus");
     cover(0, r#"run worn --runs 0 --corpus "$desk/corpus" --artifacts "$desk/saved""#);
     cover(0, r#"replay worn "$desk/saved""#);
+    cover(2, r#"run worn --runs 0 --corpus "$desk/saved" --artifacts "$desk/corpus""#);
     cover(2, r#"report worn "$desk/saved" --out "$desk/page""#);
 }
 

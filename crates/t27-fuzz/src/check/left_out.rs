@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
-use t27_lang::ast::Item;
+use t27_lang::ast::{Item, Module};
+use t27_lang::visit;
 use t27_oracle::{Case, EngineName};
 
 use crate::engines::Engines;
@@ -22,6 +23,8 @@ pub struct LeftOut {
     pub empty_tests: Vec<String>,
     /// The benches, which no engine runs.
     pub benches: Vec<String>,
+    /// The functions that no test or invariant refers to, even through others.
+    pub functions: Vec<String>,
 }
 
 impl LeftOut {
@@ -39,6 +42,7 @@ impl LeftOut {
             uses: case.unresolved_uses().to_vec(),
             empty_tests: items.iter().filter(is_empty).map(|it| it.name().to_string()).collect(),
             benches: case.benches(),
+            functions: case.program().map_or(Vec::new(), |it| unreached(it.module())),
         })
     }
 
@@ -54,7 +58,7 @@ impl LeftOut {
         Ok(faults.chain(left_out.notes()).chain(benches).chain(lines).collect())
     }
 
-    /// Each part, in words, but for the benches: most specs have some.
+    /// Each part, in words, but for the benches and the functions: most specs have some.
     pub fn notes(&self) -> Vec<String> {
         let invariants = (self.invariants.iter()).map(|(engine, names)| {
             format!("invariants not checked on {engine}: {}", names.join(", "))
@@ -65,4 +69,10 @@ impl LeftOut {
             .then(|| format!("empty tests, which check nothing: {}", self.empty_tests.join(", ")));
         invariants.chain(uses).chain(empty).collect()
     }
+}
+
+fn unreached(module: &Module) -> Vec<String> {
+    let reached = visit::reached(module);
+    let functions = module.functions().filter(|it| !reached.contains(&it.name));
+    functions.map(|it| it.name.to_string()).collect()
 }

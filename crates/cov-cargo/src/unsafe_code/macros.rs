@@ -1,0 +1,64 @@
+//! The macros that hold what is looked for, and their calls.
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use super::{Find, Stretch, stretch};
+use crate::sources::MAX_NESTING;
+
+const MACRO_RULES: &str = "macro_rules";
+
+/// The macros in whose rules `find` finds something, and those that call one of them.
+pub(super) fn macros_with(texts: &[&str], find: Find) -> Vec<String> {
+    let (mut rest, mut names) = (Vec::new(), Vec::new());
+    for text in texts.iter().filter(|text| text.contains(MACRO_RULES)) {
+        find_macros(text.parse().unwrap_or_default(), 0, &mut rest);
+    }
+    loop {
+        let holds = |(_, rules): &(String, TokenStream)| {
+            let mut found = Vec::new();
+            find(rules.clone(), 0, &mut found);
+            find_calls(rules.clone(), 0, &names, &mut found);
+            !found.is_empty()
+        };
+        let more: Vec<_>;
+        (more, rest) = rest.into_iter().partition(holds);
+        if more.is_empty() {
+            return names;
+        }
+        names.extend(more.into_iter().map(|(name, _)| name));
+    }
+}
+
+/// Adds the name and the rules of each macro.
+fn find_macros(stream: TokenStream, depth: usize, macros: &mut Vec<(String, TokenStream)>) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        let TokenTree::Group(group) = tree else { continue };
+        match &trees[..at] {
+            [.., TokenTree::Ident(word), _, TokenTree::Ident(name)] if word == MACRO_RULES => {
+                macros.push((name.to_string(), group.stream()));
+            }
+            _ => find_macros(group.stream(), depth + 1, macros),
+        }
+    }
+}
+
+pub(super) fn find_calls(
+    stream: TokenStream,
+    depth: usize,
+    macros: &[String],
+    calls: &mut Vec<Stretch>,
+) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        let TokenTree::Group(group) = tree else { continue };
+        match &trees[..at] {
+            [.., TokenTree::Ident(name), TokenTree::Punct(mark)]
+                if mark.as_char() == '!' && macros.iter().any(|it| name == it) =>
+            {
+                calls.push(stretch(name.span()).start..stretch(group.span()).end);
+            }
+            _ => find_calls(group.stream(), depth + 1, macros, calls),
+        }
+    }
+}
