@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use cov_map::Counters;
 
@@ -84,12 +85,14 @@ impl CorpusProfile {
             runs += 1;
             // Each run adds to a copy, so that one which fails leaves the sum as it was.
             let case = Case::new(subject)?;
-            if let Some(Pool { name, bytes, .. }) = &pool {
-                write(&case.dir.join(name), bytes)?;
-            }
+            let copy = pool.as_ref().map(|pool| pool.copy_into(&case)).transpose()?;
             if case.run(supervisor, input.as_ref(), Some(POOL))?.class() != Class::Success {
                 failed.push(index);
                 continue;
+            }
+            if let Some(copy) = copy.filter(|copy| is_untouched(copy)) {
+                // The run has written no profile, as after `_exit`, and the copy must not pass for one.
+                fs::remove_file(&copy).map_err(Error::io("remove", &copy))?;
             }
             let (is_first, mut own) = (pool.is_none(), subject.no_points());
             let sum =
@@ -225,7 +228,20 @@ impl CorpusProfile {
     }
 }
 
+/// Whether a copy of a pool still has the time that it was given.
+fn is_untouched(copy: &Path) -> bool {
+    fs::metadata(copy).and_then(|it| it.modified()).is_ok_and(|time| time == UNIX_EPOCH)
+}
+
 impl Pool {
+    fn copy_into(&self, case: &Case<'_>) -> Result<PathBuf, Error> {
+        let copy = case.dir.join(&self.name);
+        write(&copy, &self.bytes)?;
+        let dated = fs::File::open(&copy).and_then(|file| file.set_modified(UNIX_EPOCH));
+        dated.map_err(Error::io("write", &copy))?;
+        Ok(copy)
+    }
+
     /// The runtime names the file after the program, and the subject's children may add others.
     /// Those are refused, and it is an error only if none is left.
     fn find(subject: &Subject, case: &Case) -> Result<Pool, Error> {

@@ -2,8 +2,9 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cov_exec::CorpusProfile;
+use cov_exec::{Class, CorpusProfile};
 
 use crate::account::Account;
 use crate::error::{Error, Result};
@@ -58,11 +59,15 @@ pub fn write_coverage(
         page::check_replaceable(&html)?;
     }
     let supervisor = target.supervisor(target.timeout);
+    let rejected = AtomicUsize::new(0);
     let shares = in_shares(&stored, jobs, listener, |share| {
         let (mut paths, mut failing, mut error) = (Vec::new(), Vec::new(), None);
         let mut excused = Vec::new();
         let inputs = share.map_while(|(path, input)| {
-            let failed = target.screen(&input).map_err(|it| error = Some(it)).ok()?;
+            let run = target.screen(&input).map_err(|it| error = Some(it)).ok()?;
+            let failed = (run.class() != Class::Success).then_some(&run);
+            rejected
+                .fetch_add((failed.is_none() && target.rejected(&run)).into(), Ordering::Relaxed);
             let list = if failed.is_some() { &mut failing } else { &mut paths };
             list.push(path);
             excused.extend(failed.iter().any(|run| target.expected.excuses(run)).then_some(path));
@@ -82,17 +87,16 @@ pub fn write_coverage(
 
     let mut failing: Vec<PathBuf> = failing.into_iter().map(Into::into).collect();
     failing.sort();
-    let is_one_path = failing.is_empty() && !profile.paths_differ();
-    if let Some(inputs) = one_path::Enough::of(stored.len() as u64).filter(|_| is_one_path) {
+    let is_one_path = failing.len() == excused.len() && !profile.paths_differ();
+    let passing = stored.len() - failing.len();
+    if let Some(inputs) = one_path::Enough::of(passing as u64).filter(|_| is_one_path) {
         omissions.extend(one_path::omission(target, &profile, inputs));
     }
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
-    if failing.is_empty() {
-        omissions.extend(target.rejection_of_all(stored.iter().map(|file| &*file.path))?);
-    }
+    omissions.extend(Target::rejection_among(rejected.into_inner(), passing));
     omissions.extend(target.unchecked_unsafe(Some(profile.points())));
-    let (reach, passing) = (Reach::of(&target.subject, &profile), stored.len() - failing.len());
+    let reach = Reach::of(&target.subject, &profile);
     omissions.extend(target.excuse(&mut failing, &excused));
     folder::write(&lcov, profile.lcov()?.as_bytes())?;
     folder::write(&profdata, &profile.profdata()?)?;

@@ -14,6 +14,9 @@ use crate::folder;
 /// A corpus is often a repository, whose own records are no inputs.
 const VERSION_CONTROL: [&str; 5] = [".bzr", ".git", ".hg", ".jj", ".svn"];
 
+/// What keeps an empty folder in version control.
+const PLACEHOLDERS: [&str; 2] = [".gitkeep", ".keep"];
+
 /// A file that holds an input.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct InputFile {
@@ -68,7 +71,9 @@ impl Listing {
             Err(_) if folder::is_gone(&path) => return Ok(None),
             metadata => metadata.map_err(Error::io("read", &path))?,
         };
-        if metadata.is_file() {
+        if metadata.is_file() && metadata.len() == 0 && PLACEHOLDERS.iter().any(|it| name == *it) {
+            // It holds nothing that could be left unchecked.
+        } else if metadata.is_file() {
             self.files.push(InputFile { len: metadata.len(), path });
         } else if !metadata.is_dir() {
             return Err(Error::content(&path, "a pipe, a socket or a device is no input"));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 
 use cov_corpus::Minimizer;
@@ -133,6 +133,7 @@ fn choose(
     let (stored, mut omissions) = (&listing.files, listing.omissions.clone());
     let chosen = Mutex::new((Minimizer::new(&target.subject), target.subject.no_points()));
     let (first, paths_differ) = (OnceLock::new(), AtomicBool::new(false));
+    let rejected = AtomicUsize::new(0);
     let shares = in_shares(stored, jobs, listener, |share| {
         let (mut failing, mut excused) = (Vec::new(), Vec::new());
         for (path, input) in share {
@@ -151,16 +152,19 @@ fn choose(
                 let (minimizer, points) = &mut *chosen.lock().map_err(|_| Error::Internal)?;
                 points.merge(reached)?;
                 minimizer.offer(&observation)?;
+            } else {
+                rejected.fetch_add(1, Ordering::Relaxed);
             }
         }
         Ok((failing, excused))
     })?;
     let (failing, excused): (Vec<_>, Vec<_>) = shares.into_iter().unzip();
-    let mut failing = failing.concat();
+    let (mut failing, excused) = (failing.concat(), excused.concat());
+    let passing = stored.len() - failing.len();
     failing.sort();
     if let Some((input, _)) =
-        first.get().filter(|_| failing.is_empty() && !paths_differ.into_inner())
-        && let Some(inputs) = one_path::Enough::of(stored.len() as u64)
+        first.get().filter(|_| failing.len() == excused.len() && !paths_differ.into_inner())
+        && let Some(inputs) = one_path::Enough::of(passing as u64)
     {
         omissions.extend(one_path::of_input(target, input, inputs)?);
     }
@@ -168,7 +172,8 @@ fn choose(
     let passed = stored.iter().filter(|file| failing.binary_search(&file.path).is_err());
     omissions.extend(passed.filter_map(|file| target.shows_no_fix(&file.path)));
     omissions.extend(target.unchecked_unsafe(Some(&points)));
-    omissions.extend(target.excuse(&mut failing, &excused.concat()));
+    omissions.extend(Target::rejection_among(rejected.into_inner(), passing));
+    omissions.extend(target.excuse(&mut failing, &excused));
     let kept = minimizer.finish();
     let done = Minimized {
         account: Account::of_coverage(

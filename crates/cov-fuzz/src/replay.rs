@@ -84,7 +84,7 @@ pub fn replay_all(
     let (files, mut account) = list(paths)?;
     // Blind spots are not among these: they hide code from a search, and no failure from a replay.
     account.omissions.extend(target.omissions());
-    let (mut rejected, mut excused) = (0, 0);
+    let (mut rejected, mut excused, mut passing) = (0, 0, Vec::new());
     for file in &files {
         let replayed = replay(target, file)?;
         let verdict = replayed.against_record.as_ref().map(ReplayReport::verdict);
@@ -97,6 +97,7 @@ pub fn replay_all(
         } else {
             account.omissions.extend(target.shows_no_fix(file));
             rejected += usize::from(replayed.rejected);
+            passing.push(file.clone());
         }
         account.checked += 1;
         each(file, &replayed);
@@ -107,8 +108,8 @@ pub fn replay_all(
         account.omissions.extend(target.unchecked_unsafe(None));
     }
     account.omissions.extend(target.expected.omission(excused));
-    if account.failures == 0 && excused == 0 {
-        account.omissions.extend(one_path::of_files(target, &files)?);
+    if account.failures == 0 {
+        account.omissions.extend(one_path::of_files(target, &passing)?);
     }
     Ok(account)
 }

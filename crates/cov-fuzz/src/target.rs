@@ -199,12 +199,12 @@ impl Target {
         self.expected.omission(excused.len() as u64)
     }
 
-    /// How an input fails, as far as that must be known before it runs for its coverage alone.
-    pub(crate) fn screen(&self, input: &[u8]) -> Result<Option<Execution>> {
-        if self.expected.is_empty() {
-            return self.fails_if_granted(input);
+    /// What must be known of an input before it runs for its coverage alone.
+    pub(crate) fn screen(&self, input: &[u8]) -> Result<Execution> {
+        if self.expected.is_empty() && !self.subject.has_sanitizer() {
+            return Ok(self.subject.run(&self.granting_supervisor(self.timeout), input)?);
         }
-        Ok(Some(self.execute(input)?).filter(|run| run.class() != Class::Success))
+        self.execute(input)
     }
 
     /// One more fresh process like this one, with no coverage and no charge.

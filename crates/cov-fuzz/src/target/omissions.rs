@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use cov_exec::{BlindSpot, Class, PointSet, Sanitizer};
+use cov_exec::{BlindSpot, PointSet, Sanitizer};
 
 use super::{PANICKED, Target};
 use crate::account::{Omission, OmissionKind};
-use crate::error::{Error, Result};
 use crate::failure;
-use crate::listing::read_input;
 
 const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
 
@@ -154,24 +152,12 @@ impl Target {
         Omission::chosen(OmissionKind::Files, inputs, REJECTED)
     }
 
-    /// That it rejects all of `files`. They are run again until one is taken, as a rule the first.
-    pub(crate) fn rejection_of_all<'a>(
-        &self,
-        files: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Option<Omission>> {
-        for file in files {
-            if !self.is_fuzz_target() || self.takes(file)? {
-                return Ok(None);
-            }
+    /// That it has rejected so many of the inputs that passed. To reject all of them is no pass.
+    pub(crate) fn rejection_among(rejected: usize, passing: usize) -> Option<Omission> {
+        match rejected {
+            0 => None,
+            _ if rejected < passing => Some(Self::rejection(format!("{rejected} of the inputs"))),
+            _ => Some(Omission::unchosen(OmissionKind::Files, "every input", REJECTED)),
         }
-        Ok(Some(Omission::unchosen(OmissionKind::Files, "every input", REJECTED)))
-    }
-
-    fn takes(&self, file: &Path) -> Result<bool> {
-        let run = self.subject.run(&self.supervisor(self.timeout), &read_input(file)?.0)?;
-        if run.class() != Class::Success {
-            return Err(Error::failed_again(file));
-        }
-        Ok(!self.rejected(&run))
     }
 }

@@ -141,6 +141,30 @@ fn a_failure_in_a_run_on_the_side_is_not_dropped() {
 }
 
 #[test]
+fn no_excused_input_or_lost_profile_makes_up_for_a_corpus_of_one_path() {
+    let desk = Package::empty();
+    desk.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
+    let main = r#"unsafe extern "C" { fn _exit(code: i32); }
+    fn main() {
+        let input = std::io::read_to_string(std::io::stdin()).unwrap();
+        assert!(input != "known", "a known fault");
+        if input == "vanishes" { unsafe { _exit(0) } }
+        if input.len() < 99 { std::process::exit(0) }
+        println!("the work");
+    }"#;
+    desk.write("src/main.rs", main);
+    desk.write("fuzz/expected-panics.toml", "version = 1\n[[panic]]\nmessage = 'known fault'");
+    desk.expect(0, "mkdir in; for n in $(seq 100); do echo $n > in/$n; done; printf known > in/k");
+    for command in ["replay", "report"] {
+        let ran = desk.expect(2, &format!("macroonz cover {command} --bin p {PATIENT} in"));
+        assert_has(&ran.out, "never ran");
+    }
+    desk.expect(0, "mkdir lost; printf a > lost/a; printf vanishes > lost/b");
+    let ran = desk.expect(2, &format!("macroonz cover report --bin p {PATIENT} --jobs 1 lost"));
+    assert_has(&ran.err, "profile");
+}
+
+#[test]
 fn an_input_that_is_only_rejected_is_named() {
     let desk = Package::empty();
     desk.write("saved/crash-1", [0, 0]);
@@ -149,7 +173,7 @@ fn an_input_that_is_only_rejected_is_named() {
             .expect(code, &in_project(&format!("WEAR=reject macroonz cover {command} {PATIENT}")));
         assert_has(&ran.out, "the target returns `Corpus::Reject`");
     };
-    desk.expect(0, "mkdir corpus");
+    desk.write("corpus/.gitkeep", "");
     cover(0, r#"run worn --runs 0 --corpus "$desk/corpus" --artifacts "$desk/saved""#);
     cover(0, r#"replay worn "$desk/saved""#);
     cover(2, r#"run worn --runs 0 --corpus "$desk/saved" --artifacts "$desk/corpus""#);
