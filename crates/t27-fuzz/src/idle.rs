@@ -61,7 +61,11 @@ pub(crate) fn find(engines: &Engines) -> Result<Option<String>> {
             // An engine that refuses the probe refuses a spec with such an assertion too.
             let is_refused =
                 matches!(opinion.outcome, Outcome::Rejected { .. } | Outcome::Unsupported(_));
-            if !is_refused && !fails_an_assertion(&opinion.outcome) {
+            // One that words the failure wrongly is not idle, and differs on a spec that fails so.
+            let fails = |it: &TestOutcome| !matches!(it.end, TestEnd::Passed | TestEnd::Skipped);
+            let has_failed =
+                matches!(&opinion.outcome, Outcome::Ran(tests) if tests.iter().any(fails));
+            if !is_refused && !has_failed {
                 let (engine, outcome) = (&opinion.engine, &opinion.outcome);
                 let module = probe.source().trim_end();
                 return Ok(Some(format!(
