@@ -348,15 +348,17 @@ fn optional<T>(clause: Option<Option<T>>) -> Option<Option<T>> {
 
 /// What stands between the quotes of a `bounded` clause.
 fn reason(form: &Form, source: &Source, reader: &mut TermReader) -> Option<Extent> {
-    let inside = Extent { start: form.extent.start + 1, end: form.extent.end - 1 };
+    let inside = matches!(form.kind, FormKind::Text)
+        .then(|| Extent { start: form.extent.start + 1, end: form.extent.end - 1 });
+    let text = inside.map_or("", |inside| source.slice(inside));
     // However that rule is laid out, and whatever comments stand in it.
-    let squeezed = source.slice(inside).split_whitespace().collect::<String>();
+    let squeezed = text.split_whitespace().collect::<String>();
     let holds_a_rule = squeezed.contains("(rule(") || squeezed.contains("(spec(");
-    match form.kind {
-        FormKind::Text if holds_a_rule && source.slice(inside).lines().count() > 1 => {
-            reader.refuse(form.extent, "this string takes in the next rule: a quote is missing")
-        }
-        FormKind::Text if !source.slice(inside).trim().is_empty() => Some(inside),
-        _ => reader.refuse(form.extent, "`bounded` takes a reason: a string that is not blank"),
+    if squeezed.is_empty() {
+        reader.refuse(form.extent, "`bounded` takes a reason: a string that is not blank")
+    } else if holds_a_rule && text.lines().count() > 1 {
+        reader.refuse(form.extent, "this string takes in the next rule: a quote is missing")
+    } else {
+        inside
     }
 }

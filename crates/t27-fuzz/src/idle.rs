@@ -1,18 +1,26 @@
 //! Engines on which a false assertion does not fail. Their agreement on true ones says nothing.
 
 use t27_lang::{Program, TrapKind};
-use t27_oracle::{Case, Outcome, TestEnd, TestOutcome};
+use t27_oracle::{Case, Opinion, Outcome, TestEnd, TestOutcome};
 
 use crate::engines::Engines;
 use crate::error::Result;
+use crate::report::{Omission, Standing};
 
-/// False assertions in the forms that people write and the generator does not.
-const WRITTEN_FORMS: [&str; 5] = [
+/// False assertions in the forms that people write and the generator does not, and those whose left
+/// operand is the greater, which that of no probe is.
+const WRITTEN_FORMS: [&str; 11] = [
     "fn g(a: u64) -> void {\n    assert(a == 7);\n}\ntest t {\n    g(6);\n}\n",
     "fn g() -> f64 { return 1.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 2.0, 0.5);\n}\n",
     "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"b\");\n}\n",
     "test t {\n    assert(f(6) == 7, \"why\");\n}\n",
     "test t\n    given r = f(6)\n    then r == 6\n    and r == 7\n",
+    "test t {\n    assert(f(6) == 6);\n}\ninvariant i: f(6) == 7\n",
+    "test t {\n    assert(f(6) == 6);\n}\ninvariant i\n    assert f(6) == 7\n",
+    "test t {\n    assert_eq(f(7), 6);\n}\n",
+    "test t {\n    try std.testing.expectEqual(f(7), 6);\n}\n",
+    "fn g() -> f64 { return 2.0; }\ntest t {\n    assert_eq(g(), 1.0);\n}\n",
+    "fn g() -> f64 { return 2.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 1.0, 0.5);\n}\n",
 ];
 
 /// The programs of those forms.
@@ -28,6 +36,12 @@ pub(crate) fn passes(outcome: &Outcome) -> bool {
     matches!(outcome, Outcome::Ran(tests) if tests.iter().all(|it| it.end == TestEnd::Passed))
 }
 
+/// Whether the tests ran, and one ended in a failure of any kind.
+pub(crate) fn fails(outcome: &Outcome) -> bool {
+    let has_failed = |it: &TestOutcome| !matches!(it.end, TestEnd::Passed | TestEnd::Skipped);
+    matches!(outcome, Outcome::Ran(tests) if tests.iter().any(has_failed))
+}
+
 /// Whether an assertion failed, in whatever words, and nothing else went wrong.
 pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
     let Outcome::Ran(tests) = outcome else { return false };
@@ -37,6 +51,24 @@ pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
     };
     let mut failed = tests.iter().filter(|test| test.end != TestEnd::Passed).peekable();
     failed.peek().is_some() && failed.all(is_assertion)
+}
+
+/// What a run's account says of a written form that has not failed on an engine. An older compiler
+/// may skip a form, but not one whose baseline, with the opinion `was`, does not.
+pub(crate) fn omission(own: &Opinion, was: Option<&Opinion>) -> Option<Omission> {
+    let (standing, verb) = match &own.outcome {
+        outcome if passes(outcome) => (Standing::NoPass, "passes"),
+        outcome @ Outcome::Ran(_) if !fails(outcome) => {
+            let is_lost = was.is_some_and(|it| fails(&it.outcome));
+            (if is_lost { Standing::NoPass } else { Standing::Allowed }, "is skipped")
+        }
+        _ => return None,
+    };
+    let what = format!(
+        "a false assertion of a form that no case has, which {verb} on `{}`; `t27 check` shows it",
+        own.engine
+    );
+    Some(Omission::new(standing, what))
 }
 
 /// Says which engine is idle, if one is, for a command that runs no probes. The self-check has only
@@ -62,10 +94,7 @@ pub(crate) fn find(engines: &Engines) -> Result<Option<String>> {
             let is_refused =
                 matches!(opinion.outcome, Outcome::Rejected { .. } | Outcome::Unsupported(_));
             // One that words the failure wrongly is not idle, and differs on a spec that fails so.
-            let fails = |it: &TestOutcome| !matches!(it.end, TestEnd::Passed | TestEnd::Skipped);
-            let has_failed =
-                matches!(&opinion.outcome, Outcome::Ran(tests) if tests.iter().any(fails));
-            if !is_refused && !has_failed {
+            if !is_refused && !fails(&opinion.outcome) {
                 let (engine, outcome) = (&opinion.engine, &opinion.outcome);
                 let module = probe.source().trim_end();
                 return Ok(Some(format!(

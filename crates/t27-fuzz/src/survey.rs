@@ -19,6 +19,9 @@ use crate::run::Progress;
 use crate::selection::Origin;
 use crate::text::{counted, first_few};
 
+/// The engines that run no invariant.
+const WITHOUT_INVARIANTS: [EngineName; 2] = [EngineName::GEN_C, EngineName::GEN_RUST];
+
 #[derive(Default)]
 pub(crate) struct Survey<'a> {
     pub(crate) engines: BTreeMap<EngineName, EngineSummary>,
@@ -146,7 +149,7 @@ impl<'a> Survey<'a> {
             };
             let names = self.engines.iter().filter(has_passed).map(|(name, _)| name.clone());
             let mut names: BTreeSet<_> = names.collect();
-            for name in [EngineName::GEN_C, EngineName::GEN_RUST] {
+            for name in WITHOUT_INVARIANTS {
                 if probe.construct == Construct::Invariant && names.remove(&name) {
                     let what = format!("invariants, on {name}, which does not run them");
                     self.omissions.push(Omission::new(Standing::Allowed, what));
@@ -158,19 +161,19 @@ impl<'a> Survey<'a> {
             (Case::from(probe.program.clone()).only_for(names.clone()), engines.limits)
         };
         let written = idle::written_forms();
-        let others = written.iter().map(|it| (it.clone().into(), engines.limits));
+        let others = written.iter().map(|program| {
+            let has_invariant = program.module().invariants().next().is_some();
+            let runs = |name: &&EngineName| !(has_invariant && WITHOUT_INVARIANTS.contains(name));
+            let names = self.engines.keys().filter(runs).cloned();
+            (Case::from(program.clone()).only_for(names), engines.limits)
+        });
         let mut judged = engines.judge_each(probes.iter().map(case).chain(others).collect())?;
-        // No case has these forms, so they need only not pass.
-        for (program, (now, _)) in written.iter().zip(judged.split_off(probes.len())) {
+        // No case has these forms, so they need only fail, or be refused.
+        for (program, (now, before)) in written.iter().zip(judged.split_off(probes.len())) {
             for own in &now.opinions {
                 engines.note_death(own, program, &self.failing)?;
-                if idle::passes(&own.outcome) {
-                    let what = format!(
-                        "a false assertion of a form that only specs have, which passes on `{}`; `t27 check` shows it",
-                        own.engine
-                    );
-                    self.omissions.push(Omission::new(Standing::NoPass, what));
-                }
+                let was = before.as_ref().and_then(|it| it.opinion(&own.engine));
+                self.omissions.extend(idle::omission(own, was));
             }
         }
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {

@@ -373,6 +373,7 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
         "test vectors",
         "assert that it's so",
         "try again",
+        "callers must assert(a) first",
     ] {
         assert!(Program::parse_spec(&format!("; {prose}\ntest t {{ }}")).is_ok(), "{prose}");
     }
@@ -393,6 +394,12 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
         "; if (a) { assert(b); }",
         "; invariant i { assert(a); }",
         "; invariant i: a == 1",
+        "; assert(a); // It must hold.",
+        "; and x == 3 // See the table.",
+        "; @compileAssert(a);",
+        "; let y = f(1); assert y == 3;",
+        "; for i in 0..3 { assert(f(i) == 3); }",
+        "\u{feff}; a\u{b}test t { }",
         "bench b measure: f test t { }",
         "invariant i\n    each line ends in {\ntest t { }",
         "bench b\n    each line ends in {\ntest t { }",

@@ -96,12 +96,25 @@ fn assertions(body: &[Stmt]) -> usize {
     let asserts = |stmt: &&Stmt| {
         matches!(stmt.kind, StmtKind::Assert(_) | StmtKind::AssertEq(..) | StmtKind::Panic(..))
     };
-    visit::statements_in(body).into_iter().filter(asserts).count()
+    undeferred(body).into_iter().filter(asserts).count()
 }
 
 fn callees(body: &[Stmt]) -> impl Iterator<Item = &str> {
-    visit::expressions_in(body).into_iter().filter_map(|expr| match &expr.kind {
+    let expressions = undeferred(body).into_iter().flat_map(Stmt::expressions);
+    expressions.flat_map(visit::subexpressions).filter_map(|expr| match &expr.kind {
         ExprKind::Call(callee, _) => Some(callee.as_str()),
         _ => None,
     })
+}
+
+/// The statements at any depth, less the deferred ones, which by the rules never run.
+fn undeferred(body: &[Stmt]) -> Vec<&Stmt> {
+    let (mut all, mut waiting) = (Vec::new(), Vec::from_iter(body));
+    while let Some(stmt) = waiting.pop() {
+        if !matches!(stmt.kind, StmtKind::Defer(_)) {
+            all.push(stmt);
+            waiting.extend(stmt.children());
+        }
+    }
+    all
 }

@@ -117,6 +117,15 @@ fn a_test_that_t27c_cuts_short_is_skipped() {
 }
 
 #[test]
+fn a_deferred_call_never_runs_and_so_need_not_be_printed() {
+    let ran = Desk::new().sh("echo 'module M; fn f() -> u8 { return 1; }
+            test t { var a: u8 = 0; defer a = f(); if (a == 0) { defer f(); } assert(a == 0); }
+            ' > m.t27
+        macroonz t27 check --engine reference --engine gen-c m.t27");
+    assert!(ran.code == 0 && ran.out.starts_with("AGREE"), "{ran:?}");
+}
+
+#[test]
 fn the_other_back_ends_read_hash_comments_twins_and_functions_of_clauses() {
     let ran = Desk::new().sh(r"printf 'module M;\n# a fn for specs/*.t27\n' > m.t27
         printf 'test t { assert(1 == 1); }\nfn g() given x = 1\n    then x == 1\n' >> m.t27
@@ -187,6 +196,34 @@ fn check_names_twin_invariants_and_a_lost_use_of_a_used_module() {
         ran.err.contains("`use gone` finds no") && ran.err.contains("reference: i, i"),
         "{ran:?}"
     );
+}
+
+#[test]
+fn a_form_that_no_case_has_must_fail_when_it_is_false() {
+    let desk = Desk::new();
+    let in_one_line = r#"grep -q '^invariant i:' "$2" || exec "$real" "$@""#;
+    for (only, edit, said) in [
+        (in_one_line, "s/if (!(f(6) == 7))/if (false and f(6) == 7)/", "which passes on"),
+        (in_one_line, "/f(6) == 7/d", "which is skipped on"),
+        (r#"grep -q 'f64' "$2" || exec "$real" "$@""#, "s/if (a != b)/if (a < b)/", "which passes"),
+    ] {
+        desk.wrap_t27c("t27c", &format!(r#"{only}; "$real" "$@" | sed '{edit}'; exit"#));
+        desk.wrap_t27c("old", ":");
+        let ran = desk
+            .sh("macroonz t27 fuzz --cases 0 --no-reduce --no-fixtures --verbose --t27c ./t27c \
+                     --baseline-t27c ./old");
+        let words = ran.out.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(ran.code == 2 && words.contains(said), "{edit}: {ran:?}");
+    }
+}
+
+#[test]
+fn reduce_says_of_a_module_that_agrees_what_check_says() {
+    let ran = Desk::new().sh("echo 'module M; fn idle() -> u8 { return 2; }
+                                    test t { assert(false); }' > m.t27
+                              macroonz t27 reduce m.t27");
+    let says = |words| ran.err.contains(words);
+    assert!(ran.code == 0 && says("no test reaches: idle") && says("FAILING"), "{ran:?}");
 }
 
 #[test]

@@ -27,6 +27,7 @@ fn malformed_rules() {
         ("(rule (lower (f a)) a (if a) (spec a))", "1:23: a rule needs `(spec CLAIM)`"),
         ("(rule (lower (f a)) a (spec a a))", "`spec` takes one argument"),
         ("(rule (lower (f a)) a (spec a) (bounded \" \"))", "not blank"),
+        ("(rule (lower (f a)) a (spec a) (bounded 0))", "takes a reason"),
         ("(rule (lower (f a)) a (spec a) (spec a))", "only one `(bounded"),
         ("(rule (lower (f a)) b (spec a))", "1:21: `b` is not a variable"),
         ("(rule (lower (f a)) (result) (spec a))", "only in a spec"),

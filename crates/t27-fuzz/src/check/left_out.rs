@@ -10,6 +10,7 @@ use t27_oracle::{Case, EngineName};
 
 use crate::engines::Engines;
 use crate::error::Result;
+use crate::idle;
 
 /// What was not checked of a module, though the model has read it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -46,7 +47,8 @@ impl LeftOut {
         })
     }
 
-    /// All that a verdict on a file leaves out, in words, with what the model passes over.
+    /// All that a verdict on a file leaves out, in words, with what the model passes over and whether
+    /// its own tests fail.
     pub fn of_file(engines: &Engines, path: &Path) -> Result<Vec<String>> {
         let case = super::read(path)?;
         let faults = case.program().into_iter().flat_map(|it| it.passed_over());
@@ -55,7 +57,14 @@ impl LeftOut {
         let left_out = Self::of(engines, &case)?;
         let benches = (!left_out.benches.is_empty())
             .then(|| "left out: the benches, which no engine runs".to_owned());
-        Ok(faults.chain(left_out.notes()).chain(benches).chain(lines).collect())
+        let functions = (!left_out.functions.is_empty()).then(|| {
+            format!("left out: functions that no test reaches: {}", left_out.functions.join(", "))
+        });
+        let judgement = engines.judge(std::slice::from_ref(&case))?.remove(0);
+        let failing =
+            idle::fails(&judgement.model).then(|| "FAILING: a test of its own fails".to_owned());
+        let last = [benches, functions, lines, failing].into_iter().flatten();
+        Ok(faults.chain(left_out.notes()).chain(last).collect())
     }
 
     /// Each part, in words, but for the benches and the functions: most specs have some.

@@ -12,8 +12,9 @@ const STRAY: [char; 6] = ['\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029
 /// statement without a word, and so would every engine. [`Program::parse`](crate::Program::parse)
 /// makes this check first.
 pub fn check_line_ends(text: &str) -> Result<()> {
-    let mut offset = 0;
-    for (line, number) in text.split_inclusive('\n').zip(1..) {
+    let unmarked = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let mut offset = text.len() - unmarked.len();
+    for (line, number) in unmarked.split_inclusive('\n').zip(1..) {
         // By the line and not by tokens, so that it also serves a text that the model cannot read.
         // t27c skips the rest of a line after these three.
         let start = [line.find("//"), line.find('#'), line.starts_with(';').then_some(0)];

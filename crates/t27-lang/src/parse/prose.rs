@@ -50,9 +50,11 @@ pub(super) fn is_check(comment: &str) -> bool {
     // Prose has lone apostrophes.
     let Ok(all) = tokens(line) else { return false };
     let has = |texts: &[&str]| all.iter().any(|it| texts.contains(&it.text));
-    let calls_check = |pair: &[Token<'_>]| {
-        ["assert", "expect"].iter().any(|it| pair[0].text.starts_with(it)) && pair[1].text == "("
-    };
+    let calls_check = all.windows(2).any(|pair| {
+        let checks = ["assert", "expect", "compileAssert"];
+        checks.iter().any(|it| pair[0].text.trim_start_matches('@').starts_with(it))
+            && pair[1].text == "("
+    });
     let compares = has(&["==", "!=", "<", ">", "<=", ">=", "("]);
     let is_clause = match all[..] {
         [_, second, ..] if matches!(second.text, "" | ":" | ",") => false,
@@ -63,8 +65,11 @@ pub(super) fn is_check(comment: &str) -> bool {
         },
         [] => false,
     };
-    let is_code = !is_prose(&all, 2) && !line.ends_with('.');
-    is_code && (is_clause || all.windows(2).any(calls_check))
+    // By the tokens, since a comment of its own may follow.
+    let last = all.iter().rfind(|it| it.kind != TokenKind::End).map_or("", |it| it.text);
+    let is_code = !is_prose(&all, 2) && last != ".";
+    is_code && (is_clause || calls_check)
+        || matches!(last, ";" | "}") && (calls_check || has(&["assert"]))
         || (0..all.len()).any(|at| opens_test(&all[at..]))
 }
 
