@@ -30,6 +30,9 @@ pub(crate) fn scout_program<'a>(
         replaces_hook |= has(REPLACES_HOOK);
         survives |= has(SURVIVES);
     }
+    let generates = |names: [&str; 2]| names.iter().any(|it| subject.may_generate(it));
+    replaces_hook = replaces_hook || generates(REPLACES_HOOK);
+    survives = survives || replaces_hook && generates(SURVIVES);
     // The source of what is not counted is unknown.
     let may_hide = replaces_hook && survives || !subject.blind_spots().is_empty();
     subject.aborting_program().filter(|_| may_hide).unwrap_or(subject.program())

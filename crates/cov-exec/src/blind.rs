@@ -98,7 +98,7 @@ pub(crate) fn find(
         spots.insert(BlindSpot { what: what.into(), cause });
     };
     let with_points: HashSet<&str> = sources.iter().flatten().map(SourceFile::root).collect();
-    let Some(Provenance { crates, named }) = &binary.provenance else {
+    let Some(Provenance { crates, named, .. }) = &binary.provenance else {
         // Whoever built it chose the roots, and so chose what is under none.
         let empty = roots.roots.iter().filter(|root| !with_points.contains(root.name()));
         empty.for_each(|root| add(root.name(), Cause::EmptyRoot));

@@ -221,7 +221,8 @@ impl Build {
             let _ = output_of("cargo build", &job.clone().arg("--keep-going").args(bins));
         }
         let messages = output_of("cargo build", &job)?;
-        let Linked { executable, crates } = Linked::read(&messages, &plan, &wrapper, triple)?;
+        let Linked { executable, crates, generated } =
+            Linked::read(&messages, &plan, &wrapper, triple)?;
         plan.check_uncounted(&crates)?;
 
         let mut binary = Binary::new(executable, target_dir);
@@ -229,7 +230,7 @@ impl Build {
         binary.holes.push(own_target_dir.into());
         binary.members = members(&plan.roots, &crates, &binary.holes)?;
         binary.holes.extend(plan.holes);
-        binary.provenance = Some(Provenance { crates, named: plan.named });
+        binary.provenance = Some(Provenance { crates, named: plan.named, generated });
         Ok(plan.roots.into_iter().fold(binary, |binary, root| binary.root(root.name, root.dir)))
     }
 

@@ -44,6 +44,7 @@ mod case;
 mod corpus_profile;
 mod direct;
 mod error;
+mod generated;
 mod launch;
 mod ledger;
 #[cfg_attr(not(target_os = "linux"), path = "live/unsupported.rs")]

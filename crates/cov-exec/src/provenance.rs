@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::generated::Generated;
+
 /// For a list of sources, or one of them. Generated bindings have some tens of megabytes.
 pub(crate) const MAX_TEXT_BYTES: u64 = 1 << 30;
 
@@ -12,6 +14,7 @@ pub(crate) struct Provenance {
     pub(crate) crates: Vec<Crate>,
     /// The packages that were asked for by name.
     pub(crate) named: BTreeSet<String>,
+    pub(crate) generated: Generated,
 }
 
 impl Provenance {

@@ -278,6 +278,12 @@ impl Subject {
         self.0.variables.set.clone()
     }
 
+    /// Whether code from one of its build scripts or procedural macros may have this name in it.
+    /// That is known only of a binary from a [`Build`](crate::Build).
+    pub fn may_generate(&self, name: &str) -> bool {
+        self.0.provenance.as_ref().is_some_and(|it| it.generated.may_have(name))
+    }
+
     /// Whether it has a sanitizer that is asked to look for leaks.
     pub fn looks_for_leaks(&self) -> bool {
         self.0.variables.looks_for_leaks

@@ -18,6 +18,7 @@ mod hints;
 mod judge;
 mod mishaps;
 mod one_path;
+mod passes;
 mod reductions;
 mod state;
 mod stored;

@@ -9,6 +9,7 @@ use cargo_metadata::{Artifact, CrateType, Message};
 use super::plan::Plan;
 use super::wrapper::Wrapper;
 use crate::Error;
+use crate::generated::Generated;
 use crate::provenance::{Crate, Doubt, MAX_TEXT_BYTES, Standing, has_function};
 use crate::subject::MAX_BINARY_BYTES;
 
@@ -19,6 +20,7 @@ pub(super) struct Linked {
     pub(super) executable: PathBuf,
     /// The libraries, and then the binary.
     pub(super) crates: Vec<Crate>,
+    pub(super) generated: Generated,
 }
 
 impl Linked {
@@ -35,10 +37,20 @@ impl Linked {
             folders.any(|folder| folder.as_std_path().ends_with(&for_target))
         };
         // The rest is build scripts and procedural macros, with what only they use.
-        let mut artifacts = Vec::new();
+        let (mut artifacts, mut generated, mut out_dirs) =
+            (Vec::new(), Generated::default(), Vec::new());
         for message in Message::parse_stream(messages) {
             match message.map_err(|cause| unusable(cause.to_string()))? {
                 Message::CompilerArtifact(built) if is_linked(&built) => artifacts.push(built),
+                Message::CompilerArtifact(built) if built.target.is_proc_macro() => {
+                    let libraries =
+                        built.filenames.into_iter().filter(|it| it.extension() == Some("so"));
+                    generated.macros.extend(libraries.map(PathBuf::from));
+                }
+                // A folder that is gone holds no source.
+                Message::BuildScriptExecuted(script) => {
+                    out_dirs.extend(script.out_dir.canonicalize())
+                }
                 _ => {}
             }
         }
@@ -65,7 +77,10 @@ impl Linked {
             }
             crates.push(Crate { package, standing, sources });
         }
-        Ok(Linked { executable: executable.into(), crates })
+        let is_generated = |file: &&PathBuf| out_dirs.iter().any(|dir| file.starts_with(dir));
+        let sources = crates.iter().flat_map(|it| &it.sources);
+        generated.sources = sources.filter(is_generated).cloned().collect();
+        Ok(Linked { executable: executable.into(), crates, generated })
     }
 }
 

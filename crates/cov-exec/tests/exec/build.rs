@@ -129,3 +129,36 @@ fn a_build_with_other_features_does_not_replace_one_that_is_yet_to_be_read() {
         assert_eq!(observe(&subject, "").unwrap().stdout_tail(), said.as_bytes());
     }
 }
+
+#[test]
+fn a_name_is_found_in_what_a_build_script_or_a_procedural_macro_writes() {
+    let dir = tempfile::tempdir().unwrap();
+    let head = "package.edition = '2024'\npackage.name";
+    let script = r#"fn main() {
+        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/a.rs", "fn scripted() {}").unwrap();
+    }"#;
+    let maker = r#"#[proc_macro]
+        pub fn make(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            "fn expanded() {}".parse().unwrap()
+        }"#;
+    let main = r#"include!(concat!(env!("OUT_DIR"), "/a.rs"));
+        maker::make!();
+        fn main() { let by_hand = (scripted(), expanded()); by_hand.0 }"#;
+    for (path, text) in [
+        ("Cargo.toml", &*format!("{head} = 'app'\ndependencies.maker.path = 'maker'\n[workspace]")),
+        ("build.rs", script),
+        ("src/main.rs", main),
+        ("maker/Cargo.toml", &format!("{head} = 'maker'\nlib.proc-macro = true")),
+        ("maker/src/lib.rs", maker),
+    ] {
+        fs::create_dir_all(dir.path().join(path).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(path), text).unwrap();
+    }
+    let ready = ready(&campaign());
+    let build = Build::bin(dir.path().join("Cargo.toml"), "app");
+    let binary = build.target_dir(dir.path().join("target")).run(&ready).unwrap();
+    let subject = Subject::new(&ready, &binary).unwrap();
+    // The library of every macro calls the last two itself.
+    let names = ["scripted", "expanded", "by_hand", "set_hook", "take_hook"];
+    assert_eq!(names.map(|name| subject.may_generate(name)), [true, true, false, false, false]);
+}

@@ -77,6 +77,7 @@ impl Run<'_> {
         if let rejected @ 1.. = state.rejected.len() {
             account.omissions.push(Target::rejection(format!("{rejected} of the stored inputs")));
         }
+        account.omissions.extend(state.passes.omission(self.target));
         // Beside a finding, which fails the run and is their likely cause, they stay warnings.
         account.omissions.extend(state.mishaps.unexplained().filter(|_| counts.failures == 0));
         let excused = state.expected_panics.iter().map(|entry| entry.hits).sum();

@@ -155,6 +155,7 @@ impl Run<'_> {
             state.rejected.extend(origin.path().map(Into::into));
             return Ok(false);
         }
+        state.passes.count(observation.exit());
         let is_first = state.corpus.inputs().is_empty();
         state.paths_differ |= !is_first && observation.points() != Some(state.corpus.points());
         if !matches!(state.corpus.admit(observation)?, Admission::Interesting(_)) {

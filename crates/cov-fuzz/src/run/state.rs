@@ -8,6 +8,7 @@ use cov_corpus::CoverageCorpus;
 use super::adaptive_timeout::AdaptiveTimeout;
 use super::findings::Findings;
 use super::mishaps::Mishaps;
+use super::passes::Passes;
 use super::reductions::Reductions;
 use crate::account::Omission;
 use crate::expected::ExpectedPanic;
@@ -36,6 +37,8 @@ pub(super) struct State {
     pub(super) searched: u64,
     /// Whether some passing input reached other points than the corpus had by then.
     pub(super) paths_differ: bool,
+    /// The passing inputs that have ended with the code 0, and those with another.
+    pub(super) passes: Passes,
     /// The files of the corpus that the target has rejected.
     pub(super) rejected: BTreeSet<PathBuf>,
     /// Whether an input can be expected to show, in one process, that no allocation was refused.
@@ -63,6 +66,7 @@ impl State {
             expected_inputs: BTreeSet::new(),
             searched: 0,
             paths_differ: false,
+            passes: Passes::default(),
             rejected: BTreeSet::new(),
             one_process_will_do: target.is_fuzz_target() && !target.subject.has_sanitizer(),
             adaptive_timeout: AdaptiveTimeout::new(target.timeout),

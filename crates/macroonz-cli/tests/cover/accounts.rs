@@ -311,3 +311,21 @@ fn two_checkouts_may_share_a_target_folder() {
     desk.expect(0, "mkdir in; for n in $(seq 100); do echo $n > in/$n; done");
     assert_has(&desk.expect(2, &cover("idle", "replay ../in")).out, "main.rs:6 never ran");
 }
+
+#[test]
+fn a_binary_that_accepts_no_input_is_remarked_on() {
+    let desk = Package::empty();
+    desk.write("Cargo.toml", "[package]\nname = 'p'\n[workspace]");
+    let main = r#"fn main() {
+        let text = std::io::read_to_string(std::io::stdin()).unwrap();
+        if text.len() > 2 { std::process::exit(1) }
+        std::process::exit(i32::from(text != "ok"))
+    }"#;
+    desk.write("src/main.rs", main);
+    desk.expect(0, "mkdir in; for n in $(seq 12); do echo $n > in/$n; done");
+    let run = format!("macroonz cover run --bin p --success-code 1 --runs 0 --corpus in {PATIENT}");
+    let remark = "none ended with the exit code 0";
+    assert_has(&desk.expect(0, &run).out, remark);
+    desk.write("in/ok", "ok");
+    assert!(!desk.expect(0, &run).out.contains(remark));
+}
