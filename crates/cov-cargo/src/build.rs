@@ -145,9 +145,11 @@ impl Project {
         let binary = binary.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
         let binary = binary.init_mark(wire::INIT_MARK);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
+        let notes = [self.toolchain.note(), generated.note, package::build_script_note(self)];
+        let patches = package::unused_patches(&generated.manifest);
         Ok(Built {
             binary,
-            notes: self.toolchain.note().into_iter().chain(generated.note).chain(ignored).collect(),
+            notes: notes.into_iter().flatten().chain(patches).chain(ignored).collect(),
         })
     }
 

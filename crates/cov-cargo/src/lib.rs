@@ -61,4 +61,6 @@ pub use project::Project;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
 pub use toolchain::{host_for, target_dir_at};
 pub use unbuilt::Unbuilt;
-pub use unsafe_code::{reached_fork, reached_try_reserve, reached_unread, reached_unsafe};
+pub use unsafe_code::{
+    generated_unsafe, reached_fork, reached_try_reserve, reached_unread, reached_unsafe,
+};

@@ -4,6 +4,7 @@
 //! `libfuzzer-sys`, and would rewrite that file where it does not.
 
 mod entry_point;
+mod lock;
 mod manifest;
 mod stand_in;
 
@@ -13,12 +14,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::semver::{Version, VersionReq};
-use toml::Table;
 
 use crate::project::{LIBFUZZER, read_toml};
 use crate::{Error, Project};
 use entry_point::Completed;
 pub(crate) use entry_point::SYMBOL as ENTRY_SYMBOL;
+pub(crate) use lock::unused_patches;
 
 /// What a build script does not get to see. Cargo looks at each file of such a package.
 const UNLINKED: &[&str] =
@@ -48,14 +49,11 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     let root = project.workspace.workspace_root.as_std_path();
     let lock_path = root.join("Cargo.lock");
     let mut lock = lock_path.exists().then(|| read_toml(&lock_path)).transpose()?;
-    let version = match lock.as_mut().and_then(unpin) {
+    let version = match lock.as_mut().and_then(lock::unpin) {
         Some(locked) if allows(project, &locked) => locked,
         _ => newest_allowed(project)?,
     };
     stand_in::write_to(&scout, &version)?;
-    if let Some(lock) = lock {
-        write(&package.join("Cargo.lock"), &lock.to_string())?;
-    }
 
     let (own, workspace) = (read_toml(project.manifest())?, read_toml(&root.join("Cargo.toml"))?);
     let completed = entry_point::complete_all(project, &folder.join("copies"))?;
@@ -65,22 +63,12 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
         completed,
         note: stand_in::note(&version),
     };
+    lock::place(lock.as_ref(), &derived, &package)?;
     write(&generated.manifest, &derived.to_string())?;
     if project.package.targets.iter().any(|target| target.is_custom_build()) {
         link_files(project.folder(), &package).map_err(Error::io("link files into", &package))?;
     }
     Ok(generated)
-}
-
-/// Turns the lock file's `libfuzzer-sys` into a package at a path, and returns its version. A lock
-/// file of another shape is copied as it is, for cargo to refuse.
-fn unpin(lock: &mut Table) -> Option<Version> {
-    let packages = lock.get_mut("package")?.as_array_mut()?.iter_mut();
-    let mut tables = packages.filter_map(toml::Value::as_table_mut);
-    let package = tables.find(|table| table.get("name") == Some(&LIBFUZZER.into()))?;
-    package.remove("source");
-    package.remove("checksum");
-    package.get("version")?.as_str()?.parse().ok()
 }
 
 fn requirements(project: &Project) -> impl Iterator<Item = &VersionReq> {
@@ -102,6 +90,18 @@ fn newest_allowed(project: &Project) -> Result<Version, Error> {
             Error::Unsupported { path: project.manifest().into(), what }
         },
     )
+}
+
+/// What to tell the user, if their build script looks above its folder, where none of their files is.
+pub(crate) fn build_script_note(project: &Project) -> Option<String> {
+    let script = project.package.targets.iter().find(|target| target.is_custom_build())?;
+    let text = crate::sources::read(script.src_path.as_std_path());
+    ["\"..", "/..", ".parent()"].iter().any(|it| text.contains(it)).then(|| {
+        format!(
+            "{}: it runs in a generated folder, so a path that leaves its package finds nothing",
+            script.src_path
+        )
+    })
 }
 
 /// A build script runs in its package's folder, and reads files from there. What is in `to`

@@ -33,14 +33,19 @@ pub fn reached_unsafe(subject: &Subject, reached: &PointSet) -> Option<Point> {
     first_reached(subject, reached, "unsafe", find_blocks)
 }
 
+/// A file from which a local package gets generated `unsafe` code. No point shows whether that ran.
+pub fn generated_unsafe(subject: &Subject) -> Option<&Path> {
+    first_generating(subject, "unsafe", find_blocks)
+}
+
 /// Like [`reached_unsafe`], for a call of `try_reserve` or `try_reserve_exact`.
 pub fn reached_try_reserve(subject: &Subject, reached: &PointSet) -> Option<Point> {
-    first_reached(subject, reached, TRY_RESERVE, find_reservations)
+    reached_anywhere(subject, reached, TRY_RESERVE, find_reservations)
 }
 
 /// Like [`reached_unsafe`], for a call of a function `fork` that is no method.
 pub fn reached_fork(subject: &Subject, reached: &PointSet) -> Option<Point> {
-    first_reached(subject, reached, FORK, find_forks)
+    reached_anywhere(subject, reached, FORK, find_forks)
 }
 
 /// The first of these points in a local file that cannot be read, and so may hold any of those.
@@ -75,49 +80,59 @@ fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) 
             true => macros_with(&texts, find),
             false => Vec::new(),
         };
-        let in_generated_code = || {
-            let mut includers = local.iter().filter(|it| it.text().contains("OUT_DIR"));
-            let root = includers.find(|it| generates(subject, it, find))?.file.root();
-            reached.iter().find(|point| point.root() == root)
-        };
-        local
-            .iter()
-            .find_map(|source| {
-                let (text, mut blocks) = (source.text(), Vec::new());
-                let is_of_interest =
-                    text.contains(word) || macros.iter().any(|it| text.contains(it));
-                let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
-                find(tokens.clone(), 0, &mut blocks);
-                find_calls(tokens, 0, &macros, &mut blocks);
-                points_in(source, reached).find(|point| {
-                    let (start, end) = match point.place() {
-                        Place::Region(at) => {
-                            ((at.start_line, at.start_column), (at.end_line, at.end_column))
-                        }
-                        _ => ((point.line(), 0), (point.line(), u32::MAX)),
-                    };
-                    blocks.iter().any(|block| block.start < end && start < block.end)
-                })
+        local.iter().find_map(|source| {
+            let (text, mut blocks) = (source.text(), Vec::new());
+            let mut macros = macros.clone();
+            macros.extend(includes(source, find).then(|| "include".to_owned()));
+            let is_of_interest = text.contains(word) || macros.iter().any(|it| text.contains(it));
+            let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
+            find(tokens.clone(), 0, &mut blocks);
+            find_calls(tokens, 0, &macros, &mut blocks);
+            points_in(source, reached).find(|point| {
+                let (start, end) = match point.place() {
+                    Place::Region(at) => {
+                        ((at.start_line, at.start_column), (at.end_line, at.end_column))
+                    }
+                    _ => ((point.line(), 0), (point.line(), u32::MAX)),
+                };
+                blocks.iter().any(|block| block.start < end && start < block.end)
             })
-            .or_else(in_generated_code)
+        })
     })
 }
 
-/// Whether `find` finds something in a file that a build script has made and `source` includes. Such
-/// a file has no points, so any point of the package stands for it.
-fn generates(subject: &Subject, source: &Source<'_>, find: Find) -> bool {
-    let files = subject.map().files().iter().enumerate();
-    let rootless =
-        files.filter(|(at, _)| subject.source(*at).is_none()).map(|(_, it)| Path::new(it));
-    let is_included = |file: &&Path| {
-        file.file_name().is_some_and(|name| source.text().contains(&*name.to_string_lossy()))
-            && file.iter().any(|folder| folder == "out")
-    };
-    rootless.filter(is_included).any(|file| {
-        let mut found = Vec::new();
-        find(sources::read(file).parse().unwrap_or_default(), 0, &mut found);
-        !found.is_empty()
-    })
+/// The first file that code is generated from, and in which `find` finds something.
+fn first_generating<'a>(subject: &'a Subject, word: &str, find: Find) -> Option<&'a Path> {
+    let files = subject.generating_files().iter().map(|file| (&**file, sources::read(file)));
+    let files: Vec<_> = files.filter(|(_, text)| text.contains(word)).collect();
+    // A macro may have its code in a string.
+    let holds = |text: &str| finds_in(text, find) || finds_in(&text.replace('"', " "), find);
+    with_lexer(|| files.iter().find(|(_, text)| holds(text)).map(|(file, _)| *file))
+}
+
+/// Generated code has no points, so any point stands for it.
+fn reached_anywhere(
+    subject: &Subject,
+    reached: &PointSet,
+    word: &str,
+    find: Find,
+) -> Option<Point> {
+    first_reached(subject, reached, word, find)
+        .or_else(|| first_generating(subject, word, find).and(reached.iter().next()))
+}
+
+fn finds_in(text: &str, find: Find) -> bool {
+    let mut found = Vec::new();
+    find(text.parse().unwrap_or_default(), 0, &mut found);
+    !found.is_empty()
+}
+
+/// Whether `find` finds something in a file that `source` includes by its path. An expression that
+/// comes in so has no points of its own.
+fn includes(source: &Source<'_>, find: Find) -> bool {
+    let calls = source.text().split("include!(\"").skip(1);
+    let mut paths = calls.filter_map(|rest| rest.split('"').next());
+    paths.any(|path| finds_in(&sources::read(&source.file.location().with_file_name(path)), find))
 }
 
 fn find_blocks(stream: TokenStream, depth: usize, blocks: &mut Vec<Stretch>) {
@@ -193,7 +208,7 @@ mod tests {
     fn a_call_of_a_macro_with_unsafe_code_is_unsafe_code() {
         let source = "mod m { macro_rules! raw { () => { unsafe { a() } } } macro_rules! no { () => {} } }\n\
                       fn f() { no!(); at!() }";
-        let outer = "macro_rules! at { () => { raw!() } }";
+        let outer = "macro_rules! get { () => { raw!() } } use self::{get as at};";
         let (macros, mut calls) =
             (super::macros_with(&[outer, source], super::find_blocks), Vec::new());
         super::find_calls(source.parse().unwrap(), 0, &macros, &mut calls);

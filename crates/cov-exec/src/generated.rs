@@ -13,6 +13,8 @@ pub(crate) struct Generated {
     pub(crate) sources: Vec<PathBuf>,
     /// The shared libraries of procedural macros.
     pub(crate) macros: Vec<PathBuf>,
+    /// Those of the `sources` that local packages include, and the sources of local macros.
+    pub(crate) local: Vec<PathBuf>,
 }
 
 impl Generated {

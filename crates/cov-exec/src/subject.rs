@@ -284,6 +284,12 @@ impl Subject {
         self.0.provenance.as_ref().is_some_and(|it| it.generated.may_have(name))
     }
 
+    /// The files from which local packages get code that has no points: what their build scripts
+    /// wrote, and the sources of local procedural macros.
+    pub fn generating_files(&self) -> &[PathBuf] {
+        self.0.provenance.as_ref().map_or(&[], |it| &it.generated.local)
+    }
+
     /// Whether it has a sanitizer that is asked to look for leaks.
     pub fn looks_for_leaks(&self) -> bool {
         self.0.variables.looks_for_leaks

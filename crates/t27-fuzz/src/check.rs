@@ -16,6 +16,7 @@ use t27_lang::ErrorKind;
 use t27_oracle::{Blocker, Case, Class, Incident, Judgement, Outcome, Stage};
 
 pub use left_out::LeftOut;
+pub(crate) use left_out::unreached;
 pub use report::{CheckReport, Checked, FileState, Lacking};
 
 use crate::engines::Engines;

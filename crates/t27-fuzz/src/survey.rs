@@ -1,11 +1,12 @@
 //! The start of a run: which constructs each engine handles, and which fixtures still fail.
 
+mod doubts;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use t27_gen::{Example, Probe, Trigger};
 use t27_lang::Construct;
-use t27_lang::ast::Item;
 use t27_oracle::{Case, EngineName, Judgement, Opinion, Outcome, Signature, Symptom, Verdict};
 
 use crate::engines::{Before, Engines};
@@ -243,23 +244,12 @@ impl<'a> Survey<'a> {
         let as_recorded = open && fixture.fails_as_recorded(now) && !has_moved;
         self.unjudged_before
             .extend((before == Before::Unjudged).then(|| fixture.name().to_owned()));
-        let items = || fixture.program().module().items.iter();
-        let checks = |item: &Item| matches!(item, Item::Test(it) | Item::Invariant(it) if !it.body.is_empty());
-        // Only a refusal can be shown to be gone by a module that runs nothing.
-        let is_idle = !fixture.class().is_rejection() && !items().any(checks);
-        if now.verdict == Verdict::Agrees
-            && !fixture.is_shared()
-            && items().any(|it| matches!(it, Item::Bench(_)))
-        {
-            let what = format!("the bench of the fixture {}, which no engine runs", fixture.name());
-            self.omissions.push(Omission::new(Standing::Allowed, what));
-        }
+        let is_own_pass = now.verdict == Verdict::Agrees && !fixture.is_shared();
+        let doubts = if is_own_pass { doubts::of(fixture, &now.outcome) } else { Vec::new() };
+        let shows_nothing = doubts.iter().any(|it| it.standing == Standing::NoPass);
+        self.omissions.extend(doubts);
         let state = match (&now.verdict, before) {
-            (Verdict::Agrees, _) if is_idle && !fixture.is_shared() => {
-                let what = format!("the fixture {}, which has only an empty test", fixture.name());
-                self.omissions.push(Omission::new(Standing::NoPass, what));
-                ReplayState::Unjudged
-            }
+            (Verdict::Agrees, _) if shows_nothing => ReplayState::Unjudged,
             (Verdict::Agrees, _) if open => ReplayState::NowPasses,
             (Verdict::Agrees, _) => ReplayState::StaysFixed,
             (Verdict::Differs(_), Before::Right) => ReplayState::Regressed,

@@ -94,12 +94,23 @@ pub(crate) fn tests(
             known => known,
         });
     }
-    comparisons.extend(unmatched.iter().map(|extra| Comparison::Different {
-        // An invariant that holds is not listed.
-        expected: if extra.is_invariant() { Symptom::Value } else { Symptom::NotRun },
-        observed: Symptom::of_test(&extra.end),
-    }));
+    comparisons.extend(unmatched.iter().map(|it| extra(it, sides)));
     comparisons
+}
+
+/// What to make of a test that only the observed side has.
+fn extra(test: &TestOutcome, sides: Sides<'_>) -> Comparison {
+    let is_it = |name: &&str| TestOutcome::of_invariant(name, TestEnd::Passed).name == test.name;
+    // The model passes over all of an invariant that ends in prose, and t27c only over the prose.
+    let is_unread = sides.case.is_written && !sides.case.invariants().iter().any(is_it);
+    if test.is_invariant() && is_unread && sides.expected.is_none() && test.end != TestEnd::Passed {
+        return Comparison::Unknown(format!("{} fails, and the model cannot read it", test.name));
+    }
+    Comparison::Different {
+        // An invariant that holds is not listed.
+        expected: if test.is_invariant() { Symptom::Value } else { Symptom::NotRun },
+        observed: Symptom::of_test(&test.end),
+    }
 }
 
 /// An invariant that fails while it is compiled has a kind of trap, but no line and no values.

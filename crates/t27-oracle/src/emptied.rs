@@ -1,6 +1,8 @@
 //! Tests of whose body t27c has dropped some or all. It stops at a statement that it cannot lower,
 //! and what it has printed until then passes.
 
+use std::collections::HashSet;
+
 use t27_lang::ast::{ExprKind, Stmt, StmtKind};
 use t27_lang::visit;
 
@@ -8,11 +10,12 @@ use crate::case::Case;
 use crate::outcome::{Outcome, TestEnd, TestOutcome};
 use crate::sites::words;
 
-/// What a failed assertion calls in Zig. Its arguments repeat the operands.
-const REPORT: &str = "__t27_assert_fail";
+/// In the name of what a failed assertion calls in Zig. Its arguments repeat the operands.
+const REPORT: &str = "fail";
 
-/// What t27c calls for an assertion, in any language. Zig's `std.testing` has more.
-const ASSERTIONS: [&str; 6] = ["assert", "assert_eq", "t27_assert", REPORT, "@panic", "panic"];
+/// One of these is in the name of what t27c calls for an assertion, in any language. Only parts are
+/// looked for, so that a build may rename its helpers. Zig's `std.testing` has more.
+const ASSERTIONS: [&str; 5] = ["assert", "check", "expect", "panic", REPORT];
 
 /// What t27c has printed for a case.
 pub(crate) struct Printed<'a>(Vec<&'a str>);
@@ -67,17 +70,22 @@ fn group<'a, 'b>(words: &'b [&'a str], open: &str, close: &str) -> &'b [&'a str]
 /// Whether the printed `words` have fewer assertions than `body`, or fewer calls of some function.
 /// t27c optimises no test or invariant, so even what cannot be reached is printed.
 pub(crate) fn is_cut_short(body: &[Stmt], words: &[&str]) -> bool {
+    // A reserved name is quoted, or gets an underscore.
+    let bare = |name: &'_ str| name.trim_matches(['"', '_']).to_owned();
+    let own: HashSet<_> = callees(body).map(bare).collect();
+    let is_helper =
+        |at: usize, part: &str| words[at].contains(part) && !own.contains(&bare(words[at]));
     let (mut called, mut at) = (Vec::new(), 0);
     while at + 1 < words.len() {
         called.extend(matches!(words[at + 1], "(" | "!").then_some(at));
-        let message = (words[at] == REPORT).then(|| group(&words[at + 1..], "(", ")"));
+        let message = (words[at + 1] == "(" && is_helper(at, REPORT))
+            .then(|| group(&words[at + 1..], "(", ")"));
         at += 1 + message.map_or(0, <[_]>::len);
     }
     let asserts = |at: &&usize| {
-        ASSERTIONS.contains(&words[**at]) || words[..**at].ends_with(&["testing", "."])
+        ASSERTIONS.iter().any(|part| is_helper(**at, part))
+            || words[..**at].ends_with(&["testing", "."])
     };
-    // A reserved name is quoted, or gets an underscore.
-    let bare = |name: &'_ str| name.trim_matches(['"', '_']).to_owned();
     let mut printed_calls: Vec<_> = called.iter().map(|&at| bare(words[at])).collect();
     let mut take = |callee: &str| {
         let at = printed_calls.iter().position(|it| *it == bare(callee));

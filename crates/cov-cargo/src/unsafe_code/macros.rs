@@ -10,8 +10,9 @@ const MACRO_RULES: &str = "macro_rules";
 /// The macros in whose rules `find` finds something, and those that call one of them.
 pub(super) fn macros_with(texts: &[&str], find: Find) -> Vec<String> {
     let (mut rest, mut names) = (Vec::new(), Vec::new());
-    for text in texts.iter().filter(|text| text.contains(MACRO_RULES)) {
-        find_macros(text.parse().unwrap_or_default(), 0, &mut rest);
+    let may_define = |text: &&&str| text.contains(MACRO_RULES) || text.contains(" as ");
+    for text in texts.iter().filter(may_define) {
+        find_macros(text.parse().unwrap_or_default(), 0, false, &mut rest);
     }
     loop {
         let holds = |(_, rules): &(String, TokenStream)| {
@@ -29,16 +30,33 @@ pub(super) fn macros_with(texts: &[&str], find: Find) -> Vec<String> {
     }
 }
 
-/// Adds the name and the rules of each macro.
-fn find_macros(stream: TokenStream, depth: usize, macros: &mut Vec<(String, TokenStream)>) {
+/// Adds the name and the rules of each macro. A second name is taken for a macro that calls the first.
+fn find_macros(
+    stream: TokenStream,
+    depth: usize,
+    mut is_use: bool,
+    macros: &mut Vec<(String, TokenStream)>,
+) {
     let trees: Vec<_> = stream.into_iter().collect();
     for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        if let [.., TokenTree::Ident(old), TokenTree::Ident(word), TokenTree::Ident(new)] =
+            &trees[..=at]
+            && word == "as"
+            && is_use
+        {
+            macros.push((new.to_string(), format!("{old}!()").parse().unwrap_or_default()));
+        }
+        match tree {
+            TokenTree::Ident(word) if word == "use" => is_use = true,
+            TokenTree::Punct(mark) if mark.as_char() == ';' => is_use = false,
+            _ => {}
+        }
         let TokenTree::Group(group) = tree else { continue };
         match &trees[..at] {
             [.., TokenTree::Ident(word), _, TokenTree::Ident(name)] if word == MACRO_RULES => {
                 macros.push((name.to_string(), group.stream()));
             }
-            _ => find_macros(group.stream(), depth + 1, macros),
+            _ => find_macros(group.stream(), depth + 1, is_use, macros),
         }
     }
 }

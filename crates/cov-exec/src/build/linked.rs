@@ -43,6 +43,9 @@ impl Linked {
             match message.map_err(|cause| unusable(cause.to_string()))? {
                 Message::CompilerArtifact(built) if is_linked(&built) => artifacts.push(built),
                 Message::CompilerArtifact(built) if built.target.is_proc_macro() => {
+                    if is_local(&built) {
+                        generated.local.extend(sources(&built, plan.workspace_root())?);
+                    }
                     let libraries =
                         built.filenames.into_iter().filter(|it| it.extension() == Some("so"));
                     generated.macros.extend(libraries.map(PathBuf::from));
@@ -67,6 +70,10 @@ impl Linked {
                 let taken: HashSet<_> = crates.iter().flat_map(|other| &other.sources).collect();
                 sources.retain(|file| !taken.contains(file));
             }
+            for file in sources.iter().filter(|it| out_dirs.iter().any(|dir| it.starts_with(dir))) {
+                generated.sources.push(file.clone());
+                generated.local.extend(is_local(built).then(|| file.clone()));
+            }
             let bin = built.target.is_bin().then_some(built.target.name.as_str());
             if let Standing::Root { is_local: true, doubt, .. } = &mut standing {
                 if built.target.crate_types.contains(&CrateType::DyLib) {
@@ -77,11 +84,12 @@ impl Linked {
             }
             crates.push(Crate { package, standing, sources });
         }
-        let is_generated = |file: &&PathBuf| out_dirs.iter().any(|dir| file.starts_with(dir));
-        let sources = crates.iter().flat_map(|it| &it.sources);
-        generated.sources = sources.filter(is_generated).cloned().collect();
         Ok(Linked { executable: executable.into(), crates, generated })
     }
+}
+
+fn is_local(built: &Artifact) -> bool {
+    built.package_id.repr.starts_with("path+")
 }
 
 /// The canonical paths of the files that rustc read for a crate.

@@ -6,6 +6,7 @@ use cov_exec::{BlindSpot, PointSet, Sanitizer};
 
 use super::{PANICKED, Target};
 use crate::account::{Omission, OmissionKind};
+use crate::error::shown;
 use crate::failure;
 
 const ONLY_BY_TEXT: &str = "the binary is stripped, or shares its standard library";
@@ -121,9 +122,14 @@ impl Target {
             cov_cargo::reached_unread(&self.subject, points).map(|point| (how, point))
         };
         let found = cov_cargo::reached_unsafe(&self.subject, points).map(|point| (how, point));
-        let (how, point) = found.or_else(unread)?;
-        let (root, path, line) = (point.root(), point.path(), point.line());
-        let why = format!("{how} {root}/{path}:{line}. Use --sanitizer address");
+        let place = match found.or_else(unread) {
+            Some((how, at)) => format!("{how} {}/{}:{}", at.root(), at.path(), at.line()),
+            None => {
+                let file = cov_cargo::generated_unsafe(&self.subject)?;
+                format!("some is generated, as {} shows", shown(file))
+            }
+        };
+        let why = format!("{place}. Use --sanitizer address");
         Some(Omission::chosen(OmissionKind::Failures, "memory errors in unsafe code", why))
     }
 

@@ -123,6 +123,35 @@ fn a_deferred_call_never_runs_and_so_need_not_be_printed() {
             ' > m.t27
         macroonz t27 check --engine reference --engine gen-c m.t27");
     assert!(ran.code == 0 && ran.out.starts_with("AGREE"), "{ran:?}");
+    assert!(ran.err.contains("`defer` never runs its statement, in: t"), "{ran:?}");
+}
+
+#[test]
+fn a_compiler_may_rename_its_helper_for_assertions() {
+    let desk = Desk::new();
+    desk.wrap_t27c("t27c", r#""$real" "$@" | sed 's/__t27_assert_fail/__t27_fail/g'; exit"#);
+    let ran = desk.sh("echo 'module M; fn fails(a: u8) -> u8 { return a; }
+                             test t { assert(fails(fails(1)) == 1); }' > m.t27
+                       macroonz t27 check --t27c ./t27c m.t27");
+    assert_eq!(ran.code, 0, "{ran:?}");
+}
+
+#[test]
+fn no_engine_is_blamed_for_an_invariant_that_the_model_cannot_read() {
+    let ran = Desk::new().sh(r#"head='module M;
+fn f(a: u8) -> u8 { return a + 1; }
+test t { assert(true); }'
+        printf '%b
+invariant f(1) == 2;
+' "$head" > nameless.t27
+        printf '%b
+invariant i
+    assert f(1) == 9
+    so it always is
+' "$head" > prose.t27
+        macroonz t27 check nameless.t27 prose.t27"#);
+    assert!(ran.code == 2 && ran.out.matches("UNJUDGED").count() == 2, "{ran:?}");
+    assert!(ran.out.contains("invariant i fails, and the model cannot read it"), "{ran:?}");
 }
 
 #[test]
@@ -267,14 +296,21 @@ fn a_check_needs_an_assertion_with_a_message_to_fail() {
 }
 
 #[test]
-fn a_fixture_whose_test_is_empty_is_not_fixed() {
+fn a_fixture_whose_test_is_empty_or_false_is_not_fixed() {
     let fixture = "../../fixtures/t27/reference-bugs/copy-outlives-source.t27";
     let ran = Desk::new().sh(&format!(
-        "mkdir own; grep -v '^ *assert' '{}/{fixture}' > own/idle.t27
-         macroonz t27 fuzz --cases 0 --fixtures own",
+        "mkdir own; cp '{}/{fixture}' m
+         grep -v '^ *assert' m > own/idle.t27
+         sed 's/^ *assert.*/assert(false);/' m > own/false.t27
+         macroonz t27 fuzz --cases 0 --fixtures own --verbose",
         env!("CARGO_MANIFEST_DIR")
     ));
-    assert!(ran.code == 2 && ran.out.contains("only an empty test"), "{ran:?}");
+    let words = ran.out.split_whitespace().collect::<Vec<_>>().join(" ");
+    for said in
+        ["only an empty test", "false, which expects `passed`", "false that no test reaches"]
+    {
+        assert!(ran.code == 2 && words.contains(said), "{said}: {ran:?}");
+    }
 }
 
 #[test]
@@ -327,7 +363,7 @@ fn check_names_what_it_was_given_and_did_not_check() {
         assert!(ran.err.contains(words), "{words}: {ran:?}");
     }
     let json: serde_json::Value = serde_json::from_str(&desk.read("c.json")).unwrap();
-    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"], "empty_tests": ["t"], "benches": ["b"], "functions": []});
+    let left_out = serde_json::json!({"invariants": {"gen-rust": ["j", "i"], "reference": ["i"]}, "uses": ["no::such"], "empty_tests": ["t"], "benches": ["b"], "functions": [], "deferring": []});
     assert_eq!((&json["files"][0]["left_out"], &json["traps_by_kind"]), (&left_out, &true.into()));
 }
 

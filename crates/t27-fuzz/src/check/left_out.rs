@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
-use t27_lang::ast::{Item, Module};
+use t27_lang::ast::{Item, Module, StmtKind};
 use t27_lang::visit;
 use t27_oracle::{Case, EngineName};
 
@@ -26,6 +26,8 @@ pub struct LeftOut {
     pub benches: Vec<String>,
     /// The functions that no test or invariant refers to, even through others.
     pub functions: Vec<String>,
+    /// The tests and functions that have a deferred statement, which by the rules never runs.
+    pub deferring: Vec<String>,
 }
 
 impl LeftOut {
@@ -38,12 +40,16 @@ impl LeftOut {
         // A module that the model cannot read is no pass, whatever else it leaves out.
         let items = case.program().map_or(&[][..], |program| &program.module().items);
         let is_empty = |item: &&Item| matches!(item, Item::Test(test) if test.body.is_empty());
+        let defers = |item: &&Item| {
+            visit::statements_in(item.body()).iter().any(|it| matches!(it.kind, StmtKind::Defer(_)))
+        };
         Ok(Self {
             invariants,
             uses: case.unresolved_uses().to_vec(),
             empty_tests: items.iter().filter(is_empty).map(|it| it.name().to_string()).collect(),
             benches: case.benches(),
             functions: case.program().map_or(Vec::new(), |it| unreached(it.module())),
+            deferring: items.iter().filter(defers).map(|it| it.name().to_string()).collect(),
         })
     }
 
@@ -76,11 +82,14 @@ impl LeftOut {
             self.uses.iter().map(|path| format!("`use {path}` finds no module that can be read"));
         let empty = (!self.empty_tests.is_empty())
             .then(|| format!("empty tests, which check nothing: {}", self.empty_tests.join(", ")));
-        invariants.chain(uses).chain(empty).collect()
+        let deferred = (!self.deferring.is_empty()).then(|| {
+            format!("`defer` never runs its statement, in: {}", self.deferring.join(", "))
+        });
+        invariants.chain(uses).chain(empty).chain(deferred).collect()
     }
 }
 
-fn unreached(module: &Module) -> Vec<String> {
+pub(crate) fn unreached(module: &Module) -> Vec<String> {
     let reached = visit::reached(module);
     let functions = module.functions().filter(|it| !reached.contains(&it.name));
     functions.map(|it| it.name.to_string()).collect()

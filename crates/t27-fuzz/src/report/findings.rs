@@ -88,7 +88,7 @@ pub(crate) struct Working {
     pub(crate) omissions: Vec<Omission>,
     #[serde(default)]
     pub(crate) t27b_check: bool,
-    /// The timeout of a test and the model's fuel, in words.
+    /// The timeout of a test and the model's fuel, in words, and a digest of each engine's description.
     #[serde(default)]
     pub(crate) limits: String,
     /// A digest of the text of the fixtures that were replayed.

@@ -8,6 +8,7 @@ use t27_oracle::Limits;
 use super::Settings;
 use crate::engines::{self, Engines};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::out::OutFolder;
 use crate::profile;
 use crate::report::{self, Report};
@@ -88,12 +89,19 @@ pub(super) fn report(
             reductions: Vec::new(),
             omissions: survey.omissions,
             t27b_check: engines.is_some_and(|engines| engines.t27b_check),
-            limits: engines.map(|engines| in_words(engines.limits)).unwrap_or_default(),
+            limits: engines.map(in_words).unwrap_or_default(),
             fixture_texts: survey.fixture_texts,
         },
     }
 }
 
-fn in_words(limits: Limits) -> String {
-    format!("{} ms and {} steps", limits.timeout.as_millis(), limits.fuel.0)
+/// With what the description of a user's engine says about comparing, since no flag shows that.
+fn in_words(engines: &Engines) -> String {
+    let Limits { timeout, fuel, .. } = engines.limits;
+    let own = engines.oracle.engines().iter().filter(|it| !it.name().is_built_in());
+    let described = own.map(|engine| {
+        let settings = format!("{:?} {:?}", engine.conventions(), engine.unpromised_traps());
+        format!(", and `{}` described as {}", engine.name(), files::digest(settings))
+    });
+    format!("{} ms and {} steps{}", timeout.as_millis(), fuel.0, described.collect::<String>())
 }

@@ -41,6 +41,10 @@ impl Parser<'_> {
                 Err(self.unexpected("an item"))
             };
         }
+        // In `invariant f(1) == 2`, what was taken for a name starts an expression.
+        if self.in_invariant && self.peek().kind == TokenKind::Symbol && !self.peek().starts_line {
+            return Err(self.unexpected("`:` or `{`"));
+        }
         let (mut body, column, mut asserts) = (Vec::new(), self.peek().column.max(1), false);
         while !self.is_at_item(column) {
             let keyword = self.peek().text;
