@@ -145,12 +145,9 @@ impl Project {
         let binary = binary.working_dir(&self.start).stack_probe(wire::STACK_PROBE);
         let binary = binary.init_mark(wire::INIT_MARK);
         let ignored = self.ignored_hooks(target.src_path.as_std_path(), binary.path())?;
-        let notes = [self.toolchain.note(), generated.note, package::build_script_note(self)];
+        let notes = self.toolchain.note().into_iter().chain(generated.notes);
         let patches = package::unused_patches(&generated.manifest);
-        Ok(Built {
-            binary,
-            notes: notes.into_iter().flatten().chain(patches).chain(ignored).collect(),
-        })
+        Ok(Built { binary, notes: notes.chain(patches).chain(ignored).collect() })
     }
 
     /// Adds to the words of a failed build what cargo cannot know.

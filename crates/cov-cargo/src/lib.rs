@@ -39,6 +39,7 @@ mod one_input;
 mod package;
 mod plan;
 mod project;
+mod rewritten;
 mod scout;
 mod sources;
 mod toolchain;
@@ -58,6 +59,7 @@ pub use one_input::{
 };
 pub use plan::Plan;
 pub use project::Project;
+pub use rewritten::rewritten_functions;
 pub use scout::{Allowance, Report, Scout, Settings, Suspect};
 pub use toolchain::{host_for, target_dir_at};
 pub use unbuilt::Unbuilt;

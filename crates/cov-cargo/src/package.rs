@@ -33,8 +33,8 @@ pub(crate) struct Generated {
     pub(crate) manifest: PathBuf,
     /// The targets that are built from a copy.
     pub(crate) completed: Vec<Completed>,
-    /// What to tell the user, if the stand-in differs from the release that it claims to be.
-    pub(crate) note: Option<String>,
+    /// What to tell the user, as that the stand-in differs from the release that it claims to be.
+    pub(crate) notes: Vec<String>,
 }
 
 /// Writes only what has changed, so that cargo rebuilds nothing for it.
@@ -56,12 +56,20 @@ pub(crate) fn generate(project: &Project) -> Result<Generated, Error> {
     stand_in::write_to(&scout, &version)?;
 
     let (own, workspace) = (read_toml(project.manifest())?, read_toml(&root.join("Cargo.toml"))?);
+    let is_member = project.manifest() != root.join("Cargo.toml");
+    let ignored = (is_member && own.contains_key("patch")).then(|| {
+        let manifest = project.manifest().display();
+        format!("{manifest}: cargo ignores its `[patch]`; move that to the root of the workspace")
+    });
     let completed = entry_point::complete_all(project, &folder.join("copies"))?;
     let derived = manifest::derive(project, own, workspace, &scout, &completed);
     let generated = Generated {
         manifest: package.join("Cargo.toml"),
         completed,
-        note: stand_in::note(&version),
+        notes: [stand_in::note(&version), build_script_note(project), ignored]
+            .into_iter()
+            .flatten()
+            .collect(),
     };
     lock::place(lock.as_ref(), &derived, &package)?;
     write(&generated.manifest, &derived.to_string())?;
@@ -92,13 +100,14 @@ fn newest_allowed(project: &Project) -> Result<Version, Error> {
     )
 }
 
-/// What to tell the user, if their build script looks above its folder, where none of their files is.
-pub(crate) fn build_script_note(project: &Project) -> Option<String> {
+/// What to tell the user, if their build script may look where none of their files is.
+fn build_script_note(project: &Project) -> Option<String> {
     let script = project.package.targets.iter().find(|target| target.is_custom_build())?;
     let text = crate::sources::read(script.src_path.as_std_path());
-    ["\"..", "/..", ".parent()"].iter().any(|it| text.contains(it)).then(|| {
+    ["\"..", "/..", ".parent()", ".pop()", "corpus", "artifacts"].iter().any(|it| text.contains(it)).then(|| {
         format!(
-            "{}: it runs in a generated folder, so a path that leaves its package finds nothing",
+            "{}: it runs in a generated folder, where a path finds nothing if it leaves the package \
+             or enters `corpus` or `artifacts`",
             script.src_path
         )
     })

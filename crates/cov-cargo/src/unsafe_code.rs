@@ -4,14 +4,14 @@
 mod macros;
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
 use self::macros::{find_calls, macros_with};
-use crate::macro_files;
 use crate::sources::{self, MAX_NESTING, Source, Sources, with_lexer};
+use crate::{macro_files, rewritten};
 
 /// Where cargo keeps the packages that it has downloaded, and what it leaves at the top of each. A
 /// user's folder can have such a name, and a user's copy that file.
@@ -22,10 +22,10 @@ const TRY_RESERVE: &str = "try_reserve";
 const FORK: &str = "fork";
 
 /// From one line and column to another, both counted from 1.
-type Stretch = Range<(u32, u32)>;
+pub(crate) type Stretch = Range<(u32, u32)>;
 
 /// Adds what it looks for in some tokens, which are so deep in their file.
-type Find = fn(TokenStream, usize, &mut Vec<Stretch>);
+pub(crate) type Find = fn(TokenStream, usize, &mut Vec<Stretch>);
 
 /// The first of these points that lies in an `unsafe` block or function of a local package. A
 /// file that cannot be read is left to [`reached_unread`].
@@ -33,9 +33,12 @@ pub fn reached_unsafe(subject: &Subject, reached: &PointSet) -> Option<Point> {
     first_reached(subject, reached, "unsafe", find_blocks)
 }
 
-/// A file from which a local package gets generated `unsafe` code. No point shows whether that ran.
-pub fn generated_unsafe(subject: &Subject) -> Option<&Path> {
-    first_generating(subject, "unsafe", find_blocks)
+/// A file that gives a local package `unsafe` code by way of a macro or a build script, so that no
+/// point shows whether it ran.
+pub fn generated_unsafe(subject: &Subject) -> Option<PathBuf> {
+    let rewritten = || rewritten::without_points(subject, "unsafe", find_blocks).pop();
+    let generating = first_generating(subject, "unsafe", find_blocks).map(PathBuf::from);
+    generating.or_else(|| Some(rewritten()?.0))
 }
 
 /// Like [`reached_unsafe`], for a call of `try_reserve` or `try_reserve_exact`.
@@ -62,7 +65,7 @@ fn is_local(file: &Path) -> bool {
         || !file.ancestors().skip(1).any(|folder| folder.join(DOWNLOADED).exists())
 }
 
-fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
+pub(crate) fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
     points.iter().filter(|it| (it.root(), it.path()) == (source.file.root(), source.file.path()))
 }
 
@@ -88,17 +91,17 @@ fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) 
             let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
             find(tokens.clone(), 0, &mut blocks);
             find_calls(tokens, 0, &macros, &mut blocks);
-            points_in(source, reached).find(|point| {
-                let (start, end) = match point.place() {
-                    Place::Region(at) => {
-                        ((at.start_line, at.start_column), (at.end_line, at.end_column))
-                    }
-                    _ => ((point.line(), 0), (point.line(), u32::MAX)),
-                };
-                blocks.iter().any(|block| block.start < end && start < block.end)
-            })
+            points_in(source, reached).find(|point| blocks.iter().any(|it| overlaps(point, it)))
         })
     })
+}
+
+pub(crate) fn overlaps(point: &Point, stretch: &Stretch) -> bool {
+    let (start, end) = match point.place() {
+        Place::Region(at) => ((at.start_line, at.start_column), (at.end_line, at.end_column)),
+        _ => ((point.line(), 0), (point.line(), u32::MAX)),
+    };
+    stretch.start < end && start < stretch.end
 }
 
 /// The first file that code is generated from, and in which `find` finds something.
@@ -187,7 +190,7 @@ fn find_forks(stream: TokenStream, depth: usize, calls: &mut Vec<Stretch>) {
     }
 }
 
-fn stretch(span: Span) -> Stretch {
+pub(crate) fn stretch(span: Span) -> Stretch {
     let place = |at: LineColumn| (at.line as u32, at.column as u32 + 1);
     place(span.start())..place(span.end())
 }

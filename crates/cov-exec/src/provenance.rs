@@ -1,7 +1,7 @@
 //! What a build says went into its binary, which the search for blind spots checks.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::generated::Generated;
 
@@ -18,6 +18,12 @@ pub(crate) struct Provenance {
 }
 
 impl Provenance {
+    pub(crate) fn local_sources(&self) -> impl Iterator<Item = &Path> {
+        let is_local = |it: &&Crate| matches!(it.standing, Standing::Root { is_local: true, .. });
+        let files = self.crates.iter().filter(is_local).flat_map(|it| &it.sources);
+        files.map(PathBuf::as_path).filter(|file| file.extension() == Some("rs".as_ref()))
+    }
+
     /// Whether the source of any library that counts has a function.
     pub(crate) fn has_library_code(&self) -> bool {
         let libraries = self.crates.split_last().map_or(&[][..], |(_binary, others)| others);

@@ -284,6 +284,11 @@ impl Subject {
         self.0.provenance.as_ref().is_some_and(|it| it.generated.may_have(name))
     }
 
+    /// The Rust files that were read for its local roots, with or without points.
+    pub fn local_sources(&self) -> impl Iterator<Item = &Path> {
+        self.0.provenance.iter().flat_map(Provenance::local_sources)
+    }
+
     /// The files from which local packages get code that has no points: what their build scripts
     /// wrote, and the sources of local procedural macros.
     pub fn generating_files(&self) -> &[PathBuf] {

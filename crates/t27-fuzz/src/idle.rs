@@ -6,10 +6,11 @@ use t27_oracle::{Case, Opinion, Outcome, TestEnd, TestOutcome};
 use crate::engines::Engines;
 use crate::error::Result;
 use crate::report::{Omission, Standing};
+use crate::text::one_line;
 
-/// False assertions in the forms that people write and the generator does not, and those whose left
-/// operand is the greater, which that of no probe is.
-const WRITTEN_FORMS: [&str; 11] = [
+/// False assertions in the forms that people write and the generator does not, and those that a lenient
+/// comparison lets through: with the greater operand on the left, all but equal, or NaN.
+const WRITTEN_FORMS: [&str; 15] = [
     "fn g(a: u64) -> void {\n    assert(a == 7);\n}\ntest t {\n    g(6);\n}\n",
     "fn g() -> f64 { return 1.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 2.0, 0.5);\n}\n",
     "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"b\");\n}\n",
@@ -21,14 +22,17 @@ const WRITTEN_FORMS: [&str; 11] = [
     "test t {\n    try std.testing.expectEqual(f(7), 6);\n}\n",
     "fn g() -> f64 { return 2.0; }\ntest t {\n    assert_eq(g(), 1.0);\n}\n",
     "fn g() -> f64 { return 2.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 1.0, 0.5);\n}\n",
+    "fn g() -> f64 { return 1.0; }\ntest t {\n    assert_eq(g(), 1.0000000000000002);\n}\n",
+    "fn g(a: f64) -> f64 { return a / a; }\ntest t {\n    assert_eq(g(0.0), 1.0);\n}\n",
+    "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"ab\");\n}\n",
+    "fn g() -> []const u8 { return \"ab\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"a\");\n}\n",
 ];
+
+const HEAD: &str = "module M;\nfn f(a: u64) -> u64 {\n    return a;\n}\n";
 
 /// The programs of those forms.
 pub(crate) fn written_forms() -> [Program; WRITTEN_FORMS.len()] {
-    WRITTEN_FORMS.map(|test| {
-        let text = format!("module M;\nfn f(a: u64) -> u64 {{\n    return a;\n}}\n{test}");
-        Program::parse(&text).expect("it is valid")
-    })
+    WRITTEN_FORMS.map(|test| Program::parse(&format!("{HEAD}{test}")).expect("it is valid"))
 }
 
 /// Whether every test ran to its end.
@@ -55,7 +59,7 @@ pub(crate) fn fails_an_assertion(outcome: &Outcome) -> bool {
 
 /// What a run's account says of a written form that has not failed on an engine. An older compiler
 /// may skip a form, but not one whose baseline, with the opinion `was`, does not.
-pub(crate) fn omission(own: &Opinion, was: Option<&Opinion>) -> Option<Omission> {
+pub(crate) fn omission(form: &Program, own: &Opinion, was: Option<&Opinion>) -> Option<Omission> {
     let (standing, verb) = match &own.outcome {
         outcome if passes(outcome) => (Standing::NoPass, "passes"),
         outcome @ Outcome::Ran(_) if !fails(outcome) => {
@@ -64,10 +68,8 @@ pub(crate) fn omission(own: &Opinion, was: Option<&Opinion>) -> Option<Omission>
         }
         _ => return None,
     };
-    let what = format!(
-        "a false assertion of a form that no case has, which {verb} on `{}`; `t27 check` shows it",
-        own.engine
-    );
+    let text = one_line(form.source().trim_start_matches(HEAD));
+    let what = format!("a false assertion, which {verb} on `{}`: `{text}`", own.engine);
     Some(Omission::new(standing, what))
 }
 

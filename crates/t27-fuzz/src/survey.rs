@@ -95,7 +95,7 @@ impl<'a> Survey<'a> {
             engines.judge_each(fixtures.iter().map(own).chain(probed).collect())?.into_iter();
 
         for (fixture, (now, before)) in fixtures.into_iter().zip(&mut judged) {
-            survey.replay(fixture, &now.opinions[0], before.as_ref());
+            survey.replay(fixture, &now, before.as_ref());
         }
         for (probe, (now, before)) in probes.iter().zip(judged) {
             for own in &now.opinions {
@@ -174,7 +174,7 @@ impl<'a> Survey<'a> {
             for own in &now.opinions {
                 engines.note_death(own, program, &self.failing)?;
                 let was = before.as_ref().and_then(|it| it.opinion(&own.engine));
-                self.omissions.extend(idle::omission(own, was));
+                self.omissions.extend(idle::omission(program, own, was));
             }
         }
         for ((probe, _), (now, before)) in probes.iter().zip(judged) {
@@ -233,7 +233,8 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    fn replay(&mut self, fixture: &'a Fixture, now: &Opinion, before: Option<&Judgement>) {
+    fn replay(&mut self, fixture: &'a Fixture, judgement: &Judgement, before: Option<&Judgement>) {
+        let (now, model) = (&judgement.opinions[0], &judgement.model);
         let open = fixture.status() == Status::Open;
         let unsupported = matches!(now.outcome, Outcome::Unsupported(_));
         let has_baseline = before.is_some_and(|before| before.opinion(&now.engine).is_some());
@@ -245,7 +246,7 @@ impl<'a> Survey<'a> {
         self.unjudged_before
             .extend((before == Before::Unjudged).then(|| fixture.name().to_owned()));
         let is_own_pass = now.verdict == Verdict::Agrees && !fixture.is_shared();
-        let doubts = if is_own_pass { doubts::of(fixture, &now.outcome) } else { Vec::new() };
+        let doubts = if is_own_pass { doubts::of(fixture, model) } else { Vec::new() };
         let shows_nothing = doubts.iter().any(|it| it.standing == Standing::NoPass);
         self.omissions.extend(doubts);
         let state = match (&now.verdict, before) {

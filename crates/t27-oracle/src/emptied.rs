@@ -77,7 +77,7 @@ pub(crate) fn is_cut_short(body: &[Stmt], words: &[&str]) -> bool {
         |at: usize, part: &str| words[at].contains(part) && !own.contains(&bare(words[at]));
     let (mut called, mut at) = (Vec::new(), 0);
     while at + 1 < words.len() {
-        called.extend(matches!(words[at + 1], "(" | "!").then_some(at));
+        called.extend(matches!(words[at + 1..], ["(", ..] | ["!", "(", ..]).then_some(at));
         let message = (words[at + 1] == "(" && is_helper(at, REPORT))
             .then(|| group(&words[at + 1..], "(", ")"));
         at += 1 + message.map_or(0, <[_]>::len);

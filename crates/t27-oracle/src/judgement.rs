@@ -118,7 +118,7 @@ impl Judgement {
             }
             // Every engine would agree on what is left of the module.
             (Err(error), _) if error.kind() == ErrorKind::LineEnd => {
-                vec![Verdict::Unjudged("a comment hides a line".to_owned()); answers.len()]
+                vec![Verdict::Unjudged("t27c would skip a part of it".to_owned()); answers.len()]
             }
             (program, _) => {
                 let invalid = program.is_err_and(|error| error.kind() == ErrorKind::Invalid);

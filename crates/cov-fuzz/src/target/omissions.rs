@@ -109,7 +109,21 @@ impl Target {
             chosen: spot.is_chosen(),
             ..Omission::chosen(OmissionKind::Code, spot.what(), spot.why())
         };
-        self.subject.blind_spots().iter().map(omission).collect()
+        self.subject.blind_spots().iter().map(omission).chain(self.rewritten()).collect()
+    }
+
+    fn rewritten(&self) -> Option<Omission> {
+        let bodies = cov_cargo::rewritten_functions(&self.subject);
+        let (file, line) = bodies.first()?;
+        let more = if bodies.len() > 1 {
+            format!(", and {} more", bodies.len() - 1)
+        } else {
+            String::new()
+        };
+        let what = format!("the coverage of the async function at {}:{line}{more}", shown(file));
+        let why = "rustc records none where a macro has rewritten the body, so the search is blind \
+                   there. Move the body into a plain function";
+        Some(Omission::chosen(OmissionKind::Code, what, why))
     }
 
     /// Its own `unsafe` code, if no sanitizer watches that: among these points, or else anywhere.
@@ -126,7 +140,10 @@ impl Target {
             Some((how, at)) => format!("{how} {}/{}:{}", at.root(), at.path(), at.line()),
             None => {
                 let file = cov_cargo::generated_unsafe(&self.subject)?;
-                format!("some is generated, as {} shows", shown(file))
+                format!(
+                    "a macro or a build script makes some that has no points, from {}",
+                    shown(&file)
+                )
             }
         };
         let why = format!("{place}. Use --sanitizer address");

@@ -127,13 +127,25 @@ fn a_deferred_call_never_runs_and_so_need_not_be_printed() {
 }
 
 #[test]
-fn a_compiler_may_rename_its_helper_for_assertions() {
+fn a_name_in_a_test_does_not_stand_for_a_dropped_assertion() {
     let desk = Desk::new();
-    desk.wrap_t27c("t27c", r#""$real" "$@" | sed 's/__t27_assert_fail/__t27_fail/g'; exit"#);
+    desk.wrap_t27c("t27c", r#""$real" "$@" | sed '/== 42/d'; exit"#);
+    let ran = desk.sh("echo 'module M; fn f(a: u8) -> u8 { return a; }
+            test t { const expected = f(42); assert(expected != 0); assert(expected == 42); }' > m.t27
+        macroonz t27 check --t27c ./t27c m.t27");
+    assert!(ran.code == 1 && ran.out.contains("skipped"), "{ran:?}");
+}
+
+#[test]
+fn a_compiler_may_rename_its_helper_for_assertions_and_indent_as_it_likes() {
+    let desk = Desk::new();
+    let edit = "s/__t27_assert_fail/__t27_fail/g; s/^    /  /";
+    desk.wrap_t27c("t27c", &format!(r#""$real" "$@" | sed '{edit}'; exit"#));
     let ran = desk.sh("echo 'module M; fn fails(a: u8) -> u8 { return a; }
-                             test t { assert(fails(fails(1)) == 1); }' > m.t27
+                             test t { assert(fails(fails(1)) == 1); }
+                             invariant i { assert(fails(1) == 2); }' > m.t27
                        macroonz t27 check --t27c ./t27c m.t27");
-    assert_eq!(ran.code, 0, "{ran:?}");
+    assert!(ran.code == 0 && ran.out.contains("FAILING"), "{ran:?}");
 }
 
 #[test]
@@ -291,8 +303,8 @@ fn a_check_needs_an_assertion_with_a_message_to_fail() {
     let ran = desk.sh("echo 'module M; test t { assert(1 == 1, \"one\"); }' > m.t27
                        macroonz t27 check --engine gen-c --t27c ./t27c m.t27");
     assert!(ran.code == 2 && ran.err.contains("does not fail a false assertion"), "{ran:?}");
-    let ran = desk.sh("macroonz t27 fuzz --cases 0 --engine gen-c --t27c ./t27c");
-    assert!(ran.code != 0 && ran.out.contains("shows it (no pass)"), "{ran:?}");
+    let ran = desk.sh("macroonz t27 fuzz --cases 0 --engine gen-c --t27c ./t27c --verbose");
+    assert!(ran.code != 0 && ran.out.contains("a false assertion, which passes"), "{ran:?}");
 }
 
 #[test]

@@ -329,3 +329,31 @@ fn a_binary_that_accepts_no_input_is_remarked_on() {
     desk.write("in/ok", "ok");
     assert!(!desk.expect(0, &run).out.contains(remark));
 }
+
+#[test]
+fn code_of_your_own_that_has_no_points_is_named() {
+    let desk = Package::empty();
+    desk.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
+    let main = r#"macro_rules! whole { ($name:ident, $body:expr) => { async fn $name() { $body } } }
+    whole!(peek, unsafe { std::hint::black_box(std::ptr::read(&0)); });
+    struct Unit;
+    #[automatically_derived]
+    impl Unit {
+        async fn hidden() {
+            println!();
+        }
+    }
+    #[rustfmt::skip]
+    async fn seen() {
+        println!();
+    }
+    fn main() {
+        std::io::read_to_string(std::io::stdin()).unwrap();
+        std::hint::black_box((peek(), Unit::hidden(), seen()));
+    }"#;
+    desk.write("src/main.rs", main);
+    let run = format!("macroonz cover run --bin p --runs 2 {PATIENT}");
+    let summary = desk.expect(0, &run).out;
+    assert_has(&summary, "the coverage of the async function at src/main.rs:7: ");
+    assert_has(&summary, "makes some that has no points, from src/main.rs");
+}

@@ -11,6 +11,7 @@ use crate::emptied::{can_fail, is_cut_short};
 use crate::outcome::{Outcome, Stage, TestEnd, TestOutcome};
 use crate::sites::words;
 
+const BLOCK: &str = "comptime {\n";
 const START: &str = "comptime {\n    // invariant: ";
 const END: &str = "\n}\n";
 
@@ -37,15 +38,25 @@ pub(super) fn failure(outcome: &Outcome, case: &Case) -> Option<TestEnd> {
     (*stage == Stage::ZIG).then(|| TestEnd::Trapped { kinds: kinds.to_vec(), line: None })
 }
 
+/// What stands before the name of each invariant, in the layout of this file.
+fn start(zig: &str) -> &str {
+    let own = zig.match_indices(BLOCK).find_map(|(at, _)| {
+        let comment = zig[at + BLOCK.len()..].trim_start().strip_prefix("//")?;
+        let name = comment.trim_start().strip_prefix("invariant")?.trim_start_matches(':');
+        Some(&zig[at..zig.len() - name.strip_prefix(' ')?.len()])
+    });
+    own.unwrap_or(START)
+}
+
 /// The name of each invariant of a file.
 pub(super) fn names(zig: &str) -> Vec<&str> {
-    zig.split(START).skip(1).filter_map(|rest| rest.lines().next()).collect()
+    zig.split(start(zig)).skip(1).filter_map(|rest| rest.lines().next()).collect()
 }
 
 /// Whether the file has this invariant, with all of its body.
 pub(super) fn is_checked(zig: &str, invariant: &Test) -> bool {
     let name = invariant.name.as_str();
-    let blocks = zig.split(START).skip(1).filter_map(|rest| rest.split_once(END));
+    let blocks = zig.split(start(zig)).skip(1).filter_map(|rest| rest.split_once(END));
     let mut own =
         blocks.map(|(block, _)| block).filter(|it| it.lines().next() == Some(name)).peekable();
     let is_whole = |block: &str| {
@@ -68,15 +79,16 @@ pub(super) fn dropped(case: &Case, zig: &str) -> Vec<TestOutcome> {
 
 /// The file with no invariant but the nth, if any. No line moves.
 pub(super) fn keeping(zig: &str, kept: Option<usize>) -> String {
-    let mut pieces = zig.split(START);
+    let start = start(zig);
+    let mut pieces = zig.split(start);
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for (nth, piece) in pieces.enumerate() {
         match piece.split_once(END).filter(|_| kept != Some(nth)) {
             Some((body, rest)) => {
-                text.extend([START, body, END].iter().flat_map(|part| part.matches('\n')));
+                text.extend([start, body, END].iter().flat_map(|part| part.matches('\n')));
                 text += rest;
             }
-            None => text.extend([START, piece]),
+            None => text.extend([start, piece]),
         }
     }
     text
