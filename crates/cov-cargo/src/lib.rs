@@ -57,6 +57,7 @@ pub use one_input::{
     brief_input, debug_input, has_called_exit, has_exited, has_panicked, is_note_of_panic,
     is_rejected, may_have_unwound_with, past_panics,
 };
+pub use package::unused_patches;
 pub use plan::Plan;
 pub use project::Project;
 pub use rewritten::rewritten_functions;

@@ -19,7 +19,7 @@ use crate::project::{LIBFUZZER, read_toml};
 use crate::{Error, Project};
 use entry_point::Completed;
 pub(crate) use entry_point::SYMBOL as ENTRY_SYMBOL;
-pub(crate) use lock::unused_patches;
+pub use lock::unused_patches;
 
 /// What a build script does not get to see. Cargo looks at each file of such a package.
 const UNLINKED: &[&str] =

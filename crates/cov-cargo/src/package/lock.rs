@@ -45,9 +45,10 @@ pub(super) fn place(users: Option<&Table>, manifest: &Table, package: &Path) -> 
 
 /// A note for each `[patch]` that cargo has passed over for another release of its package, when it
 /// built this `manifest`. Its own warning goes unseen.
-pub(crate) fn unused_patches(manifest: &Path) -> Vec<String> {
-    // Another run may have removed it just now, and will then say the same.
-    let lock = read_toml(&manifest.with_file_name(LOCK)).unwrap_or_default();
+pub fn unused_patches(manifest: &Path) -> Vec<String> {
+    let nearest = manifest.ancestors().skip(1).map(|it| it.join(LOCK)).find(|it| it.exists());
+    // Cargo has just read it. Another run may have removed it since, and will then say the same.
+    let lock = nearest.and_then(|path| read_toml(&path).ok()).unwrap_or_default();
     let names = |list: Option<&Value>| -> Vec<String> {
         let entries = list.and_then(Value::as_array).into_iter().flatten();
         entries.filter_map(|it| Some(it.get("name")?.as_str()?.to_owned())).collect()
@@ -57,7 +58,7 @@ pub(crate) fn unused_patches(manifest: &Path) -> Vec<String> {
     let note = |name| {
         format!(
             "the `[patch]` of `{name}` is not used, and another release is fuzzed; check its \
-             version, and run `cargo update {name}` in the fuzz folder"
+             version, and run `cargo update {name}` where it is declared"
         )
     };
     unused.iter().filter(|it| used.contains(it) && *it != LIBFUZZER).map(note).collect()

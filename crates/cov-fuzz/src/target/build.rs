@@ -53,7 +53,7 @@ pub(super) fn bin(settings: &TargetSettings, name: &str, start: &Path) -> Result
         .run(&ready)?;
     Ok(Build {
         subject: Subject::new(&ready, &binary)?,
-        notes: Vec::new(),
+        notes: cov_cargo::unused_patches(&manifest),
         expected,
         package: manifest.parent().unwrap_or(start).into(),
         fuzz,

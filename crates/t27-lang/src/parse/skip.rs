@@ -120,11 +120,13 @@ impl Parser<'_> {
     /// That is a mistyped test, or the like.
     pub(super) fn check_headings(&self, start: usize) -> Result<()> {
         let (item, skipped) = (&self.tokens[start], &self.tokens[start + 1..self.next]);
+        let first_line = skipped.iter().find(|it| it.starts_line);
+        let is_indented = first_line.is_some_and(|it| it.column > item.column);
         let is_heading = |it: &Token<'_>| {
             it.starts_line
                 && it.column <= item.column
                 && it.kind == TokenKind::Word
-                && !CLAUSES.contains(&it.text)
+                && (is_indented || !CLAUSES.contains(&it.text))
         };
         let heading = skipped.iter().enumerate().find(|(_, it)| is_heading(it));
         let checks = |word: &str| {
