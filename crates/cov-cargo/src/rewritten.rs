@@ -3,6 +3,7 @@
 //! Code that is configured out has none either, so only what stands under a macro and under no
 //! `cfg` is taken for it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cov_exec::Subject;
@@ -45,7 +46,8 @@ pub(crate) fn without_points(subject: &Subject, word: &str, find: Find) -> Vec<(
         }
         found.into_iter().map(|it| (file.to_owned(), it.start.0)).collect::<Vec<_>>()
     };
-    with_lexer(|| subject.local_sources().flat_map(in_file).collect())
+    let files = BTreeSet::from_iter(subject.local_sources());
+    with_lexer(|| files.into_iter().flat_map(in_file).collect())
 }
 
 fn under_macros(text: &str, find: Find) -> Vec<Stretch> {

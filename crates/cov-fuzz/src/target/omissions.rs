@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cov_exec::{BlindSpot, PointSet, Sanitizer};
 
-use super::{PANICKED, Target};
+use super::{PANICKED, Target, nearby};
 use crate::account::{Omission, OmissionKind};
 use crate::error::shown;
 use crate::failure;
@@ -120,7 +120,10 @@ impl Target {
         } else {
             String::new()
         };
-        let what = format!("the coverage of the async function at {}:{line}{more}", shown(file));
+        let what = format!(
+            "the coverage of the async function at {}:{line}{more}",
+            shown(&nearby(file.clone()))
+        );
         let why = "rustc records none where a macro has rewritten the body, so the search is blind \
                    there. Move the body into a plain function";
         Some(Omission::chosen(OmissionKind::Code, what, why))
@@ -142,7 +145,7 @@ impl Target {
                 let file = cov_cargo::generated_unsafe(&self.subject)?;
                 format!(
                     "a macro or a build script makes some that has no points, from {}",
-                    shown(&file)
+                    shown(&nearby(file))
                 )
             }
         };

@@ -334,11 +334,11 @@ fn a_binary_that_accepts_no_input_is_remarked_on() {
 fn code_of_your_own_that_has_no_points_is_named() {
     let desk = Package::empty();
     desk.write("Cargo.toml", "[package]\nname = 'p'\nedition = '2024'\n[workspace]");
-    let main = r#"macro_rules! whole { ($name:ident, $body:expr) => { async fn $name() { $body } } }
+    let main = r#"macro_rules! whole { ($name:ident, $body:expr) => { fn $name() { $body } } }
     whole!(peek, unsafe { std::hint::black_box(std::ptr::read(&0)); });
-    struct Unit;
+    trait Work { async fn hidden(); }
     #[automatically_derived]
-    impl Unit {
+    impl Work for u8 {
         async fn hidden() {
             println!();
         }
@@ -349,7 +349,7 @@ fn code_of_your_own_that_has_no_points_is_named() {
     }
     fn main() {
         std::io::read_to_string(std::io::stdin()).unwrap();
-        std::hint::black_box((peek(), Unit::hidden(), seen()));
+        std::hint::black_box((peek(), u8::hidden(), seen()));
     }"#;
     desk.write("src/main.rs", main);
     let run = format!("macroonz cover run --bin p --runs 2 {PATIENT}");
