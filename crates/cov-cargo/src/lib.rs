@@ -35,6 +35,7 @@ mod hidden_panics;
 mod init;
 mod literals;
 mod macro_files;
+mod marks;
 mod one_input;
 mod package;
 mod plan;

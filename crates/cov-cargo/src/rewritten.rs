@@ -1,120 +1,155 @@
 //! The user's own code that a macro has rewritten, and to which rustc has then given no points.
 //!
-//! Code that is configured out has none either, so only what stands under a macro and under no
-//! `cfg` is taken for it.
+//! Code that is configured out has none either, so only what stands under a macro, and under no
+//! `cfg` that may fail, is taken for it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cov_exec::Subject;
+use cov_exec::{Point, Subject};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use crate::marks::{Mark, Marks, is_mark};
 use crate::sources::{self, MAX_NESTING, Sources, with_lexer};
 use crate::unsafe_code::{Find, Stretch, overlaps, points_in, stretch};
 
 /// The attributes that are known to leave an item as it is.
-const INERT: [&str; 11] = [
-    "allow",
-    "cold",
-    "deny",
-    "deprecated",
-    "derive",
-    "doc",
-    "expect",
-    "inline",
-    "must_use",
-    "track_caller",
-    "warn",
-];
+const INERT: &str = "allow cold deny deprecated derive doc expect forbid inline link macro_export \
+                     macro_use must_use no_mangle skip target_feature track_caller unsafe warn";
 
 /// In the name of an attribute or a macro whose code this build may lack.
-const CONDITIONAL: [&str; 4] = ["cfg", "test", "bench", "macro_rules"];
+const CONDITIONAL: [&str; 8] =
+    ["cfg", "test", "bench", "quickcheck", "macro_rules", "quote", "stringify", "proc_macro"];
 
-/// The file and the first line of each body of a local `async fn` that has no points.
+/// A local file that was compiled.
+struct File<'a> {
+    path: &'a Path,
+    tokens: TokenStream,
+    marks: Marks,
+    points: Vec<Point>,
+}
+
+struct Body {
+    whole: Stretch,
+    is_async: bool,
+    /// Its words, less those of its closures and inner functions, which keep their points.
+    words: Vec<Stretch>,
+}
+
+/// The file and the line of each body of a local function that has no points.
 pub fn rewritten_functions(subject: &Subject) -> Vec<(PathBuf, u32)> {
-    without_points(subject, "async", find_bodies)
+    scan(subject, "#[", |file| file.blind_bodies())
 }
 
 /// Where `find` finds something in such code, in the local files that hold `word`.
 pub(crate) fn without_points(subject: &Subject, word: &str, find: Find) -> Vec<(PathBuf, u32)> {
+    scan(subject, word, |file| {
+        let mut found = Vec::new();
+        find(file.tokens.clone(), 0, &mut found);
+        found.retain(|it| file.is_under(it, |_| true) && !file.has_point(it));
+        found
+    })
+}
+
+fn scan(
+    subject: &Subject,
+    word: &str,
+    find: impl Fn(&File<'_>) -> Vec<Stretch> + Sync,
+) -> Vec<(PathBuf, u32)> {
     let (sources, all) = (Sources::of(subject), subject.all_points());
-    let in_file = |file: &Path| {
-        let text = sources::read(file);
-        let mut found = if text.contains(word) { under_macros(&text, find) } else { Vec::new() };
-        for source in sources.iter().filter(|it| it.file.location() == file) {
-            found.retain(|it| !points_in(source, &all).any(|point| overlaps(&point, it)));
-        }
-        found.into_iter().map(|it| (file.to_owned(), it.start.0)).collect::<Vec<_>>()
+    let features = BTreeMap::from_iter(subject.local_sources());
+    let texts: Vec<_> = features.keys().map(|&path| (path, sources::read(path))).collect();
+    let embedded: Vec<_> = texts.iter().flat_map(|(_, text)| embedded_in(text)).collect();
+    let is_code = |path: &Path| !embedded.iter().any(|name| path.ends_with(name));
+    let in_file = |(path, text): &(&Path, String)| {
+        let tokens: TokenStream = text.parse().unwrap_or_default();
+        let mapped = sources.iter().filter(|it| it.file.location() == *path);
+        let points = mapped.flat_map(|source| points_in(source, &all)).collect();
+        let file = File { path, marks: Marks::of(tokens.clone(), features[path]), tokens, points };
+        find(&file).iter().map(|it| (file.path.to_owned(), it.start.0)).collect::<Vec<_>>()
     };
-    let files = BTreeSet::from_iter(subject.local_sources());
-    with_lexer(|| files.into_iter().flat_map(in_file).collect())
+    let files = texts.iter().filter(|(path, text)| text.contains(word) && is_code(path));
+    with_lexer(|| files.flat_map(in_file).collect())
 }
 
-fn under_macros(text: &str, find: Find) -> Vec<Stretch> {
-    let tokens: TokenStream = text.parse().unwrap_or_default();
-    let (mut found, mut marked) = (Vec::new(), Vec::new());
-    find(tokens.clone(), 0, &mut found);
-    find_marked(tokens, 0, &mut marked);
-    found.retain(|it| {
-        let around =
-            marked.iter().filter(|(_, outer)| outer.start <= it.start && it.end <= outer.end);
-        let names: Vec<_> = around.map(|(name, _)| name.as_str()).collect();
-        names.iter().any(|name| !INERT.contains(name))
-            && !names.iter().any(|name| CONDITIONAL.iter().any(|part| name.contains(part)))
-    });
-    found
+/// The names of the files that `text` takes in as data.
+fn embedded_in(text: &str) -> impl Iterator<Item = &str> {
+    let calls = ["include_str!(\"", "include_bytes!(\""].map(|call| text.split(call).skip(1));
+    calls.into_iter().flatten().filter_map(|rest| rest.split('"').next()?.rsplit('/').next())
 }
 
-/// Adds each item that has an attribute, and the arguments of each macro, by the name of that.
-fn find_marked(stream: TokenStream, depth: usize, marked: &mut Vec<(String, Stretch)>) {
-    let trees: Vec<_> = stream.into_iter().collect();
-    let is_mark = |tree: &TokenTree, c| matches!(tree, TokenTree::Punct(it) if it.as_char() == c);
-    for (at, tree) in trees.iter().enumerate().filter(|_| depth < MAX_NESTING) {
-        let TokenTree::Group(group) = tree else { continue };
-        let here = stretch(group.span());
-        match &trees[..at] {
-            [.., mark] if is_mark(mark, '#') => {
-                let ends_item = |it: &&TokenTree| match it {
-                    TokenTree::Group(body) => body.delimiter() == Delimiter::Brace,
-                    other => is_mark(other, ';'),
-                };
-                let last = trees[at..].iter().find(ends_item).unwrap_or(tree);
-                let path = group.stream().into_iter().map_while(|it| match it {
-                    TokenTree::Ident(word) => Some(word.to_string()),
-                    other => is_mark(&other, ':').then(String::new),
-                });
-                marked.push((path.collect(), here.start..stretch(last.span()).end));
+impl File<'_> {
+    fn blind_bodies(&self) -> Vec<Stretch> {
+        let mut bodies = Vec::new();
+        find_bodies(self.tokens.clone(), 0, &mut bodies);
+        bodies.retain(|body| {
+            // A file with no points may be that of a library which the binary does not use.
+            (body.is_async || !self.points.is_empty())
+                && self.is_under(&body.whole, |mark| matches!(mark, Mark::Attribute(_)))
+                && !body.words.is_empty()
+                && !body.words.iter().any(|word| self.has_point(word))
+        });
+        bodies.into_iter().map(|body| body.whole).collect()
+    }
+
+    /// Whether the code is surely in the build, under a macro of the `wanted` sort.
+    fn is_under(&self, code: &Stretch, wanted: fn(&Mark) -> bool) -> bool {
+        let may_lack = |mark: &Mark| match mark {
+            Mark::Cfg(holds) => *holds != Some(true),
+            Mark::Attribute(name) | Mark::Macro(name) => {
+                CONDITIONAL.iter().any(|it| name.contains(it))
             }
-            [.., TokenTree::Ident(name), mark]
-            | [.., TokenTree::Ident(name), mark, TokenTree::Ident(_)]
-                if is_mark(mark, '!') =>
-            {
-                marked.push((name.to_string(), here));
-            }
-            _ => {}
-        }
-        find_marked(group.stream(), depth + 1, marked);
+        };
+        let rewrites = |mark: &Mark| match mark {
+            Mark::Cfg(_) => false,
+            Mark::Attribute(name) => !INERT.split(' ').any(|it| it == name),
+            Mark::Macro(_) => true,
+        };
+        self.marks.around(code).any(|it| wanted(it) && rewrites(it))
+            && !self.marks.around(code).any(may_lack)
+    }
+
+    fn has_point(&self, code: &Stretch) -> bool {
+        self.points.iter().any(|point| overlaps(point, code))
     }
 }
 
-/// The lines between the braces, which are the user's even where a macro takes the braces for its own.
-fn find_bodies(stream: TokenStream, depth: usize, bodies: &mut Vec<Stretch>) {
-    let (mut is_async, mut awaits_body) = (false, false);
+fn find_bodies(stream: TokenStream, depth: usize, bodies: &mut Vec<Body>) {
+    let (mut is_async, mut is_function) = (false, false);
     for tree in stream {
         match tree {
             TokenTree::Ident(word) if word == "async" => is_async = true,
-            TokenTree::Ident(word) if word == "fn" => awaits_body |= is_async,
-            TokenTree::Punct(mark) if mark.as_char() == ';' => {
-                (is_async, awaits_body) = (false, false)
-            }
+            TokenTree::Ident(word) if word == "fn" => is_function = true,
             TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
-                let Stretch { start: (first, _), end: (last, _) } = stretch(group.span());
-                let is_body = awaits_body && first + 1 < last && !group.stream().is_empty();
-                bodies.extend(is_body.then_some((first + 1, 0)..(last - 1, u32::MAX)));
-                (is_async, awaits_body) = (false, false);
-                if depth < MAX_NESTING {
+                if is_function {
+                    let mut words = Vec::new();
+                    find_words(group.stream(), depth, &mut words);
+                    bodies.push(Body { whole: stretch(group.span()), is_async, words });
+                } else if depth < MAX_NESTING {
                     find_bodies(group.stream(), depth + 1, bodies);
                 }
+                (is_async, is_function) = (false, false);
+            }
+            other if is_mark(&other, ';') || is_mark(&other, '=') && !is_async => {
+                (is_async, is_function) = (false, false);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn find_words(stream: TokenStream, depth: usize, words: &mut Vec<Stretch>) {
+    let trees: Vec<_> = stream.into_iter().collect();
+    let is_block =
+        |it: &TokenTree| matches!(it, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+    let mut is_inner = false;
+    for tree in &trees {
+        is_inner |= is_mark(tree, '|') || matches!(tree, TokenTree::Ident(word) if word == "fn");
+        match tree {
+            _ if is_inner => is_inner = !is_block(tree) && !is_mark(tree, ';'),
+            TokenTree::Ident(_) | TokenTree::Literal(_) => words.push(stretch(tree.span())),
+            TokenTree::Group(group) if depth < MAX_NESTING => {
+                find_words(group.stream(), depth + 1, words)
             }
             _ => {}
         }
@@ -122,18 +157,23 @@ fn find_bodies(stream: TokenStream, depth: usize, bodies: &mut Vec<Stretch>) {
 }
 
 #[test]
-fn only_a_body_under_a_macro_and_under_no_cfg_is_a_candidate() {
-    let heads = [
+fn a_body_with_no_points_counts_under_a_macro_that_is_surely_in_the_build() {
+    for (head, is_blind) in [
         ("/// Plain.\n#[inline] async fn a()", false),
         ("#[tracing::instrument(skip(b))] async fn a(b: [u8; 2])", true),
-        ("#[async_trait] impl A for B { async fn a()", true),
+        ("#[cfg_attr(unix, instrument)] async fn a()", true),
+        ("#[cfg_attr(docsrs, instrument)] async fn a()", false),
+        ("#[cfg(unix)] #[async_trait] impl<C, D> A for B { async fn a()", true),
         ("#[async_trait] trait A { async fn a(); fn b()", false),
         ("#[cfg(windows)] mod m { #[instrument] async fn a()", false),
+        ("#![cfg(own)] #[instrument] async fn a()", false),
         ("#[tokio::test] async fn a()", false),
         ("macro_rules! m { #[instrument] async fn a()", false),
-    ];
-    for (head, is_candidate) in heads {
-        let text = format!("{head} {{\n work()\n}}{}", "}".repeat(head.matches('{').count()));
-        assert_eq!(under_macros(&text, find_bodies).len(), usize::from(is_candidate), "{head}");
+    ] {
+        let text = format!("{head} {{ work() }}{}", "}".repeat(head.matches('{').count()));
+        let tokens: TokenStream = text.parse().unwrap();
+        let marks = Marks::of(tokens.clone(), &[]);
+        let file = File { path: "".as_ref(), tokens, marks, points: Vec::new() };
+        assert_eq!(file.blind_bodies().len(), usize::from(is_blind), "{head}");
     }
 }

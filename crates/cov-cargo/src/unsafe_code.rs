@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use cov_exec::{Place, Point, PointSet, Subject};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 
-use self::macros::{find_calls, macros_with};
+use self::macros::{emits, find_calls, macros_with};
+use crate::marks::Marks;
 use crate::sources::{self, MAX_NESTING, Source, Sources, with_lexer};
 use crate::{macro_files, rewritten};
 
@@ -90,7 +91,12 @@ fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) 
             let is_of_interest = text.contains(word) || macros.iter().any(|it| text.contains(it));
             let tokens: TokenStream = is_of_interest.then(|| text.parse().ok())??;
             find(tokens.clone(), 0, &mut blocks);
-            find_calls(tokens, 0, &macros, &mut blocks);
+            find_calls(tokens.clone(), 0, &macros, &mut blocks);
+            let mut crates = subject.local_sources();
+            if let Some((_, features)) = crates.find(|(file, _)| *file == source.file.location()) {
+                let marks = Marks::of(tokens, features);
+                blocks.retain(|it| !marks.is_configured_out(it));
+            }
             points_in(source, reached).find(|point| blocks.iter().any(|it| overlaps(point, it)))
         })
     })
@@ -106,11 +112,12 @@ pub(crate) fn overlaps(point: &Point, stretch: &Stretch) -> bool {
 
 /// The first file that code is generated from, and in which `find` finds something.
 fn first_generating<'a>(subject: &'a Subject, word: &str, find: Find) -> Option<&'a Path> {
-    let files = subject.generating_files().iter().map(|file| (&**file, sources::read(file)));
-    let files: Vec<_> = files.filter(|(_, text)| text.contains(word)).collect();
-    // A macro may have its code in a string.
-    let holds = |text: &str| finds_in(text, find) || finds_in(&text.replace('"', " "), find);
-    with_lexer(|| files.iter().find(|(_, text)| holds(text)).map(|(file, _)| *file))
+    let first = |files: &'a [PathBuf], holds: fn(&str, Find) -> bool| {
+        let texts = files.iter().map(|file| (&**file, sources::read(file)));
+        texts.filter(|(_, text)| text.contains(word)).find(|(_, text)| holds(text, find))
+    };
+    let in_macros = || first(subject.macro_sources(), emits);
+    with_lexer(|| first(subject.generated_sources(), finds_in).or_else(in_macros)).map(|it| it.0)
 }
 
 /// Generated code has no points, so any point stands for it.

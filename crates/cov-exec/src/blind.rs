@@ -110,7 +110,7 @@ pub(crate) fn find(
     let files: Vec<PathBuf> = map.files().iter().map(canonical).collect();
     let mapped: HashSet<&PathBuf> = files.iter().collect();
     let mut counted = HashSet::new();
-    for Crate { package, standing, sources } in crates {
+    for Crate { package, standing, sources, .. } in crates {
         match standing {
             Standing::Root { name, doubt, .. } => {
                 // One file may be a module of two packages, and has only one root.

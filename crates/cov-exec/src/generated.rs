@@ -13,8 +13,10 @@ pub(crate) struct Generated {
     pub(crate) sources: Vec<PathBuf>,
     /// The shared libraries of procedural macros.
     pub(crate) macros: Vec<PathBuf>,
-    /// Those of the `sources` that local packages include, and the sources of local macros.
+    /// Those of the `sources` that local packages include.
     pub(crate) local: Vec<PathBuf>,
+    /// The sources of those of the `macros` that are local.
+    pub(crate) local_macros: Vec<PathBuf>,
 }
 
 impl Generated {

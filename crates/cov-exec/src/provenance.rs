@@ -18,10 +18,14 @@ pub(crate) struct Provenance {
 }
 
 impl Provenance {
-    pub(crate) fn local_sources(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn local_sources(&self) -> impl Iterator<Item = (&Path, &[String])> {
         let is_local = |it: &&Crate| matches!(it.standing, Standing::Root { is_local: true, .. });
-        let files = self.crates.iter().filter(is_local).flat_map(|it| &it.sources);
-        files.map(PathBuf::as_path).filter(|file| file.extension() == Some("rs".as_ref()))
+        let files = self
+            .crates
+            .iter()
+            .filter(is_local)
+            .flat_map(|it| it.sources.iter().map(|file| (&**file, &*it.features)));
+        files.filter(|(file, _)| file.extension() == Some("rs".as_ref()))
     }
 
     /// Whether the source of any library that counts has a function.
@@ -47,6 +51,7 @@ pub(crate) fn has_function(sources: &[PathBuf]) -> bool {
 pub(crate) struct Crate {
     pub(crate) package: String,
     pub(crate) standing: Standing,
+    pub(crate) features: Vec<String>,
     /// Canonical paths.
     pub(crate) sources: Vec<PathBuf>,
 }

@@ -284,15 +284,20 @@ impl Subject {
         self.0.provenance.as_ref().is_some_and(|it| it.generated.may_have(name))
     }
 
-    /// The Rust files that were read for its local roots, with or without points.
-    pub fn local_sources(&self) -> impl Iterator<Item = &Path> {
+    /// The Rust files that were read for its local roots, with or without points, each with the
+    /// features of its crate.
+    pub fn local_sources(&self) -> impl Iterator<Item = (&Path, &[String])> {
         self.0.provenance.iter().flat_map(Provenance::local_sources)
     }
 
-    /// The files from which local packages get code that has no points: what their build scripts
-    /// wrote, and the sources of local procedural macros.
-    pub fn generating_files(&self) -> &[PathBuf] {
+    /// What build scripts wrote for its local packages. That code has no points.
+    pub fn generated_sources(&self) -> &[PathBuf] {
         self.0.provenance.as_ref().map_or(&[], |it| &it.generated.local)
+    }
+
+    /// The sources of the local procedural macros that it was built with.
+    pub fn macro_sources(&self) -> &[PathBuf] {
+        self.0.provenance.as_ref().map_or(&[], |it| &it.generated.local_macros)
     }
 
     /// Whether it has a sanitizer that is asked to look for leaks.

@@ -9,8 +9,8 @@ use crate::report::{Omission, Standing};
 use crate::text::one_line;
 
 /// False assertions in the forms that people write and the generator does not, and those that a lenient
-/// comparison lets through: with the greater operand on the left, all but equal, or NaN.
-const WRITTEN_FORMS: [&str; 15] = [
+/// comparison lets through: with the greater operand on the left, all but equal, NaN, or on the edge.
+const WRITTEN_FORMS: [&str; 21] = [
     "fn g(a: u64) -> void {\n    assert(a == 7);\n}\ntest t {\n    g(6);\n}\n",
     "fn g() -> f64 { return 1.0; }\ntest t {\n    try std.testing.expectApproxEqAbs(g(), 2.0, 0.5);\n}\n",
     "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"b\");\n}\n",
@@ -26,6 +26,12 @@ const WRITTEN_FORMS: [&str; 15] = [
     "fn g(a: f64) -> f64 { return a / a; }\ntest t {\n    assert_eq(g(0.0), 1.0);\n}\n",
     "fn g() -> []const u8 { return \"a\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"ab\");\n}\n",
     "fn g() -> []const u8 { return \"ab\"; }\ntest t {\n    try std.testing.expectEqualStrings(g(), \"a\");\n}\n",
+    "test t {\n    assert(f(6) == 6 and f(6) == 7);\n}\n",
+    "test t {\n    assert(f(6) != 6);\n}\n",
+    "test t {\n    assert(f(6) < 6);\n}\n",
+    "test t {\n    assert(f(6) > 6);\n}\n",
+    "test t {\n    assert(f(7) <= 6);\n}\n",
+    "test t {\n    assert(f(5) >= 6);\n}\n",
 ];
 
 const HEAD: &str = "module M;\nfn f(a: u64) -> u64 {\n    return a;\n}\n";

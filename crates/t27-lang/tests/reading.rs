@@ -405,6 +405,7 @@ fn a_stray_line_end_hides_nothing_in_a_comment() {
         "bench b\n    each line ends in {\ntest t { }",
         "bench a\n    on a 5\" panel\ntest t { }\nbench b\n    on a 7\" panel",
         "use a test t { }",
+        "fn g() { errdefer f(1); }\n@compileAssert(a);",
         "bench b\n    each call is quick\n\nassert(f(1) == 3);",
     ] {
         assert_eq!(Program::parse_spec(hidden).unwrap_err().kind(), ErrorKind::LineEnd, "{hidden}");

@@ -2,7 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::{Find, Stretch, stretch};
+use super::{Find, Stretch, finds_in, stretch};
 use crate::sources::MAX_NESTING;
 
 const MACRO_RULES: &str = "macro_rules";
@@ -79,4 +79,40 @@ pub(super) fn find_calls(
             _ => find_calls(group.stream(), depth + 1, macros, calls),
         }
     }
+}
+
+/// Whether `find` finds something in what the source of a procedural macro writes: in a string, or
+/// in a `quote!`. The rest runs in the compiler.
+pub(super) fn emits(source: &str, find: Find) -> bool {
+    let mut waiting = vec![source.parse::<TokenStream>().unwrap_or_default()];
+    while let Some(stream) = waiting.pop() {
+        let trees: Vec<_> = stream.into_iter().collect();
+        for (at, tree) in trees.iter().enumerate() {
+            let is_quoted = matches!(&trees[..at], [.., TokenTree::Ident(name), TokenTree::Punct(_)]
+                if name.to_string().contains("quote"));
+            let code = match tree {
+                TokenTree::Literal(text) => text.to_string().replace(['"', '\\'], " "),
+                TokenTree::Group(group) if is_quoted => group.to_string(),
+                TokenTree::Group(group) => {
+                    waiting.push(group.stream());
+                    continue;
+                }
+                _ => continue,
+            };
+            if finds_in(&code, find) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+#[test]
+fn a_macro_emits_what_it_quotes_and_not_what_it_runs() {
+    let sources = [
+        "fn a() { quote!(unsafe { b() }) }",
+        "fn a() { \"unsafe { b() }\".parse() }",
+        "fn a() { unsafe { b() } }",
+    ];
+    assert_eq!(sources.map(|it| emits(it, super::find_blocks)), [true, true, false]);
 }

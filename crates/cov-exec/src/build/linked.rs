@@ -44,7 +44,7 @@ impl Linked {
                 Message::CompilerArtifact(built) if is_linked(&built) => artifacts.push(built),
                 Message::CompilerArtifact(built) if built.target.is_proc_macro() => {
                     if is_local(&built) {
-                        generated.local.extend(sources(&built, plan.workspace_root())?);
+                        generated.local_macros.extend(sources(&built, plan.workspace_root())?);
                     }
                     let libraries =
                         built.filenames.into_iter().filter(|it| it.extension() == Some("so"));
@@ -82,7 +82,7 @@ impl Linked {
                     *doubt = Some(Doubt::Bypassed);
                 }
             }
-            crates.push(Crate { package, standing, sources });
+            crates.push(Crate { package, standing, features: built.features.clone(), sources });
         }
         Ok(Linked { executable: executable.into(), crates, generated })
     }

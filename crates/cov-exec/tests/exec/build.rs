@@ -161,6 +161,6 @@ fn a_name_is_found_in_what_a_build_script_or_a_procedural_macro_writes() {
     // The library of every macro calls the last two itself.
     let names = ["scripted", "expanded", "by_hand", "set_hook", "take_hook"];
     assert_eq!(names.map(|name| subject.may_generate(name)), [true, true, false, false, false]);
-    let files: Vec<_> = subject.generating_files().iter().filter_map(|it| it.file_name()).collect();
-    assert!(["a.rs", "lib.rs"].iter().all(|it| files.contains(&it.as_ref())), "{files:?}");
+    assert!(subject.generated_sources()[0].ends_with("a.rs"));
+    assert!(subject.macro_sources()[0].ends_with("maker/src/lib.rs"));
 }

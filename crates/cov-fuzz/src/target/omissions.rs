@@ -121,7 +121,7 @@ impl Target {
             String::new()
         };
         let what = format!(
-            "the coverage of the async function at {}:{line}{more}",
+            "the coverage of the function at {}:{line}{more}",
             shown(&nearby(file.clone()))
         );
         let why = "rustc records none where a macro has rewritten the body, so the search is blind \

@@ -354,6 +354,6 @@ fn code_of_your_own_that_has_no_points_is_named() {
     desk.write("src/main.rs", main);
     let run = format!("macroonz cover run --bin p --runs 2 {PATIENT}");
     let summary = desk.expect(0, &run).out;
-    assert_has(&summary, "the coverage of the async function at src/main.rs:7: ");
+    assert_has(&summary, "the coverage of the function at src/main.rs:6: ");
     assert_has(&summary, "makes some that has no points, from src/main.rs");
 }

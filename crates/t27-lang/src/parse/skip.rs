@@ -95,6 +95,8 @@ impl Parser<'_> {
         self.check_skipped(start)?;
         if matches!(keyword, "invariant" | "bench") {
             self.check_headings(start)?;
+        } else {
+            self.check_after_end(start)?;
         }
         if keyword == "invariant"
             && error.construct() == Some("a clause in prose")
@@ -125,19 +127,33 @@ impl Parser<'_> {
         let is_heading = |it: &Token<'_>| {
             it.starts_line
                 && it.column <= item.column
-                && it.kind == TokenKind::Word
+                && (it.kind == TokenKind::Word || it.text.starts_with('@'))
                 && (is_indented || !CLAUSES.contains(&it.text))
         };
-        let heading = skipped.iter().enumerate().find(|(_, it)| is_heading(it));
-        let checks = |word: &str| {
-            ["assert", "expect", "then", "==", "!=", "<", ">"].iter().any(|it| word.starts_with(it))
-        };
-        match heading {
-            Some((at, heading)) if skipped[at..].iter().any(|it| checks(it.text)) => {
-                let message = "this starts no item, and is skipped with the one before it";
-                Err(Error::hidden(heading.position, message))
-            }
-            _ => Ok(()),
-        }
+        refuse_checks(skipped.iter().position(is_heading).map_or(&[], |at| &skipped[at..]))
     }
+
+    /// Likewise, for the lines that were skipped after the declaration at `start` had ended.
+    fn check_after_end(&self, start: usize) -> Result<()> {
+        let (skipped, mut depth) = (&self.tokens[start..self.next], 0);
+        let end = skipped.windows(2).position(|pair| {
+            depth += i32::from(pair[0].text == "{") - i32::from(pair[0].text == "}");
+            depth == 0
+                && matches!(pair[0].text, "}" | ";")
+                && pair[1].starts_line
+                && pair[1].column <= skipped[0].column
+        });
+        refuse_checks(end.map_or(&[], |at| &skipped[at + 1..]))
+    }
+}
+
+/// Refuses tokens that belong to no item, if they seem to check something.
+fn refuse_checks(strays: &[Token<'_>]) -> Result<()> {
+    let signs =
+        ["assert", "@compileAssert", "compileAssert", "expect", "then", "==", "!=", "<", ">"];
+    if strays.iter().any(|token| signs.iter().any(|it| token.text.starts_with(it))) {
+        let message = "this starts no item, and is skipped with the one before it";
+        return Err(Error::hidden(strays[0].position, message));
+    }
+    Ok(())
 }
