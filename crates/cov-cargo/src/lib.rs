@@ -43,6 +43,7 @@ mod project;
 mod rewritten;
 mod scout;
 mod sources;
+mod stretches;
 mod toolchain;
 mod unbuilt;
 mod unsafe_code;

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use crate::sources::MAX_NESTING;
-use crate::unsafe_code::{Stretch, stretch};
+use crate::stretches::{Stretch, stretch};
 
 /// The options without a value that are known to be off. `unix` is on.
 const OFF: [&str; 6] = ["windows", "test", "doc", "docsrs", "doctest", "miri"];

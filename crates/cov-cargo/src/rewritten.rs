@@ -11,7 +11,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::marks::{Mark, Marks, is_mark};
 use crate::sources::{self, MAX_NESTING, Sources, with_lexer};
-use crate::unsafe_code::{Find, Stretch, overlaps, points_in, stretch};
+use crate::stretches::{Find, Stretch, overlaps, points_in, stretch};
 
 /// The attributes that are known to leave an item as it is.
 const INERT: &str = "allow cold deny deprecated derive doc expect forbid inline link macro_export \

@@ -3,15 +3,15 @@
 
 mod macros;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use cov_exec::{Place, Point, PointSet, Subject};
-use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
+use cov_exec::{Point, PointSet, Subject};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use self::macros::{emits, find_calls, macros_with};
 use crate::marks::Marks;
 use crate::sources::{self, MAX_NESTING, Source, Sources, with_lexer};
+use crate::stretches::{Find, Stretch, overlaps, points_in, stretch};
 use crate::{macro_files, rewritten};
 
 /// Where cargo keeps the packages that it has downloaded, and what it leaves at the top of each. A
@@ -21,12 +21,6 @@ const DOWNLOADED: &str = ".cargo-ok";
 
 const TRY_RESERVE: &str = "try_reserve";
 const FORK: &str = "fork";
-
-/// From one line and column to another, both counted from 1.
-pub(crate) type Stretch = Range<(u32, u32)>;
-
-/// Adds what it looks for in some tokens, which are so deep in their file.
-pub(crate) type Find = fn(TokenStream, usize, &mut Vec<Stretch>);
 
 /// The first of these points that lies in an `unsafe` block or function of a local package. A
 /// file that cannot be read is left to [`reached_unread`].
@@ -66,10 +60,6 @@ fn is_local(file: &Path) -> bool {
         || !file.ancestors().skip(1).any(|folder| folder.join(DOWNLOADED).exists())
 }
 
-pub(crate) fn points_in(source: &Source<'_>, points: &PointSet) -> impl Iterator<Item = Point> {
-    points.iter().filter(|it| (it.root(), it.path()) == (source.file.root(), source.file.path()))
-}
-
 /// `find` is asked about the files that hold `word`. A macro's body has no points, so each call of
 /// one in which it finds something counts too.
 fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) -> Option<Point> {
@@ -100,14 +90,6 @@ fn first_reached(subject: &Subject, reached: &PointSet, word: &str, find: Find) 
             points_in(source, reached).find(|point| blocks.iter().any(|it| overlaps(point, it)))
         })
     })
-}
-
-pub(crate) fn overlaps(point: &Point, stretch: &Stretch) -> bool {
-    let (start, end) = match point.place() {
-        Place::Region(at) => ((at.start_line, at.start_column), (at.end_line, at.end_column)),
-        _ => ((point.line(), 0), (point.line(), u32::MAX)),
-    };
-    stretch.start < end && start < stretch.end
 }
 
 /// The first file that code is generated from, and in which `find` finds something.
@@ -195,11 +177,6 @@ fn find_forks(stream: TokenStream, depth: usize, calls: &mut Vec<Stretch>) {
             _ => {}
         }
     }
-}
-
-pub(crate) fn stretch(span: Span) -> Stretch {
-    let place = |at: LineColumn| (at.line as u32, at.column as u32 + 1);
-    place(span.start())..place(span.end())
 }
 
 #[cfg(test)]

@@ -2,8 +2,9 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::{Find, Stretch, finds_in, stretch};
+use super::finds_in;
 use crate::sources::MAX_NESTING;
+use crate::stretches::{Find, Stretch, stretch};
 
 const MACRO_RULES: &str = "macro_rules";
 
